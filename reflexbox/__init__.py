@@ -1,0 +1,1 @@
+"""Reflexbox: a sandbox orchestrator for AI debugging."""
