@@ -1,0 +1,164 @@
+"""Builds what is missing of an image.
+
+A layer is one container that runs a recipe and is committed. Unlike a Dockerfile's COPY and ARG, this leaves
+the CA bundle and the proxy's address in no layer, and takes one snapshot where a Dockerfile takes one a line.
+"""
+
+import fcntl
+import io
+import os
+import re
+import shlex
+import tarfile
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import docker
+from docker.errors import DockerException
+from docker.types import LogConfig
+from docker.utils.config import load_general_config
+from docker.utils.proxy import ProxyConfig
+
+from reflexbox.errors import Code, Problem
+from reflexbox.images import debian
+from reflexbox.images.catalog import Toolchain
+from reflexbox.images.debian import Progress
+from reflexbox.images.layers import Layer, image_layer, toolkit_layer
+from reflexbox.images.settings import ImageSettings
+
+LABEL = "reflexbox.layer"
+_NO_SUCH_VERSION = 44  # the exit code of recipes/conda.py
+_ERROR_LINES = 8
+_CHATTER = re.compile(
+    r"(Get:|Hit:|Ign:|Selecting |Preparing |Unpacking |Setting up |Processing |Reading |Building |Solving "
+    r"|\(Reading |Created? |Creating |update-|debconf:|invoke-rc|Suggested |Recommended |The following | "
+    r"|\S+ is already the newest|\d+ upgraded|After this operation|Running hooks|done\.|Adding )"
+)
+
+
+class Images:
+    """Blocking and safe to share between threads."""
+
+    def __init__(self, client: docker.DockerClient, settings: ImageSettings) -> None:
+        self._client = client
+        self._settings = settings
+        self._toolkit = toolkit_layer(settings.base_image)
+        self._layers: dict[Toolchain, Layer] = {}
+
+    def layer(self, toolchain: Toolchain) -> Layer:
+        if toolchain not in self._layers:
+            self._layers[toolchain] = image_layer(toolchain, self._toolkit)
+        return self._layers[toolchain]
+
+    def ensure(self, toolchain: Toolchain, progress: Progress) -> str:
+        """The tag of the toolchain's image, once it exists."""
+        try:
+            return self.ensure_layer(self.layer(toolchain), progress)
+        except (DockerException, OSError) as error:
+            reason = getattr(error, "explanation", error)
+            raise Problem(Code.UNAVAILABLE, f"Cannot build the {toolchain} image: {reason}") from None
+
+    def ensure_layer(self, layer: Layer, progress: Progress) -> str:
+        if debian.exists(self._client, layer.tag):
+            return layer.tag
+        with _alone(layer, progress):
+            if not debian.exists(self._client, layer.tag):
+                self._build(layer, self._ensure_parent(layer, progress), progress)
+        return layer.tag
+
+    def _ensure_parent(self, layer: Layer, progress: Progress) -> str:
+        if isinstance(layer.parent, Layer):
+            return self.ensure_layer(layer.parent, progress)
+        found = debian.find(self._client, self._settings)
+        return found or debian.pull(self._client, self._settings, progress)
+
+    def _build(self, layer: Layer, parent: str, progress: Progress) -> None:
+        progress(f"Building the image layer for {layer.title}")
+        started = time.monotonic()
+        archive = _archive({**layer.files, **self._network_files()})
+        container = self._client.containers.create(
+            parent,
+            ["bash", "/build/recipe.sh"],
+            user="root",
+            working_dir="/",
+            labels={LABEL: layer.title},
+            network_mode="none" if layer.offline else None,
+            log_config=LogConfig(type="json-file"),
+            use_config_proxy=False,
+        )
+        try:
+            container.put_archive("/", archive)
+            container.start()
+            tail: deque[str] = deque(maxlen=_ERROR_LINES)
+            for line in _lines(container.logs(stream=True, follow=True)):
+                tail.append(line)
+                if not _CHATTER.match(line):
+                    progress(f"  {line}")
+            if status := container.wait()["StatusCode"]:
+                raise _failure(layer, status, list(tail))
+            changes = [f"ENV {name}={value}" for name, value in layer.env.items()]
+            changes += ["USER 1000:1000", "WORKDIR /sandbox", 'CMD ["bash"]']
+            container.commit(*layer.tag.split(":"), changes=changes)
+        finally:
+            container.remove(force=True)
+        progress(f"Built {layer.tag} in {time.monotonic() - started:.1f} s")
+
+    def _network_files(self) -> dict[str, bytes]:
+        """How this machine reaches the packages, which is no part of what a layer is."""
+        proxies = load_general_config().get("proxies", {})
+        proxy = ProxyConfig.from_dict(proxies.get("default", {})).get_environment()
+        env = {name: str(value) for name, value in proxy.items()}
+        env["CONDA_CHANNEL"] = self._settings.conda_channel
+        files = {}
+        if certificates := self._settings.certificates():
+            files["ca.pem"] = certificates
+            env |= dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "CURL_CA_BUNDLE"), "/build/ca.pem")
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+        return {**files, "network.sh": exports.encode()}
+
+
+def _failure(layer: Layer, status: int, tail: list[str]) -> Problem:
+    if status == _NO_SUCH_VERSION:
+        return Problem(Code.NOT_FOUND, f"conda-forge has no {layer.title}. The nearest: {tail[-1]}.")
+    lines = [f"Building the image layer for {layer.title} failed with exit code {status}:", *tail]
+    if re.search(r"certificate|UnknownIssuer", "".join(tail), re.IGNORECASE):
+        lines.append("Behind a proxy with its own certificates, set REFLEXBOX_CA_BUNDLE.")
+    return Problem(Code.UNAVAILABLE, "\n".join(lines))
+
+
+@contextmanager
+def _alone(layer: Layer, progress: Progress) -> Iterator[None]:
+    """A lock between threads and between processes, which a killed builder cannot leave held."""
+    path = Path(tempfile.gettempdir(), f"{layer.tag}.{os.getuid()}.lock")
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress(f"Waiting for another build of {layer.tag}")
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+        # Whoever comes next finds the image, so needs no lock.
+        path.unlink(missing_ok=True)
+    finally:
+        os.close(descriptor)
+
+
+def _archive(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(f"build/{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Docker's log gives whole lines."""
+    for chunk in chunks:
+        yield from filter(None, map(str.rstrip, chunk.decode(errors="replace").splitlines()))

@@ -1,0 +1,91 @@
+"""The languages that have images, and the versions that one may ask for."""
+
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from reflexbox.errors import Code, Problem
+
+BASE = "base"
+
+
+@dataclass(frozen=True)
+class Language:
+    default: str
+    """The release series used when a project asks for none, or for a range that holds it."""
+    package: str
+    """Its name on conda-forge."""
+    extras: tuple[str, ...] = ()
+    """Installed too, each where conda-forge has one that fits the version."""
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+LANGUAGES = {
+    "python": Language("3.13", "python", ("pip", "uv")),
+    # Yarn 1 reads classic lock files, and hands over to the newer Yarn that a project carries.
+    "node": Language("24", "nodejs", ("esbuild", "pnpm", "yarn=1")),
+    "go": Language("1.26", "go-nocgo", ("delve",), {"CGO_ENABLED": "0", "GOTOOLCHAIN": "local"}),
+    "rust": Language("1.96", "rust"),
+    "dotnet": Language(
+        "10",
+        "dotnet-sdk",
+        ("dotnet-aspnetcore",),
+        {
+            "DOTNET_ROOT": "/opt/toolchain/lib/dotnet",
+            "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+            "DOTNET_NOLOGO": "1",
+        },
+    ),
+}
+
+_CLAUSE = re.compile(r"(>=|<=|==|!=|~=|>|<|=|)v?([0-9]{1,6}(?:\.[0-9]{1,6}){0,3})(?:\.[*x])?")
+_BOUNDS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A language and the version wanted: a series (`3.12`, `22`), a release, or a range (`>=3.10,<3.13`)."""
+
+    language: str = BASE
+    version: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.language} {self.version}" if self.version else self.language
+
+    def constraint(self) -> str:
+        """The version in conda's notation. Ranges that hold the default all share its image."""
+        if self.language not in LANGUAGES:
+            known = ", ".join([BASE, *LANGUAGES])
+            raise Problem(Code.INVALID, f"There is no image for {self.language!r}. Choose from {known}.")
+        default = LANGUAGES[self.language].default
+        wanted = "".join((self.version or default).split())
+        clauses = []
+        for text in wanted.split(","):
+            if not (match := _CLAUSE.fullmatch(text)):
+                raise Problem(
+                    Code.INVALID,
+                    f"{self.version!r} is not a version of {self.language}. "
+                    f"Write a series such as {default}, or a range such as '>={default}'.",
+                )
+            clauses += _expand(match[1], match[2])
+        if all(_holds_series(sign, number, default) for sign, number in clauses):
+            return f"{default}.*"
+        return ",".join(sign + number + ("" if sign in _BOUNDS else ".*") for sign, number in clauses)
+
+
+def _expand(sign: str, number: str) -> list[tuple[str, str]]:
+    if sign == "~=":
+        return [(">=", number), ("", number.rpartition(".")[0] or number)]
+    return [("" if sign in ("=", "==") else sign, number)]
+
+
+def _holds_series(sign: str, number: str, series: str) -> bool:
+    """Whether every release of the series meets the clause."""
+    bound, first = (tuple(map(int, text.split("."))) for text in (number, series))
+    if sign in _BOUNDS:
+        padded = (*bound, 0, 0)[:3]
+        return all(_BOUNDS[sign]((*first, end, end)[:3], padded) for end in (0, 999_999))
+    if sign == "!=":
+        return first[: len(bound)] != bound[: len(first)]
+    return first[: len(bound)] == bound

@@ -1,0 +1,78 @@
+"""The layers of an image, bottom to top: toolkit, language, our code. Each is named by what it is made of."""
+
+import hashlib
+import shlex
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from reflexbox.images.catalog import BASE, LANGUAGES, Toolchain
+
+_PACKAGE = Path(__file__).parent.parent
+_RECIPES = _PACKAGE / "images" / "recipes"
+_MANIFEST = _PACKAGE / "images" / "toolkit.toml"
+_SANDBOX_CODE = ("__init__.py", "errors.py", "images/toolkit.toml", "wire/**/*", "sandbox/**/*")
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    title: str
+    parent: "Layer | str"
+    """The layer below, or the name of the Debian image."""
+    files: Mapping[str, bytes]
+    """What the build finds in /build. It runs `recipe.sh`, as root."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    offline: bool = False
+
+    @cached_property
+    def tag(self) -> str:
+        parent = self.parent if isinstance(self.parent, str) else self.parent.tag
+        recipe = repr((parent, sorted(self.files.items()), sorted(self.env.items())))
+        return f"reflexbox-{self.name}:{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+
+
+def toolkit_layer(debian: str) -> Layer:
+    tools = tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["tool"]
+    packages = {
+        source.upper(): " ".join(sorted({tool["package"] for tool in tools if tool["source"] == source}))
+        for source in ("apt", "pip", "conda")
+    }
+    commands = " ".join(sorted(tool["command"] for tool in tools))
+    files = _recipe("toolkit", COMMANDS=commands, **packages) | _installer()
+    return Layer("layer-toolkit", "the toolkit", debian, files, {"PATH": _PATH, "LANG": "C.UTF-8"})
+
+
+def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
+    """The top layer, which sandboxes run."""
+    parent = toolkit if toolchain.language == BASE else _language_layer(toolchain, toolkit)
+    code = {
+        path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
+        for pattern in _SANDBOX_CODE
+        for path in _PACKAGE.glob(pattern)
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    return Layer(toolchain.language, "the supervisor", parent, _recipe("code") | code, offline=True)
+
+
+def _language_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
+    constraint = toolchain.constraint()
+    name, language = toolchain.language, LANGUAGES[toolchain.language]
+    recipe = _recipe(name, PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras))
+    env = {"PATH": f"/opt/toolchain/bin:{_PATH}", **language.env}
+    title = f"{name} {constraint.removesuffix('.*')}"
+    return Layer(f"layer-{name}", title, toolkit, recipe | _installer(), env)
+
+
+def _recipe(name: str, **variables: str) -> dict[str, bytes]:
+    lines = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
+    # Read as text, so that a checkout with CRLF line ends gives the same script.
+    lines += [(_RECIPES / f"{script}.sh").read_text(encoding="utf-8") for script in ("prelude", name)]
+    return {"recipe.sh": "\n".join(lines).encode()}
+
+
+def _installer() -> dict[str, bytes]:
+    return {"conda.py": (_RECIPES / "conda.py").read_bytes()}
