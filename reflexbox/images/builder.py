@@ -5,15 +5,13 @@ the CA bundle and the proxy's address in no layer, and takes one snapshot where 
 """
 
 import fcntl
-import io
 import os
 import re
 import shlex
-import tarfile
 import tempfile
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,20 +22,15 @@ from docker.utils.config import load_general_config
 from docker.utils.proxy import ProxyConfig
 
 from reflexbox.errors import Code, Problem
-from reflexbox.images import debian
+from reflexbox.images import debian, snapshot
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.debian import Progress
-from reflexbox.images.layers import Layer, image_layer, toolkit_layer
+from reflexbox.images.layers import LABEL, Layer, image_layer, toolkit_layer
 from reflexbox.images.settings import ImageSettings
 
-LABEL = "reflexbox.layer"
 _NO_SUCH_VERSION = 44  # the exit code of recipes/conda.py
 _ERROR_LINES = 8
-_CHATTER = re.compile(
-    r"(Get:|Hit:|Ign:|Selecting |Preparing |Unpacking |Setting up |Processing |Reading |Building |Solving "
-    r"|\(Reading |Created? |Creating |update-|debconf:|invoke-rc|Suggested |Recommended |The following | "
-    r"|\S+ is already the newest|\d+ upgraded|After this operation|Running hooks|done\.|Adding )"
-)
+_NEWS = re.compile("Downloading|Need to get|Installing|Looking for|Found|Leaving out|Compiling|netcoredbg")
 
 
 class Images:
@@ -46,7 +39,7 @@ class Images:
     def __init__(self, client: docker.DockerClient, settings: ImageSettings) -> None:
         self._client = client
         self._settings = settings
-        self._toolkit = toolkit_layer(settings.base_image)
+        self._toolkit = toolkit_layer(debian.names(settings)[0])
         self._layers: dict[Toolchain, Layer] = {}
 
     def layer(self, toolchain: Toolchain) -> Layer:
@@ -79,14 +72,15 @@ class Images:
     def _build(self, layer: Layer, parent: str, progress: Progress) -> None:
         progress(f"Building the image layer for {layer.title}")
         started = time.monotonic()
-        archive = _archive({**layer.files, **self._network_files()})
+        files = {**layer.files, **self._network_files()}
+        archive = snapshot.archive({f"build/{name}": content for name, content in files.items()})
         container = self._client.containers.create(
             parent,
             ["bash", "/build/recipe.sh"],
             user="root",
             working_dir="/",
             labels={LABEL: layer.title},
-            network_mode="none" if layer.offline else None,
+            network_mode="none" if layer.only_folder else None,
             log_config=LogConfig(type="json-file"),
             use_config_proxy=False,
         )
@@ -96,13 +90,12 @@ class Images:
             tail: deque[str] = deque(maxlen=_ERROR_LINES)
             for line in _lines(container.logs(stream=True, follow=True)):
                 tail.append(line)
-                if not _CHATTER.match(line):
+                if _NEWS.match(line):
                     progress(f"  {line}")
             if status := container.wait()["StatusCode"]:
                 raise _failure(layer, status, list(tail))
-            changes = [f"ENV {name}={value}" for name, value in layer.env.items()]
-            changes += ["USER 1000:1000", "WORKDIR /sandbox", 'CMD ["bash"]']
-            container.commit(*layer.tag.split(":"), changes=changes)
+            progress("  Saving the layer")
+            snapshot.save(self._client, container, parent, layer)
         finally:
             container.remove(force=True)
         progress(f"Built {layer.tag} in {time.monotonic() - started:.1f} s")
@@ -146,16 +139,6 @@ def _alone(layer: Layer, progress: Progress) -> Iterator[None]:
         path.unlink(missing_ok=True)
     finally:
         os.close(descriptor)
-
-
-def _archive(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(f"build/{name}")
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[str]:

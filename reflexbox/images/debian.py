@@ -28,14 +28,19 @@ def exists(client: docker.DockerClient, tag: str) -> bool:
     return True
 
 
+def names(settings: ImageSettings) -> tuple[str, ...]:
+    """The images that may be the base. The official and the bootstrapped one stand in for each other."""
+    alike = (DEBIAN, BOOTSTRAPPED)
+    return alike if settings.base_image in alike else (settings.base_image,)
+
+
 def find(client: docker.DockerClient, settings: ImageSettings) -> str | None:
-    """The base that the engine already has. A bootstrapped one stands in for the official one only."""
-    names = (DEBIAN, BOOTSTRAPPED) if settings.base_image == DEBIAN else (settings.base_image,)
-    return next((name for name in names if exists(client, name)), None)
+    """The base that the engine already has."""
+    return next((name for name in names(settings) if exists(client, name)), None)
 
 
 def pull(client: docker.DockerClient, settings: ImageSettings, progress: Progress) -> str:
-    name = settings.base_image
+    name = names(settings)[0]
     progress(f"Pulling {name}")
     try:
         client.images.pull(name)

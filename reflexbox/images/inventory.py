@@ -8,9 +8,9 @@ from typing import Any
 import docker
 from docker.errors import APIError
 
-from reflexbox.images.builder import LABEL, Images
+from reflexbox.images.builder import Images
 from reflexbox.images.catalog import BASE, LANGUAGES, Toolchain
-from reflexbox.images.layers import Layer
+from reflexbox.images.layers import LABEL, Layer
 
 
 class State(StrEnum):

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from reflexbox.images.catalog import BASE, LANGUAGES, Toolchain
 
+LABEL = "reflexbox.layer"
+
+_CODE_FOLDER = "/opt/reflexbox/lib/reflexbox"
 _PACKAGE = Path(__file__).parent.parent
 _RECIPES = _PACKAGE / "images" / "recipes"
 _MANIFEST = _PACKAGE / "images" / "toolkit.toml"
@@ -26,7 +29,8 @@ class Layer:
     files: Mapping[str, bytes]
     """What the build finds in /build. It runs `recipe.sh`, as root."""
     env: Mapping[str, str] = field(default_factory=dict)
-    offline: bool = False
+    only_folder: str | None = None
+    """Set when the recipe needs no network and writes nowhere else, which makes for a quicker build."""
 
     @cached_property
     def tag(self) -> str:
@@ -55,7 +59,8 @@ def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
         for path in _PACKAGE.glob(pattern)
         if path.is_file() and "__pycache__" not in path.parts
     }
-    return Layer(toolchain.language, "the supervisor", parent, _recipe("code") | code, offline=True)
+    files = _recipe("code") | code
+    return Layer(toolchain.language, "the supervisor", parent, files, only_folder=_CODE_FOLDER)
 
 
 def _language_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
