@@ -1,6 +1,5 @@
 """What the engine holds of our images."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -43,16 +42,20 @@ def entries(client: docker.DockerClient, images: Images) -> list[Entry]:
     return found
 
 
-def prune(client: docker.DockerClient, images: Images) -> list[str]:
-    """Remove what today's recipes would not make, newest first so that children go before parents."""
+def stale(client: docker.DockerClient, images: Images) -> list[str]:
+    """What today's recipes would not make, newest first so that children come before their parents."""
     built = _built(client)
     current = {tag for toolchain in _toolchains(built) for tag in _tags(images.layer(toolchain))}
-    removed = []
-    for tag in sorted(built.keys() - current, key=lambda tag: -built[tag]["Created"]):
-        with suppress(APIError):  # The engine refuses while a container uses it.
-            client.api.remove_image(tag)
-            removed.append(tag)
-    return removed
+    return sorted(built.keys() - current, key=lambda tag: -built[tag]["Created"])
+
+
+def remove(client: docker.DockerClient, tag: str) -> bool:
+    """False when the engine refuses, as it does while a container uses the image."""
+    try:
+        client.api.remove_image(tag)
+    except APIError:
+        return False
+    return True
 
 
 def _built(client: docker.DockerClient) -> dict[str, dict[str, Any]]:

@@ -35,8 +35,8 @@ class Layer:
     @cached_property
     def tag(self) -> str:
         parent = self.parent if isinstance(self.parent, str) else self.parent.tag
-        recipe = repr((parent, sorted(self.files.items()), sorted(self.env.items())))
-        return f"reflexbox-{self.name}:{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+        made_of = repr((parent, sorted(self.files.items()), sorted(self.env.items())))
+        return f"reflexbox-{self.name}:{hashlib.sha256(made_of.encode()).hexdigest()[:16]}"
 
 
 def toolkit_layer(debian: str) -> Layer:
@@ -46,7 +46,7 @@ def toolkit_layer(debian: str) -> Layer:
         for source in ("apt", "pip", "conda")
     }
     commands = " ".join(sorted(tool["command"] for tool in tools))
-    files = _recipe("toolkit", COMMANDS=commands, **packages) | _installer()
+    files = recipe(_script("toolkit"), COMMANDS=commands, **packages) | _installer()
     return Layer("layer-toolkit", "the toolkit", debian, files, {"PATH": _PATH, "LANG": "C.UTF-8"})
 
 
@@ -59,24 +59,30 @@ def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
         for path in _PACKAGE.glob(pattern)
         if path.is_file() and "__pycache__" not in path.parts
     }
-    files = _recipe("code") | code
+    files = recipe(_script("code")) | code
     return Layer(toolchain.language, "the supervisor", parent, files, only_folder=_CODE_FOLDER)
 
 
 def _language_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     constraint = toolchain.constraint()
     name, language = toolchain.language, LANGUAGES[toolchain.language]
-    recipe = _recipe(name, PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras))
+    files = recipe(
+        _script(name), PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras)
+    )
     env = {"PATH": f"/opt/toolchain/bin:{_PATH}", **language.env}
     title = f"{name} {constraint.removesuffix('.*')}"
-    return Layer(f"layer-{name}", title, toolkit, recipe | _installer(), env)
+    return Layer(f"layer-{name}", title, toolkit, files | _installer(), env)
 
 
-def _recipe(name: str, **variables: str) -> dict[str, bytes]:
+def recipe(script: str, **variables: str) -> dict[str, bytes]:
+    """A layer's files, given its bash script and the variables that the script reads."""
     lines = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
+    return {"recipe.sh": "\n".join([*lines, _script("prelude"), script]).encode()}
+
+
+def _script(name: str) -> str:
     # Read as text, so that a checkout with CRLF line ends gives the same script.
-    lines += [(_RECIPES / f"{script}.sh").read_text(encoding="utf-8") for script in ("prelude", name)]
-    return {"recipe.sh": "\n".join(lines).encode()}
+    return (_RECIPES / f"{name}.sh").read_text(encoding="utf-8")
 
 
 def _installer() -> dict[str, bytes]:

@@ -50,7 +50,8 @@ def build(bootstrap: bool, languages: tuple[str, ...]) -> None:
 def prune() -> None:
     """Remove the images of other Reflexbox versions that no sandbox uses."""
     client = connect()
-    removed = inventory.prune(client, Images(client, ImageSettings.load()))
+    stale = inventory.stale(client, Images(client, ImageSettings.load()))
+    removed = [tag for tag in stale if inventory.remove(client, tag)]
     click.echo("\n".join(f"Removed {tag}" for tag in removed) or "Nothing to remove.")
 
 

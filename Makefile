@@ -1,0 +1,60 @@
+# Every target does its own set-up. All that is needed is Python 3.11 or newer, and Docker if you have it.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+TOOLS := $(abspath $(VENV))/tools
+BOOTSTRAPPED := reflexbox-debian:trixie
+CA_BUNDLE := $(or $(REFLEXBOX_CA_BUNDLE),$(SSL_CERT_FILE))
+
+export PATH := $(BIN):$(PATH):$(TOOLS)/bin
+
+# Builds the images of the given languages where there is an engine, with no registry if none answers.
+define images
+	@if "$(BIN)/python" -c 'from reflexbox.images.engine import connect; connect()' 2>/dev/null; then \
+		"$(BIN)/reflexbox" images build $(1) || "$(BIN)/reflexbox" images build --bootstrap $(1); \
+	fi
+endef
+
+.PHONY: demo test lint up constraints
+
+demo: $(VENV)/.installed
+	$(call images,python)
+	"$(BIN)/reflexbox" demo
+
+test: lint
+	$(call images,python node)
+	"$(BIN)/pytest" -n 2
+
+lint: $(VENV)/.developing
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	PATH="$(TOOLS)/bin:$$PATH" biome ci
+
+# `docker compose up` for a machine that lacks Compose, reaches no registry, or has a CA of its own.
+up: $(VENV)/.developing
+	$(call images,python)
+	$(if $(CA_BUNDLE),cp "$(CA_BUNDLE)" ca-bundle.pem)
+	@if docker image inspect $(BOOTSTRAPPED) >/dev/null 2>&1; then \
+		export REFLEXBOX_BASE_IMAGE=$(BOOTSTRAPPED) REFLEXBOX_REDIS_IMAGE=reflexbox-redis; \
+		docker build --quiet --target redis --build-arg BASE_IMAGE=$(BOOTSTRAPPED) --tag reflexbox-redis . || exit; \
+	fi; \
+	PATH="$(TOOLS)/bin:$$PATH" docker-compose up
+
+constraints: $(VENV)/.developing
+	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file constraints.txt pyproject.toml
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.13")'
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
+	touch "$@"
+
+$(VENV)/.developing: $(VENV)/.installed
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	CONDA_CHANNEL="$(or $(REFLEXBOX_CONDA_CHANNEL),conda-forge)" \
+		"$(BIN)/python" reflexbox/images/recipes/conda.py "$(TOOLS)" biome=2 docker-compose
+	touch "$@"

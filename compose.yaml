@@ -1,0 +1,105 @@
+# `docker compose up` starts Reflexbox and prints a login link. Every variable is optional: see docs/images.md.
+
+x-reflexbox: &reflexbox
+  image: ${COMPOSE_PROJECT_NAME:-reflexbox}-server
+  entrypoint:
+    - sh
+    - -c
+    - export REFLEXBOX_REDIS_URL="redis://:$$(cat /secrets/redis)@redis:6379/0"; exec reflexbox "$$@"
+    - reflexbox
+  init: true
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  # Has the Docker socket, and no model key.
+  orchestrator:
+    <<: *reflexbox
+    build:
+      context: .
+      args:
+        BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-debian:trixie-slim}
+    pull_policy: build
+    command: [server, start, --foreground, --host, 0.0.0.0]
+    # The socket's group differs from host to host; its owner does not.
+    user: root
+    environment:
+      REFLEXBOX_DATA_DIR: /data
+      REFLEXBOX_PORT: "3099"
+      REFLEXBOX_TOKEN: ${REFLEXBOX_TOKEN:-}
+      REFLEXBOX_PUBLIC_URL: ${REFLEXBOX_PUBLIC_URL:-http://localhost:${REFLEXBOX_PORT:-3099}}
+      REFLEXBOX_ALLOWED_HOSTS: orchestrator${REFLEXBOX_ALLOWED_HOSTS:+,}${REFLEXBOX_ALLOWED_HOSTS:-}
+      REFLEXBOX_BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-}
+      REFLEXBOX_CONDA_CHANNEL: ${REFLEXBOX_CONDA_CHANNEL:-}
+      REFLEXBOX_MODEL: ${REFLEXBOX_MODEL:-}
+    ports:
+      - 127.0.0.1:${REFLEXBOX_PORT:-3099}:3099
+    volumes:
+      - data:/data
+      - secrets:/secrets:ro
+      - ${REFLEXBOX_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+    depends_on:
+      redis: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, --noproxy, "*", "http://127.0.0.1:3099/healthz"]
+      interval: 3s
+      timeout: 5s
+      start_period: 60s
+
+  # Has the model key, and neither the Docker socket nor the store. Add more with `--scale worker=4`.
+  worker:
+    <<: *reflexbox
+    pull_policy: never
+    command: [worker]
+    environment:
+      REFLEXBOX_URL: http://orchestrator:3099
+      REFLEXBOX_MODEL: ${REFLEXBOX_MODEL:-}
+      # With no value, each is passed on only when it is set.
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
+    volumes:
+      - secrets:/secrets:ro
+    depends_on:
+      orchestrator: { condition: service_healthy }
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import redis, rq, socket
+          queue = redis.Redis("redis", password=open("/secrets/redis").read())
+          assert socket.gethostname() in [worker.hostname for worker in rq.Worker.all(queue)]
+      interval: 10s
+      timeout: 10s
+      start_period: 60s
+
+  # Holds only the queue, so it saves nothing. Its password is made on the first start.
+  redis:
+    image: ${REFLEXBOX_REDIS_IMAGE:-redis:8}
+    entrypoint:
+      - sh
+      - -ec
+      - |
+        [ -s /secrets/redis ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >/secrets/redis
+        exec setpriv --reuid redis --regid redis --clear-groups \
+          redis-server --save '' --dir /tmp --loglevel warning --requirepass "$$(cat /secrets/redis)"
+    restart: unless-stopped
+    read_only: true
+    cap_drop: [ALL]
+    cap_add: [SETUID, SETGID]
+    security_opt: ["no-new-privileges:true"]
+    volumes:
+      - secrets:/secrets
+    healthcheck:
+      test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/redis) redis-cli ping | grep -q PONG"]
+      interval: 3s
+      timeout: 5s
+      start_period: 20s
+
+volumes:
+  data:
+  secrets:

@@ -1,0 +1,125 @@
+"""`reflexbox doctor`: what is missing, and how to get it. It changes nothing."""
+
+import os
+import platform
+import shutil
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from enum import StrEnum
+
+import click
+
+from reflexbox import local_server
+from reflexbox.client import Client
+from reflexbox.errors import Problem
+from reflexbox.images import debian, engine, inventory
+from reflexbox.images.builder import Images
+from reflexbox.images.settings import ImageSettings
+from reflexbox.models.runs import ModelAccess
+from reflexbox.settings import Settings
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    """Apps run without it."""
+    FAIL = "FAIL"
+
+
+Findings = Iterator[tuple[Verdict, str, str]]
+_COLOURS = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.FAIL: "red"}
+
+
+@click.command("doctor")
+@click.pass_context
+def command(ctx: click.Context) -> None:
+    """Say what is missing on this machine, and how to get it."""
+    settings = Settings.load()
+    checks: dict[str, Callable[[Settings], Findings]] = {"Python": _python, "git": _git}
+    if not settings.url:  # A server elsewhere has its own engine and key.
+        checks |= {"Docker": _docker, "Model key": _model_key}
+    checks["Server"] = _server
+
+    failed = False
+    for name, check in checks.items():
+        for verdict, subject, text in _reporting_problems(name, check(settings)):
+            click.echo(f"{click.style(f'{verdict:<6}', fg=_COLOURS[verdict])}{subject:<11}{text}")
+            failed |= verdict is Verdict.FAIL
+    ctx.exit(int(failed))
+
+
+def _reporting_problems(subject: str, findings: Findings) -> Findings:
+    try:
+        yield from findings
+    except Problem as problem:
+        yield Verdict.FAIL, subject, problem.message
+
+
+def _python(_: Settings) -> Findings:
+    yield Verdict.OK, "Python", platform.python_version()
+
+
+def _git(_: Settings) -> Findings:
+    if path := shutil.which("git"):
+        yield Verdict.OK, "git", path
+    else:
+        yield Verdict.FAIL, "git", "Not found. Install it: `sudo apt install git` or `brew install git`."
+
+
+def _docker(settings: Settings) -> Findings:
+    if settings.runtime != "docker":
+        yield Verdict.NOTE, "Docker", f"Not used: the runtime is set to {settings.runtime}."
+        return
+    with closing(engine.connect()) as client:
+        version = client.version()
+        yield Verdict.OK, "Docker", f"Engine {version['Version']} on {version['Arch']}"
+
+        image_settings = ImageSettings.load()
+        image_settings.certificates()
+        if base := debian.find(client, image_settings):
+            yield Verdict.OK, "Base", base
+        else:
+            advice = "Where no registry answers, run `reflexbox images build --bootstrap`."
+            yield Verdict.NOTE, "Base", f"{image_settings.base_image} is pulled on first use. {advice}"
+
+        entries = inventory.entries(client, Images(client, image_settings))
+        if built := [str(entry.toolchain) for entry in entries if entry.state is not inventory.State.MISSING]:
+            yield Verdict.OK, "Images", ", ".join(built)
+        else:
+            advice = "They are built on first use, or now with `reflexbox images build`."
+            yield Verdict.NOTE, "Images", f"None yet. {advice}"
+
+
+def _model_key(_: Settings) -> Findings:
+    if ModelAccess.from_environment().key:
+        yield Verdict.OK, "Model key", "ANTHROPIC_API_KEY is set (not tried)."
+    else:
+        advice = "Claude Code subscribers need none: use `reflexbox --mcp`."
+        yield Verdict.NOTE, "Model key", f"Set ANTHROPIC_API_KEY to use the built-in agent. {advice}"
+
+
+def _server(settings: Settings) -> Findings:
+    if settings.url:
+        yield from _ask_server(settings.url, settings.token or "")
+    elif address := local_server.find():
+        yield from _ask_server(address.url, settings.token or address.token)
+    else:
+        yield Verdict.OK, "Server", "Not running. The first run starts it."
+        yield from _port(settings.host, settings.port)
+
+
+def _ask_server(url: str, token: str) -> Findings:
+    with closing(Client(url, token)) as client:
+        sessions = client.request("GET", "/sessions", timeout=10)
+    yield Verdict.OK, "Server", f"{url} answers. Sessions: {len(sessions)}."
+
+
+def _port(host: str, port: int) -> Findings:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        yield Verdict.FAIL, "Port", f"{host}:{port}: {reason}. Choose another with --port or REFLEXBOX_PORT."
+    else:
+        yield Verdict.OK, "Port", f"{host}:{port} is free."
