@@ -1,0 +1,3 @@
+from reflexbox.cli.main import main
+
+main()

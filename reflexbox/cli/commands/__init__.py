@@ -1,0 +1,1 @@
+"""One module per command, named after it and loaded only when it is typed."""

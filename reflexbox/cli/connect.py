@@ -1,0 +1,64 @@
+"""How a command reaches its server and its session."""
+
+import time
+from pathlib import Path
+
+import click
+
+from reflexbox import local_server
+from reflexbox.background import spawn
+from reflexbox.client import Client
+from reflexbox.errors import Code, Problem
+from reflexbox.link.project import find_root, project_label
+from reflexbox.models.sessions import SessionInfo
+from reflexbox.settings import Settings
+
+START_SECONDS = 60
+
+
+def connect(settings: Settings | None = None) -> Client:
+    """The server at REFLEXBOX_URL, or else the local one, which is started if it is not running."""
+    settings = settings or Settings.load()
+    if settings.url:
+        return Client(settings.url, settings.token or "")
+    address = local_server.find() or start_server(settings)
+    return Client(address.url, settings.token or address.token)
+
+
+def start_server(settings: Settings) -> local_server.Address:
+    options = ["--foreground", "--exit-when-idle", "--host", settings.host, "--port", str(settings.port)]
+    log = local_server.private_file("server.log")
+    logged = log.stat().st_size
+    server = spawn(["server", "start", *options], log)
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        if address := local_server.find():
+            return address
+        if server.poll() is not None:
+            said = log.read_bytes()[logged:].decode(errors="replace").strip().rpartition("\n")[2]
+            if "A server already runs" not in said:  # then another command won the race to start it
+                raise Problem(Code.UNAVAILABLE, said.removeprefix("reflexbox: ") or f"The server died. See {log}.")
+        time.sleep(0.02)
+    raise Problem(Code.TIMEOUT, f"The server did not start in {START_SECONDS} s. See {log}.")
+
+
+def find_session(client: Client, name: str | None) -> SessionInfo:
+    """The session whose id starts with `name`; without a name, this project's newest."""
+    sessions = [SessionInfo.model_validate(item) for item in client.get("/sessions")]
+    if name:
+        found = [session for session in sessions if session.id.startswith(name)]
+        if len(found) != 1:
+            how_many = "More than one" if found else "No"
+            raise Problem(Code.NOT_FOUND, f"{how_many} session starts with {name}. `reflexbox ls` lists them.")
+        return found[0]
+    here = Path.cwd()
+    around = {project_label(folder) for folder in (here, *here.parents)}
+    below = project_label(find_root(here)).rstrip("/") + "/"
+    for session in sessions:
+        if session.project in around or session.project.startswith(below):
+            return session
+    raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")
+
+
+session_argument = click.argument("session", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

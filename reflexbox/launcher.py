@@ -1,0 +1,62 @@
+"""Runs the server. This is the one place where the orchestrator and the worker meet."""
+
+import asyncio
+import logging
+import os
+import socket
+
+import uvicorn
+
+from reflexbox import local_server
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.app import create_app
+from reflexbox.orchestrator.services import Services, every
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.settings import data_dir
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise Problem(
+            Code.UNAVAILABLE, f"Cannot listen on {host} port {port}: {reason}. Choose another with --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Server(uvicorn.Server):
+    def __init__(self, settings: ServerSettings, exit_when_idle: bool) -> None:
+        self._token = settings.token or local_server.owner_token()
+        self._services = Services(settings, self._token)
+        self._exit_when_idle = exit_when_idle
+        self._app = create_app(self._services)
+        super().__init__(uvicorn.Config(self._app, log_level="warning", timeout_graceful_shutdown=1))
+
+    async def main_loop(self) -> None:
+        settings = self._services.settings
+        host, port = self.servers[0].sockets[0].getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        with local_server.announce(local_server.Address(url=url, token=self._token, pid=os.getpid())):
+            link = local_server.login_link(settings.public_url or url, self._token)
+            print(f"Reflexbox is up. Open {link}", flush=True)
+            watching = asyncio.create_task(every(1, self._leave_if_idle))
+            await super().main_loop()
+            watching.cancel()
+
+    async def _leave_if_idle(self) -> None:
+        unused = self._app.state.traffic.idle_seconds() > self._services.settings.idle_minutes * 60
+        if self._exit_when_idle and unused and not self._services.sessions.awake():
+            self.should_exit = True
+
+
+def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    lock = local_server.try_lock("server.lock")
+    if not lock:
+        raise Problem(Code.CONFLICT, f"A server already runs on {data_dir()}. See `reflexbox server status`.")
+    with lock, listen(settings.host, settings.port) as listener:
+        Server(settings, exit_when_idle).run([listener])

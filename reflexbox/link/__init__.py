@@ -1,0 +1,1 @@
+"""The link: the one process that touches the user's own files and ports."""

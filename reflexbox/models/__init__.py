@@ -1,0 +1,1 @@
+"""The API's models, shared by the server and its clients."""

@@ -1,0 +1,119 @@
+"""A session, its app, and the events that say they changed."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from reflexbox.settings import RuntimeName
+
+Grant = Literal["write", "shell", "debug", "inject", "eval"]
+SessionState = Literal["new", "starting", "ready", "stopped", "failed"]
+
+Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+"""Text that can be stored, and passed to a process."""
+Env = dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], Text]
+
+
+def _inside(path: str) -> str:
+    if path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError("must be a path inside the project")
+    return PurePosixPath(path).as_posix()
+
+
+def _complete(grants: list[Grant]) -> list[Grant]:
+    return sorted({*grants, "inject"} if "eval" in grants else {*grants})
+
+
+ProjectPath = Annotated[Text, AfterValidator(_inside)]
+Grants = Annotated[list[Grant], AfterValidator(_complete)]
+
+
+class Input(BaseModel):
+    """What a client sends. A misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Launch(Input):
+    """How to start the app. With neither an entry nor a command, the session has no app yet."""
+
+    entry: ProjectPath | None = None
+    """A file, or a folder whose manifest says how to start."""
+    command: Text | None = None
+    """A shell command to run in place of the entry."""
+    args: list[Text] = []
+    node_args: list[Text] = []
+    cwd: ProjectPath = "."
+    interactive: bool = False
+    """Lets the built-in agent write to the app's stdin."""
+
+    @property
+    def has_app(self) -> bool:
+        return bool(self.entry or self.command)
+
+
+class NewSession(Input):
+    name: Text = Field("app", min_length=1, max_length=200)
+    project: Text = Field("", max_length=4096)
+    """A label that groups the sessions of one project. The server never opens it as a path."""
+    grants: Grants = []
+    launch: Launch = Launch()
+    env: Env = {}
+    runtime: RuntimeName | None = None
+    linked: bool = False
+    """Whether a link will connect, to bring edits from the user's machine."""
+
+
+class SessionChange(Input):
+    name: Text | None = Field(None, min_length=1, max_length=200)
+    grants: Grants | None = None
+    launch: Launch | None = None
+    env: Env | None = None
+
+
+class AppState(BaseModel):
+    state: Literal["idle", "starting", "running", "exited"] = "idle"
+    command: str | None = None
+    pid: int | None = None
+    starts: int = 0
+    started_at: float | None = None
+    ended_at: float | None = None
+    exit_code: int | None = None
+    """As a shell reports it: 128 plus the signal's number when the app was killed."""
+    reason: str | None = None
+    """Why the app ended, in words."""
+    first_line: int = 1
+    """The number of this start's first log line."""
+
+
+class SessionInfo(BaseModel):
+    id: str
+    name: str
+    project: str
+    owner: str
+    state: SessionState
+    error: str | None
+    grants: list[Grant]
+    launch: Launch
+    env_names: list[str]
+    runtime: RuntimeName
+    language: str
+    app: AppState
+    linked: bool
+    """Whether a link is connected now."""
+    created_at: float
+
+
+class SyncReport(BaseModel):
+    changed: list[str] = []
+    conflicts: list[str] = []
+    """Files edited on both sides in ways that do not merge. The sandbox keeps its own version."""
+
+
+class Event(BaseModel):
+    id: int
+    session_id: str
+    time: float
+    kind: str
+    data: dict[str, Any]

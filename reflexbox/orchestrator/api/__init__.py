@@ -1,0 +1,1 @@
+"""The HTTP API. Every module here with a `router` is served under /api/v1."""

@@ -1,0 +1,67 @@
+"""What a route asks for to be handed the services, its caller and its session."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import Depends
+from fastapi.requests import HTTPConnection
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.services import Services
+from reflexbox.orchestrator.sessions.session import Session
+
+
+async def _services(connection: HTTPConnection) -> Services:
+    services: Services = connection.app.state.services
+    return services
+
+
+TheServices = Annotated[Services, Depends(_services)]
+
+
+async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+    return services.auth.identify(token if scheme.lower() == "bearer" else "")
+
+
+AnyCaller = Annotated[Caller, Depends(identify)]
+
+
+async def _person(caller: AnyCaller) -> Caller:
+    if caller.session_id:
+        raise Problem(Code.DENIED, "Only a person may do that.")
+    return caller
+
+
+Person = Annotated[Caller, Depends(_person)]
+
+
+async def _visible(session_id: str, services: TheServices, caller: AnyCaller) -> Session:
+    return services.sessions.get(caller, session_id)
+
+
+VisibleSession = Annotated[Session, Depends(_visible)]
+"""The session in the path, for any caller that may see it, the agent included."""
+
+
+async def _managed(session: VisibleSession, _: Person) -> Session:
+    return session
+
+
+ManagedSession = Annotated[Session, Depends(_managed)]
+"""The session in the path, for a person who may change it."""
+
+
+def event_stream(items: AsyncIterator[BaseModel | None]) -> StreamingResponse:
+    """Server-sent events, one per model. A None keeps a quiet connection open."""
+
+    async def encode() -> AsyncIterator[str]:
+        yield ": open\n\n"
+        async for item in items:
+            yield ": quiet\n\n" if item is None else f"data: {item.model_dump_json()}\n\n"
+
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(encode(), media_type="text/event-stream", headers=headers)

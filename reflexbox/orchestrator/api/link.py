@@ -1,0 +1,63 @@
+"""The stream to a session's link, over a WebSocket."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, WebSocket
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.sessions import launching, syncing
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import Peer
+
+router = APIRouter()
+
+
+async def restart_if_edited(session: Session, channel: Channel) -> None:
+    async with session.launching:
+        report = await syncing.sync(session)
+    if report.changed and session.launch.has_app:
+        try:
+            await launching.start_app(session, synced=True)
+        except Problem as problem:
+            await session.note(problem.message, "error")
+
+
+REQUESTS = {"edited": restart_if_edited}
+STOPPED = ("session", "stopped")
+
+
+@router.websocket("/sessions/{session_id}/link")
+async def serve_link(socket: WebSocket, services: TheServices, session: ManagedSession, caller: Person) -> None:
+    """Closes normally when the session stops or is removed, which tells the link to exit."""
+
+    async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        if method not in REQUESTS:
+            raise Problem(Code.NOT_FOUND, f"A link cannot ask for {method}.")
+        return await REQUESTS[method](session, channel, **params)
+
+    async def read() -> bytes:
+        return (await socket.receive()).get("bytes") or b""
+
+    async def until_over() -> None:
+        async for event in services.events.follow(caller, session.id, since):
+            if event and (event.kind == "removed" or (event.kind, event.data.get("state")) == STOPPED):
+                break
+        with suppress(RuntimeError):  # the link hung up first
+            await socket.close()
+
+    await socket.accept()
+    peer = session.link = Peer("the link", serve, dialer=False)
+    session.update()
+    since = services.events.newest()
+    watching = asyncio.create_task(until_over())
+    try:
+        await peer.run(read, socket.send_bytes)
+    finally:
+        watching.cancel()
+        if session.link is peer:
+            session.link = None
+            session.update()

@@ -1,0 +1,67 @@
+"""Making, changing, stopping and removing sessions."""
+
+from fastapi import APIRouter, Request
+
+from reflexbox.models.sessions import Input, NewSession, SessionChange, SessionInfo, SyncReport
+from reflexbox.orchestrator.api.access import AnyCaller, ManagedSession, Person, TheServices, VisibleSession
+from reflexbox.orchestrator.sessions import launching, syncing
+from reflexbox.orchestrator.store.tables import SessionRow
+
+router = APIRouter(prefix="/sessions", tags=["sessions"])
+
+
+class Stdin(Input):
+    text: str = ""
+    end: bool = False
+    """Close the app's stdin after the text."""
+
+
+@router.get("")
+async def list_sessions(services: TheServices, caller: AnyCaller, project: str | None = None) -> list[SessionInfo]:
+    """Newest first."""
+    narrowed = [] if project is None else [SessionRow.project == project]
+    return [session.info() for session in services.sessions.where(caller.sees(), *narrowed)]
+
+
+@router.post("", status_code=201)
+async def create_session(services: TheServices, caller: Person, wanted: NewSession) -> SessionInfo:
+    """Make an empty session. Upload its workspace next, then call the `start_process` tool."""
+    return services.sessions.create(caller, wanted).info()
+
+
+@router.get("/{session_id}")
+async def get_session(session: VisibleSession) -> SessionInfo:
+    return session.info()
+
+
+@router.patch("/{session_id}")
+async def change_session(session: ManagedSession, change: SessionChange) -> SessionInfo:
+    """Grants apply at once; the launch and env apply from the app's next start."""
+    session.update(**{name: value for name, value in change.model_dump().items() if value is not None})
+    return session.info()
+
+
+@router.put("/{session_id}/workspace")
+async def upload_workspace(session: ManagedSession, request: Request) -> SyncReport:
+    """Add the files of a tar archive, plain or compressed. Image builds report as `progress` events."""
+    async with session.launching:
+        report = await syncing.receive(session, request.stream(), deleted=[])
+        await launching.prepare(session, session.launch)
+    return report
+
+
+@router.post("/{session_id}/stdin", status_code=204)
+async def write_stdin(session: ManagedSession, stdin: Stdin) -> None:
+    await session.ask(int, "app.write", text=stdin.text, end=stdin.end, wait=3600)
+
+
+@router.post("/{session_id}/stop")
+async def stop_session(session: ManagedSession) -> SessionInfo:
+    """End the app and its sandbox. The files and logs are kept."""
+    await session.stop()
+    return session.info()
+
+
+@router.delete("/{session_id}", status_code=204)
+async def remove_session(services: TheServices, session: ManagedSession) -> None:
+    await services.sessions.remove(session)

@@ -1,0 +1,28 @@
+"""The tool table over HTTP."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+
+from reflexbox.models.tools import Reply, ToolInfo
+from reflexbox.orchestrator import toolbox
+from reflexbox.orchestrator.api.access import AnyCaller, TheServices, VisibleSession
+
+router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
+
+
+@router.get("")
+async def list_tools(session: VisibleSession, caller: AnyCaller) -> list[ToolInfo]:
+    """The tools that the session's grants allow."""
+    return toolbox.offered(session.row.grants, agent=caller.run_id is not None)
+
+
+@router.post("/{name}")
+async def call_tool(
+    services: TheServices,
+    session: VisibleSession,
+    caller: AnyCaller,
+    name: str,
+    arguments: Annotated[dict[str, Any] | None, Body()] = None,
+) -> Reply:
+    return await toolbox.run(toolbox.Call(services, session, caller), name, arguments or {})

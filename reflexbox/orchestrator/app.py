@@ -1,0 +1,75 @@
+"""The HTTP application: the API, the dashboard's files, and one shape for every error."""
+
+import importlib
+import pkgutil
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator import api
+from reflexbox.orchestrator.api.access import identify
+from reflexbox.orchestrator.gate import Gate, Traffic, refusal
+from reflexbox.orchestrator.services import Services
+
+WEB = Path(__file__).parents[1] / "web"
+
+
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI's own bearer scheme cannot guard a WebSocket, so ours is declared here."""
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema | {"security": [{"token": []}]}
+
+
+async def _refuse(_: object, error: Exception) -> JSONResponse:
+    match error:
+        case Problem():
+            return refusal(error)
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+            return refusal(Problem(Code.INVALID, "; ".join(faults)), 422)
+        case HTTPException():
+            code = Code.NOT_FOUND if error.status_code == 404 else Code.INVALID
+            return refusal(Problem(code, f"{error.detail}."), error.status_code)
+        case ClientDisconnect():
+            return refusal(Problem(Code.INVALID, "The request was cut short."))
+    return refusal(Problem(Code.INTERNAL, "The server failed. Its log has the details."), 500)
+
+
+def create_app(services: Services) -> FastAPI:
+    app = Api(
+        title="Reflexbox",
+        version=version("reflexbox"),
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lambda _: services.running(),
+    )
+    app.state.services = services
+    app.state.traffic = Traffic()
+    app.add_middleware(Gate, settings=services.settings, traffic=app.state.traffic)
+    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _refuse)
+    for found in pkgutil.iter_modules(api.__path__):
+        if router := getattr(importlib.import_module(f"{api.__name__}.{found.name}"), "router", None):
+            app.include_router(router, prefix="/api/v1", dependencies=[Depends(identify)])
+
+    @app.get("/healthz", tags=["server"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    async def dashboard() -> FileResponse:
+        return FileResponse(WEB / "index.html")
+
+    app.mount("/web", StaticFiles(directory=WEB, check_dir=False))
+    return app

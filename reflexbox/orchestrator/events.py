@@ -1,0 +1,59 @@
+"""The one stream of news about sessions: stored and numbered, so a listener resumes with no gap or repeat."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import delete, func, or_, select
+
+from reflexbox.models.sessions import Event
+from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.store.database import Database
+from reflexbox.orchestrator.store.tables import EventRow, SessionRow
+
+PAGE = 200
+QUIET_SECONDS = 15
+
+
+class Events:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._published = asyncio.Event()
+
+    def publish(self, session_id: str, kind: str, data: dict[str, Any]) -> int:
+        """Call this on the event loop. Returns the event's number."""
+        row = EventRow(session_id=session_id, kind=kind, data=data)
+        with self._db.transaction() as sql:
+            sql.add(row)
+        self._published.set()
+        self._published = asyncio.Event()
+        return row.id
+
+    def newest(self) -> int:
+        with self._db.transaction() as sql:
+            return sql.scalar(select(func.max(EventRow.id))) or 0
+
+    def forget(self, session_id: str) -> None:
+        with self._db.transaction() as sql:
+            sql.execute(delete(EventRow).filter_by(session_id=session_id))
+        self.publish(session_id, "removed", {})
+
+    async def follow(self, caller: Caller, session_id: str | None, after: int) -> AsyncIterator[Event | None]:
+        """Events after number `after`, for ever, with a None for each long silence."""
+        visible = EventRow.session_id.in_(select(SessionRow.id).where(caller.sees()))
+        query = select(EventRow).where(or_(visible, EventRow.kind == "removed")).order_by(EventRow.id)
+        if session_id:
+            query = query.where(EventRow.session_id == session_id)
+        while True:
+            published = self._published
+            with self._db.transaction() as sql:
+                rows = sql.scalars(query.where(EventRow.id > after).limit(PAGE)).all()
+            for row in rows:
+                after = row.id
+                yield Event.model_validate(row, from_attributes=True)
+            if len(rows) < PAGE:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(published.wait(), QUIET_SECONDS)
+                    continue
+                yield None

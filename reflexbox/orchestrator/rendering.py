@@ -1,0 +1,63 @@
+"""Compact, bounded text for replies."""
+
+import re
+import time
+from collections.abc import Iterable
+
+from reflexbox.models.logs import Line, LogPage
+from reflexbox.models.sessions import AppState
+
+REPLY_BYTES = 12_000
+BODY_BYTES = REPLY_BYTES - 600
+"""What a tool may fill, leaving room to say what it cut."""
+LINE_BYTES = 2000
+ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+
+
+def clip(text: str, limit: int = REPLY_BYTES) -> str:
+    """Cut the middle out of a text of over `limit` bytes."""
+    data = text.encode(errors="replace")
+    if len(data) <= limit:
+        return data.decode()
+    half = limit // 2 - 20
+    head, tail = data[:half].decode(errors="ignore"), data[-half:].decode(errors="ignore")
+    return f"{head} […{len(data) - 2 * half} bytes cut…] {tail}"
+
+
+def fitting(rows: Iterable[str], limit: int = BODY_BYTES) -> list[str]:
+    """The first rows, as many as fit."""
+    kept = []
+    for row in rows:
+        limit -= len(row.encode()) + 1
+        if limit < 0:
+            break
+        kept.append(row)
+    return kept
+
+
+def plain(text: str) -> str:
+    return ESCAPES.sub("", text)
+
+
+def log_line(line: Line, limit: int = LINE_BYTES) -> str:
+    stream = "" if line.stream == "stdout" else f" [{line.stream}]"
+    return f"{line.number}{stream} {clip(plain(line.text), limit)}"
+
+
+def log_tail(page: LogPage, limit: int = BODY_BYTES) -> list[str]:
+    """The newest lines of a page that fit, and any prompt that waits."""
+    rows = [*map(log_line, page.lines()), *unfinished(page)]
+    return fitting(reversed(rows), limit)[::-1]
+
+
+def unfinished(page: LogPage) -> list[str]:
+    return [f"[{stream}, no newline yet] {clip(plain(text), 200)}" for stream, text in page.unfinished.items()]
+
+
+def app_state(app: AppState) -> str:
+    if app.state == "idle":
+        return "No app has been started."
+    if app.state == "exited":
+        return f"`{app.command}` {app.reason}."
+    uptime = max(0, time.time() - (app.started_at or 0))
+    return f"`{app.command}` is {app.state} (pid {app.pid}, up {uptime:.0f} s, start {app.starts})."

@@ -1,0 +1,1 @@
+"""The agent's conversations and runs: their tables, their life cycle and their queue."""

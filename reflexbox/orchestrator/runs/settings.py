@@ -1,0 +1,55 @@
+"""The agent's models, caps and prices."""
+
+from pydantic import Field
+
+from reflexbox.models.runs import Caps, Price
+from reflexbox.settings import Section
+
+
+def _listed(input: float, output: float) -> Price:
+    return Price(input=input, output=output, cache_write=input * 1.25, cache_read=input / 10)
+
+
+# From Anthropic's model pages, December 2026. Some models read the cache for less than this tenth.
+PRICES = {
+    "claude-fable-5-1": _listed(10, 50),
+    "claude-fable-5": _listed(10, 50),
+    "claude-opus-5-5": _listed(4, 20),
+    "claude-opus-5": _listed(5, 25),
+    "claude-opus-4-6": _listed(5, 25),
+    "claude-sonnet-5-6": _listed(2, 10),
+    "claude-sonnet-5-5": _listed(2, 10),
+    "claude-sonnet-5": _listed(2, 10),
+    "claude-sonnet-4-6": _listed(3, 15),
+    "claude-haiku-4-5": _listed(1, 5),
+}
+
+
+class AgentSettings(Section):
+    """The agent. These are read by the server, which hands them to a worker with each run."""
+
+    model: str = "claude-sonnet-5-6"
+    """The model for chat and for triggered runs."""
+    review_model: str = "claude-opus-5-5"
+    """The model for investigations."""
+    max_turns: int = Field(50, gt=0)
+    """The most model calls in one run."""
+    max_run_seconds: float = Field(1200, gt=0)
+    """The longest that one run may take, from when a worker first picks it up."""
+    max_run_usd: float = Field(5, gt=0)
+    """The most that one run may spend, in US dollars."""
+    window_tokens: int = Field(150_000, ge=2_000)
+    """The size at which a conversation is continued from a summary."""
+    prices: dict[str, Price] = {}
+    """US dollars per million tokens by model, as `input`, `output`, `cache_write` and `cache_read`."""
+    run_lease_seconds: float = Field(15, ge=2)
+    """How long a worker may be silent before its run goes to another."""
+
+    @property
+    def caps(self) -> Caps:
+        return Caps(turns=self.max_turns, seconds=self.max_run_seconds, usd=self.max_run_usd)
+
+    def price(self, model: str) -> Price:
+        """A model with no known price is charged as the dearest one, so that it cannot escape a cap."""
+        known = PRICES | self.prices
+        return known.get(model) or max(known.values(), key=lambda price: price.output)

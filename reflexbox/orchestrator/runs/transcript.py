@@ -1,0 +1,25 @@
+"""What a person sees of a conversation's entries."""
+
+from markdown_it import MarkdownIt
+
+from reflexbox.models.runs import Entry, Item
+
+# An app can steer what the model writes, and an image would send a request as soon as it is shown.
+_markdown = MarkdownIt("js-default", {"html": False}).disable("image")
+
+
+def item(entry: Entry) -> Item | None:
+    if entry.kind in ("reply", "summary") and entry.text:
+        html = _markdown.render(entry.text)
+        return Item(run_id=entry.run_id, kind="text" if entry.kind == "reply" else "summary", text=entry.text, html=html)
+    if entry.call is None:
+        return None
+    return Item(
+        run_id=entry.run_id,
+        kind="call" if entry.kind == "call" else "result",
+        text=entry.text,
+        call_id=entry.call["id"],
+        name=entry.call["name"],
+        arguments=entry.call["input"] if entry.kind == "call" else None,
+        is_error=entry.is_error,
+    )

@@ -1,0 +1,138 @@
+"""Sandboxes as locked-down containers. A stopped sandbox is only its volume."""
+
+import asyncio
+import socket
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+import docker
+from docker.errors import DockerException, NotFound
+
+from reflexbox.errors import Code, Problem
+from reflexbox.images import engine
+from reflexbox.images.builder import Images
+from reflexbox.images.catalog import Toolchain
+from reflexbox.images.settings import ImageSettings
+from reflexbox.orchestrator.runtimes.base import Progress, Stream
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.wire.peer import over_stream
+
+T = TypeVar("T")
+
+INSTALL_LABEL = "reflexbox.install"
+SUPERVISOR = ["/opt/reflexbox/bin/supervisor", "-I", "-m", "reflexbox.sandbox", "/sandbox", "@supervisor"]
+RELAY = ["socat", "-b", "65536", "-t", "0", "-", "ABSTRACT-CONNECT:supervisor,retry=4000,interval=0.005"]
+EXEC_HEADER = struct.Struct(">BxxxI")
+STDOUT = 1
+
+
+def _name(sandbox: str) -> str:
+    return f"reflexbox-{sandbox}"
+
+
+async def _ask(job: Callable[..., T], *args: Any) -> T:
+    try:
+        return await asyncio.to_thread(job, *args)
+    except (DockerException, OSError) as error:
+        reason = getattr(error, "explanation", None) or error
+        raise Problem(Code.UNAVAILABLE, f"Docker failed: {reason}. Try `reflexbox doctor`.") from error
+
+
+class DockerRuntime:
+    def __init__(self, settings: ServerSettings, install: str) -> None:
+        self._settings = settings
+        self._labels = {INSTALL_LABEL: install}
+        self._filters: dict[str, Any] = {"label": f"{INSTALL_LABEL}={install}"}
+
+    @cached_property
+    def _client(self) -> docker.DockerClient:
+        return engine.connect()
+
+    @cached_property
+    def _images(self) -> Images:
+        return Images(self._client, ImageSettings.load())
+
+    @cached_property
+    def _cpus(self) -> float:
+        """Docker refuses a limit above what the machine has."""
+        return min(self._settings.cpus, float(self._client.info()["NCPU"]))
+
+    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> None:
+        loop = asyncio.get_running_loop()
+        await _ask(self._start, sandbox, toolchain, lambda line: loop.call_soon_threadsafe(progress, line))
+
+    async def connect(self, sandbox: str) -> Stream:
+        reader, writer = await asyncio.open_connection(sock=await _ask(self._exec_relay, sandbox))
+
+        async def read() -> bytes:
+            with suppress(asyncio.IncompleteReadError):
+                while True:
+                    origin, size = EXEC_HEADER.unpack(await reader.readexactly(EXEC_HEADER.size))
+                    data = await reader.readexactly(size)
+                    if origin == STDOUT and data:
+                        return data
+            return b""
+
+        return Stream(read, over_stream(reader, writer)[1], writer.close)
+
+    async def stop(self, sandbox: str) -> None:
+        await _ask(self._remove_container, sandbox)
+
+    async def destroy(self, sandbox: str) -> None:
+        await _ask(self._remove_container, sandbox)
+        await _ask(self._remove_volume, sandbox)
+
+    async def sandboxes(self) -> set[str]:
+        volumes = await _ask(lambda: self._client.volumes.list(filters=self._filters))
+        return {volume.name.removeprefix(_name("")) for volume in volumes}
+
+    def _start(self, sandbox: str, toolchain: Toolchain, progress: Callable[[str], Any]) -> None:
+        name = _name(sandbox)
+        with suppress(NotFound):
+            if self._client.containers.get(name).status == "running":
+                return
+            self._remove_container(sandbox)
+        image = self._images.ensure(toolchain, progress)
+        self._client.volumes.create(name, labels=self._labels)
+        self._client.containers.create(
+            image,
+            entrypoint=SUPERVISOR,
+            name=name,
+            hostname="localhost",  # with no network, no other name would resolve
+            labels=self._labels,
+            user="1000:1000",
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            read_only=True,
+            network_mode="none",
+            volumes={name: {"bind": "/sandbox", "mode": "rw"}},
+            tmpfs={"/tmp": f"exec,mode=1777,size={self._settings.memory_mb // 2}m"},
+            mem_limit=f"{self._settings.memory_mb}m",
+            memswap_limit=f"{self._settings.memory_mb}m",
+            nano_cpus=int(self._cpus * 1e9),
+            pids_limit=self._settings.max_processes,
+            runtime=self._settings.container_runtime,
+            log_config=docker.types.LogConfig(type="json-file", config={"max-size": "1m"}),
+            stop_signal="SIGUSR1",
+        ).start()
+
+    def _exec_relay(self, sandbox: str) -> socket.socket:
+        api = self._client.api
+        attached: Any = api.exec_start(api.exec_create(_name(sandbox), RELAY, stdin=True)["Id"], socket=True)
+        if not isinstance(attached, socket.SocketIO):
+            raise Problem(Code.UNAVAILABLE, "Docker over TLS or SSH is not supported. Run the server beside it.")
+        try:
+            return socket.socket(fileno=socket.dup(attached.fileno()))
+        finally:
+            attached._response.close()  # type: ignore[attr-defined]
+
+    def _remove_container(self, sandbox: str) -> None:
+        with suppress(NotFound):
+            self._client.api.remove_container(_name(sandbox), force=True)
+
+    def _remove_volume(self, sandbox: str) -> None:
+        with suppress(NotFound):
+            self._client.api.remove_volume(_name(sandbox))

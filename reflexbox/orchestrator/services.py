@@ -1,0 +1,49 @@
+"""The parts of a running orchestrator, put together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from reflexbox.orchestrator.auth import Auth
+from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.runtimes.registry import Runtimes
+from reflexbox.orchestrator.sessions.lease import RENEW_SECONDS
+from reflexbox.orchestrator.sessions.manager import Sessions
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.orchestrator.store.database import Database, sqlite_url
+from reflexbox.settings import data_dir
+
+log = logging.getLogger(__name__)
+
+
+async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await chore()
+        except Exception:
+            log.exception("%s failed", chore.__qualname__)
+        await asyncio.sleep(seconds)
+
+
+class Services:
+    def __init__(self, settings: ServerSettings, owner_token: str) -> None:
+        self.settings = settings
+        self.db = Database(settings.database_url or sqlite_url(data_dir()))
+        self.auth = Auth(self.db, owner_token)
+        self.events = Events(self.db)
+        self.runtimes = Runtimes(settings, self.db.install)
+        self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        chores = [
+            asyncio.create_task(every(RENEW_SECONDS, self.sessions.reconcile)),
+            asyncio.create_task(every(60, self.sessions.sweep)),
+        ]
+        try:
+            yield
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await self.sessions.close()

@@ -1,0 +1,1 @@
+"""Sessions: each binds one sandbox to its owner, grants and app."""

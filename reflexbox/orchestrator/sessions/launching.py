@@ -1,0 +1,41 @@
+"""The steps from "start it" to a running app."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints
+
+from reflexbox.errors import Code, Problem
+from reflexbox.images.catalog import Toolchain
+from reflexbox.models.sessions import AppState, Launch
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.sessions.syncing import sync
+
+
+class Needs(BaseModel):
+    language: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,16}$")]
+    version: Annotated[str, StringConstraints(pattern=r"^[\w.,|<>=!~* ]{1,64}$")] | None
+
+
+async def prepare(session: Session, launch: Launch) -> None:
+    """Put the session on the toolchain that its files call for."""
+    needs = await session.ask(Needs, "app.needs", launch=launch.model_dump())
+    toolchain = Toolchain(needs.language, needs.version)
+    if toolchain != session.toolchain:
+        await session.switch(toolchain)
+
+
+async def start_app(session: Session, launch: Launch | None = None, *, synced: bool = False) -> AppState:
+    """Start the app, in place of one that runs. A new `launch` is kept once it has started."""
+    wanted = launch or session.launch
+    if not wanted.has_app:
+        raise Problem(Code.INVALID, "This session has no app yet. Start one with run_app.")
+    async with session.launching:
+        first_line = await session.ask(int, "logs.next_line")
+        if not synced:
+            await sync(session)
+        await prepare(session, wanted)
+        app = await session.ask(
+            AppState, "app.start", launch=wanted.model_dump(), env=session.row.env, first_line=first_line
+        )
+        session.update(launch=wanted.model_dump(), app=app.model_dump())
+        return app

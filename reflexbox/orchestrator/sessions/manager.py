@@ -1,0 +1,115 @@
+"""All sessions: finding, making and removing them, and bringing what runs in line with what is stored."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from sqlalchemy import ColumnElement, delete, select
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import NewSession
+from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.runtimes.registry import Runtimes
+from reflexbox.orchestrator.sessions.lease import Leases
+from reflexbox.orchestrator.sessions.lifecycle import AWAKE
+from reflexbox.orchestrator.sessions.session import Hub, Session
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.orchestrator.store.database import Database
+from reflexbox.orchestrator.store.tables import SessionRow
+from reflexbox.wire.languages import language_of_file
+
+log = logging.getLogger(__name__)
+
+
+class Sessions:
+    def __init__(self, settings: ServerSettings, db: Database, events: Events, runtimes: Runtimes) -> None:
+        self.hub = Hub(settings, db, events, runtimes, Leases(db))
+        self._live: dict[str, Session] = {}
+        self._mending: dict[str, asyncio.Task[None]] = {}
+
+    def create(self, caller: Caller, wanted: NewSession) -> Session:
+        runtime = wanted.runtime or self.hub.settings.runtime
+        self.hub.runtimes[runtime]  # refuses one that is off
+        row = SessionRow(
+            **wanted.model_dump(exclude={"runtime"}),
+            owner_id=caller.user_id,
+            runtime=runtime,
+            # A guess that usually saves a move: the supervisor decides once it has the files.
+            language=language_of_file(wanted.launch.entry or "") or "base",
+        )
+        with self.hub.db.transaction() as sql:
+            sql.add(row)
+        session = self.get(caller, row.id)
+        session.update()
+        return session
+
+    def get(self, caller: Caller, session_id: str) -> Session:
+        if found := self.where(caller.sees(), SessionRow.id == session_id):
+            return found[0]
+        raise Problem(Code.NOT_FOUND, f"There is no session {session_id}. `reflexbox ls` lists them.")
+
+    def where(self, *conditions: ColumnElement[bool]) -> list[Session]:
+        """Newest first."""
+        query = select(SessionRow.id).where(*conditions).order_by(SessionRow.created_at.desc())
+        with self.hub.db.transaction() as sql:
+            found = sql.scalars(query).all()
+            for session_id in found:
+                if session_id not in self._live:
+                    self._live[session_id] = Session(self.hub, sql.get_one(SessionRow, session_id))
+        return [self._live[session_id] for session_id in found]
+
+    def awake(self) -> list[Session]:
+        return self.where(SessionRow.state.in_(AWAKE))
+
+    async def remove(self, session: Session) -> None:
+        await session.destroy()
+        with self.hub.db.transaction() as sql:
+            sql.execute(delete(SessionRow).filter_by(id=session.id))
+        self._live.pop(session.id, None)
+        self.hub.events.forget(session.id)
+
+    async def reconcile(self) -> None:
+        """Keep the leases, reconnect what should be awake, and stop what has been idle for long."""
+        self.hub.leases.renew()
+        stale = time.monotonic() - self.hub.settings.idle_minutes * 60
+        for session in self.awake():
+            if not session.connected:
+                self._mend(session, session.reconnect)
+            elif session.app.state not in ("idle", "exited"):
+                session.used_at = time.monotonic()
+            elif session.used_at < stale:
+                self._mend(session, session.stop)
+
+    async def sweep(self) -> None:
+        """Destroy this install's sandboxes that no session is bound to."""
+        for runtime in self.hub.runtimes.offered.values():
+            with suppress(Problem):  # a runtime that is down has nothing to sweep
+                existing = await runtime.sandboxes()
+                with self.hub.db.transaction() as sql:
+                    bound = set(sql.scalars(select(SessionRow.sandbox_id)))
+                for sandbox in existing - bound:
+                    await runtime.destroy(sandbox)
+
+    async def close(self) -> None:
+        """Let go of every session. Their apps keep running."""
+        for task in self._mending.values():
+            task.cancel()
+        await asyncio.gather(*(session.disconnect() for session in self._live.values()))
+        self.hub.leases.release()
+
+    def _mend(self, session: Session, repair: Callable[[], Awaitable[None]]) -> None:
+        """Each repair has its own task, so that one slow sandbox holds up no other."""
+
+        async def attempt() -> None:
+            try:
+                await repair()
+            except Problem as problem:
+                log.warning("Session %s: %s", session.id, problem)
+            finally:
+                del self._mending[session.id]
+
+        if session.id not in self._mending:
+            self._mending[session.id] = asyncio.create_task(attempt())

@@ -1,0 +1,213 @@
+"""A live session: its row, and the stream to its sandbox, which is opened whenever it is needed."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import update
+
+from reflexbox.errors import Code, Problem
+from reflexbox.images.catalog import Toolchain
+from reflexbox.models.sessions import AppState, Launch, SessionInfo
+from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.runtimes.registry import Runtimes
+from reflexbox.orchestrator.sessions.lease import Leases
+from reflexbox.orchestrator.sessions.lifecycle import AWAKE, TRANSITIONS, Change
+from reflexbox.orchestrator.sessions.supervisor import Supervisor, validated
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.orchestrator.store.database import Database
+from reflexbox.orchestrator.store.tables import SessionRow, new_id
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import Peer
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+def note_app(session: "Session", data: dict[str, Any]) -> None:
+    session.update(app=validated(AppState, data).model_dump())
+
+
+@dataclass
+class Hub:
+    """What all sessions share, with the closed lists of what a sandbox may say and ask."""
+
+    settings: ServerSettings
+    db: Database
+    events: Events
+    runtimes: Runtimes
+    leases: Leases
+    listeners: dict[str, Callable[["Session", dict[str, Any]], None]] = field(
+        default_factory=lambda: {"app": note_app}
+    )
+    """By the kind of supervisor event."""
+    requests: dict[str, Callable[["Session", Channel, dict[str, Any]], Awaitable[Any]]] = field(
+        default_factory=dict
+    )
+    """By the method that the supervisor calls."""
+
+
+class SandboxEvent(BaseModel):
+    number: int
+    kind: str
+    data: dict[str, Any]
+
+
+class Session:
+    def __init__(self, hub: Hub, row: SessionRow) -> None:
+        self.hub = hub
+        self.row = row
+        self.id = row.id
+        self.link: Peer | None = None
+        self.used_at = time.monotonic()
+        self.launching = asyncio.Lock()
+        """Held while the workspace is synced and the app started, so that two starts never interleave."""
+        self._supervisor: Supervisor | None = None
+        self._listening: asyncio.Task[None] | None = None
+        self._changing = asyncio.Lock()
+        self._removed = False
+
+    @property
+    def launch(self) -> Launch:
+        return Launch.model_validate(self.row.launch)
+
+    @property
+    def app(self) -> AppState:
+        return AppState.model_validate(self.row.app)
+
+    @property
+    def toolchain(self) -> Toolchain:
+        return Toolchain(self.row.language, self.row.version)
+
+    @property
+    def connected(self) -> bool:
+        return self._supervisor is not None and not self._supervisor.peer.closed
+
+    def info(self) -> SessionInfo:
+        derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": bool(self.link)}
+        stored = {name: getattr(self.row, name) for name in SessionInfo.model_fields.keys() - derived.keys()}
+        return SessionInfo.model_validate(stored | derived)
+
+    def update(self, **values: Any) -> None:
+        """Store the values, and tell every listener how the session now stands."""
+        if values:
+            self._store(**values)
+        self.publish("session", self.info().model_dump())
+
+    def publish(self, kind: str, data: dict[str, Any]) -> None:
+        if not self._removed:
+            self.hub.events.publish(self.id, kind, data)
+
+    def progress(self, message: str) -> None:
+        self.publish("progress", {"message": message})
+
+    async def ask(self, shape: type[T], method: str, /, **params: Any) -> T:
+        """Call the supervisor, waking the sandbox (never the app) if it is stopped."""
+        self.used_at = time.monotonic()
+        return await (await self.supervisor()).ask(shape, method, **params)
+
+    async def note(self, text: str, stream: str = "system") -> None:
+        """Write a line of our own into the app's log."""
+        await self.ask(int, "logs.note", text=text, stream=stream)
+
+    async def supervisor(self) -> Supervisor:
+        async with self._changing:
+            if self._removed:
+                raise Problem(Code.NOT_FOUND, f"Session {self.id} was removed.")
+            return self._supervisor if self._supervisor and self.connected else await self._wake()
+
+    async def reconnect(self) -> None:
+        """Mend a lost stream, unless the session was stopped in the meantime."""
+        async with self._changing:
+            if self.row.state in AWAKE and not (self.connected or self._removed):
+                await self._wake()
+
+    async def stop(self) -> None:
+        """End the app and the sandbox, and keep the files."""
+        async with self._changing:
+            await self._halt()
+            self._change("stop")
+
+    async def switch(self, toolchain: Toolchain) -> None:
+        """Move the session's files to a sandbox with another toolchain."""
+        async with self._changing:
+            await self._halt()
+            self._change("wake", language=toolchain.language, version=toolchain.version)
+
+    async def destroy(self) -> None:
+        async with self._changing:
+            await self.disconnect()
+            if self.row.sandbox_id:
+                await self.hub.runtimes[self.row.runtime].destroy(self.row.sandbox_id)
+            self._removed = True
+
+    async def disconnect(self) -> None:
+        if self._listening:
+            self._listening.cancel()
+        if self._supervisor:
+            await self._supervisor.close()
+
+    async def _wake(self) -> Supervisor:
+        runtime = self.hub.runtimes[self.row.runtime]
+        self.hub.leases.take(self.id)
+        sandbox = self.row.sandbox_id or new_id()
+        self._change("wake", sandbox_id=sandbox, error=None)
+        try:
+            await runtime.start(sandbox, self.toolchain, self.progress)
+            supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
+            app = await supervisor.ask(AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20)
+        except BaseException as error:
+            await self.disconnect()
+            if isinstance(error, Problem):
+                self._change("fail", error=error.message)
+            raise
+        self._change("connect", app=app.model_dump())
+        self._listening = asyncio.create_task(self._listen(supervisor))
+        return supervisor
+
+    async def _halt(self) -> None:
+        self.hub.leases.take(self.id)
+        app = self.app
+        if self._supervisor and self.connected:
+            with suppress(Problem, TimeoutError):  # the runtime ends what will not stop by itself
+                app = await asyncio.wait_for(self._supervisor.ask(AppState, "app.stop"), 8)
+        await self.disconnect()
+        if self.row.sandbox_id:
+            await self.hub.runtimes[self.row.runtime].stop(self.row.sandbox_id)
+        if app.state not in ("idle", "exited"):
+            app = app.model_copy(update={"state": "exited", "pid": None, "reason": "ended with its sandbox"})
+        self._store(app=app.model_dump())
+
+    async def _listen(self, supervisor: Supervisor) -> None:
+        try:
+            while True:
+                after = self.row.event_cursor
+                for event in await supervisor.ask(list[SandboxEvent], "box.events", after=after, wait=60):
+                    if listener := self.hub.listeners.get(event.kind):
+                        listener(self, event.data)
+                    self._store(event_cursor=event.number)
+                    await asyncio.sleep(0)
+        except Problem as problem:
+            log.info("Session %s: %s", self.id, problem)
+        finally:
+            await supervisor.close()  # the reconciler connects again
+
+    async def _serve(self, channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        if method not in self.hub.requests:
+            raise Problem(Code.DENIED, "A sandbox may not ask for that.")
+        return await self.hub.requests[method](self, channel, params)
+
+    def _change(self, change: Change, **values: Any) -> None:
+        self.update(state=TRANSITIONS[self.row.state][change], **values)
+
+    def _store(self, **values: Any) -> None:
+        with self.hub.db.transaction() as sql:
+            sql.execute(update(SessionRow).filter_by(id=self.id).values(**values))
+        for name, value in values.items():
+            setattr(self.row, name, value)

@@ -1,0 +1,46 @@
+"""The orchestrator's end of the stream to a sandbox. Nothing that comes out of it is trusted."""
+
+import asyncio
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.runtimes.base import Stream
+from reflexbox.settings import explain
+from reflexbox.wire.peer import Peer, Serve
+
+T = TypeVar("T")
+
+PATIENCE = 30
+"""Seconds that a supervisor has to answer, beyond any time that it was asked to wait."""
+
+_adapter = cache(TypeAdapter[Any])
+
+
+def validated(shape: type[T], reply: object) -> T:
+    try:
+        value: T = _adapter(shape).validate_python(reply)  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise Problem(Code.INTERNAL, f"The sandbox sent a bad reply ({explain(error)[:300]}).") from None
+    return value
+
+
+class Supervisor:
+    def __init__(self, stream: Stream, serve: Serve) -> None:
+        self.peer = Peer("the sandbox", serve, dialer=True)
+        self._pump = asyncio.create_task(self.peer.run(stream.read, stream.write))
+        self._pump.add_done_callback(lambda _: stream.close())
+
+    async def ask(self, shape: type[T], method: str, /, **params: Any) -> T:
+        """Call `sandbox/calls/<module>.<function>`. A `wait` parameter is the seconds that it may take."""
+        try:
+            async with asyncio.timeout(PATIENCE + params.get("wait", 0)):
+                return validated(shape, await self.peer.call(method, **params))
+        except TimeoutError:
+            raise Problem(Code.TIMEOUT, "The sandbox does not answer. Stop the session to reset it.") from None
+
+    async def close(self) -> None:
+        self._pump.cancel()
+        await asyncio.wait([self._pump])

@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+from pydantic_settings import NoDecode
+
+from reflexbox.settings import Settings
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+"""A list that a variable gives with commas."""
+
+
+class ServerSettings(Settings):
+    """The server and its sandboxes."""
+
+    public_url: str | None = None
+    """The address that people open, when it is not the one that the server listens on."""
+    allowed_hosts: Names = []
+    """Host names that the server answers to, beside loopback and that of `public_url`."""
+    database_url: str | None = None
+    """A SQLAlchemy URL. By default, SQLite in the data folder."""
+    redis_url: str | None = None
+    """With it, agent runs go to RQ workers; without it, to threads in the server."""
+    memory_mb: int = Field(2048, ge=64)
+    """The memory limit of a sandbox."""
+    cpus: float = Field(2, gt=0)
+    """The CPU limit of a sandbox."""
+    max_processes: int = Field(512, ge=16)
+    """The most processes and threads in a sandbox."""
+    container_runtime: str | None = None
+    """Docker's `--runtime` for sandboxes, such as `runsc` for gVisor."""
+    max_log_mb: int = Field(512, ge=1)
+    """A session's log drops its oldest lines past this size."""
+    idle_minutes: float = Field(60, gt=0)
+    """A session with no app running stops after this long unused, and then the local server exits."""

@@ -1,0 +1,52 @@
+"""Opens the database and brings it up to date.
+
+Statements are short and indexed, and run on the event loop: no transaction spans an `await`.
+"""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, create_engine, event, exc, orm, select
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.store.tables import InstallRow, new_id
+
+
+def _tune_sqlite(connection: Any, _: object) -> None:
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        try:
+            self.engine = create_engine(url)
+            if self.engine.name == "sqlite":
+                event.listen(self.engine, "connect", _tune_sqlite)
+            self._migrate()
+        except CommandError as error:
+            raise Problem(Code.UNAVAILABLE, f"The database is from a newer Reflexbox ({error}).") from None
+        except exc.SQLAlchemyError as error:
+            reason = str(error).splitlines()[0]
+            raise Problem(Code.UNAVAILABLE, f"Cannot open the database: {reason}") from None
+        self._sessions = orm.sessionmaker(self.engine, expire_on_commit=False)
+        with self.transaction() as sql:
+            self.install = sql.scalar(select(InstallRow.id)) or sql.merge(InstallRow(id=new_id())).id
+
+    def transaction(self) -> AbstractContextManager[orm.Session]:
+        """Commits when the block ends well. Rows stay readable after it."""
+        return self._sessions.begin()
+
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "reflexbox.orchestrator.store:migrations")
+        with self.engine.begin() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def sqlite_url(folder: Path) -> URL:
+    return URL.create("sqlite", database=str(folder / "reflexbox.db"))

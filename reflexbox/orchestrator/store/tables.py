@@ -1,0 +1,104 @@
+"""The tables that every feature builds on. A change here needs a revision in `migrations/versions`."""
+
+import secrets
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, Double, ForeignKey, MetaData, String
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from reflexbox.models.sessions import Grant, SessionState
+from reflexbox.settings import RuntimeName
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Table(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(column_0_label)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {dict[str, Any]: JSON, list[Any]: JSON, float: Double}
+
+
+class InstallRow(Table):
+    """One row. Its id labels every container and volume of this install."""
+
+    __tablename__ = "install"
+    id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class UserRow(Table):
+    __tablename__ = "users"
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    name: Mapped[str] = mapped_column(unique=True)
+    admin: Mapped[bool] = mapped_column(default=False)
+
+
+class TokenRow(Table):
+    """With a `session_id`, the token opens that session only; with a `run_id`, it is a worker's."""
+
+    __tablename__ = "tokens"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    session_id: Mapped[str | None] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"))
+    run_id: Mapped[str | None] = mapped_column(index=True)
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class SessionRow(Table):
+    __tablename__ = "sessions"
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    owner_id: Mapped[str] = mapped_column(ForeignKey("users.id"))
+    name: Mapped[str]
+    project: Mapped[str]
+    state: Mapped[SessionState] = mapped_column(String, default="new")
+    error: Mapped[str | None]
+    grants: Mapped[list[Grant]] = mapped_column(JSON)
+    launch: Mapped[dict[str, Any]]
+    env: Mapped[dict[str, Any]]
+    linked: Mapped[bool]
+    runtime: Mapped[RuntimeName] = mapped_column(String)
+    sandbox_id: Mapped[str | None] = mapped_column(unique=True)
+    language: Mapped[str]
+    version: Mapped[str | None]
+    app: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The supervisor's last word on the app."""
+    event_cursor: Mapped[int] = mapped_column(default=0)
+    """The number of the last supervisor event that was handled."""
+    holder: Mapped[str | None]
+    lease_until: Mapped[float] = mapped_column(default=0)
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+    owner: Mapped[UserRow] = relationship(lazy="joined")
+
+
+class EventRow(Table):
+    """Not tied to its session's row, because the event that says "removed" outlives it."""
+
+    __tablename__ = "events"
+    __table_args__: Any = {"sqlite_autoincrement": True}  # noqa: RUF012
+    id: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = mapped_column(index=True)
+    time: Mapped[float] = mapped_column(default=time.time)
+    kind: Mapped[str]
+    data: Mapped[dict[str, Any]]
+
+
+class ToolCallRow(Table):
+    """Written before the call runs, so one with no outcome may or may not have taken effect."""
+
+    __tablename__ = "tool_calls"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = mapped_column(index=True)
+    user_id: Mapped[str]
+    run_id: Mapped[str | None]
+    time: Mapped[float] = mapped_column(default=time.time)
+    name: Mapped[str]
+    arguments: Mapped[str]
+    outcome: Mapped[str | None]

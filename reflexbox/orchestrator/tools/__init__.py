@@ -1,0 +1,1 @@
+"""The tools, by subject. Every module here is loaded into the tool table."""

@@ -1,0 +1,39 @@
+"""The file names that give a language away, which the link, the orchestrator and the sandbox all go by."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from reflexbox.errors import Code, Problem
+
+
+class Signs(NamedTuple):
+    suffixes: tuple[str, ...]
+    manifests: tuple[str, ...]
+
+
+SIGNS = {
+    "python": Signs((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile")),
+    "node": Signs((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"), ("package.json",)),
+    "base": Signs((".sh",), ()),
+}
+
+
+def language_of_file(name: str) -> str | None:
+    suffix = PurePath(name).suffix.lower()
+    return next((language for language, signs in SIGNS.items() if suffix in signs.suffixes), None)
+
+
+def language_of_entry(name: str) -> str:
+    if language := language_of_file(name):
+        return language
+    known = ", ".join(suffix for signs in SIGNS.values() for suffix in signs.suffixes)
+    raise Problem(Code.INVALID, f"Cannot tell how to run {name}. Give one of {known}, or use --command.")
+
+
+def language_of_manifest(folder: Path) -> str | None:
+    names = [path.name for path in folder.glob("*")]
+    for language, signs in SIGNS.items():
+        if any(fnmatchcase(name, manifest) for name in names for manifest in signs.manifests):
+            return language
+    return None
