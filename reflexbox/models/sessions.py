@@ -56,7 +56,7 @@ class Launch(Input):
 class NewSession(Input):
     name: Text = Field("app", min_length=1, max_length=200)
     project: Text = Field("", max_length=4096)
-    """A label that groups the sessions of one project. The server never opens it as a path."""
+    """Groups the sessions of one project; a link sends `machine:/its/root`. The server never opens it."""
     grants: Grants = []
     launch: Launch = Launch()
     env: Env = {}
@@ -85,6 +85,10 @@ class AppState(BaseModel):
     """Why the app ended, in words."""
     first_line: int = 1
     """The number of this start's first log line."""
+
+    @property
+    def alive(self) -> bool:
+        return self.state not in ("idle", "exited")
 
 
 class SessionInfo(BaseModel):

@@ -44,10 +44,12 @@ def log_line(line: Line, limit: int = LINE_BYTES) -> str:
     return f"{line.number}{stream} {clip(plain(line.text), limit)}"
 
 
-def log_tail(page: LogPage, limit: int = BODY_BYTES) -> list[str]:
-    """The newest lines of a page that fit, and any prompt that waits."""
-    rows = [*map(log_line, page.lines()), *unfinished(page)]
-    return fitting(reversed(rows), limit)[::-1]
+def log_tail(page: LogPage, after: int, limit: int = BODY_BYTES) -> list[str]:
+    """The newest lines past `after` that fit, and any prompt that waits."""
+    rows = fitting((log_line(line) for line in reversed([*page.lines()]) if line.number > after), limit)
+    if (skipped := page.newest - after - len(rows)) > 0:
+        rows.append(f"[{skipped} earlier lines: get_output_logs with after={after}]")
+    return [*reversed(rows), *unfinished(page)]
 
 
 def unfinished(page: LogPage) -> list[str]:

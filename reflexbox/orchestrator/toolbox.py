@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Reply]])
 Effect = Literal["view", "control", "destroy"]
 """A `view` tool changes nothing; a `destroy` tool may lose something."""
+PATH_ARGUMENTS = {"path", "file", "cwd"}
+"""An MCP client knows files by their paths on the user's machine, so these arguments take those too."""
 
 
 @dataclass(frozen=True)
@@ -157,4 +159,7 @@ async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
     except ValidationError as error:
         takes = ", ".join(chosen.info.input_schema["properties"]) or "no arguments"
         raise Problem(Code.INVALID, f"{explain(error)}. {name} takes {takes}.") from None
-    return await chosen.handler(call, **dict(checked))
+    values = dict(checked)
+    for name in PATH_ARGUMENTS.intersection(values):
+        values[name] = values[name] and call.session.relative(values[name])
+    return await chosen.handler(call, **values)

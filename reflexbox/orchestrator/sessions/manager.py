@@ -78,7 +78,7 @@ class Sessions:
         for session in self.awake():
             if not session.connected:
                 self._mend(session, session.reconnect)
-            elif session.app.state not in ("idle", "exited"):
+            elif session.app.alive:
                 session.used_at = time.monotonic()
             elif session.used_at < stale:
                 self._mend(session, session.stop)

@@ -94,6 +94,11 @@ class Session:
         stored = {name: getattr(self.row, name) for name in SessionInfo.model_fields.keys() - derived.keys()}
         return SessionInfo.model_validate(stored | derived)
 
+    def relative(self, path: str) -> str:
+        """A path from the project's root, given one that may start with the root on the user's own machine."""
+        root = self.row.project.partition(":")[2].rstrip("/")
+        return (path.removeprefix(root).lstrip("/") or ".") if root and f"{path}/".startswith(f"{root}/") else path
+
     def update(self, **values: Any) -> None:
         """Store the values, and tell every listener how the session now stands."""
         if values:
@@ -180,7 +185,7 @@ class Session:
         await self.disconnect()
         if self.row.sandbox_id:
             await self.hub.runtimes[self.row.runtime].stop(self.row.sandbox_id)
-        if app.state not in ("idle", "exited"):
+        if app.alive:
             app = app.model_copy(update={"state": "exited", "pid": None, "reason": "ended with its sandbox"})
         self._store(app=app.model_dump())
 

@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, Double, ForeignKey, MetaData, String
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, String
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from reflexbox.models.sessions import Grant, SessionState
@@ -69,7 +69,7 @@ class SessionRow(Table):
     version: Mapped[str | None]
     app: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """The supervisor's last word on the app."""
-    event_cursor: Mapped[int] = mapped_column(default=0)
+    event_cursor: Mapped[int] = mapped_column(BigInteger, default=0)
     """The number of the last supervisor event that was handled."""
     holder: Mapped[str | None]
     lease_until: Mapped[float] = mapped_column(default=0)

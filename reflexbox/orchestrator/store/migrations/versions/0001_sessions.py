@@ -33,7 +33,7 @@ def upgrade() -> None:
         sa.Column("language", sa.String, nullable=False),
         sa.Column("version", sa.String),
         sa.Column("app", sa.JSON, nullable=False),
-        sa.Column("event_cursor", sa.Integer, nullable=False),
+        sa.Column("event_cursor", sa.BigInteger, nullable=False),
         sa.Column("holder", sa.String),
         sa.Column("lease_until", sa.Double, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),

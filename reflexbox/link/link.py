@@ -1,0 +1,106 @@
+"""The link's process: it serves one session until that is stopped or removed, and reconnects meanwhile."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.frames import CloseCode
+
+from reflexbox import local_server
+from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import Orders, forget
+from reflexbox.settings import Settings, data_dir
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import MAX_UNSENT, Peer
+
+GIVE_UP_SECONDS = 600
+"""After this long with no server the link exits. The next command on the session starts it again."""
+
+log = logging.getLogger(__name__)
+
+
+class Link:
+    def __init__(self, session: str, orders: Orders) -> None:
+        self.session = session
+        self.orders = orders
+        self.peer: Peer | None = None
+        self._offered: dict[str, str] = {}
+        self._requests = {"files.list": self._list_files, "files.send": self._send_files}
+
+    async def run(self) -> None:
+        watching = asyncio.create_task(self._watch()) if self.orders.watch else None
+        last_seen = time.monotonic()
+        while time.monotonic() - last_seen < GIVE_UP_SECONDS and data_dir().exists():
+            try:
+                async with self._dial() as socket:
+                    await self._attend(socket)
+                if socket.close_code == CloseCode.NORMAL_CLOSURE:
+                    break
+                last_seen = time.monotonic()
+            except InvalidStatus as refusal:
+                if refusal.response.status_code == 404:
+                    forget(self.session)
+                if refusal.response.status_code < 500:
+                    break
+            except (OSError, WebSocketException) as error:
+                log.info("No server: %s", error)
+            await asyncio.sleep(0.5)
+        if watching:
+            watching.cancel()
+
+    def _dial(self) -> connect:
+        settings = Settings.load()
+        url, token = settings.url, settings.token
+        if not url:
+            address = local_server.find()
+            if not address:
+                raise ConnectionError("the local server is not running")
+            url, token = address.url, token or address.token
+        return connect(
+            f"ws{url.removeprefix('http').rstrip('/')}/api/v1/sessions/{self.session}/link",
+            additional_headers={"Authorization": f"Bearer {token}"},
+            proxy=True if url.startswith("https") else None,
+            compression=None,
+            max_size=MAX_UNSENT,
+        )
+
+    async def _attend(self, socket: ClientConnection) -> None:
+        async def read() -> bytes:
+            with suppress(ConnectionClosed):
+                return await socket.recv(decode=False)
+            return b""
+
+        self.peer = Peer("the server", self._serve, dialer=True)
+        await self.peer.run(read, socket.send)
+
+    async def _serve(self, channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        if method not in self._requests:
+            raise Problem(Code.DENIED, f"The link does not do {method}. Upgrade reflexbox on this machine.")
+        try:
+            return await self._requests[method](channel, **params)  # type: ignore[operator]
+        except OSError as error:
+            raise Problem(Code.UNAVAILABLE, f"On your machine: {error}.") from error
+
+    async def _list_files(self, channel: Channel) -> dict[str, str]:
+        self._offered = await asyncio.to_thread(self.orders.project.fingerprints)
+        return self._offered
+
+    async def _send_files(self, channel: Channel, paths: list[str]) -> None:
+        """Only what the link itself listed: the sandbox chooses among those, and is not trusted."""
+        for piece in self.orders.project.pack(path for path in paths if path in self._offered):
+            await channel.send(piece)
+
+    async def _watch(self) -> None:
+        from watchfiles import awatch
+
+        project = self.orders.project
+        async for _ in awatch(project.root, recursive=not project.only_included, ignore_permission_denied=True):
+            try:
+                if self.peer:
+                    await self.peer.call("edited")
+            except Problem as problem:
+                log.warning("%s", problem)

@@ -1,0 +1,138 @@
+"""Which of the user's files make up the project, and how they are packed."""
+
+import io
+import os
+import socket
+import tarfile
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+from pydantic import BaseModel, PrivateAttr
+
+from reflexbox.errors import Code, Problem
+from reflexbox.settings import Settings, data_dir
+from reflexbox.wire.files import EXECUTABLE, SYMLINK, read_content
+from reflexbox.wire.languages import language_of_manifest
+
+NEVER = {".git", "__pycache__"}
+Rules = list[tuple[str, GitIgnoreSpec]]
+"""The ignore files above a folder, outermost first, each with the path of its own folder."""
+
+
+def find_root(folder: Path) -> Path:
+    """The nearest folder with a repository or a manifest, else `folder` itself. The search stops below home."""
+    for candidate in (folder, *folder.parents[:-1]):
+        if is_too_wide(candidate):
+            break
+        if (candidate / ".git").exists() or language_of_manifest(candidate):
+            return candidate
+    return folder
+
+
+def is_too_wide(folder: Path) -> bool:
+    return Path.home().resolve().is_relative_to(folder)
+
+
+def project_label(root: Path) -> str:
+    return os.fsencode(f"{socket.gethostname()}:{root}").decode(errors="replace")
+
+
+def _rules_in(path: Path) -> GitIgnoreSpec:
+    spec = GitIgnoreSpec.from_lines([])
+    for line in path.read_text("utf-8-sig", "surrogateescape").splitlines():
+        try:
+            spec += GitIgnoreSpec.from_lines([line])
+        except ValueError:  # git passes over a malformed pattern too
+            continue
+    return spec
+
+
+def _ignored(rules: Rules, name: str) -> bool:
+    verdicts = (spec.check_file(name.removeprefix(folder)).include for folder, spec in reversed(rules))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+class Project(BaseModel):
+    root: Path
+    include: list[str] = []
+    """Globs from the root that go in even if they are ignored."""
+    only_included: bool = False
+    _fingerprints: dict[str, tuple[tuple[int, ...], str]] = PrivateAttr(default_factory=dict)
+
+    def files(self) -> dict[str, os.stat_result]:
+        """Raises as soon as a limit is passed, before anything is read."""
+        settings = Settings.load()
+        found: dict[str, os.stat_result] = {}
+        size = 0
+        for name, facts in self._candidates():
+            size += 0 if name in found else facts.st_size
+            found[name] = facts
+            if size > settings.max_project_mb << 20 or len(found) > settings.max_project_files:
+                raise Problem(
+                    Code.TOO_LARGE,
+                    f"{self.root} is over the limit of {settings.max_project_mb} MB and "
+                    f"{settings.max_project_files} files (reached at {name}). Add to .gitignore, choose a smaller "
+                    "--root, or raise REFLEXBOX_MAX_PROJECT_MB or REFLEXBOX_MAX_PROJECT_FILES.",
+                )
+        return found
+
+    def fingerprints(self) -> dict[str, str]:
+        """Only files whose size or times have changed since the last call are read again."""
+        known, self._fingerprints = self._fingerprints, {}
+        for name, facts in self.files().items():
+            stamp = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
+            if name in known and known[name][0] == stamp:
+                self._fingerprints[name] = known[name]
+            elif content := read_content(self.root / name):
+                settled = time.time() - facts.st_ctime > 2  # a coarse clock can hide a second edit
+                self._fingerprints[name] = (stamp if settled else (), content.fingerprint)
+        return {name: fingerprint for name, (_, fingerprint) in self._fingerprints.items()}
+
+    def pack(self, names: Iterable[str]) -> Iterator[bytes]:
+        """A tar archive of these files, in pieces."""
+        buffer = io.BytesIO()
+        for name in names:
+            if content := read_content(self.root / name):
+                member = tarfile.TarInfo(name)
+                member.mode = 0o755 if content.mode == EXECUTABLE else 0o644
+                if content.mode == SYMLINK:
+                    member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(content.data)
+                else:
+                    member.size = len(content.data)
+                padding = bytes(-member.size % tarfile.BLOCKSIZE)
+                buffer.writelines([member.tobuf(), content.data[: member.size], padding])
+            if buffer.tell() > 2**18:
+                yield buffer.getvalue()
+                buffer = io.BytesIO()
+        yield buffer.getvalue() + bytes(2 * tarfile.BLOCKSIZE)
+
+    def _candidates(self) -> Iterator[tuple[str, os.stat_result]]:
+        for pattern in self.include:
+            for path in [self.root / pattern] if (self.root / pattern).exists() else self.root.glob(pattern):
+                name = path.relative_to(self.root).as_posix()
+                if path.is_dir() and not path.is_symlink():
+                    yield from self._walk(f"{name}/", None)
+                else:
+                    yield name, path.lstat()
+        if not self.only_included:
+            exclude = self.root / ".git/info/exclude"
+            yield from self._walk("", [("", _rules_in(exclude))] if exclude.is_file() else [])
+
+    def _walk(self, folder: str, rules: Rules | None) -> Iterator[tuple[str, os.stat_result]]:
+        """With no rules, nothing is ignored."""
+        with os.scandir(self.root / folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+        if folder and ("pyvenv.cfg" in entries or self.root / folder == data_dir().resolve()):
+            return  # a virtual environment works only where it was made; our own folder holds the token
+        if rules is not None and ".gitignore" in entries and entries[".gitignore"].is_file():
+            rules = [*rules, (folder, _rules_in(self.root / folder / ".gitignore"))]
+        for entry in entries.values():
+            name = folder + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "")
+            if entry.name in NEVER or (rules and _ignored(rules, name)):
+                continue
+            if name.endswith("/"):
+                yield from self._walk(name, rules)
+            elif entry.is_file() or entry.is_symlink():
+                yield name, entry.stat(follow_symlinks=False)

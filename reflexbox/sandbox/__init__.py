@@ -1,0 +1,1 @@
+"""All that runs inside a sandbox. It starts fast: the standard library only, and the rest on demand."""

@@ -1,0 +1,46 @@
+"""The supervisor: `python -m reflexbox.sandbox HOME ADDRESS`. An address that starts with @ is abstract."""
+
+import asyncio
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import processes
+from reflexbox.sandbox.box import Box
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import Peer, over_stream
+
+
+async def supervise(home: Path, address: str) -> None:
+    processes.reap_children()
+    box = Box(home)
+
+    async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        module, _, function = method.partition(".")
+        handler = getattr(importlib.import_module(f"reflexbox.sandbox.calls.{module}"), function)
+        try:
+            return await handler(box, channel, **params)
+        except OSError as error:
+            path = os.fsdecode(error.filename or "").removeprefix(f"{box.workspace.root}/")
+            code = Code.NOT_FOUND if isinstance(error, FileNotFoundError) else Code.INVALID
+            raise Problem(code, f"{error.strerror or error}: {path}".strip(": ") + ".") from error
+
+    async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        peer = box.orchestrator = Peer("the orchestrator", serve, dialer=False)
+        await peer.run(*over_stream(reader, writer))
+        writer.close()
+
+    await asyncio.start_unix_server(attend, "\0" + address[1:] if address.startswith("@") else address)
+    # A container's first process gets only the signals that it handles, so the usual ones cannot end it.
+    stopping = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, stopping.set)
+    await stopping.wait()
+    await box.app.stop()
+
+
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+asyncio.run(supervise(Path(sys.argv[1]).resolve(), sys.argv[2]))

@@ -1,0 +1,138 @@
+"""The user's app: one process tree at a time."""
+
+import asyncio
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import endings
+from reflexbox.sandbox.languages import Launch, Plan, plan
+from reflexbox.sandbox.processes import Child
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.box import Box
+
+GRACE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str = "idle"
+    command: str | None = None
+    pid: int | None = None
+    starts: int = 0
+    started_at: float | None = None
+    ended_at: float | None = None
+    exit_code: int | None = None
+    reason: str | None = None
+    first_line: int = 1
+
+
+class App:
+    def __init__(self, box: "Box") -> None:
+        self._box = box
+        self._saved = box.state / "app.json"
+        self._changing = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
+        self._stdin: asyncio.WriteTransport | None = None
+        self._stopping = False
+        self._restarting = False
+        self.child: Child | None = None
+        self.status = Status()
+        with suppress(OSError, ValueError, TypeError):
+            self.status = Status(**json.loads(self._saved.read_bytes()))
+        if self.alive:
+            self._ended(None, "ended with its sandbox")
+
+    @property
+    def alive(self) -> bool:
+        return self.status.state not in ("idle", "exited")
+
+    async def start(self, launch: Launch, env: dict[str, str], first_line: int) -> None:
+        """A launch that cannot work is refused before a running app is touched."""
+        async with self._changing:
+            chosen = plan(self._box.workspace, launch)
+            self._restarting = True
+            try:
+                await self._stop()
+            finally:
+                self._restarting = False
+            self._set(command=chosen.title, starts=self.status.starts + 1, first_line=first_line, state="starting")
+            try:
+                await self._spawn(chosen, env)
+            except Problem as problem:
+                self._ended(127, f"could not start: {problem.message.rstrip('.')}")
+                raise
+
+    async def stop(self) -> None:
+        async with self._changing:
+            await self._stop()
+
+    async def write(self, data: bytes, end: bool, seconds: float) -> None:
+        stdin = self._stdin
+        if not stdin or stdin.is_closing():
+            raise Problem(Code.CONFLICT, "The app is not running, or its stdin is closed.")
+        self._box.log.finish_lines()  # a prompt is over once it is answered
+        stdin.write(data)
+        deadline = time.monotonic() + seconds
+        while stdin.get_write_buffer_size() and not stdin.is_closing():
+            if time.monotonic() > deadline:
+                raise Problem(Code.TIMEOUT, "The app is not reading its stdin. The input stays queued.")
+            await asyncio.sleep(0.01)
+        if end:
+            stdin.close()
+
+    async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
+        log = self._box.log
+        log.note(f"Started `{chosen.title}`")
+        source, sink = os.pipe()
+        with open(source, "rb") as stdin:
+            pipe = open(sink, "wb")  # noqa: SIM115 (the transport closes it)
+            self._stdin, _ = await asyncio.get_running_loop().connect_write_pipe(asyncio.Protocol, pipe)
+            oom_kills = endings.oom_kills()
+            child = self.child = Child(
+                chosen.argv,
+                cwd=chosen.cwd,
+                env=self._box.environment(chosen.env | env),
+                stdout=lambda data: log.write("stdout", data),
+                stderr=lambda data: log.write("stderr", data),
+                stdin=stdin,
+            )
+        self._set(state="running", pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None)
+        self._watching = asyncio.create_task(self._watch(child, oom_kills))
+
+    async def _watch(self, child: Child, oom_kills: int) -> None:
+        status = await child.wait() or 0
+        reason = "was stopped" if self._stopping else endings.describe(status, oom_kills)
+        if not self._stopping:
+            await child.end_tree(GRACE_SECONDS)
+        self.child = None
+        self._ended(endings.exit_code(status), reason)
+
+    async def _stop(self) -> None:
+        if self.child and self._watching:
+            self._stopping = True
+            try:
+                await self.child.end_tree(GRACE_SECONDS)
+                await asyncio.shield(self._watching)
+            finally:
+                self._stopping = False
+
+    def _ended(self, exit_code: int | None, reason: str) -> None:
+        if self._stdin and not self._stdin.is_closing():
+            self._stdin.abort()
+        self._box.log.finish_lines()
+        self._box.log.note(f"The app {reason}", "system" if exit_code == 0 or self._stopping else "error")
+        state = "starting" if self._restarting else "exited"  # a restart never looks like the end
+        self._set(state=state, pid=None, ended_at=time.time(), exit_code=exit_code, reason=reason)
+
+    def _set(self, **changes: Any) -> None:
+        self.status = replace(self.status, **changes)
+        with suppress(OSError):
+            self._saved.write_text(json.dumps(asdict(self.status)))
+        self._box.journal.emit("app", asdict(self.status))
+        self._box.news.announce()

@@ -1,0 +1,31 @@
+"""All that the supervisor owns. It lives on the sandbox's volume, so it outlives any connection."""
+
+import os
+from pathlib import Path
+
+from reflexbox.sandbox.app import App
+from reflexbox.sandbox.journal import Journal
+from reflexbox.sandbox.log import Log
+from reflexbox.sandbox.news import News
+from reflexbox.sandbox.workspace import Workspace
+from reflexbox.wire.peer import Peer
+
+
+class Box:
+    def __init__(self, folder: Path) -> None:
+        self.state = folder / "state"
+        self.home = folder / "home"
+        self.workspace = Workspace(folder / "workspace")
+        for needed in (self.state, self.home, self.workspace.root):
+            needed.mkdir(parents=True, exist_ok=True)
+        self.orchestrator: Peer | None = None
+        self.news = News()
+        """Announced whenever the log or the app's state changes."""
+        self.journal = Journal(self.state / "events.jsonl")
+        self.log = Log(self.state / "log", self.news)
+        self.app = App(self)
+
+    def environment(self, extra: dict[str, str]) -> dict[str, str]:
+        """What the app and the shell start with: the image's variables, then the session's."""
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra

@@ -1,0 +1,37 @@
+import asyncio
+from dataclasses import asdict
+from typing import Any
+
+from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.languages import Launch, recognise
+from reflexbox.wire.channel import Channel
+
+
+async def needs(box: Box, channel: Channel, launch: dict[str, Any]) -> dict[str, str | None]:
+    return {"language": recognise(box.workspace, Launch(**launch)), "version": None}
+
+
+async def status(box: Box, channel: Channel, wait: float = 0) -> dict[str, Any]:
+    """With `wait`, give the app that long to end."""
+    await box.news.until(lambda: not box.app.alive, wait)
+    return asdict(box.app.status)
+
+
+async def start(
+    box: Box, channel: Channel, launch: dict[str, Any], env: dict[str, str], first_line: int
+) -> dict[str, Any]:
+    # A caller that goes away must not leave the app half started.
+    await asyncio.shield(box.app.start(Launch(**launch), env, first_line))
+    return asdict(box.app.status)
+
+
+async def stop(box: Box, channel: Channel) -> dict[str, Any]:
+    await asyncio.shield(box.app.stop())
+    return asdict(box.app.status)
+
+
+async def write(box: Box, channel: Channel, text: str, end: bool = False, wait: float = 5) -> int:
+    """Returns the number of the last log line before the input."""
+    before = box.log.newest + len(box.log.unfinished)
+    await box.app.write(text.encode(), end, wait)
+    return before

@@ -1,0 +1,123 @@
+import difflib
+import errno
+import itertools
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.grep import grep
+from reflexbox.sandbox.workspace import readable
+from reflexbox.wire.channel import Channel
+
+MAX_FILE_BYTES = 32 * 2**20
+PAGE_BYTES = 2**20
+MAX_ENTRIES = 5000
+
+
+def _load(path: Path, name: str) -> bytes:
+    if not path.is_file():  # opening a named pipe would never return
+        hint = "is not a file" if path.exists() else "does not exist"
+        code = Code.INVALID if path.exists() else Code.NOT_FOUND
+        raise Problem(code, f"{name} {hint}. list_directory shows what is there.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise Problem(Code.TOO_LARGE, f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Use search_files or the shell.")
+    data = path.read_bytes()
+    if b"\0" in data[:8000]:
+        raise Problem(Code.INVALID, f"{name} is binary, or UTF-16 ({len(data)} bytes). File tools need UTF-8.")
+    return data
+
+
+def _save(path: Path, data: bytes) -> None:
+    """A write that fails part way leaves the old file whole."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "It is a folder", str(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".reflexbox-{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(data)
+        draft.chmod(path.stat().st_mode if path.exists() else 0o644)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+async def read(box: Box, channel: Channel, path: str, offset: int, limit: int) -> dict[str, Any]:
+    found = box.workspace.resolve(path)
+    lines = _load(found, path).splitlines()
+    wanted = [line[:PAGE_BYTES] for line in lines[offset - 1 : offset - 1 + limit]]
+    sizes = itertools.accumulate(map(len, wanted))
+    page = [line.decode("utf-8-sig", "replace") for line, size in zip(wanted, sizes, strict=True) if size <= PAGE_BYTES]
+    return {"path": box.workspace.name(found), "offset": offset, "total_lines": len(lines), "lines": page}
+
+
+async def write(box: Box, channel: Channel, path: str, content: str) -> bool:
+    """Returns whether the file is new."""
+    found = box.workspace.resolve(path)
+    new = not found.exists()
+    _save(found, content.encode())
+    return new
+
+
+async def edit(box: Box, channel: Channel, path: str, old: str, new: str, everywhere: bool) -> list[int]:
+    """Returns the line of each replacement. Every byte outside them stays, and so does the kind of line end."""
+    found = box.workspace.resolve(path)
+    data = _load(found, path)
+    pattern = rb"\r?\n".join(re.escape(line.encode()) for line in re.split(r"\r?\n", old))
+    overlapping = pattern if everywhere else rb"(?<!\r)(?=%s)" % pattern
+    starts = [match.start() for match in re.finditer(overlapping, data)]
+    gaps = (data.count(b"\n", *span) for span in itertools.pairwise([0, *starts]))
+    lines = [count + 1 for count in itertools.accumulate(gaps)]
+    if not lines:
+        raise Problem(Code.NOT_FOUND, f"old_string is not in {path}.{_nearest(data, old)} Nothing was changed.")
+    if len(lines) > 1 and not everywhere:
+        raise Problem(
+            Code.CONFLICT,
+            f"old_string is in {path} {len(lines)} times (lines {', '.join(map(str, lines[:10]))}). "
+            "Add the lines around it, or set replace_all. Nothing was changed.",
+        )
+
+    def replacement(match: re.Match[bytes]) -> bytes:
+        end = data.find(b"\n", match.start())
+        end = end if end >= 0 else data.rfind(b"\n")
+        newline = "\r\n" if end > 0 and data[end - 1 : end] == b"\r" else "\n"
+        return newline.join(re.split(r"\r?\n", new)).encode()
+
+    _save(found, re.sub(pattern, replacement, data))
+    return lines
+
+
+def _nearest(data: bytes, old: str) -> str:
+    lines = [line[:200] for line in data.decode(errors="replace").split("\n", 5000)[:5000]]
+    close = difflib.get_close_matches(old.strip("\r\n").partition("\n")[0][:200], lines, 1)
+    return f" The nearest is line {lines.index(close[0]) + 1}: {close[0].rstrip()!r}." if close else ""
+
+
+async def entries(box: Box, channel: Channel, path: str) -> dict[str, Any]:
+    with os.scandir(box.workspace.resolve(path)) as scan:
+        found = sorted(scan, key=lambda entry: (not entry.is_dir(follow_symlinks=False), entry.name))
+    return {"total": len(found), "entries": [_describe(entry) for entry in found[:MAX_ENTRIES]]}
+
+
+def _describe(entry: os.DirEntry[str]) -> dict[str, Any]:
+    kind = "link" if entry.is_symlink() else "folder" if entry.is_dir() else "file"
+    return {"name": readable(entry.name), "kind": kind, "size": entry.stat(follow_symlinks=False).st_size}
+
+
+async def search(
+    box: Box, channel: Channel, pattern: str, path: str, glob: str | None, regex: bool, ignore_case: bool, count: int
+) -> dict[str, Any]:
+    found = box.workspace.resolve(path)
+    found.stat()
+    inside = found.relative_to(box.workspace.root)
+    scope = f":(glob){inside / '**' / glob}" if glob and found.is_dir() else f":(literal){inside}"
+    options = ["-n", "-I", "--exclude-standard", "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
+    output = await grep(box.workspace.root, pattern, options, [scope])
+    rows = re.finditer(rb"([^\0]*)\0(\d+)\0([^\n]*)\n", output)
+    matches = [
+        {"path": readable(row[1]), "line": int(row[2]), "text": row[3][:500].decode(errors="replace").rstrip()}
+        for row in itertools.islice(rows, count)
+    ]
+    return {"total": output.count(b"\n"), "matches": matches}

@@ -1,0 +1,167 @@
+"""Child processes. Start every one through here: as the container's init, we reap them all ourselves."""
+
+import asyncio
+import fcntl
+import itertools
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+
+MARK = "REFLEXBOX_TREE"
+READ_BYTES = 2**18
+F_SETPIPE_SZ = 1031
+
+_children: dict[int, "Child"] = {}
+_marks = (f"{os.urandom(4).hex()}-{number}" for number in itertools.count())
+
+
+def reap_children() -> None:
+    def reap() -> None:
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if child := _children.pop(ended[0], None):
+                    child.note_exit(os.waitstatus_to_exitcode(ended[1]))
+
+    asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, reap)
+
+
+class Pipe:
+    """Hands what a child writes to `consume`, for as long as anything holds the other end."""
+
+    def __init__(self, consume: Callable[[bytes], object]) -> None:
+        self._consume = consume
+        self._source, self.sink = os.pipe()
+        self._open = True
+        with suppress(OSError):  # Linux only
+            fcntl.fcntl(self._source, F_SETPIPE_SZ, READ_BYTES)
+        os.set_blocking(self._source, False)
+        asyncio.get_running_loop().add_reader(self._source, self.drain)
+
+    def drain(self) -> None:
+        """Take what is in the pipe now, which is all that an ended process wrote."""
+        with suppress(BlockingIOError):
+            if not self._open:
+                return
+            if data := os.read(self._source, READ_BYTES):
+                self._consume(data)
+            else:
+                self._open = False
+                asyncio.get_running_loop().remove_reader(self._source)
+                os.close(self._source)
+
+
+class Child:
+    """A process in a session of its own, with a mark that all its descendants inherit."""
+
+    def __init__(
+        self,
+        argv: Sequence[str | Path],
+        *,
+        cwd: Path,
+        env: dict[str, str],
+        stdout: Callable[[bytes], object],
+        stderr: Callable[[bytes], object],
+        stdin: Any = subprocess.DEVNULL,
+    ) -> None:
+        self._mark = next(_marks)
+        self._exited = asyncio.Event()
+        self._pipes = Pipe(stdout), Pipe(stderr)
+        try:
+            self._popen = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env | {MARK: self._mark},
+                stdin=stdin,
+                stdout=self._pipes[0].sink,
+                stderr=self._pipes[1].sink,
+                start_new_session=True,
+            )
+        except OSError as error:
+            name = error.filename or argv[0]
+            raise Problem(Code.UNAVAILABLE, f"Cannot start {name}: {error.strerror}.") from error
+        finally:
+            for pipe in self._pipes:
+                os.close(pipe.sink)
+        self.pid = self._popen.pid
+        _children[self.pid] = self
+        with suppress(OSError):  # when memory runs out, the kernel should kill it and not us
+            Path(f"/proc/{self.pid}/oom_score_adj").write_text("1000")
+
+    @property
+    def status(self) -> int | None:
+        """The exit code, or minus the signal that killed it; None while it runs."""
+        return self._popen.returncode
+
+    async def wait(self, seconds: float | None = None) -> int | None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._exited.wait()
+        return self.status
+
+    def note_exit(self, status: int) -> None:
+        self._popen.returncode = status
+        self.drain()
+        self._exited.set()
+
+    def drain(self) -> None:
+        for pipe in self._pipes:
+            pipe.drain()
+
+    def tree(self) -> list[Any]:
+        """The live `psutil` processes that descend from this one, however they have detached themselves."""
+        import psutil
+
+        found = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                ours = os.getsid(process.pid) == self.pid or process.environ().get(MARK) == self._mark
+                if ours and process not in found and process.status() != psutil.STATUS_ZOMBIE:
+                    found |= {process, *process.children(recursive=True)}
+        return list(found)
+
+    def signal_tree(self, number: int) -> bool:
+        """Whether anything was there to signal."""
+        members = self.tree()
+        with suppress(OSError):
+            os.killpg(self.pid, number)
+        for process in members:
+            with suppress(OSError):
+                if os.getpgid(process.pid) != self.pid:
+                    os.kill(process.pid, number)
+        return bool(members)
+
+    async def end_tree(self, grace: float = 0) -> None:
+        """Ask the whole tree to end, and kill what is left after `grace` seconds."""
+        deadline = asyncio.get_running_loop().time() + grace
+        if grace and self.signal_tree(signal.SIGTERM):
+            await self.wait(grace)
+            while self.tree() and asyncio.get_running_loop().time() < deadline:
+                await asyncio.sleep(0.02)
+        for _ in range(100):  # a tree that forks while it dies takes more than one pass
+            if not self.signal_tree(signal.SIGKILL):
+                break
+            await asyncio.sleep(0.01)
+        await self.wait(1)
+        self.drain()
+
+
+async def capture(
+    argv: Sequence[str | Path], *, cwd: Path, env: dict[str, str], seconds: float, stdin: Any = subprocess.DEVNULL
+) -> tuple[int, bytes, bytes]:
+    """Run a program of our own choosing to its end: its status, stdout and stderr."""
+    out, err = bytearray(), bytearray()
+    child = Child(argv, cwd=cwd, env=env, stdout=out.extend, stderr=err.extend, stdin=stdin)
+    try:
+        status = await child.wait(seconds)
+    finally:
+        if child.status is None:
+            child.signal_tree(signal.SIGKILL)
+    if status is None:
+        raise Problem(Code.TIMEOUT, f"{argv[0]} took over {seconds:g} s. Ask for something narrower.")
+    return status, bytes(out), bytes(err)
