@@ -9,15 +9,21 @@ import uvicorn
 
 from reflexbox import local_server
 from reflexbox.errors import Code, Problem
+from reflexbox.models.runs import ModelAccess
+from reflexbox.orchestrator.api.access import Person
 from reflexbox.orchestrator.app import create_app
+from reflexbox.orchestrator.runs.queue import Queue, RedisQueue, ThreadQueue
 from reflexbox.orchestrator.services import Services, every
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.settings import data_dir
+from reflexbox.worker.settings import WorkerSettings
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise Problem(
@@ -27,12 +33,38 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+class LocalWorker:
+    """The worker inside a server that has no Redis. It alone holds the key, and only in memory."""
+
+    def __init__(self) -> None:
+        self.url = ""
+        self._access = ModelAccess.from_environment()
+        os.environ.pop("ANTHROPIC_API_KEY", None)  # so that no child of the server can inherit it
+
+    def work(self, run_id: str, token: str) -> None:
+        from reflexbox.worker.job import work  # takes seconds, which the server's start must not pay
+
+        work(run_id, token, self.url, self._access)
+
+    async def take_key(self, caller: Person, access: ModelAccess) -> None:
+        if not caller.admin:
+            raise Problem(Code.DENIED, "Only the server's owner may set its model key.")
+        self._access = access
+
+
 class Server(uvicorn.Server):
     def __init__(self, settings: ServerSettings, exit_when_idle: bool) -> None:
         self._token = settings.token or local_server.owner_token()
-        self._services = Services(settings, self._token)
+        self._worker = LocalWorker()
+        queue: Queue
+        if settings.redis_url:
+            queue = RedisQueue(settings.redis_url)
+        else:
+            queue = ThreadQueue(self._worker.work, WorkerSettings.load().slots)
+        self._services = Services(settings, self._token, queue)
         self._exit_when_idle = exit_when_idle
         self._app = create_app(self._services)
+        self._app.put("/api/v1/model-key", status_code=204, include_in_schema=False)(self._worker.take_key)
         super().__init__(uvicorn.Config(self._app, log_level="warning", timeout_graceful_shutdown=1))
 
     async def main_loop(self) -> None:
@@ -40,6 +72,7 @@ class Server(uvicorn.Server):
         host, port = self.servers[0].sockets[0].getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self._worker.url = url
         with local_server.announce(local_server.Address(url=url, token=self._token, pid=os.getpid())):
             link = local_server.login_link(settings.public_url or url, self._token)
             print(f"Reflexbox is up. Open {link}", flush=True)

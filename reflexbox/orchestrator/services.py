@@ -7,6 +7,10 @@ from contextlib import asynccontextmanager
 
 from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.runs.assignments import Assignments
+from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.queue import Queue
+from reflexbox.orchestrator.runs.settings import AgentSettings
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import RENEW_SECONDS
 from reflexbox.orchestrator.sessions.manager import Sessions
@@ -27,19 +31,22 @@ async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
 
 
 class Services:
-    def __init__(self, settings: ServerSettings, owner_token: str) -> None:
+    def __init__(self, settings: ServerSettings, owner_token: str, queue: Queue) -> None:
         self.settings = settings
         self.db = Database(settings.database_url or sqlite_url(data_dir()))
         self.auth = Auth(self.db, owner_token)
         self.events = Events(self.db)
         self.runtimes = Runtimes(settings, self.db.install)
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
+        self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
+        self.assignments = Assignments(self.runs, self.db, self.events)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         chores = [
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.reconcile)),
             asyncio.create_task(every(60, self.sessions.sweep)),
+            asyncio.create_task(every(1, self.runs.reconcile)),
         ]
         try:
             yield

@@ -37,7 +37,12 @@ TRANSITIONS: dict[State, dict[Step, State]] = {
     },
 }
 
-ENDINGS = {State.DONE: Step.ANSWER, State.CAPPED: Step.CAP, State.FAILED: Step.FAIL, State.CANCELLED: Step.STOP}
+ENDINGS = {
+    State.DONE: Step.ANSWER,
+    State.CAPPED: Step.CAP,
+    State.FAILED: Step.FAIL,
+    State.CANCELLED: Step.STOP,
+}
 """The step that a worker's outcome stands for."""
 
 WORKING = (State.RUNNING, State.CANCELLING)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from reflexbox.models.runs import Caps, Price
+from reflexbox.models.runs import Caps, Price, RunKind
 from reflexbox.settings import Section
 
 
@@ -40,7 +40,7 @@ class AgentSettings(Section):
     """The most that one run may spend, in US dollars."""
     window_tokens: int = Field(150_000, ge=2_000)
     """The size at which a conversation is continued from a summary."""
-    prices: dict[str, Price] = {}
+    prices: dict[str, Price] = Field(default_factory=dict)
     """US dollars per million tokens by model, as `input`, `output`, `cache_write` and `cache_read`."""
     run_lease_seconds: float = Field(15, ge=2)
     """How long a worker may be silent before its run goes to another."""
@@ -48,6 +48,9 @@ class AgentSettings(Section):
     @property
     def caps(self) -> Caps:
         return Caps(turns=self.max_turns, seconds=self.max_run_seconds, usd=self.max_run_usd)
+
+    def model_for(self, kind: RunKind) -> str:
+        return self.review_model if kind == RunKind.REVIEW else self.model
 
     def price(self, model: str) -> Price:
         """A model with no known price is charged as the dearest one, so that it cannot escape a cap."""

@@ -11,7 +11,12 @@ _markdown = MarkdownIt("js-default", {"html": False}).disable("image")
 def item(entry: Entry) -> Item | None:
     if entry.kind in ("reply", "summary") and entry.text:
         html = _markdown.render(entry.text)
-        return Item(run_id=entry.run_id, kind="text" if entry.kind == "reply" else "summary", text=entry.text, html=html)
+        return Item(
+            run_id=entry.run_id,
+            kind="text" if entry.kind == "reply" else "summary",
+            text=entry.text,
+            html=html,
+        )
     if entry.call is None:
         return None
     return Item(

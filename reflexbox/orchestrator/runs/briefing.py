@@ -1,0 +1,47 @@
+"""What the agent is told. A feature with something to say adds a function to `SECTIONS` or to `CONTEXT`."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+
+from reflexbox.errors import Problem
+from reflexbox.models.runs import RunKind, as_data
+from reflexbox.orchestrator.rendering import app_state, clip
+from reflexbox.orchestrator.sessions.session import Session
+
+log = logging.getLogger(__name__)
+
+
+def prompt(name: str) -> str:
+    return files(__package__).joinpath(f"prompts/{name}.md").read_text(encoding="utf-8").strip()
+
+
+def _grants(session: Session) -> str:
+    return f"This session's grants: {', '.join(session.row.grants) or 'none, so files are read-only'}."
+
+
+async def _app(session: Session) -> str:
+    return app_state(session.app)
+
+
+SECTIONS: list[Callable[[Session], str | None]] = [_grants]
+"""Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
+
+CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app}
+"""Evidence that goes before each question, by the name of its source. It is bounded and marked as data."""
+
+
+def system_prompt(session: Session, kind: RunKind) -> str:
+    return "\n\n".join(
+        filter(None, [prompt("agent"), prompt(kind), *(section(session) for section in SECTIONS)])
+    )
+
+
+async def context(session: Session, evidence: dict[str, str]) -> list[str]:
+    found: dict[str, str | None] = {}
+    for source, gather in CONTEXT.items():
+        try:
+            found[source] = await gather(session)
+        except Problem as problem:  # a broken sandbox is a fair thing to ask about
+            log.info("Session %s has no %s: %s", session.id, source, problem)
+    return [as_data(source, clip(text)) for source, text in (found | evidence).items() if text]

@@ -1,0 +1,23 @@
+"""Where runs are queued, and how many go at once."""
+
+from pydantic import Field
+
+from reflexbox.models.runs import RunKind
+from reflexbox.settings import Section
+
+
+class WorkerSettings(Section):
+    """The queue and its workers."""
+
+    redis_url: str | None = None
+    """With it, agent runs go to RQ workers; without it, to threads in the server."""
+    chat_slots: int = Field(4, ge=0)
+    """How many chat runs one worker takes at once."""
+    triggered_slots: int = Field(2, ge=0)
+    """How many triggered runs one worker takes at once."""
+    review_slots: int = Field(5, ge=0)
+    """How many review runs one worker takes at once."""
+
+    @property
+    def slots(self) -> dict[RunKind, int]:
+        return {kind: getattr(self, f"{kind}_slots") for kind in RunKind}
