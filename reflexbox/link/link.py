@@ -75,7 +75,9 @@ class Link:
             return b""
 
         self.peer = Peer("the server", self._serve, dialer=True)
+        catching_up = asyncio.create_task(self._report_edits())
         await self.peer.run(read, socket.send)
+        await catching_up
 
     async def _serve(self, channel: Channel, method: str, params: dict[str, Any]) -> Any:
         if method not in self._requests:
@@ -98,9 +100,14 @@ class Link:
         from watchfiles import awatch
 
         project = self.orders.project
-        async for _ in awatch(project.root, recursive=not project.only_included, ignore_permission_denied=True):
-            try:
-                if self.peer:
-                    await self.peer.call("edited")
-            except Problem as problem:
-                log.warning("%s", problem)
+        async for _ in awatch(
+            project.root, recursive=not project.only_included, ignore_permission_denied=True
+        ):
+            await self._report_edits()
+
+    async def _report_edits(self) -> None:
+        try:
+            if self.peer and self.orders.watch:
+                await self.peer.call("edited")
+        except Problem as problem:
+            log.warning("%s", problem)

@@ -1,9 +1,12 @@
 """What a session's link may do. It comes from the user's own flags, and never from the server."""
 
+import time
+
 from pydantic import BaseModel
 
 from reflexbox import local_server
 from reflexbox.background import spawn
+from reflexbox.client import Client
 from reflexbox.link.project import Project
 from reflexbox.settings import data_dir
 
@@ -21,11 +24,21 @@ class Orders(BaseModel):
         return cls.model_validate_json(path.read_bytes()) if path.exists() else None
 
 
-def ensure_link(session: str) -> None:
-    """Start the link of a session that began on this machine, unless it is running."""
+def ensure_link(session: str) -> bool:
+    """Start the link of a session that began on this machine, unless it is running. True if it was started."""
     if Orders.load(session) and (lock := local_server.try_lock(f"links/{session}.lock")):
         lock.close()
         spawn(["link", session], local_server.private_file(f"links/{session}.log"))
+        return True
+    return False
+
+
+def revive_link(client: Client, session: str) -> None:
+    """A link exits when its session stops. Bring it back before the session is used again."""
+    if ensure_link(session):
+        deadline = time.monotonic() + 10
+        while not client.get(f"/sessions/{session}")["linked"] and time.monotonic() < deadline:
+            time.sleep(0.05)
 
 
 def forget(session: str) -> None:

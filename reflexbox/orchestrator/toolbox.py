@@ -47,7 +47,9 @@ class Call:
 
     def need(self, grant: Grant, what: str) -> None:
         if not self.has(grant):
-            raise Problem(Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}.")
+            raise Problem(
+                Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}."
+            )
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ def _untitled(schema: Any) -> Any:
 _declared: dict[str, Tool] = {}
 
 
-def tool(effect: Effect, grant: Grant | None = None, *, for_agent: bool = True) -> Callable[[Handler], Handler]:
+def tool(
+    effect: Effect, grant: Grant | None = None, *, for_agent: bool = True
+) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:

@@ -152,7 +152,12 @@ class Child:
 
 
 async def capture(
-    argv: Sequence[str | Path], *, cwd: Path, env: dict[str, str], seconds: float, stdin: Any = subprocess.DEVNULL
+    argv: Sequence[str | Path],
+    *,
+    cwd: Path,
+    env: dict[str, str],
+    seconds: float,
+    stdin: Any = subprocess.DEVNULL,
 ) -> tuple[int, bytes, bytes]:
     """Run a program of our own choosing to its end: its status, stdout and stderr."""
     out, err = bytearray(), bytearray()

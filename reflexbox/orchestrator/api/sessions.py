@@ -17,7 +17,9 @@ class Stdin(Input):
 
 
 @router.get("")
-async def list_sessions(services: TheServices, caller: AnyCaller, project: str | None = None) -> list[SessionInfo]:
+async def list_sessions(
+    services: TheServices, caller: AnyCaller, project: str | None = None
+) -> list[SessionInfo]:
     """Newest first."""
     narrowed = [] if project is None else [SessionRow.project == project]
     return [session.info() for session in services.sessions.where(caller.sees(), *narrowed)]
@@ -25,7 +27,7 @@ async def list_sessions(services: TheServices, caller: AnyCaller, project: str |
 
 @router.post("", status_code=201)
 async def create_session(services: TheServices, caller: Person, wanted: NewSession) -> SessionInfo:
-    """Make an empty session. Upload its workspace next, then call the `start_process` tool."""
+    """Make an empty session. Upload its workspace next."""
     return services.sessions.create(caller, wanted).info()
 
 
@@ -42,11 +44,17 @@ async def change_session(session: ManagedSession, change: SessionChange) -> Sess
 
 
 @router.put("/{session_id}/workspace")
-async def upload_workspace(session: ManagedSession, request: Request) -> SyncReport:
-    """Add the files of a tar archive, plain or compressed. Image builds report as `progress` events."""
+async def upload_workspace(session: ManagedSession, request: Request, start: bool = False) -> SyncReport:
+    """Add the files of a tar archive, plain or compressed, and with `start`, start the app.
+
+    An image build reports as `progress` events meanwhile.
+    """
     async with session.launching:
         report = await syncing.receive(session, request.stream(), deleted=[])
         await launching.prepare(session, session.launch)
+    if start:
+        await launching.start_app(session, synced=True)
+    session.expect_link()
     return report
 
 

@@ -27,6 +27,8 @@ from reflexbox.wire.peer import Peer
 
 T = TypeVar("T")
 
+LINK_SECONDS = 10
+
 log = logging.getLogger(__name__)
 
 
@@ -72,6 +74,7 @@ class Session:
         self._listening: asyncio.Task[None] | None = None
         self._changing = asyncio.Lock()
         self._removed = False
+        self.expect_link()
 
     @property
     def launch(self) -> Launch:
@@ -94,10 +97,18 @@ class Session:
         stored = {name: getattr(self.row, name) for name in SessionInfo.model_fields.keys() - derived.keys()}
         return SessionInfo.model_validate(stored | derived)
 
+    def expect_link(self) -> None:
+        """A link is starting or reconnecting, so a sync should wait a moment for it."""
+        self.link_due = time.monotonic() + LINK_SECONDS
+
     def relative(self, path: str) -> str:
         """A path from the project's root, given one that may start with the root on the user's own machine."""
         root = self.row.project.partition(":")[2].rstrip("/")
-        return (path.removeprefix(root).lstrip("/") or ".") if root and f"{path}/".startswith(f"{root}/") else path
+        return (
+            (path.removeprefix(root).lstrip("/") or ".")
+            if root and f"{path}/".startswith(f"{root}/")
+            else path
+        )
 
     def update(self, **values: Any) -> None:
         """Store the values, and tell every listener how the session now stands."""
@@ -166,7 +177,9 @@ class Session:
         try:
             await runtime.start(sandbox, self.toolchain, self.progress)
             supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
-            app = await supervisor.ask(AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20)
+            app = await supervisor.ask(
+                AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20
+            )
         except BaseException as error:
             await self.disconnect()
             if isinstance(error, Problem):

@@ -1,6 +1,7 @@
 """Brings the user's files into a session's workspace: uploaded whole, or as edits through the link."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterable, AsyncIterator
 
 from reflexbox.errors import Code, Problem
@@ -8,7 +9,6 @@ from reflexbox.models.sessions import SyncReport
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import validated
 
-LINK_PATIENCE = 10
 TRANSFER_SECONDS = 900
 TAR_OVERHEAD = 3072
 """The most that a tar archive adds to one file."""
@@ -22,7 +22,9 @@ async def receive(session: Session, archive: AsyncIterable[bytes], deleted: list
     peer = (await session.supervisor()).peer
     try:
         async with asyncio.timeout(TRANSFER_SECONDS):
-            with peer.open("workspace.receive", deleted=deleted, max_bytes=max_bytes, max_files=max_files) as sink:
+            with peer.open(
+                "workspace.receive", deleted=deleted, max_bytes=max_bytes, max_files=max_files
+            ) as sink:
                 async for data in archive:
                     room -= len(data)
                     if room < 0:
@@ -38,11 +40,9 @@ async def sync(session: Session) -> SyncReport:
     """Fetch what was edited on the user's machine since the last sync, and say so in the log."""
     if not session.row.linked:
         return SyncReport()
-    for _ in range(LINK_PATIENCE * 50):
-        if link := session.link:
-            break
+    while not session.link and time.monotonic() < session.link_due:
         await asyncio.sleep(0.02)
-    else:
+    if not (link := session.link):
         await session.note("The link to your machine is down, so edits made there were not synced.", "error")
         return SyncReport()
 

@@ -1,0 +1,50 @@
+import json
+import sys
+
+import click
+
+from reflexbox.cli.connect import connect, find_session, json_option
+from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import revive_link
+from reflexbox.models.tools import ToolInfo
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[SESSION] [TOOL [JSON]]")
+@json_option
+def command(words: tuple[str, ...], as_json: bool) -> None:
+    """Call a tool, as the agent would. Without a TOOL, list them.
+
+    JSON is an object with the tool's arguments; - reads it from stdin.
+    """
+    rest = list(words)
+    named = len(rest) == 3 or (rest and set(rest[0]) <= set("0123456789abcdef"))
+    name = rest.pop(0) if named else None
+    if len(rest) > 2:
+        raise click.UsageError("Put the JSON in single quotes.")
+    client = connect()
+    session = find_session(client, name)
+    if not rest:
+        tools = client.get(f"/sessions/{session.id}/tools")
+        lines = (_summary(ToolInfo.model_validate(tool)) for tool in tools)
+        return click.echo(json.dumps(tools) if as_json else "\n".join(lines))
+    arguments = _arguments(rest[1]) if rest[1:] else {}
+    revive_link(client, session.id)
+    reply = client.call(session.id, rest[0], **arguments)
+    return click.echo(reply.model_dump_json() if as_json else reply.text)
+
+
+def _arguments(given: str) -> dict[str, object]:
+    try:
+        arguments = json.loads(sys.stdin.buffer.read() if given == "-" else given)
+    except (ValueError, RecursionError) as error:
+        raise Problem(Code.INVALID, f"The arguments are not JSON: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise Problem(Code.INVALID, 'The arguments must be a JSON object, like {"path": "app.py"}.')
+    return arguments
+
+
+def _summary(tool: ToolInfo) -> str:
+    required = tool.input_schema.get("required", [])
+    names = ", ".join(name + "?" * (name not in required) for name in tool.input_schema["properties"])
+    return f"{tool.name}({names})\n    {tool.description}"

@@ -1,0 +1,165 @@
+"""The options of a run, and what they ask for."""
+
+import io
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+from dotenv.parser import parse_stream
+from pydantic import ValidationError
+
+from reflexbox.cli.connect import json_option
+from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import Orders
+from reflexbox.link.project import Project, find_root, is_too_wide, project_label
+from reflexbox.models.sessions import Grant, Input, Launch, NewSession, ProjectPath
+from reflexbox.settings import RuntimeName, Settings, explain, read_text, read_toml
+from reflexbox.wire.languages import language_of_entry
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EVERY_GRANT: tuple[Grant, ...] = get_args(Grant)
+GRANT_FLAGS: dict[str, tuple[tuple[Grant, ...], str]] = {
+    "--write": (("write",), "Let the agent edit the sandbox's copy of the project."),
+    "--shell": (("shell",), "Let the agent run commands in the sandbox."),
+    "-d --debug": (("debug",), "Run the app under its debugger."),
+    "--inject": (("inject",), "Load probes into the app."),
+    "--eval": (("eval",), "Let the agent run code inside the app. Implies --inject."),
+    "--dev": (("write", "shell", "eval"), "--write --shell --eval"),
+    "--inspect": (("eval", "debug"), "--eval --debug"),
+    "--full --dangerously-skip-permissions": (EVERY_GRANT, "Give every grant."),
+}
+OPTIONS = [
+    *(click.option(*flag.split(), is_flag=True, help=text) for flag, (_, text) in GRANT_FLAGS.items()),
+    click.option("--command", help='Run this in place of an entry, as in "uvicorn app:app".'),
+    click.option("--root", type=click.Path(exists=True, file_okay=False), help="The folder to copy in."),
+    click.option("--include", multiple=True, metavar="GLOB", help="Copy these in even if they are ignored."),
+    click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="Set a variable for the app."),
+    click.option("--env-file", multiple=True, type=Path, metavar="FILE", help="Read variables from a file."),
+    click.option("--node-args", default="", help="Options for Node."),
+    click.option("-w", "--watch", is_flag=True, help="Restart the app when you edit its files."),
+    click.option("-i", "--interactive", is_flag=True, help="Pass stdin to the app; the agent may type too."),
+    click.option("--runtime", type=click.Choice(get_args(RuntimeName)), help="local has no isolation."),
+    click.option("--mcp", is_flag=True, help="Serve the tools over MCP on stdio."),
+    click.option("--detach", is_flag=True, help="Return once the app has started."),
+    json_option,
+    click.option("-p", "--port", type=click.IntRange(0, 65535), help="The dashboard's port (3099)."),
+    click.option("-h", "--host", help="The address that the dashboard listens on (loopback)."),
+    click.option("-o", "--open", is_flag=True, help="Open the dashboard in a browser."),
+    click.option("--no-webui", is_flag=True, help="Do not print the dashboard's link."),
+]
+
+
+def run_options(command: Command) -> Command:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command
+
+
+class ProjectFile(Input):
+    """A project's own reflexbox.toml. Whoever wrote the project wrote this, so it can grant nothing."""
+
+    entry: ProjectPath | None = None
+    command: str | None = None
+    include: list[ProjectPath] = []  # noqa: RUF012
+
+    @classmethod
+    def load(cls, root: Path) -> "ProjectFile":
+        try:
+            return cls.model_validate(read_toml(root / "reflexbox.toml"))
+        except ValidationError as error:
+            keys = ", ".join(cls.model_fields)
+            raise Problem(
+                Code.INVALID, f"{root}/reflexbox.toml: {explain(error)}. It may set {keys}."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    session: NewSession
+    orders: Orders
+
+
+def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Request:
+    """Everything that can be refused is refused here, before a server or a session is started."""
+    settings = Settings.load(port=flags["port"], host=flags["host"], runtime=flags["runtime"])
+    here, target = Path.cwd(), Path(entry or ".").resolve()
+    if not target.exists():
+        raise Problem(
+            Code.NOT_FOUND, f"{entry} is neither a file, a folder nor a command. See `reflexbox --help`."
+        )
+    root = (
+        Path(flags["root"]).resolve()
+        if flags["root"]
+        else find_root(target if target.is_dir() else target.parent)
+    )
+    if not target.is_relative_to(root):
+        if entry:
+            raise Problem(Code.INVALID, f"{entry} is not inside the root, {root}.")
+        target = root
+    wide = is_too_wide(root) and not flags["root"]
+    own = ProjectFile() if wide else ProjectFile.load(root)
+    command = flags["command"]
+    if target == root and not command and (entry or not flags["mcp"]):
+        command, target = own.command, root / (own.entry or ".")
+        entry = entry or own.entry
+    if target.is_file() and not command:
+        language_of_entry(target.name)
+    if not (entry or command or flags["mcp"]):
+        raise Problem(Code.INVALID, "Nothing to run. Name a file or a folder, or use --command.")
+    name = target.relative_to(root).as_posix()
+    try:
+        include = [*own.include, *ProjectFile(include=list(flags["include"])).include]
+        session = NewSession(
+            name=(root.name if target == root else target.name) or "app",
+            project=project_label(root),
+            grants=[
+                grant for flag, (grants, _) in GRANT_FLAGS.items() if flags[_key(flag)] for grant in grants
+            ],
+            launch=Launch(
+                entry=name if entry else None,
+                command=command,
+                args=args,
+                node_args=shlex.split(flags["node_args"]),
+                cwd=here.relative_to(root).as_posix() if here.is_relative_to(root) else ".",
+                interactive=flags["interactive"],
+            ),
+            env=read_env(flags["env_file"], flags["env"]),
+            runtime=settings.runtime if "runtime" in settings.model_fields_set else None,
+            linked=True,
+        )
+    except ValidationError as error:
+        raise Problem(Code.INVALID, f"{explain(error)}.") from None
+    except ValueError as error:
+        raise Problem(Code.INVALID, f"--node-args: {error}.") from None
+    project = Project(root=root, include=include + [name] * target.is_file(), only_included=wide)
+    return Request(settings, session, Orders(project=project, watch=flags["watch"]))
+
+
+def _key(flag: str) -> str:
+    return flag.partition("--")[2].split()[0]
+
+
+def read_env(files: list[Path], assignments: list[str]) -> dict[str, str]:
+    """Nothing is expanded. A bare NAME takes its value from this shell."""
+    given: list[tuple[str, str | None]] = []
+    for file in files:
+        for line in parse_stream(io.StringIO(read_text(file))):
+            if line.error:
+                raise Problem(Code.INVALID, f"{file}, line {line.original.line}: expected NAME=value.")
+            if line.key:
+                given.append((line.key, line.value))
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        given.append((name, value if equals else None))
+    for name, known in given:
+        if known is None and name not in os.environ:
+            raise Problem(
+                Code.INVALID, f"{name} has no value, and is not set in this shell. Write {name}=value."
+            )
+    return {name: os.environ[name] if value is None else value for name, value in given}

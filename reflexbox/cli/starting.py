@@ -1,0 +1,61 @@
+"""From a run's options to a session with the project in it."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from reflexbox import local_server
+from reflexbox.cli.options import Request
+from reflexbox.client import Client
+from reflexbox.errors import Problem
+from reflexbox.link.orders import ensure_link, forget
+
+
+def say(message: str) -> None:
+    """Our own words go to stderr, so that stdout is the app's alone."""
+    click.secho(f"reflexbox: {message}", err=True, dim=True)
+
+
+class Start:
+    def __init__(self, client: Client, request: Request) -> None:
+        self._client = client
+        self._request = request
+        self._files = request.orders.project.files()
+        if request.orders.project.only_included:
+            say("Your home folder is not a project, so only the entry is copied in. --root names a project.")
+        self.session: str = client.post("/sessions", request.session.model_dump())["id"]
+        self.url = local_server.login_link(client.url, client.token, self.session)
+        request.orders.save(self.session)
+
+    def report(self, progress: Callable[[str], None]) -> None:
+        """Pass on the news of image builds from now on."""
+
+        def follow() -> None:
+            with suppress(Problem):
+                for event in self._client.stream("/events", session=self.session, after=0):
+                    if event["kind"] == "progress":
+                        progress(event["data"]["message"])
+
+        threading.Thread(target=follow, daemon=True).start()
+
+    def upload(self) -> None:
+        """Copy the project in, and start its app if it has one."""
+        self._client.request(
+            "PUT",
+            f"/sessions/{self.session}/workspace",
+            params={"start": self._request.session.launch.has_app},
+            content=self._request.orders.project.pack(self._files),
+        )
+        ensure_link(self.session)
+
+    def abandon(self) -> None:
+        """Remove a session that never got going: it holds nothing of the user's."""
+        with suppress(Problem):
+            self._client.request("DELETE", f"/sessions/{self.session}")
+        forget(self.session)
+
+    def stop(self) -> None:
+        with suppress(Problem):
+            self._client.post(f"/sessions/{self.session}/stop")

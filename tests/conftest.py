@@ -1,0 +1,41 @@
+import pytest
+
+from tests.support.machine import Machine
+from tests.support.needs import need
+
+
+@pytest.fixture(scope="session")
+def machine(tmp_path_factory):
+    """One machine and server for every test that leaves both as it found them."""
+    shared = Machine(tmp_path_factory.mktemp("machine"))
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def new_machine(tmp_path_factory):
+    """Makes machines with their own settings: `new_machine(REFLEXBOX_MEMORY_MB="128")`."""
+    made = []
+
+    def make(**env):
+        made.append(Machine(tmp_path_factory.mktemp("machine"), **env))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def start(machine):
+    """`start(files, "--write", "app.py")` gives a session in Docker that is removed after the test."""
+    need("docker")
+    started = []
+
+    def run(files, *args):
+        started.append(machine.start(files, *args))
+        return started[-1]
+
+    yield run
+    for session in started:
+        session.remove()
