@@ -26,17 +26,14 @@ class Client:
         self.url = url.rstrip("/")
         self.token = token
         if not url.startswith(("http://", "https://")):
-            raise Problem(
-                Code.INVALID, f"The server's URL must start with http:// or https://, unlike {url}."
-            )
+            raise Problem(Code.INVALID, f"The server's URL must start with http:// or https://, unlike {url}.")
         base = httpx2.URL(f"{self.url}/api/v1")
         self._http = httpx2.Client(
             base_url=base,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx2.Timeout(None, connect=10),  # the server bounds each call; a build takes minutes
             trust_env=not is_loopback(base.host),
-            verify=base.scheme
-            == "https",  # loading the trust store is slow, and plain HTTP has no use for it
+            verify=base.scheme == "https",  # loading the trust store is slow, and plain HTTP has no use for it
         )
 
     def get(self, path: str, **params: Any) -> Any:

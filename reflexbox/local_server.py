@@ -25,9 +25,7 @@ def private_file(name: str) -> Path:
         path.parent.mkdir(exist_ok=True)
         path.touch(mode=0o600)
     except OSError as error:
-        raise Problem(
-            Code.UNAVAILABLE, f"Cannot write {path}: {error.strerror}. Set REFLEXBOX_DATA_DIR."
-        ) from None
+        raise Problem(Code.UNAVAILABLE, f"Cannot write {path}: {error.strerror}. Set REFLEXBOX_DATA_DIR.") from None
     return path
 
 

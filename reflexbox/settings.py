@@ -40,9 +40,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def explain(error: ValidationError) -> str:
     """A validation error on one line."""
-    return "; ".join(
-        f"{'.'.join(map(str, item['loc']))}: {item['msg']}".removeprefix(": ") for item in error.errors()
-    )
+    return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}".removeprefix(": ") for item in error.errors())
 
 
 class Section(BaseSettings):

@@ -39,3 +39,8 @@ def start(machine):
     yield run
     for session in started:
         session.remove()
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"

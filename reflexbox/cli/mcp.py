@@ -34,9 +34,7 @@ def describe(tool: ToolInfo) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
     )
-    return types.Tool(
-        name=tool.name, description=tool.description, input_schema=tool.input_schema, annotations=hints
-    )
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema, annotations=hints)
 
 
 def in_background(job: Callable[[], T]) -> Future[T]:
@@ -82,9 +80,7 @@ class Bridge:
         try:
             return types.CallToolResult(content=[types.TextContent(type="text", text=calling.result())])
         except Problem as problem:
-            return types.CallToolResult(
-                content=[types.TextContent(type="text", text=problem.message)], is_error=True
-            )
+            return types.CallToolResult(content=[types.TextContent(type="text", text=problem.message)], is_error=True)
 
     def _call(self, params: types.CallToolRequestParams) -> str:
         self._upload.result()

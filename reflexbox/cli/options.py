@@ -65,7 +65,7 @@ class ProjectFile(Input):
 
     entry: ProjectPath | None = None
     command: str | None = None
-    include: list[ProjectPath] = []  # noqa: RUF012
+    include: list[ProjectPath] = []
 
     @classmethod
     def load(cls, root: Path) -> "ProjectFile":
@@ -73,9 +73,7 @@ class ProjectFile(Input):
             return cls.model_validate(read_toml(root / "reflexbox.toml"))
         except ValidationError as error:
             keys = ", ".join(cls.model_fields)
-            raise Problem(
-                Code.INVALID, f"{root}/reflexbox.toml: {explain(error)}. It may set {keys}."
-            ) from None
+            raise Problem(Code.INVALID, f"{root}/reflexbox.toml: {explain(error)}. It may set {keys}.") from None
 
 
 @dataclass(frozen=True)
@@ -90,14 +88,8 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
     settings = Settings.load(port=flags["port"], host=flags["host"], runtime=flags["runtime"])
     here, target = Path.cwd(), Path(entry or ".").resolve()
     if not target.exists():
-        raise Problem(
-            Code.NOT_FOUND, f"{entry} is neither a file, a folder nor a command. See `reflexbox --help`."
-        )
-    root = (
-        Path(flags["root"]).resolve()
-        if flags["root"]
-        else find_root(target if target.is_dir() else target.parent)
-    )
+        raise Problem(Code.NOT_FOUND, f"{entry} is neither a file, a folder nor a command. See `reflexbox --help`.")
+    root = Path(flags["root"]).resolve() if flags["root"] else find_root(target if target.is_dir() else target.parent)
     if not target.is_relative_to(root):
         if entry:
             raise Problem(Code.INVALID, f"{entry} is not inside the root, {root}.")
@@ -118,9 +110,7 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
         session = NewSession(
             name=(root.name if target == root else target.name) or "app",
             project=project_label(root),
-            grants=[
-                grant for flag, (grants, _) in GRANT_FLAGS.items() if flags[_key(flag)] for grant in grants
-            ],
+            grants=[grant for flag, (grants, _) in GRANT_FLAGS.items() if flags[_key(flag)] for grant in grants],
             launch=Launch(
                 entry=name if entry else None,
                 command=command,
@@ -159,7 +149,5 @@ def read_env(files: list[Path], assignments: list[str]) -> dict[str, str]:
         given.append((name, value if equals else None))
     for name, known in given:
         if known is None and name not in os.environ:
-            raise Problem(
-                Code.INVALID, f"{name} has no value, and is not set in this shell. Write {name}=value."
-            )
+            raise Problem(Code.INVALID, f"{name} has no value, and is not set in this shell. Write {name}=value.")
     return {name: os.environ[name] if value is None else value for name, value in given}

@@ -25,11 +25,7 @@ def follow(client: Client, session: str, after: int, log_type: LogType = "all") 
                 after, seen_at = page.cursor, time.monotonic()
                 yield page
         except Problem as problem:
-            if (
-                problem.code != Code.UNAVAILABLE
-                or not seen_at
-                or time.monotonic() - seen_at > RECONNECT_SECONDS
-            ):
+            if problem.code != Code.UNAVAILABLE or not seen_at or time.monotonic() - seen_at > RECONNECT_SECONDS:
                 raise
         time.sleep(0.5)
 

@@ -100,9 +100,7 @@ class Link:
         from watchfiles import awatch
 
         project = self.orders.project
-        async for _ in awatch(
-            project.root, recursive=not project.only_included, ignore_permission_denied=True
-        ):
+        async for _ in awatch(project.root, recursive=not project.only_included, ignore_permission_denied=True):
             await self._report_edits()
 
     async def _report_edits(self) -> None:

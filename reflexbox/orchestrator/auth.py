@@ -49,9 +49,7 @@ class Auth:
         if secrets.compare_digest(digest, self._owner_digest):
             return self._owner
         with self._db.transaction() as sql:
-            found = sql.execute(
-                select(TokenRow, UserRow).join(UserRow).where(TokenRow.digest == digest)
-            ).first()
+            found = sql.execute(select(TokenRow, UserRow).join(UserRow).where(TokenRow.digest == digest)).first()
         if not found:
             raise Problem(
                 Code.UNAUTHORIZED,

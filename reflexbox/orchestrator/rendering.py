@@ -53,9 +53,7 @@ def log_tail(page: LogPage, after: int, limit: int = BODY_BYTES) -> list[str]:
 
 
 def unfinished(page: LogPage) -> list[str]:
-    return [
-        f"[{stream}, no newline yet] {clip(plain(text), 200)}" for stream, text in page.unfinished.items()
-    ]
+    return [f"[{stream}, no newline yet] {clip(plain(text), 200)}" for stream, text in page.unfinished.items()]
 
 
 def app_state(app: AppState) -> str:

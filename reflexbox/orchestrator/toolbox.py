@@ -47,9 +47,7 @@ class Call:
 
     def need(self, grant: Grant, what: str) -> None:
         if not self.has(grant):
-            raise Problem(
-                Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}."
-            )
+            raise Problem(Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}.")
 
 
 @dataclass(frozen=True)
@@ -63,8 +61,7 @@ class Tool:
     def arguments(self) -> type[Input]:
         _, *parameters = inspect.signature(self.handler).parameters.values()
         fields: dict[str, Any] = {
-            item.name: (item.annotation, ... if item.default is item.empty else item.default)
-            for item in parameters
+            item.name: (item.annotation, ... if item.default is item.empty else item.default) for item in parameters
         }
         return create_model(self.handler.__name__, __base__=Input, **fields)
 
@@ -90,9 +87,7 @@ def _untitled(schema: Any) -> Any:
 _declared: dict[str, Tool] = {}
 
 
-def tool(
-    effect: Effect, grant: Grant | None = None, *, for_agent: bool = True
-) -> Callable[[Handler], Handler]:
+def tool(effect: Effect, grant: Grant | None = None, *, for_agent: bool = True) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:

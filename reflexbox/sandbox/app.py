@@ -61,9 +61,7 @@ class App:
                 await self._stop()
             finally:
                 self._restarting = False
-            self._set(
-                command=chosen.title, starts=self.status.starts + 1, first_line=first_line, state="starting"
-            )
+            self._set(command=chosen.title, starts=self.status.starts + 1, first_line=first_line, state="starting")
             try:
                 await self._spawn(chosen, env)
             except Problem as problem:
@@ -104,9 +102,7 @@ class App:
                 stderr=lambda data: log.write("stderr", data),
                 stdin=stdin,
             )
-        self._set(
-            state="running", pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None
-        )
+        self._set(state="running", pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None)
         self._watching = asyncio.create_task(self._watch(child, oom_kills))
 
     async def _watch(self, child: Child, oom_kills: int) -> None:

@@ -106,7 +106,5 @@ class Log:
         while len(self.segments) > 2 and sum(segment.size for segment in self.segments) > self.max_bytes:
             self.segments.pop(0).delete()
         if self.oldest > oldest:
-            notice = (
-                f"The log passed {self.max_bytes >> 20} MiB, so the lines before {self.oldest} were dropped\n"
-            )
+            notice = f"The log passed {self.max_bytes >> 20} MiB, so the lines before {self.oldest} were dropped\n"
             self.segments[-1].append("system", notice.encode())

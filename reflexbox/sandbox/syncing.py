@@ -18,12 +18,8 @@ def _members(archive: tarfile.TarFile, max_bytes: int, max_files: int) -> Iterat
     for count, member in enumerate(archive):
         max_bytes -= member.size
         if max_bytes < 0 or count >= 2 * max_files:  # folders have entries too
-            raise Problem(
-                Code.TOO_LARGE, "The project is over REFLEXBOX_MAX_PROJECT_MB or _MAX_PROJECT_FILES."
-            )
-        if ".git" not in PurePosixPath(member.name).parts and (
-            member.isfile() or member.issym() or member.islnk()
-        ):
+            raise Problem(Code.TOO_LARGE, "The project is over REFLEXBOX_MAX_PROJECT_MB or _MAX_PROJECT_FILES.")
+        if ".git" not in PurePosixPath(member.name).parts and (member.isfile() or member.issym() or member.islnk()):
             yield member
 
 

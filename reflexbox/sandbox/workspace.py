@@ -21,9 +21,7 @@ class Workspace:
         """Where `path` leads once every link is followed."""
         found = Path(os.path.realpath(self.root / path))
         if not found.is_relative_to(self.root):
-            raise Problem(
-                Code.DENIED, f"{path} is outside the workspace. Give a path from the project's root."
-            )
+            raise Problem(Code.DENIED, f"{path} is outside the workspace. Give a path from the project's root.")
         return found
 
     def name(self, path: Path) -> str:

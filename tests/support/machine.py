@@ -35,9 +35,7 @@ def write_files(folder, files):
     for name, content in files.items():
         path = Path(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(
-            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
-        )
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
     return Path(folder)
 
 

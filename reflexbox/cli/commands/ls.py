@@ -32,7 +32,5 @@ def _state(session: SessionInfo) -> str:
 
 def _age(since: float) -> str:
     seconds = time.time() - since
-    size, unit = next(
-        (pair for pair in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= pair[0]), (1, "s")
-    )
+    size, unit = next((pair for pair in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= pair[0]), (1, "s"))
     return f"{seconds // size:.0f}{unit}"

@@ -18,7 +18,7 @@ def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
     if everything:
         sessions = [SessionInfo.model_validate(item) for item in client.get("/sessions")]
     else:
-        sessions = [find_session(client, name) for name in names or [None]]  # type: ignore[list-item]
+        sessions = [find_session(client, name) for name in names or [None]]
     if everything and sessions and not force:
         if not sys.stdin.isatty():
             raise Problem(Code.INVALID, f"This would remove {len(sessions)} sessions for good. Add --force.")

@@ -65,9 +65,7 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
     if flags["interactive"]:
         threading.Thread(target=_pass_stdin, args=(client, start.session), daemon=True).start()
     try:
-        return _stay(
-            client, start.session, past_exit=flags["watch"] or (sys.stdin.isatty() and sys.stdout.isatty())
-        )
+        return _stay(client, start.session, past_exit=flags["watch"] or (sys.stdin.isatty() and sys.stdout.isatty()))
     except (KeyboardInterrupt, BrokenPipeError):
         start.stop()
         raise

@@ -45,9 +45,7 @@ def stop() -> None:
     deadline = time.monotonic() + STOP_SECONDS
     while not (lock := local_server.try_lock("server.lock")):
         if time.monotonic() > deadline:
-            raise Problem(
-                Code.TIMEOUT, f"The server (pid {address.pid}) is still running after {STOP_SECONDS} s."
-            )
+            raise Problem(Code.TIMEOUT, f"The server (pid {address.pid}) is still running after {STOP_SECONDS} s.")
         time.sleep(0.02)
     lock.close()
     return click.echo("Stopped the server.")

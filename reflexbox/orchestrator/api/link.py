@@ -31,9 +31,7 @@ STOPPED = ("session", "stopped")
 
 
 @router.websocket("/sessions/{session_id}/link")
-async def serve_link(
-    socket: WebSocket, services: TheServices, session: ManagedSession, caller: Person
-) -> None:
+async def serve_link(socket: WebSocket, services: TheServices, session: ManagedSession, caller: Person) -> None:
     """Closes normally when the session stops or is removed, which tells the link to exit."""
 
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:

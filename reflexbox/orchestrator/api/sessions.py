@@ -17,9 +17,7 @@ class Stdin(Input):
 
 
 @router.get("")
-async def list_sessions(
-    services: TheServices, caller: AnyCaller, project: str | None = None
-) -> list[SessionInfo]:
+async def list_sessions(services: TheServices, caller: AnyCaller, project: str | None = None) -> list[SessionInfo]:
     """Newest first."""
     narrowed = [] if project is None else [SessionRow.project == project]
     return [session.info() for session in services.sessions.where(caller.sees(), *narrowed)]

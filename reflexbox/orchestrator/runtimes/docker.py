@@ -123,9 +123,7 @@ class DockerRuntime:
         api = self._client.api
         attached: Any = api.exec_start(api.exec_create(_name(sandbox), RELAY, stdin=True)["Id"], socket=True)
         if not isinstance(attached, socket.SocketIO):
-            raise Problem(
-                Code.UNAVAILABLE, "Docker over TLS or SSH is not supported. Run the server beside it."
-            )
+            raise Problem(Code.UNAVAILABLE, "Docker over TLS or SSH is not supported. Run the server beside it.")
         try:
             return socket.socket(fileno=socket.dup(attached.fileno()))
         finally:

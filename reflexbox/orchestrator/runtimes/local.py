@@ -38,9 +38,7 @@ class LocalRuntime:
         # A socket's path may be about 100 bytes long, which a data folder alone can exceed.
         address = Path(tempfile.mkdtemp(prefix="reflexbox-", dir="/tmp")) / "socket"
         (home / "socket").symlink_to(address)
-        env = {
-            name: os.environ.get(name, str(Path.home() / usual)) for name, usual in TOOLCHAIN_HOMES.items()
-        }
+        env = {name: os.environ.get(name, str(Path.home() / usual)) for name, usual in TOOLCHAIN_HOMES.items()}
         env |= {
             "PATH": os.environ["PATH"],
             "PYTHONPATH": str(Path(reflexbox.__file__).parents[1]),

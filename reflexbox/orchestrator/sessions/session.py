@@ -45,13 +45,9 @@ class Hub:
     events: Events
     runtimes: Runtimes
     leases: Leases
-    listeners: dict[str, Callable[["Session", dict[str, Any]], None]] = field(
-        default_factory=lambda: {"app": note_app}
-    )
+    listeners: dict[str, Callable[["Session", dict[str, Any]], None]] = field(default_factory=lambda: {"app": note_app})
     """By the kind of supervisor event."""
-    requests: dict[str, Callable[["Session", Channel, dict[str, Any]], Awaitable[Any]]] = field(
-        default_factory=dict
-    )
+    requests: dict[str, Callable[["Session", Channel, dict[str, Any]], Awaitable[Any]]] = field(default_factory=dict)
     """By the method that the supervisor calls."""
 
 
@@ -104,11 +100,7 @@ class Session:
     def relative(self, path: str) -> str:
         """A path from the project's root, given one that may start with the root on the user's own machine."""
         root = self.row.project.partition(":")[2].rstrip("/")
-        return (
-            (path.removeprefix(root).lstrip("/") or ".")
-            if root and f"{path}/".startswith(f"{root}/")
-            else path
-        )
+        return (path.removeprefix(root).lstrip("/") or ".") if root and f"{path}/".startswith(f"{root}/") else path
 
     def update(self, **values: Any) -> None:
         """Store the values, and tell every listener how the session now stands."""
@@ -177,9 +169,7 @@ class Session:
         try:
             await runtime.start(sandbox, self.toolchain, self.progress)
             supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
-            app = await supervisor.ask(
-                AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20
-            )
+            app = await supervisor.ask(AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20)
         except BaseException as error:
             await self.disconnect()
             if isinstance(error, Problem):

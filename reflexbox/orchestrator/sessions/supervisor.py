@@ -39,9 +39,7 @@ class Supervisor:
             async with asyncio.timeout(PATIENCE + params.get("wait", 0)):
                 return validated(shape, await self.peer.call(method, **params))
         except TimeoutError:
-            raise Problem(
-                Code.TIMEOUT, "The sandbox does not answer. Stop the session to reset it."
-            ) from None
+            raise Problem(Code.TIMEOUT, "The sandbox does not answer. Stop the session to reset it.") from None
 
     async def close(self) -> None:
         self._pump.cancel()

@@ -22,9 +22,7 @@ async def receive(session: Session, archive: AsyncIterable[bytes], deleted: list
     peer = (await session.supervisor()).peer
     try:
         async with asyncio.timeout(TRANSFER_SECONDS):
-            with peer.open(
-                "workspace.receive", deleted=deleted, max_bytes=max_bytes, max_files=max_files
-            ) as sink:
+            with peer.open("workspace.receive", deleted=deleted, max_bytes=max_bytes, max_files=max_files) as sink:
                 async for data in archive:
                     room -= len(data)
                     if room < 0:

@@ -82,7 +82,7 @@ class EventRow(Table):
     """Not tied to its session's row, because the event that says "removed" outlives it."""
 
     __tablename__ = "events"
-    __table_args__: Any = {"sqlite_autoincrement": True}  # noqa: RUF012
+    __table_args__: Any = {"sqlite_autoincrement": True}
     id: Mapped[int] = mapped_column(primary_key=True)
     session_id: Mapped[str] = mapped_column(index=True)
     time: Mapped[float] = mapped_column(default=time.time)

@@ -69,9 +69,7 @@ async def list_directory(call: Call, path: FilePath = ".") -> Reply:
     """List a folder of the project: folders first, and files with their size in bytes."""
     listing = await call.session.ask(Listing, "files.entries", path=path)
     marks = {"folder": "/", "link": " (link)"}
-    rows = rendering.fitting(
-        entry.name + marks.get(entry.kind, f" {entry.size}") for entry in listing.entries
-    )
+    rows = rendering.fitting(entry.name + marks.get(entry.kind, f" {entry.size}") for entry in listing.entries)
     if len(rows) < listing.total:
         rows.append(f"[{listing.total - len(rows)} more. search_files with a glob finds one by name.]")
     return Reply(text="\n".join(rows) or "The folder is empty.", data=listing)
@@ -108,18 +106,14 @@ async def write_file(call: Call, path: FilePath, content: str) -> Reply:
     """Create or replace a file in the sandbox's copy of the project. The user's own files are not touched."""
     created = await call.session.ask(bool, "files.write", path=path, content=content)
     size = len(content.encode())
-    return Reply(
-        text=f"{'Created' if created else 'Replaced'} {path} ({size} bytes).", data={"created": created}
-    )
+    return Reply(text=f"{'Created' if created else 'Replaced'} {path} ({size} bytes).", data={"created": created})
 
 
 @tool("destroy", "write")
 async def edit_file(
     call: Call,
     path: FilePath,
-    old_string: Annotated[
-        str, doc("The exact text to replace. It must be there exactly once.", min_length=1)
-    ],
+    old_string: Annotated[str, doc("The exact text to replace. It must be there exactly once.", min_length=1)],
     new_string: str,
     replace_all: Annotated[bool, doc("Replace it wherever it is.")] = False,
 ) -> Reply:

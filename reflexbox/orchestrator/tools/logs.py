@@ -8,9 +8,7 @@ from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
-Kind = Annotated[
-    LogType, doc("`error` is stderr with the notices of failures; `system` is starts and exits.")
-]
+Kind = Annotated[LogType, doc("`error` is stderr with the notices of failures; `system` is starts and exits.")]
 MATCHES = 50
 
 
@@ -23,9 +21,7 @@ async def get_output_logs(
     call: Call,
     count: Annotated[int, doc("How many lines.", ge=1)] = 50,
     type: Kind = "all",
-    after: Annotated[
-        int | None, doc("Read on from this line number. Without it, the newest lines.", ge=0)
-    ] = None,
+    after: Annotated[int | None, doc("Read on from this line number. Without it, the newest lines.", ge=0)] = None,
 ) -> Reply:
     """The app's output, by numbered line. It spans restarts."""
     page = await call.session.ask(LogPage, "logs.read", after=after, count=min(count, 2000), type=type)

@@ -12,9 +12,7 @@ from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.sessions.launching import start_app
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
-Settle = Annotated[
-    int, doc("Milliseconds to watch for output or an early exit before replying.", ge=0, le=60_000)
-]
+Settle = Annotated[int, doc("Milliseconds to watch for output or an early exit before replying.", ge=0, le=60_000)]
 OUTPUT_LINES = 40
 
 

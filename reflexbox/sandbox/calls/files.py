@@ -23,14 +23,10 @@ def _load(path: Path, name: str) -> bytes:
         code = Code.INVALID if path.exists() else Code.NOT_FOUND
         raise Problem(code, f"{name} {hint}. list_directory shows what is there.")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise Problem(
-            Code.TOO_LARGE, f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Use search_files or the shell."
-        )
+        raise Problem(Code.TOO_LARGE, f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Use search_files or the shell.")
     data = path.read_bytes()
     if b"\0" in data[:8000]:
-        raise Problem(
-            Code.INVALID, f"{name} is binary, or UTF-16 ({len(data)} bytes). File tools need UTF-8."
-        )
+        raise Problem(Code.INVALID, f"{name} is binary, or UTF-16 ({len(data)} bytes). File tools need UTF-8.")
     return data
 
 
@@ -53,11 +49,7 @@ async def read(box: Box, channel: Channel, path: str, offset: int, limit: int) -
     lines = _load(found, path).splitlines()
     wanted = [line[:PAGE_BYTES] for line in lines[offset - 1 : offset - 1 + limit]]
     sizes = itertools.accumulate(map(len, wanted))
-    page = [
-        line.decode("utf-8-sig", "replace")
-        for line, size in zip(wanted, sizes, strict=True)
-        if size <= PAGE_BYTES
-    ]
+    page = [line.decode("utf-8-sig", "replace") for line, size in zip(wanted, sizes, strict=True) if size <= PAGE_BYTES]
     return {"path": box.workspace.name(found), "offset": offset, "total_lines": len(lines), "lines": page}
 
 
@@ -79,9 +71,7 @@ async def edit(box: Box, channel: Channel, path: str, old: str, new: str, everyw
     gaps = (data.count(b"\n", *span) for span in itertools.pairwise([0, *starts]))
     lines = [count + 1 for count in itertools.accumulate(gaps)]
     if not lines:
-        raise Problem(
-            Code.NOT_FOUND, f"old_string is not in {path}.{_nearest(data, old)} Nothing was changed."
-        )
+        raise Problem(Code.NOT_FOUND, f"old_string is not in {path}.{_nearest(data, old)} Nothing was changed.")
     if len(lines) > 1 and not everywhere:
         raise Problem(
             Code.CONFLICT,

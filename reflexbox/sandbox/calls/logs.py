@@ -34,9 +34,7 @@ async def read(
     log, streams = box.log, streams_of(type)
 
     def rest() -> dict[str, Any]:
-        unfinished = {
-            name: shown(text[-SHOWN_BYTES:]) for name, text in log.unfinished.items() if name in streams
-        }
+        unfinished = {name: shown(text[-SHOWN_BYTES:]) for name, text in log.unfinished.items() if name in streams}
         return {"unfinished": unfinished, "app": asdict(box.app.status)}
 
     if wait:

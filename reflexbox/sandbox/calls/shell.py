@@ -30,18 +30,14 @@ class Ends:
         return "\n".join(map(shown, data.split(b"\n")))
 
 
-async def run(
-    box: Box, channel: Channel, command: str, cwd: str, env: dict[str, str], wait: float
-) -> dict[str, Any]:
+async def run(box: Box, channel: Channel, command: str, cwd: str, env: dict[str, str], wait: float) -> dict[str, Any]:
     """Returns when the shell does. What it left in the background lives on, and its output is dropped."""
     box.workspace.root.mkdir(parents=True, exist_ok=True)
     folder = box.workspace.resolve(cwd)
     if not folder.is_dir():
         raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
     stdout, stderr, oom_kills, started = Ends(), Ends(), endings.oom_kills(), time.monotonic()
-    child = Child(
-        ["bash", "-c", command], cwd=folder, env=box.environment(env), stdout=stdout.add, stderr=stderr.add
-    )
+    child = Child(["bash", "-c", command], cwd=folder, env=box.environment(env), stdout=stdout.add, stderr=stderr.add)
     try:
         status = await child.wait(wait)
     except BaseException:

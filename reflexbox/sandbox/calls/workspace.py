@@ -11,9 +11,7 @@ from reflexbox.wire.channel import Channel
 async def compare(box: Box, channel: Channel, host: dict[str, str]) -> tuple[list[str], list[str]]:
     """Given the host's fingerprints: the files to send, and those that it has deleted."""
     known = await Git(box).files(SYNCED) or {}
-    return [name for name in host if host[name] != known.get(name)], [
-        name for name in known if name not in host
-    ]
+    return [name for name in host if host[name] != known.get(name)], [name for name in known if name not in host]
 
 
 async def receive(

@@ -19,9 +19,7 @@ def upgrade() -> None:
     op.create_table(
         "sessions",
         sa.Column("id", sa.String, primary_key=True),
-        sa.Column(
-            "owner_id", sa.String, sa.ForeignKey("users.id", name="fk_sessions_owner_id"), nullable=False
-        ),
+        sa.Column("owner_id", sa.String, sa.ForeignKey("users.id", name="fk_sessions_owner_id"), nullable=False),
         sa.Column("name", sa.String, nullable=False),
         sa.Column("project", sa.String, nullable=False),
         sa.Column("state", sa.String, nullable=False),

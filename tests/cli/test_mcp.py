@@ -1,0 +1,53 @@
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.machine import REFLEXBOX, eventually, write_files
+from tests.support.needs import need
+
+pytestmark = pytest.mark.anyio
+
+
+def client(machine, project, *args):
+    command, *start = REFLEXBOX
+    return Client(StdioServerParameters(command=command, args=[*start, "--mcp", *args], env=machine.env, cwd=project))
+
+
+async def test_with_no_app_a_client_runs_one_and_edits_it_with_its_own_tools(machine):
+    need("docker")
+    project = machine.project({"app.py": "print('{\"jsonrpc\": noise'); 1/0"})
+    async with client(machine, project, "--shell") as mcp:
+        tools = {tool.name: tool for tool in (await mcp.list_tools()).tools}
+        assert "write_file" not in tools
+        assert tools["exec_shell"].input_schema["required"] == ["command"]
+        assert tools["exec_shell"].annotations.destructive_hint
+        assert tools["read_file"].annotations.read_only_hint
+
+        failed = await mcp.call_tool("run_app", {"path": str(project / "app.py"), "wait": 30_000})
+        assert "ZeroDivisionError" in failed.content[0].text
+        write_files(project, {"app.py": "print('mended')"})
+        assert "mended" in (await mcp.call_tool("restart_process", {"wait": 30_000})).content[0].text
+
+        refused = await mcp.call_tool("write_file", {"path": "x", "content": ""})
+        assert refused.is_error
+        assert "--write" in refused.content[0].text
+    eventually(lambda: machine.api().get("/sessions")[0]["state"] == "stopped")
+
+
+async def test_with_an_app_and_progress_on_a_long_call(machine):
+    project, progress = machine.project({"app.sh": "echo up; sleep 300"}), []
+
+    async def note(done, total, message):
+        progress.append(done)
+
+    async with client(machine, project, "--runtime", "local", "--shell", "app.sh") as mcp:
+        await mcp.call_tool("exec_shell", {"command": "sleep 2.5"}, progress_callback=note)
+        assert "2 up" in (await mcp.call_tool("get_output_logs")).content[0].text
+    assert progress
+
+
+async def test_no_docker_is_a_tool_error(new_machine, tmp_path):
+    machine = new_machine(DOCKER_HOST=f"unix://{tmp_path}/none")
+    async with client(machine, machine.project({"app.py": ""})) as mcp:
+        result = await mcp.call_tool("run_app", {"path": "app.py"})
+    assert result.is_error
+    assert "--runtime local" in result.content[0].text

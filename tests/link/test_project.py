@@ -1,0 +1,37 @@
+import subprocess
+
+import pytest
+
+from reflexbox.link.project import Project, find_root
+from tests.support.machine import write_files
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("REFLEXBOX_DATA_DIR", str(tmp_path / "app/.data"))
+
+
+def test_ignore_rules_agree_with_git(tmp_path):
+    names = "a.log keep.log build/x src/build/y src/top top src/b.log src/c.tmp docs/a/b.md docs/c.txt é/x.log é/y"
+    rules = {
+        ".gitignore": b"\xef\xbb\xbf*.log\r\n!keep.log\r\nbuild/\r\n/top\r\n!\r\ndocs/**/*.md\r\n!build/x\r\n",
+        "src/.gitignore": "!b.log\n*.tmp\n",
+    }
+    root = write_files(tmp_path / "app", dict.fromkeys(names.split(), "") | rules)
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    listed = subprocess.check_output(["git", "ls-files", "-oz", "--exclude-standard"], cwd=root, text=True)
+    assert set(Project(root=root).files()) == set(listed.split("\0")[:-1])
+
+
+def test_environments_and_our_own_data_stay_out_and_include_overrides_ignoring(tmp_path):
+    files = ["env/pyvenv.cfg", "env/bin/python", ".data/token", "data/a.db", "data/deep/b.db", "cache/c"]
+    root = write_files(tmp_path / "app", dict.fromkeys(files, "") | {".gitignore": "data\ncache"})
+    assert set(Project(root=root, include=["data"]).files()) == {".gitignore", "data/a.db", "data/deep/b.db"}
+
+
+def test_the_root_is_the_nearest_manifest_below_home(tmp_path):
+    write_files(tmp_path, dict.fromkeys([".git/HEAD", "repo/.git/HEAD", "repo/web/package.json"], ""))
+    assert find_root(tmp_path / "repo/web/src") == tmp_path / "repo/web"
+    assert find_root(tmp_path / "repo/tools") == tmp_path / "repo"
+    assert find_root(tmp_path / "scratch") == tmp_path / "scratch"

@@ -1,0 +1,84 @@
+import pytest
+
+from reflexbox.errors import Code, Problem
+from tests.support.needs import need
+
+FILES = {
+    "app.py": "",
+    "dos.txt": b"\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9\r\n",
+    "twice.txt": "same\nother\nsame\n",
+    "long.txt": "".join(f"row {n} {'x' * 50}\n" for n in range(1, 1001)),
+    "picture.png": b"\x89PNG\0\0needle",
+    "src/née here.py": "needle = 1\n",
+    "src/notes.md": "Needle\n",
+}
+
+
+@pytest.fixture(scope="module")
+def session(machine):
+    need("docker")
+    started = machine.start(FILES, "--write", "--shell", "app.py")
+    started.sh("ln -s /etc out; ln -s /tmp/new dangling; ln -s src/notes.md inside; mkfifo pipe")
+    yield started
+    started.remove()
+
+
+@pytest.mark.parametrize("path", ["../state/app.json", "/etc/passwd", "out/passwd", "dangling", "src/../../x"])
+def test_no_path_leads_out_of_the_workspace(session, path):
+    for tool, more in [
+        ("read_file", {}),
+        ("list_directory", {}),
+        ("search_files", {"pattern": "root"}),
+        ("write_file", {"content": "x"}),
+        ("edit_file", {"old_string": "root", "new_string": "x"}),
+    ]:
+        with pytest.raises(Problem, match="outside the workspace") as raised:
+            session.call(tool, path=path, **more)
+        assert raised.value.code == Code.DENIED
+
+
+def test_an_edit_keeps_line_ends_and_every_other_byte(session):
+    reply = session.text("edit_file", path="dos.txt", old_string="one\ntwo", new_string="1\n1½\n2")
+    assert reply.startswith("Edited dos.txt at line 1:\n1\t1\n2\t1½")
+    kept = bytes.fromhex(session.sh("od -An -v -tx1 dos.txt"))
+    assert kept == "\ufeff1\r\n1½\r\n2\r\n".encode() + b"caf\xe9\r\n"
+
+
+def test_an_ambiguous_or_absent_match_changes_nothing(session):
+    with pytest.raises(Problem, match=r"2 times \(lines 1, 3\)"):
+        session.call("edit_file", path="twice.txt", old_string="same", new_string="x")
+    with pytest.raises(Problem, match="nearest is line 2: 'other'"):
+        session.call("edit_file", path="twice.txt", old_string="othor", new_string="x")
+    assert session.sh("cat twice.txt") == FILES["twice.txt"]
+    session.call("edit_file", path="twice.txt", old_string="same", new_string=r"\1", replace_all=True)
+    assert session.sh("cat twice.txt") == "\\1\nother\n\\1\n"
+
+
+def test_a_long_file_is_read_in_pages(session):
+    page = session.call("read_file", path="long.txt")
+    following = len(page.data["lines"]) + 1
+    assert page.text.endswith(f"[The file has 1000 lines. Continue with offset={following}.]")
+    assert session.text("read_file", path="long.txt", offset=following).startswith(f"{following}\trow {following} ")
+
+
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [("gone", "does not exist"), ("src", "not a file"), ("pipe", "not a file"), ("picture.png", "binary")],
+)
+def test_what_cannot_be_read_says_why(session, path, said):
+    with pytest.raises(Problem, match=said):
+        session.call("read_file", path=path)
+
+
+def test_search_and_list(session):
+    assert session.text("search_files", pattern=r"needle\s") == "src/née here.py:1: needle = 1"
+    assert session.text("search_files", pattern="needle", ignore_case=True, glob="*.md") == "src/notes.md:1: Needle"
+    assert session.text("search_files", pattern="root:x") == "No matches."
+    assert session.text("list_directory", path="src") == "notes.md 7\nnée here.py 11"
+    assert session.text("read_file", path="inside") == "1\tNeedle"
+    assert session.text("read_file", path=str(session.folder / "src/notes.md")) == "1\tNeedle"
+
+
+def test_wrong_arguments_name_the_right_ones(session):
+    with pytest.raises(Problem, match=r"file: Extra inputs.*read_file takes path, offset, limit"):
+        session.call("read_file", file="app.py")
