@@ -55,9 +55,7 @@ class Agent:
                 await self.take_turn()
             except WindowFull:
                 if not self.can_shrink():
-                    raise Problem(
-                        Code.TOO_LARGE, "The question does not fit in the model's window."
-                    ) from None
+                    raise Problem(Code.TOO_LARGE, "The question does not fit in the model's window.") from None
                 await self.summarise(self.entries)
 
     async def take_turn(self) -> None:
@@ -157,9 +155,7 @@ class Agent:
 
     def reject(self, reply: Reply) -> Problem:
         self.discard(reply)
-        what = (
-            "declined to go on" if reply.stop_reason == "refusal" else f"stopped early ({reply.stop_reason})"
-        )
+        what = "declined to go on" if reply.stop_reason == "refusal" else f"stopped early ({reply.stop_reason})"
         return Problem(Code.DENIED, f"The model {what}. Start a new conversation with `reflexbox ask --new`.")
 
     def discard(self, reply: Reply) -> None:

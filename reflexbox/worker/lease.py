@@ -76,6 +76,8 @@ class Lease:
             try:
                 return self._client.request("POST", f"{self._path}/{action}", json=body, timeout=10)
             except Problem as problem:
+                if problem.code == Code.UNAUTHORIZED:
+                    raise LeaseLost("it has ended, or gone to another worker") from None
                 if problem.code != Code.UNAVAILABLE or time.monotonic() > deadline:
                     raise LeaseLost(problem.message) from None
             time.sleep(BEAT_SECONDS)

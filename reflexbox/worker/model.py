@@ -59,11 +59,13 @@ class Model:
         if not key:
             raise Problem(Code.UNAUTHORIZED, NO_KEY)
         if not (key.isascii() and key.isprintable()):
-            raise Problem(
-                Code.UNAUTHORIZED, "ANTHROPIC_API_KEY holds characters that no key has. Copy it again."
-            )
+            raise Problem(Code.UNAUTHORIZED, "ANTHROPIC_API_KEY holds characters that no key has. Copy it again.")
         self.name = name
         timeout = httpx2.Timeout(SILENCE_SECONDS, connect=10)
+        try:
+            httpx2.URL(base_url)
+        except httpx2.InvalidURL as error:
+            raise Problem(Code.INVALID, f"ANTHROPIC_BASE_URL is not a URL: {error}") from None
         self.client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, timeout=timeout, max_retries=3)
 
     async def stream(self, reply: Reply, show: Callable[[Delta], None], **request: Any) -> None:
@@ -73,9 +75,7 @@ class Model:
             request["thinking"] = {"type": "adaptive", "display": "summarized"}
         async with contextlib.AsyncExitStack() as stack:
             try:
-                stream = await stack.enter_async_context(
-                    self.client.messages.stream(model=self.name, **request)
-                )
+                stream = await stack.enter_async_context(self.client.messages.stream(model=self.name, **request))
             except anthropic.APIError as error:
                 raise self._explain(error) from None
             started = False

@@ -1,6 +1,7 @@
 """`reflexbox worker`: one RQ worker process for each slot, started again if it dies."""
 
 import gc
+import logging
 import multiprocessing
 import signal
 import time
@@ -19,6 +20,13 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import RunKind
 
 RESPAWN_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class _Worker(Worker):
+    def subscribe(self) -> None:
+        """Runs are cancelled through their heartbeat, so RQ's listener thread would only delay an exit."""
 
 
 def serve(redis_url: str, slots: dict[RunKind, int], ready: Callable[[], None]) -> None:
@@ -62,6 +70,8 @@ def serve(redis_url: str, slots: dict[RunKind, int], ready: Callable[[], None]) 
 def _slot(redis_url: str, kind: RunKind) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    Worker([kind.queue], connection=Redis.from_url(redis_url), serializer=JSONSerializer).work(
-        logging_level="WARNING"
-    )
+    try:
+        worker = _Worker([kind.queue], connection=Redis.from_url(redis_url), serializer=JSONSerializer)
+        worker.work(logging_level="WARNING")
+    except RedisError as error:
+        log.warning("Lost Redis, and will try again: %s", error)

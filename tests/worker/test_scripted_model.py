@@ -12,7 +12,7 @@ CACHE = {"type": "ephemeral"}
 
 
 @pytest.fixture(scope="module")
-def model():
+def strict():
     with ScriptedModel(lambda request: say("Seen.") if request.step else call("look"), window=500) as model:
         yield model
 
@@ -25,17 +25,17 @@ def send(model, body, key=None):
 
 
 @pytest.fixture(scope="module")
-def valid(model):
+def valid(strict):
     body = {"system": "Debug.", "tools": TOOLS, "cache_control": CACHE}
     body["messages"] = [{"role": "user", "content": "Why?"}]
-    reply = send(model, body).to_dict(exclude_none=True)["content"]
+    reply = send(strict, body).to_dict(exclude_none=True)["content"]
     result = {"type": "tool_result", "tool_use_id": reply[-1]["id"], "content": "ok"}
     body["messages"] += [{"role": "assistant", "content": reply}, {"role": "user", "content": [result]}]
     return body
 
 
-def test_a_valid_history_is_answered_from_the_cache(model, valid):
-    reply = send(model, valid)
+def test_a_valid_history_is_answered_from_the_cache(strict, valid):
+    reply = send(strict, valid)
     assert (reply.content[-1].text, reply.stop_reason) == ("Seen.", "end_turn")
     assert reply.usage.cache_read_input_tokens > 0
 
@@ -66,13 +66,13 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("complaint", "spoil"), FAULTS)
-def test_it_rejects(model, valid, complaint, spoil):
+def test_it_rejects(strict, valid, complaint, spoil):
     body = copy.deepcopy(valid)
     spoil(body)
     with pytest.raises(anthropic.BadRequestError, match=complaint):
-        send(model, body)
+        send(strict, body)
 
 
-def test_it_rejects_a_wrong_key(model, valid):
+def test_it_rejects_a_wrong_key(strict, valid):
     with pytest.raises(anthropic.AuthenticationError):
-        send(model, valid, key="wrong")
+        send(strict, valid, key="wrong")
