@@ -16,6 +16,12 @@ define images
 	fi
 endef
 
+# uv is many times quicker, but only pip knows of an index that is set in pip.conf.
+define install
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --constraint constraints.txt --editable "$(1)" \
+		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
+endef
+
 .PHONY: demo test lint up constraints
 
 demo: $(VENV)/.installed
@@ -50,11 +56,12 @@ constraints: $(VENV)/.developing
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.13")'
 	$(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(call install,.)
 	touch "$@"
 
 $(VENV)/.developing: $(VENV)/.installed
-	"$(BIN)/pip" install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	$(call install,.[dev])
 	CONDA_CHANNEL="$(or $(REFLEXBOX_CONDA_CHANNEL),conda-forge)" \
 		"$(BIN)/python" reflexbox/images/recipes/conda.py "$(TOOLS)" biome=2 docker-compose
 	touch "$@"

@@ -24,7 +24,7 @@ services:
         BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-debian:trixie-slim}
     pull_policy: build
     command: [server, start, --foreground, --host, 0.0.0.0]
-    # The socket's group differs from host to host; its owner does not.
+    # With no capabilities. The socket's group differs from host to host; its owner does not.
     user: root
     environment:
       REFLEXBOX_DATA_DIR: /data
@@ -47,13 +47,14 @@ services:
       test: [CMD, curl, --fail, --silent, --noproxy, "*", "http://127.0.0.1:3099/healthz"]
       interval: 3s
       timeout: 5s
-      start_period: 60s
+      start_period: 120s
 
   # Has the model key, and neither the Docker socket nor the store. Add more with `--scale worker=4`.
   worker:
     <<: *reflexbox
     pull_policy: never
     command: [worker]
+    user: reflexbox
     environment:
       REFLEXBOX_URL: http://orchestrator:3099
       REFLEXBOX_MODEL: ${REFLEXBOX_MODEL:-}
@@ -65,17 +66,11 @@ services:
     depends_on:
       orchestrator: { condition: service_healthy }
     healthcheck:
-      test:
-        - CMD
-        - python
-        - -c
-        - |
-          import redis, rq, socket
-          queue = redis.Redis("redis", password=open("/secrets/redis").read())
-          assert socket.gethostname() in [worker.hostname for worker in rq.Worker.all(queue)]
-      interval: 10s
-      timeout: 10s
-      start_period: 60s
+      # Healthy while it has a connection to Redis: port 6379 is 18EB, and state 01 is established.
+      test: [CMD, grep, -qs, ":18EB 01", /proc/net/tcp, /proc/net/tcp6]
+      interval: 3s
+      timeout: 5s
+      start_period: 120s
 
   # Holds only the queue, so it saves nothing. Its password is made on the first start.
   redis:

@@ -29,9 +29,8 @@ LANGUAGES = {
     "rust": Language("1.96", "rust"),
     "dotnet": Language(
         "10",
-        "dotnet-sdk",
-        ("dotnet-aspnetcore",),
-        {
+        "dotnet",  # the SDK with the ASP.NET Core that matches it
+        env={
             "DOTNET_ROOT": "/opt/toolchain/lib/dotnet",
             "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
             "DOTNET_NOLOGO": "1",

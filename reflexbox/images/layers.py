@@ -66,9 +66,7 @@ def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
 def _language_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     constraint = toolchain.constraint()
     name, language = toolchain.language, LANGUAGES[toolchain.language]
-    files = recipe(
-        _script(name), PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras)
-    )
+    files = recipe(_script(name), PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras))
     env = {"PATH": f"/opt/toolchain/bin:{_PATH}", **language.env}
     title = f"{name} {constraint.removesuffix('.*')}"
     return Layer(f"layer-{name}", title, toolkit, files | _installer(), env)

@@ -1,0 +1,103 @@
+"""What is in the real images, tried under a sandbox's restrictions."""
+
+import tomllib
+from contextlib import contextmanager
+from importlib.resources import files
+
+import pytest
+
+from reflexbox.images.catalog import Toolchain
+
+TOOLS = tomllib.loads((files("reflexbox.images") / "toolkit.toml").read_text())["tool"]
+
+
+@pytest.fixture
+def shell(engine, images):
+    @contextmanager
+    def opened(*toolchain):
+        container = engine.containers.run(
+            images.ensure(Toolchain(*toolchain), print),
+            ["sleep", "600"],
+            detach=True,
+            read_only=True,
+            cap_drop=["ALL"],
+            network_mode="none",
+            environment={"HOME": "/sandbox"},
+            volumes=["/sandbox"],
+            tmpfs={"/tmp": "exec"},
+        )
+
+        def run(script):
+            code, output = container.exec_run(["bash", "-ec", f'cd "$(mktemp -d)"; {script}'])
+            assert code == 0, f"{script}\n{output.decode()}"
+            return output.decode()
+
+        try:
+            yield run
+        finally:
+            container.remove(force=True, v=True)
+
+    return opened
+
+
+# A language comes first on PATH, and may hide a program that a tool relies on.
+@pytest.mark.parametrize("language", ["base", "python", "node"])
+def test_every_example_of_the_toolkit_runs(shell, language):
+    with shell(language) as run:
+        for tool in TOOLS:
+            assert tool["shows"] in run(tool["example"]), tool["command"]
+
+
+def test_the_supervisors_python_has_what_it_needs(shell):
+    program = (
+        "import psutil, tree_sitter, tree_sitter_bash, reflexbox.wire.frames as ours, os;"
+        "tree = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(b'a | b');"
+        "print(psutil.Process().name(), tree.root_node.children[0].type, os.path.exists(ours.__cached__))"
+    )
+    with shell("base") as run:
+        assert run(f'/opt/reflexbox/bin/supervisor -I -c "{program}"') == "supervisor pipeline True\n"
+        assert run("id -un; stat -c %U /sandbox") == "box\nbox\n"
+
+
+def test_python_has_the_version_asked_for_and_loads_debugpy(shell):
+    with shell("python", ">=3.10,<3.11") as run:
+        assert run("python --version").startswith("Python 3.10.")
+        assert "pip" in run("uv venv -q a; python -m venv b; b/bin/pip --version")
+        assert run("echo 'print(6 * 7)' >a.py; python /opt/reflexbox/debugpy/debugpy --listen 0 a.py") == "42\n"
+
+
+def test_node_runs_typescript_and_has_its_package_managers(shell):
+    with shell("node") as run:
+        assert run("echo 'const n: number = 42; console.log(n)' | esbuild --loader=ts | node") == "42\n"
+        assert len(run("npm --version; pnpm --version; yarn --version").split()) == 3
+
+
+def test_go_builds_a_program_that_delve_can_stop(shell):
+    with shell("go") as run:
+        said = run(
+            """echo 'package main; func main() { println(42) }' >a.go; go build -gcflags='-N -l' -o a a.go
+            printf 'break main.main\\ncontinue\\nexit\\n' | dlv exec --allow-non-terminal-interactive ./a"""
+        )
+        assert "main.main() ./a.go:1 (hits" in said
+
+
+def test_rust_builds_a_program_whose_values_lldb_can_show(shell):
+    with shell("rust") as run:
+        said = run(
+            """cargo init -q --name a --vcs none
+            printf 'fn main() {\\nlet v = vec![String::from("hi")];\\nprintln!("{v:?}");\\n}' >src/main.rs
+            cargo build -q --offline; lldb-dap --help >/dev/null
+            rust-lldb --batch -o 'settings set target.disable-aslr false' -o 'b main.rs:3' -o run \\
+                -o 'frame variable v' target/debug/a"""
+        )
+        assert '[0] = "hi"' in said
+
+
+def test_dotnet_builds_and_runs_a_web_project(shell):
+    with shell("dotnet") as run:
+        said = run(
+            """dotnet new web -o app --no-restore; cd app
+            echo 'Console.WriteLine(WebApplication.CreateBuilder().Environment.EnvironmentName);' >Program.cs
+            dotnet run --no-launch-profile -p:UseAppHost=false --disable-build-servers"""
+        )
+        assert said.endswith("Production\n")
