@@ -1,5 +1,6 @@
 """The Debian image at the bottom: pulled, or made from a Debian mirror where no registry answers."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -63,6 +64,8 @@ def bootstrap(client: docker.DockerClient, settings: ImageSettings, progress: Pr
         archive = Path(folder, "debian.tar")
         command = [
             *("mmdebstrap", "--variant=minbase", "--include=ca-certificates"),
+            # Left to choose, it may take fakechroot, which cannot run a newer C library than the host's.
+            "--mode=root" if os.geteuid() == 0 else "--mode=unshare",
             *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in _UNUSED_FOLDERS),
             *("trixie", str(archive)),
             *([settings.debian_mirror] if settings.debian_mirror else []),
@@ -72,7 +75,7 @@ def bootstrap(client: docker.DockerClient, settings: ImageSettings, progress: Pr
             command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
         ) as process:
             for line in process.stderr or ():
-                tail.append(line.rstrip())
+                tail.append(line.rstrip()[:200])
                 progress(f"  {tail[-1].removeprefix('I: ')}")
         if process.returncode:
             advice = f"It needs a Debian mirror, and root or user namespaces: {_NEEDS}."

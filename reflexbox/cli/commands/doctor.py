@@ -60,11 +60,12 @@ def _python(_: Settings) -> Findings:
     yield Verdict.OK, "Python", platform.python_version()
 
 
-def _git(_: Settings) -> Findings:
+def _git(settings: Settings) -> Findings:
     if path := shutil.which("git"):
         yield Verdict.OK, "git", path
     else:
-        yield Verdict.FAIL, "git", "Not found. Install it: `sudo apt install git` or `brew install git`."
+        verdict = Verdict.FAIL if settings.runtime == "local" else Verdict.NOTE
+        yield verdict, "git", "`--runtime local` needs it: `sudo apt install git` or `brew install git`."
 
 
 def _docker(settings: Settings) -> Findings:
