@@ -42,9 +42,7 @@ def start_server(settings: Settings) -> local_server.Address:
         if server.poll() is not None:
             said = log.read_bytes()[logged:].decode(errors="replace").strip().rpartition("\n")[2]
             if "A server already runs" not in said:  # then another command won the race to start it
-                raise Problem(
-                    Code.UNAVAILABLE, said.removeprefix("reflexbox: ") or f"The server died. See {log}."
-                )
+                raise Problem(Code.UNAVAILABLE, said.removeprefix("reflexbox: ") or f"The server died. See {log}.")
         time.sleep(0.02)
     raise Problem(Code.TIMEOUT, f"The server did not start in {START_SECONDS} s. See {log}.")
 
@@ -56,9 +54,7 @@ def find_session(client: Client, name: str | None) -> SessionInfo:
         found = [session for session in sessions if session.id.startswith(name)]
         if len(found) != 1:
             how_many = "More than one" if found else "No"
-            raise Problem(
-                Code.NOT_FOUND, f"{how_many} session starts with {name}. `reflexbox ls` lists them."
-            )
+            raise Problem(Code.NOT_FOUND, f"{how_many} session starts with {name}. `reflexbox ls` lists them.")
         return found[0]
     here = Path.cwd()
     around = {project_label(folder) for folder in (here, *here.parents)}
@@ -66,9 +62,7 @@ def find_session(client: Client, name: str | None) -> SessionInfo:
     for session in sessions:
         if session.project in around or session.project.startswith(below):
             return session
-    raise Problem(
-        Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one."
-    )
+    raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")
 
 
 session_argument = click.argument("session", required=False)

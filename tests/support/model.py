@@ -163,9 +163,7 @@ def check_options(request):
         require(re.fullmatch(r"[\w-]{1,128}", tool["name"], re.ASCII), "tools: bad name")
         require(not uncached(tool).keys() - {"name", "description", "input_schema"}, "tools: Extra inputs")
         require(tool["input_schema"].get("type") == "object", "tools: input_schema.type must be object")
-        require(
-            not tool["input_schema"].keys() & {"oneOf", "anyOf", "allOf"}, "tools: union at the top level"
-        )
+        require(not tool["input_schema"].keys() & {"oneOf", "anyOf", "allOf"}, "tools: union at the top level")
     require(len(request.breakpoints()) <= 4, "A maximum of 4 blocks with cache_control may be provided")
 
 
@@ -177,9 +175,7 @@ def check_history(request, paused):
         require(content, f"messages.{index}: all messages must have non-empty content")
         answers = [block["tool_use_id"] for block in content if block["type"] == "tool_result"]
         require(set(waiting) <= set(answers), f"messages.{index}: tool_use ids without tool_result blocks")
-        require(
-            sorted(waiting) == sorted(answers), f"messages.{index}: unexpected tool_use_id in tool_result"
-        )
+        require(sorted(waiting) == sorted(answers), f"messages.{index}: unexpected tool_use_id in tool_result")
         first = all(block["type"] == "tool_result" for block in content[: len(answers)])
         require(first, f"messages.{index}: tool_result blocks must come first")
         waiting = [block["id"] for block in content if block["type"] == "tool_use"]

@@ -35,9 +35,7 @@ def command(words: tuple[str, ...], new: bool, as_json: bool) -> None:
     client = connect()
     session = find_session(client, words[0] if len(words) == 2 else None)
     conversation = client.post(f"/sessions/{session.id}/conversations")["id"] if new else None
-    asked = client.post(
-        f"/sessions/{session.id}/runs", {"message": question, "conversation_id": conversation}
-    )
+    asked = client.post(f"/sessions/{session.id}/runs", {"message": question, "conversation_id": conversation})
     view = View(client, Run.model_validate(asked), silent=as_json)
     try:
         view.follow()
@@ -52,9 +50,7 @@ def command(words: tuple[str, ...], new: bool, as_json: bool) -> None:
 
 
 def _read(argument: str) -> str:
-    data = (
-        sys.stdin.buffer.read(MAX_QUESTION * 4 + 4) if argument == "-" else argument.encode(errors="replace")
-    )
+    data = sys.stdin.buffer.read(MAX_QUESTION * 4 + 4) if argument == "-" else argument.encode(errors="replace")
     question = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
     if not question:
         raise Problem(Code.INVALID, "The question is empty.")

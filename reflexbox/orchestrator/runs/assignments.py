@@ -25,9 +25,7 @@ class Assignments:
         started_at = row.started_at or time.time()
         run = self._runs.move(row, Step.CLAIM, claims=row.claims + 1, started_at=started_at)
         if row.claims:  # the last worker may have died in the middle of a reply
-            self._events.publish(
-                run.session_id, "run.delta", {"run_id": run.id, "kind": "discard", "text": ""}
-            )
+            self._events.publish(run.session_id, "run.delta", {"run_id": run.id, "kind": "discard", "text": ""})
         conversations, settings = self._runs.conversations, self._runs.settings
         conversation = conversations.get(run.conversation_id)
         own = conversations.entries(EntryRow.run_id == run.id)
@@ -38,9 +36,7 @@ class Assignments:
             tools=conversation.tools,
             entries=conversations.window(conversation),
             position=conversation.length,
-            inherited=[
-                entry for old in conversations.lineage(conversation) for entry in conversations.window(old)
-            ],
+            inherited=[entry for old in conversations.lineage(conversation) for entry in conversations.window(old)],
             asked=any(entry.kind == "question" for entry in own),
             seconds_left=started_at + run.caps.seconds - time.time(),
             window_tokens=settings.window_tokens,
@@ -75,9 +71,7 @@ class Assignments:
             raise Problem(Code.CONFLICT, f"{use.name} did not run, because the run is {row.state}.")
         only = self._runs.conversations.get(row.conversation_id).only_tools
         if only is not None and use.name not in only:
-            raise Problem(
-                Code.DENIED, f"This run has no {use.name}. It has: {', '.join(only) or 'no tools'}."
-            )
+            raise Problem(Code.DENIED, f"This run has no {use.name}. It has: {', '.join(only) or 'no tools'}.")
         task = self._calls[row.id] = asyncio.create_task(toolbox.run(call, use.name, use.input))
         try:
             await asyncio.wait([task])

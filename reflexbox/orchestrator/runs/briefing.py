@@ -32,9 +32,7 @@ CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _
 
 
 def system_prompt(session: Session, kind: RunKind) -> str:
-    return "\n\n".join(
-        filter(None, [prompt("agent"), prompt(kind), *(section(session) for section in SECTIONS)])
-    )
+    return "\n\n".join(filter(None, [prompt("agent"), prompt(kind), *(section(session) for section in SECTIONS)]))
 
 
 async def context(session: Session, evidence: dict[str, str]) -> list[str]:

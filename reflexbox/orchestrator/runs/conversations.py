@@ -48,9 +48,7 @@ class Conversations:
 
     def continued(self, session: Session, row: ConversationRow, model: str) -> ConversationRow:
         """Where a question for `row` goes: to its last successor, or a new one if that is out of date."""
-        while successors := self.where(
-            ConversationRow.session_id == session.id, ConversationRow.previous_id == row.id
-        ):
+        while successors := self.where(ConversationRow.session_id == session.id, ConversationRow.previous_id == row.id):
             row = successors[0]
         if (row.grants, row.model) == (session.row.grants, model):
             return row

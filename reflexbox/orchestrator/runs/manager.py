@@ -31,9 +31,7 @@ log = logging.getLogger(__name__)
 class Runs:
     """Like all of the store, this is used on the event loop only."""
 
-    def __init__(
-        self, settings: AgentSettings, db: Database, auth: Auth, events: Events, queue: Queue
-    ) -> None:
+    def __init__(self, settings: AgentSettings, db: Database, auth: Auth, events: Events, queue: Queue) -> None:
         self.settings = settings
         self.conversations = Conversations(db)
         self.on_end: list[Callable[[Run], None]] = []
@@ -92,9 +90,7 @@ class Runs:
     def where(self, *conditions: ColumnElement[bool]) -> list[RunRow]:
         """Oldest first."""
         with self._db.transaction() as sql:
-            return list(
-                sql.scalars(select(RunRow).join(SessionRow).where(*conditions).order_by(RunRow.created_at))
-            )
+            return list(sql.scalars(select(RunRow).join(SessionRow).where(*conditions).order_by(RunRow.created_at)))
 
     def get(self, run_id: str, *conditions: ColumnElement[bool]) -> RunRow:
         if found := self.where(RunRow.id == run_id, *conditions):
@@ -153,9 +149,7 @@ class Runs:
             if row.claims < MAX_CLAIMS:
                 self.move(row, Step.EXPIRE)
             else:
-                self.move(
-                    row, Step.FAIL, error=f"The run lost its worker {row.claims} times. See the workers' log."
-                )
+                self.move(row, Step.FAIL, error=f"The run lost its worker {row.claims} times. See the workers' log.")
         for kind in {RunKind(row.kind) for row in self.where(RunRow.state == RunState.QUEUED, expired)}:
             try:
                 waiting = await asyncio.to_thread(self._queue.waiting, kind)

@@ -63,9 +63,7 @@ class RunRow(Table):
 
 class EntryRow(Table):
     __tablename__ = "entries"
-    conversation_id: Mapped[str] = mapped_column(
-        ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True
-    )
+    conversation_id: Mapped[str] = mapped_column(ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[str] = _belongs_to("runs")
     body: Mapped[dict[str, Any]]

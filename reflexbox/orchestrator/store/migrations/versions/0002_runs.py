@@ -9,9 +9,7 @@ down_revision = "0001"
 
 def _belongs_to(table: str, parent: str, *, primary_key: bool = False) -> sa.Column[str]:
     key = sa.ForeignKey(f"{parent}s.id", name=f"fk_{table}_{parent}_id", ondelete="CASCADE")
-    return sa.Column(
-        f"{parent}_id", sa.String, key, nullable=False, primary_key=primary_key, index=not primary_key
-    )
+    return sa.Column(f"{parent}_id", sa.String, key, nullable=False, primary_key=primary_key, index=not primary_key)
 
 
 def upgrade() -> None:
