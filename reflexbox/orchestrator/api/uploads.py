@@ -1,0 +1,98 @@
+"""Filling a session's workspace with no link: from an example, an archive, or a folder in a browser."""
+
+import asyncio
+import tarfile
+from collections.abc import AsyncIterator
+from tempfile import TemporaryFile
+from typing import IO, Annotated
+
+from fastapi import APIRouter, Request
+from pydantic import AfterValidator, BaseModel
+
+from reflexbox import examples
+from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import Input, SyncReport
+from reflexbox.orchestrator.api import archives, ignoring
+from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.sessions import syncing
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.settings import RuntimeName
+
+router = APIRouter(tags=["uploads"])
+
+
+class Choices(BaseModel):
+    examples: dict[str, examples.Example]
+    runtimes: list[RuntimeName]
+    default_runtime: RuntimeName
+    max_project_mb: int
+    max_project_files: int
+
+
+def _shallow(name: str) -> str:
+    if name.count("/") > archives.MAX_DEPTH:
+        raise ValueError(f"is over {archives.MAX_DEPTH} folders deep")
+    return name
+
+
+class Candidates(Input):
+    names: list[Annotated[str, AfterValidator(_shallow)]]
+    """Paths from the project's root. A folder's ends with a slash."""
+    deciding: dict[str, str] = {}
+    """The text of each `.gitignore` and `pyvenv.cfg` above them, and of `.git/info/exclude`, by path."""
+
+
+@router.get("/uploads/choices")
+async def list_choices(services: TheServices, _: Person) -> Choices:
+    """What a new session can be made from, and how large it may be."""
+    return Choices(
+        examples=examples.catalog(),
+        runtimes=list(services.runtimes.offered),
+        default_runtime=services.settings.runtime,
+        max_project_mb=services.settings.max_project_mb,
+        max_project_files=services.settings.max_project_files,
+    )
+
+
+@router.post("/uploads/sift")
+async def sift(candidates: Candidates, _: Person) -> list[str]:
+    """The names that belong in an upload. Ask a level at a time, and an ignored folder is never read."""
+    return await asyncio.to_thread(ignoring.kept, candidates.names, candidates.deciding)
+
+
+@router.post("/sessions/{session_id}/examples/{name}")
+async def add_example(session: ManagedSession, name: str) -> SyncReport:
+    """Copy a bundled example into the workspace."""
+    if name not in (catalog := examples.catalog()):
+        raise Problem(Code.NOT_FOUND, f"There is no example {name}. There are: {', '.join(catalog)}.")
+    with TemporaryFile() as packed:
+        with tarfile.open(fileobj=packed, mode="w") as archive:
+            archive.add(examples.FOLDER / name, ".", filter=_unless_left_out)
+        return await _deliver(session, packed)
+
+
+@router.put("/sessions/{session_id}/archive/workspace")
+async def add_archive(services: TheServices, session: ManagedSession, request: Request) -> SyncReport:
+    """Unpack a zip or tar archive into the workspace, without its one top folder or its ignored files."""
+    with TemporaryFile() as upload, TemporaryFile() as contents, TemporaryFile() as packed:
+        async for data in request.stream():
+            if upload.tell() + len(data) > services.settings.max_project_mb << 20:
+                raise archives.too_large(services.settings)
+            upload.write(data)
+        upload.seek(0)
+        await asyncio.to_thread(archives.repack, upload, contents, packed, services.settings)
+        return await _deliver(session, packed)
+
+
+def _unless_left_out(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    return member if ignoring.LEFT_OUT.isdisjoint(member.name.split("/")) else None
+
+
+async def _deliver(session: Session, packed: IO[bytes]) -> SyncReport:
+    async def pieces() -> AsyncIterator[bytes]:
+        packed.seek(0)
+        while data := packed.read(2**18):
+            yield data
+
+    async with session.launching:
+        return await syncing.receive(session, pieces(), deleted=[])

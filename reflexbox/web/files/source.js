@@ -1,0 +1,76 @@
+import { fill, h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { failure, notice } from "../parts/widgets.js";
+
+const LINES_ABOVE = 2000;
+
+/** A file's highlighted source with a gutter. A long file is shown a stretch at a time. */
+export function sourceView(session) {
+  const [heading, stage] = [h("p.strip"), h("div.stage")];
+  const lines = h("div.lines.source", { tabindex: 0, role: "group", "aria-label": "Source" });
+  let reading;
+  let drawn;
+
+  function draw(page) {
+    const { path, offset, total_lines: total } = page;
+    const link = (line) => session.link("files", { path, line });
+    const row = (pieces, index) =>
+      h(
+        "div.line",
+        { "data-number": offset + index },
+        h("a.number", { href: link(offset + index), tabindex: -1 }, String(offset + index)),
+        h(
+          "span.text",
+          {},
+          pieces.map(([kind, text]) => (kind ? h("span", { "data-token": kind }, text) : text)),
+        ),
+      );
+    const next = offset + page.lines.length;
+    fill(
+      lines,
+      offset > 1 && h("a.more", { href: link(offset - 1) }, "Earlier lines"),
+      page.lines.map(row),
+      next <= total && h("a.more", { href: link(next) }, "Later lines"),
+    );
+    lines.style.setProperty("--digits", Math.max(3, String(next).length));
+    fill(heading, h("code", {}, path), h("span", {}, `${page.language} · ${count(total, "line")}`));
+    if (!total) fill(stage, notice("file", "This file is empty"));
+    else if (!lines.isConnected) fill(stage, lines);
+  }
+
+  async function read(path, line, signal) {
+    const from = (offset) => session.get("/source", { path, offset }, signal);
+    const page = await from(1);
+    if (line <= page.lines.length || page.lines.length === page.total_lines) return page;
+    const last = Math.min(line, page.total_lines);
+    const around = await from(Math.max(1, last - LINES_ABOVE));
+    return around.offset + around.lines.length > last ? around : from(last);
+  }
+
+  /** With `stay`, only the content is renewed, and the view stays where the person has scrolled it. */
+  async function open(path, line, stay) {
+    reading?.abort();
+    reading = new AbortController();
+    const { signal } = reading;
+    try {
+      const page = await read(path, line, signal);
+      if (!stay && page.path !== drawn?.path) lines.scrollTo(0, 0);
+      if (JSON.stringify(page) !== JSON.stringify(drawn)) draw(page);
+      drawn = page;
+      lines.querySelector(".marked")?.classList.remove("marked");
+      const row = lines.querySelector(`[data-number="${line}"]`);
+      row?.classList.add("marked");
+      const top = row?.offsetTop - lines.scrollTop;
+      if (!stay && (top < 0 || top > lines.clientHeight - 40))
+        lines.scrollTop += top - lines.clientHeight / 3;
+    } catch (error) {
+      if (signal.aborted) return;
+      drawn = null;
+      fill(heading, h("code", {}, path));
+      fill(stage, failure("Cannot show this file", error));
+    }
+  }
+
+  fill(stage, notice("file", "Choose a file", "These are the sandbox's copies, with the agent's edits."));
+  return { element: h("div.viewer", {}, heading, stage), open };
+}

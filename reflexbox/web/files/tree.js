@@ -1,0 +1,88 @@
+import { arrange, h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { icon } from "../parts/icons.js";
+import { warning } from "../parts/widgets.js";
+
+/** A folder's entries, read when it is opened. Rows are kept across readings, and so stay open or focused. */
+class Folder {
+  element = h("div.entries");
+  #rows = new Map();
+  #reading = null;
+
+  constructor(session, prefix) {
+    Object.assign(this, { session, prefix });
+  }
+
+  load() {
+    this.#reading ??= this.#read();
+    return this.#reading;
+  }
+
+  async refresh() {
+    if (!this.#reading) return;
+    this.#reading = this.#read();
+    await this.#reading;
+    for (const { folder } of this.#rows.values()) await folder?.refresh();
+  }
+
+  /** Opens the folders down to a file, and resolves to its row. */
+  async reveal([name, ...rest]) {
+    await this.load();
+    const row = this.#rows.get(rest.length ? `${name}/` : name);
+    if (!row?.folder) return row?.element;
+    row.element.open = true;
+    return row.folder.reveal(rest);
+  }
+
+  async #read() {
+    try {
+      const { entries, total } = await this.session.call("list_directory", { path: this.prefix || "." });
+      const keys = entries.map(({ name, kind }) => (kind === "folder" ? `${name}/` : name));
+      this.#rows = new Map(keys.map((key) => [key, this.#rows.get(key) ?? this.#row(key)]));
+      const rows = [...this.#rows.values()].map((row) => row.element);
+      if (total > rows.length)
+        rows.push(h("p.hint", {}, count(total - rows.length, "more entry", "more entries")));
+      arrange(this.element, rows.length ? rows : [h("p.hint", {}, "Empty")]);
+    } catch (error) {
+      arrange(this.element, [warning(error.message)]);
+    }
+  }
+
+  #row(key) {
+    const path = this.prefix + key;
+    const label = h("span", {}, key.replace(/\/$/, ""));
+    if (!key.endsWith("/")) {
+      const href = this.session.link("files", { path });
+      return { element: h("a.entry", { href, title: path }, icon("file"), label) };
+    }
+    const folder = new Folder(this.session, path);
+    const summary = h("summary.entry", { title: path }, icon("chevron"), label);
+    return { folder, element: h("details", { ontoggle: () => folder.load() }, summary, folder.element) };
+  }
+}
+
+function moveFocus(event) {
+  const rows = [...event.currentTarget.querySelectorAll(".entry")].filter((row) => row.checkVisibility());
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const open = { ArrowRight: true, ArrowLeft: false }[event.key];
+  if (step) rows[rows.indexOf(event.target) + step]?.focus();
+  else if (open !== undefined && event.target.matches("summary")) event.target.parentElement.open = open;
+  else return;
+  event.preventDefault();
+}
+
+export function fileTree(session) {
+  const root = new Folder(session, "");
+  const element = h("nav.tree", { "aria-label": "Project files", onkeydown: moveFocus }, root.element);
+  root.load();
+  return {
+    element,
+    refresh: () => root.refresh(),
+    async select(path) {
+      const row = await root.reveal(path.split("/"));
+      element.querySelector("[aria-current]")?.removeAttribute("aria-current");
+      row?.setAttribute("aria-current", "true");
+      row?.scrollIntoView({ block: "nearest" });
+    },
+  };
+}

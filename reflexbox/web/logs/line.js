@@ -1,0 +1,24 @@
+import { h } from "../core/dom.js";
+import { clock, count } from "../core/format.js";
+import { ansi } from "../parts/ansi.js";
+import { linkPlaces } from "../parts/places.js";
+
+const SHOWN_CHARACTERS = 2000;
+
+/** One row of the log. `decorate` makes the nodes for a piece of its text. */
+export function logLine(session, line, decorate = (text) => linkPlaces(session, text)) {
+  const text = h("span.text", {}, ansi(line.text.slice(0, SHOWN_CHARACTERS), decorate));
+  if (line.text.length > SHOWN_CHARACTERS) {
+    const onclick = () => text.replaceChildren(h("span", {}, ansi(line.text, decorate)));
+    const more = count(line.text.length - SHOWN_CHARACTERS, "more character");
+    text.append(h("button.more", { type: "button", onclick }, more));
+  }
+  const href = session.link("logs", { line: line.number });
+  return h(
+    "div.line",
+    { "data-stream": line.stream, "data-number": line.number },
+    h("a.number", { href, tabindex: -1, title: "Link to this line" }, String(line.number)),
+    h("time", {}, clock(line.time)),
+    text,
+  );
+}

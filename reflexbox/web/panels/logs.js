@@ -1,0 +1,115 @@
+import { fill, h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { feed } from "../logs/feed.js";
+import { logSearch } from "../logs/search.js";
+import { LogViewer } from "../logs/viewer.js";
+import {
+  action,
+  button,
+  codeInput,
+  failure,
+  loading,
+  notice,
+  searchBox,
+  segmented,
+} from "../parts/widgets.js";
+
+const TYPES = { all: "All", stdout: "Output", error: "Errors", system: "System" };
+
+function stdinBox(session) {
+  const input = codeInput({ "aria-label": "Input for the app" });
+  const onsubmit = action(async () => {
+    await session.post("/stdin", { text: `${input.value}\n` });
+    input.value = "";
+  });
+  session.watch(() => {
+    input.disabled = !session.alive;
+    input.placeholder = session.alive ? "Send a line to stdin" : "The app is not running";
+  });
+  return h("form.prompt", { onsubmit }, input);
+}
+
+function create(session, remember) {
+  let viewer;
+  let feeding;
+  let shown;
+  const [stage, cover, total] = [h("div.stage"), h("div.cover"), h("span.total")];
+  const matches = logSearch(session);
+  const types = segmented("Stream", TYPES, changed);
+  const query = searchBox("Search the whole log", { oninput: changed, maxlength: 1000 });
+  const regex = h("input", { type: "checkbox", "aria-label": "Regular expression", onchange: changed });
+  const slider = h("input", { type: "range", "aria-label": "Place in the log", oninput: slide });
+  const latest = button("Follow", { symbol: "down", hidden: true, onclick: follow });
+  latest.classList.add("latest");
+
+  function changed() {
+    const params = {
+      type: types.value === "all" ? null : types.value,
+      query: query.input.value,
+      regex: regex.checked || null,
+    };
+    remember(params);
+    show(params);
+  }
+
+  function follow() {
+    changed();
+    viewer.follow();
+  }
+
+  function slide() {
+    if (slider.value === slider.max) viewer.follow();
+    else viewer.jump(slider.valueAsNumber, false);
+  }
+
+  function drawStatus() {
+    const { oldest, newest, following, empty } = viewer;
+    Object.assign(slider, { min: oldest, max: newest, disabled: !session.awake || newest <= oldest });
+    if (following || document.activeElement !== slider) slider.value = following ? newest : viewer.position;
+    total.textContent = count(newest, "line") + (oldest > 1 ? `, kept from ${oldest.toLocaleString()}` : "");
+    latest.hidden = following || !session.awake;
+    const hint = viewer.type === "all" ? "What the app prints shows here." : "Other streams may have some.";
+    fill(cover, empty && notice("logs", "No lines yet", hint));
+  }
+
+  function connect() {
+    feeding?.abort();
+    feeding = new AbortController();
+    const onTrouble = (error) => viewer.empty && fill(cover, failure("Cannot read the log", error));
+    feed(session, viewer, AbortSignal.any([feeding.signal, session.signal]), onTrouble);
+  }
+
+  function show({ type, query: text = "", regex: isRegex, line }) {
+    types.value = type;
+    query.input.value = text;
+    regex.checked = Boolean(isRegex);
+    const wanted = JSON.stringify([types.value, text, regex.checked, line]);
+    if (wanted === shown) return;
+    shown = wanted;
+    if (viewer?.type !== types.value) {
+      viewer = new LogViewer(session, types.value, drawStatus);
+      fill(stage, viewer.element, fill(cover, loading("Reading the log")), latest, matches.element);
+      if (session.awake) connect();
+      else viewer.follow();
+    }
+    matches.search({ query: text, regex: regex.checked, type: types.value });
+    viewer.element.inert = Boolean(text);
+    if (/^[1-9]\d*$/.test(line)) viewer.jump(Number(line), true);
+  }
+
+  session.watchValue(
+    () => session.awake,
+    (awake) => (awake && viewer ? connect() : feeding?.abort()),
+  );
+  query.element.append(h("label.toggle", { title: "Regular expression" }, regex, h("span", {}, ".*")));
+  const element = h(
+    "div.logs",
+    {},
+    h("div.toolbar", {}, types.element, query.element),
+    stage,
+    h("footer.toolbar", {}, stdinBox(session), slider, total),
+  );
+  return { element, show };
+}
+
+export const logsPanel = { id: "logs", title: "Logs", icon: "logs", readsSandbox: true, create };

@@ -1,0 +1,75 @@
+import { fill, h } from "../core/dom.js";
+import { date } from "../core/format.js";
+import { envInput, grantFields, launchFields, parseEnv } from "../parts/launch-fields.js";
+import { action, button, field, report } from "../parts/widgets.js";
+
+function appForm(session) {
+  const [launch, env, names] = [launchFields(), envInput(), h("span")];
+  session.watchValue(
+    (info) => info.launch,
+    (value) => Object.assign(launch, { value }),
+  );
+  session.watchValue(
+    (info) => info.env_names.join(", "),
+    (set) => fill(names, set ? `Now set: ${set}. Anything typed here replaces them all.` : "None is set."),
+  );
+  const onsubmit = action(async () => {
+    const { entry, command, args } = launch.value;
+    if (env.value.trim()) await session.change({ env: parseEnv(env.value) });
+    if (command) {
+      await session.change({ launch: { ...session.info.launch, entry, command, args } });
+      await session.call("restart_process", { wait: 0 });
+    } else {
+      // This refuses an entry that cannot run before it touches the app or the launch.
+      await session.call("run_app", { path: entry, args, wait: 0 });
+    }
+    env.value = "";
+    location.hash = session.link("logs");
+  });
+  const save = button("Save and restart", { type: "submit", symbol: "restart" });
+  return h(
+    "form.stack",
+    { onsubmit },
+    launch.element,
+    field("Environment", env, names),
+    h("div.row", {}, save),
+  );
+}
+
+function grantsForm(session) {
+  const reset = () => Object.assign(grants, { value: session.info.grants });
+  const grants = grantFields(() =>
+    session.change({ grants: grants.value }).catch((error) => {
+      reset();
+      report(error);
+    }),
+  );
+  session.watchValue((info) => info.grants, reset);
+  const note = "A change applies at once. The chat then goes on in a new conversation, from a summary.";
+  return h("div.stack", {}, grants.element, h("p.hint", {}, note));
+}
+
+function facts(session) {
+  const element = h("dl.facts");
+  session.watch((info) => {
+    const rows = Object.entries({
+      ID: h("code", {}, info.id),
+      Project: info.project && `${info.project} (${info.linked ? "linked" : "not linked"})`,
+      Language: info.language !== "base" && info.language,
+      Runtime: info.runtime,
+      Owner: info.owner,
+      Created: date(info.created_at),
+    });
+    const cells = rows.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);
+    fill(element, cells);
+  });
+  return element;
+}
+
+function create(session) {
+  const parts = Object.entries({ App: appForm, Grants: grantsForm, Session: facts });
+  const sections = parts.map(([title, make]) => h("section", {}, h("h2", {}, title), make(session)));
+  return { element: h("div.settings.sections", {}, sections) };
+}
+
+export const settingsPanel = { id: "settings", title: "Settings", icon: "settings", create };

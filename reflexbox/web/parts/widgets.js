@@ -1,0 +1,101 @@
+import { h } from "../core/dom.js";
+import { icon } from "./icons.js";
+
+const TOAST_MS = 10_000;
+
+export const toasts = h("div.toasts", { role: "alert" });
+
+export function report(error) {
+  if (error.name === "AbortError") return;
+  const dismiss = iconButton("close", "Dismiss", { onclick: () => toast.remove() });
+  const toast = h("div.toast", {}, icon("alert"), h("span", {}, error.message), dismiss);
+  toasts.append(toast);
+  setTimeout(() => toast.remove(), TOAST_MS);
+}
+
+/** An event handler that marks its element busy meanwhile, runs once at a time, and reports a failure. */
+export function action(work) {
+  return async (event) => {
+    event.preventDefault();
+    const element = event.currentTarget;
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    try {
+      await work(event);
+    } catch (error) {
+      report(error);
+    } finally {
+      element.ariaBusy = null;
+    }
+  };
+}
+
+/** `look` is "primary", "danger" or "quiet". */
+export function button(label, { symbol, look = "plain", ...attributes } = {}) {
+  const content = [symbol && icon(symbol), h("span", {}, label)];
+  return h(`button.button.${look}`, { type: "button", ...attributes }, content);
+}
+
+export function iconButton(symbol, label, attributes) {
+  const named = { type: "button", title: label, "aria-label": label };
+  return h("button.button.quiet.square", { ...named, ...attributes }, icon(symbol));
+}
+
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, {}, text);
+export const spinner = () => h("span.spinner", { "aria-hidden": "true" });
+export const loading = (text) => h("div.notice", { role: "status" }, spinner(), h("p", {}, `${text}…`));
+export const warning = (text) => h("p.warning", { role: "alert" }, icon("alert"), h("span", {}, text));
+
+/** What a view shows in place of its content: what is the matter, and what to do next. */
+export function notice(symbol, title, ...details) {
+  const parts = details.map((detail) => (typeof detail === "string" ? h("p", {}, detail) : detail));
+  return h("div.notice", {}, h("span.emblem", {}, icon(symbol)), h("h2", {}, title), parts);
+}
+
+export const failure = (title, error, ...more) => notice("alert", title, error.message, ...more);
+
+export function field(label, control, hint) {
+  return h("div.field", {}, h("label", {}, h("span", {}, label), control), hint && h("small", {}, hint));
+}
+
+/** A text input for code and paths, which the browser must not correct. */
+export function codeInput(attributes, tag = "input") {
+  return h(`${tag}.code`, { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+}
+
+export function searchBox(label, attributes) {
+  const named = { type: "search", placeholder: label, "aria-label": label, "data-key": "/" };
+  const input = h("input", { ...named, autocomplete: "off", spellcheck: "false", ...attributes });
+  return { input, element: h("div.search", {}, icon("search"), input) };
+}
+
+/** One choice of a few, as radio buttons. `options` maps values to labels. */
+export function segmented(label, options, onChange) {
+  const name = `choice-${Math.random()}`;
+  const radios = Object.keys(options).map((value, index) =>
+    h("input", { type: "radio", name, value, checked: index === 0, onchange: () => onChange(value) }),
+  );
+  const labels = radios.map((radio) => h("label", {}, radio, h("span", {}, options[radio.value])));
+  return {
+    element: h("div.segmented", { role: "radiogroup", "aria-label": label }, labels),
+    get value() {
+      return radios.find((radio) => radio.checked).value;
+    },
+    set value(value) {
+      (radios.find((radio) => radio.value === value) ?? radios[0]).checked = true;
+    },
+  };
+}
+
+/** Shows a modal dialog, and resolves to the value of the button that closed it. */
+export function dialog(title, content, ...buttons) {
+  const form = h("form", { method: "dialog" }, h("h2", {}, title), content, h("footer", {}, buttons));
+  const element = document.body.appendChild(h("dialog", { "aria-label": title }, form));
+  element.showModal();
+  return new Promise((resolve) => {
+    element.onclose = () => {
+      element.remove();
+      resolve(element.returnValue);
+    };
+  });
+}
