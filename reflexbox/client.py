@@ -1,15 +1,19 @@
-"""The API client that the command line, the link and the workers share."""
+"""The API client that the command line, the link and the workers share.
 
+It is on the standard library, which loads in a tenth of the time that an HTTP package takes.
+"""
+
+import http.client
 import ipaddress
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
-import httpx2
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode, urlsplit
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.tools import Reply
+
+CONNECT_SECONDS = 10
 
 
 def is_loopback(host: str) -> bool:
@@ -19,22 +23,23 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+class Answer(NamedTuple):
+    text: str
+    data: Any
+
+
+def _encode(value: Any) -> bytes:
+    return json.dumps(value).encode()
+
+
 class Client:
     """Paths are relative to /api/v1. Every failure, the network's too, is raised as a `Problem`."""
 
     def __init__(self, url: str, token: str) -> None:
-        self.url = url.rstrip("/")
-        self.token = token
         if not url.startswith(("http://", "https://")):
             raise Problem(Code.INVALID, f"The server's URL must start with http:// or https://, unlike {url}.")
-        base = httpx2.URL(f"{self.url}/api/v1")
-        self._http = httpx2.Client(
-            base_url=base,
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx2.Timeout(None, connect=10),  # the server bounds each call; a build takes minutes
-            trust_env=not is_loopback(base.host),
-            verify=base.scheme == "https",  # loading the trust store is slow, and plain HTTP has no use for it
-        )
+        self.url = url.rstrip("/")
+        self.token = token
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params)
@@ -42,8 +47,9 @@ class Client:
     def post(self, path: str, body: Any = None) -> Any:
         return self.request("POST", path, json=body)
 
-    def call(self, session: str, tool: str, /, **arguments: Any) -> Reply:
-        return Reply.model_validate(self.post(f"/sessions/{session}/tools/{tool}", arguments))
+    def call(self, session: str, tool: str, /, **arguments: Any) -> Answer:
+        reply = self.post(f"/sessions/{session}/tools/{tool}", arguments)
+        return Answer(reply["text"], reply["data"])
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         with self.open(method, path, **options) as response:
@@ -52,26 +58,47 @@ class Client:
     def stream(self, path: str, **params: Any) -> Iterator[Any]:
         """The JSON of each server-sent event, until the server ends the stream."""
         with self.open("GET", path, params=params) as response:
-            for event in httpx2.EventSource(response, max_event_size=None):
-                yield json.loads(event.data)
+            for line in response:
+                if line.startswith(b"data: "):
+                    yield json.loads(line[6:])
 
     @contextmanager
-    def open(self, method: str, path: str, **options: Any) -> Iterator[httpx2.Response]:
-        given = {name: value for name, value in options.pop("params", {}).items() if value is not None}
+    def open(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: dict[str, Any] | None = None,
+        json: Any = None,
+        content: bytes | Iterable[bytes] | None = None,
+        timeout: float | None = None,
+    ) -> Iterator[http.client.HTTPResponse]:
+        """There is no timeout by default: the server bounds each call, and an image build takes minutes."""
+        query = urlencode({name: value for name, value in (params or {}).items() if value is not None})
+        headers = {"Authorization": f"Bearer {self.token}"}
+        if json is not None:
+            content, headers["Content-Type"] = _encode(json), "application/json"
         try:
-            with self._http.stream(method, path, params=given or None, **options) as response:
-                if not response.is_success:
+            base = urlsplit(self.url)
+            target = quote(f"{base.path}/api/v1{path}", errors="replace") + (query and f"?{query}")
+            kind = http.client.HTTPSConnection if base.scheme == "https" else http.client.HTTPConnection
+            with closing(kind(base.netloc, timeout=CONNECT_SECONDS)) as connection:
+                connection.connect()
+                connection.sock.settimeout(timeout)
+                with suppress(ConnectionError):  # a server that refuses a body early has still said why
+                    connection.request(method, target, content, headers)
+                response = connection.getresponse()
+                if response.status >= 300:
                     raise self._problem(response)
                 yield response
-        except httpx2.TransportError as error:
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            if getattr(error, "filename", None):
+                raise  # a file of the upload, not the network
             raise Problem(Code.UNAVAILABLE, f"Cannot reach the server at {self.url}: {error}") from error
 
-    def close(self) -> None:
-        self._http.close()
-
-    def _problem(self, response: httpx2.Response) -> Problem:
+    def _problem(self, response: http.client.HTTPResponse) -> Problem:
         try:
             body = json.loads(response.read())
             return Problem(Code(body["code"]), body["message"])
         except (ValueError, KeyError, TypeError):
-            return Problem(Code.UNAVAILABLE, f"{self.url} answered {response.status_code}. Is it Reflexbox?")
+            return Problem(Code.UNAVAILABLE, f"{self.url} answered {response.status}. Is it Reflexbox?")

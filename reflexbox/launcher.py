@@ -22,8 +22,9 @@ from reflexbox.worker.settings import WorkerSettings
 def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+    except (OSError, OverflowError) as error:
+        number = getattr(error, "errno", None) or 0
+        reason = os.strerror(number) if number > 0 else "no such address"
         raise Problem(
             Code.UNAVAILABLE, f"Cannot listen on {host} port {port}: {reason}. Choose another with --port."
         ) from None

@@ -1,17 +1,16 @@
 """The files in the data folder through which commands find the server on this machine."""
 
 import fcntl
+import json
 import secrets
 from pathlib import Path
-from typing import IO
-
-from pydantic import BaseModel, ValidationError
+from typing import IO, NamedTuple
 
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import data_dir
 
 
-class Address(BaseModel):
+class Address(NamedTuple):
     url: str
     token: str
     pid: int
@@ -51,7 +50,7 @@ def announce(address: Address) -> IO[str]:
     """Say where the server is. The announcement holds for as long as the returned file is open."""
     file = private_file("server.json").open("w")
     fcntl.flock(file, fcntl.LOCK_EX)
-    file.write(address.model_dump_json())
+    file.write(json.dumps(address._asdict()))
     file.flush()
     return file
 
@@ -63,8 +62,8 @@ def find() -> Address | None:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return Address.model_validate_json(file.read())
-    except (OSError, ValidationError):
+                return Address(**json.load(file))
+    except (OSError, ValueError):
         pass
     return None
 

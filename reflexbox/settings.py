@@ -1,15 +1,13 @@
 """Settings: flags first, then `REFLEXBOX_*` variables, then `reflexbox.toml` in the data folder.
 
-Each part of the product declares the settings it reads in its own subclass of `Section`.
+These are the few that every command reads. Importing pydantic would triple a command's start, so they do without it;
+all others are in subclasses of `sections.Section`.
 """
 
 import os
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
-
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from reflexbox.errors import Code, Problem
 
@@ -38,39 +36,19 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise Problem(Code.INVALID, f"{path} is not valid TOML: {error}.") from None
 
 
-def explain(error: ValidationError) -> str:
-    """A validation error on one line."""
-    return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}".removeprefix(": ") for item in error.errors())
+def stored_settings() -> dict[str, Any]:
+    return read_toml(data_dir() / "reflexbox.toml")
 
 
-class Section(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="REFLEXBOX_", env_ignore_empty=True, extra="ignore", use_attribute_docstrings=True
-    )
-
-    @classmethod
-    def load(cls, **flags: Any) -> Self:
-        """Read the settings. A flag that is None was not given."""
-        try:
-            return cls(**{name: value for name, value in flags.items() if value is not None})
-        except ValidationError as error:
-            raise Problem(Code.INVALID, f"A setting is wrong: {explain(error)}.") from None
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        stored = InitSettingsSource(settings_cls, read_toml(data_dir() / "reflexbox.toml"))
-        return init_settings, env_settings, stored
+def model_access() -> dict[str, str]:
+    return {
+        "key": os.environ.get("ANTHROPIC_API_KEY", "").strip(),
+        "base_url": os.environ.get("ANTHROPIC_BASE_URL", "").strip() or "https://api.anthropic.com",
+    }
 
 
-class Settings(Section):
-    """Where the server is, for both of its ends."""
+class Settings:
+    """Where the server is, and what may be sent to it."""
 
     url: str | None = None
     """The server to use. Without it, commands use the local server and start it when needed."""
@@ -78,11 +56,23 @@ class Settings(Section):
     """The bearer token for `url`. Set on a server, it is the owner's token."""
     host: str = "127.0.0.1"
     """The address that the server listens on."""
-    port: int = Field(3099, ge=0, le=65535)
+    port: int = 3099
     """The port that the server listens on; 0 picks a free one."""
-    runtime: RuntimeName = "docker"
-    """Where sandboxes run. `local` is a plain process on a copy of the project, with no isolation."""
-    max_project_mb: int = Field(500, gt=0)
+    runtime: RuntimeName | None = None
+    """Where sandboxes run: `docker`, unless the server says otherwise. `local` has no isolation."""
+    max_project_mb: int = 500
     """The largest project that is copied into a sandbox."""
-    max_project_files: int = Field(100_000, gt=0)
+    max_project_files: int = 100_000
     """The most files that are copied into a sandbox."""
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """A flag that is None was not given."""
+        settings, stored = cls(), stored_settings()
+        for name, kind in Settings.__annotations__.items():
+            sources = (flags.get(name), os.environ.get(f"REFLEXBOX_{name.upper()}") or None, stored.get(name))
+            if given := [str(value).strip() for value in sources if value is not None]:
+                if kind is int and not given[0].isdecimal():
+                    raise Problem(Code.INVALID, f"The setting {name} must be a whole number, not {given[0]}.")
+                setattr(settings, name, int(given[0]) if kind is int else given[0])
+        return settings

@@ -9,10 +9,8 @@ from reflexbox import local_server
 from reflexbox.background import spawn
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
-from reflexbox.link.project import find_root, project_label
-from reflexbox.models.runs import ModelAccess
-from reflexbox.models.sessions import SessionInfo
-from reflexbox.settings import Settings
+from reflexbox.link.project import find_root, is_too_wide, project_label
+from reflexbox.settings import Settings, model_access
 
 START_SECONDS = 60
 
@@ -24,9 +22,9 @@ def connect(settings: Settings | None = None) -> Client:
         return Client(settings.url, settings.token or "")
     address = local_server.find() or start_server(settings)
     client = Client(address.url, settings.token or address.token)
-    access = ModelAccess.from_environment()
-    if access.key and client.token == address.token:  # the server outlives the shell that started it
-        client.request("PUT", "/model-key", json=access.model_dump())
+    access = model_access()
+    if access["key"] and client.token == address.token:  # the server outlives the shell that started it
+        client.request("PUT", "/model-key", json=access)
     return client
 
 
@@ -47,21 +45,21 @@ def start_server(settings: Settings) -> local_server.Address:
     raise Problem(Code.TIMEOUT, f"The server did not start in {START_SECONDS} s. See {log}.")
 
 
-def find_session(client: Client, name: str | None) -> SessionInfo:
-    """The session whose id starts with `name`; without a name, this project's newest."""
-    sessions = [SessionInfo.model_validate(item) for item in client.get("/sessions")]
+def find_session(client: Client, name: str | None) -> str:
+    """The id of the session whose id starts with `name`; without a name, of this project's newest."""
+    sessions = client.get("/sessions")
     if name:
-        found = [session for session in sessions if session.id.startswith(name)]
+        found: list[str] = [session["id"] for session in sessions if session["id"].startswith(name)]
         if len(found) != 1:
             how_many = "More than one" if found else "No"
             raise Problem(Code.NOT_FOUND, f"{how_many} session starts with {name}. `reflexbox ls` lists them.")
         return found[0]
     here = Path.cwd()
-    around = {project_label(folder) for folder in (here, *here.parents)}
+    around = {project_label(folder) for folder in here.parents if not is_too_wide(folder)}
     below = project_label(find_root(here)).rstrip("/") + "/"
     for session in sessions:
-        if session.project in around or session.project.startswith(below):
-            return session
+        if session["project"] in around or f"{session['project']}/".startswith(below):
+            return str(session["id"])
     raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")
 
 

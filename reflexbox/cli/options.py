@@ -9,21 +9,18 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
-from dotenv.parser import parse_stream
-from pydantic import ValidationError
 
 from reflexbox.cli.connect import json_option
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import Orders
 from reflexbox.link.project import Project, find_root, is_too_wide, project_label
-from reflexbox.models.sessions import Grant, Input, Launch, NewSession, ProjectPath
-from reflexbox.settings import RuntimeName, Settings, explain, read_text, read_toml
+from reflexbox.settings import RuntimeName, Settings, read_text, read_toml
 from reflexbox.wire.languages import language_of_entry
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-EVERY_GRANT: tuple[Grant, ...] = get_args(Grant)
-GRANT_FLAGS: dict[str, tuple[tuple[Grant, ...], str]] = {
+PROJECT_KEYS = {"entry": str, "command": str, "include": list}
+GRANT_FLAGS: dict[str, tuple[tuple[str, ...], str]] = {
     "--write": (("write",), "Let the agent edit the sandbox's copy of the project."),
     "--shell": (("shell",), "Let the agent run commands in the sandbox."),
     "-d --debug": (("debug",), "Run the app under its debugger."),
@@ -31,7 +28,7 @@ GRANT_FLAGS: dict[str, tuple[tuple[Grant, ...], str]] = {
     "--eval": (("eval",), "Let the agent run code inside the app. Implies --inject."),
     "--dev": (("write", "shell", "eval"), "--write --shell --eval"),
     "--inspect": (("eval", "debug"), "--eval --debug"),
-    "--full --dangerously-skip-permissions": (EVERY_GRANT, "Give every grant."),
+    "--full --dangerously-skip-permissions": (("write", "shell", "debug", "eval"), "Give every grant."),
 }
 OPTIONS = [
     *(click.option(*flag.split(), is_flag=True, help=text) for flag, (_, text) in GRANT_FLAGS.items()),
@@ -60,75 +57,86 @@ def run_options(command: Command) -> Command:
     return command
 
 
-class ProjectFile(Input):
+def read_project_file(root: Path) -> dict[str, Any]:
     """A project's own reflexbox.toml. Whoever wrote the project wrote this, so it can grant nothing."""
+    path = root / "reflexbox.toml"
+    own = read_toml(path)
+    for key, value in own.items():
+        if key not in PROJECT_KEYS:
+            raise Problem(Code.INVALID, f"{path} cannot set {key}, only {', '.join(PROJECT_KEYS)}.")
+        if not isinstance(value, PROJECT_KEYS[key]):
+            raise Problem(Code.INVALID, f"{path}: {key} must be a {'list' if key == 'include' else 'string'}.")
+    return own
 
-    entry: ProjectPath | None = None
-    command: str | None = None
-    include: list[ProjectPath] = []
 
-    @classmethod
-    def load(cls, root: Path) -> "ProjectFile":
-        try:
-            return cls.model_validate(read_toml(root / "reflexbox.toml"))
-        except ValidationError as error:
-            keys = ", ".join(cls.model_fields)
-            raise Problem(Code.INVALID, f"{root}/reflexbox.toml: {explain(error)}. It may set {keys}.") from None
+def inside(path: str) -> str:
+    if not path or path.startswith("/") or ".." in Path(path).parts:
+        raise Problem(Code.INVALID, f"{path!r} must be a path inside the project, from its root.")
+    return path
 
 
 @dataclass(frozen=True)
 class Request:
     settings: Settings
-    session: NewSession
+    session: dict[str, Any]
+    """The JSON of `models.sessions.NewSession`."""
     orders: Orders
+
+    @property
+    def has_app(self) -> bool:
+        return bool(self.session["launch"]["entry"] or self.session["launch"]["command"])
+
+
+def locate(entry: str | None, chosen_root: str | None) -> tuple[Path, Path]:
+    """The project's root, and the file or folder in it to start from."""
+    target = Path(entry or ".").resolve()
+    if not target.exists():
+        raise Problem(Code.NOT_FOUND, f"{entry} is neither a file, a folder nor a command. See `reflexbox --help`.")
+    root = Path(chosen_root).resolve() if chosen_root else find_root(target if target.is_dir() else target.parent)
+    if entry and not target.is_relative_to(root):
+        raise Problem(Code.INVALID, f"{entry} is not inside the root, {root}.")
+    return root, target if target.is_relative_to(root) else root
 
 
 def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Request:
-    """Everything that can be refused is refused here, before a server or a session is started."""
+    """What can be refused is refused here, before a server or a session is started."""
     settings = Settings.load(port=flags["port"], host=flags["host"], runtime=flags["runtime"])
-    here, target = Path.cwd(), Path(entry or ".").resolve()
-    if not target.exists():
-        raise Problem(Code.NOT_FOUND, f"{entry} is neither a file, a folder nor a command. See `reflexbox --help`.")
-    root = Path(flags["root"]).resolve() if flags["root"] else find_root(target if target.is_dir() else target.parent)
-    if not target.is_relative_to(root):
-        if entry:
-            raise Problem(Code.INVALID, f"{entry} is not inside the root, {root}.")
-        target = root
+    root, target = locate(entry, flags["root"])
     wide = is_too_wide(root) and not flags["root"]
-    own = ProjectFile() if wide else ProjectFile.load(root)
-    command = flags["command"]
+    own = {} if wide else read_project_file(root)
+    command, here = flags["command"], Path.cwd()
     if target == root and not command and (entry or not flags["mcp"]):
-        command, target = own.command, root / (own.entry or ".")
-        entry = entry or own.entry
+        command, target = own.get("command"), root / inside(own.get("entry", "."))
+        entry = entry or own.get("entry")
     if target.is_file() and not command:
         language_of_entry(target.name)
     if not (entry or command or flags["mcp"]):
         raise Problem(Code.INVALID, "Nothing to run. Name a file or a folder, or use --command.")
-    name = target.relative_to(root).as_posix()
     try:
-        include = [*own.include, *ProjectFile(include=list(flags["include"])).include]
-        session = NewSession(
-            name=(root.name if target == root else target.name) or "app",
-            project=project_label(root),
-            grants=[grant for flag, (grants, _) in GRANT_FLAGS.items() if flags[_key(flag)] for grant in grants],
-            launch=Launch(
-                entry=name if entry else None,
-                command=command,
-                args=args,
-                node_args=shlex.split(flags["node_args"]),
-                cwd=here.relative_to(root).as_posix() if here.is_relative_to(root) else ".",
-                interactive=flags["interactive"],
-            ),
-            env=read_env(flags["env_file"], flags["env"]),
-            runtime=settings.runtime if "runtime" in settings.model_fields_set else None,
-            linked=True,
-        )
-    except ValidationError as error:
-        raise Problem(Code.INVALID, f"{explain(error)}.") from None
+        node_args = shlex.split(flags["node_args"])
     except ValueError as error:
         raise Problem(Code.INVALID, f"--node-args: {error}.") from None
-    project = Project(root=root, include=include + [name] * target.is_file(), only_included=wide)
-    return Request(settings, session, Orders(project=project, watch=flags["watch"]))
+    name = target.relative_to(root).as_posix()
+    session = {
+        "name": target.name or "app",
+        "project": project_label(root),
+        "grants": [grant for flag, (grants, _) in GRANT_FLAGS.items() if flags[_key(flag)] for grant in grants],
+        "launch": {
+            "entry": name if entry else None,
+            "command": command,
+            "args": args,
+            "node_args": node_args,
+            "cwd": here.relative_to(root).as_posix() if here.is_relative_to(root) else ".",
+            "interactive": flags["interactive"],
+        },
+        "env": read_env(flags["env_file"], flags["env"]),
+        "runtime": settings.runtime,
+        "linked": True,
+    }
+    include = [inside(str(glob)) for glob in (*own.get("include", []), *flags["include"])]
+    if target.is_file() and target.resolve().is_relative_to(root):
+        include.append(name)
+    return Request(settings, session, Orders(Project(root, include, only_included=wide), watch=flags["watch"]))
 
 
 def _key(flag: str) -> str:
@@ -139,6 +147,8 @@ def read_env(files: list[Path], assignments: list[str]) -> dict[str, str]:
     """Nothing is expanded. A bare NAME takes its value from this shell."""
     given: list[tuple[str, str | None]] = []
     for file in files:
+        from dotenv.parser import parse_stream
+
         for line in parse_stream(io.StringIO(read_text(file))):
             if line.error:
                 raise Problem(Code.INVALID, f"{file}, line {line.original.line}: expected NAME=value.")

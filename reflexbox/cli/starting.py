@@ -25,7 +25,7 @@ class Start:
         self._files = request.orders.project.files()
         if request.orders.project.only_included:
             say("Your home folder is not a project, so only the entry is copied in. --root names a project.")
-        self.session: str = client.post("/sessions", request.session.model_dump())["id"]
+        self.session: str = client.post("/sessions", request.session)["id"]
         self.url = local_server.login_link(client.url, client.token, self.session)
         request.orders.save(self.session)
 
@@ -45,7 +45,7 @@ class Start:
         self._client.request(
             "PUT",
             f"/sessions/{self.session}/workspace",
-            params={"start": self._request.session.launch.has_app},
+            params={"start": self._request.has_app},
             content=self._request.orders.project.pack(self._files),
         )
         ensure_link(self.session)

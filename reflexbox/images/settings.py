@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from reflexbox.errors import Code, Problem
-from reflexbox.settings import Section
+from reflexbox.sections import Section
 
 DEBIAN = "debian:trixie-slim"
 

@@ -1,8 +1,8 @@
 """What a session's link may do. It comes from the user's own flags, and never from the server."""
 
+import json
 import time
-
-from pydantic import BaseModel
+from dataclasses import asdict, dataclass
 
 from reflexbox import local_server
 from reflexbox.background import spawn
@@ -11,17 +11,21 @@ from reflexbox.link.project import Project
 from reflexbox.settings import data_dir
 
 
-class Orders(BaseModel):
+@dataclass
+class Orders:
     project: Project
     watch: bool = False
 
     def save(self, session: str) -> None:
-        local_server.private_file(f"links/{session}.json").write_text(self.model_dump_json())
+        local_server.private_file(f"links/{session}.json").write_text(json.dumps(asdict(self), default=str))
 
     @classmethod
     def load(cls, session: str) -> "Orders | None":
         path = data_dir() / f"links/{session}.json"
-        return cls.model_validate_json(path.read_bytes()) if path.exists() else None
+        if not path.exists():
+            return None
+        saved = json.loads(path.read_bytes())
+        return cls(Project(**saved.pop("project")), **saved)
 
 
 def ensure_link(session: str) -> bool:

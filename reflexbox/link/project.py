@@ -6,10 +6,10 @@ import socket
 import tarfile
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
-from pydantic import BaseModel, PrivateAttr
 
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings, data_dir
@@ -54,12 +54,16 @@ def _ignored(rules: Rules, name: str) -> bool:
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-class Project(BaseModel):
+@dataclass
+class Project:
     root: Path
-    include: list[str] = []
+    include: list[str] = field(default_factory=list)
     """Globs from the root that go in even if they are ignored."""
     only_included: bool = False
-    _fingerprints: dict[str, tuple[tuple[int, ...], str]] = PrivateAttr(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.root = Path(self.root)
+        self._fingerprints: dict[str, tuple[tuple[int, ...], str]] = {}
 
     def files(self) -> dict[str, os.stat_result]:
         """Raises as soon as a limit is passed, before anything is read."""
@@ -112,6 +116,8 @@ class Project(BaseModel):
         for pattern in self.include:
             for path in [self.root / pattern] if (self.root / pattern).exists() else self.root.glob(pattern):
                 name = path.relative_to(self.root).as_posix()
+                if not path.parent.resolve().is_relative_to(self.root):
+                    continue  # a link in the project must not lead a pattern out of it
                 if path.is_dir() and not path.is_symlink():
                     yield from self._walk(f"{name}/", None)
                 else:

@@ -1,13 +1,13 @@
 """Conversations and runs, as the orchestrator, its workers and its clients exchange them."""
 
 import hashlib
-import os
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from reflexbox.models.sessions import Input, Text
+from reflexbox.settings import model_access
 
 Block = dict[str, Any]
 """A content block of the Messages API."""
@@ -87,10 +87,7 @@ class ModelAccess(BaseModel):
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(
-            key=os.environ.get("ANTHROPIC_API_KEY", "").strip(),
-            base_url=os.environ.get("ANTHROPIC_BASE_URL", "").strip() or "https://api.anthropic.com",
-        )
+        return cls(**model_access())
 
 
 def _not_blank(text: str) -> str:

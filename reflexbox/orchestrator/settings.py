@@ -3,6 +3,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic_settings import NoDecode
 
+from reflexbox.sections import Section
 from reflexbox.settings import Settings
 
 
@@ -14,7 +15,7 @@ Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 """A list that a variable gives with commas."""
 
 
-class ServerSettings(Settings):
+class ServerSettings(Section, Settings):
     """The server and its sandboxes."""
 
     public_url: str | None = None

@@ -20,7 +20,7 @@ from reflexbox.orchestrator.auth import Caller
 from reflexbox.orchestrator.rendering import clip
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import ToolCallRow
-from reflexbox.settings import explain
+from reflexbox.sections import explain
 
 if TYPE_CHECKING:
     from reflexbox.orchestrator.services import Services

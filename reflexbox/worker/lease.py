@@ -36,7 +36,6 @@ class Lease:
 
     def __exit__(self, *_: object) -> None:
         self._tools.shutdown(wait=False)
-        self._client.close()
 
     def claim(self) -> Assignment:
         job = Assignment.model_validate(self._send("claim", None))

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from reflexbox.models.runs import RunKind
-from reflexbox.settings import Section
+from reflexbox.sections import Section
 
 
 class WorkerSettings(Section):

@@ -83,7 +83,7 @@ def test_ctrl_c_stops_the_session_and_keeps_its_files(machine):
         (["--env-file", "wide", "app.py"], {}, "not UTF-8"),
         (["--node-args", "'", "app.py"], {}, "--node-args"),
         (["--include", "../x", "app.py"], {}, "inside the project"),
-        (["--root", "greedy"], {}, "shell: Extra inputs"),
+        (["--root", "greedy"], {}, "cannot set shell"),
         (["app.py"], {"REFLEXBOX_PORT": "many"}, "port"),
         (["app.py"], {"REFLEXBOX_MAX_PROJECT_MB": "1"}, "over the limit of 1 MB"),
         (["logs", "zz"], {}, "No session starts with zz"),

@@ -39,7 +39,7 @@ def test_bad_patterns_get_an_answer(start):
     session = start({"app.py": "print('a' * 60 + '!')"}, "app.py")
     session.exited()
     for pattern in ("(", "^(a|aa)+$"):
-        with pytest.raises(Problem, match="pattern|narrower"):
+        with pytest.raises(Problem, match=r"pattern|narrower"):
             session.call("search_logs", query=pattern, regex=True)
     assert session.call("search_logs", query="(").data["total"] == 0
 

@@ -10,6 +10,7 @@ import click
 from reflexbox.cli.connect import connect, find_session, json_option
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import revive_link
 from reflexbox.models.runs import MAX_QUESTION, Delta, Item, Run, RunState
 
 HINT_SECONDS = 5
@@ -34,8 +35,9 @@ def command(words: tuple[str, ...], new: bool, as_json: bool) -> None:
     question = _read(words[-1])
     client = connect()
     session = find_session(client, words[0] if len(words) == 2 else None)
-    conversation = client.post(f"/sessions/{session.id}/conversations")["id"] if new else None
-    asked = client.post(f"/sessions/{session.id}/runs", {"message": question, "conversation_id": conversation})
+    revive_link(client, session)
+    conversation = client.post(f"/sessions/{session}/conversations")["id"] if new else None
+    asked = client.post(f"/sessions/{session}/runs", {"message": question, "conversation_id": conversation})
     view = View(client, Run.model_validate(asked), silent=as_json)
     try:
         view.follow()

@@ -1,12 +1,12 @@
 import json
 import sys
+from typing import Any
 
 import click
 
 from reflexbox.cli.connect import connect, find_session, json_option
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
-from reflexbox.models.tools import ToolInfo
 
 
 @click.command()
@@ -25,13 +25,12 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
     client = connect()
     session = find_session(client, name)
     if not rest:
-        tools = client.get(f"/sessions/{session.id}/tools")
-        lines = (_summary(ToolInfo.model_validate(tool)) for tool in tools)
-        return click.echo(json.dumps(tools) if as_json else "\n".join(lines))
+        tools = client.get(f"/sessions/{session}/tools")
+        return click.echo(json.dumps(tools) if as_json else "\n".join(map(_summary, tools)))
     arguments = _arguments(rest[1]) if rest[1:] else {}
-    revive_link(client, session.id)
-    reply = client.call(session.id, rest[0], **arguments)
-    return click.echo(reply.model_dump_json() if as_json else reply.text)
+    revive_link(client, session)
+    reply = client.call(session, rest[0], **arguments)
+    return click.echo(json.dumps(reply._asdict()) if as_json else reply.text)
 
 
 def _arguments(given: str) -> dict[str, object]:
@@ -44,7 +43,7 @@ def _arguments(given: str) -> dict[str, object]:
     return arguments
 
 
-def _summary(tool: ToolInfo) -> str:
-    required = tool.input_schema.get("required", [])
-    names = ", ".join(name + "?" * (name not in required) for name in tool.input_schema["properties"])
-    return f"{tool.name}({names})\n    {tool.description}"
+def _summary(tool: dict[str, Any]) -> str:
+    schema = tool["input_schema"]
+    names = ", ".join(name + "?" * (name not in schema.get("required", [])) for name in schema["properties"])
+    return f"{tool['name']}({names})\n    {tool['description']}"

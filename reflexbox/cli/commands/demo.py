@@ -20,7 +20,7 @@ def command(name: str, args: list[str], **flags: Any) -> int:
     copy = data_dir() / "examples" / name
     shutil.copytree(examples.FOLDER / name, copy, dirs_exist_ok=True)
     settings = Settings.load(runtime=flags["runtime"])
-    if settings.runtime == "docker" and not settings.url and not _has_docker():
+    if not settings.runtime and not settings.url and not _has_docker():
         say("Docker is not available, so this example, our own code, runs as a plain process with no isolation.")
         flags["runtime"] = "local"
     say(f"{example.description} Once it runs, ask in the dashboard: {example.question}")

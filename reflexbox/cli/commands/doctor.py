@@ -69,7 +69,7 @@ def _git(settings: Settings) -> Findings:
 
 
 def _docker(settings: Settings) -> Findings:
-    if settings.runtime != "docker":
+    if settings.runtime not in (None, "docker"):
         yield Verdict.NOTE, "Docker", f"Not used: the runtime is set to {settings.runtime}."
         return
     with closing(engine.connect()) as client:
@@ -111,8 +111,7 @@ def _server(settings: Settings) -> Findings:
 
 
 def _ask_server(url: str, token: str) -> Findings:
-    with closing(Client(url, token)) as client:
-        sessions = client.request("GET", "/sessions", timeout=10)
+    sessions = Client(url, token).request("GET", "/sessions", timeout=10)
     yield Verdict.OK, "Server", f"{url} answers. Sessions: {len(sessions)}."
 
 

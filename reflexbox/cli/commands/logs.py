@@ -1,28 +1,27 @@
-from typing import get_args
-
 import click
 
 from reflexbox.cli import output
 from reflexbox.cli.connect import connect, find_session, session_argument
-from reflexbox.models.logs import LogPage, LogType
+
+TYPES = ("all", "stdout", "stderr", "system", "error")
 
 
 @click.command()
 @session_argument
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new lines.")
 @click.option("-n", "--tail", type=click.IntRange(1, 20_000), help="Only this many of the newest lines.")
-@click.option("--type", "log_type", type=click.Choice(get_args(LogType)), default="all")
-def command(session: str | None, follow: bool, tail: int | None, log_type: LogType) -> None:
+@click.option("--type", "log_type", type=click.Choice(TYPES), default="all")
+def command(session: str | None, follow: bool, tail: int | None, log_type: str) -> None:
     """Print a session's whole log."""
     client = connect()
-    session = find_session(client, session).id
+    session = find_session(client, session)
     after = 0
     if tail:
-        newest = LogPage.model_validate(client.get(f"/sessions/{session}/logs", count=tail, type=log_type))
-        after = newest.batches[0].first - 1 if newest.batches else newest.cursor
+        newest = client.get(f"/sessions/{session}/logs", count=tail, type=log_type)
+        after = newest["batches"][0]["first"] - 1 if newest["batches"] else newest["cursor"]
     printer, end = output.Printer(split=False, after=after), None
     for page in output.follow(client, session, after, log_type):
         printer.page(page)
-        end = page.newest if end is None else end
-        if page.cursor >= end and not follow:
+        end = page["newest"] if end is None else end
+        if page["cursor"] >= end and not follow:
             return

@@ -5,7 +5,6 @@ import click
 from reflexbox.cli.connect import connect, find_session
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import forget
-from reflexbox.models.sessions import SessionInfo
 
 
 @click.command()
@@ -16,7 +15,7 @@ def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
     """Remove sessions, with their files and logs."""
     client = connect()
     if everything:
-        sessions = [SessionInfo.model_validate(item) for item in client.get("/sessions")]
+        sessions = [item["id"] for item in client.get("/sessions")]
     else:
         sessions = [find_session(client, name) for name in names or [None]]
     if everything and sessions and not force:
@@ -24,6 +23,6 @@ def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
             raise Problem(Code.INVALID, f"This would remove {len(sessions)} sessions for good. Add --force.")
         click.confirm(f"Remove {len(sessions)} sessions for good?", abort=True)
     for session in sessions:
-        client.request("DELETE", f"/sessions/{session.id}")
-        forget(session.id)
-        click.echo(f"Removed {session.id}.")
+        client.request("DELETE", f"/sessions/{session}")
+        forget(session)
+        click.echo(f"Removed {session}.")

@@ -84,16 +84,16 @@ def _stay(client: Client, session: str, *, past_exit: bool) -> int:
     printer, code, told = output.Printer(split=True), None, 0
     for page in output.follow(client, session, after=0):
         printer.page(page)
-        code = page.app.exit_code
-        if page.app.state == "exited" and page.cursor >= page.newest:
+        code = page["app"]["exit_code"]
+        if page["app"]["state"] == "exited" and page["cursor"] >= page["newest"]:
             if not past_exit:
                 break
-            if told != page.app.starts:
-                told = page.app.starts
+            if told != page["app"]["starts"]:
+                told = page["app"]["starts"]
                 say('The session stays open: `reflexbox ask "why?"` in another terminal. Ctrl-C stops it.')
     if code is None:
         raise Problem(Code.UNAVAILABLE, "The session ended before the app did.")
-    return code
+    return int(code)
 
 
 def _pass_stdin(client: Client, session: str) -> None:

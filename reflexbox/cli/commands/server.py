@@ -57,7 +57,7 @@ def status(as_json: bool) -> int:
     """Say where the server is. Exits 1 if it is not running."""
     address = local_server.find()
     if as_json:
-        click.echo(json.dumps({"running": bool(address)} | (address.model_dump() if address else {})))
+        click.echo(json.dumps({"running": bool(address)} | (address._asdict() if address else {})))
     elif address:
         click.echo(f"Running (pid {address.pid}). Open {local_server.login_link(address.url, address.token)}")
     else:

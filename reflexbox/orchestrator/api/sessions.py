@@ -62,8 +62,9 @@ async def write_stdin(session: ManagedSession, stdin: Stdin) -> None:
 
 
 @router.post("/{session_id}/stop")
-async def stop_session(session: ManagedSession) -> SessionInfo:
-    """End the app and its sandbox. The files and logs are kept."""
+async def stop_session(services: TheServices, session: ManagedSession) -> SessionInfo:
+    """End the app, the agent's runs and the sandbox. The files and logs are kept."""
+    services.runs.cancel_all(session)
     await session.stop()
     return session.info()
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body
 
 from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import toolbox
-from reflexbox.orchestrator.api.access import AnyCaller, TheServices, VisibleSession
+from reflexbox.orchestrator.api.access import AnyCaller, ManagedSession, Person, TheServices, VisibleSession
 
 router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
 
@@ -20,9 +20,10 @@ async def list_tools(session: VisibleSession, caller: AnyCaller) -> list[ToolInf
 @router.post("/{name}")
 async def call_tool(
     services: TheServices,
-    session: VisibleSession,
-    caller: AnyCaller,
+    session: ManagedSession,
+    caller: Person,
     name: str,
     arguments: Annotated[dict[str, Any] | None, Body()] = None,
 ) -> Reply:
+    """For people and their programs. The built-in agent calls tools through its run."""
     return await toolbox.run(toolbox.Call(services, session, caller), name, arguments or {})

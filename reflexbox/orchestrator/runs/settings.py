@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from reflexbox.models.runs import Caps, Price, RunKind
-from reflexbox.settings import Section
+from reflexbox.sections import Section
 
 
 def _listed(input: float, output: float) -> Price:

@@ -31,7 +31,7 @@ class Sessions:
         self._mending: dict[str, asyncio.Task[None]] = {}
 
     def create(self, caller: Caller, wanted: NewSession) -> Session:
-        runtime = wanted.runtime or self.hub.settings.runtime
+        runtime = wanted.runtime or self.hub.settings.runtime or "docker"
         self.hub.runtimes[runtime]  # refuses one that is off
         row = SessionRow(
             **wanted.model_dump(exclude={"runtime"}),

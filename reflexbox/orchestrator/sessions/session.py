@@ -152,7 +152,8 @@ class Session:
         async with self._changing:
             await self.disconnect()
             if self.row.sandbox_id:
-                await self.hub.runtimes[self.row.runtime].destroy(self.row.sandbox_id)
+                with suppress(Problem):  # with the runtime down, a later sweep destroys it
+                    await self.hub.runtimes[self.row.runtime].destroy(self.row.sandbox_id)
             self._removed = True
 
     async def disconnect(self) -> None:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.runtimes.base import Stream
-from reflexbox.settings import explain
+from reflexbox.sections import explain
 from reflexbox.wire.peer import Peer, Serve
 
 T = TypeVar("T")
