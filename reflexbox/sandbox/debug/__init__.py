@@ -1,0 +1,1 @@
+"""The one debugger, which speaks the Debug Adapter Protocol to every language."""

@@ -1,0 +1,95 @@
+"""What a language tells the debugger.
+
+A module in `sandbox/languages/` can be debugged when it has
+
+    def debugger(setup: Setup) -> Adapter
+
+which is called on each start with the debug grant, after any build. If it raises a `Problem`, the app runs without a
+debugger, and the debug tools answer with that message.
+
+The supervisor starts `Adapter.app` as the app, then `Adapter.argv` beside it, and reaches the adapter as `transport`
+says. On each connection it sends `initialize`, `request` (without awaiting it), on `initialized` the breakpoints and
+exception filters, then `configurationDone`. The app must run none of the user's code before that.
+
+Of an adapter it needs `setBreakpoints`, `threads`, `stackTrace`, `scopes`, `variables`, `evaluate`, `continue`, `next`,
+`stepIn`, `stepOut` and `pause`, and the `stopped` event. It uses `exceptionInfo` and conditions if the adapter's
+capabilities list them, and heeds the `breakpoint`, `continued`, `exited` and `terminated` events. Hit counts, log
+messages and traces are its own work, as are conditions where the adapter has none. Paths are absolute.
+"""
+
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from reflexbox.sandbox.languages import Launch, Plan
+
+Json = dict[str, Any]
+LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor", ".venv"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    """How the app would run without a debugger. For a `--command` its argv is `bash -c ...`."""
+    launch: Launch
+    root: Path
+    """The workspace."""
+    env: dict[str, str]
+    """All of the app's environment. The adapter's process gets it too."""
+    port: int
+    """A loopback port for the `connect` and `accept` transports."""
+
+
+@dataclass
+class Adapter:
+    """Fill in the fields, and override a method for each quirk."""
+
+    name: str
+    """The `adapterID`, which messages also call it by."""
+    app: Plan | None
+    """Its `env` goes over `Setup.env`. With None, the adapter must ask for `runInTerminal`, and that is the app."""
+    argv: list[str] | None
+    """The adapter's own process. None if the app's process speaks the protocol itself."""
+    transport: Literal["stdio", "connect", "accept"]
+    """`connect` dials `Setup.port` until it answers. `accept` listens there: each process of the app may dial in."""
+    request: Literal["launch", "attach"]
+    arguments: Json
+    exception_filters: list[str] = field(default_factory=list)
+    """Those that stop on uncaught exceptions and panics."""
+    function_breakpoints: list[str] = field(default_factory=list)
+    """Functions of the runtime in which a stop means a panic, for an adapter that has no filter for it."""
+    wraps_app: bool = False
+    """The app's process is the adapter, and the program its child. So the exit code is taken from `exited`, `output`
+    events of stdout and stderr go to the log, and the process is ended on `terminated`."""
+    evaluate_context: str = "repl"
+
+    def is_library(self, frame: Json, root: Path) -> bool:
+        """Whether to fold this DAP `StackFrame`. A step never ends in one."""
+        path = Path(frame.get("source", {}).get("path") or "/")
+        return not path.is_relative_to(root) or not LIBRARY_FOLDERS.isdisjoint(path.relative_to(root).parts)
+
+    def is_local(self, scope: Json) -> bool:
+        """Whether a stop shows this DAP `Scope` unasked."""
+        return scope.get("presentationHint") in ("locals", "arguments") or scope["name"].lower().startswith("local")
+
+    def variable(self, variable: Json) -> Json | None:
+        """A DAP `Variable` as it should be shown, or None to hide it. A `variablesReference` of 0 makes it a leaf."""
+        return variable
+
+    def returned(self, variable: Json) -> bool:
+        """Whether this local is the result of the call that a step has just left."""
+        return str(variable["name"]).lower().startswith(("(return", "return value", "~r"))
+
+    def event(self, name: str, body: Json) -> tuple[str, Json]:
+        """An event as the protocol would have it. A panic is `stopped` with the reason `exception` and a `text`."""
+        return name, body
+
+    def arguments_for(self, command: str, arguments: Json) -> Json:
+        """The arguments of a request, as this adapter wants them."""
+        return arguments
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
