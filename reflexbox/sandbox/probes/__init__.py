@@ -1,0 +1,17 @@
+"""Probes: our code inside the app's own processes. Each folder here is loaded by one language's runtime.
+
+A probe connects to the Unix socket named in `$REFLEXBOX_PROBE`, as often as it likes, and both ends write one JSON
+object a line, of at most 1 MiB. Each has a `kind`, which picks the listener in `box.probes.listeners`; the rest is the
+listener's business (for `crash`, see `sandbox/crashes`). A probe need not wait for an answer: whatever it wrote before
+the app ended is handled before that end is reported.
+"""
+
+import os
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def loading(env: dict[str, str]) -> dict[str, str]:
+    """The variables that make every process of the app load its language's probe, beside what `env` asks for."""
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(FOLDER / "python"), env.get("PYTHONPATH")]))}

@@ -1,0 +1,98 @@
+"""The supervisor's end of the probes' socket. It uses plain sockets, so that it can be drained at the app's end."""
+
+import asyncio
+import json
+import logging
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reflexbox.sandbox.probes import loading
+
+MAX_MESSAGE_BYTES = 2**20
+MAX_CONNECTIONS = 256
+
+log = logging.getLogger(__name__)
+
+Listener = Callable[["Probe", dict[str, Any]], object]
+
+
+class Probe:
+    """One connection from one of the app's processes."""
+
+    def __init__(self, connection: socket.socket, probes: "Probes") -> None:
+        self._connection = connection
+        self._probes = probes
+        self._unfinished = b""
+        self._sending = asyncio.Lock()
+        self.closed = asyncio.Event()
+        connection.setblocking(False)
+        asyncio.get_running_loop().add_reader(connection, self.drain)
+
+    async def send(self, message: dict[str, Any]) -> None:
+        """Raises OSError if the probe is gone, and waits while it does not read: give it a deadline."""
+        async with self._sending:
+            await asyncio.get_running_loop().sock_sendall(self._connection, json.dumps(message).encode() + b"\n")
+
+    def drain(self) -> None:
+        try:
+            data = self._connection.recv(MAX_MESSAGE_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        for line in lines:
+            try:
+                message = json.loads(line)
+                self._probes.listeners[message["kind"]](self, message)
+            except Exception as error:  # the app can write anything here
+                log.warning("A probe's message was dropped: %r", error)
+        if not data or len(self._unfinished) > MAX_MESSAGE_BYTES:
+            asyncio.get_running_loop().remove_reader(self._connection)
+            self._connection.close()
+            self._probes.connected.discard(self)
+            self.closed.set()
+
+
+class Probes:
+    def __init__(self, address: Path) -> None:
+        self.listeners: dict[str, Listener] = {}
+        """By the kind of message."""
+        self.connected: set[Probe] = set()
+        self._address = address
+        self._socket: socket.socket | None = None
+
+    def environment(self, env: dict[str, str]) -> dict[str, str]:
+        """`env`, for a process that is to be probed."""
+        if not (self._socket and self._address.is_socket()):  # an app can delete it
+            self._listen()
+        return env | loading(env) | {"REFLEXBOX_PROBE": str(self._address)}
+
+    def drain(self) -> None:
+        """Handle what has been sent so far."""
+        self._accept()
+        for probe in list(self.connected):
+            probe.drain()
+
+    def _listen(self) -> None:
+        loop = asyncio.get_running_loop()
+        if self._socket:
+            loop.remove_reader(self._socket)
+            self._socket.close()
+        self._address.unlink(missing_ok=True)
+        self._socket = socket.create_server(str(self._address), family=socket.AF_UNIX, backlog=MAX_CONNECTIONS)
+        self._socket.setblocking(False)
+        loop.add_reader(self._socket, self._accept)
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            for _ in range(MAX_CONNECTIONS if self._socket else 0):
+                assert self._socket
+                connection, _ = self._socket.accept()
+                if len(self.connected) < MAX_CONNECTIONS:
+                    self.connected.add(Probe(connection, self))
+                else:
+                    connection.close()
