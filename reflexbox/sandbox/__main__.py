@@ -17,7 +17,7 @@ from reflexbox.wire.peer import Peer, over_stream
 
 async def supervise(home: Path, address: str) -> None:
     processes.reap_children()
-    box = Box(home)
+    box = Box(home, (home / "state" if address.startswith("@") else Path(address).parent) / "probes")
 
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
         module, _, function = method.partition(".")

@@ -86,6 +86,10 @@ class App:
         if end:
             stdin.close()
 
+    def write_stderr(self, data: bytes) -> None:
+        self._box.log.write("stderr", data)
+        self._box.crashes.read_stderr(data)
+
     async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
         log = self._box.log
         log.note(f"Started `{chosen.title}`")
@@ -97,9 +101,9 @@ class App:
             child = self.child = Child(
                 chosen.argv,
                 cwd=chosen.cwd,
-                env=self._box.environment(chosen.env | env),
+                env=self._box.probes.environment(self._box.environment(chosen.env | env)),
                 stdout=lambda data: log.write("stdout", data),
-                stderr=lambda data: log.write("stderr", data),
+                stderr=self.write_stderr,
                 stdin=stdin,
             )
         self._set(state="running", pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None)
@@ -126,6 +130,7 @@ class App:
         if self._stdin and not self._stdin.is_closing():
             self._stdin.abort()
         self._box.log.finish_lines()
+        self._box.crashes.settle()
         self._box.log.note(f"The app {reason}", "system" if exit_code == 0 or self._stopping else "error")
         state = "starting" if self._restarting else "exited"  # a restart never looks like the end
         self._set(state=state, pid=None, ended_at=time.time(), exit_code=exit_code, reason=reason)

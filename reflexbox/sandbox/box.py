@@ -4,15 +4,17 @@ import os
 from pathlib import Path
 
 from reflexbox.sandbox.app import App
+from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.news import News
+from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
 
 
 class Box:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, probe_address: Path) -> None:
         self.state = folder / "state"
         self.home = folder / "home"
         self.workspace = Workspace(folder / "workspace")
@@ -23,6 +25,8 @@ class Box:
         """Announced whenever the log or the app's state changes."""
         self.journal = Journal(self.state / "events.jsonl")
         self.log = Log(self.state / "log", self.news)
+        self.probes = Probes(probe_address)
+        self.crashes = Crashes(self)
         self.app = App(self)
 
     def environment(self, extra: dict[str, str]) -> dict[str, str]:

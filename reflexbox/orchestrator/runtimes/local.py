@@ -66,7 +66,8 @@ class LocalRuntime:
         link = self._folder / sandbox / "socket"
         if link.is_symlink():
             await asyncio.to_thread(_kill_marked, sandbox)
-            link.readlink().unlink(missing_ok=True)
+            for socket in (link.readlink(), link.readlink().with_name("probes")):
+                socket.unlink(missing_ok=True)
             with suppress(OSError):
                 link.readlink().parent.rmdir()
             link.unlink()

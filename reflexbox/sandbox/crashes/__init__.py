@@ -11,7 +11,7 @@
               "cause": ERROR,                     optional: what led to this one
               "members": [ERROR]}                 optional: of an exception group or an AggregateError
 
-    FRAME    {"file": "/box/workspace/app.py",    absolute (no file:// URL), or a name such as node:internal/timers
+    FRAME    {"file": "/sandbox/workspace/app.py", absolute (no file:// URL), or a name such as node:internal/timers
               "line": 12, "function": "total",
               "locals": [VARIABLE],               optional
               "skipped": 900}                     optional: how many frames were left out after this one
