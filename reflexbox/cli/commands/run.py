@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from reflexbox.cli import output
+from reflexbox.cli import approving, output
 from reflexbox.cli.connect import connect
 from reflexbox.cli.options import interpret, run_options
 from reflexbox.cli.starting import Start, say
@@ -64,6 +64,8 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
         return 0
     if flags["interactive"]:
         threading.Thread(target=_pass_stdin, args=(client, start.session), daemon=True).start()
+    elif sys.stdin.isatty():
+        approving.attend(client, start.session)
     try:
         return _stay(client, start.session, past_exit=flags["watch"] or (sys.stdin.isatty() and sys.stdout.isatty()))
     except (KeyboardInterrupt, BrokenPipeError):

@@ -1,0 +1,90 @@
+"""What waits for a person's yes. A feature asks; only the API's route for people decides.
+
+A yes is for one `subject`, a digest of exactly what was shown, and holds in all the owner's sessions of that project.
+Each change is published as an `approval` event.
+"""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from sqlalchemy import ForeignKey, String, select
+from sqlalchemy.orm import Mapped, mapped_column
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.approvals import Approval, ApprovalState
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
+
+after_yes: dict[str, Callable[[Session, Approval], Awaitable[None]]] = {}
+"""What to do once a person has agreed, by kind."""
+
+
+class ApprovalRow(Table):
+    __tablename__ = "approvals"
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[str]
+    subject: Mapped[str]
+    question: Mapped[str]
+    detail: Mapped[str]
+    state: Mapped[ApprovalState] = mapped_column(String)
+    decided_by: Mapped[str | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+def listed(session: Session, **where: str) -> list[Approval]:
+    """Oldest first."""
+    query = select(ApprovalRow).filter_by(session_id=session.id, **where).order_by(ApprovalRow.created_at)
+    with session.hub.db.transaction() as sql:
+        return [Approval.model_validate(row, from_attributes=True) for row in sql.scalars(query)]
+
+
+def answer(session: Session, kind: str, subject: str) -> ApprovalState | None:
+    """How the question stands, or None if it has to be asked."""
+    agreed = select(ApprovalRow.id).filter_by(kind=kind, subject=subject, state="approved").join(SessionRow)
+    with session.hub.db.transaction() as sql:
+        if sql.scalar(agreed.filter_by(owner_id=session.row.owner_id, project=session.row.project)):
+            return "approved"
+    asked = listed(session, kind=kind, subject=subject)
+    return next((item.state for item in asked if item.state != "withdrawn"), None)
+
+
+def ask(session: Session, kind: str, subject: str, question: str, detail: str) -> ApprovalState:
+    """Put the question unless it has been put already. This never waits."""
+    if state := answer(session, kind, subject):
+        return state
+    return _save(session, kind=kind, subject=subject, question=question, detail=detail, state="pending").state
+
+
+def assume(session: Session, kind: str, subject: str, question: str) -> None:
+    """Record a yes that the owner gave by their own act, such as writing the file in question."""
+    if answer(session, kind, subject) != "approved":
+        owner = session.row.owner_id
+        _save(session, kind=kind, subject=subject, question=question, detail="", state="approved", decided_by=owner)
+
+
+def withdraw(session: Session, kind: str) -> None:
+    """Take back the open questions of a kind, which no longer matter."""
+    for approval in listed(session, kind=kind, state="pending"):
+        _save(session, id=approval.id, state="withdrawn")
+
+
+async def decide(session: Session, approval_id: str, user_id: str, *, approve: bool) -> Approval:
+    """A no may be changed to a yes. A yes is final, since it is acted on at once."""
+    if not (found := listed(session, id=approval_id)):
+        raise Problem(Code.NOT_FOUND, f"There is no approval {approval_id}. `reflexbox approve --list` lists them.")
+    if found[0].state in ("approved", "withdrawn"):
+        raise Problem(Code.CONFLICT, f"Approval {approval_id} is already {found[0].state}.")
+    approval = _save(session, id=approval_id, state="approved" if approve else "denied", decided_by=user_id)
+    if approve and (proceed := after_yes.get(approval.kind)):
+        await proceed(session, approval)
+    return approval
+
+
+def _save(session: Session, **values: Any) -> Approval:
+    with session.hub.db.transaction() as sql:
+        row = sql.merge(ApprovalRow(session_id=session.id, **values))
+    approval = Approval.model_validate(row, from_attributes=True)
+    session.publish("approval", approval.model_dump())
+    return approval
