@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.network.sessions import serve_network
 from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.queue import Queue
@@ -38,6 +39,7 @@ class Services:
         self.events = Events(self.db)
         self.runtimes = Runtimes(settings, self.db.install)
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
+        serve_network(self.sessions.hub)
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
 

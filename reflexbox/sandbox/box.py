@@ -7,6 +7,7 @@ from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
+from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.workspace import Workspace
@@ -28,8 +29,10 @@ class Box:
         self.probes = Probes(probe_address)
         self.crashes = Crashes(self)
         self.app = App(self)
+        self.network = Network(self)
 
     def environment(self, extra: dict[str, str]) -> dict[str, str]:
         """What the app and the shell start with: the image's variables, then the session's."""
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        inherited |= self.network.environment()
         return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra

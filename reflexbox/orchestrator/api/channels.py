@@ -1,0 +1,58 @@
+"""A stream on which a person's command line makes the supervisor's calls that carry bytes."""
+
+import asyncio
+import time
+from typing import Any, NamedTuple
+
+from fastapi import APIRouter, WebSocket
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import Grant
+from reflexbox.orchestrator.api.access import ManagedSession
+from reflexbox.orchestrator.services import every
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import Peer, Read, Write
+from reflexbox.wire.splice import relay
+
+router = APIRouter()
+
+
+class Offer(NamedTuple):
+    grant: Grant
+    with_env: bool = False
+    """Whether the call is handed the session's variables, as `env`."""
+
+
+OFFERED = {
+    "terminal.run": Offer("shell", with_env=True),
+    "terminal.resize": Offer("shell"),
+}
+
+
+def over_websocket(socket: WebSocket) -> tuple[Read, Write]:
+    async def read() -> bytes:
+        return (await socket.receive()).get("bytes") or b""
+
+    return read, socket.send_bytes
+
+
+@router.websocket("/sessions/{session_id}/channels")
+async def serve_channels(socket: WebSocket, session: ManagedSession) -> None:
+    async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        if not (offer := OFFERED.get(method)):
+            raise Problem(Code.NOT_FOUND, f"There is no channel {method}.")
+        if offer.grant not in session.row.grants:
+            raise Problem(Code.DENIED, f"That needs the {offer.grant} grant. Start the session with --{offer.grant}.")
+        if offer.with_env:
+            params["env"] = session.row.env
+        return await relay(channel, (await session.supervisor()).peer, method, **params)
+
+    async def keep_awake() -> None:
+        session.used_at = time.monotonic()
+
+    await socket.accept()
+    in_use = asyncio.create_task(every(10, keep_awake))
+    try:
+        await Peer("the client", serve, dialer=False).run(*over_websocket(socket))
+    finally:
+        in_use.cancel()

@@ -1,0 +1,123 @@
+"""The HTTP proxy through which a sandbox reaches other hosts. Each connection to it is one channel."""
+
+import asyncio
+import base64
+import re
+import socket
+from contextlib import ExitStack, closing, suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies_environment, proxy_bypass
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.network.policy import Policy, internal_kind
+from reflexbox.wire.addresses import IP, Address, as_ip, read_address
+from reflexbox.wire.channel import Channel
+from reflexbox.wire.peer import Serve
+from reflexbox.wire.splice import Socket, splice
+
+METHOD = "network.proxy"
+MAX_HEAD = 2**16
+DIAL_SECONDS = 10
+TUNNEL = re.compile(rb"CONNECT (\S+) HTTP/1\.[01]")
+PLAIN = re.compile(rb"([A-Z-]+) (?i:http)://(?:[^\s/?@]*@)?([^\s/?]+)/?(\S*) (HTTP/1\.[01])")
+REPLACED = (b"host:", b"connection:", b"keep-alive:", b"proxy-")
+STATUS = {Code.DENIED: "403 Forbidden", Code.INVALID: "400 Bad Request"}
+
+
+class Request(NamedTuple):
+    target: Address
+    tunnel: bool
+    opening: bytes
+    """What the target is sent first."""
+
+
+def only_proxy(policy: Policy) -> Serve:
+    """Answers a sandbox that has no session, as in `Supervisor(stream, only_proxy(Policy(["*"])))`."""
+
+    async def serve(channel: Channel, method: str, params: dict[str, Any]) -> None:
+        if method != METHOD:
+            raise Problem(Code.DENIED, "A sandbox may not ask for that.")
+        await proxy(channel, policy)
+
+    return serve
+
+
+async def proxy(channel: Channel, policy: Policy) -> None:
+    """A failure is answered in HTTP, for the app, and then raised, for the sandbox's log."""
+    received = bytearray()
+    try:
+        while b"\r\n\r\n" not in received and len(received) < MAX_HEAD:
+            if not (data := await channel.receive()):
+                return
+            received += data
+        request = read_request(bytes(received))
+        far = await _connect(request, policy)
+    except Problem as problem:
+        status, body = STATUS.get(problem.code, "502 Bad Gateway"), f"Reflexbox: {problem.message}\n".encode()
+        head = f"HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {len(body)}\r\nConnection: close"
+        await channel.send(head.encode() + b"\r\n\r\n" + body)
+        raise
+    with closing(far):
+        if request.tunnel:
+            await channel.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        await far.send(request.opening)
+        await splice(channel, far)
+
+
+def read_request(received: bytes) -> Request:
+    head, complete, rest = received.partition(b"\r\n\r\n")
+    line, *headers = head.split(b"\r\n")
+    if complete and (found := TUNNEL.fullmatch(line)):
+        return Request(read_address(found[1].decode(errors="replace")), True, rest)
+    if not (complete and (found := PLAIN.fullmatch(line))):
+        raise Problem(Code.INVALID, "The proxy takes CONNECT, or a request for an http:// URL, with a head of 64 KiB.")
+    method, authority, path, version = found.groups()
+    upgrade = any(header.lower().startswith(b"upgrade:") for header in headers)
+    lines = [
+        b"%s /%s %s" % (method, path, version),
+        b"Host: " + authority,
+        *(header for header in headers if not header.lower().startswith(REPLACED)),
+        # The client's next request may be for another host, so it must come on a new connection.
+        b"Connection: upgrade" if upgrade else b"Connection: close",
+    ]
+    return Request(read_address(authority.decode(errors="replace"), 80), False, b"\r\n".join([*lines, b"", rest]))
+
+
+async def _connect(request: Request, policy: Policy) -> Socket:
+    target = request.target
+    policy.admit(target)
+    resolved = await _resolve(target)
+    allowed = policy.choose(target, resolved) if resolved else []
+    upstream = getproxies_environment().get("https")
+    if upstream and request.tunnel and not proxy_bypass(target.host) and not any(map(internal_kind, resolved)):
+        return await _through(upstream, target)
+    for ip in allowed:
+        with suppress(OSError):  # by the address that was judged: a second look-up might answer differently
+            return await asyncio.wait_for(Socket.dial(str(ip), target.port), DIAL_SECONDS)
+    raise Problem(Code.UNAVAILABLE, f"{target} does not answer." if allowed else f"{target.host} does not resolve.")
+
+
+async def _resolve(target: Address) -> list[IP]:
+    with suppress(OSError):
+        found = await asyncio.get_running_loop().getaddrinfo(*target, type=socket.SOCK_STREAM)
+        return [ip for *_, address in found if (ip := as_ip(str(address[0])))]
+    return []
+
+
+async def _through(upstream: str, target: Address) -> Socket:
+    """Tunnel through the proxy that the server itself must use."""
+    url = urlsplit(upstream if "://" in upstream else f"http://{upstream}")
+    head = f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n"
+    if url.username:
+        login = unquote(f"{url.username}:{url.password or ''}")
+        head += f"Proxy-Authorization: Basic {base64.b64encode(login.encode()).decode()}\r\n"
+    with ExitStack() as on_failure, suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
+        async with asyncio.timeout(DIAL_SECONDS):
+            far = await Socket.dial(url.hostname or "", url.port or 80)
+            on_failure.callback(far.close)
+            await far.send(f"{head}\r\n".encode())
+            if re.match(rb"HTTP/1\.[01] 200", await far.reader.readuntil(b"\r\n\r\n")):
+                on_failure.pop_all()
+                return far
+    raise Problem(Code.UNAVAILABLE, f"The server's own HTTPS_PROXY did not connect to {target}.")

@@ -1,0 +1,45 @@
+"""The ways out of the sandbox: listeners on its loopback, whose connections the orchestrator carries on."""
+
+import asyncio
+import socket
+from typing import TYPE_CHECKING, Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.wire.splice import Socket, attending, relay
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.box import Box
+
+MAX_NOTES = 100
+
+
+class Network:
+    def __init__(self, box: "Box") -> None:
+        self._box = box
+        self._noted: set[str] = set()
+        self._noted_in_start = 0
+        listener = socket.create_server(("127.0.0.1", 0))
+        self._proxy_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        accept = attending(lambda near: self._carry(near, "network.proxy"))
+        self._proxy = asyncio.create_task(asyncio.start_server(accept, sock=listener))
+
+    def environment(self) -> dict[str, str]:
+        """Programs disagree on the case of these names."""
+        lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": "localhost,127.0.0.1,::1"}
+        return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
+
+    async def _carry(self, near: Socket, method: str, **params: Any) -> None:
+        try:
+            if self._box.orchestrator:
+                await relay(near, self._box.orchestrator, method, **params)
+        except Problem as problem:
+            if problem.code in (Code.DENIED, Code.NOT_FOUND):
+                self._note_once(problem.message)
+
+    def _note_once(self, message: str) -> None:
+        """Once for each start of the app, which may well retry in a loop."""
+        if self._noted_in_start != self._box.app.status.starts:
+            self._noted, self._noted_in_start = set(), self._box.app.status.starts
+        if message not in self._noted and len(self._noted) < MAX_NOTES:
+            self._noted.add(message)
+            self._box.log.note(message)
