@@ -61,5 +61,7 @@ def app_state(app: AppState) -> str:
         return "No app has been started."
     if app.state == "exited":
         return f"`{app.command}` {app.reason}."
+    if app.state == "starting":
+        return f"`{app.command}` is starting. A build's output is in the log."
     uptime = max(0, time.time() - (app.started_at or 0))
     return f"`{app.command}` is {app.state} (pid {app.pid}, up {uptime:.0f} s, start {app.starts})."

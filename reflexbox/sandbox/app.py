@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
+from reflexbox.sandbox.building import Build, BuildFailed
 from reflexbox.sandbox.languages import Launch, Plan, plan
 from reflexbox.sandbox.processes import Child
 
@@ -38,6 +40,7 @@ class App:
         self._saved = box.state / "app.json"
         self._changing = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
+        self._building: asyncio.Task[None] | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._stopping = False
         self._restarting = False
@@ -52,8 +55,8 @@ class App:
     def alive(self) -> bool:
         return self.status.state not in ("idle", "exited")
 
-    async def start(self, launch: Launch, env: dict[str, str], first_line: int) -> None:
-        """A launch that cannot work is refused before a running app is touched."""
+    async def start(self, launch: Launch, env: dict[str, str], first_line: int, debug: bool) -> None:
+        """A launch that cannot work is refused before a running app is touched. A build goes on after the return."""
         async with self._changing:
             chosen = plan(self._box.workspace, launch)
             self._restarting = True
@@ -62,10 +65,13 @@ class App:
             finally:
                 self._restarting = False
             self._set(command=chosen.title, starts=self.status.starts + 1, first_line=first_line, state="starting")
+            if chosen.build:
+                self._building = asyncio.create_task(self._build(chosen, launch, env, debug))
+                return
             try:
                 await self._spawn(chosen, env)
             except Problem as problem:
-                self._ended(127, f"could not start: {problem.message.rstrip('.')}")
+                self._failed_to_start(problem.message)
                 raise
 
     async def stop(self) -> None:
@@ -89,6 +95,24 @@ class App:
     def write_stderr(self, data: bytes) -> None:
         self._box.log.write("stderr", data)
         self._box.crashes.read_stderr(data)
+
+    async def _build(self, chosen: Plan, launch: Launch, env: dict[str, str], debug: bool) -> None:
+        assert chosen.build
+        box = self._box
+        box.log.note(f"Building `{chosen.title}`")
+        try:
+            entry = box.workspace.resolve(launch.entry or launch.cwd)
+            job = Build(entry, box.workspace.root, box.products, debug, box.environment(chosen.env | env), box.log)
+            built = replace(chosen, argv=[*await chosen.build(job), *launch.args])
+            async with self._changing:
+                await self._spawn(built, env)
+        except BuildFailed as failure:
+            self._ended(failure.exit_code, failure.reason)
+        except Exception as error:  # nobody awaits this task, and `starting` must end
+            self._failed_to_start(str(error))
+
+    def _failed_to_start(self, why: str) -> None:
+        self._ended(127, f"could not start: {why.rstrip('.')}")
 
     async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
         log = self._box.log
@@ -118,13 +142,16 @@ class App:
         self._ended(endings.exit_code(status), reason)
 
     async def _stop(self) -> None:
-        if self.child and self._watching:
-            self._stopping = True
-            try:
+        self._stopping = True
+        try:
+            if self._building and self._building.cancel():
+                await asyncio.wait([self._building])
+                self._ended(128 + signal.SIGTERM, "was stopped during its build")
+            if self.child and self._watching:
                 await self.child.end_tree(GRACE_SECONDS)
                 await asyncio.shield(self._watching)
-            finally:
-                self._stopping = False
+        finally:
+            self._stopping = False
 
     def _ended(self, exit_code: int | None, reason: str) -> None:
         if self._stdin and not self._stdin.is_closing():

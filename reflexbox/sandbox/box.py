@@ -18,8 +18,10 @@ class Box:
     def __init__(self, folder: Path, probe_address: Path) -> None:
         self.state = folder / "state"
         self.home = folder / "home"
+        self.products = self.home / "build"
+        """Where compilers write, so that the workspace holds only the project."""
         self.workspace = Workspace(folder / "workspace")
-        for needed in (self.state, self.home, self.workspace.root):
+        for needed in (self.state, self.home, self.products, self.workspace.root):
             needed.mkdir(parents=True, exist_ok=True)
         self.orchestrator: Peer | None = None
         self.news = News()
@@ -34,5 +36,6 @@ class Box:
     def environment(self, extra: dict[str, str]) -> dict[str, str]:
         """What the app and the shell start with: the image's variables, then the session's."""
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
         inherited |= self.network.environment()
         return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra

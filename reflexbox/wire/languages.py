@@ -13,8 +13,11 @@ class Signs(NamedTuple):
 
 
 SIGNS = {
+    "go": Signs((".go",), ("go.mod", "go.work")),
+    "dotnet": Signs((".cs", ".fs", ".csproj", ".fsproj"), ("*.csproj", "*.fsproj", "*.sln", "*.slnx")),
     "python": Signs((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile")),
     "node": Signs((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"), ("package.json",)),
+    "rust": Signs((".rs",), ("Cargo.toml",)),
     "base": Signs((".sh",), ()),
 }
 

@@ -6,9 +6,12 @@ from pydantic import BaseModel, StringConstraints
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
+from reflexbox.models.logs import LogPage
 from reflexbox.models.sessions import AppState, Launch
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.syncing import sync
+
+BUILD_NEWS_SECONDS = 10
 
 
 class Needs(BaseModel):
@@ -35,7 +38,23 @@ async def start_app(session: Session, launch: Launch | None = None, *, synced: b
             await sync(session)
         await prepare(session, wanted)
         app = await session.ask(
-            AppState, "app.start", launch=wanted.model_dump(), env=session.row.env, first_line=first_line
+            AppState,
+            "app.start",
+            launch=wanted.model_dump(),
+            env=session.row.env,
+            first_line=first_line,
+            debug="debug" in session.row.grants,
         )
         session.update(launch=wanted.model_dump(), app=app.model_dump())
-        return app
+    return await _built(session, app)
+
+
+async def _built(session: Session, app: AppState) -> AppState:
+    """Wait out a build, with no lock held, so that a stop or another start can cut it short."""
+    supervisor = await session.supervisor()  # asking the session would wake one that is stopped meanwhile
+    while app.state == "starting":
+        app = await supervisor.ask(AppState, "app.built", wait=BUILD_NEWS_SECONDS)
+        if app.state == "starting":
+            page = await supervisor.ask(LogPage, "logs.read", after=None, count=1)
+            session.progress(next((line.text.strip()[:200] for line in page.lines()), "Building"))
+    return app

@@ -17,11 +17,17 @@ async def status(box: Box, channel: Channel, wait: float = 0) -> dict[str, Any]:
     return asdict(box.app.status)
 
 
+async def built(box: Box, channel: Channel, wait: float) -> dict[str, Any]:
+    """Give the app that long to get past `starting`."""
+    await box.news.until(lambda: box.app.status.state != "starting", wait)
+    return asdict(box.app.status)
+
+
 async def start(
-    box: Box, channel: Channel, launch: dict[str, Any], env: dict[str, str], first_line: int
+    box: Box, channel: Channel, launch: dict[str, Any], env: dict[str, str], first_line: int, debug: bool
 ) -> dict[str, Any]:
     # A caller that goes away must not leave the app half started.
-    await asyncio.shield(box.app.start(Launch(**launch), env, first_line))
+    await asyncio.shield(box.app.start(Launch(**launch), env, first_line, debug))
     return asdict(box.app.status)
 
 

@@ -3,15 +3,23 @@
 import importlib
 import os
 import shlex
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, cast
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.building import Build
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.languages import language_of_entry, language_of_file, language_of_manifest
 
-COMMANDS = {"node": ("node", "npm", "npx", "pnpm", "yarn"), "python": ("python", "python3", "uv", "pytest")}
+COMMANDS = {
+    "node": ("node", "npm", "npx", "pnpm", "yarn"),
+    "python": ("python", "python3", "uv", "pytest"),
+    "go": ("go",),
+    "rust": ("cargo", "rustc"),
+    "dotnet": ("dotnet",),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Plan:
     argv: list[str]
     cwd: Path
     env: dict[str, str] = field(default_factory=dict)
+    build: Callable[[Build], Awaitable[list[str]]] | None = None
+    """A compiled language's `build`. It gives the command that takes the place of `argv`, arguments aside."""
 
 
 class Language(Protocol):
@@ -65,7 +75,7 @@ def plan(workspace: Workspace, launch: Launch) -> Plan:
         return Plan(line, ["bash", "-c", line], cwd)
     language = cast(Language, importlib.import_module(f"{__name__}.{recognise(workspace, launch)}"))
     argv = [*language.command(entry, cwd, launch), *launch.args]
-    return Plan(shlex.join(argv), argv, cwd)
+    return Plan(shlex.join(argv), argv, cwd, build=getattr(language, "build", None))
 
 
 def relative(path: Path, cwd: Path) -> str:

@@ -1,0 +1,50 @@
+import re
+from pathlib import Path
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.building import Build
+from reflexbox.sandbox.languages import Launch, relative
+
+PROJECTS = "*.[cf]sproj"
+RUNNABLE = re.compile(rb"<OutputType>\s*(Win)?Exe|Microsoft\.NET\.Sdk\.(Web|Worker)", re.IGNORECASE)
+FLAGS = (
+    "--disable-build-servers",  # they would outlive the build
+    "-terminalLogger:off",
+    "-verbosity:quiet",
+    "-consoleLoggerParameters:NoSummary",
+    # Each of these would go to the network, even for a project with no packages.
+    "-property:NuGetAudit=false;UseAppHost=false;PublishAot=false",
+)
+
+
+def command(entry: Path, cwd: Path, launch: Launch) -> list[str]:
+    return ["dotnet", "run", *([] if entry.is_dir() else [relative(entry, cwd)])]
+
+
+def _project(job: Build) -> Path:
+    """A project file, or a .cs file that stands alone."""
+    if job.entry.match(PROJECTS):
+        return job.entry
+    near = job.nearest(PROJECTS)
+    if job.entry.is_file() and not near:
+        return job.entry
+    found = near if len(near) == 1 else [path for path in near or sorted(job.entry.rglob(PROJECTS)) if _runs(path)]
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(relative(path, job.root) for path in found) or "a project or a .cs file"
+    raise Problem(Code.INVALID, f"Cannot tell which program to run. Name {'one of ' * bool(found)}{choices}.")
+
+
+def _runs(project: Path) -> bool:
+    text = project.read_bytes()
+    return bool(RUNNABLE.search(text)) and b"Microsoft.NET.Test.Sdk" not in text
+
+
+async def build(job: Build) -> list[str]:
+    project, told = _project(job), job.products / "dotnet-target"
+    told.unlink(missing_ok=True)
+    ask = ("-target:Build", "-getProperty:TargetPath", f"-getResultOutputFile:{told}")
+    await job.run("dotnet", "build", project, *FLAGS, *ask, cwd=project.parent)
+    if not (assembly := told.read_text().strip()):
+        raise Problem(Code.INVALID, f"{project.name} has several frameworks. Choose one: -e TargetFramework=net10.0.")
+    return ["dotnet", assembly]
