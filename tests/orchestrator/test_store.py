@@ -3,7 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-import reflexbox.orchestrator.app  # noqa: F401 (declares every table)
+import reflexbox.orchestrator.app
+import reflexbox.orchestrator.approvals  # noqa: F401 (these declare every table)
 from reflexbox.errors import Problem
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.tables import Table
