@@ -1,6 +1,6 @@
 """Turns a zip or tar archive, as people make them, into a checked tar of the project alone."""
 
-import gzip
+import errno
 import lzma
 import posixpath
 import stat
@@ -18,7 +18,16 @@ from reflexbox.settings import Settings
 MAX_DEPTH = 100
 MAX_LINK_BYTES = 4096
 MAX_RULES_BYTES = 2**20
-DAMAGED = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+DAMAGED = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    ValueError,
+    NotImplementedError,
+)
 Members = Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]
 
 
@@ -124,7 +133,9 @@ def repack(upload: IO[bytes], contents: IO[bytes], packed: IO[bytes], settings: 
     """Write the project in `upload` to `packed`. `contents` is an empty file to work in."""
     try:
         found = _unpack(upload, contents, settings)
-    except DAMAGED:
+    except DAMAGED as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise Problem(Code.UNAVAILABLE, "The server has no room to unpack the archive.") from None
         raise Problem(Code.INVALID, "This is not a whole zip or tar archive.") from None
     if not (members := list(_project(found, contents))):
         raise Problem(Code.INVALID, "The archive has no files, apart from ignored ones.")

@@ -48,7 +48,7 @@ async def list_choices(services: TheServices, _: Person) -> Choices:
     return Choices(
         examples=examples.catalog(),
         runtimes=list(services.runtimes.offered),
-        default_runtime=services.settings.runtime,
+        default_runtime=services.settings.runtime or "docker",
         max_project_mb=services.settings.max_project_mb,
         max_project_files=services.settings.max_project_files,
     )

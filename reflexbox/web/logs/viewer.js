@@ -93,6 +93,7 @@ export class LogViewer {
 
   #clear(start) {
     this.#rows.replaceChildren();
+    this.#scrollTo(0);
     this.#pending = [];
     this.#start = start;
   }

@@ -38,13 +38,9 @@ function create(session, remember) {
     cancel: () => post(`/runs/${working().run.id}/cancel`),
   });
   const starters = STARTERS.map((text) => button(text, { onclick: () => box.propose(text) }));
-  const welcome = notice(
-    "spark",
-    "Ask the agent",
-    "It reads the logs and source, and acts within the grants.",
-    starters,
-  );
-  const picker = h("select", { "aria-label": "Conversation", onchange: () => choose(picker.value) });
+  const welcome = notice("spark", "Ask the agent", "It reads the logs and the source.", starters);
+  const picker = h("select", { "aria-label": "Conversation" });
+  picker.onchange = () => location.assign(session.link("chat", { conversation: picker.value }));
   const spend = h("span.total", { title: "What this session's runs have cost" });
   const fresh = iconButton("plus", "New conversation", {
     onclick: action(async () => {
@@ -59,6 +55,10 @@ function create(session, remember) {
   scroller.onscroll = () => {
     following = atEnd(scroller) || (following && scroller.scrollTop >= lastTop);
     lastTop = scroller.scrollTop;
+  };
+  // Whoever unfolds a card wants to read it, not to be carried to the end.
+  list.onclick = (event) => {
+    if (event.target.closest("summary")) following = false;
   };
   new ResizeObserver(() => following && scroller.scrollTo(0, scroller.scrollHeight)).observe(list);
 

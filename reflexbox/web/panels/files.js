@@ -1,5 +1,4 @@
 import { h } from "../core/dom.js";
-import { currentRoute } from "../core/routes.js";
 import { sourceView } from "../files/source.js";
 import { fileTree } from "../files/tree.js";
 
@@ -24,7 +23,7 @@ function create(session) {
   }
 
   // Files change when the agent uses a tool, and when a start brings in edits from the user's machine.
-  const changed = () => currentRoute().panel === "files" && place && refresh();
+  const changed = () => tree.element.checkVisibility({ visibilityProperty: true }) && refresh();
   session.on("run.item", (item) => item.kind === "result" && changed());
   session.watchValue((info) => info.app.starts, changed);
   return { element: h("div.files", {}, tree.element, source.element), show };

@@ -2,7 +2,7 @@ import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { feed } from "../logs/feed.js";
 import { logSearch } from "../logs/search.js";
-import { LogViewer } from "../logs/viewer.js";
+import { LogViewer, STEP } from "../logs/viewer.js";
 import {
   action,
   button,
@@ -64,7 +64,7 @@ function create(session, remember) {
 
   function drawStatus() {
     const { oldest, newest, following, empty } = viewer;
-    Object.assign(slider, { min: oldest, max: newest, disabled: !session.awake || newest <= oldest });
+    Object.assign(slider, { min: oldest, max: newest, hidden: !session.awake || newest < oldest + STEP });
     if (following || document.activeElement !== slider) slider.value = following ? newest : viewer.position;
     total.textContent = count(newest, "line") + (oldest > 1 ? `, kept from ${oldest.toLocaleString()}` : "");
     latest.hidden = following || !session.awake;

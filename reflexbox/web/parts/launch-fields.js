@@ -51,7 +51,7 @@ export function launchFields() {
   const byEntry = h(
     "div.columns",
     {},
-    field("Entry", entry, "A file or folder. Left empty, the project's usual entry runs."),
+    field("Entry", entry, "Leave it empty to have it found."),
     field("Arguments", args),
   );
   const byCommand = field("Command", command, "Run by bash, from the project's root.");

@@ -60,9 +60,9 @@ function sessionForm(choices, store, viewSignal) {
     launch.suggest(project.entries ?? []);
     if (project.grants) grants.value = project.grants;
   });
-  const section = (title, ...content) => h("section", {}, h("h2", {}, title), h("div.stack", {}, content));
+  const section = (title, ...content) => h("section.stack", {}, h("h2", {}, title), content);
   const fields = h(
-    "fieldset.card.sections",
+    "fieldset.card.setup",
     {},
     section("Project", picker),
     section(
@@ -120,5 +120,5 @@ export function newSessionView({ store, signal }) {
   // A drop that misses its zone would make the browser leave the page for the file.
   for (const kind of ["dragover", "drop"])
     addEventListener(kind, (event) => event.preventDefault(), { signal });
-  return { element: h("div.page.narrow", {}, h("header", {}, h("h1", {}, "New session")), content) };
+  return { element: h("div.page.with-bar", {}, h("header", {}, h("h1", {}, "New session")), content) };
 }

@@ -19,7 +19,7 @@ export function signInView(refused) {
       { onsubmit: signIn },
       h("img", { src: "web/icon.svg", alt: "", width: 40, height: 40 }),
       h("h1", {}, "Sign in to Reflexbox"),
-      h("p.hint", {}, "The server prints a link that signs you in. To see it again:"),
+      h("p.hint", {}, "Open the link that the server prints:"),
       h(
         "dl.facts",
         {},
