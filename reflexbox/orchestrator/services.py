@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
+from reflexbox.orchestrator import crashes
 from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.network.sessions import serve_network
@@ -40,6 +41,7 @@ class Services:
         self.runtimes = Runtimes(settings, self.db.install)
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
         serve_network(self.sessions.hub)
+        self.sessions.hub.listeners["crash"] = crashes.publish
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
 

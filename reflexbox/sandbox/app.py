@@ -92,9 +92,13 @@ class App:
         if end:
             stdin.close()
 
+    def write_stdout(self, data: bytes) -> None:
+        self._box.log.write("stdout", data)
+        self._box.crashes.read("stdout", data)
+
     def write_stderr(self, data: bytes) -> None:
         self._box.log.write("stderr", data)
-        self._box.crashes.read_stderr(data)
+        self._box.crashes.read("stderr", data)
 
     async def _build(self, chosen: Plan, launch: Launch, env: dict[str, str], debug: bool) -> None:
         assert chosen.build
@@ -116,6 +120,7 @@ class App:
 
     async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
         log = self._box.log
+        self._box.crashes.expect(chosen.cwd, env)
         log.note(f"Started `{chosen.title}`")
         source, sink = os.pipe()
         with open(source, "rb") as stdin:
@@ -126,7 +131,7 @@ class App:
                 chosen.argv,
                 cwd=chosen.cwd,
                 env=self._box.probes.environment(self._box.environment(chosen.env | env)),
-                stdout=lambda data: log.write("stdout", data),
+                stdout=self.write_stdout,
                 stderr=self.write_stderr,
                 stdin=stdin,
             )

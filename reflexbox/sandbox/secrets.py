@@ -1,6 +1,7 @@
 """Keeps values with secret-looking names from a model. It goes by names, so it is a courtesy and not a boundary."""
 
 import re
+from collections.abc import Iterator
 
 MASK = "<masked>"
 
@@ -14,10 +15,18 @@ SECRET = re.compile(
 CARRIERS = {"value", "hash", "header", "str", "string", "text", "bytes", "raw", "plain", "hex", "b", "base", "v"}
 """Last words that say how a secret is held (`password_hash`), unlike those that tell about it (`token_count`)."""
 
-NAMED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]{1,63})(?:\\?["'])?(?: ?(?:=>|=(?!=)) ?|: ?|(?<=["']), (?=b?["']))""")
-VALUE = re.compile(r"""b?"(?:\\.|[^"\\])*"?|b?'(?:\\.|[^'\\])*'?|(?:(?:Bearer|Basic) )?[^\s,;&"'(){}\[\]]+""")
+NAMED = re.compile(
+    r"""(?<![\w-])([A-Za-z_][\w-]{1,63})["']?"""
+    r"""(?: ?(?:=>|=(?!=)) ?|: ?|(?<=["']), (?=b?(?:'[^']{0,4096}'|"[^"]{0,4096}")(?:\)|\][,\]])))"""  # or a pair
+)
+QUOTED = r"""b?"(?:\\.|[^"\\])*"?|b?'(?:\\.|[^'\\])*'?"""
+VALUE = re.compile(rf"""{QUOTED}|[^\s,;&"'(){{}}\[\]]*[({{\[]|(?:(?:Bearer|Basic) )?[^\s,;&"'(){{}}\[\]]+""")
+NESTING = re.compile(rf"{QUOTED}|[(){{}}\[\]]")
+PROSE = re.compile(r"[\w-]+: (?:[a-z]+|[A-Z][a-z]+)")
+"""As in `invalid token: expired`."""
 TELLS_NOTHING = {"", "''", '""', "b''", "None", "null", "nil", "undefined", "True", "False", "true", "false"}
 """That a secret is missing is often the bug."""
+LITERAL = re.compile(r"""b?["'](.{6,})["']""")
 URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)")
 
 
@@ -37,12 +46,33 @@ def mask(name: str, value: str) -> str:
 
 def mask_text(text: str) -> str:
     """Masks inside a printed value: `User(password='x')`, `{"token": "x"}`, `?api_key=x`, `redis://:x@host`."""
-    text = URL_PASSWORD.sub(rf"\1{MASK}", text)
     parts, done = [], 0
+    for start, end in _spans(text):
+        parts += [text[done:start], MASK]
+        done = end
+    return URL_PASSWORD.sub(rf"\1{MASK}", "".join([*parts, text[done:]]))
+
+
+def hidden(name: str, value: str) -> set[str]:
+    """The strings that `mask` hides, if they are long enough to be recognised where they turn up under no name."""
+    parts = [value] if looks_secret(name) else [value[start:end] for start, end in _spans(value)]
+    return {found[1] for part in parts if (found := LITERAL.fullmatch(part))}
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    end = 0
     for named in NAMED.finditer(text):
-        if named.start() >= done and looks_secret(named[1]):
-            value = VALUE.match(text, named.end())
-            if value and value[0] not in TELLS_NOTHING:
-                parts += [text[done : value.start()], MASK]
-                done = value.end()
-    return "".join([*parts, text[done:]])
+        if named.start() < end or not looks_secret(named[1]) or not (value := VALUE.match(text, named.end())):
+            continue
+        if value[0] not in TELLS_NOTHING and not PROSE.fullmatch(text, named.start(), value.end()):
+            end = _closing(text, value.end()) if value[0][-1] in "({[" else value.end()
+            yield value.start(), end
+
+
+def _closing(text: str, position: int) -> int:
+    depth = 1
+    for token in NESTING.finditer(text, position):
+        depth += (token[0] in "({[") - (token[0] in ")}]")
+        if not depth:
+            return token.end()
+    return len(text)

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from reflexbox.errors import Problem
 from reflexbox.models.runs import RunKind, as_data
+from reflexbox.orchestrator import crashes
 from reflexbox.orchestrator.rendering import app_state, clip
 from reflexbox.orchestrator.sessions.session import Session
 
@@ -27,7 +28,7 @@ async def _app(session: Session) -> str:
 SECTIONS: list[Callable[[Session], str | None]] = [_grants]
 """Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
 
-CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app}
+CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app, "newest crash": crashes.newest}
 """Evidence that goes before each question, by the name of its source. It is bounded and marked as data."""
 
 

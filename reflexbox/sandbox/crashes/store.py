@@ -1,23 +1,158 @@
-"""The session's crashes."""
+"""The session's crashes: repeats grouped, the newest kept on the volume. `models/crashes.py` has their shape."""
 
+import asyncio
+import json
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from reflexbox.sandbox import secrets
+from reflexbox.sandbox.crashes.reading import Reader
+from reflexbox.sandbox.crashes.tidying import Tidying, errors_in
 
 if TYPE_CHECKING:
     from reflexbox.sandbox.box import Box
+
+Json = dict[str, Any]
+
+KEPT = 50
+TELL_SECONDS = 0.3
+"""News waits this long, so that it follows the app's own traceback and a storm is told in batches."""
+REFRESH_SECONDS = 1
+"""A repeat that comes sooner than this after the example that we hold is only counted."""
+NOTED_PER_START = 20
+NOTED_LOCALS = 10
+
+
+def culprit(error: Json) -> Json | None:
+    """The project's innermost frame."""
+    return next((frame for each in errors_in(error) for frame in each["frames"] if not frame["library"]), None)
+
+
+def summary(crash: Json) -> Json:
+    return {name: value for name, value in crash.items() if name != "error"}
+
+
+def _signature(error: Json) -> int:
+    """Messages hold ids and the depth of a recursion varies, so neither counts."""
+    places = [
+        (each.get("type"), sorted({f"{frame.get('file')}:{frame.get('line')}" for frame in each.get("frames") or ()}))
+        for each in errors_in(error)
+    ]
+    return zlib.crc32(ascii(sorted(set(map(ascii, places)))).encode())
+
+
+def _has_locals(error: Json) -> bool:
+    return any(frame.get("locals") for each in errors_in(error) for frame in each.get("frames") or ())
 
 
 class Crashes:
     def __init__(self, box: "Box") -> None:
         self._box = box
-        self.reports: list[dict[str, Any]] = []
+        self._folder = box.state / "crashes"
+        self._untold: set[int] = set()
+        self._unnoted: list[Json] = []
+        self._noted = 0
+        self._cwd = box.workspace.root
+        self._secrets: set[str] = set()
+        self._timer: asyncio.TimerHandle | None = None
+        self._readers = {stream: Reader(self.add) for stream in ("stdout", "stderr")}
+        saved = []
+        for path in self._folder.glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):  # an app can write here
+                crash = json.loads(path.read_bytes())
+                saved.append((float(crash["last_at"]), int(crash["id"]), int(path.stem), crash))
+        self.kept: dict[int, Json] = {signature: crash for _, _, signature, crash in sorted(saved)}
+        """By signature, the newest last."""
+        self._last_id = max((number for _, number, _, _ in saved), default=0)
         box.probes.listeners["crash"] = lambda _, report: self.add(report)
 
-    def add(self, report: dict[str, Any]) -> None:
-        self.reports = [*self.reports[-49:], report]
+    def expect(self, cwd: Path, env: dict[str, str]) -> None:
+        """The app starts."""
+        self._cwd = cwd
+        self._secrets = {secret for name in env.keys() - {"PWD"} for secret in secrets.hidden(name, f"'{env[name]}'")}
+        self._noted = 0
 
-    def read_stderr(self, data: bytes) -> None:
-        """Go, Rust and .NET report their crashes there."""
+    def read(self, stream: str, data: bytes) -> None:
+        """Go, Rust and .NET print their crashes."""
+        self._readers[stream].feed(data)
+
+    def add(self, report: Json) -> None:
+        now, start = time.time(), self._box.app.status.starts
+        signature = _signature(report["error"])
+        known = self.kept.get(signature)
+        again = bool(known and known["start"] == start)
+        if known and again and not self._is_better(report, known):
+            crash = known
+        else:
+            crash = self._example(report) | {"start": start, "example_at": now}
+        count = max(1, min(int(report.get("count") or 1), 10**9))
+        if known:
+            crash |= {"id": known["id"], "first_at": known["first_at"], "count": known["count"] + count}
+        else:
+            self._last_id += 1
+            crash |= {"id": self._last_id, "first_at": now, "count": count}
+        self.kept.pop(signature, None)
+        self.kept[signature] = crash | {"last_at": now}
+        self._untold.add(signature)
+        if len(self.kept) > KEPT:
+            self._forget(next(iter(self.kept)))
+        if not again and (self._noted < NOTED_PER_START or crash["origin"] == "uncaught"):
+            self._noted += 1
+            self._unnoted = [*self._unnoted[-NOTED_PER_START:], crash]
+        self._timer = self._timer or asyncio.get_running_loop().call_later(TELL_SECONDS, self._tell)
 
     def settle(self) -> None:
-        """Take in what the app has reported so far."""
+        """The app has ended: take in and tell all that it reported."""
         self._box.probes.drain()
+        for reader in self._readers.values():
+            reader.finish()
+        self._tell()
+
+    def _is_better(self, report: Json, known: Json) -> bool:
+        stale = time.time() - known["example_at"] >= REFRESH_SECONDS or report.get("origin") != known["origin"]
+        return stale and _has_locals(report["error"]) >= _has_locals(known["error"])
+
+    def _example(self, report: Json) -> Json:
+        error = Tidying(self._box.workspace.root, self._cwd, report["error"], self._secrets).error(report["error"])
+        frame = culprit(error)
+        labels = {name: str(report.get(name) or "")[:100] for name in ("language", "origin", "thread")}
+        return {name: text.encode(errors="replace").decode() for name, text in labels.items()} | {
+            "title": ": ".join(filter(None, [error["type"], error["message"].partition("\n")[0][:200]])),
+            "place": frame and f"{frame['file']}:{frame['line']}",
+            "pid": int(report.get("pid") or 0) or None,
+            "error": error,
+        }
+
+    def _forget(self, signature: int) -> None:
+        del self.kept[signature]
+        self._untold.discard(signature)
+        with suppress(OSError):
+            (self._folder / f"{signature}.json").unlink()
+
+    def _tell(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        unnoted, untold, self._unnoted, self._untold, self._timer = self._unnoted, self._untold, [], set(), None
+        for crash in unnoted:
+            self._box.log.note(_digest(crash))
+        for signature in [signature for signature in self.kept if signature in untold]:
+            crash = self.kept[signature]
+            with suppress(OSError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                (self._folder / f"{signature}.json").write_text(json.dumps(crash))
+            self._box.journal.emit("crash", summary(crash))
+
+
+def _digest(crash: Json) -> str:
+    """For the log, and so the terminal: what the app's own traceback leaves out."""
+    lines = [f"Crash {crash['id']}: {crash['title']}"]
+    if frame := culprit(crash["error"]):
+        lines.append(f"  {crash['place']} in {frame['function']}")
+        lines += [f"  > {line['text'].strip()}" for line in frame["source"] if line["number"] == frame["line"]]
+        for variable in frame["locals"][:NOTED_LOCALS]:
+            text = " ".join(f"{variable['name']} = {variable['value']}".splitlines())
+            lines.append(f"    {text[:120]}{'…' * (len(text) > 120)}")
+    return "\n".join(lines)

@@ -14,4 +14,9 @@ FOLDER = Path(__file__).parent
 
 def loading(env: dict[str, str]) -> dict[str, str]:
     """The variables that make every process of the app load its language's probe, beside what `env` asks for."""
-    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(FOLDER / "python"), env.get("PYTHONPATH")]))}
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(FOLDER / "python"), env.get("PYTHONPATH")])),
+        # Rust needs no probe. A stack for each panic is free, but one for each `anyhow` error is not.
+        "RUST_BACKTRACE": env.get("RUST_BACKTRACE", "1"),
+        "RUST_LIB_BACKTRACE": env.get("RUST_LIB_BACKTRACE", env.get("RUST_BACKTRACE", "0")),
+    }

@@ -1,0 +1,108 @@
+"""What Go, Rust and .NET print when they crash, as crash reports. Lines that belong to no stack are passed over."""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+MESSAGE_LINES = 20
+
+
+class Format(NamedTuple):
+    start: str
+    """A pattern for the first line."""
+    parse: Callable[[list[str]], Json | None]
+    end: bytes = b""
+    """What the last line holds, if that is known."""
+
+
+GO_START = r"(?<!\t)(?:panic|fatal error|http2?: panic serving \S+): "
+GO_ROUTINE = re.compile(r"(goroutine \d+) .*\[.*\]:$")
+GO_PLACE = re.compile(r"\t(.+\.\w+):(\d+)(?: \+0x| fp=|$)")
+
+
+def parse_go(lines: list[str]) -> Json | None:
+    routine = next((number for number, line in enumerate(lines) if GO_ROUTINE.match(line)), None)
+    if routine is None:
+        return None
+    frames = []
+    for call, line in pairwise(takewhile(lambda line: not GO_ROUTINE.match(line), lines[routine + 1 :])):
+        if place := GO_PLACE.match(line):
+            function = re.sub(r"\([^()]*\)$", "", call)
+            frames.append({"file": place[1], "line": int(place[2]), "function": re.sub(r"[\w.-]+/", "", function)})
+        elif frames and (elided := re.fullmatch(r"\.\.\.(\d+) frames elided\.\.\.", line)):
+            frames[-1]["skipped"] = int(elided[1])
+    panics = [number for number, frame in enumerate(frames) if frame["function"] == "panic"]
+    said = takewhile(lambda line: line[:1] in ("\t", "["), lines[1 : min(routine, MESSAGE_LINES)])
+    error = {
+        "type": "fatal error" if lines[0].startswith("fatal") else "panic",
+        "message": "\n".join([re.sub(GO_START, "", lines[0], count=1), *map(str.strip, said)]),
+        "frames": frames[panics[-1] + 1 :] if panics else frames,  # those above it recovered and printed
+    }
+    origin = "logged" if lines[0].startswith("http") else "uncaught"
+    return {"language": "go", "origin": origin, "thread": lines[routine].partition(" [")[0], "error": error}
+
+
+RUST_START = r"thread '(.{0,200}?)'(?: \(\d+\))? (?:panicked at (.+):(\d+):\d+:$|has overflowed its stack$)"
+RUST_CALL = re.compile(r" +\d+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
+RUST_PLACE = re.compile(r" +at (.+?):(\d+)(?::\d+)?$")
+
+
+def parse_rust(lines: list[str]) -> Json | None:
+    if not (start := re.match(RUST_START, lines[0])):
+        return None
+    said = list(takewhile(lambda line: not line.startswith(("stack backtrace:", "note: run with")), lines[1:]))
+    frames: list[Json] = []
+    for line in lines[len(said) + 1 :]:
+        if call := RUST_CALL.match(line):
+            frames.append({"function": call[1]})
+        elif frames and (place := RUST_PLACE.match(line)):
+            frames[-1] |= {"file": place[1], "line": int(place[2])}
+    if start[2] and not any(frame.get("file", "").endswith(start[2]) for frame in frames):  # as in a release build
+        frames.insert(0, {"file": start[2], "line": int(start[3])})
+    message = "\n".join(said[:MESSAGE_LINES]).strip() if start[2] else ""
+    error = {"type": "panic" if start[2] else "stack overflow", "message": message, "frames": frames}
+    return {"language": "rust", "origin": "uncaught", "thread": start[1], "error": error}
+
+
+DOTNET_START = r"Unhandled exception\. |^Stack overflow\.|^(?:fail|crit): "
+DOTNET_ERROR = re.compile(r"(?:Unhandled exception\. | +| *---> (?:\(Inner Exception #\d+\) )?)([\w.+`]+)(?:: (.*))?$")
+DOTNET_CALL = re.compile(r" +at (.+?)\(.*?\)(?:\+MoveNext\(\))?(?: in (.+):line (\d+))?$")
+
+
+def parse_dotnet(lines: list[str]) -> Json | None:
+    """An inner exception is printed between the message and the stack of the one that wraps it."""
+    logged = lines[0].startswith(("fail", "crit"))
+    if logged:
+        lines = list(takewhile(lambda line: line.startswith(" "), lines[1:]))
+    errors: list[Json] = []
+    if lines[:1] == ["Stack overflow."]:
+        errors, lines = [{"type": "stack overflow", "message": "", "frames": []}], lines[1:]
+    nested = list(errors)
+    for line in lines:
+        named = DOTNET_ERROR.match(line)
+        if nested and (call := DOTNET_CALL.match(line)):
+            nested[-1]["frames"].append({"function": call[1], "file": call[2], "line": int(call[3] or 0)})
+        elif named and ("---> " in line if errors else not logged or "Exception" in named[1]):
+            error = {"type": named[1], "message": named[2] or "", "frames": []}
+            if nested and "(Inner Exception #" in line:
+                nested[-1].setdefault("members", []).append(error)
+            elif nested:
+                nested[-1]["cause"] = error
+            errors.append(error)
+            nested.append(error)
+        elif nested and not nested[-1]["frames"] and nested[-1]["message"].count("\n") < MESSAGE_LINES:
+            nested[-1]["message"] += "" if line.strip().startswith("---") else f"\n{line.strip()}"
+        if len(nested) > 1 and line.endswith(("--- End of inner exception stack trace ---", "<---")):
+            nested.pop()
+    if not any(error["frames"] for error in errors):
+        return None
+    return {"language": "dotnet", "origin": "logged" if logged else "uncaught", "error": errors[0]}
+
+
+FORMATS = {
+    "go": Format(GO_START, parse_go),
+    "rust": Format(RUST_START, parse_rust, end=b"RUST_BACKTRACE="),
+    "dotnet": Format(DOTNET_START, parse_dotnet),
+}

@@ -1,0 +1,27 @@
+"""Messages to the supervisor. A project may well have a `json.py` or a `socket.py`, so this uses what lies beneath."""
+
+import _socket
+import os
+from _json import encode_basestring_ascii
+
+ADDRESS = os.environ.get("REFLEXBOX_PROBE", "")
+SEND_SECONDS = 2
+
+
+def encode(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{encode(key)}:{encode(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(encode, value)) + "]"
+    return str(value) if type(value) is int else encode_basestring_ascii(str(value))
+
+
+def send(message: dict[str, object]) -> None:
+    """A connection for each message, so that a fork shares none and the app holds no descriptor of ours."""
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connection.settimeout(SEND_SECONDS)
+        connection.connect(ADDRESS)
+        connection.sendall(encode(message).encode() + b"\n")
+    finally:
+        connection.close()

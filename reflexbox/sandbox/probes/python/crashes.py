@@ -1,0 +1,128 @@
+"""An exception as a crash report."""
+
+import _thread
+import os
+import sys
+import time
+
+from . import channel
+from .values import show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+INNER_FRAMES, OUTER_FRAMES = 60, 20
+FRAMES_WITH_LOCALS = 8
+LOCALS = 30
+ERRORS = 8
+"""In one report, causes and members included."""
+REPEAT_SECONDS = 1
+"""A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
+MESSAGE_SECONDS = 1
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
+DEFINITIONS = (type, type(sys), type(show), type(len))
+
+_detailed: dict[object, float] = {}
+_last: dict[object, set[object]] = {}
+
+
+def report(error: BaseException, origin: str, site: object) -> None:
+    """`site` is the place that logged it."""
+    stack = _stack(error)
+    if _seen_elsewhere((id(error), *((id(frame), line) for frame, line in stack[:1])), site):
+        return
+    key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), time.monotonic()
+    if detailed := origin == "uncaught" or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
+        if len(_detailed) > 1000:
+            _detailed.clear()
+        _detailed[key] = now
+    message = {"kind": "crash", "language": "python", "origin": origin, "pid": os.getpid(), "thread": _thread_name()}
+    channel.send(message | {"error": _describe(error, set(), detailed)})
+
+
+def _seen_elsewhere(identity: object, site: object) -> bool:
+    """One exception is often logged on several levels. Ids are reused, so the same site again means a new one."""
+    sites = _last.get(identity)
+    if sites and site and site not in sites:
+        sites.add(site)
+        return True
+    _last.clear()
+    _last[identity] = {site}
+    return False
+
+
+def _thread_name() -> str:
+    thread = getattr(sys.modules.get("threading"), "_active", {}).get(_thread.get_ident())
+    return str(thread.name) if thread else "MainThread"
+
+
+def _stack(error: BaseException) -> "list[tuple[FrameType, int]]":
+    stack, trace = [], error.__traceback__
+    while trace:
+        stack.append((trace.tb_frame, trace.tb_lineno or 0))
+        trace = trace.tb_next
+    return stack[::-1]
+
+
+def _describe(error: BaseException, seen: set[int], detailed: bool) -> "dict[str, Any]":
+    seen.add(id(error))
+    kind = type(error)
+    name = kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
+    found: dict[str, Any] = {"type": name, "message": _message(error)[:2000], "frames": _frames(error, detailed)}
+    cause = error.__cause__ if error.__suppress_context__ else error.__context__
+    if cause is not None and id(cause) not in seen and len(seen) < ERRORS:
+        found["cause"] = _describe(cause, seen, detailed)
+    if any(base.__name__ == "BaseExceptionGroup" for base in kind.__mro__):  # the backport for 3.10 too
+        members = error.exceptions  # type: ignore[attr-defined]
+        found["members"] = [_describe(member, seen, detailed) for member in members if len(seen) < ERRORS]
+    return found
+
+
+def _message(error: BaseException) -> str:
+    """`str` may run the app's code, so unless it plainly cannot, it runs in a thread that we need not wait for."""
+    texts, done = [], _thread.allocate_lock()
+
+    def ask() -> None:
+        try:
+            texts.append("\n".join([str(error), *getattr(error, "__notes__", ())]))
+        except BaseException:
+            return
+        finally:
+            done.release()
+
+    done.acquire()
+    if type(type(error).__str__) is not type(show) and all(type(part) in (str, int) for part in error.args):
+        ask()
+    elif not sys.is_finalizing():
+        _thread.start_new_thread(ask, ())
+        done.acquire(timeout=MESSAGE_SECONDS)
+    return texts[0] if texts else ", ".join(map(show, error.args))
+
+
+def _frames(error: BaseException, detailed: bool) -> "list[dict[str, Any]]":
+    stack = _stack(error)
+    skipped = max(0, len(stack) - INNER_FRAMES - OUTER_FRAMES)
+    del stack[INNER_FRAMES : INNER_FRAMES + skipped]
+    frames: list[dict[str, Any]] = []
+    left = FRAMES_WITH_LOCALS if detailed else 0
+    for frame, line in stack:
+        file = frame.f_code.co_filename
+        frames.append({"file": file, "line": line, "function": frame.f_code.co_name})
+        library = file.startswith(("<frozen", STANDARD_LIBRARY)) or "-packages/" in file
+        if left and (len(frames) == 1 or not library):
+            frames[-1]["locals"] = _locals(frame)
+            left -= 1
+    if skipped:
+        frames[INNER_FRAMES - 1]["skipped"] = skipped
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
+    return frames
+
+
+def _locals(frame: "FrameType") -> list[dict[str, str]]:
+    named = [(str(name), value) for name, value in list(frame.f_locals.items())]
+    if frame.f_code.co_name == "<module>":  # its newest names are the likeliest to matter
+        named = [(name, value) for name, value in named if not issubclass(type(value), DEFINITIONS)][-LOCALS:]
+    return [{"name": name, "value": show(value)} for name, value in named if not name.startswith("__")][:LOCALS]

@@ -1,0 +1,131 @@
+"""Python runs this in every process of the app. It sets hooks, loads no file, and gets out of the way."""
+
+import _thread
+import atexit
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FOLDER = __file__.rpartition("/")[0]
+MODULES = sys.modules  # `sys` is emptied at exit, when asyncio may still have a task to complain of
+
+
+def part(name: str) -> "Any":
+    """Another file of the probe. They are loaded when needed, under a name that no project has."""
+    if f"_reflexbox.{name}" not in MODULES:
+        MODULES.setdefault("_reflexbox", type(sys)("_reflexbox")).__path__ = [FOLDER]
+        __import__(f"_reflexbox.{name}")
+    return MODULES[f"_reflexbox.{name}"]
+
+
+def report(error: "Any", origin: str, site: object = None) -> None:
+    try:
+        if isinstance(error, Exception) or hasattr(error, "exceptions"):  # not an exit, Ctrl-C or a cancellation
+            part("crashes").report(error, origin, site)
+    except Exception:  # whatever goes wrong here, the app must behave as it would have
+        return
+
+
+def precede(owner: object, name: str, notice: "Any") -> None:
+    """Have `notice` see each call of a function first."""
+    function = getattr(owner, name)
+
+    def noticed(*args: object, **options: object) -> object:
+        notice(*args, **options)
+        return function(*args, **options)
+
+    setattr(owner, name, noticed)
+
+
+def hook_logging(logging: "Any") -> None:
+    """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
+    passes = logging.Filterer.filter
+
+    def filter(logger: object, record: "Any") -> object:
+        if record.exc_info and record.levelno >= logging.ERROR and isinstance(record.exc_info, tuple):
+            origin = "task" if record.name == "asyncio" else "logged"
+            report(record.exc_info[1], origin, (record.pathname, record.lineno))
+        return passes(logger, record)
+
+    logging.Logger.filter = filter
+
+
+def printed(*args: object, **options: object) -> None:
+    """`traceback.print_exc` is how http.server answers a failure, and how a multiprocessing child dies."""
+    caller = sys._getframe(2)
+    origin = "uncaught" if caller.f_globals.get("__name__") == "multiprocessing.process" else "logged"
+    report(sys.exc_info()[1], origin, (caller.f_code.co_filename, caller.f_lineno))
+
+
+def failed(details: "Any") -> None:
+    report(details.exc_value, "uncaught")
+
+
+HOOKS: "dict[str, Any]" = {
+    "logging": hook_logging,
+    "traceback": lambda module: precede(module, "print_exc", printed),
+    "asyncio": lambda module: part("crashes"),  # nothing can be imported by the time its last task is collected
+    # In debug mode, Flask shows a page instead of logging.
+    "werkzeug.debug.tbtools": lambda module: precede(
+        module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
+    ),
+}
+
+
+def hook(module: "Any") -> None:
+    try:
+        HOOKS[module.__name__](module)
+    except AttributeError:  # the project's own module of that name, or another version
+        return
+
+
+class HookOnImport:
+    @classmethod
+    def find_spec(cls, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        if name not in HOOKS:
+            return None
+        finders = [finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")]
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec and getattr(spec.loader, "name", None) == name:  # a loader of its own, so ours to change
+            run = spec.loader.exec_module
+
+            def exec_module(module: object) -> None:
+                run(module)
+                hook(module)
+
+            spec.loader.exec_module = exec_module
+        return spec
+
+
+def install() -> None:
+    precede(sys, "excepthook", lambda kind, error, trace: report(error, "uncaught"))
+    precede(sys, "unraisablehook", failed)
+    threading = MODULES.get("threading")
+    precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
+    ours = sys.excepthook
+    # Typer and Rich put their own hook in place of ours.
+    atexit.register(lambda: sys.excepthook is ours or report(getattr(sys, "last_value", None), "uncaught", "exit"))
+    sys.meta_path.insert(0, HookOnImport)
+    for name in HOOKS.keys() & MODULES.keys():
+        hook(MODULES[name])
+
+
+def step_aside() -> None:
+    """Leave the path as it would have been, and run the `sitecustomize` that this one hides."""
+    sys.path[:] = [entry for entry in sys.path if entry != FOLDER]
+    this = MODULES.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        MODULES.setdefault(__name__, this)
+        if sys.version_info >= (3, 10):  # noqa: UP036 (the app may start any Python)
+            install()
+
+
+if __name__ == "sitecustomize":
+    step_aside()

@@ -1,0 +1,90 @@
+"""Values as text, read from their fields. None of the app's code runs: a repr may hang, query or drain something."""
+
+import sys
+from itertools import islice
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+ITEMS = 20
+CHARACTERS = 200
+"""Of one string."""
+PLAIN_TYPES = {"NoneType", "bool", "int", "float", "complex", "range", "ellipsis", "function", "generator", "coroutine"}
+PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
+"""Their reprs are brief and harmless."""
+BRACKETS: "dict[Any, str]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
+SLOT = type(type(lambda: 0).__globals__)  # type: ignore[misc]
+
+
+def show(value: "Any", depth: int = 3, room: int = 600) -> str:
+    """`room` is roughly the length at which to stop."""
+    try:
+        return _show(value, depth, room)
+    except Exception:  # such as a dict that another thread is changing
+        return f"<{type(value).__name__}>"
+
+
+def _show(value: "Any", depth: int, room: int) -> str:
+    kind = type(value)  # `isinstance` would ask a proxy for its `__class__`
+    name, module = kind.__name__, kind.__module__
+    if module.partition(".")[0] in PLAIN_MODULES or (module == "builtins" and name in PLAIN_TYPES):
+        return repr(value)[:CHARACTERS]
+    if issubclass(kind, type):
+        return type.__repr__(value)
+    fields = _fields(value)
+    if "_name_" in fields and "_value_" in fields:
+        return f"{name}.{fields['_name_']}"
+    base: Any
+    for base in (str, bytes, bytearray):
+        if issubclass(kind, base):
+            size = base.__len__(value)
+            return repr(base.__getitem__(value, slice(CHARACTERS))) + (f"…({size} long)" if size > CHARACTERS else "")
+    for base in (int, float):
+        if issubclass(kind, base):
+            return f"{name}({base.__repr__(value)})"
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        fields = dict(zip(kind._fields, tuple.__iter__(value), strict=False))
+    elif base := next((base for base in kind.__mro__ if base in BRACKETS or base is _deque()), None):
+        pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
+        body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
+        left, right = BRACKETS.get(base, "[]")
+        return f"{left}{body}{right}" if kind in (dict, list, tuple) or (kind is set and body) else f"{name}({body})"
+    elif issubclass(kind, BaseException):
+        fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
+    if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
+        return f"<{name}>"
+    public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
+    return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def _deque() -> object:
+    return getattr(sys.modules.get("collections"), "deque", None)
+
+
+def _fields(value: object) -> "dict[str, Any]":
+    found = {}
+    for base in type(value).__mro__:
+        for name, member in vars(base).items() if "__slots__" in vars(base) or "__dict__" in vars(base) else ():
+            try:
+                if name == "__dict__" and not isinstance(member, property):
+                    found.update(islice(member.__get__(value).items(), 200))
+                elif type(member) is SLOT and not name.startswith("__"):
+                    found[name] = member.__get__(value)
+            except AttributeError:  # an empty slot
+                continue
+    if not found and type(value).__name__ == "SimpleNamespace":
+        return vars(value)
+    return found
+
+
+def _listed(pairs: "Iterable[tuple[Any, Any]]", size: int, joint: str, depth: int, room: int) -> str:
+    parts: list[str] = []
+    for key, item in islice(pairs, ITEMS if depth else 0):
+        if room <= 0:
+            break
+        label = {"": "", "=": key}[joint] if joint != ": " else show(key, 1, 60)
+        parts.append(f"{label}{joint}{show(item, depth - 1, room if size == 1 else room // 2)}")
+        room -= len(parts[-1]) + 2
+    return ", ".join(parts + [f"…{size - len(parts)} more"] * (size > len(parts)))
