@@ -15,6 +15,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import Orders, forget
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.channel import Channel
+from reflexbox.wire.folder import Expected
 from reflexbox.wire.peer import MAX_UNSENT, Peer
 
 GIVE_UP_SECONDS = 600
@@ -29,7 +30,11 @@ class Link:
         self.orders = orders
         self.peer: Peer | None = None
         self._offered: dict[str, str] = {}
-        self._requests = {"files.list": self._list_files, "files.send": self._send_files}
+        self._requests = {
+            "files.list": self._list_files,
+            "files.send": self._send_files,
+            "files.receive": self._receive_files,
+        }
 
     async def run(self) -> None:
         watching = asyncio.create_task(self._watch()) if self.orders.watch else None
@@ -95,6 +100,15 @@ class Link:
         """Only what the link itself listed: the sandbox chooses among those, and is not trusted."""
         for piece in self.orders.project.pack(path for path in paths if path in self._offered):
             await channel.send(piece)
+
+    async def _receive_files(
+        self, channel: Channel, deleted: list[str], expected: Expected, limits: list[int]
+    ) -> list[str]:
+        """Apply. It replaces only files that the link itself listed, and keeps to this machine's limits."""
+        settings, project = Settings.load(), self.orders.project
+        project.check_writable(expected, self._offered)
+        limits = list(map(min, limits, [settings.max_project_mb << 20, settings.max_project_files]))
+        return await project.folder.receive(channel, deleted, expected, limits)
 
     async def _watch(self) -> None:
         from watchfiles import awatch

@@ -1,10 +1,7 @@
-"""Which of the user's files make up the project, and how they are packed."""
+"""Which of the user's files make up the project."""
 
-import io
 import os
 import socket
-import tarfile
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +10,8 @@ from pathspec import GitIgnoreSpec
 
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings, data_dir
-from reflexbox.wire.files import EXECUTABLE, SYMLINK, read_content
+from reflexbox.wire.files import Tree, readable
+from reflexbox.wire.folder import Expected, Folder
 from reflexbox.wire.languages import language_of_manifest
 
 NEVER = {".git", "__pycache__"}
@@ -63,7 +61,7 @@ class Project:
 
     def __post_init__(self) -> None:
         self.root = Path(self.root)
-        self._fingerprints: dict[str, tuple[tuple[int, ...], str]] = {}
+        self.folder = Folder(self.root.resolve())
 
     def files(self) -> dict[str, os.stat_result]:
         """Raises as soon as a limit is passed, before anything is read."""
@@ -82,35 +80,19 @@ class Project:
                 )
         return found
 
-    def fingerprints(self) -> dict[str, str]:
-        """Only files whose size or times have changed since the last call are read again."""
-        known, self._fingerprints = self._fingerprints, {}
-        for name, facts in self.files().items():
-            stamp = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
-            if name in known and known[name][0] == stamp:
-                self._fingerprints[name] = known[name]
-            elif content := read_content(self.root / name):
-                settled = time.time() - facts.st_ctime > 2  # a coarse clock can hide a second edit
-                self._fingerprints[name] = (stamp if settled else (), content.fingerprint)
-        return {name: fingerprint for name, (_, fingerprint) in self._fingerprints.items()}
+    def fingerprints(self) -> Tree:
+        return self.folder.fingerprints(self.files())
 
     def pack(self, names: Iterable[str]) -> Iterator[bytes]:
-        """A tar archive of these files, in pieces."""
-        buffer = io.BytesIO()
-        for name in names:
-            if content := read_content(self.root / name):
-                member = tarfile.TarInfo(name)
-                member.mode = 0o755 if content.mode == EXECUTABLE else 0o644
-                if content.mode == SYMLINK:
-                    member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(content.data)
-                else:
-                    member.size = len(content.data)
-                padding = bytes(-member.size % tarfile.BLOCKSIZE)
-                buffer.writelines([member.tobuf(), content.data[: member.size], padding])
-            if buffer.tell() > 2**18:
-                yield buffer.getvalue()
-                buffer = io.BytesIO()
-        yield buffer.getvalue() + bytes(2 * tarfile.BLOCKSIZE)
+        return self.folder.pack(names)
+
+    def check_writable(self, expected: Expected, listed: Tree) -> None:
+        """Not all that lies under the root is the project: not an ignored file, and not our own data folder."""
+        own = f"{data_dir().resolve()}/".casefold()
+        for name, fingerprint in expected.items():
+            ours = f"{self.folder.root / name}/".casefold().startswith(own)
+            if ours or (name not in listed and (fingerprint or self.only_included)):
+                raise Problem(Code.DENIED, f"{readable(name)} is not part of the project.")
 
     def _candidates(self) -> Iterator[tuple[str, os.stat_result]]:
         for pattern in self.include:

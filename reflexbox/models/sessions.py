@@ -106,6 +106,9 @@ class SessionInfo(BaseModel):
     app: AppState
     linked: bool
     """Whether a link is connected now."""
+    forked_from: str | None
+    pending_changes: int
+    """How many files have changes that were not applied. Counted after tool calls and when the app exits."""
     created_at: float
 
 

@@ -35,6 +35,10 @@ def fitting(rows: Iterable[str], limit: int = BODY_BYTES) -> list[str]:
     return kept
 
 
+def some(names: list[str], shown: int = 10) -> str:
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+
+
 def plain(text: str) -> str:
     return ESCAPES.sub("", text)
 

@@ -17,6 +17,7 @@ from reflexbox.models.sessions import Grant, Input
 from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import tools
 from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.changes.snapshots import recount_soon
 from reflexbox.orchestrator.rendering import clip
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import ToolCallRow
@@ -37,6 +38,8 @@ class Call:
     services: "Services"
     session: Session
     caller: Caller
+    own_machine: bool = False
+    """Whether the call comes from a person's own command line or stdio MCP client."""
 
     @property
     def by_agent(self) -> bool:
@@ -56,6 +59,7 @@ class Tool:
     effect: Effect
     grant: Grant | None
     for_agent: bool
+    own_machine: bool
 
     @cached_property
     def arguments(self) -> type[Input]:
@@ -87,11 +91,13 @@ def _untitled(schema: Any) -> Any:
 _declared: dict[str, Tool] = {}
 
 
-def tool(effect: Effect, grant: Grant | None = None, *, for_agent: bool = True) -> Callable[[Handler], Handler]:
+def tool(
+    effect: Effect, grant: Grant | None = None, *, for_agent: bool = True, own_machine: bool = False
+) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:
-        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent)
+        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine)
         return handler
 
     return declare
@@ -109,18 +115,21 @@ def table() -> dict[str, Tool]:
     return dict(sorted(_declared.items()))
 
 
-def offered(grants: Collection[Grant], *, agent: bool) -> list[ToolInfo]:
+def offered(grants: Collection[Grant], *, agent: bool, own_machine: bool = False) -> list[ToolInfo]:
     return [
         item.info
         for item in table().values()
-        if (item.grant is None or item.grant in grants) and (item.for_agent or not agent)
+        if (item.grant is None or item.grant in grants)
+        and (item.for_agent or not agent)
+        and (own_machine or not item.own_machine)
     ]
 
 
 async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
     """The one way in: record the call, check it against the grants, run it, and bound its reply."""
     if name not in table():
-        known = ", ".join(item.name for item in offered(call.session.row.grants, agent=call.by_agent))
+        usable = offered(call.session.row.grants, agent=call.by_agent, own_machine=call.own_machine)
+        known = ", ".join(item.name for item in usable)
         raise Problem(Code.NOT_FOUND, f"There is no tool {name}. This session has: {known}.")
     engine = call.services.db.engine
     with engine.begin() as sql:
@@ -142,6 +151,8 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         outcome = problem.code
         raise
     finally:
+        if table()[name].effect != "view":
+            recount_soon(call.session)
         with engine.begin() as sql:
             sql.execute(update(ToolCallRow).filter_by(id=record).values(outcome=outcome))
     return Reply(text=clip(reply.text), data=reply.data)
@@ -153,6 +164,8 @@ async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
         call.need(chosen.grant, name)
     if call.by_agent and not chosen.for_agent:
         raise Problem(Code.DENIED, f"{name} is not for the built-in agent.")
+    if chosen.own_machine and not call.own_machine:
+        raise Problem(Code.DENIED, f"{name} is only for a client on the person's own machine.")
     try:
         checked = chosen.arguments.model_validate(arguments)
     except ValidationError as error:

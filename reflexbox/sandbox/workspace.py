@@ -1,21 +1,18 @@
 """The sandbox's copy of the project, and the rule that no path leads out of it."""
 
 import os
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from reflexbox.errors import Code, Problem
-from reflexbox.wire.files import EXECUTABLE, SYMLINK, Content
+from reflexbox.wire.files import Content, readable
+from reflexbox.wire.folder import Folder
+
+__all__ = ["Workspace", "readable"]
 
 
-def readable(name: str | bytes) -> str:
-    """A file name as text, even when it is not UTF-8."""
-    return os.fsencode(name).decode(errors="replace")
-
-
-class Workspace:
+class Workspace(Folder):
     def __init__(self, root: Path) -> None:
-        self.root = root
+        super().__init__(root, disposable=True)
 
     def resolve(self, path: str) -> Path:
         """Where `path` leads once every link is followed."""
@@ -36,17 +33,6 @@ class Workspace:
         return path if os.path.realpath(path.parent) == str(path.parent) else None
 
     def put(self, path: Path, content: Content | None) -> None:
-        """Replace what is at `path`, or delete it along with the folders that this leaves empty."""
-        path.unlink(missing_ok=True)
-        if content is None:
-            with suppress(OSError):
-                for folder in path.relative_to(self.root).parents[:-1]:
-                    (self.root / folder).rmdir()
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if content.mode == SYMLINK:
-            os.symlink(content.data, path)
-        else:
-            path.write_bytes(content.data)
-            if content.mode == EXECUTABLE:
-                path.chmod(0o755)
+        """Replace or delete one file."""
+        name = str(path.relative_to(self.root))
+        self.change([(name, content)] if content else [], [] if content else [name], {})

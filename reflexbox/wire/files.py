@@ -1,12 +1,24 @@
-"""How both ends of a sync name a file's content: its git mode and blob id."""
+"""How the link, the orchestrator and the sandbox name files and hand them to each other."""
 
 import hashlib
+import io
 import os
+import re
 import stat
-from pathlib import Path
-from typing import NamedTuple
+import tarfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from reflexbox.errors import Code, Problem
 
 PLAIN, EXECUTABLE, SYMLINK = "100644", "100755", "120000"
+Tree = dict[str, str]
+"""A project at one moment: each file's fingerprint, by its path."""
+
+INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+"""What a Mac's disk leaves out when it compares names."""
+GIT_FOLDER = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
 
 
 class Content(NamedTuple):
@@ -16,9 +28,26 @@ class Content(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
+        """Git's mode and blob id."""
         digest = hashlib.sha1(b"blob %d\0" % len(self.data), usedforsecurity=False)
         digest.update(self.data)
         return f"{self.mode} {digest.hexdigest()}"
+
+
+def readable(name: str | bytes) -> str:
+    """A file name as text, even when it is not UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def in_git(name: str) -> bool:
+    """Whether any file system would take this for a path into `.git`."""
+    return bool(GIT_FOLDER.search(INVISIBLE.sub("", name)))
+
+
+def check_name(name: str) -> str:
+    if "\0" in name or not {"", ".", ".."}.isdisjoint(name.split("/")) or in_git(name):
+        raise Problem(Code.INVALID, f"{readable(name)} is not a path inside the project.")
+    return name
 
 
 def file_mode(permissions: int) -> str:
@@ -29,8 +58,46 @@ def read_content(path: Path) -> Content | None:
     """What is at `path`, without following a link. None for anything but a file or a link."""
     try:
         mode = path.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            return Content(SYMLINK, os.fsencode(os.readlink(path)))
+        return Content(file_mode(mode), path.read_bytes()) if stat.S_ISREG(mode) else None
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if stat.S_ISLNK(mode):
-        return Content(SYMLINK, os.fsencode(os.readlink(path)))
-    return Content(file_mode(mode), path.read_bytes()) if stat.S_ISREG(mode) else None
+
+
+def pack(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
+    """A tar archive, in pieces."""
+    buffer = io.BytesIO()
+    for name, content in files:
+        member = tarfile.TarInfo(name)
+        member.mode = 0o755 if content.mode == EXECUTABLE else 0o644
+        if content.mode == SYMLINK:
+            member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(content.data)
+        else:
+            member.size = len(content.data)
+        buffer.writelines([member.tobuf(), content.data[: member.size], bytes(-member.size % tarfile.BLOCKSIZE)])
+        if buffer.tell() > 2**18:
+            yield buffer.getvalue()
+            buffer = io.BytesIO()
+    yield buffer.getvalue() + bytes(2 * tarfile.BLOCKSIZE)
+
+
+def unpack(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[str, Content]]:
+    """The files and links of a tar archive, plain or compressed, without any `.git`."""
+    spool.seek(0)
+    try:
+        with tarfile.open(fileobj=spool) as archive:
+            for count, member in enumerate(archive):
+                file = archive.extractfile(member) if member.isfile() or member.islnk() else None
+                max_bytes -= archive.getmember(member.linkname).size if member.islnk() else member.size
+                if max_bytes < 0 or count >= 2 * max_files:  # folders have entries too
+                    raise Problem(Code.TOO_LARGE, "The project is over REFLEXBOX_MAX_PROJECT_MB or _MAX_PROJECT_FILES.")
+                name = PurePosixPath(member.name).as_posix()
+                if in_git(name):
+                    continue
+                if member.issym():
+                    yield check_name(name), Content(SYMLINK, os.fsencode(member.linkname))
+                elif file:
+                    yield check_name(name), Content(file_mode(member.mode), file.read())
+    except (tarfile.TarError, EOFError, KeyError):
+        raise Problem(Code.INVALID, "The upload is not a whole tar archive.") from None

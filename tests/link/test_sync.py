@@ -21,7 +21,7 @@ def test_edits_on_both_sides_are_merged_or_reported(start):
     (session.folder / "old/gone").unlink()
     (session.folder / "wanted").unlink()
 
-    assert "not synced: wanted, clashes" in session.text("restart_process", wait=0)
+    assert "not synced: clashes, wanted" in session.text("restart_process", wait=0)
     assert session.sh("cat merges") == "ONE\ntwo\nthree\nfour\nFIVE\n"
     assert session.sh("head -qn1 clashes wanted; test ! -e old && ./new*") == "ONE\nONE\n"
     assert (session.folder / "merges").read_text() == edits["merges"]

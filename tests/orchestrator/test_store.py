@@ -4,7 +4,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 import reflexbox.orchestrator.app
-import reflexbox.orchestrator.approvals  # noqa: F401 (these declare every table)
+import reflexbox.orchestrator.approvals
+import reflexbox.orchestrator.changes.tables  # noqa: F401 (these declare every table)
 from reflexbox.errors import Problem
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.tables import Table

@@ -32,7 +32,7 @@ async def get_overview(services: TheServices, caller: Person) -> Overview:
         spent = {session: cost for session, cost in sql.execute(costs.where(caller.sees(), ended))}  # noqa: C416
     return Overview(
         event=services.events.newest(),
-        sessions=[session.info() for session in services.sessions.where(caller.sees())],
+        sessions=[session.info() for session in services.sessions.listed(caller)],
         runs=[Run.model_validate(row) for row in services.runs.where(caller.sees(), ~ended)],
         spent_usd=spent,
     )

@@ -20,7 +20,7 @@ class Stdin(Input):
 async def list_sessions(services: TheServices, caller: AnyCaller, project: str | None = None) -> list[SessionInfo]:
     """Newest first."""
     narrowed = [] if project is None else [SessionRow.project == project]
-    return [session.info() for session in services.sessions.where(caller.sees(), *narrowed)]
+    return [session.info() for session in services.sessions.listed(caller, *narrowed)]
 
 
 @router.post("", status_code=201)
@@ -48,7 +48,7 @@ async def upload_workspace(session: ManagedSession, request: Request, start: boo
     An image build reports as `progress` events meanwhile.
     """
     async with session.launching:
-        report = await syncing.receive(session, request.stream(), deleted=[])
+        report = await syncing.receive(session, request.stream())
         await launching.prepare(session, session.launch)
     if start:
         await launching.start_app(session, synced=True)

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
 @router.get("")
 async def list_tools(session: VisibleSession, caller: AnyCaller) -> list[ToolInfo]:
     """The tools that the session's grants allow."""
-    return toolbox.offered(session.row.grants, agent=caller.run_id is not None)
+    return toolbox.offered(session.row.grants, agent=caller.run_id is not None, own_machine=not caller.session_id)
 
 
 @router.post("/{name}")
@@ -26,4 +26,4 @@ async def call_tool(
     arguments: Annotated[dict[str, Any] | None, Body()] = None,
 ) -> Reply:
     """For people and their programs. The built-in agent calls tools through its run."""
-    return await toolbox.run(toolbox.Call(services, session, caller), name, arguments or {})
+    return await toolbox.run(toolbox.Call(services, session, caller, own_machine=True), name, arguments or {})

@@ -95,4 +95,4 @@ async def _deliver(session: Session, packed: IO[bytes]) -> SyncReport:
             yield data
 
     async with session.launching:
-        return await syncing.receive(session, pieces(), deleted=[])
+        return await syncing.receive(session, pieces())

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, select, update
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import CANCELLED, Caps, Run, RunKind, RunState
 from reflexbox.orchestrator.auth import Auth, Caller
+from reflexbox.orchestrator.changes import checkpoints
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.runs import briefing
 from reflexbox.orchestrator.runs.conversations import Conversations
@@ -58,6 +59,7 @@ class Runs:
         own. `tools` narrows what the grants allow in a conversation that this opens. `evidence` is text from
         the app by its source, which the model gets as data; `question` is taken as the person's own words.
         """
+        await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
         context = await briefing.context(session, evidence or {})
         model = model or self.settings.model_for(kind)
         alike = (ConversationRow.session_id == session.id, ConversationRow.kind == kind)

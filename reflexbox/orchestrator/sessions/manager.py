@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select
 
@@ -21,6 +22,20 @@ from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.wire.languages import language_of_file
 
+OWN = {
+    "id",
+    "state",
+    "error",
+    "sandbox_id",
+    "app",
+    "event_cursor",
+    "holder",
+    "lease_until",
+    "forked_from",
+    "created_at",
+}
+"""The columns that a fork does not inherit."""
+
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +43,8 @@ class Sessions:
     def __init__(self, settings: ServerSettings, db: Database, events: Events, runtimes: Runtimes) -> None:
         self.hub = Hub(settings, db, events, runtimes, Leases(db))
         self._live: dict[str, Session] = {}
+        self._borrowed: set[str] = set()
+        """The throwaway forks that this process is using."""
         self._mending: dict[str, asyncio.Task[None]] = {}
 
     def create(self, caller: Caller, wanted: NewSession) -> Session:
@@ -45,6 +62,19 @@ class Sessions:
         session = self.get(caller, row.id)
         session.update()
         return session
+
+    def copy(self, original: Session, **changed: Any) -> Session:
+        """A session with the settings of another, and no sandbox yet."""
+        kept = {column.key: getattr(original.row, column.key) for column in SessionRow.__table__.columns}
+        row = SessionRow(**{name: kept[name] for name in kept.keys() - OWN} | changed, forked_from=original.id)
+        with self.hub.db.transaction() as sql:
+            sql.add(row)
+        if row.throwaway:
+            self._borrowed.add(row.id)
+        return self.where(SessionRow.id == row.id)[0]
+
+    def listed(self, caller: Caller, *conditions: ColumnElement[bool]) -> list[Session]:
+        return self.where(caller.sees(), ~SessionRow.throwaway, *conditions)
 
     def get(self, caller: Caller, session_id: str) -> Session:
         if found := self.where(caller.sees(), SessionRow.id == session_id):
@@ -65,6 +95,7 @@ class Sessions:
         return self.where(SessionRow.state.in_(AWAKE))
 
     async def remove(self, session: Session) -> None:
+        self._borrowed.discard(session.id)
         await session.destroy()
         with self.hub.db.transaction() as sql:
             sql.execute(delete(SessionRow).filter_by(id=session.id))
@@ -84,7 +115,11 @@ class Sessions:
                 self._mend(session, session.stop)
 
     async def sweep(self) -> None:
-        """Destroy this install's sandboxes that no session is bound to."""
+        """Remove the throwaway forks that a crash left, and this install's sandboxes that no session is bound to."""
+        for session in self.where(SessionRow.throwaway.is_(True), SessionRow.id.not_in(self._borrowed)):
+            with suppress(Problem):  # another server is using it
+                self.hub.leases.take(session.id)
+                await self.remove(session)
         for runtime in self.hub.runtimes.offered.values():
             with suppress(Problem):  # a runtime that is down has nothing to sweep
                 existing = await runtime.sandboxes()

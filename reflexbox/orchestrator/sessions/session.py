@@ -14,6 +14,7 @@ from sqlalchemy import update
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import AppState, Launch, SessionInfo
+from reflexbox.orchestrator.changes.vault import Vault
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
@@ -62,6 +63,7 @@ class Session:
         self.hub = hub
         self.row = row
         self.id = row.id
+        self.vault = Vault(row.id)
         self.link: Peer | None = None
         self.used_at = time.monotonic()
         self.launching = asyncio.Lock()
@@ -106,7 +108,8 @@ class Session:
         """Store the values, and tell every listener how the session now stands."""
         if values:
             self._store(**values)
-        self.publish("session", self.info().model_dump())
+        if not self.row.throwaway:
+            self.publish("session", self.info().model_dump())
 
     def publish(self, kind: str, data: dict[str, Any]) -> None:
         if not self._removed:
@@ -119,6 +122,12 @@ class Session:
         """Call the supervisor, waking the sandbox (never the app) if it is stopped."""
         self.used_at = time.monotonic()
         return await (await self.supervisor()).ask(shape, method, **params)
+
+    async def ask_if_awake(self, shape: type[T], method: str, /, **params: Any) -> T:
+        """For our own chores, which neither wake a sandbox nor count as using it."""
+        if not (self._supervisor and self.connected):
+            raise Problem(Code.UNAVAILABLE, f"Session {self.id} is not awake.")
+        return await self._supervisor.ask(shape, method, **params)
 
     async def note(self, text: str, stream: str = "system") -> None:
         """Write a line of our own into the app's log."""
@@ -155,6 +164,7 @@ class Session:
                 with suppress(Problem):  # with the runtime down, a later sweep destroys it
                     await self.hub.runtimes[self.row.runtime].destroy(self.row.sandbox_id)
             self._removed = True
+        await self.vault.destroy()
 
     async def disconnect(self) -> None:
         if self._listening:

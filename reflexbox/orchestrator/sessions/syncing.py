@@ -1,70 +1,95 @@
 """Brings the user's files into a session's workspace: uploaded whole, or as edits through the link."""
 
 import asyncio
+import logging
 import time
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable
+from contextlib import AsyncExitStack
 
-from reflexbox.errors import Code, Problem
+from reflexbox.errors import Problem
 from reflexbox.models.sessions import SyncReport
+from reflexbox.orchestrator.changes import snapshots, transfer
+from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
+from reflexbox.orchestrator.changes.transfer import Side
+from reflexbox.orchestrator.changes.vault import SYNCED
+from reflexbox.orchestrator.rendering import some
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.sessions.supervisor import validated
+from reflexbox.wire.files import Tree, readable, unpack
 
-TRANSFER_SECONDS = 900
-TAR_OVERHEAD = 3072
-"""The most that a tar archive adds to one file."""
+log = logging.getLogger(__name__)
 
 
-async def receive(session: Session, archive: AsyncIterable[bytes], deleted: list[str]) -> SyncReport:
-    """Stream a tar archive into the workspace, where it is merged with the sandbox's own edits."""
-    settings = session.hub.settings
-    max_bytes, max_files = settings.max_project_mb << 20, settings.max_project_files
-    room = max_bytes + max_files * TAR_OVERHEAD
-    peer = (await session.supervisor()).peer
-    try:
-        async with asyncio.timeout(TRANSFER_SECONDS):
-            with peer.open("workspace.receive", deleted=deleted, max_bytes=max_bytes, max_files=max_files) as sink:
-                async for data in archive:
-                    room -= len(data)
-                    if room < 0:
-                        raise Problem(Code.TOO_LARGE, f"The upload is over {settings.max_project_mb} MB.")
-                    await sink.send(data)
-                sink.end()
-                return validated(SyncReport, await sink.result())
-    except TimeoutError:
-        raise Problem(Code.TIMEOUT, f"Copying the project took over {TRANSFER_SECONDS} s.") from None
+async def receive(session: Session, archive: AsyncIterable[bytes]) -> SyncReport:
+    """Add the files of a tar archive. The first one is the baseline, which is stored while the app starts."""
+    vault = session.vault
+    async with AsyncExitStack() as held:
+        await held.enter_async_context(vault.lock)
+        if synced := vault.mark(SYNCED):
+            return (await take_in(session, await vault.tree(synced) | await transfer.store(session, archive)))[0]
+        spool = held.enter_context(vault.spool())
+        written = await (await Side.sandbox(session)).deliver(transfer.spooled(session, archive, spool))
+
+        async def keep_baseline(still_held: AsyncExitStack) -> None:
+            async with still_held:
+                try:
+                    files = await vault.keep(unpack(spool, *transfer.limits(session)))
+                    await snapshots.begin(session, await vault.save(files))
+                except Problem as problem:
+                    log.warning("Session %s has no baseline: %s", session.id, problem)
+
+        vault.chores["baseline"] = asyncio.create_task(keep_baseline(held.pop_all()))
+    return SyncReport(changed=list(map(readable, written)))
+
+
+async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None = None) -> tuple[SyncReport, Tree]:
+    """Merge the host's files into the workspace, and move the sync mark past those that fit.
+
+    An edit on both sides is merged or reported, never overwritten. Returns the workspace's files too.
+    """
+    vault = session.vault
+    now = now or await snapshots.take(session, also=host)
+    synced = await vault.tree(now.synced)
+    merged, conflicts = await merge(vault, synced, now.files, host)
+    await (await Side.sandbox(session)).write(now.files, merged)
+    taken = overlaid(host, synced, conflicts)
+    await vault.move(SYNCED, await vault.save(taken))
+    await snapshots.observe(session, merged)
+    changed = differing(synced, taken)
+    return SyncReport(changed=list(map(readable, changed)), conflicts=list(map(readable, conflicts))), merged
+
+
+async def find_link(session: Session) -> Side | None:
+    while session.row.linked and not session.link and time.monotonic() < session.link_due:
+        await asyncio.sleep(0.02)
+    return Side(session, session.link, "files") if session.link else None
+
+
+async def read_host(link: Side) -> Tree:
+    vault = link.session.vault
+    async with transfer.in_time():
+        listed = transfer.checked(await link.peer.call("files.list"))
+    return await link.fetch(listed, await vault.tree(vault.mark(SYNCED)))
 
 
 async def sync(session: Session) -> SyncReport:
     """Fetch what was edited on the user's machine since the last sync, and say so in the log."""
     if not session.row.linked:
         return SyncReport()
-    while not session.link and time.monotonic() < session.link_due:
-        await asyncio.sleep(0.02)
-    if not (link := session.link):
+    if not (link := await find_link(session)):
         await session.note("The link to your machine is down, so edits made there were not synced.", "error")
         return SyncReport()
-
-    host: dict[str, str] = await link.call("files.list")
-    wanted, deleted = await session.ask(tuple[list[str], list[str]], "workspace.compare", host=host)
-    if not (wanted or deleted):
-        return SyncReport()
-
-    async def archive() -> AsyncIterator[bytes]:
-        with link.open("files.send", paths=wanted) as source:
-            async for data in source:
-                yield data
-
-    report = await receive(session, archive(), deleted)
+    vault = session.vault
+    async with vault.lock:
+        host = await read_host(link)
+        if host == await vault.tree(vault.mark(SYNCED)):
+            return SyncReport()
+        report, _ = await take_in(session, host)
     if report.changed:
-        await session.note(f"Synced from your machine: {_some(report.changed)}")
+        await session.note(f"Synced from your machine: {some(report.changed)}")
     if report.conflicts:
         await session.note(
-            f"Edited both here and on your machine, so not synced: {_some(report.conflicts)}. "
+            f"Edited both here and on your machine, so not synced: {some(report.conflicts)}. "
             "Undo one side's edit, or make them alike.",
             "error",
         )
     return report
-
-
-def _some(paths: list[str], shown: int = 10) -> str:
-    return ", ".join(paths[:shown]) + (f" and {len(paths) - shown} more" if len(paths) > shown else "")

@@ -71,6 +71,10 @@ class SessionRow(Table):
     """The supervisor's last word on the app."""
     event_cursor: Mapped[int] = mapped_column(BigInteger, default=0)
     """The number of the last supervisor event that was handled."""
+    forked_from: Mapped[str | None]
+    throwaway: Mapped[bool] = mapped_column(default=False)
+    """A fork for the product's own use, which no listing shows."""
+    pending_changes: Mapped[int] = mapped_column(default=0)
     holder: Mapped[str | None]
     lease_until: Mapped[float] = mapped_column(default=0)
     created_at: Mapped[float] = mapped_column(default=time.time)

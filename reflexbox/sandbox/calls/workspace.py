@@ -1,29 +1,40 @@
-import itertools
-import tempfile
+"""The workspace as a whole. Its marks and checkpoints are with the orchestrator, out of the app's reach."""
 
+import asyncio
+
+from reflexbox.sandbox import scanning
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.git import SYNCED, Git
-from reflexbox.sandbox.syncing import take_in, unpack
-from reflexbox.sandbox.workspace import readable
 from reflexbox.wire.channel import Channel
+from reflexbox.wire.files import Tree
+from reflexbox.wire.folder import Expected
+
+NAMED = 100
 
 
-async def compare(box: Box, channel: Channel, host: dict[str, str]) -> tuple[list[str], list[str]]:
-    """Given the host's fingerprints: the files to send, and those that it has deleted."""
-    known = await Git(box).files(SYNCED) or {}
-    return [name for name in host if host[name] != known.get(name)], [name for name in known if name not in host]
+def _mend(box: Box) -> None:
+    """The app can remove any of our folders, or put something else in its place."""
+    for folder in (box.workspace.root, box.state, box.home):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(parents=True, exist_ok=True)
 
 
-async def receive(
-    box: Box, channel: Channel, deleted: list[str], max_bytes: int, max_files: int
-) -> dict[str, list[str]]:
-    """Nothing is touched until the whole archive has arrived."""
-    box.workspace.root.mkdir(parents=True, exist_ok=True)
-    box.state.mkdir(exist_ok=True)
-    with tempfile.TemporaryFile(dir=box.state) as spool:
-        async for data in channel:
-            spool.write(data)
-        spool.seek(0)
-        files = itertools.chain(((name, None) for name in deleted), unpack(box, spool, max_bytes, max_files))
-        report = await take_in(box, files)
-    return {outcome: list(map(readable, names)) for outcome, names in report.items()}
+async def scan(
+    box: Box, channel: Channel, tracked: list[str], limits: list[int], wait: float
+) -> tuple[Tree, list[str]]:
+    """The project's files, and those that are too large to track."""
+    _mend(box)
+    found, left_out = await scanning.scan(box.workspace.root, tracked, *limits)
+    known = set(tracked)
+    named = [name for number, name in enumerate(left_out) if number < NAMED or name in known]
+    return await asyncio.to_thread(box.workspace.fingerprints, found), named
+
+
+async def send(box: Box, channel: Channel, paths: list[str]) -> None:
+    for piece in box.workspace.pack(paths):
+        await channel.send(piece)
+
+
+async def receive(box: Box, channel: Channel, deleted: list[str], expected: Expected, limits: list[int]) -> list[str]:
+    _mend(box)
+    return await box.workspace.receive(channel, deleted, expected, limits)

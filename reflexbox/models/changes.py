@@ -1,0 +1,132 @@
+"""Changes, checkpoints, forks and proofs."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from reflexbox.models.sessions import Grants, Input, Text
+
+State = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
+"""Names the project's files at one moment. Equal files have equal states."""
+CheckpointKind = Literal["manual", "run", "undo"]
+Verdict = Literal["PROVEN", "NOT REPRODUCED", "NOT FIXED"]
+
+
+class FileChange(BaseModel):
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    old_path: str | None
+    old_mode: str | None
+    mode: str | None
+    """As in git: 100644, 100755 for an executable, 120000 for a link."""
+    binary: bool
+    added: int
+    removed: int
+    diff: str
+    cut: bool
+    """Whether `diff` was shortened. The patch always has all of it."""
+
+    @property
+    def summary(self) -> str:
+        size = "binary" if self.binary else f"+{self.added} -{self.removed}"
+        return f"{self.status} {f'{self.old_path} -> ' if self.old_path else ''}{self.path} ({size})"
+
+
+class Changes(BaseModel):
+    base: State
+    state: State
+    files: list[FileChange]
+    left_out: list[str]
+    """Files that are too large, or too many, to be tracked."""
+
+
+class Checkpoint(BaseModel):
+    number: int
+    kind: CheckpointKind
+    """Asked for, made before an agent run, or made before a rollback."""
+    name: str | None
+    """For a run, the start of its question."""
+    state: State
+    synced: State
+    changes: int
+    """How many files had changes that were not applied."""
+    created_at: float
+
+    @property
+    def label(self) -> str:
+        what = {"manual": self.name, "run": f"before: {self.name}", "undo": "before a rollback"}[self.kind]
+        return f"{self.number} ({what})" if what else str(self.number)
+
+
+class Rollback(BaseModel):
+    checkpoint: Checkpoint | None
+    """None for the baseline."""
+    undo: Checkpoint | None
+    changed: list[str]
+    kept: list[str]
+    """Files that differ from the checkpoint because the user's own copy has changed since."""
+    left_out: list[str]
+
+
+class Apply(Input):
+    state: State | None = None
+    """The `state` of the changes that the person saw. If the workspace has moved on, nothing is applied."""
+
+
+class Applied(BaseModel):
+    files: list[str]
+    merged: list[str]
+    """Those of the files that the user had edited too."""
+
+
+class Edit(BaseModel):
+    path: str
+    old: str | None
+    """The fingerprint that the file must have: git's mode, a space, and its blob id. None where no file may be."""
+    new: str | None
+    """None deletes the file."""
+    content: str | None
+    """Base64. For a link, its target."""
+
+
+class Span(Input):
+    base: State
+    state: State
+
+
+class Edits(Span):
+    files: list[Edit]
+
+
+class NewFork(Input):
+    name: Text | None = Field(None, min_length=1, max_length=200)
+    grants: Grants | None = None
+    """By default, those of the original."""
+    linked: bool = False
+    """Whether a link of its own will connect."""
+
+
+class Outcome(BaseModel):
+    exit_code: int | None
+    """None when the command timed out."""
+    output: str
+    seconds: float
+
+
+class Proof(BaseModel):
+    id: str
+    session_id: str
+    verdict: Verdict
+    reason: str
+    command: str
+    keep: list[str]
+    expect: str | None
+    before: Outcome | None
+    after: Outcome | None
+    baseline: State
+    state: State
+    """With `baseline`, it names the exact diff."""
+    files: list[str]
+    stale: bool
+    """Whether the workspace has been edited since."""
+    created_at: float

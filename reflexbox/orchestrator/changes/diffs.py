@@ -1,0 +1,66 @@
+"""The difference between two states, as a patch that `git apply` takes and as data."""
+
+import re
+from typing import Literal
+
+from reflexbox.models.changes import Changes, FileChange
+from reflexbox.orchestrator.changes import snapshots
+from reflexbox.orchestrator.changes.vault import BASELINE, Vault
+from reflexbox.orchestrator.rendering import clip
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.wire.files import readable
+
+Since = Literal["sync", "baseline"]
+DIFF = ("diff-tree", "-r", "--find-renames")
+STATUS: dict[bytes, Literal["added", "deleted", "renamed"]] = {b"A": "added", b"D": "deleted", b"R": "renamed"}
+FILE_BYTES = 200_000
+ALL_BYTES = 2_000_000
+
+
+async def span(session: Session, since: Since = "sync") -> tuple[str, snapshots.Snapshot]:
+    """The state that changes start from, and the workspace as it is now."""
+    async with session.vault.lock:
+        now = await snapshots.take(session)
+        return (since == "baseline" and session.vault.mark(BASELINE)) or now.synced, now
+
+
+async def patch(vault: Vault, old: str, new: str) -> bytes:
+    return await vault.git(*DIFF, "--patch", "--binary", old, new)
+
+
+async def changes(session: Session, since: Since = "sync") -> Changes:
+    old, now = await span(session, since)
+    files = await describe(session.vault, old, now.state)
+    return Changes(base=old, state=now.state, files=files, left_out=list(map(readable, now.left_out)))
+
+
+async def describe(vault: Vault, old: str, new: str) -> list[FileChange]:
+    if old == new:
+        return []
+    fields = iter((await vault.git(*DIFF, "--raw", "-z", old, new)).split(b"\0")[:-1])
+    # Every line of a hunk has a prefix, so no file's content can pass for a header.
+    sections = iter(re.split(rb"(?m)^(?=diff --git )", await vault.git(*DIFF, "--patch", old, new))[1:])
+    files, room = [], ALL_BYTES
+    for facts in fields:
+        old_mode, new_mode, _, _, letter = facts[1:].split()
+        source = next(fields)
+        path = next(fields) if letter.startswith(b"R") else source
+        text = next(sections) + (next(sections) if letter == b"T" else b"")  # a file that became a link has two
+        hunks = b"".join(re.findall(rb"(?m)^@@ .*(?:\n[-+ @\\].*)*", text))
+        shown = clip(text.decode(errors="replace"), FILE_BYTES) if room > 0 else ""
+        room -= len(shown)
+        files.append(
+            FileChange(
+                path=readable(path),
+                status=STATUS.get(letter[:1], "modified"),
+                old_path=readable(source) if source != path else None,
+                old_mode=old_mode.decode() if int(old_mode) else None,
+                mode=new_mode.decode() if int(new_mode) else None,
+                binary=b"\nBinary files " in text,
+                added=hunks.count(b"\n+"),
+                removed=hunks.count(b"\n-"),
+                diff=shown,
+                cut=not shown or len(text) > FILE_BYTES,
+            )
+        )
+    return files

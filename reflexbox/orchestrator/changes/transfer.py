@@ -1,0 +1,104 @@
+"""Moves files between a session's vault and the two places that hold its project: the sandbox and the link."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+from starlette.concurrency import iterate_in_threadpool
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.changes.merging import differing, overlaid
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.sessions.supervisor import validated
+from reflexbox.wire.files import Tree, check_name, in_git, pack, unpack
+from reflexbox.wire.peer import Peer
+
+TRANSFER_SECONDS = 900
+TAR_OVERHEAD = 3072
+"""The most that a tar archive adds to one file."""
+FINGERPRINT = re.compile(r"(100644|100755|120000) [0-9a-f]{40}")
+
+
+def limits(session: Session) -> list[int]:
+    """The most bytes, and the most files."""
+    return [session.hub.settings.max_project_mb << 20, session.hub.settings.max_project_files]
+
+
+def checked(listing: object) -> Tree:
+    tree = validated(dict[str, str], listing)
+    if not all(map(FINGERPRINT.fullmatch, tree.values())):
+        raise Problem(Code.INTERNAL, "A listing of files had a bad fingerprint.")
+    return {check_name(name): fingerprint for name, fingerprint in tree.items() if not in_git(name)}
+
+
+@asynccontextmanager
+async def in_time() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(TRANSFER_SECONDS):
+            yield
+    except TimeoutError:
+        raise Problem(Code.TIMEOUT, f"Copying the project took over {TRANSFER_SECONDS} s.") from None
+
+
+async def spooled(session: Session, archive: AsyncIterable[bytes], spool: IO[bytes]) -> AsyncIterator[bytes]:
+    """The archive's pieces, which are written to the spool as they pass."""
+    max_bytes, max_files = limits(session)
+    async for data in archive:
+        if spool.tell() + len(data) > max_bytes + max_files * TAR_OVERHEAD:
+            raise Problem(Code.TOO_LARGE, f"The upload is over {max_bytes >> 20} MB.")
+        spool.write(data)
+        yield data
+
+
+async def store(session: Session, archive: AsyncIterable[bytes]) -> Tree:
+    with session.vault.spool() as spool:
+        async with in_time():
+            async for _ in spooled(session, archive, spool):
+                pass
+        return await session.vault.keep(unpack(spool, *limits(session)))
+
+
+@dataclass
+class Side:
+    """The sandbox or the link. They answer the same two calls, under their own `prefix`."""
+
+    session: Session
+    peer: Peer
+    prefix: str
+
+    @classmethod
+    async def sandbox(cls, session: Session) -> "Side":
+        return cls(session, (await session.supervisor()).peer, "workspace")
+
+    async def fetch(self, listed: Tree, known: Tree) -> Tree:
+        """Bring a listing's contents into the vault. A file that changed meanwhile is taken as it arrived."""
+        wanted = await self.session.vault.lacking(dict(listed.items() - known.items()))
+        if not wanted:
+            return listed
+        with self.peer.open(f"{self.prefix}.send", paths=wanted) as source:
+            return overlaid(listed, await store(self.session, source), wanted)
+
+    async def write(self, old: Tree, new: Tree, *, unless_changed: bool = True) -> list[str]:
+        """Turn the files `old` into `new`, all or none, and return the paths that this touched."""
+        if names := differing(old, new):
+            contents = self.session.vault.contents({name: new[name] for name in names if name in new})
+            await self.deliver(
+                iterate_in_threadpool(pack(contents)),
+                deleted=[name for name in names if name not in new],
+                expected={name: old.get(name) for name in names if unless_changed},
+            )
+        return names
+
+    async def deliver(
+        self, archive: AsyncIterable[bytes], deleted: Iterable[str] = (), expected: dict[str, Any] | None = None
+    ) -> list[str]:
+        params = {"deleted": list(deleted), "expected": expected or {}, "limits": limits(self.session)}
+        async with in_time():
+            with self.peer.open(f"{self.prefix}.receive", **params) as sink:
+                async for data in archive:
+                    await sink.send(data)
+                sink.end()
+                return validated(list[str], await sink.result())
