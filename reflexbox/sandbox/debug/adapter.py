@@ -13,7 +13,7 @@ exception filters, then `configurationDone`. The app must run none of the user's
 
 Of an adapter it needs `setBreakpoints`, `threads`, `stackTrace`, `scopes`, `variables`, `evaluate`, `continue`, `next`,
 `stepIn`, `stepOut` and `pause`, and the `stopped` event. It uses `exceptionInfo` and conditions if the adapter's
-capabilities list them, and heeds the `breakpoint`, `continued`, `exited` and `terminated` events. Hit counts, log
+capabilities list them, and heeds the `breakpoint`, `exited` and `terminated` events. Hit counts, log
 messages and traces are its own work, as are conditions where the adapter has none. Paths are absolute.
 """
 
@@ -76,6 +76,14 @@ class Adapter:
     def variable(self, variable: Json) -> Json | None:
         """A DAP `Variable` as it should be shown, or None to hide it. A `variablesReference` of 0 makes it a leaf."""
         return variable
+
+    def is_whole(self, variable: Json) -> bool:
+        """Whether its `value` tells all, so that its children need not be fetched to show it."""
+        return False
+
+    def exception(self, info: Json) -> tuple[str | None, str | None]:
+        """The kind and the message in an `exceptionInfo` response."""
+        return info.get("exceptionId"), info.get("description")
 
     def returned(self, variable: Json) -> bool:
         """Whether this local is the result of the call that a step has just left."""

@@ -1,0 +1,177 @@
+"""The debugger. A tool that moves the app replies with the next stop, whole."""
+
+from typing import Annotated
+
+from reflexbox.models.debug import Breakpoint, DebugState, Stack, Variable, Variables
+from reflexbox.models.logs import LogPage
+from reflexbox.models.sessions import Text
+from reflexbox.models.tools import Reply
+from reflexbox.orchestrator import debugging, rendering
+from reflexbox.orchestrator.sessions.launching import start_app
+from reflexbox.orchestrator.sessions.syncing import sync
+from reflexbox.orchestrator.toolbox import Call, doc, tool
+
+File = Annotated[Text, doc("From the project's root.")]
+Condition = Annotated[Text | None, doc("An expression in the app's language.", max_length=2000)]
+FrameId = Annotated[int | None, doc("A frame's # in the stack. By default, the one that the stop shows.", ge=0)]
+Wait = Annotated[int, doc("Milliseconds to wait for the next stop.", ge=0, le=600_000)]
+OUTPUT_BYTES = 600
+SHOWN_THREADS = 20
+
+
+async def _reply(call: Call, state: DebugState) -> Reply:
+    rows = debugging.state_rows(state)
+    if state.after is not None and state.newest > state.after:
+        page = await call.session.ask(LogPage, "logs.read", after=None, count=20)
+        rows += ["Output:", *rendering.log_tail(page, state.after, OUTPUT_BYTES if state.stop else 3000)]
+    return Reply(text="\n".join(rows), data=state)
+
+
+async def _move(call: Call, command: str, wait: int) -> Reply:
+    return await _reply(call, await call.session.ask(DebugState, "debug.move", command=command, wait=wait / 1000))
+
+
+@tool("control", "debug")
+async def debug_set_breakpoint(
+    call: Call,
+    file: File,
+    line: Annotated[int, doc("Counted from 1.", ge=1)],
+    condition: Condition = None,
+    hit_count: Annotated[int | None, doc("Pass over the hits before this one.", ge=1)] = None,
+    log_message: Annotated[
+        Text | None, doc("Log this and go on, instead of stopping. `{expression}` is filled in.", max_length=2000)
+    ] = None,
+    prompt: Annotated[Text | None, doc("What to look into when it is hit.", max_length=2000)] = None,
+) -> Reply:
+    """Set a breakpoint, before or while the app runs. It survives restarts and follows its line through edits."""
+    options = {"condition": condition, "hit_count": hit_count, "log_message": log_message, "prompt": prompt}
+    wanted = [{"file": file, "line": line} | options]
+    [placed] = await call.session.ask(tuple[Breakpoint], "debug.set_breakpoints", wanted=wanted)
+    state = await call.session.ask(DebugState, "debug.state")
+    note = state.trouble if state.app.alive else "It binds when the app starts."
+    return Reply(text="\n".join(filter(None, [debugging.breakpoint_row(placed), note])), data=placed)
+
+
+@tool("control", "debug")
+async def debug_remove_breakpoint(call: Call, breakpointId: Annotated[Text, doc("Such as `bp1`.")]) -> Reply:
+    """Remove a breakpoint."""
+    removed = await call.session.ask(Breakpoint, "debug.remove_breakpoint", name=breakpointId)
+    return Reply(text=f"Removed {removed.id} at {removed.file}:{removed.line}.", data=removed)
+
+
+@tool("view", "debug")
+async def debug_list_breakpoints(call: Call) -> Reply:
+    """The breakpoints, each bound, pending or moved, with its hits since the app started."""
+    state = await call.session.ask(DebugState, "debug.state")
+    text = "\n".join(map(debugging.breakpoint_row, state.breakpoints)) or "No breakpoints."
+    return Reply(text=text, data={"breakpoints": state.breakpoints})
+
+
+@tool("control", "debug")
+async def debug_resume(call: Call, wait: Wait = 3000) -> Reply:
+    """Let the paused app run on. Replies with the next stop, or says that it has ended or still runs."""
+    return await _move(call, "continue", wait)
+
+
+@tool("control", "debug")
+async def debug_pause(call: Call, wait: Wait = 5000) -> Reply:
+    """Pause the app wherever it is, as when it hangs. Replies with the stop."""
+    return await _move(call, "pause", wait)
+
+
+@tool("control", "debug")
+async def debug_step_over(call: Call, wait: Wait = 10_000) -> Reply:
+    """Run the current line. Replies with the next stop. To follow a whole call, debug_trace takes one step."""
+    return await _move(call, "next", wait)
+
+
+@tool("control", "debug")
+async def debug_step_into(call: Call, wait: Wait = 10_000) -> Reply:
+    """Enter the project's function that the current line calls. Replies with the next stop."""
+    return await _move(call, "stepIn", wait)
+
+
+@tool("control", "debug")
+async def debug_step_out(call: Call, wait: Wait = 10_000) -> Reply:
+    """Run until the current function returns. Replies with the next stop."""
+    return await _move(call, "stepOut", wait)
+
+
+@tool("view", "debug")
+async def debug_get_state(call: Call, wait: Wait = 0) -> Reply:
+    """The current stop with its source, locals and stack, or how the app stands; and the breakpoints."""
+    state = await call.session.ask(DebugState, "debug.state", wait=wait / 1000)
+    listed = [f"  {debugging.breakpoint_row(each)}" for each in state.breakpoints]
+    return Reply(text="\n".join([*debugging.state_rows(state), *["Breakpoints:"] * bool(listed), *listed]), data=state)
+
+
+@tool("view", "debug")
+async def debug_get_call_stack(
+    call: Call,
+    threadId: Annotated[int | None, doc("Another thread or goroutine than the one that stopped.")] = None,
+    libraries: Annotated[bool, doc("List library frames one by one.")] = False,
+) -> Reply:
+    """The paused app's stack, newest frame first, and its threads."""
+    stack = await call.session.ask(Stack, "debug.stack", thread=threadId)
+    rows = list(map(debugging.frame_row, stack.frames)) if libraries else debugging.stack_rows(stack.frames)
+    if others := [f"{each.id} {each.name[:60]}" for each in stack.threads if each.id != stack.thread]:
+        more = f"; {len(others) - SHOWN_THREADS} more" * (len(others) > SHOWN_THREADS)
+        rows.append(f"This is thread {stack.thread}. Others: {'; '.join(others[:SHOWN_THREADS])}{more}")
+    return Reply(text="\n".join(rows) or "This thread has no frames.", data=stack)
+
+
+@tool("view", "debug")
+async def debug_get_scope_variables(
+    call: Call,
+    callFrameId: FrameId = None,
+    scopeType: Annotated[Text, doc("`local`, `global`, `closure`, or another that the language has.")] = "local",
+    reference: Annotated[int | None, doc("List the children of the variable with this @number instead.", ge=1)] = None,
+    start: Annotated[int, doc("How many to skip.", ge=0)] = 0,
+) -> Reply:
+    """The variables of a frame of the paused app, two levels deep."""
+    page = await call.session.ask(
+        Variables, "debug.variables", frame=callFrameId, scope=scopeType.lower(), reference=reference, start=start
+    )
+    rows = rendering.fitting(map(_expandable, page.variables), 6000)
+    if start + len(rows) < page.total:
+        rows.append(f"[{page.total} in all. Continue with start={start + len(rows)}.]")
+    return Reply(text="\n".join(rows) or "No variables.", data=page)
+
+
+def _expandable(each: Variable) -> str:
+    return f"{each.name} = {each.value}" + f" @{each.reference}" * bool(each.reference)
+
+
+@tool("control", "debug")
+async def debug_evaluate(
+    call: Call,
+    expression: Annotated[Text, doc("In the app's language.", min_length=1, max_length=10_000)],
+    callFrameId: FrameId = None,
+) -> Reply:
+    """Evaluate an expression in a frame of the paused app. It can change the app's state."""
+    result = await call.session.ask(Variable, "debug.evaluate", expression=expression, frame=callFrameId)
+    return Reply(text=result.value + f" @{result.reference}" * bool(result.reference) or "Done.", data=result)
+
+
+@tool("control", "debug")
+async def debug_trace(
+    call: Call,
+    file: File,
+    function: Annotated[Text, doc("Its name, or `Class.method`.", min_length=1, max_length=200)],
+    condition: Annotated[Text | None, doc("Only calls whose arguments make this true.", max_length=2000)] = None,
+    calls: Annotated[int, doc("How many calls to record.", ge=1, le=20)] = 3,
+    restart: Annotated[bool, doc("Start the app afresh, to see calls that it makes by itself.")] = False,
+    wait: Annotated[int, doc("Milliseconds to wait for the calls.", ge=0, le=600_000)] = 5000,
+) -> Reply:
+    """Record the next calls of a function: arguments, each line run with the values it changed, and the outcome.
+
+    The app keeps running. If no call comes, the trace stays set: provoke one, then repeat this call to collect it.
+    """
+    if restart:
+        await sync(call.session)
+    await call.session.ask(
+        type(None), "debug.start_trace", file=file, function=function, condition=condition, calls=calls, restart=restart
+    )
+    if restart:
+        await start_app(call.session, synced=True)
+    return await _reply(call, await call.session.ask(DebugState, "debug.collect_trace", wait=wait / 1000))

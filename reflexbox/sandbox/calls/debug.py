@@ -1,0 +1,121 @@
+from dataclasses import asdict
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.debug import functions, values
+from reflexbox.sandbox.debug.adapter import Json
+from reflexbox.sandbox.debug.tracing import Trace
+from reflexbox.sandbox.secrets import mask_text
+from reflexbox.wire.channel import Channel
+
+PAGE = 50
+RESULT_CHARACTERS = 1500
+CALL_SECONDS = 20
+"""How long past its wait a trace may go on, to finish a call that it is in."""
+
+
+async def state(box: Box, channel: Channel, wait: float = 0, after: int | None = None) -> Json:
+    """With `wait`, give the app that long to stop or end. With `after`, add the output that follows that line."""
+    debugger = box.debugger
+    await box.news.until(lambda: debugger.stop or not box.app.alive, wait)
+    if box.app.child:
+        box.app.child.drain()
+    if not wait:
+        debugger.breakpoints.follow_edits()
+    app = asdict(box.app.status)
+    if app["state"] == "paused" and not debugger.stop:  # in a step that has only just begun
+        app["state"] = "running"
+    return debugger.state() | {"app": app, "after": after, "newest": box.log.newest + len(box.log.unfinished)}
+
+
+async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
+    after = box.log.newest
+    await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
+    return await state(box, channel, wait, after)
+
+
+async def set_breakpoints(box: Box, channel: Channel, wanted: list[Json], bind: bool = True) -> list[Json]:
+    debugger = box.debugger
+    for each in wanted:
+        debugger.breakpoints.source(each["file"])
+    placed = [debugger.breakpoints.put(**each) for each in wanted]
+    if bind:
+        await debugger.rebind()
+    debugger.announce("breakpoints")
+    return [debugger.placement(each) for each in placed]
+
+
+async def remove_breakpoint(box: Box, channel: Channel, name: str) -> Json:
+    removed = box.debugger.placement(box.debugger.breakpoints.remove(name))
+    await box.debugger.rebind()
+    box.debugger.announce("breakpoints")
+    return removed
+
+
+async def stack(box: Box, channel: Channel, thread: int | None) -> Json:
+    stop = box.debugger.require_stop()
+    threads = [{"id": each["id"], "name": each["name"]} for each in await stop.halt.target.threads()]
+    if thread is not None and all(each["id"] != thread for each in threads):
+        raise Problem(Code.NOT_FOUND, f"There is no thread {thread}. Leave threadId out to list them.")
+    chosen = stop.halt.thread if thread is None else thread
+    return {"thread": chosen, "frames": await stop.stack(thread), "threads": threads[:1000]}
+
+
+async def variables(
+    box: Box, channel: Channel, frame: int | None, scope: str, reference: int | None, start: int
+) -> Json:
+    stop = box.debugger.require_stop()
+    target = stop.halt.target
+    raws = await (values.children(target, reference) if reference else values.scope(target, stop.frame(frame), scope))
+    found = await values.described(target, raws[start : start + PAGE])
+    return {"variables": [vars(each) for each in found], "start": start, "total": len(raws)}
+
+
+async def evaluate(box: Box, channel: Channel, expression: str, frame: int | None) -> Json:
+    stop = box.debugger.require_stop()
+    try:
+        return vars(await values.evaluate(stop.halt.target, expression, stop.frame(frame), RESULT_CHARACTERS))
+    except Problem as problem:
+        words = problem.message
+        last = words.splitlines()[-1] if words.startswith("Traceback") else words
+        raise Problem(problem.code, mask_text(last[:1000])) from None
+
+
+async def start_trace(
+    box: Box, channel: Channel, file: str, function: str, condition: str | None, calls: int, restart: bool
+) -> None:
+    """Asking again for the trace that is under way leaves it as it is."""
+    debugger, old = box.debugger, box.debugger.trace
+    file, lines = debugger.breakpoints.source(file)
+    trace = Trace(file, lines, functions.find(file, lines, function), condition, calls)
+    if restart:
+        await box.app.stop()
+    elif old and (old.entry, old.wanted) == (trace.entry, calls):
+        return
+    else:
+        debugger.require_attached()
+    debugger.trace = trace
+    await debugger.rebind()
+    if debugger.stop:
+        await debugger.move("continue")
+
+
+async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
+    """A trace that has recorded something is over once it is collected. An empty one stays, to be asked for again."""
+    debugger, trace = box.debugger, box.debugger.trace
+    if not trace:
+        raise Problem(Code.CONFLICT, "Someone else has collected this trace.")
+
+    def ended() -> bool:
+        return bool(trace.over or debugger.stop or not box.app.alive)
+
+    await box.news.until(ended, wait)
+    await box.news.until(lambda: ended() or not trace.recording, CALL_SECONDS)
+    trace.over |= bool(trace.calls or trace.recording or not box.app.alive)
+    report = trace.report()
+    if trace.over and debugger.trace is trace:
+        debugger.trace = None
+        await debugger.rebind()
+    return await state(box, channel) | {"trace": report}
+
+

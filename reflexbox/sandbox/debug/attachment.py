@@ -1,0 +1,187 @@
+"""One start of the app under an adapter: its process, and a `Target` for each connection."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.client import Client
+from reflexbox.sandbox.debug.target import LAUNCH_SECONDS, Target
+from reflexbox.sandbox.languages import Plan
+from reflexbox.sandbox.processes import Child
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.debugger import Debugger
+
+DIAL_IN_SECONDS = 5
+"""A command may start no process that dials in, so the start does not wait long for one."""
+
+
+class Attachment:
+    def __init__(
+        self, debugger: "Debugger", adapter: Adapter, setup: Setup, spawn: Callable[[Plan], Awaitable[None]]
+    ) -> None:
+        self.adapter = adapter
+        self.targets: list[Target] = []
+        self.exit_code: int | None = None
+        """The program's, when the app's process is the adapter."""
+        self._debugger = debugger
+        self._box = debugger.box
+        self._setup = setup
+        self._spawn = spawn
+        self._ready = False
+        self._failure: str | None = None
+        self._closed = False
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._process: Child | None = None
+        self._last_words = b""
+        self._server: asyncio.Server | None = None
+
+    async def open(self) -> None:
+        """Start the app, and return once its first process has its breakpoints."""
+        adapter, accepts = self.adapter, self.adapter.transport == "accept"
+        if accepts:
+            self._server = await asyncio.start_server(self._accept, "127.0.0.1", self._setup.port)
+        if adapter.app:
+            await self._spawn(adapter.app)
+        if adapter.transport == "stdio":
+            await self._open_stdio()
+        elif adapter.argv:
+            self._start_adapter(stdout=self._hear)
+        if adapter.transport == "connect":
+            self._start(self._dial())
+        patience = DIAL_IN_SECONDS if accepts else LAUNCH_SECONDS
+        settled = await self._box.news.until(lambda: self._ready or self._failure or self._closed, patience)
+        if not (accepts or self._ready or self._closed):
+            said = self._last_words.decode(errors="replace").strip()
+            why = self._failure if settled else f"it was not ready in {patience} s"
+            raise Problem(Code.UNAVAILABLE, f"{adapter.name} could not start: {why} {said}".strip())
+
+    async def close(self) -> None:
+        if self.adapter.wraps_app:  # its last events may still be on their way
+            await self._box.news.until(lambda: not self.targets, 0.5)
+        self._closed = True
+        self._box.news.announce()
+        if self._server:
+            self._server.close()
+        for task in self._tasks:
+            task.cancel()
+        if self._process:
+            await self._process.end_tree()
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def _hear(self, data: bytes) -> None:
+        self._last_words = (self._last_words + data)[-500:]
+
+    def _start_adapter(self, **streams: Any) -> Child:
+        cwd, env = self._setup.plan.cwd, self._setup.env
+        self._process = Child(self.adapter.argv or [], cwd=cwd, env=env, stderr=self._hear, **streams)
+        return self._process
+
+    async def _open_stdio(self) -> None:
+        reader = asyncio.StreamReader()
+        source, sink = os.pipe()
+        with open(source, "rb") as stdin:
+            pipe = open(sink, "wb")  # noqa: SIM115 (the transport closes it)
+            transport, _ = await asyncio.get_running_loop().connect_write_pipe(asyncio.Protocol, pipe)
+            process = self._start_adapter(stdout=reader.feed_data, stdin=stdin)
+
+        async def end_with_process() -> None:
+            await process.wait()
+            reader.set_exception(ConnectionResetError())
+
+        self._start(end_with_process())
+        self._start(self._attend(reader, transport))
+
+    async def _dial(self) -> None:
+        while not self._process or self._process.status is None:
+            with suppress(OSError):
+                return await self._attend(*await asyncio.open_connection("127.0.0.1", self._setup.port))
+            await asyncio.sleep(0.02)
+        return self._fail("it ended.")
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._start(self._attend(reader, writer))
+
+    def _fail(self, why: str) -> None:
+        self._failure = self._failure or why
+        self._box.news.announce()
+
+    async def _attend(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter | asyncio.WriteTransport
+    ) -> None:
+        client = Client(self.adapter.name, writer.write)
+        target = Target(self.adapter, client, self._setup.root)
+        driving = asyncio.create_task(self._drive(target))
+        driving.add_done_callback(lambda _: writer.close())
+        try:
+            await client.run(reader, partial(self._notice, target), self._serve)
+        finally:
+            driving.cancel()
+            self._fail("it hung up.")
+            if target in self.targets:
+                self.targets.remove(target)
+            self._debugger.forget(target)
+
+    async def _drive(self, target: Target) -> None:
+        try:
+            launch = await target.begin()
+            self.targets.append(target)
+            await self._debugger.greet(target)
+            await target.configure()
+            await launch
+        except (Problem, TimeoutError) as problem:
+            return self._fail(str(problem))
+        self._ready = True
+        self._debugger.announce("breakpoints")
+        while True:
+            with suppress(Problem):  # the process may end at any moment
+                await self._debugger.judge(await target.next_halt())
+
+    def _notice(self, target: Target, name: str, body: Json) -> None:
+        name, body = self.adapter.event(name, body)
+        match name:
+            case "initialized":
+                target.initialized.set()
+            case "capabilities":
+                target.capabilities |= body.get("capabilities") or {}
+            case "process":
+                target.pid = body.get("systemProcessId")
+            case "stopped" if not target.halted:  # some adapters send one for each thread
+                target.halted = True
+                target.stopped_events.put_nowait(body)
+            case "breakpoint":
+                target.rebound(body.get("breakpoint") or {})
+                self._debugger.announce("breakpoints")
+            case "output" if self.adapter.wraps_app and body.get("category") == "stdout":
+                self._box.log.write("stdout", body["output"].encode(errors="replace"))
+            case "output" if self.adapter.wraps_app and body.get("category") == "stderr":
+                self._box.app.write_stderr(body["output"].encode(errors="replace"))
+            case "exited" if self.adapter.wraps_app:
+                self.exit_code = body.get("exitCode")
+            case "terminated" if self.adapter.wraps_app:
+                self._start(self._dismiss(target))
+
+    async def _dismiss(self, target: Target) -> None:
+        with suppress(Problem):
+            await target.ask("disconnect", 2, terminateDebuggee=True)
+        if (child := self._box.app.child) and await child.wait(1) is None:
+            await child.end_tree()
+
+    async def _serve(self, command: str, arguments: Json) -> Json:
+        if command != "runInTerminal" or self.adapter.app or self._box.app.child:
+            raise Problem(Code.INVALID, f"`{command}` is not supported.")
+        plan = self._setup.plan
+        env = plan.env | {name: value for name, value in (arguments.get("env") or {}).items() if value is not None}
+        await self._spawn(replace(plan, argv=arguments["args"], cwd=Path(arguments.get("cwd") or plan.cwd), env=env))
+        return {"processId": self._box.app.status.pid}

@@ -1,0 +1,251 @@
+"""The session's one debugger. The agent, the dashboard and an IDE all drive this, and all see the same stop."""
+
+import asyncio
+import importlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import languages
+from reflexbox.sandbox.debug import values
+from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
+from reflexbox.sandbox.debug.attachment import Attachment
+from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
+from reflexbox.sandbox.debug.stepping import Step
+from reflexbox.sandbox.debug.stops import Reporter, Stop
+from reflexbox.sandbox.debug.target import Halt, Target
+from reflexbox.sandbox.debug.tracing import Trace
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.box import Box
+
+QUICK_STEP_SECONDS = 0.25
+"""A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
+
+
+class Debugger:
+    def __init__(self, box: "Box") -> None:
+        self.box = box
+        self.breakpoints = Breakpoints(box.workspace, box.state / "breakpoints.json")
+        self.trace: Trace | None = None
+        self._attachment: Attachment | None = None
+        self._absence: str | None = None
+        self._stops: list[Stop] = []
+        """One for each stopped process. The oldest is the one that is shown."""
+        self._reporter = Reporter()
+        self._step: Step | None = None
+        self._pausing: Target | None = None
+
+    @property
+    def stop(self) -> Stop | None:
+        return self._stops[0] if self._stops else None
+
+    @property
+    def targets(self) -> list[Target]:
+        return list(self._attachment.targets) if self._attachment else []
+
+    async def launch(
+        self,
+        plan: languages.Plan,
+        launch: languages.Launch,
+        env: dict[str, str],
+        spawn: Callable[[languages.Plan], Awaitable[None]],
+    ) -> None:
+        """Have `spawn` start the app, under its language's adapter if there can be one."""
+        for each in self.breakpoints:
+            each.hits = 0
+        language = importlib.import_module(f"{languages.__name__}.{languages.recognise(self.box.workspace, launch)}")
+        setup = Setup(plan, launch, self.box.workspace.root, env, free_port())
+        try:
+            if not hasattr(language, "debugger"):
+                raise Problem(Code.UNAVAILABLE, "There is no debugger for this kind of app.")
+            self._attachment = Attachment(self, language.debugger(setup), setup, spawn)
+        except Problem as problem:
+            await spawn(plan)
+            self._absence = problem.message
+        else:
+            await self._attachment.open()
+
+    async def end(self) -> int | None:
+        """The app has ended. Returns its exit code if only the adapter knows it."""
+        attachment, self._absence = self._attachment, None
+        if not attachment:
+            return None
+        await attachment.close()
+        self._attachment, self._stops, self._step = None, [], None
+        if missed := [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]:
+            self.box.log.note(f"Breakpoints that were never hit: {', '.join(missed)}")
+        return attachment.exit_code
+
+    def trouble(self) -> str | None:
+        """Why a live app cannot be debugged."""
+        if self.targets or self.box.app.status.state not in ("running", "paused"):
+            return None
+        if not self._attachment:
+            return self._absence or "The app was started without the debugger. restart_process starts it with one."
+        return f"{self._attachment.adapter.name} is not connected to the app. restart_process starts both afresh."
+
+    def require_attached(self) -> None:
+        if not self.targets:
+            raise Problem(Code.CONFLICT, self.trouble() or "The app is not running. Start it with start_process.")
+
+    def require_stop(self) -> Stop:
+        self.require_attached()
+        if not self.stop:
+            raise Problem(Code.CONFLICT, "The app is running, not paused. Use debug_pause, or set a breakpoint.")
+        return self.stop
+
+    def state(self) -> Json:
+        return {
+            "stop": self.stop and self.stop.report,
+            "waiting": max(0, len(self._stops) - 1),
+            "breakpoints": [self.placement(each) for each in self.breakpoints],
+            "trouble": self.trouble(),
+        }
+
+    def placement(self, breakpoint: Breakpoint) -> Json:
+        """A breakpoint with what the app's processes made of it."""
+        sent = [each for target in self.targets for each in target.bindings.get(breakpoint.file, [])]
+        own = [each for each in sent if each.breakpoint is breakpoint]
+        bound = next((each for each in own if each.answer.get("verified")), None)
+        line = bound.line if bound and bound.sent_line == breakpoint.line else breakpoint.line
+        status = "pending" if not bound else "bound" if line == breakpoint.asked_line else "moved"
+        message = None if bound else next((each.answer.get("message") for each in own), None)
+        return vars(breakpoint) | {"line": line, "status": status, "message": message}
+
+    def announce(self, change: str) -> None:
+        self.box.journal.emit("debug", {"change": change} | self.state())
+        self.box.app.show_paused(bool(self.stop))
+        self.box.news.announce()
+
+    async def greet(self, target: Target) -> None:
+        """A new process loads the files as they are now."""
+        self.breakpoints.follow_edits()
+        await target.bind(self._wanted(target))
+
+    def forget(self, target: Target) -> None:
+        if self.trace and self.trace.recording and self.trace.recording.entry.target is target:
+            self.trace.finish("unfinished")
+        if any(stop.halt.target is target for stop in self._stops):
+            self._stops = [stop for stop in self._stops if stop.halt.target is not target]
+            self.announce("stopped" if self.stop else "resumed")
+        self.box.news.announce()
+
+    async def rebind(self) -> None:
+        await asyncio.gather(*(target.bind(self._wanted(target)) for target in self.targets))
+
+    def _wanted(self, target: Target) -> list[Breakpoint]:
+        trace = self.trace
+        if not trace or trace.over:
+            return list(self.breakpoints)
+        if trace.recording:  # any breakpoint would cut its steps short
+            return [] if trace.recording.entry.target is target else list(self.breakpoints)
+        return [*self.breakpoints, trace.entry]
+
+    async def move(self, command: str) -> None:
+        """Resume or step, with a DAP command. Returns at once."""
+        stop = self.require_stop()
+        self._stops.remove(stop)
+        self._step = None if command == "continue" else Step(command, stop.halt)
+        try:
+            await stop.halt.target.move(command, stop.halt.thread)
+        except Problem:
+            if stop.halt.target.halted:
+                self._stops.insert(0, stop)
+            raise
+        finally:
+            if command == "continue" or self.stop:
+                self._tell_moved()
+            else:
+                asyncio.get_running_loop().call_later(QUICK_STEP_SECONDS, self._tell_if_slow, self._step)
+
+    def _tell_moved(self) -> None:
+        self.announce("stopped" if self.stop else "resumed")
+
+    def _tell_if_slow(self, step: Step | None) -> None:
+        if step is self._step and not self.stop and self.box.app.status.state == "paused":
+            self._tell_moved()
+
+    async def pause(self) -> None:
+        """Of several processes the newest, since the older ones usually only watch over it."""
+        self.require_attached()
+        if not self.stop:
+            target = self._pausing = self.targets[-1]
+            threads = await target.threads()
+            if not target.halted:
+                await target.ask("pause", threadId=threads[0]["id"] if threads else 0)
+
+    async def judge(self, halt: Halt) -> None:
+        """Send a halted process on its way, or make a stop of it."""
+        reason, hit = halt.reason, None
+        functions = halt.target.adapter.function_breakpoints
+        if "breakpoint" in reason and any(name in halt.top.name for name in functions):
+            reason = "exception"
+        if self._pausing is halt.target and reason != "exception":
+            reason = "pause"
+        with suppress(Problem):  # what cannot be passed over is shown
+            verdict = await self._weigh(halt, reason)
+            if isinstance(verdict, str):
+                return await halt.target.move(verdict, halt.thread)
+            if hit := verdict:
+                reason = "breakpoint"
+            elif self._step and self._step.start.same_thread(halt) and reason not in ("exception", "pause"):
+                reason = "step"
+        if not halt.target.halted:
+            return None
+        if self.trace and self.trace.recording and self.trace.recording.entry.target is halt.target:
+            self.trace.finish("unfinished")
+            await self.rebind()
+        stop = await self._reporter.stop(halt, reason, hit)
+        stepped = self._step and self._step.start.target is halt.target
+        if stepped:
+            self._step = None
+        if self._pausing is halt.target:
+            self._pausing = None
+        self._stops.append(stop)
+        return self.announce("stopped")
+
+    async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:
+        """The next move; or, to stop, the breakpoint that says so if there is one."""
+        trace = self.trace
+        recording = trace.recording if trace and trace.recording else None
+        if trace and recording and recording.entry.same_thread(halt) and reason == "exception":
+            await trace.fail(halt)
+            await self.rebind()
+        if reason != "step" and "breakpoint" not in reason:
+            return None
+        if trace and recording and recording.entry.target is halt.target:
+            move = await trace.advance(halt) if recording.entry.same_thread(halt) else "continue"
+            if not trace.recording:
+                await self.rebind()
+                self.box.news.announce()
+            return move
+        here = halt.target.bindings_at(halt)
+        due = [each.breakpoint for each in here if await self._is_due(halt, each.breakpoint, each.emulated)]
+        if trace and not (trace.over or recording) and any(each is trace.entry for each in due):
+            await trace.enter(halt)
+            await halt.target.bind([])
+            return "next"
+        stopping = [each for each in due if each.id != "trace" and await self._count(halt, each)]
+        step = self._step if self._step and self._step.start.same_thread(halt) else None
+        if stopping and (reason != "step" or not step):
+            return stopping[0]
+        if step:
+            return step.next_move(halt)
+        # With no breakpoint of ours here, it is the program's own: `breakpoint()` or `debugger`.
+        return "continue" if here or reason == "step" else None
+
+    async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
+        checked = not emulated and halt.reason != "step"
+        return not breakpoint.condition or checked or await values.holds(halt.target, breakpoint.condition, halt.top)
+
+    async def _count(self, halt: Halt, breakpoint: Breakpoint) -> bool:
+        """Count a hit, and say whether it stops."""
+        breakpoint.hits += 1
+        if breakpoint.hits < (breakpoint.hit_count or 0):
+            return False
+        if breakpoint.log_message:
+            text = await values.interpolate(halt.target, breakpoint.log_message, halt.top)
+            self.box.log.note(f"{breakpoint.file}:{halt.top.line}: {text}")
+        return not breakpoint.log_message

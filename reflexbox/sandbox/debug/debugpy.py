@@ -1,0 +1,66 @@
+"""Python's adapter: debugpy inside each of the app's processes. `python_startup/` puts it there."""
+
+import importlib.util
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+
+IN_IMAGE = Path("/opt/reflexbox/debugpy")
+STARTUP = Path(__file__).with_name("python_startup")
+EVALUATION_SECONDS = 5
+BARE_OBJECT = re.compile(r"<(?:[\w<>]+\.)*(\w+) object at 0x[0-9a-f]+>")
+ARGUMENTS = {
+    # Library frames are folded here instead, and a step out of a request handler must end somewhere.
+    "justMyCode": False,
+    "showReturnValue": True,
+    "stopAllThreadsOnSuspend": True,
+    "breakOnSystemExit": [],
+    "variablePresentation": {"special": "hide", "function": "inline", "class": "inline", "protected": "inline"},
+}
+
+
+class Debugpy(Adapter):
+    def is_library(self, frame: Json, root: Path) -> bool:
+        return super().is_library(frame, root) or frame["source"]["path"].endswith(">")
+
+    def variable(self, variable: Json) -> Json | None:
+        kind, name = variable.get("type"), variable["name"]
+        defined = kind in ("module", "function", "type", "ABCMeta") and re.search(rf"\b{re.escape(name)}\b", variable["value"])
+        return None if defined else variable | {"value": BARE_OBJECT.sub(r"<\1>", variable["value"])}
+
+    def is_whole(self, variable: Json) -> bool:
+        value = variable["value"]
+        return len(value) <= 200 and "..." not in value and not value.startswith("<")
+
+    def exception(self, info: Json) -> tuple[str | None, str | None]:
+        kind, message = super().exception(info)
+        return kind and kind.split()[0], message
+
+    def returned(self, variable: Json) -> bool:
+        return str(variable["name"]).startswith(("(return)", "(raised)"))
+
+
+def _folder() -> Path:
+    if IN_IMAGE.is_dir():
+        return IN_IMAGE
+    if (spec := importlib.util.find_spec("debugpy")) and spec.origin:
+        return Path(spec.origin).parents[1]
+    raise Problem(Code.UNAVAILABLE, "debugpy is not installed beside Reflexbox, so Python cannot be debugged.")
+
+
+def adapter(setup: Setup) -> Adapter:
+    env = {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(STARTUP), setup.env.get("PYTHONPATH")])),
+        "REFLEXBOX_DEBUGPY": f"{setup.port}:{_folder()}",
+        "IDE_PROJECT_ROOTS": str(setup.root),
+        "PYDEVD_DISABLE_FILE_VALIDATION": "1",
+        "PYDEVD_INTERRUPT_THREAD_TIMEOUT": str(EVALUATION_SECONDS),
+        # gunicorn would kill a worker that stays paused for 30 s.
+        "GUNICORN_CMD_ARGS": f"{setup.env.get('GUNICORN_CMD_ARGS', '')} --timeout 0".strip(),
+    }
+    app = replace(setup.plan, env=setup.plan.env | env)
+    return Debugpy("debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"])

@@ -1,0 +1,103 @@
+"""A stop, gathered whole: why, where, the source, the stack and the locals."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug import values
+from reflexbox.sandbox.debug.adapter import Json
+from reflexbox.sandbox.debug.breakpoints import Breakpoint, read_source
+from reflexbox.sandbox.debug.target import Frame, Halt
+from reflexbox.sandbox.secrets import mask_text
+
+AROUND = 3
+SHOWN_FRAMES = 200
+
+
+@dataclass
+class Stop:
+    halt: Halt
+    frames: list[Frame]
+    """A frame's id is its place here: the stopped thread's, then those of any other that was looked at."""
+    focus: int
+    """The newest frame that is the project's own."""
+    report: Json
+
+    def frame(self, number: int | None) -> Frame:
+        number = self.focus if number is None else number
+        if not 0 <= number < len(self.frames):
+            raise Problem(Code.NOT_FOUND, f"There is no frame {number}. debug_get_call_stack lists them.")
+        return self.frames[number]
+
+    async def stack(self, thread: int | None) -> list[Json]:
+        if thread in (None, self.halt.thread):
+            return listed(self.halt.frames, 0)
+        found = await self.halt.target.frames(thread or 0)
+        self.frames += found
+        return listed(found, len(self.frames) - len(found))
+
+
+def listed(frames: list[Frame], first: int) -> list[Json]:
+    return [
+        {"id": number, "name": each.name, "file": each.file, "line": each.line, "library": each.library}
+        for number, each in enumerate(frames[:SHOWN_FRAMES], first)
+    ]
+
+
+async def exception(halt: Halt) -> str:
+    words = halt.event.get("text"), halt.event.get("description")
+    if halt.target.capabilities.get("supportsExceptionInfoRequest"):
+        with suppress(Problem):
+            info = await halt.target.ask("exceptionInfo", threadId=halt.thread)
+            words = halt.target.adapter.exception(info)
+    kind, detail = (str(word or "").strip() for word in words)
+    text = detail if kind in detail else kind if detail in kind else f"{kind}: {detail}"
+    return values.cut(mask_text(text[:2000]), 500)
+
+
+class Reporter:
+    """Remembers the locals of the calls that are under way, so as to mark what changed since they were last seen."""
+
+    def __init__(self) -> None:
+        self._seen: dict[tuple[int, int, int, str], dict[str, str]] = {}
+        self._stops = 0
+
+    async def stop(self, halt: Halt, reason: str, hit: Breakpoint | None = None) -> Stop:
+        focus = next((number for number, frame in enumerate(halt.frames) if not frame.library), 0)
+        if reason == "breakpoint":
+            focus = 0
+        frame = halt.frames[focus] if halt.frames else halt.top
+        lines = read_source(halt.target.root / frame.file) if frame.file else []
+        around = range(max(1, frame.line - AROUND), min(len(lines), frame.line + AROUND) + 1)
+        self._stops += 1
+        report = {
+            "number": self._stops,
+            "reason": reason,
+            "exception": await exception(halt) if reason == "exception" else None,
+            "breakpoint": hit and hit.id,
+            "prompt": hit and hit.prompt,
+            "pid": halt.target.pid,
+            "thread": halt.thread,
+            "frame": focus,
+            "frames": listed(halt.frames, 0),
+            "depth": len(halt.frames),
+            "source": [{"line": line, "text": values.cut(lines[line - 1], 160)} for line in around],
+        }
+        try:
+            report |= await self._locals(halt, frame, len(halt.frames) - focus, stepped=reason == "step")
+        except Problem as problem:
+            report["trouble"] = f"The locals cannot be read: {problem.message}"
+        return Stop(halt, list(halt.frames), focus, report)
+
+    async def _locals(self, halt: Halt, frame: Frame, depth: int, *, stepped: bool) -> Json:
+        raws = await values.scope(halt.target, frame)
+        found = await values.described(halt.target, raws[: values.MAX_LOCALS])
+        key = (id(halt.target), halt.thread, depth, frame.name)
+        before = self._seen.get(key)
+        for variable in found:
+            variable.changed = before is not None and before.get(variable.name) != variable.value
+        self._seen = {other: seen for other, seen in self._seen.items() if other[:2] == key[:2] and other[2] < depth}
+        self._seen[key] = {variable.name: variable.value for variable in found}
+        # A call's result is news only on the step that left the call.
+        shown = [each for each in found if not each.returned or (stepped and (before is None or each.changed))]
+        return {"locals": [vars(each) for each in shown], "more_locals": len(raws) - len(found)}

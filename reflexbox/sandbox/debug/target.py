@@ -1,0 +1,187 @@
+"""One process under the debugger, and the moments at which it halts."""
+
+import asyncio
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.adapter import Adapter, Json
+from reflexbox.sandbox.debug.breakpoints import Breakpoint
+from reflexbox.sandbox.debug.client import PATIENCE, Client
+
+MAX_FRAMES = 1200
+LAUNCH_SECONDS = 25
+
+
+@dataclass(frozen=True)
+class Frame:
+    handle: int
+    """The adapter's id for it."""
+    name: str
+    file: str | None
+    """From the project's root, or absolute when outside it."""
+    line: int
+    library: bool
+
+
+@dataclass(frozen=True)
+class Halt:
+    """The adapter stopped. Most halts are passed over; one that a person or a model should see becomes a `Stop`."""
+
+    target: "Target"
+    thread: int
+    reason: str
+    frames: list[Frame]
+    event: Json
+
+    @property
+    def top(self) -> Frame:
+        return self.frames[0] if self.frames else Frame(0, "?", None, 0, library=True)
+
+    def same_thread(self, other: "Halt") -> bool:
+        return (self.target, self.thread) == (other.target, other.thread)
+
+
+@dataclass
+class Binding:
+    """What one process made of a breakpoint. It runs the code that it loaded, so later edits do not move this."""
+
+    breakpoint: Breakpoint
+    sent_line: int
+    answer: Json
+    emulated: bool = False
+    """Whether the condition is ours to check."""
+
+    @property
+    def line(self) -> int:
+        return int(self.answer.get("line") or self.sent_line)
+
+
+class Target:
+    def __init__(self, adapter: Adapter, client: Client, root: Path) -> None:
+        self.adapter = adapter
+        self.root = root
+        self.capabilities: Json = {}
+        self.pid: int | None = None
+        self.bindings: dict[str, list[Binding]] = {}
+        """By file."""
+        self.initialized = asyncio.Event()
+        self.stopped_events: asyncio.Queue[Json] = asyncio.Queue()
+        self.halted = False
+        self._client = client
+        self._binding = asyncio.Lock()
+
+    async def ask(self, command: str, seconds: float = PATIENCE, /, **arguments: Any) -> Json:
+        return await self._client.ask(command, self.adapter.arguments_for(command, arguments), seconds)
+
+    async def begin(self) -> asyncio.Task[Json]:
+        """Bring the adapter to where it takes breakpoints. It may answer the launch only after `configure`."""
+        self.capabilities |= await self.ask(
+            "initialize",
+            LAUNCH_SECONDS,
+            clientID="reflexbox",
+            adapterID=self.adapter.name,
+            pathFormat="path",
+            linesStartAt1=True,
+            columnsStartAt1=True,
+            supportsVariableType=True,
+            supportsRunInTerminalRequest=True,
+        )
+        launch = asyncio.create_task(self.ask(self.adapter.request, LAUNCH_SECONDS, **self.adapter.arguments))
+        launch.add_done_callback(lambda _: launch.cancelled() or not launch.exception() or self.initialized.set())
+        async with asyncio.timeout(LAUNCH_SECONDS + 1):
+            await self.initialized.wait()
+        if launch.done():
+            launch.result()
+        return launch
+
+    async def configure(self) -> None:
+        if names := self.adapter.function_breakpoints:
+            await self.ask("setFunctionBreakpoints", breakpoints=[{"name": name} for name in names])
+        await self.ask("setExceptionBreakpoints", filters=self.adapter.exception_filters)
+        await self.ask("configurationDone", LAUNCH_SECONDS)
+
+    async def bind(self, wanted: Iterable[Breakpoint]) -> None:
+        """Make these the process's breakpoints. Only the files in which they differ are sent."""
+        files: dict[str, list[Breakpoint]] = {file: [] for file in self.bindings}
+        for each in wanted:
+            files.setdefault(each.file, []).append(each)
+        async with self._binding:
+            for file, chosen in files.items():
+                sent = {id(old.breakpoint): old.sent_line for old in self.bindings.get(file, [])}
+                if sent.keys() != set(map(id, chosen)):
+                    await self._send(file, [Binding(each, sent.get(id(each), each.line), {}) for each in chosen])
+
+    async def _send(self, file: str, bindings: list[Binding]) -> None:
+        lines: dict[int, list[Binding]] = {}
+        for binding in bindings:
+            lines.setdefault(binding.sent_line, []).append(binding)
+        asked = []
+        for line, sharing in lines.items():
+            native = len(sharing) == 1 and self.capabilities.get("supportsConditionalBreakpoints")
+            condition = native and sharing[0].breakpoint.condition
+            asked.append({"line": line} | ({"condition": condition} if condition else {}))
+            for binding in sharing:
+                binding.emulated = not native
+        # Before the answer, since the process may halt at one of them first.
+        self.bindings[file] = bindings
+        try:
+            reply = await self.ask("setBreakpoints", source={"path": str(self.root / file)}, breakpoints=asked)
+        except Problem as problem:
+            reply = {"breakpoints": [{"message": problem.message}] * len(asked)}
+        for sharing, answer in zip(lines.values(), reply.get("breakpoints") or [], strict=False):
+            for binding in sharing:
+                binding.answer = answer
+
+    def rebound(self, answer: Json) -> None:
+        for bindings in self.bindings.values():
+            for binding in bindings:
+                if "id" in answer and binding.answer.get("id") == answer["id"]:
+                    binding.answer = answer
+
+    def bindings_at(self, halt: Halt) -> list[Binding]:
+        named = halt.event.get("hitBreakpointIds") or []
+        here = self.bindings.get(halt.top.file or "", [])
+        return [each for each in here if each.line == halt.top.line or each.answer.get("id") in named]
+
+    async def threads(self) -> list[Json]:
+        return list((await self.ask("threads")).get("threads") or [])
+
+    async def frames(self, thread: int) -> list[Frame]:
+        reply = await self.ask("stackTrace", threadId=thread, startFrame=0, levels=MAX_FRAMES)
+        return [self._frame(each) for each in reply.get("stackFrames") or []]
+
+    async def next_halt(self) -> Halt:
+        event = await self.stopped_events.get()
+        thread = event.get("threadId")
+        if thread is None:
+            thread = next((each["id"] for each in await self.threads()), 0)
+        try:
+            frames = await self.frames(thread)
+        except Problem:  # it is stopped all the same, and someone must be able to resume it
+            frames = []
+        return Halt(self, thread, str(event.get("reason", "pause")), frames, event)
+
+    async def move(self, command: str, thread: int) -> None:
+        self.halted = False
+        try:
+            await self.ask(command, threadId=thread)
+        except Problem as problem:
+            self.halted = problem.code == Code.INVALID
+            raise
+
+    async def evaluate(self, expression: str, frame: Frame) -> Json:
+        """The result as a DAP `Variable`."""
+        context = self.adapter.evaluate_context
+        reply = await self.ask("evaluate", expression=expression, frameId=frame.handle, context=context)
+        return reply | {"name": expression, "value": reply.get("result", "")}
+
+    def _frame(self, frame: Json) -> Frame:
+        frame = frame | {"source": frame.get("source") or {}}
+        path = frame["source"].get("path")
+        file = path and os.path.normpath(path).removeprefix(f"{self.root}/")
+        library = self.adapter.is_library(frame, self.root)
+        return Frame(frame["id"], str(frame.get("name", "?"))[:200], file, frame.get("line") or 0, library)

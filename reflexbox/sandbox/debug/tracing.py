@@ -1,0 +1,153 @@
+"""Records whole calls of a function by stepping through them, which every adapter can do."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from reflexbox.errors import Problem
+from reflexbox.sandbox.debug import stops, values
+from reflexbox.sandbox.debug.adapter import Json
+from reflexbox.sandbox.debug.breakpoints import Breakpoint
+from reflexbox.sandbox.debug.functions import Function
+from reflexbox.sandbox.debug.target import Halt
+
+MAX_STEPS = 400
+KEPT_TURNS = 2
+RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
+RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
+THROW = re.compile(r"\s*(raise|throw|panic)\b")
+
+
+def folded(steps: list[Json]) -> list[Json]:
+    """Of each line, its first turns and its last. A run of others becomes one row that counts them."""
+    last = {step["line"]: index for index, step in enumerate(steps)}
+    turns: Counter[int] = Counter()
+    rows: list[Json] = []
+    for index, step in enumerate(steps):
+        turns[step["line"]] += 1
+        if turns[step["line"]] <= KEPT_TURNS or index == last[step["line"]]:
+            rows.append(step)
+        elif rows[-1].get("folded"):
+            rows[-1]["folded"] += 1
+        else:
+            rows.append({"line": step["line"], "folded": 1})
+    starts = iter(steps)
+    kept = []
+    for row in rows:  # a fold of a line or two would be no shorter than the lines
+        hidden = [next(starts) for _ in range(row.get("folded", 1))]
+        kept += hidden if len(hidden) < 3 else [row]
+    return kept
+
+
+@dataclass
+class Recording:
+    """One call, while it runs."""
+
+    entry: Halt
+    arguments: list[values.Variable] = field(default_factory=list)
+    steps: list[Json] = field(default_factory=list)
+    seen: dict[str, str] = field(default_factory=dict)
+    foreseen: str | None = None
+    """The value of the `return` that is about to run, for adapters that do not show results."""
+    cut: bool = False
+
+    def holds(self, halt: Halt) -> bool:
+        """Whether the call is the newest frame. After an `await` it may stand on a shorter stack than at first."""
+        entry = self.entry
+        if (halt.top.name, halt.top.file) != (entry.top.name, entry.top.file):
+            return False
+        recursive = any(frame.name == entry.top.name for frame in entry.frames[1:2])
+        return not (recursive and len(halt.frames) < len(entry.frames))
+
+    def is_below(self, halt: Halt) -> bool:
+        deeper = len(halt.frames) > len(self.entry.frames)
+        return deeper and halt.frames[-len(self.entry.frames)].name == self.entry.top.name
+
+
+class Trace:
+    def __init__(self, file: str, lines: list[str], function: Function, condition: str | None, wanted: int) -> None:
+        self.entry = Breakpoint("trace", file, function.first_line, function.first_line, condition)
+        self.function = function
+        self.wanted = wanted
+        self.calls: list[Json] = []
+        self.recording: Recording | None = None
+        self.over = False
+        self._lines = lines
+
+    def report(self) -> Json:
+        unfinished = [self._call(self.recording, "unfinished", None)] if self.recording else []
+        about = {"file": self.entry.file, "function": self.function.name, "condition": self.entry.condition}
+        return about | {"wanted": self.wanted, "calls": self.calls + unfinished, "over": self.over}
+
+    async def enter(self, halt: Halt) -> None:
+        recording = self.recording = Recording(halt)
+        named = set(re.findall(r"[\w$]+", self.function.signature))
+        found = await self._look(recording, halt)
+        recording.arguments = [each for each in found if each.name in named]
+
+    async def advance(self, halt: Halt) -> str:
+        """The next move. `recording` is None afterwards if the call is over."""
+        recording = self.recording
+        assert recording
+        if recording.is_below(halt):
+            return "stepOut"
+        if not recording.holds(halt):
+            await self._leave(recording, halt)
+            return "continue"
+        if len(recording.steps) >= MAX_STEPS:
+            recording.cut, recording.foreseen = True, None
+            return "stepOut"
+        await self._look(recording, halt)
+        return "next"
+
+    async def fail(self, halt: Halt) -> None:
+        self.finish("raised", await stops.exception(halt))
+
+    def finish(self, outcome: str, value: str | None = None) -> None:
+        if self.recording:
+            self.calls.append(self._call(self.recording, outcome, value))
+            self.recording = None
+        self.over |= len(self.calls) >= self.wanted
+
+    def _call(self, recording: Recording, outcome: str, value: str | None) -> Json:
+        arguments = [vars(each) for each in recording.arguments]
+        steps = folded(recording.steps)
+        return {"arguments": arguments, "steps": steps, "cut": recording.cut, "outcome": outcome, "value": value}
+
+    async def _look(self, recording: Recording, halt: Halt) -> list[values.Variable]:
+        """Credit what has changed to the line that ran, and open a step for the line that is next."""
+        raws = [raw for raw in await values.scope(halt.target, halt.top) if not halt.target.adapter.returned(raw)]
+        found = await values.described(halt.target, raws[: values.MAX_LOCALS])
+        if recording.steps:
+            changed = {each.name: each.value for each in found if recording.seen.get(each.name) != each.value}
+            recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
+        recording.seen |= {each.name: each.value for each in found}
+        line = halt.top.line
+        text = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
+        if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:
+            recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}})
+        if text.strip(" \t};"):
+            recording.foreseen = await self._foresee(halt, text)
+        return found
+
+    async def _foresee(self, halt: Halt, text: str) -> str | None:
+        """Only an expression with no call and no assignment in it is safe to evaluate twice."""
+        match = (RUST_RESULT if self.entry.file.endswith(".rs") else RESULT).fullmatch(text[:300])
+        if match and not re.search(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\bawait\b|`", text):
+            with suppress(Problem):
+                return (await values.evaluate(halt.target, next(filter(None, match.groups())), halt.top)).value
+        return None
+
+    async def _leave(self, recording: Recording, halt: Halt) -> None:
+        results = [raw for raw in await values.scope(halt.target, halt.top) if halt.target.adapter.returned(raw)]
+        name = self.function.name.rpartition(".")[2]
+        own = [raw for raw in results if re.search(rf"\b{re.escape(name)}$|^\(?return value", raw["name"], re.I)]
+        last = recording.steps[-1]["text"] if recording.steps else ""
+        if own:
+            raised = own[0]["name"].startswith("(raised)")
+            self.finish("raised" if raised else "returned", (await values.describe(halt.target, own[0])).value)
+        elif THROW.match(last):
+            self.finish("raised", last)
+        else:
+            self.finish("returned", recording.foreseen)

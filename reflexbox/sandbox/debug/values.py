@@ -1,0 +1,131 @@
+"""Variables as one readable line each: two levels deep, bounded, with secrets masked."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.adapter import Json
+from reflexbox.sandbox.debug.target import Frame, Target
+from reflexbox.sandbox.secrets import looks_secret, mask
+
+LOOK_SECONDS = 4
+MAX_LOCALS = 40
+SHOWN_CHILDREN = 12
+LINE = 200
+INDEX = re.compile(r"\[?\d+\]?")
+QUALIFIERS = re.compile(r"\b[a-z_][\w/]*(?:::|\.)")
+
+
+@dataclass
+class Variable:
+    name: str
+    value: str
+    type: str | None = None
+    reference: int = 0
+    """Lists its children until the app moves on. 0 if it has none."""
+    changed: bool = False
+    returned: bool = False
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _plain(raw: Json, limit: int) -> Variable:
+    name, text = str(raw["name"]), str(raw.get("value", ""))[: limit * 4]
+    value = cut(mask(name, text if limit > LINE else re.sub(r"\s*\n\s*", " ", text)), limit)
+    reference = 0 if looks_secret(name) else raw.get("variablesReference") or 0
+    return Variable(cut(name, 100), value, cut(raw.get("type") or "", 100) or None, reference)
+
+
+async def children(target: Target, reference: int) -> list[Json]:
+    reply = await target.ask("variables", LOOK_SECONDS, variablesReference=reference)
+    return [shown for raw in reply.get("variables") or [] if (shown := target.adapter.variable(raw))]
+
+
+async def describe(target: Target, raw: Json, limit: int = LINE) -> Variable:
+    """A variable whose value is made of its children's, unless the adapter's own text already tells it all."""
+    variable = _plain(raw, limit)
+    variable.returned = target.adapter.returned(raw)
+    if variable.reference and not target.adapter.is_whole(raw):
+        with suppress(Problem):
+            if inner := await _first_children(target, raw):
+                variable.value = _composed(variable, inner, raw.get("indexedVariables") or 0, limit)
+    return variable
+
+
+async def _first_children(target: Target, raw: Json) -> list[Json]:
+    if (raw.get("indexedVariables") or 0) > 100:
+        page = {"filter": "indexed", "start": 0, "count": SHOWN_CHILDREN}
+        reply = await target.ask("variables", LOOK_SECONDS, variablesReference=raw["variablesReference"], **page)
+        return list(reply.get("variables") or [])
+    inner = await children(target, raw["variablesReference"])
+    if len(inner) == 1 and inner[0]["name"][:1] in ("", "*") and inner[0].get("variablesReference"):
+        return await children(target, inner[0]["variablesReference"])  # a pointer is not a level
+    return inner
+
+
+def _composed(variable: Variable, inner: list[Json], length: int, limit: int) -> str:
+    sizes = [each["value"] for each in inner if each["name"] == "len()" and each["value"].isdigit()]
+    inner = [each for each in inner if each["name"] != "len()"]
+    listed = all(INDEX.fullmatch(each["name"]) for each in inner[:SHOWN_CHILDREN]) and variable.type != "dict"
+    parts: list[str] = []
+    for each in inner[: SHOWN_CHILDREN * limit // LINE]:
+        child = _plain(each, max(60, limit // min(len(inner), 4)))
+        part = child.value if listed else f"{child.name}: {child.value}"
+        if parts and sum(map(len, parts)) + len(part) > limit:
+            break
+        parts.append(part)
+    if (more := max(length, len(inner), *map(int, sizes)) - len(parts)) > 0:
+        parts.append(f"… {more} more")
+    kind = cut(QUALIFIERS.sub("", variable.type or ""), 40)
+    return f"[{', '.join(parts)}]" if listed else f"{'' if kind in ('dict', 'Object') else kind}{{{', '.join(parts)}}}"
+
+
+async def described(target: Target, raws: list[Json]) -> list[Variable]:
+    return list(await asyncio.gather(*(describe(target, raw) for raw in raws)))
+
+
+async def scopes(target: Target, frame: Frame) -> list[Json]:
+    return list((await target.ask("scopes", frameId=frame.handle)).get("scopes") or [])
+
+
+async def scope(target: Target, frame: Frame, kind: str = "local") -> list[Json]:
+    """The variables of a frame's scopes of one kind. Of two with one name, the inner hides the outer."""
+    offered = await scopes(target, frame)
+    local = kind.startswith("local")
+    chosen = [each for each in offered if (target.adapter.is_local(each) if local else kind in each["name"].lower())]
+    if not chosen and not local:
+        names = ", ".join(each["name"].lower() for each in offered)
+        raise Problem(Code.NOT_FOUND, f"This frame has no {kind} scope. It has: {names}.")
+    found: dict[str, Json] = {}
+    for each in chosen:
+        for raw in await children(target, each["variablesReference"]):
+            found.setdefault(raw["name"], raw)
+    return list(found.values())
+
+
+async def evaluate(target: Target, expression: str, frame: Frame, limit: int = LINE) -> Variable:
+    raw = await target.evaluate(expression, frame)
+    return await describe(target, target.adapter.variable(raw) or raw, limit)
+
+
+async def holds(target: Target, condition: str, frame: Frame) -> bool:
+    """A condition that fails counts as true, so that a mistake in it shows at once."""
+    try:
+        value = str((await target.evaluate(condition, frame))["value"]).strip().lower()
+    except Problem:
+        return True
+    return value not in ("false", "0", "none", "null", "nil", "undefined", "", "''", '""', "[]", "{}")
+
+
+async def interpolate(target: Target, message: str, frame: Frame) -> str:
+    parts = re.split(r"\{([^{}]+)\}", message)
+    for index in range(1, len(parts), 2):
+        try:
+            parts[index] = (await evaluate(target, parts[index], frame)).value
+        except Problem as problem:
+            parts[index] = f"<{cut(problem.message.splitlines()[-1], 100)}>"
+    return "".join(parts)
