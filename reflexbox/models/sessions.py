@@ -73,7 +73,7 @@ class SessionChange(Input):
 
 
 class AppState(BaseModel):
-    state: Literal["idle", "starting", "running", "exited"] = "idle"
+    state: Literal["idle", "starting", "running", "paused", "exited"] = "idle"
     command: str | None = None
     pid: int | None = None
     starts: int = 0

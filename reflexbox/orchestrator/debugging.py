@@ -5,6 +5,7 @@ from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
 from reflexbox.models.debug import Breakpoint, DebugEvent, DebugState, Frame, Stop, Trace, TracedCall, Variable
+from reflexbox.models.logs import LogPage
 from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.sessions.supervisor import validated
 
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from reflexbox.orchestrator.sessions.session import Session
 
 STACK_ROWS = 6
-LOCALS_BYTES = 1000
+LOCALS_BYTES = 900
+OUTPUT_BYTES = 400
 
 
-def note_debug(session: "Session", data: dict[str, Any]) -> None:
+def publish(session: "Session", data: dict[str, Any]) -> None:
     session.publish("debug", validated(DebugEvent, data).model_dump())
 
 
@@ -41,7 +43,9 @@ def frame_row(frame: Frame) -> str:
 def stack_rows(frames: list[Frame], shown: int | None = None) -> list[str]:
     """Each run of library frames, and each recursion, is one row. Frame `shown` always has its own."""
     rows = []
-    for place, run in groupby(frames, lambda each: None if each.library and each.id != shown else (each.name, each.line)):
+    for place, run in groupby(
+        frames, lambda each: None if each.library and each.id != shown else (each.name, each.line)
+    ):
         first, *rest = run
         if place is None and rest:
             rows.append(f"#{first.id}-{rest[-1].id} library frames, from {first.name}")
@@ -60,7 +64,9 @@ def _locals_rows(stop: Stop) -> list[str]:
     by_interest = sorted(stop.locals, key=lambda each: (not (each.changed or each.returned), each.name not in nearby))
     kept = by_interest[: len(rendering.fitting(map(variable_row, by_interest), LOCALS_BYTES))]
     rows = [variable_row(each) for each in stop.locals if each in kept]
-    left = [each.name for each in stop.locals if each not in kept] + [f"{stop.more_locals} more"] * bool(stop.more_locals)
+    left = [each.name for each in stop.locals if each not in kept] + [f"{stop.more_locals} more"] * bool(
+        stop.more_locals
+    )
     if left:
         rows.append(f"  [debug_get_scope_variables has the rest: {rendering.clip(', '.join(left), 200)}]")
     return [f"Locals{' (* changed)' * any(row[0] == '*' for row in rows)}:", *rows] if rows else []
@@ -103,6 +109,11 @@ def trace_rows(trace: Trace) -> list[str]:
     calls = ("\n".join(_call_rows(trace, number, call)) for number, call in enumerate(trace.calls, 1))
     heading = f"{len(trace.calls)} of {trace.wanted} calls of {trace.function} in {trace.file}:"
     return [heading, *(rendering.clip(call, room) for call in calls)]
+
+
+def output_rows(page: LogPage, after: int, limit: int = OUTPUT_BYTES) -> list[str]:
+    rows = rendering.log_tail(page, after, limit)
+    return ["Output:", *rows] if rows else []
 
 
 def state_rows(state: DebugState) -> list[str]:

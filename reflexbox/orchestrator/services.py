@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from reflexbox.orchestrator import crashes
+from reflexbox.orchestrator import crashes, debugging
 from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.network.sessions import serve_network
@@ -42,6 +42,7 @@ class Services:
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
         serve_network(self.sessions.hub)
         self.sessions.hub.listeners["crash"] = crashes.publish
+        self.sessions.hub.listeners["debug"] = debugging.publish
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
 

@@ -44,6 +44,7 @@ class App:
         self._stdin: asyncio.WriteTransport | None = None
         self._stopping = False
         self._restarting = False
+        self._debugged = False
         self.child: Child | None = None
         self.status = Status()
         with suppress(OSError, ValueError, TypeError):
@@ -69,7 +70,7 @@ class App:
                 self._building = asyncio.create_task(self._build(chosen, launch, env, debug))
                 return
             try:
-                await self._spawn(chosen, env)
+                await self._launch(chosen, launch, env, debug)
             except Problem as problem:
                 self._failed_to_start(problem.message)
                 raise
@@ -92,6 +93,11 @@ class App:
         if end:
             stdin.close()
 
+    def show_paused(self, paused: bool) -> None:
+        state = "paused" if paused else "running"
+        if self.child and self.status.state != state:
+            self._set(state=state)
+
     def write_stdout(self, data: bytes) -> None:
         self._box.log.write("stdout", data)
         self._box.crashes.read("stdout", data)
@@ -109,7 +115,7 @@ class App:
             job = Build(entry, box.workspace.root, box.products, debug, box.environment(chosen.env | env), box.log)
             built = replace(chosen, argv=[*await chosen.build(job), *launch.args])
             async with self._changing:
-                await self._spawn(built, env)
+                await self._launch(built, launch, env, debug)
         except BuildFailed as failure:
             self._ended(failure.exit_code, failure.reason)
         except Exception as error:  # nobody awaits this task, and `starting` must end
@@ -117,6 +123,23 @@ class App:
 
     def _failed_to_start(self, why: str) -> None:
         self._ended(127, f"could not start: {why.rstrip('.')}")
+
+    async def _launch(self, chosen: Plan, launch: Launch, env: dict[str, str], debug: bool) -> None:
+        self._debugged = debug
+        if not debug:
+            await self._spawn(chosen, env)
+            return
+        debugger, chosen = self._box.debugger, replace(chosen, env=chosen.env | env)
+        try:
+            whole = self._box.environment(chosen.env)
+            await debugger.launch(chosen, launch, whole, lambda wrapped: self._spawn(wrapped, env | wrapped.env))
+        except Problem:
+            if self.child and self._watching:  # it would wait for its debugger for ever
+                await self.child.end_tree()
+                await self._watching
+            await debugger.end()
+            raise
+        self.show_paused(bool(debugger.stop))
 
     async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
         log = self._box.log
@@ -135,11 +158,14 @@ class App:
                 stderr=self.write_stderr,
                 stdin=stdin,
             )
-        self._set(state="running", pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None)
+        state = "starting" if self._debugged else "running"  # until the debugger is ready
+        self._set(state=state, pid=child.pid, started_at=time.time(), ended_at=None, exit_code=None, reason=None)
         self._watching = asyncio.create_task(self._watch(child, oom_kills))
 
     async def _watch(self, child: Child, oom_kills: int) -> None:
         status = await child.wait() or 0
+        if self._debugged and (reported := await self._box.debugger.end()) is not None:
+            status = reported
         reason = "was stopped" if self._stopping else endings.describe(status, oom_kills)
         if not self._stopping:
             await child.end_tree(GRACE_SECONDS)
@@ -153,7 +179,7 @@ class App:
                 await asyncio.wait([self._building])
                 self._ended(128 + signal.SIGTERM, "was stopped during its build")
             if self.child and self._watching:
-                await self.child.end_tree(GRACE_SECONDS)
+                await self.child.end_tree(0 if self.status.state == "paused" else GRACE_SECONDS)
                 await asyncio.shield(self._watching)
         finally:
             self._stopping = False

@@ -1,7 +1,9 @@
 """All that the supervisor owns. It lives on the sandbox's volume, so it outlives any connection."""
 
 import os
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
@@ -12,6 +14,9 @@ from reflexbox.sandbox.news import News
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.debugger import Debugger
 
 
 class Box:
@@ -32,6 +37,12 @@ class Box:
         self.crashes = Crashes(self)
         self.app = App(self)
         self.network = Network(self)
+
+    @cached_property
+    def debugger(self) -> "Debugger":
+        from reflexbox.sandbox.debug.debugger import Debugger
+
+        return Debugger(self)
 
     def environment(self, extra: dict[str, str]) -> dict[str, str]:
         """What the app and the shell start with: the image's variables, then the session's."""

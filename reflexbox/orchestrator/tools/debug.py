@@ -15,7 +15,6 @@ File = Annotated[Text, doc("From the project's root.")]
 Condition = Annotated[Text | None, doc("An expression in the app's language.", max_length=2000)]
 FrameId = Annotated[int | None, doc("A frame's # in the stack. By default, the one that the stop shows.", ge=0)]
 Wait = Annotated[int, doc("Milliseconds to wait for the next stop.", ge=0, le=600_000)]
-OUTPUT_BYTES = 600
 SHOWN_THREADS = 20
 
 
@@ -23,7 +22,7 @@ async def _reply(call: Call, state: DebugState) -> Reply:
     rows = debugging.state_rows(state)
     if state.after is not None and state.newest > state.after:
         page = await call.session.ask(LogPage, "logs.read", after=None, count=20)
-        rows += ["Output:", *rendering.log_tail(page, state.after, OUTPUT_BYTES if state.stop else 3000)]
+        rows += debugging.output_rows(page, state.after, debugging.OUTPUT_BYTES if state.stop else 3000)
     return Reply(text="\n".join(rows), data=state)
 
 

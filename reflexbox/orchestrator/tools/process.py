@@ -5,21 +5,28 @@ from typing import Annotated
 from pydantic import ValidationError
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.debug import Breakpoint, DebugState, NewBreakpoint
 from reflexbox.models.logs import LogPage
 from reflexbox.models.sessions import AppState, Launch, Text
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator import debugging, rendering
 from reflexbox.orchestrator.sessions.launching import start_app
+from reflexbox.orchestrator.sessions.syncing import sync
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
 Settle = Annotated[int, doc("Milliseconds to watch for output or an early exit before replying.", ge=0, le=60_000)]
 OUTPUT_LINES = 40
+FIRST_STOP_MS = 8000
 
 
 async def outcome(call: Call, after: int, wait: int) -> Reply:
     """How the app stands after up to `wait` ms, with the newest of what it printed after line `after`."""
     app = await call.session.ask(AppState, "app.status", wait=wait / 1000)
     page = await call.session.ask(LogPage, "logs.read", after=None, count=OUTPUT_LINES)
+    if app.state == "paused" and call.has("debug"):
+        state = await call.session.ask(DebugState, "debug.state")
+        rows = [*debugging.state_rows(state), *debugging.output_rows(page, after)]
+        return Reply(text="\n".join(rows), data=app.model_dump() | {"stop": state.stop})
     rows = rendering.log_tail(page, after, limit=6000)
     return Reply(text="\n".join([rendering.app_state(app), *rows]), data=app)
 
@@ -51,7 +58,10 @@ async def run_app(
     ] = None,
     args: Annotated[list[Text] | None, doc("The app's arguments.")] = None,
     command: Annotated[Text | None, doc("A shell command to run as the app. Needs the shell grant.")] = None,
-    wait: Settle = 1000,
+    breakpoints: Annotated[
+        list[NewBreakpoint] | None, doc("Set these first, and reply with the first stop. Needs the debug grant.")
+    ] = None,
+    wait: Settle | None = None,
 ) -> Reply:
     """Run an app in the sandbox, in place of the current one. Replies with its state and first output."""
     current = call.session.launch
@@ -63,7 +73,13 @@ async def run_app(
     launch = current.model_copy(update={"entry": entry, "command": command, "args": args or []})
     if call.by_agent and launch != current:
         call.need("shell", "Running anything but the entry and arguments that a person chose")
-    return await _start(call, launch, wait)
+    if breakpoints:
+        call.need("debug", "Setting breakpoints")
+        await sync(call.session)  # their lines are those of the files as the user has them now
+        wanted = [each.model_dump() | {"file": call.session.relative(each.file)} for each in breakpoints]
+        await call.session.ask(list[Breakpoint], "debug.set_breakpoints", wanted=wanted, bind=False)
+    usual = FIRST_STOP_MS if breakpoints else 1000
+    return await _start(call, launch, usual if wait is None else wait)
 
 
 @tool("control")

@@ -12,8 +12,8 @@ async def needs(box: Box, channel: Channel, launch: dict[str, Any]) -> dict[str,
 
 
 async def status(box: Box, channel: Channel, wait: float = 0) -> dict[str, Any]:
-    """With `wait`, give the app that long to end."""
-    await box.news.until(lambda: not box.app.alive, wait)
+    """With `wait`, give the app that long to end, or to stop in the debugger."""
+    await box.news.until(lambda: not box.app.alive or box.app.status.state == "paused", wait)
     return asdict(box.app.status)
 
 

@@ -117,5 +117,3 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
         debugger.trace = None
         await debugger.rebind()
     return await state(box, channel) | {"trace": report}
-
-

@@ -164,7 +164,7 @@ class Attachment:
                 target.rebound(body.get("breakpoint") or {})
                 self._debugger.announce("breakpoints")
             case "output" if self.adapter.wraps_app and body.get("category") == "stdout":
-                self._box.log.write("stdout", body["output"].encode(errors="replace"))
+                self._box.app.write_stdout(body["output"].encode(errors="replace"))
             case "output" if self.adapter.wraps_app and body.get("category") == "stderr":
                 self._box.app.write_stderr(body["output"].encode(errors="replace"))
             case "exited" if self.adapter.wraps_app:

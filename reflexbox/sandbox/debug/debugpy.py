@@ -29,7 +29,9 @@ class Debugpy(Adapter):
 
     def variable(self, variable: Json) -> Json | None:
         kind, name = variable.get("type"), variable["name"]
-        defined = kind in ("module", "function", "type", "ABCMeta") and re.search(rf"\b{re.escape(name)}\b", variable["value"])
+        defined = kind in ("module", "function", "type", "ABCMeta") and re.search(
+            rf"\b{re.escape(name)}\b", variable["value"]
+        )
         return None if defined else variable | {"value": BARE_OBJECT.sub(r"<\1>", variable["value"])}
 
     def is_whole(self, variable: Json) -> bool:

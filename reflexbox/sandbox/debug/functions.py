@@ -18,7 +18,9 @@ DEFINITIONS = [
         rf"^\s*(?:[\w<>\[\],.?*]+\s+)*[#*]?{NAME}\s*(?:<[^(]*>)?\((?:[^;]*\)[^;()]*(?:\{{.*|=>.*)?)?\s*$",
     )
 ]
-STATEMENT = re.compile(r"\s*(?:\}\s*)?(?:return|await|if|else|for|foreach|while|switch|match|catch|new|throw|go|defer)\b")
+STATEMENT = re.compile(
+    r"\s*(?:\}\s*)?(?:return|await|if|else|for|foreach|while|switch|match|catch|new|throw|go|defer)\b"
+)
 OWNER = re.compile(r"\b(?:class|struct|impl)\b|^func \(")
 
 
