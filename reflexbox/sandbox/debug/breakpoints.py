@@ -1,4 +1,4 @@
-"""The breakpoints that a session wants. They outlive the app and the supervisor, and follow their lines through edits."""
+"""A session's breakpoints. They outlive the app and the supervisor, and follow their lines through edits."""
 
 import json
 import re

@@ -77,14 +77,18 @@ def interrupt_quietly(timeout: Any) -> None:
     timeout.create_interrupt_this_thread_callback = callback
 
 
-def step_into_own_code(api: Any) -> None:
+def step_into_own_code(api: Any, names: Any) -> None:
     """Stepping in passes through a library's decorator to the project's function, while other steps may leave it."""
-    request_step = api.PyDevdAPI.request_step
+    request_step, own = api.PyDevdAPI.request_step, names.CMD_STEP_INTO_MY_CODE
 
     def step(self: object, debugger: object, thread: object, command: int) -> None:
-        request_step(self, debugger, thread, api.CMD_STEP_INTO_MY_CODE if command == api.CMD_STEP_INTO else command)
+        request_step(self, debugger, thread, own if command == names.CMD_STEP_INTO else command)
 
     api.PyDevdAPI.request_step = step
+
+
+def part(name: str) -> Any:
+    return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
 
 
 def connect(folder: str, port: int) -> None:
@@ -92,9 +96,9 @@ def connect(folder: str, port: int) -> None:
     debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
     send_at_once(importlib.import_module("pydevd"))
     follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
-    look_without_running(importlib.import_module("_pydevd_bundle.pydevd_resolver"))
-    interrupt_quietly(importlib.import_module("_pydevd_bundle.pydevd_timeout"))
-    step_into_own_code(importlib.import_module("_pydevd_bundle.pydevd_api"))
+    look_without_running(part("resolver"))
+    interrupt_quietly(part("timeout"))
+    step_into_own_code(part("api"), part("comm_constants"))
     debugpy.connect(("127.0.0.1", port))
     debugpy.wait_for_client()
 
