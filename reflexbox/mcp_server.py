@@ -1,0 +1,57 @@
+"""The tool table as an MCP server, on whichever transport."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel.server import Server
+
+from reflexbox.errors import Problem
+from reflexbox.models.tools import ToolInfo
+
+PROGRESS_SECONDS = 2
+VERSION = version("reflexbox")
+INSTRUCTIONS = (
+    "These tools run the project in an isolated sandbox, on a copy. Start an app with run_app. "
+    "Edits that you make to the project with your own tools are synced in on each run and restart; "
+    "write_file and edit_file change only the copy. reflexive_self_knowledge has the manual, and what is "
+    "remembered about this project."
+)
+
+
+def _describe(tool: ToolInfo) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=tool.open_world
+    )
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema, annotations=hints)
+
+
+def tool_server(
+    tools: Callable[[], Awaitable[list[ToolInfo]]],
+    call: Callable[[str, dict[str, Any]], Awaitable[str]],
+    news: Callable[[], str | None],
+) -> Server[Any]:
+    """Clients give up on a silent call, so a long one reports the latest `news` as progress."""
+
+    async def list_tools(ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(map(_describe, await tools())))
+
+    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+        calling, waited = asyncio.ensure_future(call(params.name, params.arguments or {})), 0
+        try:
+            while not (await asyncio.wait([calling], timeout=PROGRESS_SECONDS))[0]:
+                waited += PROGRESS_SECONDS
+                await ctx.session.report_progress(waited, message=news() or "Working")
+            text, failed = calling.result(), False
+        except Problem as problem:
+            text, failed = problem.message, True
+        finally:
+            calling.cancel()
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    return Server(
+        "reflexbox", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )

@@ -1,0 +1,43 @@
+"""The tool table over MCP's streamable HTTP. No state is kept between requests."""
+
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.tools import ToolInfo
+from reflexbox.orchestrator import toolbox
+from reflexbox.orchestrator.api.access import identify, person
+from reflexbox.orchestrator.services import Services
+from reflexbox.orchestrator.store.tables import SessionRow
+
+
+class McpEndpoint:
+    """`/mcp?session=ID` serves that session, and `/mcp` the caller's newest."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The SDK takes a second to import, and many servers never need it.
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        from reflexbox.mcp_server import tool_server
+
+        request, sessions = Request(scope), self._services.sessions
+        caller = await person(await identify(request, self._services))
+        named = request.query_params.get("session")
+        found = [sessions.get(caller, named)] if named else sessions.where(SessionRow.owner_id == caller.user_id)
+
+        async def tools() -> list[ToolInfo]:
+            return toolbox.offered(found[0].row.grants if found else [], agent=False)
+
+        async def call(name: str, arguments: dict[str, Any]) -> str:
+            if not found:
+                raise Problem(Code.NOT_FOUND, "You have no session. Start one with `reflexbox` or in the dashboard.")
+            return (await toolbox.run(toolbox.Call(self._services, found[0], caller), name, arguments)).text
+
+        manager = StreamableHTTPSessionManager(tool_server(tools, call, lambda: found[0].news), stateless=True)
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
