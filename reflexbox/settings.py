@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from reflexbox.errors import Code, Problem
+from reflexbox.folders import data_folder
 
 RuntimeName = Literal["docker", "local"]
 
 
 def data_dir() -> Path:
-    shared = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-    return Path(os.environ.get("REFLEXBOX_DATA_DIR") or shared / "reflexbox").expanduser().absolute()
+    return Path(data_folder())
 
 
 def read_text(path: Path) -> str:

@@ -16,6 +16,7 @@ from reflexbox.cli.main import cli
 from reflexbox.orchestrator import toolbox
 from reflexbox.sections import Section
 from reflexbox.settings import Settings
+from reflexbox.toolkit import manifest
 
 FOLDER = Path(__file__).parent
 
@@ -72,10 +73,14 @@ def settings() -> Iterator[str]:
                 yield row(f"`REFLEXBOX_{name.upper()}`", shown, text.value.value)
 
 
+def toolkit() -> Iterator[str]:
+    yield f"\nEvery sandbox has these tools. [The guard](../toolkit.md) steers toward them.\n\n{manifest.guide()}".rstrip()
+
+
 def pages() -> dict[Path, str]:
     return {
         FOLDER / f"{page.__name__}.md": "\n".join([f"# {page.__name__.capitalize()}", *page()]) + "\n"
-        for page in (commands, tools, settings)
+        for page in (commands, tools, settings, toolkit)
     }
 
 

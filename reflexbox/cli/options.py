@@ -12,6 +12,7 @@ import click
 
 from reflexbox.cli.connect import json_option
 from reflexbox.errors import Code, Problem
+from reflexbox.external.discovery import read_servers
 from reflexbox.link.orders import Orders
 from reflexbox.link.project import Project, find_root, is_too_wide, project_label
 from reflexbox.settings import RuntimeName, Settings, read_text, read_toml
@@ -42,6 +43,7 @@ OPTIONS = [
     click.option("-i", "--interactive", is_flag=True, help="Pass stdin to the app; the agent may type too."),
     click.option("--runtime", type=click.Choice(get_args(RuntimeName)), help="local has no isolation."),
     click.option("--mcp", is_flag=True, help="Serve the tools over MCP on stdio."),
+    click.option("--mcp-config", multiple=True, type=Path, metavar="FILE", help="Enable the MCP servers in this file."),
     click.option("--detach", is_flag=True, help="Return once the app has started."),
     json_option,
     click.option("-p", "--port", type=click.IntRange(0, 65535), help="The dashboard's port (3099)."),
@@ -136,7 +138,9 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
     include = [inside(str(glob)) for glob in (*own.get("include", []), *flags["include"])]
     if target.is_file() and target.resolve().is_relative_to(root):
         include.append(name)
-    return Request(settings, session, Orders(Project(root, include, only_included=wide), watch=flags["watch"]))
+    configs = [str(path.resolve()) for path in flags["mcp_config"] if read_servers(path)]
+    orders = Orders(Project(root, include, only_included=wide), watch=flags["watch"], mcp_configs=configs)
+    return Request(settings, session, orders)
 
 
 def _key(flag: str) -> str:

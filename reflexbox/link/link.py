@@ -13,6 +13,7 @@ from websockets.frames import CloseCode
 from reflexbox import local_server
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import Orders, forget
+from reflexbox.link.outside import Outside
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.folder import Expected
@@ -30,7 +31,9 @@ class Link:
         self.orders = orders
         self.peer: Peer | None = None
         self._offered: dict[str, str] = {}
+        self._outside = Outside(orders.project.root, orders.mcp_configs)
         self._requests = {
+            **self._outside.requests,
             "files.list": self._list_files,
             "files.send": self._send_files,
             "files.receive": self._receive_files,
@@ -38,6 +41,7 @@ class Link:
 
     async def run(self) -> None:
         watching = asyncio.create_task(self._watch()) if self.orders.watch else None
+        connecting = asyncio.create_task(self._outside.servers.list())  # which starts the enabled ones
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < GIVE_UP_SECONDS and data_dir().exists():
             try:
@@ -56,6 +60,8 @@ class Link:
             await asyncio.sleep(0.5)
         if watching:
             watching.cancel()
+        connecting.cancel()
+        await self._outside.servers.close()
 
     def _dial(self) -> connect:
         settings = Settings.load()

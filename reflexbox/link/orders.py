@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from reflexbox import local_server
 from reflexbox.background import spawn
@@ -15,6 +15,7 @@ from reflexbox.settings import data_dir
 class Orders:
     project: Project
     watch: bool = False
+    mcp_configs: list[str] = field(default_factory=list)
 
     def save(self, session: str) -> None:
         local_server.private_file(f"links/{session}.json").write_text(json.dumps(asdict(self), default=str))

@@ -14,6 +14,8 @@ class ToolInfo(BaseModel):
     grant: Grant | None
     read_only: bool
     destructive: bool
+    open_world: bool = False
+    """Whether it acts outside the sandbox."""
 
 
 class Reply(BaseModel):

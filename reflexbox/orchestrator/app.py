@@ -12,11 +12,13 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator import api
+from reflexbox.orchestrator import api, toolbox
 from reflexbox.orchestrator.api.access import identify
 from reflexbox.orchestrator.gate import Gate, Traffic, refusal
+from reflexbox.orchestrator.mcp import McpEndpoint
 from reflexbox.orchestrator.services import Services
 
 WEB = Path(__file__).parents[1] / "web"
@@ -62,6 +64,8 @@ def create_app(services: Services) -> FastAPI:
     for found in pkgutil.iter_modules(api.__path__):
         if router := getattr(importlib.import_module(f"{api.__name__}.{found.name}"), "router", None):
             app.include_router(router, prefix="/api/v1", dependencies=[Depends(identify)])
+    toolbox.table()  # a feature may listen for events before its first tool is called
+    app.router.routes.append(Route("/mcp", McpEndpoint(services)))
 
     @app.get("/healthz", tags=["server"])
     async def health() -> dict[str, str]:

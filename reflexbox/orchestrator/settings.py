@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -36,5 +37,7 @@ class ServerSettings(Section, Settings):
     """Docker's `--runtime` for sandboxes, such as `runsc` for gVisor."""
     max_log_mb: int = Field(512, ge=1)
     """A session's log drops its oldest lines past this size."""
+    mcp_config: Path | None = None
+    """An .mcp.json whose HTTP servers are offered to sessions that have no link."""
     idle_minutes: float = Field(60, gt=0)
     """A session with no app running stops after this long unused, and then the local server exits."""

@@ -60,6 +60,7 @@ class Tool:
     grant: Grant | None
     for_agent: bool
     own_machine: bool
+    open_world: bool
 
     @cached_property
     def arguments(self) -> type[Input]:
@@ -78,6 +79,7 @@ class Tool:
             grant=self.grant,
             read_only=self.effect == "view",
             destructive=self.effect == "destroy",
+            open_world=self.open_world or self.own_machine,
         )
 
 
@@ -92,12 +94,17 @@ _declared: dict[str, Tool] = {}
 
 
 def tool(
-    effect: Effect, grant: Grant | None = None, *, for_agent: bool = True, own_machine: bool = False
+    effect: Effect,
+    grant: Grant | None = None,
+    *,
+    for_agent: bool = True,
+    own_machine: bool = False,
+    open_world: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:
-        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine)
+        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine, open_world)
         return handler
 
     return declare

@@ -1,5 +1,9 @@
+from contextlib import asynccontextmanager
+
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.machine import REFLEXBOX, eventually, write_files
 from tests.support.needs import need
@@ -10,6 +14,15 @@ pytestmark = pytest.mark.anyio
 def client(machine, project, *args):
     command, *start = REFLEXBOX
     return Client(StdioServerParameters(command=command, args=[*start, "--mcp", *args], env=machine.env, cwd=project))
+
+
+@asynccontextmanager
+async def over_http(session, **options):
+    headers = {"Authorization": f"Bearer {session.api.token}"}
+    async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
+        transport = streamable_http_client(f"{session.api.url}/mcp?session={session.id}", http_client=http)
+        async with Client(transport, **options) as mcp:
+            yield mcp
 
 
 async def test_with_no_app_a_client_runs_one_and_edits_it_with_its_own_tools(machine):
@@ -51,3 +64,15 @@ async def test_no_docker_is_a_tool_error(new_machine, tmp_path):
         result = await mcp.call_tool("run_app", {"path": "app.py"})
     assert result.is_error
     assert "--runtime local" in result.content[0].text
+
+
+async def test_http_needs_a_token_and_a_session_that_it_may_see(start):
+    session = start({"app.py": "print('up')"}, "--write", "app.py")
+    url, token = f"{session.api.url}/mcp", {"Authorization": f"Bearer {session.api.token}"}
+    assert httpx2.post(url, json={}, trust_env=False).status_code == 401
+    assert httpx2.post(f"{url}?session=none", json={}, headers=token, trust_env=False).status_code == 404
+    for mode in ("auto", "legacy"):
+        async with over_http(session, mode=mode) as mcp:
+            names = {tool.name for tool in (await mcp.list_tools()).tools}
+            assert names & {"write_file", "exec_shell", "apply_changes"} == {"write_file"}
+            assert (await mcp.call_tool("read_file", {"path": "app.py"})).content[0].text == "1\tprint('up')"

@@ -51,7 +51,9 @@ def test_install_is_idempotent_and_uninstall_restores(laptop, tmp_path):
     theirs, ours = json.loads((claude / "settings.json").read_text())["hooks"]["PreToolUse"]
     assert [theirs] == THEIRS["hooks"]["PreToolUse"]
     hook = ours["hooks"][0]["command"]
-    assert '"deny"' in subprocess.check_output(hook, shell=True, input=event("grep a a.json"), env=laptop.env, text=True)
+    assert '"deny"' in subprocess.check_output(
+        hook, shell=True, input=event("grep a a.json"), env=laptop.env, text=True
+    )
     assert b"| grep, sed or awk on JSON | `jq` |\r\n" in (claude / "CLAUDE.md").read_bytes()
     assert "## gron" in (claude / "skills/reflexbox-toolkit/SKILL.md").read_text()
     assert len(list(claude.glob("projects/*/memory/*.md"))) == 2

@@ -20,6 +20,11 @@ def config(sky):
     return json.dumps({"mcpServers": {"weather": {"command": sys.executable, "args": [WEATHER], "env": {"SKY": sky}}}})
 
 
+def say_yes(machine, session):
+    (asked,) = machine.api().get(f"/sessions/{session}/approvals")
+    machine.run("approve", session, "--yes", asked["id"], check=True)
+
+
 @pytest.fixture(scope="module")
 def port():
     return free_port()
@@ -59,7 +64,7 @@ def test_the_agent_calls_a_server_that_a_person_enables_in_mid_conversation(worl
 
     def approve(request):
         assert not (session.folder / "started").exists()
-        machine.run("approve", "--yes", cwd=session.folder, check=True)
+        say_yes(machine, session.id)
         return call("call_external_tool", **FORECAST)
 
     turns = [call("call_external_tool", **FORECAST), call("enable_mcp_server", server_name="weather"), None, say("So.")]
@@ -74,7 +79,9 @@ def test_the_agent_calls_a_server_that_a_person_enables_in_mid_conversation(worl
     for how in ("hang", "die"):
         with pytest.raises(Problem, match="The MCP server weather failed"):
             wait = {"timeout": 300} if how == "hang" else {}
-            session.call("call_external_tool", **FORECAST | {"tool_name": "misbehave", "arguments": {"how": how}}, **wait)
+            session.call(
+                "call_external_tool", **FORECAST | {"tool_name": "misbehave", "arguments": {"how": how}}, **wait
+            )
     session.remove()
 
     (session.folder / "started").unlink()
@@ -96,7 +103,7 @@ def test_an_operator_offers_http_servers_to_sessions_with_no_link(world, port):
             with Chat(machine.api()) as chat:
                 assert [each["name"] for each in chat.call("list_available_mcp_servers").data["servers"]] == ["weather"]
                 chat.call("enable_mcp_server", server_name="weather")
-                machine.run("approve", chat.id, "--yes", check=True)
+                say_yes(machine, chat.id)
                 assert chat.call("call_external_tool", **FORECAST).text == "Fog in Oslo"
         finally:
             server.kill()

@@ -130,7 +130,10 @@ def test_only_a_trailing_raw_overrides(everything):
 
 
 def test_the_command_to_try_names_the_file(everything):
-    assert "Try: yq -i '.server.port = 8080' 'my app.yml'" in judge("sed -i s/a/b/ my\\ app.yml", {}, everything)["message"]
+    assert (
+        "Try: yq -i '.server.port = 8080' 'my app.yml'"
+        in judge("sed -i s/a/b/ my\\ app.yml", {}, everything)["message"]
+    )
 
 
 def test_it_never_blocks_toward_an_absent_tool(tmp_path):

@@ -116,7 +116,9 @@ def stats(as_json: bool) -> None:
     counts = {"decisions": decisions, "suggested": suggested, "not_on_path": absent}
     if as_json:
         return click.echo(json.dumps(counts))
-    rows = (f"{title}: {', '.join(f'{key} {n}' for key, n in tally.items()) or 'none'}" for title, tally in counts.items())
+    rows = (
+        f"{title}: {', '.join(f'{key} {n}' for key, n in tally.items()) or 'none'}" for title, tally in counts.items()
+    )
     return click.echo("\n".join(rows))
 
 

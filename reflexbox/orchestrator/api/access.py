@@ -30,13 +30,13 @@ async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
 AnyCaller = Annotated[Caller, Depends(identify)]
 
 
-async def _person(caller: AnyCaller) -> Caller:
+async def person(caller: AnyCaller) -> Caller:
     if caller.session_id:
         raise Problem(Code.DENIED, "Only a person may do that.")
     return caller
 
 
-Person = Annotated[Caller, Depends(_person)]
+Person = Annotated[Caller, Depends(person)]
 
 
 async def _visible(session_id: str, services: TheServices, caller: AnyCaller) -> Session:

@@ -7,8 +7,10 @@ from importlib.resources import files
 from reflexbox.errors import Problem
 from reflexbox.models.runs import RunKind, as_data
 from reflexbox.orchestrator import crashes
+from reflexbox.orchestrator.notes import read_note
 from reflexbox.orchestrator.rendering import app_state, clip
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.toolkit import manifest
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +23,22 @@ def _grants(session: Session) -> str:
     return f"This session's grants: {', '.join(session.row.grants) or 'none, so files are read-only'}."
 
 
+def _toolkit(session: Session) -> str | None:
+    habit = "The shell has these tools. The manual's reference/toolkit page has an example of each."
+    return f"{habit}\n\n{manifest.short_table()}" if "shell" in session.row.grants else None
+
+
+def _note(session: Session) -> str:
+    habit = "When you learn something lasting about this project, such as how to run its tests, `remember` it."
+    note = read_note(session)
+    return f"{habit} So far:\n{as_data('note', note)}" if note else habit
+
+
 async def _app(session: Session) -> str:
     return app_state(session.app)
 
 
-SECTIONS: list[Callable[[Session], str | None]] = [_grants]
+SECTIONS: list[Callable[[Session], str | None]] = [_grants, _toolkit, _note]
 """Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
 
 CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app, "newest crash": crashes.newest}

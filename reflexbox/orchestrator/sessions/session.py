@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def note_app(session: "Session", data: dict[str, Any]) -> None:
+    session.news = None
     session.update(app=validated(AppState, data).model_dump())
 
 
@@ -65,6 +66,8 @@ class Session:
         self.id = row.id
         self.vault = Vault(row.id)
         self.link: Peer | None = None
+        self.news: str | None = None
+        """The latest progress, until the app's state next changes."""
         self.used_at = time.monotonic()
         self.launching = asyncio.Lock()
         """Held while the workspace is synced and the app started, so that two starts never interleave."""
@@ -99,6 +102,11 @@ class Session:
         """A link is starting or reconnecting, so a sync should wait a moment for it."""
         self.link_due = time.monotonic() + LINK_SECONDS
 
+    async def wait_for_link(self) -> Peer | None:
+        while self.row.linked and not self.link and time.monotonic() < self.link_due:
+            await asyncio.sleep(0.02)
+        return self.link
+
     def relative(self, path: str) -> str:
         """A path from the project's root, given one that may start with the root on the user's own machine."""
         root = self.row.project.partition(":")[2].rstrip("/")
@@ -116,6 +124,7 @@ class Session:
             self.hub.events.publish(self.id, kind, data)
 
     def progress(self, message: str) -> None:
+        self.news = message
         self.publish("progress", {"message": message})
 
     async def ask(self, shape: type[T], method: str, /, **params: Any) -> T:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack
 
@@ -59,9 +58,8 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
 
 
 async def find_link(session: Session) -> Side | None:
-    while session.row.linked and not session.link and time.monotonic() < session.link_due:
-        await asyncio.sleep(0.02)
-    return Side(session, session.link, "files") if session.link else None
+    link = await session.wait_for_link()
+    return Side(session, link, "files") if link else None
 
 
 async def read_host(link: Side) -> Tree:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator.guarding import advice_on
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
 
@@ -40,7 +41,8 @@ async def exec_shell(
 
     Each call is a fresh shell with no stdin. What it starts in the background keeps running.
     """
+    advice = await advice_on(call.session, command)
     finished = await call.session.ask(
         Finished, "shell.run", command=command, cwd=cwd, env=call.session.row.env, wait=timeout / 1000
     )
-    return Reply(text=finished.render(), data=finished)
+    return Reply(text=f"{finished.render()}\n{advice}".rstrip(), data=finished)

@@ -54,7 +54,9 @@ def _matches(rule: dict[str, Any], command: Command) -> bool:
     if not command.upstream:
         return False
     line = f" {command.upstream.name} {' '.join(command.upstream.arguments)} "
-    return any(f" {sign} " in line if sign[0] == "-" else line.startswith(f" {sign} ") for sign in rule.get("after", ()))
+    return any(
+        f" {sign} " in line if sign[0] == "-" else line.startswith(f" {sign} ") for sign in rule.get("after", ())
+    )
 
 
 def _verdict(rule: dict[str, Any], command: Command, raw: bool, present: bool) -> dict[str, Any]:
