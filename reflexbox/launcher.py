@@ -91,4 +91,5 @@ def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
     if not lock:
         raise Problem(Code.CONFLICT, f"A server already runs on {data_dir()}. See `reflexbox server status`.")
     with lock, listen(settings.host, settings.port) as listener:
+        settings.port = listener.getsockname()[1]  # 0 asks for any, and preview links need the real one
         Server(settings, exit_when_idle).run([listener])

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from reflexbox.cli import network
 from reflexbox.cli.connect import json_option
 from reflexbox.errors import Code, Problem
 from reflexbox.external.discovery import read_servers
@@ -41,6 +42,7 @@ OPTIONS = [
     click.option("--node-args", default="", help="Options for Node."),
     click.option("-w", "--watch", is_flag=True, help="Restart the app when you edit its files."),
     click.option("-i", "--interactive", is_flag=True, help="Pass stdin to the app; the agent may type too."),
+    *network.OPTIONS,
     click.option("--runtime", type=click.Choice(get_args(RuntimeName)), help="local has no isolation."),
     click.option("--mcp", is_flag=True, help="Serve the tools over MCP on stdio."),
     click.option("--mcp-config", multiple=True, type=Path, metavar="FILE", help="Enable the MCP servers in this file."),
@@ -103,6 +105,7 @@ def locate(entry: str | None, chosen_root: str | None) -> tuple[Path, Path]:
 def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Request:
     """What can be refused is refused here, before a server or a session is started."""
     settings = Settings.load(port=flags["port"], host=flags["host"], runtime=flags["runtime"])
+    network.check_ports(flags["reach"], flags["publish"])
     root, target = locate(entry, flags["root"])
     wide = is_too_wide(root) and not flags["root"]
     own = {} if wide else read_project_file(root)
@@ -133,13 +136,21 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
         },
         "env": read_env(flags["env_file"], flags["env"]),
         "runtime": settings.runtime,
+        "allow_hosts": flags["allow_host"],
+        "reach": flags["reach"],
         "linked": True,
     }
     include = [inside(str(glob)) for glob in (*own.get("include", []), *flags["include"])]
     if target.is_file() and target.resolve().is_relative_to(root):
         include.append(name)
     configs = [str(path.resolve()) for path in flags["mcp_config"] if read_servers(path)]
-    orders = Orders(Project(root, include, only_included=wide), watch=flags["watch"], mcp_configs=configs)
+    orders = Orders(
+        Project(root, include, only_included=wide),
+        watch=flags["watch"],
+        reach=flags["reach"],
+        publish=flags["publish"],
+        mcp_configs=configs,
+    )
     return Request(settings, session, orders)
 
 

@@ -10,7 +10,7 @@ from reflexbox import local_server
 from reflexbox.cli.options import Request
 from reflexbox.client import Client
 from reflexbox.errors import Problem
-from reflexbox.link.orders import ensure_link, forget
+from reflexbox.link.orders import ensure_link, forget, revive_link
 
 
 def say(message: str) -> None:
@@ -25,7 +25,10 @@ class Start:
         self._files = request.orders.project.files()
         if request.orders.project.only_included:
             say("Your home folder is not a project, so only the entry is copied in. --root names a project.")
-        self.session: str = client.post("/sessions", request.session)["id"]
+        created = client.post("/sessions", request.session)
+        self.session: str = created["id"]
+        if created["runtime"] == "local":  # the app is on this machine's ports already, and needs its own
+            request.orders.publish = [(outer, inner) for outer, inner in request.orders.publish if outer != inner]
         self.url = local_server.login_link(client.url, client.token, self.session)
         request.orders.save(self.session)
 
@@ -48,6 +51,8 @@ class Start:
             params={"start": self._request.has_app},
             content=self._request.orders.project.pack(self._files),
         )
+        if self._request.orders.publish:
+            revive_link(self._client, self.session)  # waits, so that the ports are open when we return
         ensure_link(self.session)
 
     def abandon(self) -> None:

@@ -3,21 +3,23 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
 
 from reflexbox import local_server
+from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import Orders, forget
 from reflexbox.link.outside import Outside
+from reflexbox.link.streams import dial, over_websocket
+from reflexbox.link.tunnels import Tunnels
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.folder import Expected
-from reflexbox.wire.peer import MAX_UNSENT, Peer
+from reflexbox.wire.peer import Peer
 
 GIVE_UP_SECONDS = 600
 """After this long with no server the link exits. The next command on the session starts it again."""
@@ -32,7 +34,9 @@ class Link:
         self.peer: Peer | None = None
         self._offered: dict[str, str] = {}
         self._outside = Outside(orders.project.root, orders.mcp_configs)
+        self._tunnels = Tunnels(orders)
         self._requests = {
+            "reach": self._tunnels.reach,
             **self._outside.requests,
             "files.list": self._list_files,
             "files.send": self._send_files,
@@ -71,24 +75,14 @@ class Link:
             if not address:
                 raise ConnectionError("the local server is not running")
             url, token = address.url, token or address.token
-        return connect(
-            f"ws{url.removeprefix('http').rstrip('/')}/api/v1/sessions/{self.session}/link",
-            additional_headers={"Authorization": f"Bearer {token}"},
-            proxy=True if url.startswith("https") else None,
-            compression=None,
-            max_size=MAX_UNSENT,
-        )
+        return dial(Client(url, token or ""), f"/sessions/{self.session}/link")
 
     async def _attend(self, socket: ClientConnection) -> None:
-        async def read() -> bytes:
-            with suppress(ConnectionClosed):
-                return await socket.recv(decode=False)
-            return b""
-
         self.peer = Peer("the server", self._serve, dialer=True)
         catching_up = asyncio.create_task(self._report_edits())
-        await self.peer.run(read, socket.send)
-        await catching_up
+        publishing = asyncio.create_task(self._tunnels.publish(self.peer))
+        await self.peer.run(*over_websocket(socket))
+        await asyncio.gather(catching_up, publishing)
 
     async def _serve(self, channel: Channel, method: str, params: dict[str, Any]) -> Any:
         if method not in self._requests:

@@ -15,6 +15,9 @@ from reflexbox.settings import data_dir
 class Orders:
     project: Project
     watch: bool = False
+    reach: list[str] = field(default_factory=list)
+    publish: list[tuple[int, int]] = field(default_factory=list)
+    """A port on this machine, and the app's port that it leads to."""
     mcp_configs: list[str] = field(default_factory=list)
 
     def save(self, session: str) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from reflexbox.models.network import Addresses, HostRules, OpenPort
 from reflexbox.settings import RuntimeName
 
 Grant = Literal["write", "shell", "debug", "inject", "eval"]
@@ -61,6 +62,10 @@ class NewSession(Input):
     launch: Launch = Launch()
     env: Env = {}
     runtime: RuntimeName | None = None
+    allow_hosts: HostRules = []
+    """What the sandbox may reach over HTTP(S), as `--allow-host` takes it."""
+    reach: Addresses = []
+    """Addresses to offer in the sandbox. The link dials only those that its own flags name."""
     linked: bool = False
     """Whether a link will connect, to bring edits from the user's machine."""
 
@@ -70,6 +75,7 @@ class SessionChange(Input):
     grants: Grants | None = None
     launch: Launch | None = None
     env: Env | None = None
+    allow_hosts: HostRules | None = None
 
 
 class AppState(BaseModel):
@@ -104,6 +110,9 @@ class SessionInfo(BaseModel):
     runtime: RuntimeName
     language: str
     app: AppState
+    allow_hosts: list[str]
+    reach: list[str]
+    ports: list[OpenPort]
     linked: bool
     """Whether a link is connected now."""
     forked_from: str | None

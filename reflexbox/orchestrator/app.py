@@ -19,6 +19,7 @@ from reflexbox.orchestrator import api, toolbox
 from reflexbox.orchestrator.api.access import identify
 from reflexbox.orchestrator.gate import Gate, Traffic, refusal
 from reflexbox.orchestrator.mcp import McpEndpoint
+from reflexbox.orchestrator.network.previews import Previews
 from reflexbox.orchestrator.services import Services
 
 WEB = Path(__file__).parents[1] / "web"
@@ -59,6 +60,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.services = services
     app.state.traffic = Traffic()
     app.add_middleware(Gate, settings=services.settings, traffic=app.state.traffic)
+    app.add_middleware(Previews, sessions=services.sessions)
     for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refuse)
     for found in pkgutil.iter_modules(api.__path__):

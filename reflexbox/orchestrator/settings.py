@@ -23,6 +23,8 @@ class ServerSettings(Section, Settings):
     """The address that people open, when it is not the one that the server listens on."""
     allowed_hosts: Names = []
     """Host names that the server answers to, beside loopback and that of `public_url`."""
+    preview_domain: str | None = None
+    """A domain whose every subdomain leads to this server, for preview links. By default, `localhost`."""
     database_url: str | None = None
     """A SQLAlchemy URL. By default, SQLite in the data folder."""
     redis_url: str | None = None

@@ -11,6 +11,7 @@ from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
+from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
@@ -37,6 +38,7 @@ class Box:
         self.crashes = Crashes(self)
         self.app = App(self)
         self.network = Network(self)
+        self.ports = Ports(self)
 
     @cached_property
     def debugger(self) -> "Debugger":

@@ -1,10 +1,12 @@
 """The ways out of the sandbox: listeners on its loopback, whose connections the orchestrator carries on."""
 
 import asyncio
+import os
 import socket
 from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.wire.addresses import read_address, stand_in
 from reflexbox.wire.splice import Socket, attending, relay
 
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ class Network:
         self._box = box
         self._noted: set[str] = set()
         self._noted_in_start = 0
+        self._reached: dict[str, asyncio.Server] = {}
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._proxy_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         accept = attending(lambda near: self._carry(near, "network.proxy"))
         self._proxy = asyncio.create_task(asyncio.start_server(accept, sock=listener))
@@ -27,6 +31,23 @@ class Network:
         """Programs disagree on the case of these names."""
         lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": "localhost,127.0.0.1,::1"}
         return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
+
+    async def reach(self, address: str) -> None:
+        """Listen in place of an address on the user's machine."""
+        if address in self._reached:
+            return
+        wanted = read_address(address)
+        inside = stand_in(wanted)
+        accept = attending(lambda near: self._carry(near, "network.reach", address=address))
+        try:
+            self._reached[address] = await asyncio.start_server(accept, *inside)
+        except OSError as error:
+            self._box.log.note(
+                f"--reach {address}: cannot listen on {inside}: {os.strerror(error.errno or 0)}", "error"
+            )
+            return
+        if wanted.host not in ("localhost", inside.host):
+            self._box.log.note(f"In the sandbox, {address} is at localhost:{inside.port}")
 
     async def _carry(self, near: Socket, method: str, **params: Any) -> None:
         try:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from reflexbox.errors import Code, Problem
 
+MAX_PORTS = 32
+"""The most open ports that a session lists."""
 NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 HOST_AND_PORT = re.compile(r"(?:\[(?P<six>[^\]]+)\]|(?P<host>[^:]*))(?::(?P<port>.*))?", re.DOTALL)
 
@@ -63,6 +65,12 @@ def read_address(text: str, usual_port: int | None = None) -> Address:
     if not (port := port or usual_port):
         raise Problem(Code.INVALID, f"{text[:100]!r} needs a host and a port, as in localhost:5432.")
     return Address(read_host(host), port)
+
+
+def stand_in(address: Address) -> Address:
+    """Where a --reach address is inside a sandbox, which has loopback and no other network."""
+    ip = as_ip(address.host)
+    return address if ip and ip.is_loopback else Address("127.0.0.1", address.port)
 
 
 def read_rule(text: str) -> tuple[str, int | None]:

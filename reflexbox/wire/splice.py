@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from typing import Any, Protocol, Self
 
 from reflexbox.errors import Code, Problem
-from reflexbox.wire.channel import CHUNK, Channel
+from reflexbox.wire.channel import CHUNK
 from reflexbox.wire.peer import Peer
 
 
@@ -56,7 +56,7 @@ def attending(attend: Callable[[Socket], Awaitable[object]]) -> Callable[..., Aw
     return accept
 
 
-async def splice(channel: Channel, far: Socket) -> None:
+async def splice(channel: Duplex, far: Socket) -> None:
     """Answer a call with the bytes of `far`, until both directions have ended. Closes `far`."""
     with closing(far):
         async with _pouring(channel, far) as sending:

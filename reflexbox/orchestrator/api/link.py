@@ -1,6 +1,7 @@
 """The stream to a session's link, over a WebSocket."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -8,10 +9,12 @@ from fastapi import APIRouter, WebSocket
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.api.channels import over_websocket
 from reflexbox.orchestrator.sessions import launching, syncing
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Peer
+from reflexbox.wire.splice import relay
 
 router = APIRouter()
 
@@ -26,7 +29,19 @@ async def restart_if_edited(session: Session, channel: Channel) -> None:
             await session.note(problem.message, "error")
 
 
-REQUESTS = {"edited": restart_if_edited}
+async def visit_port(session: Session, channel: Channel, port: int) -> None:
+    await relay(channel, session.running().peer, "ports.connect", port=port)
+
+
+async def complain(session: Session, channel: Channel, message: str) -> None:
+    await session.note(message, "error")
+
+
+REQUESTS: dict[str, Callable[..., Awaitable[Any]]] = {
+    "edited": restart_if_edited,
+    "visit": visit_port,
+    "complain": complain,
+}
 STOPPED = ("session", "stopped")
 
 
@@ -38,9 +53,6 @@ async def serve_link(socket: WebSocket, services: TheServices, session: ManagedS
         if method not in REQUESTS:
             raise Problem(Code.NOT_FOUND, f"A link cannot ask for {method}.")
         return await REQUESTS[method](session, channel, **params)
-
-    async def read() -> bytes:
-        return (await socket.receive()).get("bytes") or b""
 
     async def until_over() -> None:
         async for event in services.events.follow(caller, session.id, since):
@@ -55,7 +67,7 @@ async def serve_link(socket: WebSocket, services: TheServices, session: ManagedS
     since = services.events.newest()
     watching = asyncio.create_task(until_over())
     try:
-        await peer.run(read, socket.send_bytes)
+        await peer.run(*over_websocket(socket))
     finally:
         watching.cancel()
         if session.link is peer:

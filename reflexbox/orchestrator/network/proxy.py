@@ -4,7 +4,8 @@ import asyncio
 import base64
 import re
 import socket
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies_environment, proxy_bypass
@@ -14,7 +15,7 @@ from reflexbox.orchestrator.network.policy import Policy, internal_kind
 from reflexbox.wire.addresses import IP, Address, as_ip, read_address
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Serve
-from reflexbox.wire.splice import Socket, splice
+from reflexbox.wire.splice import Duplex, Socket, splice
 
 METHOD = "network.proxy"
 MAX_HEAD = 2**16
@@ -32,19 +33,39 @@ class Request(NamedTuple):
     """What the target is sent first."""
 
 
+class Client:
+    """The app's side of a connection, with what is to be sent first put back in front."""
+
+    def __init__(self, channel: Channel, opening: bytes) -> None:
+        self._channel, self._opening = channel, opening
+
+    async def send(self, data: bytes) -> None:
+        await self._channel.send(data)
+
+    def end(self) -> None:
+        self._channel.end()
+
+    async def receive(self) -> bytes:
+        opening, self._opening = self._opening, b""
+        return opening or await self._channel.receive()
+
+
 def only_proxy(policy: Policy) -> Serve:
     """Answers a sandbox that has no session, as in `Supervisor(stream, only_proxy(Policy(["*"])))`."""
 
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> None:
         if method != METHOD:
             raise Problem(Code.DENIED, "A sandbox may not ask for that.")
-        await proxy(channel, policy)
+        await proxy(channel, policy, {})
 
     return serve
 
 
-async def proxy(channel: Channel, policy: Policy) -> None:
-    """A failure is answered in HTTP, for the app, and then raised, for the sandbox's log."""
+async def proxy(channel: Channel, policy: Policy, tunnels: Mapping[str, Callable[[Duplex], Awaitable[None]]]) -> None:
+    """`tunnels` carry the addresses that are not ours to dial.
+
+    A failure is answered in HTTP, for the app, and then raised, for the sandbox's log.
+    """
     received = bytearray()
     try:
         while b"\r\n\r\n" not in received and len(received) < MAX_HEAD:
@@ -52,17 +73,17 @@ async def proxy(channel: Channel, policy: Policy) -> None:
                 return
             received += data
         request = read_request(bytes(received))
-        far = await _connect(request, policy)
+        far = tunnels.get(str(request.target)) or await _connect(request, policy)
     except Problem as problem:
         status, body = STATUS.get(problem.code, "502 Bad Gateway"), f"Reflexbox: {problem.message}\n".encode()
         head = f"HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {len(body)}\r\nConnection: close"
         await channel.send(head.encode() + b"\r\n\r\n" + body)
         raise
-    with closing(far):
+    client = Client(channel, request.opening)
+    with closing(far) if isinstance(far, Socket) else nullcontext():
         if request.tunnel:
-            await channel.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        await far.send(request.opening)
-        await splice(channel, far)
+            await client.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        await (splice(client, far) if isinstance(far, Socket) else far(client))
 
 
 def read_request(received: bytes) -> Request:

@@ -16,6 +16,7 @@ from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import AppState, Launch, SessionInfo
 from reflexbox.orchestrator.changes.vault import Vault
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.network.links import preview_link
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.lifecycle import AWAKE, TRANSITIONS, Change
@@ -95,6 +96,10 @@ class Session:
 
     def info(self) -> SessionInfo:
         derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": bool(self.link)}
+        ports = self.row.ports if self.row.state == "ready" else []
+        derived["ports"] = [
+            {"port": port, "preview": preview_link(self.hub.settings, self.row, port)} for port in ports
+        ]
         stored = {name: getattr(self.row, name) for name in SessionInfo.model_fields.keys() - derived.keys()}
         return SessionInfo.model_validate(stored | derived)
 
@@ -148,6 +153,12 @@ class Session:
                 raise Problem(Code.NOT_FOUND, f"Session {self.id} was removed.")
             return self._supervisor if self._supervisor and self.connected else await self._wake()
 
+    def running(self) -> Supervisor:
+        """For what must never wake a sandbox, such as a visitor to one of its ports."""
+        if not (self._supervisor and self.connected):
+            raise Problem(Code.UNAVAILABLE, "The session is stopped.")
+        return self._supervisor
+
     async def reconnect(self) -> None:
         """Mend a lost stream, unless the session was stopped in the meantime."""
         async with self._changing:
@@ -190,6 +201,8 @@ class Session:
             await runtime.start(sandbox, self.toolchain, self.progress)
             supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
             app = await supervisor.ask(AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20)
+            if self.row.reach and self.row.runtime != "local":  # which shares the machine's network
+                await supervisor.ask(object, "ports.reach", addresses=self.row.reach)
         except BaseException as error:
             await self.disconnect()
             if isinstance(error, Problem):

@@ -69,6 +69,10 @@ class SessionRow(Table):
     version: Mapped[str | None]
     app: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """The supervisor's last word on the app."""
+    allow_hosts: Mapped[list[str]] = mapped_column(JSON, default=list, server_default="[]")
+    reach: Mapped[list[str]] = mapped_column(JSON, default=list, server_default="[]")
+    ports: Mapped[list[int]] = mapped_column(JSON, default=list, server_default="[]")
+    preview_key: Mapped[str | None]
     event_cursor: Mapped[int] = mapped_column(BigInteger, default=0)
     """The number of the last supervisor event that was handled."""
     forked_from: Mapped[str | None]

@@ -13,6 +13,7 @@ from reflexbox.wire.channel import CHUNK, Channel
 
 # A session's leader takes as its controlling terminal the first one that it opens. Ctrl-C and jobs depend on that.
 ON_TERMINAL = 'exec bash "$@" <>"$0" >&0 2>&0'
+END_OF_INPUT = b"\x04"
 
 _terminals: dict[str, int] = {}
 
@@ -84,3 +85,7 @@ async def _type(channel: Channel, master: int) -> None:
                 keys = keys[os.write(master, keys) :]
             except BlockingIOError:  # a long paste, which the program has yet to read
                 await asyncio.sleep(0.01)
+    with suppress(BlockingIOError):
+        while True:  # piped input has ended, and each program that reads on must be told so
+            await asyncio.sleep(0.2)
+            os.write(master, END_OF_INPUT)

@@ -1,0 +1,160 @@
+"""HTTP requests to the app."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+from urllib.parse import quote, urlsplit
+
+from pydantic import BaseModel
+
+from reflexbox.client import is_loopback
+from reflexbox.errors import Code, Problem
+from reflexbox.models.tools import Reply
+from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator.network.exchange import exchange
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.toolbox import Call, doc, tool
+from reflexbox.orchestrator.tools.waiting import Port, wait
+
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+KEPT_BYTES = 2**18
+HELD_SECONDS = 3600
+FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
+OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
+
+_held: set[asyncio.Task[None]] = set()
+
+
+class Answer(BaseModel):
+    """Filled in as it arrives, so that a stream which never ends still shows its start."""
+
+    status: int | None = None
+    reason: str = ""
+    headers: list[tuple[str, str]] = []
+    body: str = ""
+    size: int = 0
+    complete: bool = False
+
+    def render(self) -> str:
+        head = "\n".join([f"{self.status} {self.reason}", *(f"{name}: {value}" for name, value in self.headers)])
+        head = rendering.clip(head, 3000)
+        room = rendering.BODY_BYTES - len(head.encode())
+        body = f"[{self.size} bytes that are not text]" if "\0" in self.body else rendering.clip(self.body, room)
+        return f"{head}\n\n{body}".rstrip() + ("" if self.complete else f"\n[The body goes on past {self.size} bytes.]")
+
+
+@tool("control")
+async def http_request(
+    call: Call,
+    url: Annotated[str, doc("A path such as /orders?page=2, or a URL on localhost.", max_length=8000)] = "/",
+    method: Annotated[Method, doc("Beyond GET and HEAD, it needs the write grant.")] = "GET",
+    port: Port = None,
+    headers: dict[str, str] | None = None,
+    body: Annotated[str | dict[str, Any] | list[Any] | None, doc("Text, or a value to send as JSON.")] = None,
+    timeout: Annotated[int, doc("Milliseconds.", ge=1, le=600_000)] = 30_000,
+) -> Reply:
+    """Send an HTTP request to the app, and to nothing else. With one port open, `port` may be left out.
+
+    Redirects are not followed. If the debugger pauses the app, this returns and the request stays open.
+    """
+    session = call.session
+    given = {name.lower(): value for name, value in (headers or {}).items() if name.lower() not in FRAMING}
+    if method not in ("GET", "HEAD") or body is not None or OVERRIDES & given.keys():
+        call.need("write", "A request that is not a plain GET or HEAD")
+    target, named_port = _read_url(url)
+    port = port or named_port or await _only_port(session)
+    content = (body if isinstance(body, str) else "" if body is None else json.dumps(body)).encode(errors="replace")
+    usual = {"host": f"localhost:{port}", "accept": "*/*", "user-agent": "reflexbox"}
+    if isinstance(body, dict | list):
+        usual["content-type"] = "application/json"
+    if content or method not in ("GET", "HEAD"):
+        usual["content-length"] = str(len(content))
+
+    answer = Answer()
+    fetching = asyncio.create_task(_fetch(session, port, method, target, usual | given, content, answer))
+    watching = asyncio.create_task(wait(session, timeout / 1000, through_exit=True))
+    paused = False
+    try:
+        await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
+        if fetching.done():
+            await _explained(session, fetching)
+            return Reply(text=answer.render(), data=answer)
+        waited = watching.result()
+        if paused := waited.outcome == "stop":
+            _hold(session, fetching, f"{method} {target}", answer)
+            text = "The request stays open, and the log will have its answer once the app is resumed."
+        else:
+            text = answer.render() if answer.status else f"No answer in {timeout / 1000:g} s: it is still running."
+        return Reply(text=f"{text}\n{rendering.app_state(waited.app)}", data=answer)
+    finally:
+        watching.cancel()
+        if not paused:
+            fetching.cancel()
+
+
+def _read_url(url: str) -> tuple[str, int | None]:
+    """The request's target, and the port if the URL has one."""
+    try:
+        parts = urlsplit(f"//localhost{url}" if url.startswith("/") else url if "://" in url else f"//{url}")
+        if parts.scheme in ("", "http") and (is_loopback(parts.hostname or "") or parts.hostname == "0.0.0.0"):
+            target = (parts.path or "/") + (parts.query and f"?{parts.query}")
+            return quote(target, safe="%/?&=:;,+@!$'()*[]"), parts.port
+    except ValueError:
+        pass
+    raise Problem(Code.INVALID, "This reaches only the app. Give a path such as /health, or http://localhost:PORT/.")
+
+
+async def _only_port(session: Session) -> int:
+    match (await wait(session, 0)).ports:
+        case [port]:
+            return port
+        case []:
+            raise Problem(Code.CONFLICT, "The app has no port open. wait_for waits for one.")
+        case ports:
+            raise Problem(Code.INVALID, f"Say which port: {', '.join(map(str, ports))}.")
+
+
+async def _fetch(
+    session: Session, port: int, method: str, target: str, headers: dict[str, str], content: bytes, answer: Answer
+) -> None:
+    async def upload() -> AsyncIterator[bytes]:
+        yield content
+
+    encoded = [(name.encode(errors="replace"), value.encode(errors="replace")) for name, value in headers.items()]
+    sandbox, kept = (await session.supervisor()).peer, bytearray()
+    async with exchange(sandbox, port, method, target.encode(), encoded, upload()) as response:
+        answer.status, answer.reason = response.status, response.reason
+        answer.headers = [(name.decode(), value.decode(errors="replace")) for name, value in response.headers]
+        async for data in response.body:
+            kept += data
+            answer.body, answer.size = kept[:KEPT_BYTES].decode(errors="replace"), len(kept)
+            if len(kept) > KEPT_BYTES:
+                return
+    answer.complete = True
+
+
+async def _explained(session: Session, fetching: asyncio.Task[None]) -> None:
+    """A request that kills the app is best explained by how the app ended."""
+    try:
+        await fetching
+    except Problem as problem:
+        if problem.code != Code.UNAVAILABLE:
+            raise
+        app = (await wait(session, 0.5)).app
+        raise Problem(problem.code, f"{problem.message} {rendering.app_state(app)}") from None
+
+
+def _hold(session: Session, fetching: asyncio.Task[None], title: str, answer: Answer) -> None:
+    """Hanging up would make many servers cancel the very handler that is being debugged."""
+
+    async def report() -> None:
+        with suppress(Problem, TimeoutError):
+            await asyncio.wait_for(fetching, HELD_SECONDS)
+            text = f"{title} was answered: {answer.status} {answer.reason} {' '.join(answer.body[:500].split())}"
+            await session.running().ask(int, "logs.note", text=text, stream="system")
+
+    task = asyncio.create_task(report())
+    _held.add(task)
+    task.add_done_callback(_held.discard)

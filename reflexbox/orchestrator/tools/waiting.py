@@ -1,0 +1,65 @@
+"""Waiting for the app to get somewhere."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.logs import Line, LogPage
+from reflexbox.models.sessions import AppState, Text
+from reflexbox.models.tools import Reply
+from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.toolbox import Call, doc, tool
+
+Port = Annotated[int | None, doc("A port that the app listens on.", gt=0, lt=2**16)]
+TAIL_LINES = 10
+
+
+class Waited(BaseModel):
+    outcome: Literal["pattern", "port", "stop", "exit", "timeout"]
+    """What ended the wait."""
+    line: Line | None
+    ports: list[int]
+    app: AppState
+
+
+async def wait(session: Session, seconds: float, **conditions: Any) -> Waited:
+    """Until a condition holds, the debugger pauses the app, or it exits."""
+    return await session.ask(Waited, "waiting.until", wait=seconds, **conditions)
+
+
+@tool("view")
+async def wait_for(
+    call: Call,
+    pattern: Annotated[
+        Text | None, doc("A regular expression for a line of output, ignoring case.", min_length=1, max_length=2000)
+    ] = None,
+    port: Port = None,
+    exit: Annotated[bool, doc("Wait for the app to end.")] = False,
+    stop: Annotated[bool, doc("Wait for the debugger to pause the app.")] = False,
+    after: Annotated[int | None, doc("Match only past this log line. By default, all of this start.", ge=0)] = None,
+    timeout: Annotated[int, doc("Milliseconds.", ge=0, le=600_000)] = 30_000,
+) -> Reply:
+    """Wait for a line of output, an open port, an exit or a debugger stop, in place of polling.
+
+    Any wait also ends when the app exits or the debugger pauses it.
+    """
+    if not (pattern or port or exit or stop):
+        raise Problem(Code.INVALID, "Say what to wait for: pattern, port, exit or stop.")
+    waited = await wait(call.session, timeout / 1000, pattern=pattern, port=port, after=after)
+    if waited.line:
+        return Reply(text=f"Matched: {rendering.log_line(waited.line)}", data=waited)
+    if waited.outcome == "port":
+        return Reply(text=f"Port {port} is open.", data=waited)
+    rows = [rendering.app_state(waited.app)]
+    if waited.outcome == "timeout":
+        standing = ", and the app is still running" if waited.app.alive else ""
+        rows.insert(0, f"Waited {timeout / 1000:g} s{standing}.")
+    if pattern:
+        rows.append("No line matched.")
+    if port:
+        rows.append(f"Port {port} is not open. Open ports: {', '.join(map(str, waited.ports)) or 'none'}.")
+    page = await call.session.ask(LogPage, "logs.read", after=None, count=TAIL_LINES)
+    rows += rendering.log_tail(page, waited.app.first_line - 1, limit=3000)
+    return Reply(text="\n".join(rows), data=waited)

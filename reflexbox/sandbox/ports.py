@@ -1,0 +1,72 @@
+"""Notices the ports that the app, or anything started from a shell, listens on."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reflexbox.wire.addresses import MAX_PORTS
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.box import Box
+
+SANDBOX_MARK = "REFLEXBOX_SANDBOX"
+EAGER_SECONDS = 10
+"""For this long after a start, when servers open their ports, we look more often."""
+
+
+class Ports:
+    def __init__(self, box: "Box") -> None:
+        self.open: dict[int, str] = {}
+        """The address that each port is bound to."""
+        self._box = box
+        self._sockets: set[str] | None = None
+        self._looking = asyncio.Lock()
+        self._watching = asyncio.create_task(self._watch())
+        box.journal.emit("ports", {"ports": []})
+
+    async def look(self) -> dict[int, str]:
+        async with self._looking:
+            sockets = _listening_sockets()
+            if sockets is None or sockets != self._sockets:
+                found = dict(sorted((await asyncio.to_thread(_app_ports)).items()))
+                if found.keys() != self.open.keys():
+                    self._box.journal.emit("ports", {"ports": list(found)[:MAX_PORTS]})
+                self.open, self._sockets = found, sockets
+        return self.open
+
+    async def _watch(self) -> None:
+        while True:
+            eager = time.time() - (self._box.app.status.started_at or time.time()) < EAGER_SECONDS
+            await asyncio.sleep(0.25 if eager else 1)
+            with suppress(RuntimeError, OSError):  # under a fork bomb there is no thread to be had
+                await self.look()
+
+
+def _listening_sockets() -> set[str] | None:
+    """A cheap sign of change, where the system gives one. Asking each process costs far more."""
+    tables = [path for path in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if path.exists()]
+    rows = (row.split() for table in tables for row in table.read_text().splitlines() if " 0A " in row)
+    return {row[9] for row in rows} if tables else None
+
+
+def _app_ports() -> dict[int, str]:
+    import psutil
+
+    ports = {}
+    descendants = set(psutil.Process().children(recursive=True))
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process in descendants or _is_orphan(process):
+                for socket in process.net_connections("tcp"):
+                    if socket.status == psutil.CONN_LISTEN:
+                        ports[socket.laddr.port] = socket.laddr.ip
+    return ports
+
+
+def _is_orphan(process: Any) -> bool:
+    """In a container, orphans become our children. On the local runtime only their mark tells."""
+    mark = os.environ.get(SANDBOX_MARK)
+    return bool(mark) and process.pid != os.getpid() and process.environ().get(SANDBOX_MARK) == mark
