@@ -1,6 +1,5 @@
 """The step between a compiled language's source and its program."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +45,6 @@ class Build:
         finally:
             await child.end_tree()
         if status:
-            command = shlex.join(map(str, argv[:2]))
             # A compiler reports the death of one of its own processes as a plain failure.
             ending = endings.describe(-9 if endings.oom_kills() > oom_kills else status, oom_kills)
-            raise BuildFailed(endings.exit_code(status), f"did not compile: `{command}` {ending}")
+            raise BuildFailed(endings.exit_code(status), f"did not compile: `{argv[0]}` {ending}")

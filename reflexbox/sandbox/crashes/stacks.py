@@ -85,7 +85,7 @@ def parse_dotnet(lines: list[str]) -> Json | None:
         if nested and (call := DOTNET_CALL.match(line)):
             nested[-1]["frames"].append({"function": call[1], "file": call[2], "line": int(call[3] or 0)})
         elif named and ("---> " in line if errors else not logged or "Exception" in named[1]):
-            error = {"type": named[1], "message": named[2] or "", "frames": []}
+            error: Json = {"type": named[1], "message": named[2] or "", "frames": []}
             if nested and "(Inner Exception #" in line:
                 nested[-1].setdefault("members", []).append(error)
             elif nested:

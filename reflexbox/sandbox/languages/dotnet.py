@@ -3,17 +3,18 @@ from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
+from reflexbox.sandbox.debug import netcoredbg
 from reflexbox.sandbox.languages import Launch, relative
 
 PROJECTS = "*.[cf]sproj"
 RUNNABLE = re.compile(rb"<OutputType>\s*(Win)?Exe|Microsoft\.NET\.Sdk\.(Web|Worker)", re.IGNORECASE)
 FLAGS = (
     "--disable-build-servers",  # they would outlive the build
-    "-terminalLogger:off",
-    "-verbosity:quiet",
-    "-consoleLoggerParameters:NoSummary",
+    "-v:quiet",
     # Each of these would go to the network, even for a project with no packages.
-    "-property:NuGetAudit=false;UseAppHost=false;PublishAot=false",
+    "-p:NuGetAudit=false",
+    "-p:UseAppHost=false",
+    "-p:PublishAot=false",
 )
 
 
@@ -43,8 +44,12 @@ def _runs(project: Path) -> bool:
 async def build(job: Build) -> list[str]:
     project, told = _project(job), job.products / "dotnet-target"
     told.unlink(missing_ok=True)
-    ask = ("-target:Build", "-getProperty:TargetPath", f"-getResultOutputFile:{told}")
+    ask = ("-t:Build", "--getProperty:TargetPath", f"--getResultOutputFile:{told}")
+    job.env["DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK"] = "1"
     await job.run("dotnet", "build", project, *FLAGS, *ask, cwd=project.parent)
     if not (assembly := told.read_text().strip()):
         raise Problem(Code.INVALID, f"{project.name} has several frameworks. Choose one: -e TargetFramework=net10.0.")
     return ["dotnet", assembly]
+
+
+debugger = netcoredbg.adapter

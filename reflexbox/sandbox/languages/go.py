@@ -3,6 +3,7 @@ from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
+from reflexbox.sandbox.debug import delve
 from reflexbox.sandbox.languages import Launch, relative
 
 MAIN_PACKAGE = re.compile(rb"^(?:\xef\xbb\xbf)?package main\b", re.MULTILINE)
@@ -49,3 +50,6 @@ async def build(job: Build) -> list[str]:
     flags = ["-gcflags=all=-N -l"] if job.debug else []
     await job.run("go", "build", "-buildvcs=false", "-trimpath=false", *flags, "-o", program, *sources, cwd=folder)
     return [str(program)]
+
+
+debugger = delve.adapter

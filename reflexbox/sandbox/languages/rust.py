@@ -4,6 +4,7 @@ from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
+from reflexbox.sandbox.debug import lldb
 from reflexbox.sandbox.languages import Launch, relative
 
 Json = dict[str, Any]
@@ -60,3 +61,6 @@ def _choose(packages: list[Json], entry: Path, folder: Path) -> tuple[Json, Json
         raise Problem(Code.INVALID, "This package has no program. For its tests, use --command 'cargo test'.")
     sources = ", ".join(relative(Path(target["src_path"]), folder) for _, target in found)
     raise Problem(Code.INVALID, f"There are several programs. Name one of {sources}.")
+
+
+debugger = lldb.adapter

@@ -106,7 +106,7 @@ def install() -> None:
     precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
     ours = sys.excepthook
     # Typer and Rich put their own hook in place of ours.
-    atexit.register(lambda: sys.excepthook is ours or report(getattr(sys, "last_value", None), "uncaught", "exit"))
+    atexit.register(lambda: report(sys.excepthook is not ours and getattr(sys, "last_value", None), "uncaught", "exit"))
     sys.meta_path.insert(0, HookOnImport)
     for name in HOOKS.keys() & MODULES.keys():
         hook(MODULES[name])

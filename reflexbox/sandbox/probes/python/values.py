@@ -14,8 +14,8 @@ CHARACTERS = 200
 PLAIN_TYPES = {"NoneType", "bool", "int", "float", "complex", "range", "ellipsis", "function", "generator", "coroutine"}
 PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
 """Their reprs are brief and harmless."""
-BRACKETS: "dict[Any, str]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
-SLOT = type(type(lambda: 0).__globals__)  # type: ignore[misc]
+BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
+SLOT = type(vars(slice)["start"])
 
 
 def show(value: "Any", depth: int = 3, room: int = 600) -> str:
@@ -46,25 +46,29 @@ def _show(value: "Any", depth: int, room: int) -> str:
             return f"{name}({base.__repr__(value)})"
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         fields = dict(zip(kind._fields, tuple.__iter__(value), strict=False))
-    elif base := next((base for base in kind.__mro__ if base in BRACKETS or base is _deque()), None):
+    elif base := _container(kind):
         pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
         left, right = BRACKETS.get(base, "[]")
-        return f"{left}{body}{right}" if kind in (dict, list, tuple) or (kind is set and body) else f"{name}({body})"
+        return f"{left}{body}{right}" if kind in (dict, list, tuple) else f"{name}({left}{body}{right})"
     elif issubclass(kind, BaseException):
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
     if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
         return f"<{name}>"
+    if module.partition(".")[0] in sys.stdlib_module_names and not issubclass(kind, tuple | BaseException):
+        depth = min(depth, 2)
+        fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
 
 
-def _deque() -> object:
-    return getattr(sys.modules.get("collections"), "deque", None)
+def _container(kind: type) -> "Any":
+    deque = getattr(sys.modules.get("collections"), "deque", None)
+    return next((base for base in kind.__mro__ if base in BRACKETS or base is deque), None)
 
 
 def _fields(value: object) -> "dict[str, Any]":
-    found = {}
+    found: dict[str, Any] = {}
     for base in type(value).__mro__:
         for name, member in vars(base).items() if "__slots__" in vars(base) or "__dict__" in vars(base) else ():
             try:
@@ -84,7 +88,7 @@ def _listed(pairs: "Iterable[tuple[Any, Any]]", size: int, joint: str, depth: in
     for key, item in islice(pairs, ITEMS if depth else 0):
         if room <= 0:
             break
-        label = {"": "", "=": key}[joint] if joint != ": " else show(key, 1, 60)
+        label = show(key, 1, 60) if joint == ": " else key or ""
         parts.append(f"{label}{joint}{show(item, depth - 1, room if size == 1 else room // 2)}")
         room -= len(parts[-1]) + 2
     return ", ".join(parts + [f"…{size - len(parts)} more"] * (size > len(parts)))

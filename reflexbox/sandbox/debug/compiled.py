@@ -1,0 +1,15 @@
+"""What the adapters of compiled languages share."""
+
+import shutil
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.adapter import Setup
+
+
+def find_adapter(setup: Setup, name: str, absent: str, folder: str = "") -> str:
+    """The adapter's program, if it can debug this launch."""
+    if setup.launch.command:
+        raise Problem(Code.UNAVAILABLE, f"{name} cannot debug a --command. Give the program's file or folder instead.")
+    if path := shutil.which(name, path=":".join(filter(None, [setup.env.get("PATH"), folder]))):
+        return path
+    raise Problem(Code.UNAVAILABLE, f"{name} is not installed, so the app runs without a debugger. {absent}")

@@ -1,0 +1,44 @@
+"""Rust under lldb-dap, with the formatters of the toolchain that built it."""
+
+import shutil
+from pathlib import Path
+
+from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.compiled import find_adapter
+
+
+class Lldb(Adapter):
+    def variable(self, variable: Json) -> Json | None:
+        if variable["name"] == "[raw]":
+            return None
+        is_text = str(variable.get("value", "")).endswith('"')  # its children would be its bytes
+        return variable | {"variablesReference": 0} if is_text else variable
+
+
+def _formatters(env: dict[str, str]) -> list[str]:
+    folder = Path(shutil.which("rustc", path=env.get("PATH")) or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"
+    loaders = {"lldb_lookup.py": "command script import", "lldb_commands": "command source -s true"}
+    return [f"{command} '{folder / name}'" for name, command in loaders.items() if (folder / name).exists()]
+
+
+def adapter(setup: Setup) -> Adapter:
+    lldb = find_adapter(setup, "lldb-dap", "Install LLDB, or use the Docker runtime.")
+    program, *args = setup.plan.argv
+    settings = ["target.disable-aslr false", "symbols.enable-external-lookup false"]  # seccomp forbids the first
+    return Lldb(
+        name="lldb-dap",
+        app=None,
+        argv=[lldb],
+        transport="stdio",
+        request="launch",
+        arguments={
+            "program": program,
+            "args": args,
+            "cwd": str(setup.plan.cwd),
+            "runInTerminal": True,
+            "initCommands": [*(f"settings set {setting}" for setting in settings), *_formatters(setup.env)],
+            "enableAutoVariableSummaries": True,
+        },
+        function_breakpoints=["rust_panic"],
+        evaluate_context="watch",
+    )

@@ -1,0 +1,36 @@
+""".NET under netcoredbg, written from its source. It keeps the program's stdin, and sends its output as events."""
+
+from dataclasses import replace
+
+from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.compiled import find_adapter
+
+ABSENT = (
+    "The .NET image gets it from GitHub when it is built: once that can be reached, remove the image and run again."
+)
+
+
+class Netcoredbg(Adapter):
+    def variable(self, variable: Json) -> Json | None:
+        return None if variable["name"] in ("Static members", "$exception") else variable
+
+    def exception(self, info: Json) -> tuple[str | None, str | None]:
+        details = info.get("details") or {}
+        return details.get("fullTypeName"), details.get("message")
+
+
+def adapter(setup: Setup) -> Adapter:
+    netcoredbg = find_adapter(setup, "netcoredbg", ABSENT, folder="/opt/netcoredbg")
+    _, assembly, *args = setup.plan.argv
+    # Its own --server would listen on every interface.
+    argv = ["socat", f"TCP-LISTEN:{setup.port},bind=127.0.0.1,nodelay", f"EXEC:{netcoredbg} --interpreter=vscode"]
+    return Netcoredbg(
+        name="netcoredbg",
+        app=replace(setup.plan, argv=argv),
+        argv=None,
+        transport="connect",
+        request="launch",
+        arguments={"program": assembly, "args": args, "cwd": str(setup.plan.cwd), "justMyCode": True},
+        exception_filters=["user-unhandled"],  # one that nothing handles stops it unasked
+        wraps_app=True,
+    )
