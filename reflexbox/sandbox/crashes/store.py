@@ -5,6 +5,7 @@ import json
 import time
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,9 +57,10 @@ class Crashes:
         self._unnoted: list[Json] = []
         self._noted = 0
         self._cwd = box.workspace.root
+        self._half: tuple[int, bool] | None = None
         self._secrets: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
-        self._readers = {stream: Reader(self.add) for stream in ("stdout", "stderr")}
+        self._readers = {stream: Reader(partial(self.add_half, printed=True)) for stream in ("stdout", "stderr")}
         saved = []
         for path in self._folder.glob("*.json"):
             with suppress(OSError, ValueError, KeyError, TypeError):  # an app can write here
@@ -73,13 +75,14 @@ class Crashes:
         """The app starts."""
         self._cwd = cwd
         self._secrets = {secret for name in env.keys() - {"PWD"} for secret in secrets.hidden(name, f"'{env[name]}'")}
-        self._noted = 0
+        self._noted, self._half = 0, None
 
     def read(self, stream: str, data: bytes) -> None:
         """Go, Rust and .NET print their crashes."""
         self._readers[stream].feed(data)
 
-    def add(self, report: Json) -> None:
+    def add(self, report: Json) -> int:
+        """Returns the crash's signature."""
         now, start = time.time(), self._box.app.status.starts
         signature = _signature(report["error"])
         known = self.kept.get(signature)
@@ -103,9 +106,34 @@ class Crashes:
             self._noted += 1
             self._unnoted = [*self._unnoted[-NOTED_PER_START:], crash]
         self._timer = self._timer or asyncio.get_running_loop().call_later(TELL_SECONDS, self._tell)
+        return signature
+
+    def add_half(self, report: Json, *, printed: bool) -> None:
+        """The runtime prints a crash and the debugger stops it, in either order. One has the words, one the locals."""
+        half, self._half = self._half, None
+        first = self.kept.get(half[0]) if half and half[1] != printed else None
+        second = first and self._example(report)
+        if not (half and first and second and first["place"] == second["place"]):
+            self._half = self.add(report), printed
+            return
+        words, values = (second, first) if printed else (first, second)
+        seen = {(frame["file"], frame["line"]): frame["locals"] for frame in reversed(values["error"]["frames"])}
+        for frame in words["error"]["frames"]:
+            frame["locals"] = seen.pop((frame["file"], frame["line"]), [])
+        first |= {name: words[name] for name in ("title", "thread", "error")}
+        self._untold.add(half[0])
+        self._tell()
+
+    def last_printed(self) -> str | None:
+        """The title of a crash that the app has just printed."""
+        if child := self._box.app.child:
+            child.drain()
+        self.settle()
+        crash = self.kept.get(self._half[0]) if self._half and self._half[1] else None
+        return crash["title"] if crash else None
 
     def settle(self) -> None:
-        """The app has ended: take in and tell all that it reported."""
+        """The app has ended or stopped: take in and tell all that it reported."""
         self._box.probes.drain()
         for reader in self._readers.values():
             reader.finish()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import languages
-from reflexbox.sandbox.debug import values
+from reflexbox.sandbox.debug import crashing, values
 from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
@@ -182,6 +182,7 @@ class Debugger:
         functions = halt.target.adapter.function_breakpoints
         if "breakpoint" in reason and any(name in halt.top.name for name in functions):
             reason = "exception"
+            halt.event.update(text=self.box.crashes.last_printed() or "panic", description=None)
         if self._pausing is halt.target and reason != "exception":
             reason = "pause"
         with suppress(Problem):  # what cannot be passed over is shown
@@ -198,6 +199,8 @@ class Debugger:
             self.trace.finish("unfinished")
             await self.rebind()
         stop = await self._reporter.stop(halt, reason, hit)
+        if reason == "exception":
+            await crashing.record(self.box, halt, stop.report["exception"])
         stepped = self._step and self._step.start.target is halt.target
         if stepped:
             self._step = None

@@ -46,7 +46,7 @@ def listed(frames: list[Frame], first: int) -> list[Json]:
 
 async def exception(halt: Halt) -> str:
     words = halt.event.get("text"), halt.event.get("description")
-    if halt.target.capabilities.get("supportsExceptionInfoRequest"):
+    if halt.reason == "exception" and halt.target.capabilities.get("supportsExceptionInfoRequest"):
         with suppress(Problem):
             info = await halt.target.ask("exceptionInfo", threadId=halt.thread)
             words = halt.target.adapter.exception(info)

@@ -1,10 +1,13 @@
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
-from reflexbox.sandbox.debug import netcoredbg
 from reflexbox.sandbox.languages import Launch, relative
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.adapter import Adapter, Setup
 
 PROJECTS = "*.[cf]sproj"
 RUNNABLE = re.compile(rb"<OutputType>\s*(Win)?Exe|Microsoft\.NET\.Sdk\.(Web|Worker)", re.IGNORECASE)
@@ -52,4 +55,7 @@ async def build(job: Build) -> list[str]:
     return ["dotnet", assembly]
 
 
-debugger = netcoredbg.adapter
+def debugger(setup: "Setup") -> "Adapter":
+    from reflexbox.sandbox.debug.netcoredbg import adapter
+
+    return adapter(setup)

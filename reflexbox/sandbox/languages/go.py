@@ -1,10 +1,13 @@
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
-from reflexbox.sandbox.debug import delve
 from reflexbox.sandbox.languages import Launch, relative
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.adapter import Adapter, Setup
 
 MAIN_PACKAGE = re.compile(rb"^(?:\xef\xbb\xbf)?package main\b", re.MULTILINE)
 MAIN_FUNCTION = re.compile(rb"^func main\(", re.MULTILINE)
@@ -52,4 +55,7 @@ async def build(job: Build) -> list[str]:
     return [str(program)]
 
 
-debugger = delve.adapter
+def debugger(setup: "Setup") -> "Adapter":
+    from reflexbox.sandbox.debug.delve import adapter
+
+    return adapter(setup)

@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.building import Build
-from reflexbox.sandbox.debug import lldb
 from reflexbox.sandbox.languages import Launch, relative
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.adapter import Adapter, Setup
 
 Json = dict[str, Any]
 
@@ -63,4 +65,7 @@ def _choose(packages: list[Json], entry: Path, folder: Path) -> tuple[Json, Json
     raise Problem(Code.INVALID, f"There are several programs. Name one of {sources}.")
 
 
-debugger = lldb.adapter
+def debugger(setup: "Setup") -> "Adapter":
+    from reflexbox.sandbox.debug.lldb import adapter
+
+    return adapter(setup)

@@ -9,15 +9,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = __file__.rpartition("/")[0]
-MODULES = sys.modules  # `sys` is emptied at exit, when asyncio may still have a task to complain of
+PACKAGE = type(sys)("_reflexbox")
+PACKAGE.__path__ = [FOLDER]
 
 
 def part(name: str) -> "Any":
     """Another file of the probe. They are loaded when needed, under a name that no project has."""
-    if f"_reflexbox.{name}" not in MODULES:
-        MODULES.setdefault("_reflexbox", type(sys)("_reflexbox")).__path__ = [FOLDER]
-        __import__(f"_reflexbox.{name}")
-    return MODULES[f"_reflexbox.{name}"]
+    if not hasattr(PACKAGE, name):
+        sys.modules[PACKAGE.__name__] = PACKAGE
+        __import__(f"{PACKAGE.__name__}.{name}")
+    return getattr(PACKAGE, name)
 
 
 def report(error: "Any", origin: str, site: object = None) -> None:
@@ -102,27 +103,27 @@ class HookOnImport:
 def install() -> None:
     precede(sys, "excepthook", lambda kind, error, trace: report(error, "uncaught"))
     precede(sys, "unraisablehook", failed)
-    threading = MODULES.get("threading")
+    threading = sys.modules.get("threading")
     precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
     ours = sys.excepthook
     # Typer and Rich put their own hook in place of ours.
     atexit.register(lambda: report(sys.excepthook is not ours and getattr(sys, "last_value", None), "uncaught", "exit"))
     sys.meta_path.insert(0, HookOnImport)
-    for name in HOOKS.keys() & MODULES.keys():
-        hook(MODULES[name])
+    for name in HOOKS.keys() & sys.modules.keys():
+        hook(sys.modules[name])
 
 
 def step_aside() -> None:
     """Leave the path as it would have been, and run the `sitecustomize` that this one hides."""
     sys.path[:] = [entry for entry in sys.path if entry != FOLDER]
-    this = MODULES.pop(__name__)
+    this = sys.modules.pop(__name__)
     try:
         __import__(__name__)
     except ImportError as error:
         if error.name != __name__:
             raise
     finally:
-        MODULES.setdefault(__name__, this)
+        sys.modules.setdefault(__name__, this)
         if sys.version_info >= (3, 10):  # noqa: UP036 (the app may start any Python)
             install()
 
