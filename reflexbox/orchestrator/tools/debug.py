@@ -43,6 +43,8 @@ async def debug_set_breakpoint(
     prompt: Annotated[Text | None, doc("What to look into when it is hit.", max_length=2000)] = None,
 ) -> Reply:
     """Set a breakpoint, before or while the app runs. It survives restarts and follows its line through edits."""
+    if not call.by_agent:  # a person counts lines in their own copy
+        await sync(call.session)
     options = {"condition": condition, "hit_count": hit_count, "log_message": log_message, "prompt": prompt}
     wanted = [{"file": file, "line": line} | options]
     [placed] = await call.session.ask(tuple[Breakpoint], "debug.set_breakpoints", wanted=wanted)

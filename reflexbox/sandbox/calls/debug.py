@@ -4,12 +4,12 @@ from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.debug import functions, values
 from reflexbox.sandbox.debug.adapter import Json
+from reflexbox.sandbox.debug.ide import Ide
 from reflexbox.sandbox.debug.tracing import Trace
 from reflexbox.sandbox.secrets import mask_text
 from reflexbox.wire.channel import Channel
 
 PAGE = 50
-RESULT_CHARACTERS = 1500
 CALL_SECONDS = 20
 """How long past its wait a trace may go on, to finish a call that it is in."""
 
@@ -74,7 +74,7 @@ async def variables(
 async def evaluate(box: Box, channel: Channel, expression: str, frame: int | None) -> Json:
     stop = box.debugger.require_stop()
     try:
-        return vars(await values.evaluate(stop.halt.target, expression, stop.frame(frame), RESULT_CHARACTERS))
+        return vars(await values.evaluate(stop.halt.target, expression, stop.frame(frame), values.RESULT))
     except Problem as problem:
         words = problem.message
         last = words.splitlines()[-1] if words.startswith("Traceback") else words
@@ -117,3 +117,8 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
         debugger.trace = None
         await debugger.rebind()
     return await state(box, channel) | {"trace": report}
+
+
+async def attach(box: Box, channel: Channel, root: str) -> None:
+    """Speak the protocol with an IDE, whose copy of the project is at `root`."""
+    await Ide(box.debugger, channel, root).run()

@@ -64,6 +64,10 @@ class Adapter:
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""
     evaluate_context: str = "repl"
 
+    def frame(self, frame: Json) -> Json:
+        """A DAP `StackFrame` as it should be shown."""
+        return frame
+
     def is_library(self, frame: Json, root: Path) -> bool:
         """Whether to fold this DAP `StackFrame`. A step never ends in one."""
         path = Path(frame.get("source", {}).get("path") or "/")

@@ -112,6 +112,10 @@ class Debugger:
         line = bound.line if bound and bound.sent_line == breakpoint.line else breakpoint.line
         status = "pending" if not bound else "bound" if line == breakpoint.asked_line else "moved"
         message = None if bound else next((each.answer.get("message") for each in own), None)
+        with suppress(OSError, ValueError):
+            edited_at = (self.box.workspace.root / breakpoint.file).stat().st_mtime
+            if edited_at > max(target.started_at for target in self.targets):
+                message = "the file was edited after the app started, so restart_process first"
         return vars(breakpoint) | {"line": line, "status": status, "message": message}
 
     def announce(self, change: str) -> None:

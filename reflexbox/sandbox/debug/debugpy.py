@@ -24,11 +24,16 @@ ARGUMENTS = {
 
 
 class Debugpy(Adapter):
+    def frame(self, frame: Json) -> Json:
+        return frame | {"name": frame["name"].removesuffix(" (Current frame)")}
+
     def is_library(self, frame: Json, root: Path) -> bool:
         return super().is_library(frame, root) or frame["source"]["path"].endswith(">")
 
     def variable(self, variable: Json) -> Json | None:
         kind, name = variable.get("type"), variable["name"]
+        if kind == "ReflexboxRaised":
+            return variable | {"name": name.replace("(return)", "(raised)"), "variablesReference": 0}
         defined = kind in ("module", "function", "type", "ABCMeta") and re.search(
             rf"\b{re.escape(name)}\b", variable["value"]
         )

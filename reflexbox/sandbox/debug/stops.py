@@ -14,7 +14,7 @@ AROUND = 3
 SHOWN_FRAMES = 200
 
 
-@dataclass
+@dataclass(eq=False)
 class Stop:
     halt: Halt
     frames: list[Frame]
@@ -69,6 +69,8 @@ class Reporter:
         frame = halt.frames[focus] if halt.frames else halt.top
         lines = read_source(halt.target.root / frame.file) if frame.file else []
         around = range(max(1, frame.line - AROUND), min(len(lines), frame.line + AROUND) + 1)
+        filled = [line for line in around if lines[line - 1].strip()]
+        around = range(filled[0], filled[-1] + 1) if filled else range(0)
         self._stops += 1
         report = {
             "number": self._stops,

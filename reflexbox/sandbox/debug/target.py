@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,7 @@ class Target:
         self.initialized = asyncio.Event()
         self.stopped_events: asyncio.Queue[Json] = asyncio.Queue()
         self.halted = False
+        self.started_at = time.time()
         self._client = client
         self._binding = asyncio.Lock()
 
@@ -180,7 +182,7 @@ class Target:
         return reply | {"name": expression, "value": reply.get("result", "")}
 
     def _frame(self, frame: Json) -> Frame:
-        frame = frame | {"source": frame.get("source") or {}}
+        frame = self.adapter.frame(frame | {"source": frame.get("source") or {}})
         path = frame["source"].get("path")
         file = path and os.path.normpath(path).removeprefix(f"{self.root}/")
         library = self.adapter.is_library(frame, self.root)

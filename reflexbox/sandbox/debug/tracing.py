@@ -82,9 +82,9 @@ class Trace:
 
     async def enter(self, halt: Halt) -> None:
         recording = self.recording = Recording(halt)
-        named = set(re.findall(r"[\w$]+", self.function.signature))
-        found = await self._look(recording, halt)
-        recording.arguments = [each for each in found if each.name in named]
+        found = {each.name: each for each in await self._look(recording, halt)}
+        named = dict.fromkeys(re.findall(r"[\w$]+", self.function.signature))
+        recording.arguments = [found[name] for name in named if name in found]
 
     async def advance(self, halt: Halt) -> str:
         """The next move. `recording` is None afterwards if the call is over."""

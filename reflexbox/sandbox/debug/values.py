@@ -14,6 +14,8 @@ LOOK_SECONDS = 4
 MAX_LOCALS = 40
 SHOWN_CHILDREN = 12
 LINE = 200
+RESULT = 1500
+"""The characters of a variable in a list, and of an expression that was asked for."""
 INDEX = re.compile(r"\[?\d+\]?")
 QUALIFIERS = re.compile(r"\b[a-z_][\w/]*(?:::|\.)")
 

@@ -12,6 +12,7 @@ import sys
 from typing import Any
 
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.semaphore_tracker")
+SPARE_TOOL = 4
 
 
 def load(name: str, folders: list[str]) -> Any:
@@ -87,6 +88,59 @@ def step_into_own_code(api: Any, names: Any) -> None:
     api.PyDevdAPI.request_step = step
 
 
+class ReflexboxRaised:
+    """Stands where debugpy keeps a call's result."""
+
+    def __init__(self, words: str) -> None:
+        self._words = words
+
+    def __repr__(self) -> str:
+        return self._words
+
+
+def note_raised(frame: Any, words: str) -> None:
+    name = frame.f_code.co_name
+    results = frame.f_back.f_locals.setdefault(part("constants").RETURN_VALUES_DICT, {})
+    for key in [key for key in results if key.endswith(f".{name}")] or [name]:
+        results[key] = ReflexboxRaised(words)
+
+
+def stop_when_a_step_raises(pydevd: Any) -> None:
+    """From 3.12 on, debugpy loses a step when an exception takes its frame away. It should end in the caller."""
+    import threading
+
+    def unwound(code: object, offset: int, error: BaseException) -> None:
+        thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
+        info, frame = getattr(thread, "additional_info", None), sys._getframe(1)
+        if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
+            note_raised(frame, f"{type(error).__name__}: {error}")
+            debugger = pydevd.get_global_debugger()
+            debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
+            debugger.do_wait_suspend(thread, frame.f_back, "return", None)
+
+    monitoring = sys.monitoring  # type: ignore[attr-defined]
+    monitoring.use_tool_id(SPARE_TOOL, "reflexbox")
+    monitoring.register_callback(SPARE_TOOL, monitoring.events.PY_UNWIND, unwound)
+    monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND)
+
+
+def tell_raised_from_none(pydevd: Any) -> None:
+    """Before 3.12, a call that an exception ends looks as if it returned None, and the exception is not to be had."""
+    from dis import opname
+
+    wait = pydevd.PyDB.do_wait_suspend
+
+    def do_wait_suspend(self: object, thread: object, frame: object, event: str, *rest: Any, **options: Any) -> Any:
+        left: Any = sys._getframe()
+        while left and left.f_back is not frame:
+            left = left.f_back
+        if event == "return" and left and not opname[left.f_code.co_code[left.f_lasti]].startswith(("RETURN", "YIELD")):
+            note_raised(left, "an exception")
+        return wait(self, thread, frame, event, *rest, **options)
+
+    pydevd.PyDB.do_wait_suspend = do_wait_suspend
+
+
 def part(name: str) -> Any:
     return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
 
@@ -94,7 +148,9 @@ def part(name: str) -> Any:
 def connect(folder: str, port: int) -> None:
     debugpy = load("debugpy", [folder])
     debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
-    send_at_once(importlib.import_module("pydevd"))
+    pydevd = importlib.import_module("pydevd")
+    send_at_once(pydevd)
+    (stop_when_a_step_raises if hasattr(sys, "monitoring") else tell_raised_from_none)(pydevd)
     follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
     look_without_running(part("resolver"))
     interrupt_quietly(part("timeout"))
