@@ -24,6 +24,7 @@ class Offer(NamedTuple):
 
 
 OFFERED = {
+    "debug.attach": Offer("debug"),
     "terminal.run": Offer("shell", with_env=True),
     "terminal.resize": Offer("shell"),
 }
