@@ -21,7 +21,7 @@ from reflexbox.wire.languages import language_of_entry
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-PROJECT_KEYS = {"entry": str, "command": str, "include": list}
+PROJECT_KEYS = {"entry": str, "command": str, "setup": str, "include": list}
 GRANT_FLAGS: dict[str, tuple[tuple[str, ...], str]] = {
     "--write": (("write",), "Let the agent edit the sandbox's copy of the project."),
     "--shell": (("shell",), "Let the agent run commands in the sandbox."),
@@ -39,6 +39,8 @@ OPTIONS = [
     click.option("--include", multiple=True, metavar="GLOB", help="Copy these in even if they are ignored."),
     click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="Set a variable for the app."),
     click.option("--env-file", multiple=True, type=Path, metavar="FILE", help="Read variables from a file."),
+    click.option("--setup", metavar="COMMAND", help="Install dependencies with this; '' installs none."),
+    click.option("--image", help="Add the toolkit to your own Debian or Ubuntu based image, and run on that."),
     click.option("--node-args", default="", help="Options for Node."),
     click.option("-w", "--watch", is_flag=True, help="Restart the app when you edit its files."),
     click.option("-i", "--interactive", is_flag=True, help="Pass stdin to the app; the agent may type too."),
@@ -85,6 +87,7 @@ class Request:
     session: dict[str, Any]
     """The JSON of `models.sessions.NewSession`."""
     orders: Orders
+    has_env_file: bool
 
     @property
     def has_app(self) -> bool:
@@ -133,6 +136,8 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
             "node_args": node_args,
             "cwd": here.relative_to(root).as_posix() if here.is_relative_to(root) else ".",
             "interactive": flags["interactive"],
+            "setup": own.get("setup") if flags["setup"] is None else flags["setup"],
+            "image": flags["image"],
         },
         "env": read_env(flags["env_file"], flags["env"]),
         "runtime": settings.runtime,
@@ -151,7 +156,7 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
         publish=flags["publish"],
         mcp_configs=configs,
     )
-    return Request(settings, session, orders)
+    return Request(settings, session, orders, bool(flags["env_file"]))
 
 
 def _key(flag: str) -> str:

@@ -26,6 +26,8 @@ class Start:
         if request.orders.project.only_included:
             say("Your home folder is not a project, so only the entry is copied in. --root names a project.")
         created = client.post("/sessions", request.session)
+        if not (".env" in self._files or request.has_env_file) and (request.orders.project.root / ".env").is_file():
+            say("The project's .env is left out. To give the app its variables: --env-file .env")
         self.session: str = created["id"]
         if created["runtime"] == "local":  # the app is on this machine's ports already, and needs its own
             request.orders.publish = [(outer, inner) for outer, inner in request.orders.publish if outer != inner]
@@ -33,7 +35,7 @@ class Start:
         request.orders.save(self.session)
 
     def report(self, progress: Callable[[str], None]) -> None:
-        """Pass on the news of image builds from now on."""
+        """Pass on the news of image builds and installs from now on."""
 
         def follow() -> None:
             with suppress(Problem):

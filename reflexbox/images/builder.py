@@ -22,7 +22,7 @@ from docker.utils.config import load_general_config
 from docker.utils.proxy import ProxyConfig
 
 from reflexbox.errors import Code, Problem
-from reflexbox.images import debian, snapshot
+from reflexbox.images import debian, own, snapshot
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.debian import Progress
 from reflexbox.images.layers import LABEL, Layer, image_layer, toolkit_layer
@@ -50,7 +50,8 @@ class Images:
     def ensure(self, toolchain: Toolchain, progress: Progress) -> str:
         """The tag of the toolchain's image, once it exists."""
         try:
-            return self.ensure_layer(self.layer(toolchain), progress)
+            layer = self._own_layer(toolchain, toolchain.image, progress) if toolchain.image else self.layer(toolchain)
+            return self.ensure_layer(layer, progress)
         except (DockerException, OSError) as error:
             reason = getattr(error, "explanation", error)
             raise Problem(Code.UNAVAILABLE, f"Cannot build the {toolchain} image: {reason}") from None
@@ -63,9 +64,18 @@ class Images:
                 self._build(layer, self._ensure_parent(layer, progress), progress)
         return layer.tag
 
+    def _own_layer(self, toolchain: Toolchain, name: str, progress: Progress) -> Layer:
+        image_id = own.find(self._client, name, progress)
+        toolkit = own.layer(name, image_id)
+        if not debian.exists(self._client, toolkit.tag):
+            own.check(self._client, name, image_id)
+        return image_layer(toolchain, toolkit)
+
     def _ensure_parent(self, layer: Layer, progress: Progress) -> str:
         if isinstance(layer.parent, Layer):
             return self.ensure_layer(layer.parent, progress)
+        if layer.parent.startswith("sha256:"):  # the user's own
+            return layer.parent
         found = debian.find(self._client, self._settings)
         return found or debian.pull(self._client, self._settings, progress)
 
@@ -77,6 +87,7 @@ class Images:
         container = self._client.containers.create(
             parent,
             ["bash", "/build/recipe.sh"],
+            entrypoint=[""],
             user="root",
             working_dir="/",
             labels={LABEL: layer.title},

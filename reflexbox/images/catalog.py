@@ -48,9 +48,17 @@ class Toolchain:
 
     language: str = BASE
     version: str | None = None
+    """It may list alternatives, with `|` between them."""
+    image: str | None = None
+    """The user's own image, whose toolchain is used whatever the language."""
 
     def __str__(self) -> str:
-        return f"{self.language} {self.version}" if self.version else self.language
+        return self.image or (f"{self.language} {self.version}" if self.version else self.language)
+
+    def shares_image_with(self, other: "Toolchain") -> bool:
+        if self.image or other.image:
+            return self.image == other.image
+        return self.language == other.language and (self.language == BASE or self.constraint() == other.constraint())
 
     def constraint(self) -> str:
         """The version in conda's notation. Ranges that hold the default all share its image."""
@@ -59,6 +67,9 @@ class Toolchain:
             raise Problem(Code.INVALID, f"There is no image for {self.language!r}. Choose from {known}.")
         default = LANGUAGES[self.language].default
         wanted = "".join((self.version or default).split())
+        if "|" in wanted:
+            choices = [Toolchain(self.language, choice).constraint() for choice in wanted.split("|")]
+            return f"{default}.*" if f"{default}.*" in choices else "|".join(choices)
         clauses = []
         for text in wanted.split(","):
             if not (match := _CLAUSE.fullmatch(text)):

@@ -46,39 +46,41 @@ def toolkit_layer(debian: str) -> Layer:
         for source in ("apt", "pip", "conda")
     }
     commands = " ".join(sorted(tool["command"] for tool in tools))
-    files = recipe(_script("toolkit"), COMMANDS=commands, **packages) | _installer()
+    files = recipe(script("toolkit"), COMMANDS=commands, **packages) | _installer()
     return Layer("layer-toolkit", "the toolkit", debian, files, {"PATH": _PATH, "LANG": "C.UTF-8"})
 
 
 def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     """The top layer, which sandboxes run."""
-    parent = toolkit if toolchain.language == BASE else _language_layer(toolchain, toolkit)
+    parent = toolkit if toolchain.language == BASE or toolchain.image else _language_layer(toolchain, toolkit)
     code = {
         path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
         for pattern in _SANDBOX_CODE
         for path in _PACKAGE.glob(pattern)
         if path.is_file() and "__pycache__" not in path.parts
     }
-    files = recipe(_script("code")) | code
-    return Layer(toolchain.language, "the supervisor", parent, files, only_folder=_CODE_FOLDER)
+    files = recipe(script("code")) | code
+    return Layer(
+        "own" if toolchain.image else toolchain.language, "the supervisor", parent, files, only_folder=_CODE_FOLDER
+    )
 
 
 def _language_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     constraint = toolchain.constraint()
     name, language = toolchain.language, LANGUAGES[toolchain.language]
-    files = recipe(_script(name), PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras))
+    files = recipe(script(name), PACKAGE=f"{language.package} {constraint}", EXTRAS=" ".join(language.extras))
     env = {"PATH": f"/opt/toolchain/bin:{_PATH}", **language.env}
     title = f"{name} {constraint.removesuffix('.*')}"
     return Layer(f"layer-{name}", title, toolkit, files | _installer(), env)
 
 
-def recipe(script: str, **variables: str) -> dict[str, bytes]:
+def recipe(text: str, **variables: str) -> dict[str, bytes]:
     """A layer's files, given its bash script and the variables that the script reads."""
     lines = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
-    return {"recipe.sh": "\n".join([*lines, _script("prelude"), script]).encode()}
+    return {"recipe.sh": "\n".join([*lines, script("prelude"), text]).encode()}
 
 
-def _script(name: str) -> str:
+def script(name: str) -> str:
     # Read as text, so that a checkout with CRLF line ends gives the same script.
     return (_RECIPES / f"{name}.sh").read_text(encoding="utf-8")
 

@@ -48,6 +48,10 @@ class Launch(Input):
     cwd: ProjectPath = "."
     interactive: bool = False
     """Lets the built-in agent write to the app's stdin."""
+    setup: Text | None = None
+    """A shell command that installs the dependencies, in place of the one that the manifests call for."""
+    image: Annotated[str, StringConstraints(pattern=r"^\w[\w./:@-]*$")] | None = None
+    """The user's own image, which the toolkit is added to."""
 
     @property
     def has_app(self) -> bool:

@@ -57,13 +57,6 @@ def ask(session: Session, kind: str, subject: str, question: str, detail: str) -
     return _save(session, kind=kind, subject=subject, question=question, detail=detail, state="pending").state
 
 
-def assume(session: Session, kind: str, subject: str, question: str) -> None:
-    """Record a yes that the owner gave by their own act, such as writing the file in question."""
-    if answer(session, kind, subject) != "approved":
-        owner = session.row.owner_id
-        _save(session, kind=kind, subject=subject, question=question, detail="", state="approved", decided_by=owner)
-
-
 def withdraw(session: Session, kind: str) -> None:
     """Take back the open questions of a kind, which no longer matter."""
     for approval in listed(session, kind=kind, state="pending"):

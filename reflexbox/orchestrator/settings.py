@@ -33,6 +33,8 @@ class ServerSettings(Section, Settings):
     """The memory limit of a sandbox."""
     cpus: float = Field(2, gt=0)
     """The CPU limit of a sandbox."""
+    disk_mb: int = Field(10240, ge=16)
+    """The disk limit of a sandbox, its log aside. Past it, the processes that go on writing are killed."""
     max_processes: int = Field(512, ge=16)
     """The most processes and threads in a sandbox."""
     container_runtime: str | None = None

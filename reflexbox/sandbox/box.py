@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
+from reflexbox.sandbox.dependencies.installed import Installed
+from reflexbox.sandbox.disk import Disk
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.network import Network
@@ -36,6 +38,8 @@ class Box:
         self.log = Log(self.state / "log", self.news)
         self.probes = Probes(probe_address)
         self.crashes = Crashes(self)
+        self.installed = Installed(folder / "deps", self.workspace)
+        self.disk = Disk(self)
         self.app = App(self)
         self.network = Network(self)
         self.ports = Ports(self)
@@ -50,5 +54,5 @@ class Box:
         """What the app and the shell start with: the image's variables, then the session's."""
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
-        inherited |= self.network.environment()
+        inherited |= self.network.environment() | self.installed.environment()
         return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra

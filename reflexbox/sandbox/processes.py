@@ -14,6 +14,8 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 
 MARK = "REFLEXBOX_TREE"
+LOCAL_MARK = "REFLEXBOX_SANDBOX"
+"""The local runtime sets it, and all that we start inherits it."""
 READ_BYTES = 2**18
 F_SETPIPE_SZ = 1031
 
@@ -29,6 +31,20 @@ def reap_children() -> None:
                     child.note_exit(os.waitstatus_to_exitcode(ended[1]))
 
     asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, reap)
+
+
+def kill_all() -> None:
+    """Every process of the sandbox but the supervisor."""
+    if os.getpid() == 1:
+        with suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGKILL)  # in one stroke, which no fork can slip past
+        return
+    import psutil
+
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, KeyError):
+            if process.pid != os.getpid() and process.environ()[LOCAL_MARK] == os.environ[LOCAL_MARK]:
+                process.kill()
 
 
 class Pipe:
@@ -82,6 +98,12 @@ class Child:
                 stderr=self._pipes[1].sink,
                 start_new_session=True,
             )
+        except BlockingIOError:
+            kill_all()  # or nothing could ever be started again
+            raise Problem(
+                Code.UNAVAILABLE,
+                "The sandbox was at its limit of processes (REFLEXBOX_MAX_PROCESSES), so all were killed. Try again.",
+            ) from None
         except OSError as error:
             name = error.filename or argv[0]
             raise Problem(Code.UNAVAILABLE, f"Cannot start {name}: {error.strerror}.") from error

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,12 +21,14 @@ MAX_NEW_FILE_BYTES = 50 << 20
 Found = dict[str, os.stat_result]
 
 
-async def scan(root: Path, tracked: list[str], max_bytes: int, max_files: int) -> tuple[Found, list[str]]:
+async def scan(
+    root: Path, tracked: list[str], max_bytes: int, max_files: int, installed: Collection[str]
+) -> tuple[Found, list[str]]:
     """The project's files, and the names of those past the limits. As in git, a tracked file is never ignored."""
     found = await asyncio.to_thread(_present, root, tracked)
     known, left_out, folders, has_rules = set(found), [], [""], False
     while folders and len(found) <= max_files:
-        level = await asyncio.to_thread(_entries, root, folders, known)
+        level = await asyncio.to_thread(_entries, root, folders, known | {*installed})
         has_rules = has_rules or any(os.path.isfile(root / folder / ".gitignore") for folder in folders)
         for name in await git.ignored(root, list(level)) if has_rules and level else ():
             level.pop(name, None)

@@ -21,6 +21,11 @@ class Workspace(Folder):
             raise Problem(Code.DENIED, f"{path} is outside the workspace. Give a path from the project's root.")
         return found
 
+    def around(self, path: str) -> list[Path]:
+        """The path and the folders above it, up to the root."""
+        found = self.resolve(path)
+        return [folder for folder in (found, *found.parents) if folder.is_relative_to(self.root)]
+
     def name(self, path: Path) -> str:
         return readable(str(path.relative_to(self.root)))
 

@@ -45,13 +45,13 @@ async def change_session(session: ManagedSession, change: SessionChange) -> Sess
 async def upload_workspace(session: ManagedSession, request: Request, start: bool = False) -> SyncReport:
     """Add the files of a tar archive, plain or compressed, and with `start`, start the app.
 
-    An image build reports as `progress` events meanwhile.
+    An image build or an install reports as `progress` events meanwhile.
     """
     async with session.launching:
         report = await syncing.receive(session, request.stream())
         await launching.prepare(session, session.launch)
     if start:
-        await launching.start_app(session, synced=True)
+        await launching.start_app(session, synced=True, prepared=True)
     session.expect_link()
     return report
 

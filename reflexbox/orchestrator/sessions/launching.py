@@ -8,6 +8,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
 from reflexbox.models.logs import LogPage
 from reflexbox.models.sessions import AppState, Launch
+from reflexbox.orchestrator.dependencies.installing import install
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.syncing import sync
 
@@ -17,17 +18,32 @@ BUILD_NEWS_SECONDS = 10
 class Needs(BaseModel):
     language: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,16}$")]
     version: Annotated[str, StringConstraints(pattern=r"^[\w.,|<>=!~* ]{1,64}$")] | None
+    source: Annotated[str, StringConstraints(max_length=4096)] | None
+    """The file that asks for the version."""
 
 
 async def prepare(session: Session, launch: Launch) -> None:
-    """Put the session on the toolchain that its files call for."""
+    """Put the session on the toolchain that its files call for, and install what they depend on."""
     needs = await session.ask(Needs, "app.needs", launch=launch.model_dump())
-    toolchain = Toolchain(needs.language, needs.version)
-    if toolchain != session.toolchain:
+    toolchain, present = Toolchain(needs.language, needs.version, launch.image), session.toolchain
+    if toolchain != present and (session.row.runtime == "local" or toolchain.shares_image_with(present)):
+        session.update(language=toolchain.language, version=toolchain.version)
+        if session.row.runtime == "local" and needs.version:
+            await session.note(f"{needs.source} asks for {toolchain}, but --runtime local uses this machine's own")
+    elif toolchain != present:
         await session.switch(toolchain)
+        try:
+            await session.supervisor()
+        except Problem as problem:
+            await session.switch(present)  # so that the file can still be read, mended and synced
+            asker = f"{needs.source} asks for {toolchain}. " if needs.source else ""
+            raise Problem(problem.code, asker + problem.message) from None
+    await install(session, launch)
 
 
-async def start_app(session: Session, launch: Launch | None = None, *, synced: bool = False) -> AppState:
+async def start_app(
+    session: Session, launch: Launch | None = None, *, synced: bool = False, prepared: bool = False
+) -> AppState:
     """Start the app, in place of one that runs. A new `launch` is kept once it has started."""
     wanted = launch or session.launch
     if not wanted.has_app:
@@ -36,7 +52,8 @@ async def start_app(session: Session, launch: Launch | None = None, *, synced: b
         first_line = await session.ask(int, "logs.next_line")
         if not synced:
             await sync(session)
-        await prepare(session, wanted)
+        if not prepared:
+            await prepare(session, wanted)
         app = await session.ask(
             AppState,
             "app.start",

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -19,7 +20,7 @@ from reflexbox.orchestrator.sessions.lifecycle import AWAKE
 from reflexbox.orchestrator.sessions.session import Hub, Session
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import SessionRow
+from reflexbox.orchestrator.store.tables import SessionRow, new_id
 from reflexbox.wire.languages import language_of_file
 
 OWN = {
@@ -37,6 +38,16 @@ OWN = {
 """The columns that a fork does not inherit."""
 
 log = logging.getLogger(__name__)
+
+
+def passing_id(seconds: float) -> str:
+    """An id for a sandbox that no session is bound to. Every server's sweep leaves it alone for that long."""
+    return f"until-{time.time() + seconds:.0f}-{new_id()}"
+
+
+def _passing(sandbox: str) -> bool:
+    found = re.match(r"until-(\d+)-", sandbox)
+    return bool(found and time.time() < int(found[1]))
 
 
 class Sessions:
@@ -126,7 +137,8 @@ class Sessions:
                 with self.hub.db.transaction() as sql:
                     bound = set(sql.scalars(select(SessionRow.sandbox_id)))
                 for sandbox in existing - bound:
-                    await runtime.destroy(sandbox)
+                    if not _passing(sandbox):
+                        await runtime.destroy(sandbox)
 
     async def close(self) -> None:
         """Let go of every session. Their apps keep running."""

@@ -88,7 +88,7 @@ class Session:
 
     @property
     def toolchain(self) -> Toolchain:
-        return Toolchain(self.row.language, self.row.version)
+        return Toolchain(self.row.language, self.row.version, self.launch.image)
 
     @property
     def connected(self) -> bool:
@@ -194,13 +194,16 @@ class Session:
 
     async def _wake(self) -> Supervisor:
         runtime = self.hub.runtimes[self.row.runtime]
+        if self.launch.image and (self.row.runtime == "local" or not self.row.owner.admin):
+            # Its build runs as root, on the server's own network.
+            raise Problem(Code.DENIED, "--image needs a runtime with containers, and an administrator of the server.")
         self.hub.leases.take(self.id)
         sandbox = self.row.sandbox_id or new_id()
         self._change("wake", sandbox_id=sandbox, error=None)
         try:
             await runtime.start(sandbox, self.toolchain, self.progress)
             supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
-            app = await supervisor.ask(AppState, "box.greet", max_log_bytes=self.hub.settings.max_log_mb << 20)
+            app = await supervisor.greet(self.hub.settings)
             if self.row.reach and self.row.runtime != "local":  # which shares the machine's network
                 await supervisor.ask(object, "ports.reach", addresses=self.row.reach)
         except BaseException as error:

@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import AppState
 from reflexbox.orchestrator.runtimes.base import Stream
+from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.sections import explain
 from reflexbox.wire.peer import Peer, Serve
 
@@ -40,6 +42,11 @@ class Supervisor:
                 return validated(shape, await self.peer.call(method, **params))
         except TimeoutError:
             raise Problem(Code.TIMEOUT, "The sandbox does not answer. Stop the session to reset it.") from None
+
+    async def greet(self, settings: ServerSettings) -> AppState:
+        """Give the supervisor the limits that it enforces itself."""
+        limits = {"max_log_bytes": settings.max_log_mb << 20, "max_disk_bytes": settings.disk_mb << 20}
+        return await self.ask(AppState, "box.greet", **limits)
 
     async def close(self) -> None:
         self._pump.cancel()

@@ -3,12 +3,18 @@ from dataclasses import asdict
 from typing import Any
 
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.dependencies import versions
 from reflexbox.sandbox.languages import Launch, recognise
 from reflexbox.wire.channel import Channel
 
 
 async def needs(box: Box, channel: Channel, launch: dict[str, Any]) -> dict[str, str | None]:
-    return {"language": recognise(box.workspace, Launch(**launch)), "version": None}
+    wanted = Launch(**launch)
+    language = recognise(box.workspace, wanted)
+    version, source = (
+        (None, None) if wanted.image else versions.wanted(box.workspace, wanted.entry or wanted.cwd, language)
+    )
+    return {"language": language, "version": version, "source": source}
 
 
 async def status(box: Box, channel: Channel, wait: float = 0) -> dict[str, Any]:

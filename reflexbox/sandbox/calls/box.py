@@ -5,8 +5,9 @@ from reflexbox.sandbox.box import Box
 from reflexbox.wire.channel import Channel
 
 
-async def greet(box: Box, channel: Channel, max_log_bytes: int) -> dict[str, Any]:
+async def greet(box: Box, channel: Channel, max_log_bytes: int, max_disk_bytes: int) -> dict[str, Any]:
     box.log.max_bytes = max_log_bytes
+    box.disk.limit(max_disk_bytes)
     return asdict(box.app.status)
 
 

@@ -24,7 +24,7 @@ async def scan(
 ) -> tuple[Tree, list[str]]:
     """The project's files, and those that are too large to track."""
     _mend(box)
-    found, left_out = await scanning.scan(box.workspace.root, tracked, *limits)
+    found, left_out = await scanning.scan(box.workspace.root, tracked, limits[0], limits[1], box.installed.record.paths)
     known = set(tracked)
     named = [name for number, name in enumerate(left_out) if number < NAMED or name in known]
     return await asyncio.to_thread(box.workspace.fingerprints, found), named

@@ -30,6 +30,8 @@ class Launch:
     node_args: list[str]
     cwd: str
     interactive: bool
+    setup: str | None = None
+    image: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,10 @@ def recognise(workspace: Workspace, launch: Launch) -> str:
         return language_of_entry(place.name)
     words = [*(launch.command or "").split(), place.name]
     named = (name for word in words for name, commands in COMMANDS.items() if word in commands)
-    around = [folder for folder in (place, *place.parents) if folder.is_relative_to(workspace.root)]
     clues = (
         *named,
         *map(language_of_file, words),
-        *map(language_of_manifest, around),
+        *map(language_of_manifest, workspace.around(launch.entry or launch.cwd)),
         *(language_of_file(path.name) for path in sorted(place.glob("*"))),
     )
     return next((clue for clue in clues if clue not in (None, "base")), None) or "base"

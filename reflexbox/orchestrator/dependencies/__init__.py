@@ -1,0 +1,1 @@
+"""Installs what a project depends on, away from its session, and keeps the result for the next one."""

@@ -1,0 +1,91 @@
+"""What an install left: the `deps` folder beside the workspace, and paths in it such as `node_modules`."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from string import Template
+
+from reflexbox.sandbox.workspace import Workspace
+
+RECORD = "installed.json"
+KNOW_THEIR_PLACE = ("python/bin/*", "python/pyvenv.cfg", "python/lib/*/site-packages/*.p[ty]*")
+
+
+@dataclass
+class Record:
+    key: str | None = None
+    origin: str = ""
+    """The folder of the sandbox that it was installed in."""
+    folder: str = "."
+    """The manifest's, from the project's root."""
+    paths: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+
+
+class Installed:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
+        self.folder = folder
+        self._workspace = workspace
+
+    @property
+    def record(self) -> Record:
+        """Read each time, since the app may have deleted it."""
+        with suppress(OSError, ValueError, TypeError):
+            return Record(**json.loads((self.folder / RECORD).read_bytes()))
+        return Record()
+
+    @property
+    def key(self) -> str | None:
+        """None unless all of it is still there."""
+        record = self.record
+        return record.key if all(os.path.lexists(self._workspace.root / name) for name in record.paths) else None
+
+    def save(self, record: Record) -> None:
+        self.folder.mkdir(exist_ok=True)
+        (self.folder / RECORD).write_text(json.dumps(asdict(record)))
+
+    def environment(self) -> dict[str, str]:
+        record = self.record
+        if not record.origin:
+            return {}
+        places = {"DEPS": self.folder, "PROJECT": self._workspace.root / record.folder}
+        env = {name: Template(value).safe_substitute(places) for name, value in record.env.items()}
+        path = os.pathsep.join(filter(None, [env.get("PATH"), str(self.folder / "bin"), os.environ["PATH"]]))
+        return env | {"PATH": path, "REFLEXBOX_DEPS": str(self.folder)}
+
+    def adopt(self, unpacked: Path) -> None:
+        """Put another sandbox's install in place of the present one. The project's own files are never replaced."""
+        for name in self.record.paths:
+            remove(self._workspace.place(name))
+        remove(self.folder)
+        (unpacked / self.folder.name).rename(self.folder)
+        record, placed = self.record, []
+        for name in record.paths:
+            target = self._workspace.place(name)
+            if target and target.name == "node_modules":  # left behind when the record was deleted
+                remove(target)
+            if target and not os.path.lexists(target):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                (unpacked / self._workspace.root.name / name).rename(target)
+                placed.append(name)
+        self._relocate(record.origin)
+        record.paths = placed
+        self.save(record)
+
+    def _relocate(self, origin: str) -> None:
+        """Containers all have one path; the local runtime's sandboxes each have their own."""
+        old, new = os.fsencode(origin), os.fsencode(self.folder.parent)
+        for pattern in KNOW_THEIR_PLACE if old != new else ():
+            for path in self.folder.glob(pattern):
+                if path.is_file() and not path.is_symlink() and b"\0" not in (data := path.read_bytes()):
+                    path.write_bytes(data.replace(old, new))
+
+
+def remove(path: Path | None) -> None:
+    if path and path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif path:
+        path.unlink(missing_ok=True)

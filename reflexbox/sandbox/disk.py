@@ -1,0 +1,85 @@
+"""The disk limit. Most hosts cannot put a quota on a volume, so the supervisor watches it."""
+
+import asyncio
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reflexbox.sandbox import endings, processes
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.box import Box
+
+GLANCE_SECONDS = 0.2
+MEASURE_SECONDS = 60
+"""Space that is freed elsewhere on the disk can hide growth from a glance, so a measure is due this often anyway."""
+SLACK = 2**20
+"""Past the limit, a command may write this much: enough to look around and to delete."""
+
+
+def usage(folder: Path, *, but: Path) -> int:
+    """The bytes on disk below a folder, those of deleted files that are still open included."""
+    sizes = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if os.path.join(parent, name) != str(but)]
+        for name in folders + files:
+            with suppress(OSError):
+                facts = os.lstat(path := os.path.join(parent, name))
+                sizes[facts.st_ino] = max(facts.st_blocks * 512, 512)
+                if name in folders and not os.path.islink(path) and facts.st_mode & 0o500 != 0o500:
+                    os.chmod(path, facts.st_mode | 0o500)  # else a closed folder would hide what is in it
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            for descriptor in (process / "fd").iterdir():
+                with suppress(OSError):
+                    if os.readlink(descriptor).startswith(f"{folder}/") and not (facts := descriptor.stat()).st_nlink:
+                        sizes[facts.st_ino] = facts.st_blocks * 512
+    return sum(sizes.values())
+
+
+class Disk:
+    def __init__(self, box: "Box") -> None:
+        self._box = box
+        self._folder = box.state.parent
+        self._watching: asyncio.Task[None] | None = None
+
+    def limit(self, max_bytes: int) -> None:
+        if self._watching:
+            self._watching.cancel()
+        self._watching = asyncio.create_task(self._watch(max_bytes))
+
+    async def _watch(self, limit: int) -> None:
+        """Walking the files is slow and the disk's free space is not, so walk only when the limit may be passed."""
+        allowed = None
+        while True:
+            free, started = self._free(), time.monotonic()
+            try:
+                used = await asyncio.to_thread(usage, self._folder, but=self._box.log.folder)
+            except RuntimeError:  # a fork bomb leaves no room for a thread
+                used = usage(self._folder, but=self._box.log.folder)
+            if allowed is not None and used > allowed:
+                self._stop_writers(used, limit)
+                allowed = None  # what they wrote meanwhile is no reason to stop the next command
+                await asyncio.sleep(GLANCE_SECONDS / 4)
+                continue
+            allowed = max(limit, min(allowed or used + SLACK, used + SLACK))
+            await asyncio.sleep(max(GLANCE_SECONDS, time.monotonic() - started))
+            while free - self._free() <= allowed - used and time.monotonic() < started + MEASURE_SECONDS:
+                await asyncio.sleep(GLANCE_SECONDS)
+
+    def _free(self) -> int:
+        with suppress(OSError):
+            return shutil.disk_usage(self._folder).free
+        return 0
+
+    def _stop_writers(self, used: int, limit: int) -> None:
+        endings.note_disk_kill()
+        processes.kill_all()
+        self._box.log.note(
+            f"The sandbox holds {used >> 20} MB, over its disk limit of {limit >> 20} MB (REFLEXBOX_DISK_MB), so its "
+            "processes were killed. Delete what is not needed, or roll back; commands that write no more still run.",
+            "error",
+        )
