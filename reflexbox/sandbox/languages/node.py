@@ -1,11 +1,18 @@
 import json
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import probes
+from reflexbox.sandbox.building import Build
+from reflexbox.sandbox.debug.adapter import Adapter, Setup
 from reflexbox.sandbox.languages import Launch, relative, usual_entry
 
-USUAL = ("index.js", "server.js", "app.js", "main.js", "index.mjs", "index.ts")
+USUAL = ("index.js", "server.js", "app.js", "main.js", "index.mjs", "index.ts", "src/index.ts", "src/main.ts")
+TYPESCRIPT = (".ts", ".mts", ".cts")
 
 
 def read_package(folder: Path) -> dict[str, Any]:
@@ -25,3 +32,23 @@ def command(entry: Path, cwd: Path, launch: Launch) -> list[str]:
             return ["npm", "start", "--silent", *options, "--"]
         entry = usual_entry(entry, (str(package.get("main", "")), *USUAL))
     return ["node", *launch.node_args, relative(entry, cwd)]
+
+
+def builder(argv: list[str], cwd: Path) -> Callable[[Build], Awaitable[list[str]]] | None:
+    """TypeScript is compiled as it is loaded. esbuild reads all of it first, so that no error waits for its import."""
+    if not argv[-1].endswith(TYPESCRIPT):
+        return None
+
+    async def build(job: Build) -> list[str]:
+        if shutil.which("esbuild", path=job.env.get("PATH")):
+            whole = ["--bundle", "--packages=external", "--external:*.node", "--platform=node", "--format=esm"]
+            await job.run("esbuild", argv[-1], *whole, "--log-level=error", f"--outdir={job.products}/node", cwd=cwd)
+        return ["node", f"--require={probes.FOLDER}/node/typescript.cjs", "--enable-source-maps", *argv[1:]]
+
+    return build
+
+
+def debugger(setup: Setup) -> Adapter:
+    """The adapter is a thread of each Node process, which the probe starts when it finds the port."""
+    app = replace(setup.plan, env=setup.plan.env | {"REFLEXBOX_DEBUG_PORT": str(setup.port)})
+    return Adapter("node", app, None, "accept", "attach", {}, exception_filters=["uncaught"])

@@ -1,0 +1,181 @@
+// One JavaScript thread as a DAP debuggee. Each public method answers the request of its name.
+
+const { LIBRARIES, Scripts } = require("./scripts.cjs");
+const { Step } = require("./step.cjs");
+const { Stop } = require("./stop.cjs");
+const { Throws, keyOf } = require("./throws.cjs");
+const { describe } = require("./values.cjs");
+
+const THREAD = 1;
+const ASYNC_DEPTH = 8;
+const IDLE_MS = 200;
+
+class Thread {
+  #inspector;
+  #name;
+  #connection;
+  #scripts;
+  #configure;
+  /** The current stop, or a stand-in without frames while the thread runs. */
+  #stop;
+  #step;
+  #pausing;
+  #throws;
+  #lastShownError;
+
+  constructor(inspector, name, connection) {
+    this.#inspector = inspector;
+    this.#name = name;
+    this.#connection = connection;
+    this.#scripts = new Scripts(inspector, (breakpoint) => {
+      connection.event("breakpoint", { reason: "changed", breakpoint });
+    });
+    this.#stop = new Stop(inspector, this.#scripts);
+    this.#throws = new Throws(inspector);
+    this.configured = new Promise((resolve) => {
+      this.#configure = resolve;
+    });
+    inspector.on("Debugger.paused", ({ params }) => this.#paused(params));
+  }
+
+  initialize() {
+    return {
+      supportsConfigurationDoneRequest: true,
+      supportsConditionalBreakpoints: true,
+      supportsExceptionInfoRequest: true,
+      exceptionBreakpointFilters: [{ filter: "uncaught", label: "Uncaught exceptions and rejections", default: true }],
+    };
+  }
+
+  async attach() {
+    await Promise.all([
+      this.#inspector.call("Debugger.enable"),
+      this.#inspector.call("Debugger.setBlackboxPatterns", { patterns: LIBRARIES }),
+      this.#inspector.call("Debugger.setAsyncCallStackDepth", { maxDepth: ASYNC_DEPTH }),
+      this.#inspector.call("Debugger.setInstrumentationBreakpoint", {
+        instrumentation: "beforeScriptWithSourceMapExecution",
+      }),
+    ]);
+    this.#connection.event("process", { name: this.#name, systemProcessId: process.pid });
+    this.#connection.event("initialized");
+  }
+
+  async setBreakpoints({ source, breakpoints = [] }) {
+    return { breakpoints: await this.#scripts.setBreakpoints(source.path, breakpoints) };
+  }
+
+  setExceptionBreakpoints({ filters }) {
+    return this.#throws.watch(filters.includes("uncaught"));
+  }
+
+  configurationDone() {
+    this.#configure();
+  }
+
+  disconnect() {
+    setImmediate(() => this.#connection.close());
+  }
+
+  threads() {
+    return { threads: [{ id: THREAD, name: this.#name }] };
+  }
+
+  stackTrace({ startFrame = 0, levels }) {
+    const frames = this.#stop.frames();
+    return { stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined), totalFrames: frames.length };
+  }
+
+  scopes({ frameId }) {
+    return { scopes: this.#stop.scopes(frameId) };
+  }
+
+  async variables({ variablesReference }) {
+    return { variables: await this.#stop.values.list(variablesReference) };
+  }
+
+  evaluate({ expression, frameId }) {
+    return this.#stop.evaluate(expression, frameId);
+  }
+
+  exceptionInfo() {
+    return this.#stop.exceptionInfo();
+  }
+
+  async continue() {
+    await this.#resume();
+    return { allThreadsContinued: true };
+  }
+
+  next() {
+    return this.#resume("Debugger.stepOver");
+  }
+
+  stepIn() {
+    return this.#resume("Debugger.stepInto");
+  }
+
+  stepOut() {
+    return this.#resume("Debugger.stepOut");
+  }
+
+  async pause() {
+    if (this.#stop.paused || this.#pausing) return;
+    // V8 pauses at the project's next statement, and a server that waits for a request runs none.
+    const expression = "debugger\n//# sourceURL=reflexbox:idle";
+    this.#pausing = setTimeout(() => this.#inspector.call("Runtime.evaluate", { expression }), IDLE_MS);
+    await this.#inspector.call("Debugger.pause");
+  }
+
+  async #resume(command) {
+    const { paused } = this.#stop;
+    if (!paused) throw new Error("The thread is running.");
+    this.#stop = new Stop(this.#inspector, this.#scripts);
+    this.#step = command && new Step(this.#inspector, this.#scripts, command, paused);
+    this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: Stop.GROUP });
+    await this.#inspector.call(command ?? "Debugger.resume");
+  }
+
+  async #paused(event) {
+    await this.#scripts.settled;
+    const { reason, data, callFrames } = event;
+    if (reason === "instrumentation" || reason === "Break on start") return this.#inspector.call("Debugger.resume");
+    const here = this.#scripts.locate(callFrames[0].location);
+    const hit = this.#scripts.ids(event.hitBreakpoints);
+    if (here.url === "reflexbox:uncaught") return this.#provedUncaught(event);
+    if (reason === "exception" && data.uncaught) return this.#show(event, "exception", { error: data });
+    if (reason === "exception" || reason === "promiseRejection") {
+      return this.#throws.remember(event).finally(() => this.#step?.threw(event) ?? this.#inspector.call("Debugger.resume"));
+    }
+    if (hit.length) return this.#show(event, "breakpoint", { hit });
+    if (here.url === "reflexbox:idle") {
+      if (!this.#pausing) return this.#inspector.call("Debugger.resume");
+      return this.#show(event, "pause", { callFrames: callFrames.slice(1) });
+    }
+    if (this.#pausing) return this.#show(event, "pause");
+    if (!this.#step) return this.#show(event, "breakpoint"); // a `debugger` statement
+    const end = await this.#step.arrived(event);
+    if (end) this.#show(event, "step", end);
+  }
+
+  /** The thread is about to die, and its stack is gone. Show the frames as they were at the throw. */
+  async #provedUncaught(event) {
+    const { callFrameId } = event.callFrames[0];
+    const request = { callFrameId, expression: "error", objectGroup: Stop.GROUP };
+    const { result: error } = await this.#inspector.call("Debugger.evaluateOnCallFrame", request);
+    if (!this.#throws.watched || keyOf(error) === this.#lastShownError) return this.#inspector.call("Debugger.resume");
+    return this.#show(event, "exception", { error, ...(await this.#throws.recall(error)) });
+  }
+
+  #show(event, reason, { hit, ...details } = {}) {
+    clearTimeout(this.#pausing);
+    this.#step?.end();
+    this.#pausing = this.#step = undefined;
+    this.#stop = new Stop(this.#inspector, this.#scripts, event, details);
+    const { error } = details;
+    if (error) this.#lastShownError = keyOf(error);
+    const text = error && describe(error);
+    this.#connection.event("stopped", { reason, text, threadId: THREAD, allThreadsStopped: true, hitBreakpointIds: hit });
+  }
+}
+
+module.exports = { Thread };

@@ -1,0 +1,26 @@
+// The probes' end of the supervisor's socket.
+
+const fs = require("node:fs");
+
+const PATIENCE_MS = 1_000;
+
+/** Sends without the event loop, which a dying process never returns to. A Unix socket connects at once. */
+function send(message) {
+  const socket = require("node:net").connect(process.env.REFLEXBOX_PROBE).on("error", () => {});
+  let unsent = Buffer.from(`${JSON.stringify(message)}\n`);
+  try {
+    for (let waited = 0; unsent.length && waited < PATIENCE_MS; ) {
+      try {
+        unsent = unsent.subarray(fs.writeSync(socket._handle.fd, unsent));
+      } catch (error) {
+        if (error.code !== "EAGAIN") throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+        waited++;
+      }
+    }
+  } finally {
+    socket.destroy();
+  }
+}
+
+module.exports = { send };

@@ -1,0 +1,15 @@
+// Every Node process of the app preloads this file, whatever its version, so nothing here may fail or print.
+
+if (Number.parseInt(process.versions.node, 10) >= 20) {
+  const probes = ["./crashes.cjs"];
+  if (process.env.REFLEXBOX_DEBUG_PORT) probes.push("./debug.cjs");
+  // They only start the app. Their own errors are not its crashes, and nobody wants to stop in them.
+  const packageManager = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(process.argv[1]);
+  for (const probe of packageManager ? [] : probes) {
+    try {
+      require(probe);
+    } catch {
+      // Node's permission model forbids it, for example. The app runs all the same.
+    }
+  }
+}

@@ -1,0 +1,91 @@
+// Values as short text. `util.inspect` would run custom inspectors and some getters, and walk all of a large object.
+
+const { types } = require("node:util");
+
+const CHARACTERS = 200;
+const INLINE = 6;
+const CHILDREN = 20;
+const GETTER = Symbol("getter");
+
+const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
+const isList = (value) => Array.isArray(value) || types.isTypedArray(value);
+const typedLength = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), "length").get;
+
+/** A property, own or inherited, unless reading it would run the app's code. */
+function peek(object, key) {
+  for (let owner = object; isObject(owner) && !types.isProxy(owner); owner = Object.getPrototypeOf(owner)) {
+    const found = Object.getOwnPropertyDescriptor(owner, key);
+    if (found) return "value" in found ? found.value : GETTER;
+  }
+}
+
+function textAt(object, key) {
+  const value = peek(object, key);
+  return typeof value === "string" ? value : "";
+}
+
+const className = (value) => textAt(peek(value, "constructor"), "name") || "Object";
+
+/** How many members there are, and the first `limit` as `[name, value]`. */
+function members(value, limit) {
+  if (isList(value)) {
+    const size = Array.isArray(value) ? value.length : typedLength.call(value);
+    return [size, Array.from({ length: Math.min(size, limit) }, (_, index) => [`${index}`, peek(value, index)])];
+  }
+  const { prototype } = (types.isMap(value) && Map) || (types.isSet(value) && Set) || {};
+  if (prototype) {
+    const first = [];
+    for (const [key, item] of prototype.entries.call(value)) {
+      if (first.length === limit) break;
+      first.push([types.isMap(value) ? preview(key, 0) : `${first.length}`, item]);
+    }
+    return [Reflect.get(prototype, "size", value), first];
+  }
+  const keys = Object.keys(value);
+  return [keys.length, keys.slice(0, limit).map((key) => [key, peek(value, key)])];
+}
+
+/** The text of a value that has no members worth showing. */
+function atom(value) {
+  if (value === GETTER) return "[getter]";
+  if (typeof value === "string") return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
+  if (typeof value === "bigint") return `${value}n`;
+  if (!isObject(value)) return String(value);
+  if (types.isProxy(value)) return "Proxy";
+  if (typeof value === "function") return `[${`function ${textAt(value, "name")}`.trim()}]`;
+  if (types.isDate(value)) return Date.prototype.toJSON.call(new Date(value)) ?? "Invalid Date";
+  if (types.isRegExp(value)) return `/${Reflect.get(RegExp.prototype, "source", value)}/`;
+  if (types.isNativeError(value)) return `${className(value)}: ${textAt(value, "message").slice(0, CHARACTERS)}`;
+  if (types.isGeneratorObject(value)) return "Generator";
+  if (types.isModuleNamespaceObject(value)) return "Module";
+  if (types.isPromise(value) || types.isBoxedPrimitive(value)) return className(value);
+}
+
+function preview(value, depth = 2) {
+  const simple = atom(value);
+  if (simple !== undefined) return simple;
+  const name = className(value);
+  if (!depth) return Array.isArray(value) ? `Array(${value.length})` : name === "Object" ? "{…}" : name;
+  const [size, first] = members(value, INLINE);
+  const bare = isList(value) || types.isSet(value);
+  const arrow = types.isMap(value) ? " =>" : ":";
+  const parts = first.map(([key, item]) => `${bare ? "" : `${key}${arrow} `}${preview(item, depth - 1)}`);
+  if (size > INLINE) parts.push(`… ${size - INLINE} more`);
+  const prefix = name === "Object" || name === "Array" ? "" : `${name} `;
+  return isList(value) ? `${prefix}[${parts.join(", ")}]` : `${prefix}{${parts.join(", ")}}`;
+}
+
+/** A variable of a crash report. It has children where its text leaves something out. */
+function variable(name, value, levels = 1) {
+  const text = preview(value, levels + 1);
+  if (!levels || atom(value) !== undefined || !/…|Array\(/.test(text)) return { name, value: text };
+  const children = members(value, CHILDREN)[1].map(([key, item]) => variable(key, item, levels - 1));
+  return { name, value: preview(value, 1), children };
+}
+
+/** Whether a name at a file's top level says nothing of its state: a function, or what Node or a compiler put there. */
+function isPlumbing(name, type) {
+  return type === "function" || /^(exports|module|__\w+|import_\w+|\w+_exports)$/.test(name);
+}
+
+module.exports = { GETTER, className, isObject, isPlumbing, peek, preview, textAt, variable };

@@ -1,0 +1,153 @@
+// Remembers the frames and locals of each throw, since the stack is gone by the time an error proves to be uncaught.
+//
+// Only V8's debugger can read locals, and while it is on, a throw costs a millisecond and an await ten times the
+// usual. So it runs on an allowance of time: what it costs is charged, it is switched off when nothing is left, and
+// the allowance is earned back from a hundredth of the time that the event loop is idle. A busy app pays nothing more.
+
+const inspector = require("node:inspector");
+const { performance } = require("node:perf_hooks");
+const { setTimeout } = require("node:timers");
+const { promiseHooks } = require("node:v8");
+
+const ALLOWANCE_MS = 100;
+const SHARE_OF_IDLE = 0.01;
+const PROMISE_MS = 0.002;
+const EVAL_MS = 0.1;
+const RECHECK_MS = 1_000;
+const FRAMES_WITH_LOCALS = 8;
+const LOCALS = 40;
+const LOCAL_SCOPES = ["block", "catch", "local"];
+const LIBRARY = /^node:|\/node_modules\/|^$/;
+
+const now = performance.now.bind(performance); // tests install fake clocks
+const session = new inspector.Session();
+const scripts = new Map();
+const thrown = new WeakMap();
+let lastPrimitive;
+let lastUnparsed;
+let allowance = ALLOWANCE_MS;
+let idleSeen = 0;
+let stopCounting;
+let receiver;
+let received;
+
+/** On its own thread the inspector answers before `post` returns. */
+function call(method, params) {
+  let answer;
+  session.post(method, params, (_, result) => {
+    answer = result;
+  });
+  return answer;
+}
+
+/** The values behind the inspector's handles. */
+function resolve(remotes) {
+  const handles = remotes.map(({ objectId, value, unserializableValue }) => ({ objectId, value, unserializableValue }));
+  const functionDeclaration = "function (...values) { this(values); }";
+  received = [];
+  call("Runtime.callFunctionOn", { objectId: receiver, functionDeclaration, arguments: handles, silent: true });
+  return received.splice(0);
+}
+
+/** The inspector's handle for an object. */
+function handleOf(object) {
+  const key = Symbol.for("reflexbox.lent");
+  globalThis[key] = object;
+  const { result } = call("Runtime.evaluate", { expression: 'this[Symbol.for("reflexbox.lent")]' });
+  delete globalThis[key];
+  return result.objectId;
+}
+
+function localsOf({ scopeChain, this: self }) {
+  const { isPlumbing, variable } = require("./preview.cjs");
+  const inFunction = scopeChain.some(({ type }) => type === "local");
+  const scopes = scopeChain.filter(({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"));
+  const [instance, ...objects] = resolve([self, ...scopes.map(({ object }) => object)]);
+  const all = Object.assign({ __proto__: null }, ...objects.reverse());
+  const topLevel = !inFunction || "__dirname" in all;
+  if (self.type === "object" && !["global", "Object"].includes(self.className)) all.this = instance;
+  return Object.entries(all)
+    .filter(([name, value]) => !(topLevel && isPlumbing(name, typeof value)))
+    .slice(0, LOCALS)
+    .map(([name, value]) => variable(name, value));
+}
+
+function remember({ data, callFrames }) {
+  const [error] = resolve([data]);
+  if (thrown.has(error)) return; // thrown again, from further out
+  let left = FRAMES_WITH_LOCALS;
+  const frames = callFrames.map((frame) => {
+    const script = scripts.get(frame.location.scriptId) ?? { url: "" };
+    const locals = !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0 ? localsOf(frame) : undefined;
+    return { ...script, ...frame.location, name: frame.functionName, locals };
+  });
+  if (left === FRAMES_WITH_LOCALS) return; // the project's own code may yet throw it
+  if (Object(error) === error) thrown.set(error, frames);
+  else lastPrimitive = { error, frames };
+}
+
+function earn() {
+  const idle = performance.nodeTiming.idleTime;
+  allowance = Math.min(ALLOWANCE_MS, allowance + (idle - idleSeen) * SHARE_OF_IDLE);
+  idleSeen = idle;
+}
+
+function charge(milliseconds) {
+  allowance -= milliseconds;
+  if (allowance > 0 || !stopCounting) return;
+  earn();
+  if (allowance > 0) return;
+  stopCounting();
+  stopCounting = undefined;
+  call("Debugger.disable");
+  scripts.clear();
+  rest();
+}
+
+function rest() {
+  setTimeout(() => {
+    earn();
+    if (allowance < ALLOWANCE_MS / 2 || inspector.url()) return rest();
+    const began = now();
+    watch();
+    charge(now() - began);
+  }, RECHECK_MS).unref();
+}
+
+function watch() {
+  call("Debugger.enable", { maxScriptsCacheSize: 0 });
+  call("Debugger.setPauseOnExceptions", { state: "all" });
+  stopCounting = promiseHooks.onInit(() => charge(PROMISE_MS));
+}
+
+function start() {
+  session.connect();
+  session.on("Debugger.scriptFailedToParse", ({ params }) => {
+    lastUnparsed = params.url;
+  });
+  session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
+    if (url) scripts.set(scriptId, { url, sourceMapURL: LIBRARY.test(url) ? "" : sourceMapURL });
+    else allowance -= EVAL_MS;
+  });
+  session.on("Debugger.paused", ({ params }) => {
+    const began = now();
+    try {
+      if (params.data) remember(params);
+    } catch {
+      // A report without locals is better than a warning in the app's output.
+    }
+    // V8 has spent about this long describing the frames.
+    charge(now() - began + 0.2 + 0.1 * params.callFrames.length);
+  });
+  receiver = handleOf((values) => {
+    received = values;
+  });
+  watch();
+}
+
+/** The frames where `error` was first thrown, if that was seen. Node wraps a rejection's reason if it is no error. */
+function framesAtThrow(error, wrapped) {
+  return thrown.get(error) ?? (wrapped || lastPrimitive?.error === error ? lastPrimitive?.frames : undefined);
+}
+
+module.exports = { framesAtThrow, lastUnparsed: () => lastUnparsed, start };
