@@ -3,13 +3,15 @@ import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
 from reflexbox.sandbox.building import Build
-from reflexbox.sandbox.debug.adapter import Adapter, Setup
 from reflexbox.sandbox.languages import Launch, relative, usual_entry
+
+if TYPE_CHECKING:
+    from reflexbox.sandbox.debug.adapter import Adapter, Setup
 
 USUAL = ("index.js", "server.js", "app.js", "main.js", "index.mjs", "index.ts", "src/index.ts", "src/main.ts")
 TYPESCRIPT = (".ts", ".mts", ".cts")
@@ -48,7 +50,9 @@ def builder(argv: list[str], cwd: Path) -> Callable[[Build], Awaitable[list[str]
     return build
 
 
-def debugger(setup: Setup) -> Adapter:
+def debugger(setup: "Setup") -> "Adapter":
     """The adapter is a thread of each Node process, which the probe starts when it finds the port."""
+    from reflexbox.sandbox.debug.adapter import Adapter
+
     app = replace(setup.plan, env=setup.plan.env | {"REFLEXBOX_DEBUG_PORT": str(setup.port)})
     return Adapter("node", app, None, "accept", "attach", {}, exception_filters=["uncaught"])
