@@ -75,8 +75,11 @@ def plan(workspace: Workspace, launch: Launch) -> Plan:
         line = " ".join([launch.command, *map(shlex.quote, launch.args)])
         return Plan(line, ["bash", "-c", line], cwd)
     language = cast(Language, importlib.import_module(f"{__name__}.{recognise(workspace, launch)}"))
-    argv = [*language.command(entry, cwd, launch), *launch.args]
-    return Plan(shlex.join(argv), argv, cwd, build=getattr(language, "build", None))
+    command = language.command(entry, cwd, launch)
+    # A language with a `builder` compiles only some of its commands.
+    build = language.builder(command, cwd) if hasattr(language, "builder") else getattr(language, "build", None)
+    argv = [*command, *launch.args]
+    return Plan(shlex.join(argv), argv, cwd, build=build)
 
 
 def relative(path: Path, cwd: Path) -> str:

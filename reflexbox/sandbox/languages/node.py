@@ -30,7 +30,9 @@ def command(entry: Path, cwd: Path, launch: Launch) -> list[str]:
     if entry.is_dir():
         package = read_package(entry)
         if "start" in package.get("scripts", {}):
-            options = [f"--node-options={' '.join(launch.node_args)}"] if launch.node_args else []
+            # npm puts these in the place of NODE_OPTIONS, which holds the probes.
+            node_options = " ".join([probes.NODE_OPTION, *launch.node_args])
+            options = [f"--node-options={node_options}"] if launch.node_args else []
             return ["npm", "start", "--silent", *options, "--"]
         entry = usual_entry(entry, (str(package.get("main", "")), *USUAL))
     return ["node", *launch.node_args, relative(entry, cwd)]

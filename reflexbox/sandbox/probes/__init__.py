@@ -10,12 +10,14 @@ import os
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+NODE_OPTION = f'--require "{FOLDER}/node/index.cjs"'
 
 
 def loading(env: dict[str, str]) -> dict[str, str]:
     """The variables that make every process of the app load its language's probe, beside what `env` asks for."""
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(FOLDER / "python"), env.get("PYTHONPATH")])),
+        "NODE_OPTIONS": f"{NODE_OPTION} {env.get('NODE_OPTIONS', '')}".strip(),
         # Rust needs no probe. A stack for each panic is free, but one for each `anyhow` error is not.
         "RUST_BACKTRACE": env.get("RUST_BACKTRACE", "1"),
         "RUST_LIB_BACKTRACE": env.get("RUST_LIB_BACKTRACE", env.get("RUST_BACKTRACE", "0")),
