@@ -40,11 +40,10 @@ export function sourceView(session) {
 
   async function read(path, line, signal) {
     const from = (offset) => session.get("/source", { path, offset }, signal);
-    const page = await from(1);
-    if (line <= page.lines.length || page.lines.length === page.total_lines) return page;
+    const page = await from(line > 2 * LINES_ABOVE ? line - LINES_ABOVE : 1);
     const last = Math.min(line, page.total_lines);
-    const around = await from(Math.max(1, last - LINES_ABOVE));
-    return around.offset + around.lines.length > last ? around : from(last);
+    const holds = page.offset <= last && last < page.offset + page.lines.length;
+    return holds || !last ? page : from(last);
   }
 
   /** With `stay`, only the content is renewed, and the view stays where the person has scrolled it. */

@@ -4,9 +4,11 @@ import { report } from "../parts/widgets.js";
 import { linesBefore, linesOf } from "./history.js";
 import { logLine } from "./line.js";
 
-export const STEP = 150;
-const MAX_ROWS = 4 * STEP;
+export const STEP = 100;
+const MAX_ROWS = 5 * STEP;
 const NEAR_PIXELS = 1000;
+/** New lines may take one part in this many of the time. */
+const RESTING_SHARE = 8;
 
 const numberOf = (row) => Number(row.dataset.number);
 
@@ -22,13 +24,15 @@ export class LogViewer {
   #end = 0;
   /** How far the live stream has come. */
   #streamed = 0;
-  /** Lines that wait for the next frame, so that a flood costs one drawing a frame. */
-  #pending = [];
+  /** The newest streamed lines, as `{start, lines}`, until they are drawn. */
+  #pending = null;
+  #restUntil = 0;
   #fetching = null;
   #lastTop = 0;
   #rows = h("div");
   #prompts = h("div");
   #drawSoon = oncePerFrame(() => this.#draw());
+  #takeSoon = oncePerFrame(() => this.#takePending());
 
   constructor(session, type, onChange) {
     Object.assign(this, { session, type, onChange });
@@ -55,15 +59,14 @@ export class LogViewer {
   receive(page, first) {
     const lines = linesOf(page, STEP);
     const cut = first || lines.length === STEP;
-    const from = cut ? (lines[0]?.number ?? 1) - 1 : this.#streamed;
+    const joined = cut ? lines : [...(this.#pending?.lines ?? []), ...lines];
+    let start = cut ? (lines[0]?.number ?? 1) - 1 : (this.#pending?.start ?? this.#streamed);
+    if (joined.length > STEP) start = joined.at(-STEP - 1).number;
+    // A flood would otherwise fill every frame with drawing, and the page would stop answering.
+    if (!this.#pending) setTimeout(this.#takeSoon, this.#restUntil - performance.now());
+    this.#pending = { start, lines: joined.slice(-STEP) };
     Object.assign(this, { oldest: page.oldest, newest: page.newest, unfinished: page.unfinished });
     this.#streamed = page.cursor;
-    if (this.following) {
-      if (from > this.#end) this.#clear(from);
-      this.#pending.push(...lines.filter((line) => line.number > this.#end));
-      this.#end = Math.max(this.#end, page.cursor);
-    }
-    this.#drawSoon();
   }
 
   follow() {
@@ -94,7 +97,6 @@ export class LogViewer {
   #clear(start) {
     this.#rows.replaceChildren();
     this.#scrollTo(0);
-    this.#pending = [];
     this.#start = start;
   }
 
@@ -124,9 +126,27 @@ export class LogViewer {
     if (anchor) this.#scrollTo(anchor.offsetTop - offset);
   }
 
+  #takePending() {
+    const began = performance.now();
+    const { start, lines } = this.#pending;
+    this.#pending = null;
+    this.#scrolled();
+    if (this.following) {
+      if (start > this.#end) this.#clear(start);
+      this.#addNewer(lines, this.#streamed);
+    }
+    this.#draw();
+    this.#restUntil = began + RESTING_SHARE * (performance.now() - began);
+  }
+
+  #addNewer(lines, end) {
+    const newer = lines.filter((line) => line.number > this.#end);
+    this.#add(newer, "append");
+    this.#end = Math.max(this.#end, end);
+  }
+
   #draw() {
-    if (this.element.scrollTop < this.#lastTop && !atEnd(this.element)) this.following = false;
-    this.#add(this.#pending.splice(0), "append");
+    this.#scrolled();
     const unfinished = this.#end >= this.#streamed ? Object.entries(this.unfinished ?? {}) : [];
     const prompt = ([stream, text]) =>
       h("div.line", { "data-stream": stream }, h("span.text", {}, ansi(text)));
@@ -150,14 +170,10 @@ export class LogViewer {
     if (this.#fetching || !this.session.awake || !this.session.store.online) return;
     const { scrollTop, scrollHeight, clientHeight } = this.element;
     const nearEnd = scrollHeight - scrollTop - clientHeight < NEAR_PIXELS;
-    if (nearEnd && this.#end < this.#streamed) {
+    if (nearEnd && this.#end < this.#streamed && !(this.following && this.#pending)) {
       this.#fetch(async (read) => {
         const page = await read(this.#end, STEP);
-        this.#add(
-          [...this.#pending.splice(0), ...linesOf(page).filter(({ number }) => number > this.#end)],
-          "append",
-        );
-        this.#end = Math.max(this.#end, page.cursor);
+        this.#addNewer(linesOf(page), page.cursor);
       });
     } else if (scrollTop < NEAR_PIXELS && this.#start >= this.oldest && !this.following) {
       this.#fetch(async (read) => {

@@ -51,7 +51,7 @@ export function launchFields() {
   const byEntry = h(
     "div.columns",
     {},
-    field("Entry", entry, "Leave it empty to have it found."),
+    field("Entry", entry, "Empty runs the usual entry."),
     field("Arguments", args),
   );
   const byCommand = field("Command", command, "Run by bash, from the project's root.");
