@@ -28,7 +28,9 @@ class McpEndpoint:
         request, sessions = Request(scope), self._services.sessions
         caller = await person(await identify(request, self._services))
         named = request.query_params.get("session")
-        found = [sessions.get(caller, named)] if named else sessions.where(SessionRow.owner_id == caller.user_id)
+        found = (
+            [sessions.get(caller, named)] if named else sessions.listed(caller, SessionRow.owner_id == caller.user_id)
+        )
 
         async def tools() -> list[ToolInfo]:
             return toolbox.offered(found[0].row.grants if found else [], agent=False)

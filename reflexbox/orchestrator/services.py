@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from reflexbox.orchestrator import crashes, debugging
 from reflexbox.orchestrator.auth import Auth
+from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.network.sessions import serve_network
 from reflexbox.orchestrator.runs.assignments import Assignments
@@ -43,6 +44,7 @@ class Services:
         serve_network(self.sessions.hub)
         self.sessions.hub.listeners["crash"] = crashes.publish
         self.sessions.hub.listeners["debug"] = debugging.publish
+        snapshots.recount_when_apps_exit(self.sessions.hub)
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
 

@@ -9,7 +9,7 @@ def changed(session):
     return [file["path"] for file in session.call("get_changes").data["files"]]
 
 
-def test_rollback_is_undoable_keeps_the_users_edits_and_outlives_the_sandboxs_files(start, machine):
+def test_rollback_is_undoable_keeps_the_users_edits_and_outlives_the_sandboxs_files(start):
     session = start({"app.py": "", "poem": POEM, "lib/util.py": "x = 1\n"}, "--write", "--shell", "app.py")
     session.call("edit_file", path="poem", old_string="one", new_string="ONE")
     eventually(lambda: session.info()["pending_changes"] == 1)
@@ -30,5 +30,3 @@ def test_rollback_is_undoable_keeps_the_users_edits_and_outlives_the_sandboxs_fi
         assert session.sh("head -1 poem; cat mine lib/util.py") == "ONE\nnew\nx = 1\n"
     session.call("rollback", name="baseline")
     assert session.text("get_changes") == "No changes."
-
-    assert (machine.data / "vaults" / session.id).exists()

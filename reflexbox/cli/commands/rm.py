@@ -1,8 +1,10 @@
 import sys
+from contextlib import suppress
 
 import click
 
 from reflexbox.cli.connect import connect, find_session
+from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import forget
 
@@ -10,7 +12,7 @@ from reflexbox.link.orders import forget
 @click.command()
 @click.argument("names", nargs=-1, metavar="[SESSION]...")
 @click.option("--all", "everything", is_flag=True, help="Every session, of every project.")
-@click.option("-f", "--force", is_flag=True, help="Do not ask.")
+@click.option("-f", "--force", is_flag=True, help="Do not ask, even if changes were never applied.")
 def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
     """Remove sessions, with their files and logs."""
     client = connect()
@@ -18,11 +20,26 @@ def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
         sessions = [item["id"] for item in client.get("/sessions")]
     else:
         sessions = [find_session(client, name) for name in names or [None]]
-    if everything and sessions and not force:
+    if sessions and not force and (warning := _warning(client, sessions, everything)):
         if not sys.stdin.isatty():
-            raise Problem(Code.INVALID, f"This would remove {len(sessions)} sessions for good. Add --force.")
-        click.confirm(f"Remove {len(sessions)} sessions for good?", abort=True)
+            raise Problem(Code.INVALID, f"{warning} Add --force.")
+        click.confirm(f"{warning} Go on?", abort=True)
     for session in sessions:
         client.request("DELETE", f"/sessions/{session}")
         forget(session)
         click.echo(f"Removed {session}.")
+
+
+def _warning(client: Client, sessions: list[str], everything: bool) -> str | None:
+    if everything:
+        return f"This would remove {len(sessions)} sessions for good, with any changes that were never applied."
+    unapplied = [session for session in sessions if _has_changes(client, session)]
+    return f"This would lose changes that were never applied, in {', '.join(unapplied)}." if unapplied else None
+
+
+def _has_changes(client: Client, session: str) -> bool:
+    info = client.get(f"/sessions/{session}")
+    if info["state"] in ("ready", "stopped"):
+        with suppress(Problem):  # of a sandbox that will not wake, the last count is all that we know
+            return bool(client.get(f"/sessions/{session}/changes")["files"])
+    return bool(info["pending_changes"])

@@ -3,11 +3,12 @@
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Edits, Span
+from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Edits, Span, State
 from reflexbox.models.sessions import Input, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.api.access import ManagedSession, VisibleSession
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
+from reflexbox.orchestrator.sessions import syncing
 
 router = APIRouter(prefix="/sessions/{session_id}", tags=["changes"])
 
@@ -27,10 +28,15 @@ async def get_changes(session: VisibleSession, since: diffs.Since = "sync") -> C
 
 
 @router.get("/changes/patch")
-async def get_patch(session: VisibleSession, since: diffs.Since = "sync") -> Response:
-    """All of the changes, for `git apply`."""
-    base, now = await diffs.span(session, since)
-    return download(await diffs.patch(session.vault, base, now.state), session.id)
+async def get_patch(
+    session: VisibleSession, since: diffs.Since = "sync", base: State | None = None, state: State | None = None
+) -> Response:
+    """All of the changes, for `git apply`; or the difference between two states that an earlier reply named."""
+    if not (base and state):
+        start, now = await diffs.span(session, since)
+        base, state = base or start, state or now.state
+    vault = session.vault
+    return download(await diffs.patch(vault, await vault.check(base), await vault.check(state)), session.id)
 
 
 @router.post("/changes/apply")
@@ -72,5 +78,7 @@ async def roll_back(session: ManagedSession, wanted: Named | None = None) -> Rep
 
 @router.post("/baseline", status_code=204)
 async def move_baseline(session: ManagedSession) -> None:
-    """Make the workspace as it is now what proofs compare with."""
+    """Make the workspace as it is now, with the user's edits synced in, what proofs compare with."""
+    async with session.launching:
+        await syncing.sync(session)
     await checkpoints.move_baseline(session)

@@ -72,9 +72,7 @@ async def note_applied(session: Session, base: str, state: str) -> None:
     """Someone else has written the edits from `base` to `state` into the user's files."""
     vault = session.vault
     async with vault.lock:
-        if not await vault.holds(state):
-            raise Problem(Code.NOT_FOUND, f"This session has had no state {state}.")
-        if vault.mark(SYNCED) not in (base, state):
+        if vault.mark(SYNCED) not in (await vault.check(base), await vault.check(state)):
             raise Problem(Code.CONFLICT, "The session has been synced since those changes were fetched.")
         await vault.move(SYNCED, state)
         await snapshots.take(session)

@@ -2,21 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reflexbox.errors import Problem
+from reflexbox.orchestrator.changes import proofs
 from reflexbox.orchestrator.changes.merging import differing, overlaid
 from reflexbox.orchestrator.changes.transfer import Side, checked, limits
 from reflexbox.orchestrator.changes.vault import BASELINE, SYNCED
-from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.sessions.session import Hub, Session
 from reflexbox.wire.files import Tree
 
 SCAN_SECONDS = 120
 SETTLE_SECONDS = 0.5
-
-WATCHERS: list[Callable[[Session, Tree], None]] = []
-"""Told of the workspace's files whenever they have been read or replaced."""
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +46,11 @@ async def begin(session: Session, state: str) -> None:
 
 
 async def observe(session: Session, files: Tree) -> None:
+    """Bring what depends on the workspace's files in line with these."""
     pending = len(differing(await session.vault.tree(session.vault.mark(SYNCED)), files))
     if pending != session.row.pending_changes:
         session.update(pending_changes=pending)
-    for watcher in WATCHERS:
-        watcher(session, files)
+    await proofs.check_staleness(session, files)
 
 
 def recount_soon(session: Session) -> None:
@@ -71,6 +69,17 @@ def recount_soon(session: Session) -> None:
 
     if "recount" not in vault.chores:
         vault.chores["recount"] = asyncio.create_task(recount())
+
+
+def recount_when_apps_exit(hub: Hub) -> None:
+    note_app = hub.listeners["app"]
+
+    def listen(session: Session, data: dict[str, Any]) -> None:
+        note_app(session, data)
+        if not session.app.alive:
+            recount_soon(session)
+
+    hub.listeners["app"] = listen
 
 
 async def _scan(

@@ -62,8 +62,11 @@ class Vault:
     async def move(self, name: str, state: str) -> None:
         await self.git("update-ref", name, state)
 
-    async def holds(self, state: str) -> bool:
-        return b" commit " in await self.git("cat-file", "--batch-check", stdin=state.encode())
+    async def check(self, state: str) -> str:
+        """For an id that a client gave."""
+        if b" commit " not in await self.git("cat-file", "--batch-check", stdin=state.encode()):
+            raise Problem(Code.NOT_FOUND, f"This session has had no state {state}.")
+        return state
 
     async def tree(self, state: str | None) -> Tree:
         if state is None:
@@ -75,9 +78,14 @@ class Vault:
         self._trees = dict([*self._trees.items(), (state, tree)][-REMEMBERED:])
         return tree
 
+    async def identify(self, tree: Tree) -> str:
+        """The id of the state with these files, or "" if there cannot have been one."""
+        known = self._remembered(tree)
+        return known or ("" if await self.lacking(tree) else await self.save(tree))
+
     async def save(self, tree: Tree) -> str:
         """The id of the state with these files, whose contents are here already."""
-        if known := next((state for state, files in self._trees.items() if files == tree), None):
+        if known := self._remembered(tree):
             return known
         script = [b"commit refs/newest\nmark :1\ncommitter Reflexbox <> 0 +0000\ndata 0\n"]
         for name, fingerprint in tree.items():
@@ -140,6 +148,9 @@ class Vault:
             recount.cancel()
         async with self.lock:
             await asyncio.to_thread(shutil.rmtree, self.folder, ignore_errors=True)
+
+    def _remembered(self, tree: Tree) -> str | None:
+        return next((state for state, files in self._trees.items() if files == tree), None)
 
     def _run(self, *args: str, check: bool = True, **streams: Any) -> subprocess.CompletedProcess[bytes]:
         if self._destroyed:

@@ -34,11 +34,15 @@ def _note(session: Session) -> str:
     return f"{habit} So far:\n{as_data('note', note)}" if note else habit
 
 
+def _proof(session: Session) -> str | None:
+    return prompt("proof") if "shell" in session.row.grants else None
+
+
 async def _app(session: Session) -> str:
     return app_state(session.app)
 
 
-SECTIONS: list[Callable[[Session], str | None]] = [_grants, _toolkit, _note]
+SECTIONS: list[Callable[[Session], str | None]] = [_grants, _proof, _toolkit, _note]
 """Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
 
 CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app, "newest crash": crashes.newest}

@@ -59,7 +59,7 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
 
 async def find_link(session: Session) -> Side | None:
     link = await session.wait_for_link()
-    return Side(session, link, "files") if link else None
+    return Side(session, link, "files") if link and session.row.linked else None
 
 
 async def read_host(link: Side) -> Tree:
@@ -67,6 +67,14 @@ async def read_host(link: Side) -> Tree:
     async with transfer.in_time():
         listed = transfer.checked(await link.peer.call("files.list"))
     return await link.fetch(listed, await vault.tree(vault.mark(SYNCED)))
+
+
+async def host_has_edits(session: Session) -> bool:
+    """As far as can be told at once. The caller holds the vault's lock."""
+    if not (session.link and session.row.linked):
+        return False
+    synced = await session.vault.tree(session.vault.mark(SYNCED))
+    return await read_host(Side(session, session.link, "files")) != synced
 
 
 async def sync(session: Session) -> SyncReport:

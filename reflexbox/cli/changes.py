@@ -1,0 +1,35 @@
+"""Shows a session's changes in a terminal."""
+
+import re
+from typing import Any
+
+import click
+
+from reflexbox.cli.starting import say
+from reflexbox.client import Client
+
+COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""With these, a change could hide itself from the person who approves it."""
+BINARY = re.compile(rb"(?m)^GIT binary patch\n(?:(?!diff --git ).*\n)*")
+
+
+def visible(text: str) -> str:
+    return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def fetch_patch(client: Client, session: str, changes: dict[str, Any]) -> bytes:
+    span = {"base": changes["base"], "state": changes["state"]}
+    with client.open("GET", f"/sessions/{session}/changes/patch", params=span) as response:
+        return response.read()
+
+
+def show(patch: bytes) -> None:
+    text = BINARY.sub(b"Binary file\n", patch).decode(errors="replace").replace("\r\n", "\n")
+    for line in visible(text).splitlines():
+        click.secho(line, fg=COLOURS.get(line[:1]), bold=line.startswith("diff --git ") or None)
+
+
+def warn_left_out(changes: dict[str, Any]) -> None:
+    if changes["left_out"]:
+        say(visible(f"Too large to track, so left out: {', '.join(changes['left_out'][:10])}"))

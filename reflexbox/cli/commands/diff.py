@@ -1,0 +1,23 @@
+import json
+import sys
+
+import click
+
+from reflexbox.cli.changes import fetch_patch, show, warn_left_out
+from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+
+
+@click.command()
+@session_argument
+@click.option("--baseline", is_flag=True, help="Everything since the session began, your own edits included.")
+@json_option
+def command(session: str | None, baseline: bool, as_json: bool) -> None:
+    """Print the changes that are not applied yet, as a patch for `git apply`."""
+    client = connect()
+    session = find_session(client, session)
+    changes = client.get(f"/sessions/{session}/changes", since="baseline" if baseline else "sync")
+    if as_json:
+        return click.echo(json.dumps(changes))
+    warn_left_out(changes)
+    patch = fetch_patch(client, session, changes)
+    return show(patch) if sys.stdout.isatty() else click.echo(patch, nl=False)

@@ -1,0 +1,69 @@
+"""Forks, and the proofs that run in them."""
+
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from tests.support.machine import Session, eventually, write_files
+
+APP = {"app.py": "", "maths.py": "def double(x):\n    return x + 2\n"}
+REPRO = "import os, maths\nopen('litter', 'w')\nassert maths.double(3) == 6, os.environ['WHY']\n"
+
+
+def test_a_fix_made_in_the_users_editor_is_proven(start, machine):
+    session = start(APP, "--write", "--shell", "-e", "WHY=not doubled", "app.py")
+    path = f"/sessions/{session.id}"
+    session.call("write_file", path="repro.py", content=REPRO)
+    proof = {"command": "python3 repro.py", "keep": ["repro.py"], "expect": "not doubled"}
+    assert session.text("prove_fix", **proof | {"keep": ["typo.py"]}).startswith("NOT REPRODUCED")
+    assert session.text("prove_fix", **proof).startswith("NOT FIXED")
+
+    write_files(session.folder, {"maths.py": APP["maths.py"].replace("+", "*")})
+    assert session.text("prove_fix", **proof).startswith("PROVEN")
+    proven, *earlier = session.api.get(f"{path}/proofs")
+    assert [item["stale"] for item in (proven, *earlier)] == [False, True, True]
+    assert "AssertionError: not doubled" in proven["before"]["output"]
+    assert (proven["after"]["exit_code"], proven["files"]) == (0, ["maths.py", "repro.py"])
+    with session.api.open("GET", f"{path}/proofs/{proven['id']}/patch") as patch:
+        assert b"-    return x + 2\n+    return x * 2\n" in patch.read()
+
+    session.call("checkpoint")
+    session.call("write_file", path="maths.py", content="")
+    events = session.api.stream("/events", session=session.id, after=0)
+    next(e for e in events if e["kind"] == "proof" and e["data"]["id"] == proven["id"] and e["data"]["stale"])
+    session.call("rollback")
+    assert not session.api.get(f"{path}/proofs")[0]["stale"]
+    write_files(session.folder, {"app.py": "pass"})
+    assert session.api.get(f"{path}/proofs")[0]["stale"]
+
+    fork = Session(machine, json.loads(machine.run("fork", session.id, "--json", check=True).stdout), session.folder)
+    assert (fork.info()["forked_from"], fork.info()["pending_changes"]) == (session.id, 1)
+    machine.run("baseline", session.id, check=True)
+    assert session.text("get_changes", since="baseline") == "No changes."
+    assert "modified maths.py" in fork.text("get_changes", since="baseline")
+    fork.sh("echo $WHY > forked")
+    assert fork.text("apply_changes") == "Applied: forked, repro.py."
+    assert (session.folder / "forked").read_text() == "not doubled\n"
+    session.sh("test ! -e forked -a ! -e litter")
+    machine.run("rm", fork.id, check=True)
+
+
+def test_throwaway_forks_are_hidden_and_swept_after_a_crash(new_machine):
+    machine = new_machine(REFLEXBOX_RUNTIME="local")
+    session = machine.start(APP, "--shell", "app.py")
+
+    def stored():
+        with sqlite3.connect(machine.data / "reflexbox.db") as db:
+            return db.execute("SELECT id FROM sessions WHERE state = 'ready'").fetchall()
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(session.call, "prove_fix", command="sleep 60")
+        eventually(lambda: len(stored()) == 2)
+        assert len(session.api.get("/sessions")) == len(session.api.get("/overview")["sessions"]) == 1
+        server = psutil.Process(json.loads((machine.data / "server.json").read_text())["pid"])
+        server.kill()
+    machine.run("server", "start", check=True)
+    eventually(lambda: stored() == [(session.id,)] and len(list(machine.data.glob("*/*/workspace"))) == 1)
+    assert [vault.name for vault in (machine.data / "vaults").iterdir()] == [session.id]
