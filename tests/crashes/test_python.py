@@ -1,0 +1,185 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.machine import eventually
+
+AWKWARD = """
+    import asyncio, dataclasses, logging, multiprocessing, os, sitecustomize, sys, threading, time
+
+    @dataclasses.dataclass(slots=True)
+    class User:
+        name: str
+        password: str
+
+    class Awkward(Exception):
+        def __repr__(self): time.sleep(999)
+        __str__ = __repr__
+        def __getattr__(self, name): raise AttributeError(name)
+
+    def look(rows, odd, long):
+        raise odd
+
+    async def fail(number):
+        raise OSError(number)
+
+    async def tasks():
+        asyncio.create_task(fail(1))
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(fail(2))
+        except* OSError:
+            logging.exception("grouped")
+
+    def dive(depth):
+        dive(depth + 1)
+
+    def price(user, settings):
+        try:
+            return settings["rate"]
+        except KeyError as error:
+            raise ValueError(f"no rate for {user.password} at {os.environ['SHOP_TOKEN']}") from error
+
+    if __name__ == "__main__":
+        print("own", sitecustomize.OWN, [entry for entry in sys.path if "probes" in entry])
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        rows = iter([1, 2])
+        for _ in range(3):
+            try:
+                look(rows, Awkward() if _ == 0 else Awkward.__base__(), "x" * 10**7)
+            except Exception:
+                logging.exception("once")
+                logging.exception("and again")
+        print("rows", list(rows))
+        for runner in threading.Thread(target=dive, args=[0]), multiprocessing.Process(target=lambda: 1 / 0):
+            runner.start()
+            runner.join()
+        asyncio.run(tasks())
+        sys.excepthook = lambda *_: None
+        price(User("Ada", "sword" + "fish"), {"db": {"credentials": ["hunter2"], "port": 5}})
+"""
+
+
+def values(frame):
+    return {variable["name"]: variable["value"] for variable in frame["locals"]}
+
+
+def test_every_kind_of_failure_is_captured_and_kept(start):
+    files = {"app.py": AWKWARD, "lib/sitecustomize.py": "OWN = True", "json.py": "1/0", "values.py": "1/0"}
+    session = start(files, "-e", "PYTHONPATH=lib", "-e", "SHOP_TOKEN=tok-12345", "--command", "python app.py")
+    session.exited()
+    assert session.lines() == ["own True []", "rows [1, 2]"]
+
+    reply = session.call("get_crashes")
+    error = reply.data["crash"]["error"]
+    assert error["message"] == "no rate for <masked> at <masked>" and error["cause"]["type"] == "KeyError"
+    assert values(error["frames"][0]) == {
+        "user": "User(name='Ada', password=<masked>)",
+        "settings": "{'db': {'credentials': <masked>, 'port': 5}}",
+    }
+    assert '>   32         return settings["rate"]' in reply.text and "swordfish" not in str(reply)
+    assert "    user = User(name='Ada', password=<masked>)" in session.lines("system")
+
+    found = {crash["title"].partition(":")[0]: crash for crash in reply.data["crashes"]}
+    assert {name: (crash["origin"], crash["count"]) for name, crash in found.items()} == {
+        "Awkward": ("logged", 1),
+        "Exception": ("logged", 2),
+        "RecursionError": ("uncaught", 1),
+        "ZeroDivisionError": ("uncaught", 1),
+        "OSError": ("task", 1),
+        "ExceptionGroup": ("logged", 1),
+        "ValueError": ("uncaught", 1),
+    }
+    texts = {name: session.text("get_crashes", id=crash["id"]) for name, crash in found.items()}
+    assert "…(10000000 long)" in texts["Awkward"] and "rows = <list_iterator>" in texts["Awkward"]
+    assert "more like it]" in texts["RecursionError"] and len(texts["RecursionError"]) < 2000
+    assert "Member 1 of ExceptionGroup: OSError: 2" in texts["ExceptionGroup"]
+
+    events = session.api.stream("/events", session=session.id, after=0)
+    assert next(event["data"] for event in events if event["kind"] == "crash")["place"] == "app.py:14"
+    session.api.post(f"/sessions/{session.id}/stop")
+    assert session.call("get_crashes").data == reply.data
+
+
+def test_many_crashes_are_bounded_and_nonsense_on_the_channel_is_dropped(machine):
+    app = """
+        import logging, os, socket
+        with socket.socket(socket.AF_UNIX) as channel:
+            channel.connect(os.environ["REFLEXBOX_PROBE"])
+            channel.sendall(b'{\\n[]\\n{"kind": "crash", "error": {"frames": [7]}}\\n')
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        for kind in [*range(60), *[60] * 500]:
+            try:
+                raise type(f"Error{kind}", (Exception,), {})("\\udc80")
+            except Exception:
+                logging.exception("")
+    """
+    session = machine.start({"app.py": app}, "--runtime", "local", "app.py")
+    session.exited()
+    crashes = session.call("get_crashes").data["crashes"]
+    assert (len(crashes), crashes[0]["count"], crashes[-1]["title"]) == (50, 500, "Error11: ?")
+    session.remove()
+
+
+SERVERS = """
+    import socket, sys, threading, urllib.request, warnings, wsgiref.simple_server
+    import django.conf, django.core.wsgi, django.urls, fastapi, flask, uvicorn
+
+    def view(name):
+        def broken(request=None):
+            framework = name
+            raise type(name, (Exception,), {})()
+        return broken
+
+    def wsgi(app):
+        server = wsgiref.simple_server.make_server("127.0.0.1", 0, app)
+        return server.serve_forever, server.server_port
+
+    plain, debugged, api = flask.Flask("plain"), flask.Flask("debugged"), fastapi.FastAPI()
+    plain.get("/")(view("Flask"))
+    debugged.get("/")(view("FlaskDebug"))
+    debugged.debug = True
+    api.get("/")(view("FastAPI"))
+    urlpatterns = [django.urls.path("", view("Django"))]
+    django.conf.settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
+
+    from werkzeug.debug import DebuggedApplication
+    listener = socket.create_server(("127.0.0.1", 0))
+    for serve, port in (
+        wsgi(plain),
+        wsgi(DebuggedApplication(debugged)),
+        wsgi(django.core.wsgi.get_wsgi_application()),
+        (lambda: uvicorn.Server(uvicorn.Config(api)).run([listener]), listener.getsockname()[1]),
+    ):
+        threading.Thread(target=serve, daemon=True).start()
+        for _ in range(2):
+            try:
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/")
+            except OSError as error:
+                print(error.code)
+    input()
+"""
+
+
+@pytest.fixture
+def frameworks(tmp_path):
+    target = tmp_path / "site-packages"
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable, "--target", target]
+    subprocess.run([*install, "flask", "django", "fastapi", "uvicorn"], check=True)
+    return target
+
+
+def test_a_500_in_real_frameworks(machine, frameworks):
+    command = f"'{sys.executable}' app.py"
+    options = ["--runtime", "local", "-e", f"PYTHONPATH={frameworks}", "--command", command]
+    session = machine.start({"app.py": SERVERS}, *options)
+
+    def counts():
+        return {crash["title"]: crash["count"] for crash in session.call("get_crashes").data["crashes"]}
+
+    eventually(lambda: counts().get("FastAPI") == 2 or session.info()["app"]["state"] == "exited", 120)
+    assert counts() == {"Flask": 2, "FlaskDebug": 2, "Django": 2, "FastAPI": 2}
+    text = session.text("get_crashes")
+    assert "framework = 'FastAPI'" in text and "library frames" in text and len(text) < 2000
+    session.remove()

@@ -1,0 +1,41 @@
+import pytest
+
+from reflexbox.sandbox.secrets import hidden, looks_secret, mask, mask_text
+
+SECRET_NAMES = """password DB_PASSWORD apiKey APIKey 'X-Auth-Token' password_hash SECRET_KEY client_secret HTTP_COOKIE
+pwd authorization AWS_SECRET_ACCESS_KEY self._token csrftoken password2 card_number"""
+
+
+@pytest.mark.parametrize("name", SECRET_NAMES.split())
+def test_names_that_look_secret(name):
+    assert looks_secret(name)
+
+
+@pytest.mark.parametrize("name", ["key", "keys", "tokens", "token_count", "author", "passed", "compass", "value", ""])
+def test_names_that_do_not(name):
+    assert not looks_secret(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("User(name='a', password='it\\'s')", "User(name='a', password=*)"),
+        ('{"db": {"credentials": {"a": ["}"]}, "port": 1}}', '{"db": {"credentials": *, "port": 1}}'),
+        ('Config{token: Some("x"), n: 1}', "Config{token: *, n: 1}"),
+        ("[(b'authorization', b'Bearer x'), (b'host', b'h')]", "[(b'authorization', *), (b'host', b'h')]"),
+        ("Authorization: Bearer abc.def", "Authorization: *"),
+        ("GET /a?api_key=abc&page=2", "GET /a?api_key=*&page=2"),
+        ("redis://:abc@host/0", "redis://:*@host/0"),
+        ("Map(1) { 'secret' => 'cut off", "Map(1) { 'secret' => *"),
+        ("User(password=None)", None),
+        ("['password', 'email', 'name']", None),
+        ("invalid token: expired", None),
+    ],
+)
+def test_secrets_inside_printed_values(text, shown):
+    assert mask_text(text) == (shown or text).replace("*", "<masked>")
+
+
+def test_a_missing_secret_shows_and_a_present_one_is_known_elsewhere():
+    assert (mask("token", "None"), mask("token", "''"), mask("token", "'abc'")) == ("None", "''", "<masked>")
+    assert hidden("user", "User(name='someone', password='swordfish', pwd='ab')") == {"swordfish"}
