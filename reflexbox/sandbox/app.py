@@ -114,8 +114,7 @@ class App:
             entry = box.workspace.resolve(launch.entry or launch.cwd)
             job = Build(entry, box.workspace.root, box.products, debug, box.environment(chosen.env | env), box.log)
             built = replace(chosen, argv=[*await chosen.build(job), *launch.args])
-            async with self._changing:
-                await self._launch(built, launch, env, debug)
+            await self._launch(built, launch, env, debug)
         except BuildFailed as failure:
             self._ended(failure.exit_code, failure.reason)
         except Exception as error:  # nobody awaits this task, and `starting` must end
@@ -133,7 +132,7 @@ class App:
         try:
             whole = self._box.environment(chosen.env)
             await debugger.launch(chosen, launch, whole, lambda wrapped: self._spawn(wrapped, env | wrapped.env))
-        except Problem:
+        except (Problem, asyncio.CancelledError):
             if self.child and self._watching:  # it would wait for its debugger for ever
                 await self.child.end_tree()
                 await self._watching
@@ -177,7 +176,8 @@ class App:
         try:
             if self._building and self._building.cancel():
                 await asyncio.wait([self._building])
-                self._ended(128 + signal.SIGTERM, "was stopped during its build")
+                if self.status.state == "starting" and not self.child:
+                    self._ended(128 + signal.SIGTERM, "was stopped during its build")
             if self.child and self._watching:
                 await self.child.end_tree(0 if self.status.state == "paused" else GRACE_SECONDS)
                 await asyncio.shield(self._watching)

@@ -63,6 +63,8 @@ class Adapter:
     """The app's process is the adapter, and the program its child. So the exit code is taken from `exited`, `output`
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""
     evaluate_context: str = "repl"
+    launch_seconds: int = 25
+    """A start may take longer only after a build, when no call is waiting for it."""
 
     def frame(self, frame: Json) -> Json:
         """A DAP `StackFrame` as it should be shown."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.client import Client
-from reflexbox.sandbox.debug.target import LAUNCH_SECONDS, Target
+from reflexbox.sandbox.debug.target import Target
 from reflexbox.sandbox.languages import Plan
 from reflexbox.sandbox.processes import Child
 
@@ -56,7 +56,7 @@ class Attachment:
             self._start_adapter(stdout=self._hear)
         if adapter.transport == "connect":
             self._start(self._dial())
-        patience = DIAL_IN_SECONDS if accepts else LAUNCH_SECONDS
+        patience = DIAL_IN_SECONDS if accepts else adapter.launch_seconds
         settled = await self._box.news.until(lambda: self._ready or self._failure or self._closed, patience)
         if not (accepts or self._ready or self._closed):
             said = self._last_words.decode(errors="replace").strip()

@@ -5,6 +5,9 @@ import shutil
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Setup
 
+LAUNCH_SECONDS = 180
+"""A large program has a lot of symbols to read."""
+
 
 def find_adapter(setup: Setup, name: str, absent: str, folder: str = "") -> str:
     """The adapter's program, if it can debug this launch."""

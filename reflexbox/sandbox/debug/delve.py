@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import find_adapter
+from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
 
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
@@ -45,6 +45,7 @@ def adapter(setup: Setup) -> Adapter:
         argv=None,
         transport="connect",
         request="launch",
+        launch_seconds=LAUNCH_SECONDS,
         arguments=arguments | {"hideSystemGoroutines": True, "stackTraceDepth": 1200},
         exception_filters=["unrecovered-panic", "runtime-fatal-throw"],
         wraps_app=True,

@@ -4,7 +4,13 @@ import shutil
 from pathlib import Path
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import find_adapter
+from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
+
+SETTINGS = (
+    "target.disable-aslr false",  # Docker's seccomp profile forbids it
+    "target.preload-symbols false",  # the process starts as a copy of lldb-dap, whose symbols are huge
+    "symbols.enable-external-lookup false",
+)
 
 
 class Lldb(Adapter):
@@ -24,19 +30,19 @@ def _formatters(env: dict[str, str]) -> list[str]:
 def adapter(setup: Setup) -> Adapter:
     lldb = find_adapter(setup, "lldb-dap", "Install LLDB, or use the Docker runtime.")
     program, *args = setup.plan.argv
-    settings = ["target.disable-aslr false", "symbols.enable-external-lookup false"]  # seccomp forbids the first
     return Lldb(
         name="lldb-dap",
         app=None,
         argv=[lldb],
         transport="stdio",
         request="launch",
+        launch_seconds=LAUNCH_SECONDS,
         arguments={
             "program": program,
             "args": args,
             "cwd": str(setup.plan.cwd),
             "runInTerminal": True,
-            "initCommands": [*(f"settings set {setting}" for setting in settings), *_formatters(setup.env)],
+            "initCommands": [*(f"settings set {setting}" for setting in SETTINGS), *_formatters(setup.env)],
             "enableAutoVariableSummaries": True,
         },
         function_breakpoints=["rust_panic"],

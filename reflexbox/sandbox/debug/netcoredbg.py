@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import find_adapter
+from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
 
 ABSENT = (
     "The .NET image gets it from GitHub when it is built: once that can be reached, remove the image and run again."
@@ -30,6 +30,7 @@ def adapter(setup: Setup) -> Adapter:
         argv=None,
         transport="connect",
         request="launch",
+        launch_seconds=LAUNCH_SECONDS,
         arguments={"program": assembly, "args": args, "cwd": str(setup.plan.cwd), "justMyCode": True},
         exception_filters=["user-unhandled"],  # one that nothing handles stops it unasked
         wraps_app=True,

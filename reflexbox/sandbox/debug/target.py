@@ -14,7 +14,6 @@ from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.debug.client import PATIENCE, Client
 
 MAX_FRAMES = 1200
-LAUNCH_SECONDS = 25
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Target:
         """Bring the adapter to where it takes breakpoints. It may answer the launch only after `configure`."""
         self.capabilities |= await self.ask(
             "initialize",
-            LAUNCH_SECONDS,
+            self.adapter.launch_seconds,
             clientID="reflexbox",
             adapterID=self.adapter.name,
             pathFormat="path",
@@ -92,9 +91,11 @@ class Target:
             supportsVariableType=True,
             supportsRunInTerminalRequest=True,
         )
-        launch = asyncio.create_task(self.ask(self.adapter.request, LAUNCH_SECONDS, **self.adapter.arguments))
+        launch = asyncio.create_task(
+            self.ask(self.adapter.request, self.adapter.launch_seconds, **self.adapter.arguments)
+        )
         launch.add_done_callback(lambda _: launch.cancelled() or not launch.exception() or self.initialized.set())
-        async with asyncio.timeout(LAUNCH_SECONDS + 1):
+        async with asyncio.timeout(self.adapter.launch_seconds + 1):
             await self.initialized.wait()
         if launch.done():
             launch.result()
@@ -104,7 +105,7 @@ class Target:
         if names := self.adapter.function_breakpoints:
             await self.ask("setFunctionBreakpoints", breakpoints=[{"name": name} for name in names])
         await self.ask("setExceptionBreakpoints", filters=self.adapter.exception_filters)
-        await self.ask("configurationDone", LAUNCH_SECONDS)
+        await self.ask("configurationDone", self.adapter.launch_seconds)
 
     async def bind(self, wanted: Iterable[Breakpoint]) -> None:
         """Make these the process's breakpoints. Only the files in which they differ are sent."""
