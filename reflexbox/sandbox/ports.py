@@ -21,6 +21,8 @@ class Ports:
     def __init__(self, box: "Box") -> None:
         self.open: dict[int, str] = {}
         """The address that each port is bound to."""
+        self.debugger: int | None = None
+        """The debug adapter's port. It runs any code for whoever connects, so it is never offered."""
         self._box = box
         self._sockets: set[str] | None = None
         self._looking = asyncio.Lock()
@@ -32,6 +34,7 @@ class Ports:
             sockets = _listening_sockets()
             if sockets is None or sockets != self._sockets:
                 found = dict(sorted((await asyncio.to_thread(_app_ports)).items()))
+                found.pop(self.debugger or 0, None)
                 if found.keys() != self.open.keys():
                     self._box.journal.emit("ports", {"ports": list(found)[:MAX_PORTS]})
                 self.open, self._sockets = found, sockets

@@ -151,3 +151,20 @@ def test_a_team_server_has_links_only_with_a_domain_for_them():
     assert (link.scheme, link.netloc.partition(".")[2]) == ("https", "apps.example.net")
     assert read_claim(settings, link.netloc).holds_for(row)
     assert not read_claim(settings, link.netloc).holds_for(SessionRow(id="abc123", preview_key="another"))
+
+
+def test_a_request_that_hits_a_breakpoint_returns_the_stop_and_stays_open(start):
+    session = start(APP, "--debug", "app.py", "--", 8000)
+    line = APP["app.py"].decode().splitlines().index("        self.send_response(200)") + 1
+    session.call("wait_for", port=8000)
+    session.call("debug_set_breakpoint", file="app.py", line=line)
+
+    assert f"app.py:{line}" in session.text("http_request", url="/slow")
+    for condition in ({"stop": True}, {"pattern": "never"}, {"exit": True}):
+        reply = session.call("wait_for", **condition)
+        assert reply.data["outcome"] == "stop"
+        assert f"app.py:{line}" in reply.text
+    assert reply.data["ports"] == [8000]
+
+    session.call("debug_resume", wait=0)
+    session.printed('GET /slow was answered: 200 OK {"path": "/slow"')

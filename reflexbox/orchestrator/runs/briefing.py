@@ -23,6 +23,16 @@ def _grants(session: Session) -> str:
     return f"This session's grants: {', '.join(session.row.grants) or 'none, so files are read-only'}."
 
 
+def _network(session: Session) -> str:
+    row = session.row
+    parts = [
+        "The sandbox's network is closed, and only a person can open it, with --allow-host or --reach.",
+        row.allow_hosts and f"Open over HTTP(S): {', '.join(row.allow_hosts)}.",
+        row.reach and f"The user's real services, where no rollback undoes a write: {', '.join(row.reach)}.",
+    ]
+    return " ".join(filter(None, parts))
+
+
 def _toolkit(session: Session) -> str | None:
     habit = "The shell has these tools. The manual's reference/toolkit page has an example of each."
     return f"{habit}\n\n{manifest.short_table()}" if "shell" in session.row.grants else None
@@ -42,7 +52,7 @@ async def _app(session: Session) -> str:
     return app_state(session.app)
 
 
-SECTIONS: list[Callable[[Session], str | None]] = [_grants, _proof, _toolkit, _note]
+SECTIONS: list[Callable[[Session], str | None]] = [_grants, _network, _proof, _toolkit, _note]
 """Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
 
 CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app, "newest crash": crashes.newest}

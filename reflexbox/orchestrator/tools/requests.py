@@ -16,7 +16,7 @@ from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.network.exchange import exchange
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.toolbox import Call, doc, tool
-from reflexbox.orchestrator.tools.waiting import Port, wait
+from reflexbox.orchestrator.tools.waiting import Port, standing, wait
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 KEPT_BYTES = 2**18
@@ -87,7 +87,7 @@ async def http_request(
             text = "The request stays open, and the log will have its answer once the app is resumed."
         else:
             text = answer.render() if answer.status else f"No answer in {timeout / 1000:g} s: it is still running."
-        return Reply(text=f"{text}\n{rendering.app_state(waited.app)}", data=answer)
+        return Reply(text="\n".join([text, *await standing(call, waited.app)]), data=answer)
     finally:
         watching.cancel()
         if not paused:

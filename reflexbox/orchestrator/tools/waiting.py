@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.debug import DebugState
 from reflexbox.models.logs import Line, LogPage
 from reflexbox.models.sessions import AppState, Text
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator import debugging, rendering
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
@@ -27,6 +28,13 @@ class Waited(BaseModel):
 async def wait(session: Session, seconds: float, **conditions: Any) -> Waited:
     """Until a condition holds, the debugger pauses the app, or it exits."""
     return await session.ask(Waited, "waiting.until", wait=seconds, **conditions)
+
+
+async def standing(call: Call, app: AppState) -> list[str]:
+    """How the app stands; for one that is paused, the whole stop."""
+    if app.state == "paused" and call.has("debug"):
+        return debugging.state_rows(await call.session.ask(DebugState, "debug.state", wait=0))
+    return [rendering.app_state(app)]
 
 
 @tool("view")
@@ -52,10 +60,10 @@ async def wait_for(
         return Reply(text=f"Matched: {rendering.log_line(waited.line)}", data=waited)
     if waited.outcome == "port":
         return Reply(text=f"Port {port} is open.", data=waited)
-    rows = [rendering.app_state(waited.app)]
+    rows = await standing(call, waited.app)
     if waited.outcome == "timeout":
-        standing = ", and the app is still running" if waited.app.alive else ""
-        rows.insert(0, f"Waited {timeout / 1000:g} s{standing}.")
+        alive = ", and the app is still running" if waited.app.alive else ""
+        rows.insert(0, f"Waited {timeout / 1000:g} s{alive}.")
     if pattern:
         rows.append("No line matched.")
     if port:

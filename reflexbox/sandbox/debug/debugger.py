@@ -57,6 +57,7 @@ class Debugger:
             each.hits = 0
         language = importlib.import_module(f"{languages.__name__}.{languages.recognise(self.box.workspace, launch)}")
         setup = Setup(plan, launch, self.box.workspace.root, env, free_port())
+        self.box.ports.debugger = setup.port
         try:
             if not hasattr(language, "debugger"):
                 raise Problem(Code.UNAVAILABLE, "There is no debugger for this kind of app.")

@@ -21,6 +21,11 @@ function story({ app }) {
   return app.state === "running" && `since ${clock(app.started_at)}`;
 }
 
+function portLink({ port, preview }) {
+  if (!preview) return badge(`port ${port}`);
+  return h("a", { href: preview, target: "_blank", rel: "noopener noreferrer" }, `Preview :${port}`);
+}
+
 export function sessionHeader(session) {
   const control = (label, symbol, tool, args) =>
     button(label, { symbol, onclick: action(() => session.call(tool, args)) });
@@ -43,6 +48,7 @@ export function sessionHeader(session) {
       facts,
       commandOf(info) && h("code", { title: commandOf(info) }, commandOf(info)),
       story(info) && h("span", {}, story(info)),
+      info.ports.map(portLink),
       info.grants.map((grant) => badge(grant)),
       info.runtime === "local" && badge("no isolation", "busy"),
     );
