@@ -151,6 +151,8 @@ def test_a_team_server_has_links_only_with_a_domain_for_them():
     assert (link.scheme, link.netloc.partition(".")[2]) == ("https", "apps.example.net")
     assert read_claim(settings, link.netloc).holds_for(row)
     assert not read_claim(settings, link.netloc).holds_for(SessionRow(id="abc123", preview_key="another"))
+    fork = SessionRow(id="def456", preview_key="key")
+    assert not read_claim(settings, link.netloc.replace(row.id, fork.id)).holds_for(fork)
 
 
 def test_a_request_that_hits_a_breakpoint_returns_the_stop_and_stays_open(start):

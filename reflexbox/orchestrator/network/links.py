@@ -43,5 +43,5 @@ def _domain(settings: ServerSettings) -> str:
 
 
 def _label(row: SessionRow, port: int) -> str:
-    proof = hmac.digest((row.preview_key or "").encode(), b"%d" % port, "sha256")
+    proof = hmac.digest((row.preview_key or "").encode(), f"{row.id} {port}".encode(), "sha256")
     return f"{port}-{row.id}-{proof[:16].hex()}"
