@@ -117,3 +117,12 @@ def test_no_view_is_wider_than_a_phone(dashboard, launch):
         page.get_by_role("link", name=name, exact=True).click()
         expect(page.locator(f".page {sign}")).to_be_visible()
         assert not page.evaluate(too_wide), name
+
+
+def test_a_link_opens_any_line_of_a_long_file(dashboard, launch):
+    session = launch({"app.py": "", "notes/long.txt": "".join(f"text {n}\n" for n in range(1, 9001))})
+    page = dashboard.open(session.id)
+    page.goto(f"{session.api.url}/#/sessions/{session.id}/files?path=notes/long.txt&line=8500")
+    expect(page.locator(".source .marked .text")).to_have_text("text 8500")
+    expect(page.locator(".source .marked")).to_be_in_viewport()
+    expect(page.locator(".tree [aria-current]")).to_have_text("long.txt")
