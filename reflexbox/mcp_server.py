@@ -8,6 +8,8 @@ from typing import Any
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
 
 from reflexbox.errors import Problem
 from reflexbox.models.tools import ToolInfo
@@ -55,3 +57,9 @@ def tool_server(
     return Server(
         "reflexbox", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
     )
+
+
+async def answer_http(server: Server[Any], scope: Scope, receive: Receive, send: Send) -> None:
+    manager = StreamableHTTPSessionManager(server, stateless=True)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)

@@ -74,7 +74,7 @@ def settings() -> Iterator[str]:
 
 
 def toolkit() -> Iterator[str]:
-    yield f"\nEvery sandbox has these tools. [The guard](../toolkit.md) steers toward them.\n\n{manifest.guide()}".rstrip()
+    yield f"\nIn every sandbox; [the guard](../toolkit.md) steers toward them.\n\n{manifest.guide()}".rstrip()
 
 
 def pages() -> dict[Path, str]:

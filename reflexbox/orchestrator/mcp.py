@@ -1,5 +1,7 @@
 """The tool table over MCP's streamable HTTP. No state is kept between requests."""
 
+import asyncio
+import importlib
 from typing import Any
 
 from starlette.requests import Request
@@ -20,17 +22,15 @@ class McpEndpoint:
         self._services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # The SDK takes a second to import, and many servers never need it.
-        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-
-        from reflexbox.mcp_server import tool_server
-
         request, sessions = Request(scope), self._services.sessions
         caller = await person(await identify(request, self._services))
         named = request.query_params.get("session")
         found = (
             [sessions.get(caller, named)] if named else sessions.listed(caller, SessionRow.owner_id == caller.user_id)
         )
+
+        # The SDK takes a second to import, and many servers never need it.
+        served = await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")
 
         async def tools() -> list[ToolInfo]:
             return toolbox.offered(found[0].row.grants if found else [], agent=False)
@@ -40,6 +40,4 @@ class McpEndpoint:
                 raise Problem(Code.NOT_FOUND, "You have no session. Start one with `reflexbox` or in the dashboard.")
             return (await toolbox.run(toolbox.Call(self._services, found[0], caller), name, arguments)).text
 
-        manager = StreamableHTTPSessionManager(tool_server(tools, call, lambda: found[0].news), stateless=True)
-        async with manager.run():
-            await manager.handle_request(scope, receive, send)
+        await served.answer_http(served.tool_server(tools, call, lambda: found[0].news), scope, receive, send)

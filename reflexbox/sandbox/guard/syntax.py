@@ -33,7 +33,8 @@ class Command:
         return self.files
 
     def _split(self) -> tuple[set[str], list[str]]:
-        options, operands = set(), []
+        options: set[str] = set()
+        operands: list[str] = []
         rest = iter(self.arguments)
         for word in rest:
             if word == "--":
