@@ -6,7 +6,9 @@ const PATIENCE_MS = 1_000;
 
 /** Sends without the event loop, which a dying process never returns to. A Unix socket connects at once. */
 function send(message) {
-  const socket = require("node:net").connect(process.env.REFLEXBOX_PROBE).on("error", () => {});
+  const socket = require("node:net")
+    .connect(process.env.REFLEXBOX_PROBE)
+    .on("error", () => {});
   let unsent = Buffer.from(`${JSON.stringify(message)}\n`);
   try {
     for (let waited = 0; unsent.length && waited < PATIENCE_MS; ) {

@@ -30,7 +30,10 @@ const className = (value) => textAt(peek(value, "constructor"), "name") || "Obje
 function members(value, limit) {
   if (isList(value)) {
     const size = Array.isArray(value) ? value.length : typedLength.call(value);
-    return [size, Array.from({ length: Math.min(size, limit) }, (_, index) => [`${index}`, peek(value, index)])];
+    return [
+      size,
+      Array.from({ length: Math.min(size, limit) }, (_, index) => [`${index}`, peek(value, index)]),
+    ];
   }
   const { prototype } = (types.isMap(value) && Map) || (types.isSet(value) && Set) || {};
   if (prototype) {
@@ -48,14 +51,16 @@ function members(value, limit) {
 /** The text of a value that has no members worth showing. */
 function atom(value) {
   if (value === GETTER) return "[getter]";
-  if (typeof value === "string") return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
+  if (typeof value === "string")
+    return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
   if (typeof value === "bigint") return `${value}n`;
   if (!isObject(value)) return String(value);
   if (types.isProxy(value)) return "Proxy";
   if (typeof value === "function") return `[${`function ${textAt(value, "name")}`.trim()}]`;
   if (types.isDate(value)) return Date.prototype.toJSON.call(new Date(value)) ?? "Invalid Date";
   if (types.isRegExp(value)) return `/${Reflect.get(RegExp.prototype, "source", value)}/`;
-  if (types.isNativeError(value)) return `${className(value)}: ${textAt(value, "message").slice(0, CHARACTERS)}`;
+  if (types.isNativeError(value))
+    return `${className(value)}: ${textAt(value, "message").slice(0, CHARACTERS)}`;
   if (types.isGeneratorObject(value)) return "Generator";
   if (types.isModuleNamespaceObject(value)) return "Module";
   if (types.isPromise(value) || types.isBoxedPrimitive(value)) return className(value);

@@ -45,7 +45,8 @@ function printedFrames(error) {
 
 /** The stack of a syntax error shows who loaded the file. Node writes the place above it, but for a module only on stderr. */
 function syntaxPlace(error) {
-  const check = (file) => String(spawnSync(process.execPath, ["--check", file], { env: {}, timeout: 5_000 }).stderr);
+  const check = (file) =>
+    String(spawnSync(process.execPath, ["--check", file], { env: {}, timeout: 5_000 }).stderr);
   const module = fileOf(lastUnparsed() ?? "");
   const [, url, line] = SYNTAX_PLACE.exec(error.stack) ?? (module && SYNTAX_PLACE.exec(check(module))) ?? [];
   return url && { file: fileOf(url), line: Number(line), function: "(does not compile)" };
@@ -53,7 +54,8 @@ function syntaxPlace(error) {
 
 function framesOf(error) {
   const printed = printedFrames(error);
-  const unparsed = className(error) === "SyntaxError" && printed[0]?.url.startsWith("node:") && syntaxPlace(error);
+  const unparsed =
+    className(error) === "SyntaxError" && printed[0]?.url.startsWith("node:") && syntaxPlace(error);
   if (unparsed) return [unparsed];
   const seen = framesAtThrow(error, peek(error, "code") === "ERR_UNHANDLED_REJECTION");
   const all = seen ? [...seen, ...printed.filter(({ async }) => async)] : printed;
@@ -73,9 +75,11 @@ function describe(error, outer = []) {
   // A DOMException, such as an aborted fetch, keeps its message behind a getter.
   const message = peek(error, "message") === GETTER ? String(error.message) : textAt(error, "message");
   const chain = [...outer, error];
-  const follows = (inner) => inner !== undefined && inner !== GETTER && !chain.includes(inner) && chain.length <= CAUSES;
+  const follows = (inner) =>
+    inner !== undefined && inner !== GETTER && !chain.includes(inner) && chain.length <= CAUSES;
   const [cause, errors] = [peek(error, "cause"), peek(error, "errors")];
-  const members = !outer.length && Array.isArray(errors) ? errors.slice(0, MEMBERS).filter(follows) : undefined;
+  const members =
+    !outer.length && Array.isArray(errors) ? errors.slice(0, MEMBERS).filter(follows) : undefined;
   return {
     type,
     message: message.slice(0, CHARACTERS),

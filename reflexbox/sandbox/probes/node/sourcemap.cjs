@@ -49,7 +49,10 @@ class SourceMap {
     try {
       const url = new URL(address, pathToFileURL(file));
       if (url.protocol !== "data:") return new SourceMap(fs.readFileSync(url), url);
-      return new SourceMap(Buffer.from(address.slice(address.indexOf(",") + 1), "base64"), pathToFileURL(file));
+      return new SourceMap(
+        Buffer.from(address.slice(address.indexOf(",") + 1), "base64"),
+        pathToFileURL(file),
+      );
     } catch {
       return undefined;
     }

@@ -42,10 +42,19 @@ function call(method, params) {
 
 /** The values behind the inspector's handles. */
 function resolve(remotes) {
-  const handles = remotes.map(({ objectId, value, unserializableValue }) => ({ objectId, value, unserializableValue }));
+  const handles = remotes.map(({ objectId, value, unserializableValue }) => ({
+    objectId,
+    value,
+    unserializableValue,
+  }));
   const functionDeclaration = "function (...values) { this(values); }";
   received = [];
-  call("Runtime.callFunctionOn", { objectId: receiver, functionDeclaration, arguments: handles, silent: true });
+  call("Runtime.callFunctionOn", {
+    objectId: receiver,
+    functionDeclaration,
+    arguments: handles,
+    silent: true,
+  });
   return received.splice(0);
 }
 
@@ -61,7 +70,9 @@ function handleOf(object) {
 function localsOf({ scopeChain, this: self }) {
   const { isPlumbing, variable } = require("./preview.cjs");
   const inFunction = scopeChain.some(({ type }) => type === "local");
-  const scopes = scopeChain.filter(({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"));
+  const scopes = scopeChain.filter(
+    ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
+  );
   const [instance, ...objects] = resolve([self, ...scopes.map(({ object }) => object)]);
   const all = Object.assign({ __proto__: null }, ...objects.reverse());
   const topLevel = !inFunction || "__dirname" in all;
@@ -78,7 +89,10 @@ function remember({ data, callFrames }) {
   let left = FRAMES_WITH_LOCALS;
   const frames = callFrames.map((frame) => {
     const script = scripts.get(frame.location.scriptId) ?? { url: "" };
-    const locals = !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0 ? localsOf(frame) : undefined;
+    const locals =
+      !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0
+        ? localsOf(frame)
+        : undefined;
     return { ...script, ...frame.location, name: frame.functionName, locals };
   });
   if (left === FRAMES_WITH_LOCALS) return; // the project's own code may yet throw it

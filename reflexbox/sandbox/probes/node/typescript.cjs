@@ -11,7 +11,8 @@ const { fileOf } = require("./sourcemap.cjs");
 
 const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
 /** Enums, namespaces, parameter properties and decorators. A false alarm only costs a run of esbuild. */
-const NOT_ERASABLE = /\b(enum|namespace)\s+\w|[(,]\s*(private|public|protected|readonly)\s|^\s*@\w|=\s*require\(/m;
+const NOT_ERASABLE =
+  /\b(enum|namespace)\s+\w|[(,]\s*(private|public|protected|readonly)\s|^\s*@\w|=\s*require\(/m;
 const ONLY_IN_MODULES = /\bimport\.meta\b|^(\S.*[\s(])?await\s/m;
 
 const imports = new Map();
@@ -19,9 +20,15 @@ const imports = new Map();
 function esbuild(file, ...options) {
   const common = [file, "--platform=node", "--log-level=error", "--color=false"];
   try {
-    return execFileSync("esbuild", [...common, ...options], { cwd: path.dirname(file), stdio: "pipe", maxBuffer: 2 ** 30 });
+    return execFileSync("esbuild", [...common, ...options], {
+      cwd: path.dirname(file),
+      stdio: "pipe",
+      maxBuffer: 2 ** 30,
+    });
   } catch (error) {
-    throw error.stderr ? new SyntaxError(String(error.stderr).trim()) : new Error(`Running ${file} takes esbuild, which is not installed.`);
+    throw error.stderr
+      ? new SyntaxError(String(error.stderr).trim())
+      : new Error(`Running ${file} takes esbuild, which is not installed.`);
   }
 }
 
@@ -60,11 +67,21 @@ function locate(specifier, importer) {
     const graph = path.join(folder, "graph.json");
     imports.set(importer, []);
     try {
-      esbuild(importer, "--bundle", "--packages=external", "--format=esm", `--outdir=${folder}`, `--metafile=${graph}`);
+      esbuild(
+        importer,
+        "--bundle",
+        "--packages=external",
+        "--format=esm",
+        `--outdir=${folder}`,
+        `--metafile=${graph}`,
+      );
       const absolute = (name) => path.resolve(path.dirname(importer), name);
       for (const [name, input] of Object.entries(JSON.parse(fs.readFileSync(graph)).inputs)) {
         const own = input.imports.filter(({ external }) => !external);
-        imports.set(absolute(name), own.map((found) => [found.original, absolute(found.path)]));
+        imports.set(
+          absolute(name),
+          own.map((found) => [found.original, absolute(found.path)]),
+        );
       }
     } catch {
       // Node's own error names the import.
@@ -83,7 +100,10 @@ function rescue(error, specifier, importer) {
 
 function resolve(specifier, context, next) {
   const otherwise = (error) => {
-    return { url: pathToFileURL(rescue(error, specifier, fileOf(context.parentURL ?? ""))).href, shortCircuit: true };
+    return {
+      url: pathToFileURL(rescue(error, specifier, fileOf(context.parentURL ?? ""))).href,
+      shortCircuit: true,
+    };
   };
   try {
     const found = next(specifier, context);

@@ -40,7 +40,11 @@ class Connection {
       if (!handler[command]) throw new Error(`The Node adapter has no ${command} request.`);
       this.#send({ ...response, success: true, body: (await handler[command](given ?? {})) ?? {} });
     } catch (error) {
-      this.#send({ ...response, success: false, message: error.message.replace(/^Inspector error -?\d+: /, "") });
+      this.#send({
+        ...response,
+        success: false,
+        message: error.message.replace(/^Inspector error -?\d+: /, ""),
+      });
     }
   }
 

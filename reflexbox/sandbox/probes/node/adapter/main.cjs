@@ -28,7 +28,9 @@ class WorkerInspector extends EventEmitter {
     const id = ++this.#sent;
     const message = JSON.stringify({ id, method, params });
     return new Promise((resolve, reject) => {
-      this.#waiting.set(id, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
+      this.#waiting.set(id, ({ result, error }) =>
+        error ? reject(new Error(error.message)) : resolve(result),
+      );
       main.call("NodeWorker.sendMessageToWorker", { sessionId: this.sessionId, message }).catch(reject);
     });
   }

@@ -44,7 +44,13 @@ class Scripts {
   locate({ scriptId, lineNumber, columnNumber }) {
     const { url = "", file, map } = this.#scripts.get(scriptId) ?? {};
     const original = map?.original(lineNumber, columnNumber);
-    return { url, file: original?.file ?? file, line: (original?.line ?? lineNumber) + 1, library: LIBRARY.test(url), generated: map && !original };
+    return {
+      url,
+      file: original?.file ?? file,
+      line: (original?.line ?? lineNumber) + 1,
+      library: LIBRARY.test(url),
+      generated: map && !original,
+    };
   }
 
   /** The DAP ids of the breakpoints that V8 names. */
@@ -73,7 +79,8 @@ class Scripts {
 
   #loaded({ scriptId, url, sourceMapURL }) {
     const file = fileOf(url);
-    const map = file && sourceMapURL && !file.includes("/node_modules/") ? this.#mapOf(file, sourceMapURL) : undefined;
+    const map =
+      file && sourceMapURL && !file.includes("/node_modules/") ? this.#mapOf(file, sourceMapURL) : undefined;
     this.#scripts.set(scriptId, { url, file, map });
     if (!map || this.#maps.get(file) === map) return;
     this.#maps.set(file, map);
@@ -93,17 +100,23 @@ class Scripts {
 
   async #lift(file) {
     const old = [...this.#placed].filter(([, { breakpoint }]) => breakpoint.file === file);
-    await Promise.all(old.map(([breakpointId]) => this.#inspector.call("Debugger.removeBreakpoint", { breakpointId })));
+    await Promise.all(
+      old.map(([breakpointId]) => this.#inspector.call("Debugger.removeBreakpoint", { breakpointId })),
+    );
     for (const [id] of old) this.#placed.delete(id);
   }
 
   async #place(file) {
     const maps = [...this.#maps].filter(([, map]) => map.sources.includes(file));
     const compiledInPlace = maps.some(([script]) => script === file);
-    const placing = this.#wanted.get(file).flatMap((breakpoint) => [
-      ...maps.map(([script, map]) => this.#put(breakpoint, script, map.generated(file, breakpoint.line - 1), true)),
-      compiledInPlace || this.#put(breakpoint, file, { lineNumber: breakpoint.line - 1 }, false),
-    ]);
+    const placing = this.#wanted
+      .get(file)
+      .flatMap((breakpoint) => [
+        ...maps.map(([script, map]) =>
+          this.#put(breakpoint, script, map.generated(file, breakpoint.line - 1), true),
+        ),
+        compiledInPlace || this.#put(breakpoint, file, { lineNumber: breakpoint.line - 1 }, false),
+      ]);
     await Promise.all(placing);
   }
 
@@ -128,7 +141,8 @@ class Scripts {
     if (!breakpoint) return;
     const line = mapped ? this.locate(location).line : location.lineNumber + 1;
     const announcement = location.lineNumber >= 2 ** 24; // see announceSourceMaps
-    const wrongLines = !mapped && this.#scripts.get(location.scriptId)?.map?.sources.includes(breakpoint.file);
+    const wrongLines =
+      !mapped && this.#scripts.get(location.scriptId)?.map?.sources.includes(breakpoint.file);
     if (announcement || wrongLines) return;
     Object.assign(breakpoint.shown, { verified: true, line });
     if (breakpoint.answered) this.#report(breakpoint.shown);

@@ -24,8 +24,13 @@ class Step {
     this.#inspector = inspector;
     this.#scripts = scripts;
     this.#command = command;
-    this.#from = { ...scripts.locate(callFrames[0].location), depth: callFrames.length, name: callFrames[0].functionName };
-    this.#deepest = { [OVER]: callFrames.length, [OUT]: callFrames.length - 1 }[command] ?? Number.POSITIVE_INFINITY;
+    this.#from = {
+      ...scripts.locate(callFrames[0].location),
+      depth: callFrames.length,
+      name: callFrames[0].functionName,
+    };
+    this.#deepest =
+      { [OVER]: callFrames.length, [OUT]: callFrames.length - 1 }[command] ?? Number.POSITIVE_INFINITY;
   }
 
   /** Go on from a throw, to wherever it is caught. That may be a library, which V8 must then not skip. */
@@ -33,7 +38,8 @@ class Step {
     await this.#note("raised", data);
     this.#unwinding = true;
     await this.#inspector.call("Debugger.setBlackboxPatterns", { patterns: [] });
-    if (callFrames.length > this.#deepest && !this.#snares.length) await this.#snare(callFrames.at(-this.#deepest));
+    if (callFrames.length > this.#deepest && !this.#snares.length)
+      await this.#snare(callFrames.at(-this.#deepest));
     await this.#inspector.call(callFrames.length > this.#deepest ? OUT : OVER);
   }
 
@@ -45,12 +51,16 @@ class Step {
     const unwinding = this.#unwinding;
     if (unwinding && depth > this.#deepest) return this.#move(OUT);
     await this.end();
-    const gone = depth < this.#from.depth || (top.functionName !== this.#from.name && depth === this.#from.depth);
+    const gone =
+      depth < this.#from.depth || (top.functionName !== this.#from.name && depth === this.#from.depth);
     if (!gone) this.#result = undefined;
     // esbuild's CommonJS reaches each export through a getter, which it maps to the file's first line.
-    const exportGetter = callers[0]?.functionName === "get" && this.#scripts.locate(callers[0].location).generated;
-    if (here.generated || exportGetter || (here.library && !(unwinding && gone))) return this.#move(this.#onward);
-    const stayed = !gone && depth === this.#from.depth && here.file === this.#from.file && here.line === this.#from.line;
+    const exportGetter =
+      callers[0]?.functionName === "get" && this.#scripts.locate(callers[0].location).generated;
+    if (here.generated || exportGetter || (here.library && !(unwinding && gone)))
+      return this.#move(this.#onward);
+    const stayed =
+      !gone && depth === this.#from.depth && here.file === this.#from.file && here.line === this.#from.line;
     if (top.returnValue && !gone && top.functionName === this.#from.name) {
       await this.#note("return", top.returnValue);
       // With only libraries left to return to, V8 would not pause again until the project's code next runs.
@@ -64,15 +74,22 @@ class Step {
   async end() {
     if (!this.#unwinding) return;
     this.#unwinding = false;
-    const lifting = this.#snares.splice(0).map((snare) => this.#inspector.call("Debugger.removeBreakpoint", snare));
-    await Promise.all([...lifting, this.#inspector.call("Debugger.setBlackboxPatterns", { patterns: LIBRARIES })]);
+    const lifting = this.#snares
+      .splice(0)
+      .map((snare) => this.#inspector.call("Debugger.removeBreakpoint", snare));
+    await Promise.all([
+      ...lifting,
+      this.#inspector.call("Debugger.setBlackboxPatterns", { patterns: LIBRARIES }),
+    ]);
   }
 
   /** V8 cannot step out of an async function that has thrown, so every place in the step's own frame is watched. */
   async #snare({ location }) {
     const request = { start: location, restrictToFunction: true };
     const { locations } = await this.#inspector.call("Debugger.getPossibleBreakpoints", request);
-    const placing = locations.map((place) => this.#inspector.call("Debugger.setBreakpoint", { location: place }));
+    const placing = locations.map((place) =>
+      this.#inspector.call("Debugger.setBreakpoint", { location: place }),
+    );
     this.#snares = (await Promise.allSettled(placing)).flatMap(({ value }) => value ?? []);
   }
 
@@ -85,7 +102,10 @@ class Step {
   }
 
   async #note(how, value) {
-    this.#result = { name: `(${how}) ${this.#from.name}`, value: await keep(this.#inspector, value, Stop.GROUP) };
+    this.#result = {
+      name: `(${how}) ${this.#from.name}`,
+      value: await keep(this.#inspector, value, Stop.GROUP),
+    };
   }
 }
 

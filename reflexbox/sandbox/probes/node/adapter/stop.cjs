@@ -30,7 +30,10 @@ class Stop {
     const { callFrames = [], asyncStackTrace, error, result } = { ...paused, ...details };
     this.#inspector = inspector;
     this.#scripts = scripts;
-    this.#frames = [...(paused && !callFrames.length ? [EVENT_LOOP] : callFrames), ...awaiting(asyncStackTrace)];
+    this.#frames = [
+      ...(paused && !callFrames.length ? [EVENT_LOOP] : callFrames),
+      ...awaiting(asyncStackTrace),
+    ];
     this.#error = error;
     this.#result = result;
     this.paused = paused;
@@ -54,7 +57,12 @@ class Stop {
     const inFunction = chain.some(({ type }) => type === "local");
     const local = chain.filter(({ type }) => LOCAL.includes(type) || (!inFunction && type === "module"));
     const scope = (name, list, presentationHint) => {
-      return { name, presentationHint, variablesReference: this.values.refer(list), expensive: name === "Global" };
+      return {
+        name,
+        presentationHint,
+        variablesReference: this.values.refer(list),
+        expensive: name === "Global",
+      };
     };
     const titles = new Set(chain.filter((one) => !local.includes(one)).map(({ type }) => TITLES[type]));
     return [
@@ -69,7 +77,11 @@ class Stop {
     const frame = this.#frames[frameId - 1];
     const request = { objectGroup: Stop.GROUP, generatePreview: true, silent: true, timeout: EVALUATE_MS };
     const call = frame?.callFrameId
-      ? this.#inspector.call("Debugger.evaluateOnCallFrame", { ...request, expression, callFrameId: frame.callFrameId })
+      ? this.#inspector.call("Debugger.evaluateOnCallFrame", {
+          ...request,
+          expression,
+          callFrameId: frame.callFrameId,
+        })
       : this.#evaluateAfterwards(expression, frame?.scopeChain ?? [], request);
     const { result, exceptionDetails } = await call.catch((error) => {
       const late = /terminated/.test(error.message);
@@ -84,15 +96,24 @@ class Stop {
     if (!this.#error) throw new Error("The thread did not stop on an exception.");
     const { className = "Uncaught", description } = this.#error;
     const text = describe(this.#error);
-    const [, exceptionId = className, message = text] = /^(\w*(?:Error|Exception)\b[^:\n]*): (.*)/s.exec(text) ?? [];
-    return { exceptionId, description: message, breakMode: "unhandled", details: { stackTrace: description } };
+    const [, exceptionId = className, message = text] =
+      /^(\w*(?:Error|Exception)\b[^:\n]*): (.*)/s.exec(text) ?? [];
+    return {
+      exceptionId,
+      description: message,
+      breakMode: "unhandled",
+      details: { stackTrace: description },
+    };
   }
 
   async #locals(frame, scopes) {
     const extra = [];
-    if (frame.this?.type === "object" && !["global", "Object"].includes(frame.this.className)) extra.push(["this", frame.this]);
+    if (frame.this?.type === "object" && !["global", "Object"].includes(frame.this.className))
+      extra.push(["this", frame.this]);
     if (this.#result && frame === this.#frames[0]) extra.push([this.#result.name, this.#result.value]);
-    const shown = extra.map(async ([name, value]) => this.values.variable(name, await this.values.previewed(value)));
+    const shown = extra.map(async ([name, value]) =>
+      this.values.variable(name, await this.values.previewed(value)),
+    );
     return [...(await this.values.ofScopes(scopes)), ...(await Promise.all(shown))];
   }
 
@@ -105,7 +126,10 @@ class Stop {
       functionDeclaration: `function (...scopes) { ${lent} = scopes; }`,
       arguments: scopes.map(({ object }) => ({ objectId: object.objectId })),
     });
-    const within = scopes.reduce((inner, _, index) => `with (${lent}[${index}]) ${inner}`, `eval(${JSON.stringify(expression)})`);
+    const within = scopes.reduce(
+      (inner, _, index) => `with (${lent}[${index}]) ${inner}`,
+      `eval(${JSON.stringify(expression)})`,
+    );
     return this.#inspector.call("Runtime.evaluate", { ...request, expression: within });
   }
 }

@@ -43,7 +43,9 @@ class Thread {
       supportsConfigurationDoneRequest: true,
       supportsConditionalBreakpoints: true,
       supportsExceptionInfoRequest: true,
-      exceptionBreakpointFilters: [{ filter: "uncaught", label: "Uncaught exceptions and rejections", default: true }],
+      exceptionBreakpointFilters: [
+        { filter: "uncaught", label: "Uncaught exceptions and rejections", default: true },
+      ],
     };
   }
 
@@ -82,7 +84,10 @@ class Thread {
 
   stackTrace({ startFrame = 0, levels }) {
     const frames = this.#stop.frames();
-    return { stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined), totalFrames: frames.length };
+    return {
+      stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
+      totalFrames: frames.length,
+    };
   }
 
   scopes({ frameId }) {
@@ -138,13 +143,16 @@ class Thread {
   async #paused(event) {
     await this.#scripts.settled;
     const { reason, data, callFrames } = event;
-    if (reason === "instrumentation" || reason === "Break on start") return this.#inspector.call("Debugger.resume");
+    if (reason === "instrumentation" || reason === "Break on start")
+      return this.#inspector.call("Debugger.resume");
     const here = this.#scripts.locate(callFrames[0].location);
     const hit = this.#scripts.ids(event.hitBreakpoints);
     if (here.url === "reflexbox:uncaught") return this.#provedUncaught(event);
     if (reason === "exception" && data.uncaught) return this.#show(event, "exception", { error: data });
     if (reason === "exception" || reason === "promiseRejection") {
-      return this.#throws.remember(event).finally(() => this.#step?.threw(event) ?? this.#inspector.call("Debugger.resume"));
+      return this.#throws
+        .remember(event)
+        .finally(() => this.#step?.threw(event) ?? this.#inspector.call("Debugger.resume"));
     }
     if (hit.length) return this.#show(event, "breakpoint", { hit });
     if (here.url === "reflexbox:idle") {
@@ -162,7 +170,8 @@ class Thread {
     const { callFrameId } = event.callFrames[0];
     const request = { callFrameId, expression: "error", objectGroup: Stop.GROUP };
     const { result: error } = await this.#inspector.call("Debugger.evaluateOnCallFrame", request);
-    if (!this.#throws.watched || keyOf(error) === this.#lastShownError) return this.#inspector.call("Debugger.resume");
+    if (!this.#throws.watched || keyOf(error) === this.#lastShownError)
+      return this.#inspector.call("Debugger.resume");
     return this.#show(event, "exception", { error, ...(await this.#throws.recall(error)) });
   }
 
@@ -174,7 +183,13 @@ class Thread {
     const { error } = details;
     if (error) this.#lastShownError = keyOf(error);
     const text = error && describe(error);
-    this.#connection.event("stopped", { reason, text, threadId: THREAD, allThreadsStopped: true, hitBreakpointIds: hit });
+    this.#connection.event("stopped", {
+      reason,
+      text,
+      threadId: THREAD,
+      allThreadsStopped: true,
+      hitBreakpointIds: hit,
+    });
   }
 }
 

@@ -14,7 +14,11 @@ const keyOf = (error) => error.description ?? describe(error);
 /** A handle that outlives the pause, for as long as `objectGroup` does. */
 async function keep(inspector, remote, objectGroup) {
   if (!remote.objectId) return remote;
-  const request = { objectId: remote.objectId, functionDeclaration: "function () { return this; }", objectGroup };
+  const request = {
+    objectId: remote.objectId,
+    functionDeclaration: "function () { return this; }",
+    objectGroup,
+  };
   return (await inspector.call("Runtime.callFunctionOn", request)).result;
 }
 
@@ -44,7 +48,10 @@ class Throws {
     const group = `throw ${this.#count++}`;
     const frames = callFrames.map(async ({ functionName, location, scopeChain }, index) => {
       const scopes = index < KEPT_FRAMES ? scopeChain.filter(({ type }) => type !== "global") : [];
-      const copies = scopes.map(async ({ type, object }) => ({ type, object: await keep(this.#inspector, object, group) }));
+      const copies = scopes.map(async ({ type, object }) => ({
+        type,
+        object: await keep(this.#inspector, object, group),
+      }));
       return { functionName, location, scopeChain: await Promise.all(copies) };
     });
     this.#kept.unshift({ key, group, asyncStackTrace, callFrames: await Promise.all(frames) });
@@ -61,7 +68,11 @@ class Throws {
     const asking = this.#inspector.call("Runtime.getExceptionDetails", { errorObjectId: error.objectId });
     const { exceptionDetails: details } = await asking.catch(() => ({}));
     const places = details?.stackTrace?.callFrames ?? [];
-    const callFrames = places.map((location) => ({ functionName: location.functionName, location, scopeChain: [] }));
+    const callFrames = places.map((location) => ({
+      functionName: location.functionName,
+      location,
+      scopeChain: [],
+    }));
     return { callFrames, asyncStackTrace: undefined };
   }
 }

@@ -39,9 +39,11 @@ function brief({ type, subtype, value, description = value }) {
 
 function describe(remote) {
   const { type, subtype, value, description, preview } = remote;
-  if (type === "string") return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
+  if (type === "string")
+    return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
   if (type === "function") {
-    const [, kind = "function", name = ""] = /^(?:async )?(class|function)\b[\s*]*([\w$]*)/.exec(description) ?? [];
+    const [, kind = "function", name = ""] =
+      /^(?:async )?(class|function)\b[\s*]*([\w$]*)/.exec(description) ?? [];
     return `[${`${kind} ${name}`.trim()}]`;
   }
   if (type !== "object" || subtype === "null") return description ?? String(value);
@@ -54,8 +56,12 @@ function describe(remote) {
     return `${items.length > 10 || subtype !== "array" ? `${description} ` : ""}[${shown}]`;
   }
   const parts = ["map", "set"].includes(subtype)
-    ? (preview.entries ?? []).map(({ key, value }) => (key ? `${brief(key)} => ${brief(value)}` : brief(value)))
-    : preview.properties.map((property) => `${property.name.replace(/\[\[\w+?([A-Z][a-z]+)\]\]/, "$1")}: ${brief(property)}`);
+    ? (preview.entries ?? []).map(({ key, value }) =>
+        key ? `${brief(key)} => ${brief(value)}` : brief(value),
+      )
+    : preview.properties.map(
+        (property) => `${property.name.replace(/\[\[\w+?([A-Z][a-z]+)\]\]/, "$1")}: ${brief(property)}`,
+      );
   return `${description === "Object" ? "" : `${description} `}{${joined(parts)}}`;
 }
 
@@ -92,10 +98,13 @@ class Values {
   /** The variables of nested scopes, innermost first, where an inner name hides an outer one. */
   async ofScopes(scopes) {
     const lists = await Promise.all(scopes.map(({ object }) => this.#properties(object)));
-    const topLevel = (list, index) => scopes[index].type === "module" || list.some(({ name }) => name === "__dirname");
+    const topLevel = (list, index) =>
+      scopes[index].type === "module" || list.some(({ name }) => name === "__dirname");
     const seen = new Set();
     return lists
-      .map((list, index) => (topLevel(list, index) ? list.filter(({ name, value }) => !isPlumbing(name, value?.type)) : list))
+      .map((list, index) =>
+        topLevel(list, index) ? list.filter(({ name, value }) => !isPlumbing(name, value?.type)) : list,
+      )
       .map((list) => list.filter(({ name }) => !seen.has(name) && seen.add(name)))
       .reverse()
       .flat()
@@ -104,7 +113,9 @@ class Values {
 
   /** A copy of the handle that has a preview, which the handles in a call frame lack. */
   async previewed(remote) {
-    return remote.type === "object" && remote.objectId ? this.#apply(remote, "function () { return this; }") : remote;
+    return remote.type === "object" && remote.objectId
+      ? this.#apply(remote, "function () { return this; }")
+      : remote;
   }
 
   async #apply({ objectId }, functionDeclaration, ...values) {
@@ -120,7 +131,11 @@ class Values {
     const request = { objectId, ownProperties: true, generatePreview: true };
     const found = await this.#inspector.call("Runtime.getProperties", request);
     const internals = (found.internalProperties ?? []).filter(({ name }) => SHOWN_INTERNALS.includes(name));
-    return [...found.result.filter(({ symbol }) => !symbol), ...(found.privateProperties ?? []), ...internals];
+    return [
+      ...found.result.filter(({ symbol }) => !symbol),
+      ...(found.privateProperties ?? []),
+      ...internals,
+    ];
   }
 
   async #children(remote) {
@@ -136,7 +151,9 @@ class Values {
       return [...entries, ...rest];
     }
     const listed = LISTS.includes(subtype) ? await this.#apply(remote, FIRST_ITEMS) : remote;
-    const properties = (await this.#properties(listed)).filter(({ name }) => subtype !== "error" || name !== "stack");
+    const properties = (await this.#properties(listed)).filter(
+      ({ name }) => subtype !== "error" || name !== "stack",
+    );
     return [...properties.map(({ name, value }) => this.variable(name, value)), ...rest];
   }
 }

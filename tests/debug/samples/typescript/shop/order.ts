@@ -1,0 +1,6 @@
+export class Order {
+  constructor(
+    public customer: string,
+    public prices: number[],
+  ) {}
+}
