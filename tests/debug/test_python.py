@@ -1,7 +1,6 @@
 """The debugger on Python programs as people run them, and the parts of it that are the same in every language."""
 
 import json
-import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -9,11 +8,8 @@ from contextlib import closing
 import pytest
 
 from reflexbox.errors import Problem
-from reflexbox.sandbox.debug.framing import Decoder, encode
-from tests.support.debugging import PATIENT, Debugged
+from tests.support.debugging import PATIENT, Debugged, Ide
 from tests.support.machine import eventually
-
-pytestmark = pytest.mark.xdist_group("python programs")
 
 FILES = {
     "web.py": """
@@ -110,7 +106,7 @@ def test_a_request_stops_in_a_servers_child_process(web, command, ready):
     web.call("run_app", command=f"python3 -m {command}", wait=0)
     web.session.printed(ready)
     waiting = web.call("exec_shell", command=f"{GET} >answer", timeout=PATIENT)
-    assert "debugger" in waiting.text, "a command that waits on the app returns when the app stops"
+    assert "name = 'ada'" in waiting.text, "a command that waits on the app returns when the app stops"
     stop = web.stop()
     assert stop["values"]["name"] == "'ada'"
     assert stop["pid"] != web.call("get_process_state").data["pid"]
@@ -118,6 +114,7 @@ def test_a_request_stops_in_a_servers_child_process(web, command, ready):
     assert len(stop["text"].encode()) < 2000
     web.run_on()
     eventually(lambda: "hello ada" in web.session.sh("cat answer"))
+    assert "name = 'bob'" in web.text("http_request", url="/bob", port=8000)
 
 
 def test_a_test_stops_under_pytest(web):
@@ -173,25 +170,6 @@ def test_a_dead_adapter_is_reported_and_a_restart_mends_it(jobs):
     assert jobs.stop()["reason"] == "breakpoint"
 
 
-class Ide:
-    def __init__(self, port):
-        self.socket = socket.create_connection(("127.0.0.1", port), timeout=60)
-        self.close, self.decoder, self.unread = self.socket.close, Decoder(), []
-
-    def next(self, **wanted):
-        while not (found := next((each for each in self.unread if wanted.items() <= each.items()), None)):
-            data = self.socket.recv(65536)
-            assert data, self.unread
-            self.unread += self.decoder.feed(data)
-        self.unread.remove(found)
-        assert found.get("success", True), found
-        return found["body"]
-
-    def ask(self, command, **arguments):
-        self.socket.sendall(encode({"seq": 1, "type": "request", "command": command, "arguments": arguments}))
-        return self.next(type="response", command=command)
-
-
 def test_an_ide_and_the_tools_share_one_debugger_and_its_events(jobs, machine):
     path, line = str(jobs.session.folder / "jobs.py"), jobs.line("look")
     with machine.spawn("attach", jobs.session.id, "--port", "0", "--json") as attach:
@@ -220,7 +198,7 @@ def test_an_ide_and_the_tools_share_one_debugger_and_its_events(jobs, machine):
         finally:
             attach.terminate()
     changes = []
-    for event in jobs.session.api.events(f"/events", session=jobs.session.id, after=0):
+    for event in jobs.session.api.stream("/events", session=jobs.session.id, after=0):
         if event["kind"] == "debug":
             changes.append((event["data"]["change"], (event["data"]["stop"] or {}).get("reason")))
             if changes[-2:] == [("stopped", "step"), ("resumed", None)]:

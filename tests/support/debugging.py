@@ -1,7 +1,10 @@
 """Drives a session's debugger by the `@marks` in the comments of its source."""
 
 import re
+import socket
+from contextlib import suppress
 
+from reflexbox.sandbox.debug.framing import Decoder, encode
 from tests.support.machine import eventually
 
 PATIENT = 60_000
@@ -52,3 +55,34 @@ class Debugged:
         assert "stays set" in self.text("debug_trace", wait=0, **options)
         provoke()
         return self.call("debug_trace", wait=PATIENT, **options)
+
+
+class Ide:
+    """A client of the Debug Adapter Protocol on a loopback port."""
+
+    def __init__(self, port):
+        def dial():
+            with suppress(ConnectionRefusedError):
+                return socket.create_connection(("127.0.0.1", port), timeout=60)
+
+        self.socket, self.decoder, self.unread = eventually(dial), Decoder(), []
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def send(self, command, **arguments):
+        self.socket.sendall(encode({"seq": 1, "type": "request", "command": command, "arguments": arguments}))
+
+    def next(self, **wanted):
+        while not (found := next((each for each in self.unread if wanted.items() <= each.items()), None)):
+            data = self.socket.recv(65536)
+            assert data, self.unread
+            self.unread += self.decoder.feed(data)
+        self.unread.remove(found)
+        assert found.get("success", True), found
+        return found.get("body")
+
+    def ask(self, command, **arguments):
+        self.send(command, **arguments)
+        return self.next(type="response", command=command)
+
+    def close(self):
+        self.socket.close()

@@ -4,16 +4,17 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from reflexbox.models.sessions import Text
+from reflexbox.models.sessions import AppState, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.guarding import advice_on
 from reflexbox.orchestrator.toolbox import Call, doc, tool
+from reflexbox.orchestrator.tools.waiting import standing
 
 
 class Finished(BaseModel):
     exit_code: int | None
-    """None when the command timed out."""
+    """None when the command timed out, or was left running."""
     reason: str
     stdout: str
     stderr: str
@@ -43,6 +44,14 @@ async def exec_shell(
     """
     advice = await advice_on(call.session, command)
     finished = await call.session.ask(
-        Finished, "shell.run", command=command, cwd=cwd, env=call.session.row.env, wait=timeout / 1000
+        Finished,
+        "shell.run",
+        command=command,
+        cwd=cwd,
+        env=call.session.row.env,
+        wait=timeout / 1000,
+        until_paused=True,
     )
+    if finished.exit_code is None and (app := await call.session.ask(AppState, "app.status")).state == "paused":
+        advice = "\n".join([*await standing(call, app), advice])
     return Reply(text=f"{finished.render()}\n{advice}".rstrip(), data=finished)

@@ -1,3 +1,4 @@
+import asyncio
 import signal
 import time
 from typing import Any
@@ -30,24 +31,40 @@ class Ends:
         return "\n".join(map(shown, data.split(b"\n")))
 
 
-async def run(box: Box, channel: Channel, command: str, cwd: str, env: dict[str, str], wait: float) -> dict[str, Any]:
-    """Returns when the shell does. What it left in the background lives on, and its output is dropped."""
+async def run(
+    box: Box, channel: Channel, command: str, cwd: str, env: dict[str, str], wait: float, until_paused: bool = False
+) -> dict[str, Any]:
+    """Returns when the shell does. What it left in the background lives on, and its output is dropped.
+
+    With `until_paused` it also returns, and leaves the command running, when the debugger stops the app.
+    """
     box.workspace.root.mkdir(parents=True, exist_ok=True)
     folder = box.workspace.resolve(cwd)
     if not folder.is_dir():
         raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
     stdout, stderr, oom_kills, started = Ends(), Ends(), endings.oom_kills(), time.monotonic()
     child = Child(["bash", "-c", command], cwd=folder, env=box.environment(env), stdout=stdout.add, stderr=stderr.add)
+    waits: list[asyncio.Task[object]] = [asyncio.create_task(child.wait())]
+    if until_paused and box.app.status.state != "paused":
+        waits.append(asyncio.create_task(box.news.until(lambda: box.app.status.state == "paused", wait + 1)))
     try:
-        status = await child.wait(wait)
+        ended, _ = await asyncio.wait(waits, timeout=wait, return_when=asyncio.FIRST_COMPLETED)
     except BaseException:
         child.signal_tree(signal.SIGKILL)
         raise
-    if status is None:
+    finally:
+        for task in waits:
+            task.cancel()
+    if (status := child.status) is not None:
+        reason = endings.describe(status, oom_kills)
+    elif ended:
+        reason = "goes on in the background, as the debugger has paused the app"
+    else:
+        reason = f"timed out after {wait:g} s"
         await child.end_tree()
     return {
         "exit_code": None if status is None else endings.exit_code(status),
-        "reason": f"timed out after {wait:g} s" if status is None else endings.describe(status, oom_kills),
+        "reason": reason,
         "stdout": stdout.text(),
         "stderr": stderr.text(),
         "output_bytes": stdout.size + stderr.size,

@@ -6,7 +6,12 @@ const SANDBOX = {
   stopped: ["Stopped", "plain"],
   failed: ["Failed", "bad"],
 };
-const APP = { idle: ["No app", "plain"], starting: ["Starting", "busy"], running: ["Running", "good"] };
+const APP = {
+  idle: ["No app", "plain"],
+  starting: ["Starting", "busy"],
+  running: ["Running", "good"],
+  paused: ["Paused", "busy"],
+};
 
 /** A session's state and its app's as one `[label, tone]`. A state that is not listed shows by its name. */
 export function statusOf({ state, app }) {
