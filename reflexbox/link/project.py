@@ -12,7 +12,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.files import Tree, readable
 from reflexbox.wire.folder import Expected, Folder
-from reflexbox.wire.languages import language_of_manifest
+from reflexbox.wire.languages import holds_projects, language_of_manifest
 
 NEVER = {".git", "__pycache__"}
 Rules = list[tuple[str, GitIgnoreSpec]]
@@ -21,12 +21,18 @@ Rules = list[tuple[str, GitIgnoreSpec]]
 
 def find_root(folder: Path) -> Path:
     """The nearest folder with a repository or a manifest, else `folder` itself. The search stops below home."""
+    member = None  # a project that may be part of a larger one
     for candidate in (folder, *folder.parents[:-1]):
         if is_too_wide(candidate):
             break
-        if (candidate / ".git").exists() or language_of_manifest(candidate):
+        if holds_projects(candidate):
             return candidate
-    return folder
+        language = None if member else language_of_manifest(candidate)
+        if language in ("go", "rust", "dotnet"):
+            member = candidate
+        if (candidate / ".git").exists() or (language and not member):
+            return member or candidate
+    return member or folder
 
 
 def is_too_wide(folder: Path) -> bool:

@@ -34,6 +34,14 @@ def language_of_entry(name: str) -> str:
     raise Problem(Code.INVALID, f"Cannot tell how to run {name}. Give one of {known}, or use --command.")
 
 
+def holds_projects(folder: Path) -> bool:
+    """Whether it is the top of a workspace or a solution, without which the projects below it do not build."""
+    cargo = folder / "Cargo.toml"
+    if cargo.is_file() and b"[workspace" in cargo.read_bytes():
+        return True
+    return any(any(folder.glob(pattern)) for pattern in ("go.work", "*.sln", "*.slnx"))
+
+
 def language_of_manifest(folder: Path) -> str | None:
     names = [path.name for path in folder.glob("*")]
     for language, signs in SIGNS.items():

@@ -35,3 +35,10 @@ def test_the_root_is_the_nearest_manifest_below_home(tmp_path):
     assert find_root(tmp_path / "repo/web/src") == tmp_path / "repo/web"
     assert find_root(tmp_path / "repo/tools") == tmp_path / "repo"
     assert find_root(tmp_path / "scratch") == tmp_path / "scratch"
+
+
+def test_a_member_of_a_workspace_or_a_solution_has_its_root_there(tmp_path):
+    names = "rust/app/Cargo.toml net/All.sln net/src/A/A.csproj alone/.git/HEAD alone/go/go.mod net/web/package.json"
+    write_files(tmp_path, dict.fromkeys(names.split(), "") | {"rust/Cargo.toml": "[workspace]"})
+    roots = {"rust/app": "rust", "net/src/A": "net", "alone/go": "alone/go", "net/web": "net/web"}
+    assert {start: str(find_root(tmp_path / start).relative_to(tmp_path)) for start in roots} == roots

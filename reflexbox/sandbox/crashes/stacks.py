@@ -68,7 +68,7 @@ def parse_rust(lines: list[str]) -> Json | None:
 
 DOTNET_START = r"Unhandled exception\. |^Stack overflow\.|^(?:fail|crit): "
 DOTNET_ERROR = re.compile(r"(?:Unhandled exception\. | +| *---> (?:\(Inner Exception #\d+\) )?)([\w.+`]+)(?:: (.*))?$")
-DOTNET_CALL = re.compile(r" +at (.+?)\(.*?\)(?:\+MoveNext\(\))?(?: in (.+):line (\d+))?$")
+DOTNET_CALL = re.compile(r" +at (.+?)\(.*?\)(?:\+MoveNext\(\))?(?: in (.+):line (\d+))?(?:<---)?$")
 
 
 def parse_dotnet(lines: list[str]) -> Json | None:
