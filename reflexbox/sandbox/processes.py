@@ -34,17 +34,28 @@ def reap_children() -> None:
 
 
 def kill_all() -> None:
-    """Every process of the sandbox but the supervisor."""
-    if os.getpid() == 1:
-        with suppress(ProcessLookupError):
-            os.kill(-1, signal.SIGKILL)  # in one stroke, which no fork can slip past
-        return
+    """Every process of the sandbox but the supervisor, and what the runtime started to carry its stream."""
     import psutil
 
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, KeyError):
-            if process.pid != os.getpid() and process.environ()[LOCAL_MARK] == os.environ[LOCAL_MARK]:
-                process.kill()
+    def doomed(process: psutil.Process) -> bool:
+        if os.getpid() == 1:
+            return process.ppid() != 0
+        return process.pid != os.getpid() and process.environ()[LOCAL_MARK] == os.environ[LOCAL_MARK]
+
+    _signal_container(signal.SIGSTOP)  # in one stroke, which no fork can slip past
+    try:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, KeyError):
+                if doomed(process):
+                    process.kill()
+    finally:
+        _signal_container(signal.SIGCONT)
+
+
+def _signal_container(number: int) -> None:
+    if os.getpid() == 1:
+        with suppress(ProcessLookupError):
+            os.kill(-1, number)
 
 
 class Pipe:

@@ -36,7 +36,7 @@ def text_of(path: Path) -> str:
 
 
 def choose(workspace: Workspace, place: str, language: str, setup: str | None, ours: Collection[str]) -> Step | None:
-    """The nearest manifest with a lock file, as at the top of a monorepo; else the nearest manifest.
+    """The nearest manifest that has a lock file or heads a monorepo; else the nearest manifest.
 
     `ours` are the paths that an earlier install made, which say nothing about the project.
     """
@@ -47,7 +47,7 @@ def choose(workspace: Workspace, place: str, language: str, setup: str | None, o
     if setup is not None:
         return Step("the setup command", ".", setup) if setup.strip() else None
     fitting = [
-        ("lock" not in installer, folder, installer)
+        ("lock" not in installer and not installer.get("top"), folder, installer)
         for folder in workspace.around(place)
         for installer in table().get(language, {}).get("installers", ())
         if any(

@@ -42,10 +42,16 @@ def _range(text: str) -> str:
     """npm's and Poetry's ranges, with `|` between alternatives. PEP 440's pass as they are."""
     alternatives = []
     for part in re.split(r"\|\|?", text):
-        part = re.sub(rf"({NUMBER})\s+-\s+({NUMBER})", r">=\1 <=\2", re.sub(r"\.[xX*]", "", part))
+        part = re.sub(rf"({NUMBER})\s+-\s+({NUMBER})", _span, re.sub(r"\.[xX*]", "", part))
         clauses = re.sub(r"([<>=~^])\s+", r"\1", part).replace(",", " ").split()
         alternatives.append(",".join(map(_clause, clauses)))
     return "|".join(alternatives)
+
+
+def _span(found: re.Match[str]) -> str:
+    """npm's `20 - 22` takes in all of 22."""
+    *series, last = found[2].split(".")
+    return f">={found[1]} <{'.'.join([*series, str(int(last) + 1)])}"
 
 
 def _clause(text: str) -> str:
@@ -76,7 +82,7 @@ def _dotnet(text: str) -> str:
     found = sdk and re.search(r'"version"\s*:\s*"(\d+\.\d+)', sdk[1])
     if not (sdk and found):
         return ""
-    return f">={found[1]}" if re.search(r'(?i)"latestMajor"', sdk[1]) else found[1]
+    return f">={found[1]}" if re.search(r'(?i)"latestMajor"', sdk[1]) else found[1].removesuffix(".0")
 
 
 SOURCES: dict[str, dict[str, Callable[[str], str]]] = {
@@ -104,7 +110,7 @@ def wanted(workspace: Workspace, place: str, language: str) -> tuple[str, str] |
                     raise Problem(
                         Code.NOT_FOUND,
                         f"{workspace.name(path)} asks for {language} {version[:64]!r}, but only numbered releases "
-                        "are to be had. Name one there, or bring your own with --image.",
+                        "are to be had; the nearest is the default one. Name a release there, or use --image.",
                     )
                 return version, workspace.name(path)
     return None, None
@@ -115,5 +121,5 @@ def _read(path: Path, read: Callable[[str], str], name: str) -> str:
         return read(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise Problem(Code.INVALID, f"{name} is not UTF-8. Save it as UTF-8 and try again.") from None
-    except ValueError as error:
-        raise Problem(Code.INVALID, f"{name} cannot be read: {error}.") from None
+    except ValueError:
+        return ""  # the installer or the app will say what is wrong with it, and the session is there to mend it

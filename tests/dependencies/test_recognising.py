@@ -1,0 +1,134 @@
+"""What a project's files ask for: an installer, a language version, an image."""
+
+import os
+
+import pytest
+
+from reflexbox.errors import Problem
+from reflexbox.images import own
+from reflexbox.images.catalog import Toolchain
+from reflexbox.orchestrator.dependencies.cache import Cache
+from reflexbox.orchestrator.dependencies.settings import InstallSettings
+from reflexbox.sandbox.dependencies import survey, versions
+from reflexbox.sandbox.workspace import Workspace
+from reflexbox.wire.addresses import Address, as_ip
+from tests.support.machine import write_files
+
+PACKAGE = '{"dependencies": {"a": "1"}}'
+
+
+@pytest.fixture(params=["clean", "windows"])
+def workspace(request, tmp_path):
+    def make(files):
+        if request.param == "windows":
+            files = {name: f"{text}\n".replace("\n", "\r\n").encode("utf-8-sig") for name, text in files.items()}
+        return Workspace(write_files(tmp_path, files))
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("language", "files", "chosen"),
+    [
+        ("python", {"requirements.txt": "flask"}, ("uv pip", ".")),
+        ("python", {"requirements.txt": "# none yet\n\n"}, None),
+        ("python", {"pyproject.toml": "[tool.ruff]\n[project]\ndependencies = [\n]"}, None),
+        ("python", {"pyproject.toml": "[project]\ndependencies = [\n  'flask',\n]"}, ("uv", ".")),
+        ("python", {"pyproject.toml": "[tool.poetry.dependencies]\nflask = '*'"}, ("Poetry", ".")),
+        ("python", {"pyproject.toml": "", "uv.lock": "", "requirements.txt": "flask"}, ("uv", ".")),
+        ("python", {"requirements.txt": "a", "api/requirements.txt": "b"}, ("uv pip", "api")),
+        ("python", {"package.json": PACKAGE}, None),
+        ("node", {"package.json": '{"type": "module", "dependencies": {}}'}, None),
+        ("node", {"package.json": PACKAGE, "node_modules/a/index.js": ""}, None),
+        ("node", {"api/package.json": PACKAGE}, ("npm", "api")),
+        ("node", {"api/package.json": PACKAGE, "package.json": "{}", "package-lock.json": "{}"}, ("npm", "api")),
+        ("node", {"api/package.json": PACKAGE, "package.json": '{"workspaces": ["api"]}'}, ("npm", ".")),
+        ("node", {"api/package.json": PACKAGE, "package.json": "{}", "pnpm-lock.yaml": ""}, ("pnpm", ".")),
+        ("go", {"go.mod": "module a\ngo 1.22"}, None),
+        ("go", {"go.mod": "module a\nrequire (\n\tb v1.0.0\n)"}, ("go mod", ".")),
+        ("rust", {"Cargo.toml": "[package]\n[dependencies]\n# none\n\n[profile.dev]"}, None),
+        ("rust", {"Cargo.toml": "[dependencies]\n# numbers\nitoa = '1'"}, ("Cargo", ".")),
+        ("dotnet", {"api/a.csproj": "<Project/>"}, None),
+        ("dotnet", {"api/a.csproj": '<PackageReference Include="a"/>'}, ("NuGet", "api")),
+    ],
+)
+def test_the_installer(workspace, language, files, chosen):
+    step = survey.choose(workspace(files), "api/main", language, None, ())
+    assert (step and (step.name, step.folder)) == chosen
+
+
+@pytest.mark.parametrize(
+    ("language", "files", "constraint"),
+    [
+        ("python", {".python-version": "# pinned\n3.11.4\n3.9"}, "3.11.4.*"),
+        ("python", {".python-version": "cpython@3.12", "api/pyproject.toml": ""}, "3.12.*"),
+        ("python", {".python-version": "shop", "pyproject.toml": "project.requires-python = '< 3.12'"}, "<3.12"),
+        ("python", {"pyproject.toml": "project.requires-python = '>=3.9, !=3.10.*'"}, "3.13.*"),
+        ("python", {"pyproject.toml": "project.requires-python = '~=3.11.0'"}, ">=3.11.0,3.11.*"),
+        ("python", {"pyproject.toml": "tool.poetry.dependencies.python = '^3.9'"}, "3.13.*"),
+        ("node", {".nvmrc": "v22.1.0", "api/.nvmrc": "lts/Iron"}, "20.*"),
+        ("node", {".nvmrc": "lts/*", "package.json": '{"engines": {"node": "20.x"}}'}, "20.*"),
+        ("node", {"package.json": '{"engines": {"node": "^20.19 || >= 22.12"}}'}, "24.*"),
+        ("node", {"package.json": '{"engines": {"node": "18 || 20 - 22"}}'}, "18.*|>=20,<23"),
+        ("go", {"go.mod": "module a\n\ngo 1.22.0\ntoolchain go1.23.4"}, "1.26.*"),
+        ("go", {"go.mod": "go 1.27"}, ">=1.27"),
+        ("rust", {"rust-toolchain.toml": "[toolchain]\nchannel = '1.80'"}, "1.80.*"),
+        ("rust", {"rust-toolchain": "stable"}, "1.96.*"),
+        ("dotnet", {"global.json": '{\n// pinned\n"sdk": {"version": "8.0.100",}}'}, "8.*"),
+        ("dotnet", {"global.json": '{"sdk": {"version": "10.0.100"}}'}, "10.*"),
+        ("dotnet", {"global.json": '{"sdk": {"version": "8.0.100", "rollForward": "latestMajor"}}'}, "10.*"),
+    ],
+)
+def test_the_version(workspace, language, files, constraint):
+    version, _ = versions.wanted(workspace(files), "api/main", language)
+    assert Toolchain(language, version).constraint() == constraint
+
+
+@pytest.mark.parametrize(
+    ("language", "files", "message"),
+    [
+        ("rust", {"rust-toolchain.toml": "[toolchain]\nchannel = 'nightly'"}, "'nightly'.*nearest is the default"),
+        ("python", {".python-version": "3.12".encode("utf-16")}, ".python-version is not UTF-8"),
+    ],
+)
+def test_a_version_that_cannot_be_had_is_named(tmp_path, language, files, message):
+    with pytest.raises(Problem, match=message):
+        versions.wanted(Workspace(write_files(tmp_path, files)), ".", language)
+
+
+def test_only_debian_and_ubuntu_images_are_taken():
+    tools = "/usr/bin/bash\n/usr/bin/apt-get\n"
+    own.judge("mine", f'{tools}ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"')
+    own.judge("mine", f"{tools}ID=debian")
+    for release, message in {
+        'ID=alpine\nPRETTY_NAME="Alpine Linux"': "mine is Alpine Linux",
+        f'{tools}ID=debian\nVERSION_ID="11"': "Debian 12 or Ubuntu 24.04",
+        'ID=debian\nVERSION_ID="12"': "lacks bash or apt-get",
+        "": "no known distribution",
+    }.items():
+        with pytest.raises(Problem, match=message):
+            own.judge("mine", release)
+
+
+def test_an_install_reaches_its_index_and_no_other_internal_address():
+    policy, inside = InstallSettings(python_index="https://me:secret@10.1.2.3/simple").policy(), [as_ip("10.1.2.3")]
+    assert policy.choose(Address("10.1.2.3", 443), inside) == inside
+    with pytest.raises(Problem, match="private"):
+        policy.choose(Address("10.1.2.3", 5432), inside)
+
+
+@pytest.mark.anyio
+async def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    async def filler(size):
+        yield bytes(size)
+
+    monkeypatch.setenv("REFLEXBOX_DATA_DIR", str(tmp_path))
+    cache = Cache("me", 100)
+    for age, key in enumerate("ab"):
+        await cache.write(key, filler(40))
+        os.utime(tmp_path / "installs/me" / key, (age, age))
+    assert [data async for data in cache.read("a")] == [bytes(40)]
+    await cache.write("c", filler(40))
+    with pytest.raises(Problem, match="REFLEXBOX_INSTALL_CACHE_MB"):
+        await cache.write("d", filler(101))
+    assert sorted(os.listdir(tmp_path / "installs/me")) == ["a", "c"]
