@@ -1,0 +1,41 @@
+"""What a triggered run is shown about the thing that set it off."""
+
+from reflexbox.models.crashes import Crashes
+from reflexbox.models.debug import DebugState
+from reflexbox.models.logs import LogPage
+from reflexbox.models.watches import Sample, Watch
+from reflexbox.orchestrator import crashes, debugging, rendering
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.watches.table import Sighting
+
+LINES_BEFORE = 15
+LINES = 60
+BYTES = 6000
+
+
+def history(samples: list[Sample], rows: int = 12) -> str:
+    """The samples thinned to a few rows, the newest last."""
+    thinned = samples[:: -max(1, -(-len(samples) // rows))][::-1]
+    return "\n".join(
+        f"{each.time - samples[-1].time:.0f} s: CPU {each.cpu:g}%, {each.memory:g} MB, "
+        f"{each.threads} threads, {each.files} open files"
+        for each in thinned
+    )
+
+
+async def gather(session: Session, watch: Watch, seen: Sighting) -> dict[str, str]:
+    first = int(seen.first or 0)
+    after = max(0, first - 1 - LINES_BEFORE) if watch.kind == "pattern" else None
+    page = await session.ask(LogPage, "logs.read", after=after, count=LINES)
+    rows = [rendering.log_line(line, 300) for line in page.lines()]
+    match watch.kind:
+        case "pattern":
+            what = f"Matching lines: {seen.count}. The first is line {first}."
+        case "crash":
+            crash = (await session.ask(Crashes, "crashes.read", id=first)).crash
+            what = f"Different crashes: {seen.count}.\n" + (crashes.whole(crash, session.app.starts, BYTES) if crash else "")
+        case "metric":
+            what = f"It reached {seen.first:g}.\n{history(await session.ask(list[Sample], 'watches.samples'))}"
+        case "breakpoint":
+            what = "\n".join(debugging.state_rows(await session.ask(DebugState, "debug.state")))
+    return {f"watch on {watch.kind}": what, "log": rendering.clip("\n".join(rows), BYTES)}

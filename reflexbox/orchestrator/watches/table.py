@@ -1,0 +1,92 @@
+"""The stored watches. Every change is published as a `watch` event."""
+
+import time
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import JSON, ForeignKey, String, delete, select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.watches import Metric, Watch, WatchKind
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.tables import Table, new_id
+
+MAX_WATCHES = 20
+
+
+class WatchRow(Table):
+    __tablename__ = "watches"
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
+    user_id: Mapped[str]
+    kind: Mapped[WatchKind] = mapped_column(String)
+    pattern: Mapped[str | None]
+    regex: Mapped[bool] = mapped_column(default=False)
+    metric: Mapped[Metric | None] = mapped_column(String)
+    threshold: Mapped[float | None]
+    stay: Mapped[bool] = mapped_column(default=False)
+    prompt: Mapped[str]
+    cooldown: Mapped[float]
+    max_usd: Mapped[float]
+    spent_usd: Mapped[float] = mapped_column(default=0)
+    fired: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    cursor: Mapped[Any] = mapped_column(JSON, nullable=True)
+    """How far the sandbox has looked, in its own terms."""
+    trigger: Mapped[Any] = mapped_column(JSON, nullable=True)
+    """Stored with the cursor that passed it and the id that its run will have, so it is neither lost nor doubled."""
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+    def info(self) -> Watch:
+        return Watch.model_validate(self, from_attributes=True)
+
+
+class Sighting(BaseModel):
+    cursor: int | float | tuple[float, int] | tuple[()]
+    count: int
+    first: float | None
+    """The first line, crash, value or stop that was seen."""
+
+
+async def look(session: Session, row: WatchRow, after: Any, wait: float = 0) -> Sighting:
+    terms = row.info().model_dump(include={"kind", "pattern", "regex", "metric", "threshold"})
+    return await session.ask_if_awake(Sighting, "watches.look", after=after, wait=wait, **terms)
+
+
+def listed(session: Session, **where: str) -> list[WatchRow]:
+    query = select(WatchRow).filter_by(session_id=session.id, **where).order_by(WatchRow.created_at)
+    with session.hub.db.transaction() as sql:
+        return list(sql.scalars(query))
+
+
+async def add(session: Session, **values: Any) -> Watch:
+    """It sees what happens from now on."""
+    if len(listed(session)) >= MAX_WATCHES:
+        raise Problem(Code.TOO_LARGE, f"A session may have {MAX_WATCHES} watches. Remove one first.")
+    row = WatchRow(id=new_id(), session_id=session.id, **{"regex": False, "stay": False} | values, spent_usd=0, fired=0)
+    await session.supervisor()
+    row.cursor = None if row.kind == "breakpoint" else (await look(session, row, None)).cursor
+    with session.hub.db.transaction() as sql:
+        sql.add(row)
+    session.publish("watch", row.info().model_dump())
+    return row.info()
+
+
+def change(session: Session, row: WatchRow, **values: Any) -> None:
+    before = row.info()
+    with session.hub.db.transaction() as sql:
+        sql.execute(update(WatchRow).filter_by(id=row.id).values(**values))
+    for name, value in values.items():
+        setattr(row, name, value)
+    if row.info() != before:
+        session.publish("watch", row.info().model_dump())
+
+
+def remove(session: Session, **where: str) -> list[WatchRow]:
+    rows = listed(session, **where)
+    for row in rows:
+        with session.hub.db.transaction() as sql:
+            sql.execute(delete(WatchRow).filter_by(id=row.id))
+        session.publish("watch.removed", {"id": row.id})
+    return rows
