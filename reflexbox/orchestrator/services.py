@@ -19,6 +19,7 @@ from reflexbox.orchestrator.sessions.lease import RENEW_SECONDS
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database, sqlite_url
+from reflexbox.orchestrator.watches.attendant import Attendant
 from reflexbox.settings import data_dir
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ class Services:
         snapshots.recount_when_apps_exit(self.sessions.hub)
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
+        self.watches = Attendant(self.sessions, self.runs)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -54,10 +56,12 @@ class Services:
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.reconcile)),
             asyncio.create_task(every(60, self.sessions.sweep)),
             asyncio.create_task(every(1, self.runs.reconcile)),
+            asyncio.create_task(every(0.5, self.watches.reconcile)),
         ]
         try:
             yield
         finally:
             for chore in chores:
                 chore.cancel()
+            self.watches.close()
             await self.sessions.close()

@@ -11,6 +11,7 @@ from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.disk import Disk
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
+from reflexbox.sandbox.meter import Meter
 from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.ports import Ports
@@ -43,6 +44,7 @@ class Box:
         self.app = App(self)
         self.network = Network(self)
         self.ports = Ports(self)
+        self.meter = Meter(self)
 
     @cached_property
     def debugger(self) -> "Debugger":

@@ -111,7 +111,9 @@ def test_a_watch_does_not_loop_on_its_own_runs_output_and_keeps_to_its_cap(sessi
     model.play(lambda request: say("Seen."))
     type_in(session, "echo by a person")
     fired(session, 2)
-    assert [("Matching lines: 1." in each.first, "by a person" in each.first) for each in model.requests] == [(True, True)]
+    assert [("Matching lines: 1." in each.first, "by a person" in each.first) for each in model.requests] == [
+        (True, True)
+    ]
 
     session.call("add_watch", pattern="costly", prompt="Think.", max_usd=0.000001)
     type_in(session, "costly")

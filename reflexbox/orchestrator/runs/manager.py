@@ -21,7 +21,7 @@ from reflexbox.orchestrator.runs.settings import AgentSettings
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import SessionRow
+from reflexbox.orchestrator.store.tables import SessionRow, new_id
 
 MAX_CLAIMS = 3
 TITLE_LENGTH = 80
@@ -52,12 +52,14 @@ class Runs:
         model: str | None = None,
         tools: Collection[str] | None = None,
         caps: Caps | None = None,
+        run_id: str | None = None,
     ) -> Run:
         """Queue a run and return at once.
 
         Without a `conversation_id`, a chat goes on in the session's newest one and any other run opens its
         own. `tools` narrows what the grants allow in a conversation that this opens. `evidence` is text from
         the app by its source, which the model gets as data; `question` is taken as the person's own words.
+        A caller that must start a run exactly once stores its `run_id` first, and looks for it after a restart.
         """
         await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
         context = await briefing.context(session, evidence or {})
@@ -72,6 +74,7 @@ class Runs:
         else:
             conversation = self.conversations.open(session, kind, model, tools)
         row = RunRow(
+            id=run_id or new_id(),
             session_id=session.id,
             conversation_id=conversation.id,
             user_id=user_id,

@@ -10,6 +10,8 @@ from reflexbox.orchestrator import debugging, rendering
 from reflexbox.orchestrator.sessions.launching import start_app
 from reflexbox.orchestrator.sessions.syncing import sync
 from reflexbox.orchestrator.toolbox import Call, doc, tool
+from reflexbox.orchestrator.tools.watches import create as add_watch
+from reflexbox.orchestrator.watches import table as watches
 
 File = Annotated[Text, doc("From the project's root.")]
 Condition = Annotated[Text | None, doc("An expression in the app's language.", max_length=2000)]
@@ -40,7 +42,8 @@ async def debug_set_breakpoint(
     log_message: Annotated[
         Text | None, doc("Log this and go on, instead of stopping. `{expression}` is filled in.", max_length=2000)
     ] = None,
-    prompt: Annotated[Text | None, doc("What to look into when it is hit.", max_length=2000)] = None,
+    prompt: Annotated[Text | None, doc("A hit starts an agent run with this and the stop.", max_length=2000)] = None,
+    stay: Annotated[bool, doc("Stay paused when that run ends.")] = False,
 ) -> Reply:
     """Set a breakpoint, before or while the app runs. It survives restarts and follows its line through edits."""
     if not call.by_agent:  # a person counts lines in their own copy
@@ -48,6 +51,9 @@ async def debug_set_breakpoint(
     options = {"condition": condition, "hit_count": hit_count, "log_message": log_message, "prompt": prompt}
     wanted = [{"file": file, "line": line} | options]
     [placed] = await call.session.ask(tuple[Breakpoint], "debug.set_breakpoints", wanted=wanted)
+    watches.remove(call.session, kind="breakpoint", pattern=placed.id)
+    if prompt:
+        await add_watch(call, kind="breakpoint", pattern=placed.id, prompt=prompt, stay=stay, cooldown=0)
     state = await call.session.ask(DebugState, "debug.state")
     note = state.trouble if state.app.alive else "It binds when the app starts."
     return Reply(text="\n".join(filter(None, [debugging.breakpoint_row(placed), note])), data=placed)
@@ -57,6 +63,7 @@ async def debug_set_breakpoint(
 async def debug_remove_breakpoint(call: Call, breakpointId: Annotated[Text, doc("Such as `bp1`.")]) -> Reply:
     """Remove a breakpoint."""
     removed = await call.session.ask(Breakpoint, "debug.remove_breakpoint", name=breakpointId)
+    watches.remove(call.session, kind="breakpoint", pattern=removed.id)
     return Reply(text=f"Removed {removed.id} at {removed.file}:{removed.line}.", data=removed)
 
 

@@ -32,7 +32,9 @@ def _row(watch: Watch) -> str:
 async def add_watch(
     call: Call,
     prompt: Annotated[Text, doc("What the agent should do when it fires.", min_length=1, max_length=4000)],
-    pattern: Annotated[Text | None, doc("Text in the app's output. Case is ignored.", min_length=1, max_length=1000)] = None,
+    pattern: Annotated[
+        Text | None, doc("Text in the app's output. Case is ignored.", min_length=1, max_length=1000)
+    ] = None,
     regex: Annotated[bool, doc("Read the pattern as a Perl regular expression.")] = False,
     crash: Annotated[bool, doc("Fire on a crash.")] = False,
     metric: Annotated[Metric | None, doc("Fire when this passes the threshold.")] = None,

@@ -38,8 +38,12 @@ class Attendant:
         for watch, task in list(self._tasks.items()):
             if task.done() or watch not in stored:
                 self._tasks.pop(watch).cancel()
-        waiting = [row for row in stored.values() if row.id not in self._tasks and (not row.error or row.kind == "breakpoint")]
-        sessions = {each.id: each for each in self._sessions.where(SessionRow.id.in_({row.session_id for row in waiting}))}
+        waiting = [
+            row for row in stored.values() if row.id not in self._tasks and (not row.error or row.kind == "breakpoint")
+        ]
+        sessions = {
+            each.id: each for each in self._sessions.where(SessionRow.id.in_({row.session_id for row in waiting}))
+        }
         for row in waiting:
             if sessions[row.session_id].connected:
                 self._tasks[row.id] = asyncio.create_task(self._attend(sessions[row.session_id], row))
@@ -75,12 +79,16 @@ class Attendant:
         await self._resume(session, row, used)
         spent, fired = row.spent_usd + run.cost_usd, row.fired + 1
         broke = spent >= row.max_usd or (run.state == RunState.CAPPED and not run.turns)
-        error = f"It has reached its cap of ${row.max_usd:g} or {MAX_RUNS} runs." if broke or fired >= MAX_RUNS else None
+        error = (
+            f"It has reached its cap of ${row.max_usd:g} or {MAX_RUNS} runs." if broke or fired >= MAX_RUNS else None
+        )
         if not error:
             await asyncio.sleep((run.ended_at or 0) + row.cooldown - time.time())
         cursor = row.cursor
         tools = toolbox.table()
-        if row.kind != "breakpoint" and any(name in tools and (tools[name].effect != "view" or name == "http_request") for name in used):
+        if row.kind != "breakpoint" and any(
+            name in tools and (tools[name].effect != "view" or name == "http_request") for name in used
+        ):
             cursor = (await table.look(session, row, cursor)).cursor  # what came meanwhile may be the run's own doing
         table.change(session, row, trigger=None, cursor=cursor, spent_usd=spent, fired=fired, error=error)
 

@@ -33,7 +33,9 @@ async def gather(session: Session, watch: Watch, seen: Sighting) -> dict[str, st
             what = f"Matching lines: {seen.count}. The first is line {first}."
         case "crash":
             crash = (await session.ask(Crashes, "crashes.read", id=first)).crash
-            what = f"Different crashes: {seen.count}.\n" + (crashes.whole(crash, session.app.starts, BYTES) if crash else "")
+            what = f"Different crashes: {seen.count}.\n" + (
+                crashes.whole(crash, session.app.starts, BYTES) if crash else ""
+            )
         case "metric":
             what = f"It reached {seen.first:g}.\n{history(await session.ask(list[Sample], 'watches.samples'))}"
         case "breakpoint":

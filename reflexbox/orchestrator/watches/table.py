@@ -76,7 +76,8 @@ async def add(session: Session, **values: Any) -> Watch:
 def change(session: Session, row: WatchRow, **values: Any) -> None:
     before = row.info()
     with session.hub.db.transaction() as sql:
-        sql.execute(update(WatchRow).filter_by(id=row.id).values(**values))
+        if not sql.scalar(update(WatchRow).filter_by(id=row.id).values(**values).returning(WatchRow.id)):
+            raise Problem(Code.NOT_FOUND, f"Watch {row.id} was removed.")
     for name, value in values.items():
         setattr(row, name, value)
     if row.info() != before:

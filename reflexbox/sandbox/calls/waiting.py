@@ -1,17 +1,15 @@
 import asyncio
-import tempfile
 import time
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.grep import grep
+from reflexbox.sandbox.grep import matching
 from reflexbox.sandbox.log import shown
 from reflexbox.wire.channel import Channel
 
-APP_STREAMS = ("stdout", "stderr")
 PAGE_LINES = 100_000
+APP_STREAMS = ("stdout", "stderr")
 LOOK_SECONDS = 0.1
 
 
@@ -35,18 +33,12 @@ class Search:
             self._prompts = dict(log.unfinished)
             if self._cursor >= log.newest:
                 lines += [(log.newest + 1, time.time(), stream, text) for stream, text in self._prompts.items()]
-            if (index := await self._first([line.rstrip(b"\r") for *_, line in lines])) is not None:
+            for index in await matching([line for *_, line in lines], self._pattern):
                 number, when, stream, line = lines[index]
                 return {"number": number, "time": when, "stream": stream, "text": shown(line)}
             if self._cursor >= end:
                 break
         return None
-
-    async def _first(self, lines: list[bytes]) -> int | None:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "lines").write_bytes(b"".join(line + b"\n" for line in lines))
-            found = await grep(Path(folder), self._pattern, ["-h", "-n", "-a", "-i", "-P"], ["lines"])
-        return int(found.partition(b"\0")[0]) - 1 if found else None
 
 
 async def until(

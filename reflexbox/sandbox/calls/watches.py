@@ -6,11 +6,10 @@ import time
 from typing import Any
 
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.calls.waiting import APP_STREAMS, PAGE_LINES
 from reflexbox.sandbox.grep import matching
 from reflexbox.wire.channel import Channel
 
-APP_STREAMS = ("stdout", "stderr")
-PAGE_LINES = 100_000
 LOOK_SECONDS = 0.25
 
 Seen = tuple[Any, list[Any]]
