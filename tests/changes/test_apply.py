@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 from reflexbox.errors import Problem
+from reflexbox.orchestrator.toolbox import offered
 from reflexbox.wire.files import read_content
 from tests.support.machine import write_files
 from tests.support.trees import read_tree, scramble
@@ -23,7 +24,7 @@ def test_diff_then_apply_reproduces_any_workspace(machine, tmp_path):
     session = machine.start(project, "--runtime", "local", "--command", "true")
     path = f"/sessions/{session.id}"
     session.exited()
-    workspace = next(found.parent for found in machine.data.glob("*/*/workspace/.gitattributes"))
+    workspace = next(found.parent for found in machine.data.glob("sandboxes/*/*/workspace/.gitattributes"))
     for seed in range(1, 21):
         before = read_tree(project)
         session.api.post(f"{path}/checkpoints")
@@ -95,8 +96,6 @@ def test_apply_merges_asks_and_is_all_or_nothing(start, machine):
 
 
 def test_apply_is_offered_only_on_the_persons_own_machine():
-    from reflexbox.orchestrator.toolbox import offered
-
     def has_apply(**client):
         return "apply_changes" in [tool.name for tool in offered(["write"], **client)]
 

@@ -65,5 +65,5 @@ def test_throwaway_forks_are_hidden_and_swept_after_a_crash(new_machine):
         server = psutil.Process(json.loads((machine.data / "server.json").read_text())["pid"])
         server.kill()
     machine.run("server", "start", check=True)
-    eventually(lambda: stored() == [(session.id,)] and len(list(machine.data.glob("*/*/workspace"))) == 1)
+    eventually(lambda: stored() == [(session.id,)] and len(list(machine.data.glob("sandboxes/*/*/workspace"))) == 1)
     assert [vault.name for vault in (machine.data / "vaults").iterdir()] == [session.id]
