@@ -19,7 +19,8 @@ VERSION = version("reflexbox")
 INSTRUCTIONS = (
     "These tools run the project in an isolated sandbox, on a copy. Start an app with run_app. "
     "Edits that you make to the project with your own tools are synced in on each run and restart; "
-    "write_file and edit_file change only the copy. reflexive_self_knowledge has the manual, and what is "
+    "write_file and edit_file change only the copy. prove_fix shows whether a fix works. "
+    "reflexive_self_knowledge has the manual, and what is "
     "remembered about this project."
 )
 

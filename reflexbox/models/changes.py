@@ -48,6 +48,8 @@ class Checkpoint(BaseModel):
     """For a run, the start of its question."""
     state: State
     synced: State
+    syncs: int = 0
+    """How often the sync mark had moved."""
     changes: int
     """How many files had changes that were not applied."""
     created_at: float
@@ -110,6 +112,8 @@ class Outcome(BaseModel):
     exit_code: int | None
     """None when the command timed out."""
     output: str
+    not_installed: str | None = None
+    """Why the fork lacked its dependencies, if it did."""
     seconds: float
 
 

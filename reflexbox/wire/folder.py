@@ -115,7 +115,7 @@ class Folder:
             mode, last = _mode(path), path == self.root / name
             if stat.S_ISDIR(mode) and not last:
                 continue
-            if mode and not (self._disposable or (last and replaces)):
+            if mode and not (self._disposable or (last and (replaces or _hollow(path)))):
                 kind = "link" if stat.S_ISLNK(mode) else "folder" if stat.S_ISDIR(mode) else "file"
                 blocker = readable(str(path.relative_to(self.root)))
                 raise Problem(Code.CONFLICT, f"The {kind} {blocker} is in the way of {readable(name)}.")
@@ -149,6 +149,11 @@ class _Moves:
                 if any((root / parent).iterdir()):
                     break
                 self.set_aside(root / parent)
+
+
+def _hollow(path: Path) -> bool:
+    """Whether it is a folder with no file anywhere in it."""
+    return stat.S_ISDIR(_mode(path)) and all(map(_hollow, path.iterdir()))
 
 
 def _mode(path: Path) -> int:

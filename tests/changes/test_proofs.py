@@ -3,6 +3,8 @@
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
@@ -48,6 +50,24 @@ def test_a_fix_made_in_the_users_editor_is_proven(start, machine):
     assert (session.folder / "forked").read_text() == "not doubled\n"
     session.sh("test ! -e forked -a ! -e litter")
     machine.run("rm", fork.id, check=True)
+
+
+def test_a_proofs_forks_have_the_dependencies_and_the_tunnels(start, tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    (tmp_path / "row").write_text("from the host")
+    with server, ThreadPoolExecutor() as pool:
+        pool.submit(server.serve_forever, 0.05)
+        try:
+            address = f"localhost:{server.server_port}"
+            options = ("--shell", "--reach", address, "--setup", "echo installed > library")
+            session = start({"app.py": "", "answer": "wrong"}, *options, "app.py")
+            session.sh("echo right > answer")
+            command = f"cat library; curl -s --noproxy '*' {address}/row; grep -q right answer"
+            proof = session.call("prove_fix", command=command).data
+        finally:
+            server.shutdown()
+    assert (proof["verdict"], proof["files"]) == ("PROVEN", ["answer"])
+    assert proof["before"]["output"] == proof["after"]["output"] == "installed\nfrom the host"
 
 
 def test_throwaway_forks_are_hidden_and_swept_after_a_crash(new_machine):

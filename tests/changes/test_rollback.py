@@ -30,3 +30,12 @@ def test_rollback_is_undoable_keeps_the_users_edits_and_outlives_the_sandboxs_fi
         assert session.sh("head -1 poem; cat mine lib/util.py") == "ONE\nnew\nx = 1\n"
     session.call("rollback", name="baseline")
     assert session.text("get_changes") == "No changes."
+
+    session.call("write_file", path="unwanted", content="")
+    run = session.api.post(f"/sessions/{session.id}/runs", {"message": "Tidy up"})
+    session.api.post(f"/runs/{run['id']}/cancel")
+    session.call("apply_changes")
+    (session.folder / "unwanted").unlink()
+    session.call("restart_process", wait=0)
+    assert "(before: Tidy up)" in session.text("rollback")
+    assert session.text("get_changes") == "No changes."

@@ -46,5 +46,10 @@ def test_verdicts(command, expect, before, after, verdict, why):
     assert (found, why in reason) == (verdict, True), reason
 
 
+def test_a_failed_install_is_not_the_bug():
+    before = ran(1, "ImportError").model_copy(update={"not_installed": "pip failed."})
+    assert Trial("python app.py", None, OLD, NEW).judge(before, ran(0))[0] == "NOT REPRODUCED"
+
+
 def test_a_flaky_command_proves_no_fix():
     assert Trial("./flip", None, OLD, OLD).judge(ran(1), ran(0))[0] == "NOT FIXED"

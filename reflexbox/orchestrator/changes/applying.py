@@ -43,7 +43,7 @@ async def apply(session: Session, reviewed: str | None = None) -> Applied:
             if link.peer.closed or problem.code == Code.TIMEOUT:  # then we cannot know, and the next sync will tell
                 raise
             raise Problem(problem.code, f"Nothing was applied. {problem.message}") from None
-        await vault.move(SYNCED, await vault.save(merged))
+        await vault.move_sync(await vault.save(merged))
         await snapshots.observe(session, merged)
     files = list(map(readable, written))
     session.publish("applied", {"files": len(files)})
@@ -74,6 +74,6 @@ async def note_applied(session: Session, base: str, state: str) -> None:
     async with vault.lock:
         if vault.mark(SYNCED) not in (await vault.check(base), await vault.check(state)):
             raise Problem(Code.CONFLICT, "The session has been synced since those changes were fetched.")
-        await vault.move(SYNCED, state)
+        await vault.move_sync(state)
         await snapshots.take(session)
     session.publish("applied", {"files": len(differing(await vault.tree(base), await vault.tree(state)))})

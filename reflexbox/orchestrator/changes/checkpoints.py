@@ -10,10 +10,10 @@ from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
 from reflexbox.orchestrator.changes.snapshots import Snapshot
 from reflexbox.orchestrator.changes.transfer import Side
-from reflexbox.orchestrator.changes.vault import BASELINE
+from reflexbox.orchestrator.changes.vault import BASELINE, SYNCED, SYNCS, Vault
 from reflexbox.orchestrator.rendering import some
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.wire.files import readable
+from reflexbox.wire.files import Tree, readable
 
 REFS = "refs/checkpoints"
 
@@ -46,11 +46,11 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
     vault = session.vault
     async with vault.lock:
         target = _find(await listing(session), name)
-        start = vault.mark(BASELINE)
-        wanted, synced_then = [await vault.tree(s) for s in ((target.state, target.synced) if target else (start,) * 2)]
-        now = await snapshots.take(session, also=wanted)
-        synced = await vault.tree(now.synced)
-        restored, overruled = await merge(vault, synced_then, synced, wanted)
+        wanted = await vault.tree(target.state if target else None)
+        restored = await _carried_over(vault, target) if target else {}
+        now = await snapshots.take(session, also=restored)
+        if not target:  # all that has been synced since the baseline is the user's own
+            wanted = restored = await vault.tree(now.synced)
         undo = await _record(session, now, "undo", None) if restored != now.files else None
         # A tracked file that has outgrown the limits is in the snapshot as the sync mark has it.
         present = overlaid(now.files, {}, now.left_out)
@@ -60,7 +60,7 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
         checkpoint=target,
         undo=undo,
         changed=list(map(readable, changed)),
-        kept=[readable(name) for name in sorted({*differing(wanted, restored), *overruled})],
+        kept=list(map(readable, differing(wanted, restored))),
         left_out=[readable(name) for name in now.left_out if name not in restored],
     )
     session.publish("rollback", {"checkpoint": target and target.number, "changed": len(changed)})
@@ -82,12 +82,25 @@ async def tell(session: Session, done: Rollback) -> str:
     return "\n".join(rows)
 
 
-async def move_baseline(session: Session) -> str:
+async def move_baseline(session: Session) -> None:
     async with session.vault.lock:
         state = (await snapshots.take(session)).state
         await session.vault.move(BASELINE, state)
     session.publish("baseline", {"state": state})
-    return state
+
+
+async def _carried_over(vault: Vault, target: Checkpoint) -> Tree:
+    """The checkpoint's files, with each later move of the sync mark merged in. Those win a clash.
+
+    One merge with the newest mark would bring back a change that the user applied and then undid.
+    """
+    files, synced = await vault.tree(target.state), await vault.tree(target.synced)
+    for number in range(target.syncs + 1, vault.count(SYNCS) + 1):
+        if files == synced:
+            return await vault.tree(vault.mark(SYNCED))
+        earlier, synced = synced, await vault.tree(vault.mark(f"{SYNCS}/{number}"))
+        files, _ = await merge(vault, earlier, synced, files)
+    return files
 
 
 def _choices(known: list[Checkpoint]) -> str:
@@ -106,13 +119,14 @@ def _find(known: list[Checkpoint], name: str | None) -> Checkpoint | None:
 
 async def _record(session: Session, now: Snapshot, kind: CheckpointKind, name: str | None) -> Checkpoint:
     vault = session.vault
-    number = len(list((vault.folder / REFS).glob("*"))) + 1
+    number = vault.count(REFS) + 1
     made = Checkpoint(
         number=number,
         kind=kind,
         name=name,
         state=now.state,
         synced=now.synced,
+        syncs=vault.count(SYNCS),
         changes=session.row.pending_changes,
         created_at=time.time(),
     )

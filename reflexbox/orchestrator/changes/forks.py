@@ -1,7 +1,7 @@
 """New sessions from another's workspace: for a person to keep, or for one experiment of the product's own."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -25,6 +25,7 @@ async def fork(
     tunnels: bool = True,
     linked: bool = False,
     throwaway: bool = False,
+    on_failed_install: Callable[[str], object] | None = None,
 ) -> Session:
     """A session with the original's marks, checkpoints and dependencies, whose app is not started.
 
@@ -33,7 +34,7 @@ async def fork(
     """
     settings: dict[str, Any] = {"name": name or original.row.name, "linked": linked, "throwaway": throwaway}
     settings |= ({} if grants is None else {"grants": grants}) | ({} if env else {"env": {}})
-    settings |= {"ports": [], "preview_key": None} | ({} if tunnels else {"reach": [], "allow_hosts": []})
+    settings |= {} if tunnels else {"reach": [], "allow_hosts": []}
     made = None
     try:
         async with original.vault.lock:
@@ -46,7 +47,8 @@ async def fork(
             async with made.vault.lock:
                 await (await Side.sandbox(made)).write({}, files, unless_changed=False)
                 await snapshots.observe(made, files)
-            await launching.prepare(made, _launch_for(made.launch, files))
+            if (trouble := await launching.prepare(made, _launch_for(made.launch, files))) and on_failed_install:
+                on_failed_install(trouble)
     except BaseException:
         if made:
             await asyncio.shield(sessions.remove(made))

@@ -7,7 +7,8 @@ from reflexbox.orchestrator.changes import diffs, forks, proofs, snapshots
 from reflexbox.orchestrator.changes.merging import differing, folders_of
 from reflexbox.orchestrator.changes.vault import BASELINE
 from reflexbox.orchestrator.changes.verdicts import Trial
-from reflexbox.orchestrator.rendering import plain, some
+from reflexbox.orchestrator.dependencies.installing import install
+from reflexbox.orchestrator.rendering import clip, plain, some
 from reflexbox.orchestrator.sessions import syncing
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -37,6 +38,10 @@ async def prove(
     else:
         before, after = [await _run(sessions, session, state, command, seconds) for state in states]
         verdict, reason = trial.judge(before, after)
+        if after.not_installed:
+            reason += f" The dependencies were not installed: {clip(after.not_installed, 1000)}"
+            async with session.launching:
+                await install(session)  # a question for a person went with the fork, so ask it here
     if unsynced:
         reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."
 
@@ -61,7 +66,13 @@ async def prove(
 async def _run(sessions: Sessions, session: Session, state: str, command: str, seconds: float) -> Outcome:
     """The two runs take turns, since a database that they reach is one and the same."""
     session.progress(f"Running the proof in a fresh fork: {command[:100]}")
-    async with forks.throwaway(sessions, session, state=state, grants=[]) as fork:
+    trouble: list[str] = []
+    async with forks.throwaway(sessions, session, state=state, grants=[], on_failed_install=trouble.append) as fork:
         done = await fork.ask(Finished, "shell.run", command=command, cwd=".", env=fork.row.env, wait=seconds)
     output = plain("\n".join(filter(None, [done.stdout.rstrip("\n"), done.stderr.rstrip("\n")])))
-    return Outcome(exit_code=done.exit_code, output=output.replace("\0", "\ufffd"), seconds=done.seconds)
+    return Outcome(
+        exit_code=done.exit_code,
+        output=output.replace("\0", "\ufffd"),
+        seconds=done.seconds,
+        not_installed=next(iter(trouble), None),
+    )

@@ -21,6 +21,8 @@ BASELINE = "refs/marks/baseline"
 """The project as the session began, unless a person has moved it."""
 SYNCED = "refs/marks/synced"
 """The project as the user's machine last had it."""
+SYNCS = "refs/syncs"
+"""Every state that the sync mark has moved to."""
 CONFIG = """[core]
 bare = true
 compression = 1
@@ -61,6 +63,14 @@ class Vault:
 
     async def move(self, name: str, state: str) -> None:
         await self.git("update-ref", name, state)
+
+    async def move_sync(self, state: str) -> None:
+        await self.move(f"{SYNCS}/{self.count(SYNCS) + 1}", state)
+        await self.move(SYNCED, state)
+
+    def count(self, refs: str) -> int:
+        """How many there are of a kind of refs that is numbered from 1."""
+        return len(list((self.folder / refs).glob("*[0-9]")))
 
     async def check(self, state: str) -> str:
         """For an id that a client gave."""

@@ -30,6 +30,8 @@ class Trial:
     def judge(self, before: Outcome, after: Outcome) -> tuple[Verdict, str]:
         if flaw := self._no_reproduction(before):
             return "NOT REPRODUCED", flaw
+        if before.not_installed and not (after.not_installed or self.expect):
+            return "NOT REPRODUCED", "Only the baseline lacked its dependencies. Name the failure with `expect`."
         if after.exit_code is None:
             return "NOT FIXED", "With the changes the command timed out."
         if after.exit_code:

@@ -22,8 +22,8 @@ class Needs(BaseModel):
     """The file that asks for the version."""
 
 
-async def prepare(session: Session, launch: Launch) -> None:
-    """Put the session on the toolchain that its files call for, and install what they depend on."""
+async def prepare(session: Session, launch: Launch) -> str | None:
+    """Put the session on the toolchain that its files call for, and install what they depend on, or say why not."""
     needs = await session.ask(Needs, "app.needs", launch=launch.model_dump())
     toolchain, present = Toolchain(needs.language, needs.version, launch.image), session.toolchain
     if toolchain != present and (session.row.runtime == "local" or toolchain.shares_image_with(present)):
@@ -38,7 +38,7 @@ async def prepare(session: Session, launch: Launch) -> None:
             await session.switch(present)  # so that the file can still be read, mended and synced
             asker = f"{needs.source} asks for {toolchain}. " if needs.source else ""
             raise Problem(problem.code, asker + problem.message) from None
-    await install(session, launch)
+    return await install(session, launch)
 
 
 async def start_app(

@@ -29,6 +29,8 @@ OWN = {
     "error",
     "sandbox_id",
     "app",
+    "ports",
+    "preview_key",
     "event_cursor",
     "holder",
     "lease_until",
@@ -144,6 +146,8 @@ class Sessions:
         """Let go of every session. Their apps keep running."""
         for task in self._mending.values():
             task.cancel()
+        baselines = (session.vault.chores.get("baseline") for session in self._live.values())
+        await asyncio.gather(*filter(None, baselines), return_exceptions=True)
         await asyncio.gather(*(session.disconnect() for session in self._live.values()))
         self.hub.leases.release()
 

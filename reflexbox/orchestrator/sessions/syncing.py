@@ -51,7 +51,7 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
     merged, conflicts = await merge(vault, synced, now.files, host)
     await (await Side.sandbox(session)).write(now.files, merged)
     taken = overlaid(host, synced, conflicts)
-    await vault.move(SYNCED, await vault.save(taken))
+    await vault.move_sync(await vault.save(taken))
     await snapshots.observe(session, merged)
     changed = differing(synced, taken)
     return SyncReport(changed=list(map(readable, changed)), conflicts=list(map(readable, conflicts))), merged
