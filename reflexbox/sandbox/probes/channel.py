@@ -37,6 +37,11 @@ class Probe:
             await asyncio.get_running_loop().sock_sendall(self._connection, json.dumps(message).encode() + b"\n")
 
     def drain(self) -> None:
+        for _ in range(4):  # enough for a message and the end that follows it
+            if not self.closed.is_set():
+                self._read()
+
+    def _read(self) -> None:
         try:
             data = self._connection.recv(MAX_MESSAGE_BYTES)
         except BlockingIOError:
@@ -73,9 +78,9 @@ class Probes:
 
     def drain(self) -> None:
         """Handle what has been sent so far."""
-        self._accept()
         for probe in list(self.connected):
             probe.drain()
+        self._accept()
 
     def _listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -89,10 +94,11 @@ class Probes:
 
     def _accept(self) -> None:
         with suppress(OSError):
-            for _ in range(MAX_CONNECTIONS if self._socket else 0):
+            for _ in range(MAX_CONNECTIONS + 1 if self._socket else 0):
                 assert self._socket
                 connection, _ = self._socket.accept()
                 if len(self.connected) < MAX_CONNECTIONS:
-                    self.connected.add(Probe(connection, self))
+                    self.connected.add(probe := Probe(connection, self))
+                    probe.drain()  # at once, which keeps the messages of short connections in order
                 else:
                     connection.close()

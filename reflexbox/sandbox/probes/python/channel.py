@@ -2,10 +2,12 @@
 
 import _socket
 import os
+import sys
 from _json import encode_basestring_ascii
 
 ADDRESS = os.environ.get("REFLEXBOX_PROBE", "")
-SEND_SECONDS = 2
+PATIENCE = (2).to_bytes(8, sys.byteorder) + bytes(8)
+"""A `timeval`. With `settimeout`, `connect` would fail at once when the supervisor is behind."""
 
 
 def encode(value: object) -> str:
@@ -20,7 +22,8 @@ def send(message: dict[str, object]) -> None:
     """A connection for each message, so that a fork shares none and the app holds no descriptor of ours."""
     connection = _socket.socket(_socket.AF_UNIX)
     try:
-        connection.settimeout(SEND_SECONDS)
+        connection.setblocking(True)
+        connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDTIMEO, PATIENCE)
         connection.connect(ADDRESS)
         connection.sendall(encode(message).encode() + b"\n")
     finally:
