@@ -1,19 +1,28 @@
 """Rust under lldb-dap, with the formatters of the toolchain that built it."""
 
+import re
 import shutil
 from pathlib import Path
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
 
-SETTINGS = (
-    "target.disable-aslr false",  # Docker's seccomp profile forbids it
-    "target.preload-symbols false",  # the process starts as a copy of lldb-dap, whose symbols are huge
-    "symbols.enable-external-lookup false",
+COMMANDS = (
+    "settings set target.disable-aslr false",  # Docker's seccomp profile forbids it
+    "settings set target.preload-symbols false",  # the process starts as lldb-dap, whose symbols are huge
+    "settings set symbols.enable-external-lookup false",
+    "process handle --stop false --pass true SIGPIPE SIGTERM SIGHUP SIGUSR1 SIGUSR2",
 )
 
 
 class Lldb(Adapter):
+    def frame(self, frame: Json) -> Json:
+        return frame | {"name": re.sub(r"::h[0-9a-f]{16}\b", "", frame.get("name", "?"))}
+
+    def event(self, name: str, body: Json) -> tuple[str, Json]:
+        paused = name == "stopped" and body.get("description") == "signal SIGSTOP"
+        return name, body | {"reason": "pause"} if paused else body
+
     def variable(self, variable: Json) -> Json | None:
         if variable["name"] == "[raw]":
             return None
@@ -42,7 +51,8 @@ def adapter(setup: Setup) -> Adapter:
             "args": args,
             "cwd": str(setup.plan.cwd),
             "runInTerminal": True,
-            "initCommands": [*(f"settings set {setting}" for setting in SETTINGS), *_formatters(setup.env)],
+            "env": [f"LLDB_DAP_RIT_TIMEOUT_IN_MS={LAUNCH_SECONDS * 1000}"],  # how long the process waits for it
+            "initCommands": [*COMMANDS, *_formatters(setup.env)],
             "enableAutoVariableSummaries": True,
         },
         function_breakpoints=["rust_panic"],

@@ -25,6 +25,8 @@ class Frame:
     """From the project's root, or absolute when outside it."""
     line: int
     library: bool
+    address: int = 0
+    """Of its next instruction, in compiled code."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Halt:
     @property
     def top(self) -> Frame:
         return self.frames[0] if self.frames else Frame(0, "?", None, 0, library=True)
+
+    def echoes(self, before: "Halt") -> bool:
+        """A line that compiles to several pieces, as a Rust macro does, has its breakpoint in each of them."""
+        places = {(each.thread, len(each.frames), each.top.name, each.top.line) for each in (self, before)}
+        return self.reason == "breakpoint" and len(places) == 1 and self.top.address > before.top.address
 
     def same_thread(self, other: "Halt") -> bool:
         return (self.target, self.thread) == (other.target, other.thread)
@@ -73,6 +80,8 @@ class Target:
         self.halted = False
         self.started_at = time.time()
         self._client = client
+        self._last_halt: Halt | None = None
+        self._last_move = "continue"
         self._binding = asyncio.Lock()
 
     async def ask(self, command: str, seconds: float = PATIENCE, /, **arguments: Any) -> Json:
@@ -158,6 +167,14 @@ class Target:
         return [self._frame(each) for each in reply.get("stackFrames") or []]
 
     async def next_halt(self) -> Halt:
+        while True:
+            halt, before = await self._read_halt(), self._last_halt
+            self._last_halt = halt
+            if not (before and halt.echoes(before)):
+                return halt
+            await self.move(self._last_move, halt.thread)
+
+    async def _read_halt(self) -> Halt:
         event = await self.stopped_events.get()
         thread = event.get("threadId")
         if thread is None:
@@ -169,7 +186,7 @@ class Target:
         return Halt(self, thread, str(event.get("reason", "pause")), frames, event)
 
     async def move(self, command: str, thread: int) -> None:
-        self.halted = False
+        self.halted, self._last_move = False, command
         try:
             await self.ask(command, threadId=thread)
         except Problem as problem:
@@ -187,4 +204,5 @@ class Target:
         path = frame["source"].get("path")
         file = path and os.path.normpath(path).removeprefix(f"{self.root}/")
         library = self.adapter.is_library(frame, self.root)
-        return Frame(frame["id"], str(frame.get("name", "?"))[:200], file, frame.get("line") or 0, library)
+        address = int(frame.get("instructionPointerReference") or "0", 16)
+        return Frame(frame["id"], str(frame.get("name", "?"))[:200], file, frame.get("line") or 0, library, address)
