@@ -32,6 +32,8 @@ class Debugpy(Adapter):
 
     def variable(self, variable: Json) -> Json | None:
         kind, name = variable.get("type"), variable["name"]
+        if name.startswith("(return)") and name.endswith("__init__") and kind == "NoneType":
+            return None
         if kind == "ReflexboxRaised":
             return variable | {"name": name.replace("(return)", "(raised)"), "variablesReference": 0}
         defined = kind in ("module", "function", "type", "ABCMeta") and re.search(

@@ -26,7 +26,7 @@ class Decoder:
     def feed(self, data: bytes) -> list[dict[str, Any]]:
         """The messages that `data` completes."""
         self._buffer += data
-        messages = []
+        messages: list[dict[str, Any]] = []
         while (end := self._buffer.find(b"\r\n\r\n", 0, MAX_HEADER_BYTES)) >= 0:
             header = HEADER.fullmatch(bytes(self._buffer[:end]))
             if not header or int(header[1]) > MAX_BYTES:

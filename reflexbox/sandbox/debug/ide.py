@@ -128,7 +128,7 @@ class Ide:
         return _variable(result) | {"result": result.value}
 
     def _library(self, given: Json) -> str:
-        return self._libraries[given["sourceReference"] - 1]
+        return self._libraries[int(given["sourceReference"]) - 1]
 
     def _frame(self, frame: Json) -> Json:
         file, described = frame["file"], {"id": frame["id"] + 1, "name": frame["name"], "line": frame["line"]}

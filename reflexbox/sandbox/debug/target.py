@@ -103,7 +103,12 @@ class Target:
         launch = asyncio.create_task(
             self.ask(self.adapter.request, self.adapter.launch_seconds, **self.adapter.arguments)
         )
-        launch.add_done_callback(lambda _: launch.cancelled() or not launch.exception() or self.initialized.set())
+
+        def give_up(_: object) -> None:
+            if not launch.cancelled() and launch.exception():
+                self.initialized.set()
+
+        launch.add_done_callback(give_up)
         async with asyncio.timeout(self.adapter.launch_seconds + 1):
             await self.initialized.wait()
         if launch.done():
