@@ -76,7 +76,9 @@ async def _follow_size(server: Peer, name: str) -> None:
 
 def attach(client: Client, session: str, command: str | None) -> int:
     async def converse() -> int:
-        name, term = secrets.token_hex(8), os.environ.get("TERM", "dumb")
+        name = secrets.token_hex(8)
+        # An image knows only the common terminals, and every current one passes for this.
+        term = "dumb" if os.environ.get("TERM", "dumb") == "dumb" else "xterm-256color"
         async with channels(client, session) as server:
             following = asyncio.create_task(_follow_size(server, name))
             code = await relay(Console(), server, "terminal.run", name=name, size=_size(), term=term, command=command)

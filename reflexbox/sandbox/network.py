@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reflexbox.sandbox.box import Box
 
 MAX_NOTES = 100
+OWN_NAMES = "localhost,127.0.0.1,0.0.0.0"
 
 
 class Network:
@@ -29,7 +30,7 @@ class Network:
 
     def environment(self) -> dict[str, str]:
         """Programs disagree on the case of these names."""
-        lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": "localhost,127.0.0.1,::1"}
+        lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": OWN_NAMES}
         return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
 
     async def reach(self, address: str) -> None:
