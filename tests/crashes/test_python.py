@@ -66,7 +66,7 @@ def values(frame):
 
 
 def test_every_kind_of_failure_is_captured_and_kept(start):
-    files = {"app.py": AWKWARD, "lib/sitecustomize.py": "OWN = True", "json.py": "1/0", "values.py": "1/0"}
+    files = {"app.py": AWKWARD, "lib/sitecustomize.py": "OWN = True", "values.py": "1/0"}
     session = start(files, "-e", "PYTHONPATH=lib", "-e", "SHOP_TOKEN=tok-12345", "--command", "python app.py")
     session.exited()
     assert session.lines() == ["own True []", "rows [1, 2]"]
@@ -115,7 +115,7 @@ def test_many_crashes_are_bounded_and_nonsense_on_the_channel_is_dropped(machine
             except Exception:
                 logging.exception("")
     """
-    session = machine.start({"app.py": app}, "--runtime", "local", "app.py")
+    session = machine.start({"app.py": app, "json.py": "1/0", "channel.py": "1/0"}, "--runtime", "local", "app.py")
     session.exited()
     crashes = session.call("get_crashes").data["crashes"]
     assert (len(crashes), crashes[0]["count"], crashes[-1]["title"]) == (50, 500, "Error11: ?")
