@@ -30,8 +30,12 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path) if path.exists() else ""
+    for number, line in enumerate(text.splitlines(), 1):
+        if "\xa0" in line.partition("#")[0]:  # pasted from a page, it looks like a space to all but TOML and bash
+            raise Problem(Code.INVALID, f"{path}, line {number} has a no-break space. Type a plain one there.")
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise Problem(Code.INVALID, f"{path} is not valid TOML: {error}.") from None
 

@@ -66,6 +66,8 @@ def test_requirements_are_installed_once_for_each_user(machine, start, registry)
     packed = archive({path.name: path.read_bytes() for path in session.folder.iterdir()})
     machine.api().request("PUT", f"/sessions/{no_app}/workspace", content=packed)
     assert "alpha works" in machine.api().call(no_app, "exec_shell", command="alpha").text
+    fork = json.loads(machine.run("fork", session.id, "--json", check=True).stdout)["id"]
+    assert "alpha works" in machine.api().call(fork, "exec_shell", command="alpha").text
     assert registry.requests == []
 
     stranger = Client(session.api.url, token(machine, session, user="stranger"))
@@ -145,6 +147,15 @@ def test_a_failed_install_shows_the_installers_error_and_leaves_a_usable_session
     (session.folder / "requirements.txt").write_text("alpha")
     session.call("restart_process")
     assert session.sh("alpha") == "alpha works\n"
+
+
+def test_a_version_that_is_not_to_be_had_names_the_nearest_and_leaves_a_usable_session(start):
+    session = start({"app.py": "print('up')"}, "app.py")
+    (session.folder / ".python-version").write_text("3.99")
+    with pytest.raises(Problem, match=r"\.python-version asks for python 3\.99\..*The nearest: 3\.\d+"):
+        session.call("restart_process")
+    (session.folder / ".python-version").unlink()
+    assert "up" in session.text("restart_process", wait=30_000)
 
 
 @pytest.mark.parametrize("lock", [{}, {"pnpm-lock.yaml": ""}, {"yarn.lock": ""}], ids=["npm", "pnpm", "yarn"])

@@ -4,11 +4,17 @@ import os
 
 import pytest
 
+from reflexbox.cli.options import read_project_file
 from reflexbox.errors import Problem
 from reflexbox.images import own
 from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.dependencies.cache import Cache
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
+from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.runtimes.registry import Runtimes
+from reflexbox.orchestrator.sessions.manager import Sessions, passing_id
+from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.sandbox.dependencies import survey, versions
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.addresses import Address, as_ip
@@ -94,6 +100,23 @@ def test_the_version(workspace, language, files, constraint):
 def test_a_version_that_cannot_be_had_is_named(tmp_path, language, files, message):
     with pytest.raises(Problem, match=message):
         versions.wanted(Workspace(write_files(tmp_path, files)), ".", language)
+
+
+def test_a_no_break_space_in_reflexbox_toml_is_named(tmp_path):
+    write_files(tmp_path, {"reflexbox.toml": "# a\xa0comment\nsetup = 'make\xa0deps'"})
+    with pytest.raises(Problem, match="line 2 has a no-break space"):
+        read_project_file(tmp_path)
+
+
+@pytest.mark.anyio
+async def test_the_sweep_spares_an_install_until_its_time_is_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("REFLEXBOX_DATA_DIR", str(tmp_path))
+    settings, db = ServerSettings(), Database(sqlite_url(tmp_path))
+    runtimes = Runtimes(settings, db.install)
+    working, overdue = passing_id(600), passing_id(-1)
+    write_files(tmp_path / "sandboxes" / db.install, {f"{working}/file": "", f"{overdue}/file": ""})
+    await Sessions(settings, db, Events(db), runtimes).sweep()
+    assert await runtimes["local"].sandboxes() == {working}
 
 
 def test_only_debian_and_ubuntu_images_are_taken():

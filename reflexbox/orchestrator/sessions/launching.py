@@ -31,11 +31,9 @@ async def prepare(session: Session, launch: Launch) -> str | None:
         if session.row.runtime == "local" and needs.version:
             await session.note(f"{needs.source} asks for {toolchain}, but --runtime local uses this machine's own")
     elif toolchain != present:
-        await session.switch(toolchain)
         try:
-            await session.supervisor()
+            await session.switch(toolchain)
         except Problem as problem:
-            await session.switch(present)  # so that the file can still be read, mended and synced
             asker = f"{needs.source} asks for {toolchain}. " if needs.source else ""
             raise Problem(problem.code, asker + problem.message) from None
     return await install(session, launch)

@@ -172,10 +172,16 @@ class Session:
             self._change("stop")
 
     async def switch(self, toolchain: Toolchain) -> None:
-        """Move the session's files to a sandbox with another toolchain."""
+        """Move the session's files to a sandbox with another toolchain. If that is not to be had, it keeps its own."""
         async with self._changing:
+            present = self.toolchain
             await self._halt()
             self._change("wake", language=toolchain.language, version=toolchain.version)
+            try:
+                await self._wake()
+            except Problem:
+                self._change("wake", language=present.language, version=present.version)
+                raise
 
     async def destroy(self) -> None:
         async with self._changing:
