@@ -10,7 +10,7 @@ import sys
 
 from reflexbox.sandbox.probes import loading
 
-PAIRS = 41
+PAIRS = 21
 JOBS = {
     "computing": "for n in range(400_000): str(n * n)",
     "caught exceptions": """

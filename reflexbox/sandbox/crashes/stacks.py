@@ -44,7 +44,7 @@ def parse_go(lines: list[str]) -> Json | None:
     return {"language": "go", "origin": origin, "thread": lines[routine].partition(" [")[0], "error": error}
 
 
-RUST_START = r"thread '(.{0,200}?)'(?: \(\d+\))? (?:panicked at (.+):(\d+):\d+:$|has overflowed its stack$)"
+RUST_START = r"thread '(.{0,200}?)'(?: \(\d+\))? (?:panicked at (.{1,500}):(\d+):\d+:$|has overflowed its stack$)"
 RUST_CALL = re.compile(r" +\d+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
 RUST_PLACE = re.compile(r" +at (.+?):(\d+)(?::\d+)?$")
 

@@ -1,10 +1,9 @@
 """Go under Delve. Delve is the app's process, so the program inherits its stdin, stdout and stderr."""
 
 import re
-from dataclasses import replace
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
+from reflexbox.sandbox.debug.compiled import as_the_app, find_adapter
 
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
@@ -41,13 +40,8 @@ def adapter(setup: Setup) -> Adapter:
     arguments = {"mode": "exec", "program": program, "args": args, "cwd": str(setup.plan.cwd)}
     return Delve(
         name="Delve",
-        app=replace(setup.plan, argv=argv),
-        argv=None,
-        transport="connect",
-        request="launch",
-        launch_seconds=LAUNCH_SECONDS,
         arguments=arguments | {"hideSystemGoroutines": True, "stackTraceDepth": 1200},
         exception_filters=["unrecovered-panic", "runtime-fatal-throw"],
-        wraps_app=True,
         evaluate_context="watch",
+        **as_the_app(setup, argv),
     )

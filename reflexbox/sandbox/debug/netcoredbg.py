@@ -1,9 +1,7 @@
 """.NET under netcoredbg, written from its source. It keeps the program's stdin, and sends its output as events."""
 
-from dataclasses import replace
-
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
+from reflexbox.sandbox.debug.compiled import as_the_app, find_adapter
 
 ABSENT = (
     "The .NET image gets it from GitHub when it is built: once that can be reached, remove the image and run again."
@@ -26,12 +24,7 @@ def adapter(setup: Setup) -> Adapter:
     argv = ["socat", f"TCP-LISTEN:{setup.port},bind=127.0.0.1,nodelay", f"EXEC:{netcoredbg} --interpreter=vscode"]
     return Netcoredbg(
         name="netcoredbg",
-        app=replace(setup.plan, argv=argv),
-        argv=None,
-        transport="connect",
-        request="launch",
-        launch_seconds=LAUNCH_SECONDS,
         arguments={"program": assembly, "args": args, "cwd": str(setup.plan.cwd), "justMyCode": True},
         exception_filters=["user-unhandled"],  # one that nothing handles stops it unasked
-        wraps_app=True,
+        **as_the_app(setup, argv),
     )
