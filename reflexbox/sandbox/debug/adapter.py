@@ -87,6 +87,10 @@ class Adapter:
         """Whether its `value` tells all, so that its children need not be fetched to show it."""
         return False
 
+    def is_opaque(self, variable: Json) -> bool:
+        """Whether its `value` tells nothing, so that its children are fetched even when it is a child itself."""
+        return False
+
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         """The kind and the message in an `exceptionInfo` response."""
         return info.get("exceptionId"), info.get("description")

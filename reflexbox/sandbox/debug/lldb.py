@@ -29,6 +29,9 @@ class Lldb(Adapter):
         is_text = str(variable.get("value", "")).endswith('"')  # its children would be its bytes
         return variable | {"variablesReference": 0} if is_text else variable
 
+    def is_opaque(self, variable: Json) -> bool:
+        return bool(re.match(r"size=|0x|.* @ 0x", str(variable.get("value", ""))))
+
 
 def _formatters(env: dict[str, str]) -> list[str]:
     folder = Path(shutil.which("rustc", path=env.get("PATH")) or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"

@@ -47,15 +47,22 @@ async def children(target: Target, reference: int) -> list[Json]:
     return [shown for raw in reply.get("variables") or [] if (shown := target.adapter.variable(raw))]
 
 
-async def describe(target: Target, raw: Json, limit: int = LINE) -> Variable:
+async def describe(target: Target, raw: Json, limit: int = LINE, depth: int = 1) -> Variable:
     """A variable whose value is made of its children's, unless the adapter's own text already tells it all."""
     variable = _plain(raw, limit)
     variable.returned = target.adapter.returned(raw)
     if variable.reference and not target.adapter.is_whole(raw):
         with suppress(Problem):
             if inner := await _first_children(target, raw):
+                if depth:
+                    inner[:SHOWN_CHILDREN] = [await _opened(target, each, depth - 1) for each in inner[:SHOWN_CHILDREN]]
                 variable.value = _composed(variable, inner, raw.get("indexedVariables") or 0, limit)
     return variable
+
+
+async def _opened(target: Target, raw: Json, depth: int) -> Json:
+    opaque = target.adapter.is_opaque(raw)
+    return raw | {"value": (await describe(target, raw, depth=depth)).value} if opaque else raw
 
 
 async def _first_children(target: Target, raw: Json) -> list[Json]:
