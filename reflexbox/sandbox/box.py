@@ -16,6 +16,7 @@ from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
+from reflexbox.sandbox.processes import LOCAL_MARK
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
 
@@ -54,7 +55,9 @@ class Box:
 
     def environment(self, extra: dict[str, str]) -> dict[str, str]:
         """What the app and the shell start with: the image's variables, then the session's."""
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        inherited = dict(os.environ)
+        if LOCAL_MARK in inherited:  # there it finds our own code; in a container it is the image's
+            inherited.pop("PYTHONPATH", None)
         inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
         inherited |= self.network.environment() | self.installed.environment()
         return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra
