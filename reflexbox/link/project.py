@@ -120,7 +120,7 @@ class Project:
             entries = {entry.name: entry for entry in scan}
         if folder and ("pyvenv.cfg" in entries or self.root / folder == data_dir().resolve()):
             return  # a virtual environment works only where it was made; our own folder holds the token
-        if rules is not None and ".gitignore" in entries and entries[".gitignore"].is_file():
+        if rules is not None and ".gitignore" in entries and os.path.isfile(entries[".gitignore"]):
             rules = [*rules, (folder, _rules_in(self.root / folder / ".gitignore"))]
         for entry in entries.values():
             name = folder + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "")
@@ -128,5 +128,5 @@ class Project:
                 continue
             if name.endswith("/"):
                 yield from self._walk(name, rules)
-            elif entry.is_file() or entry.is_symlink():
+            elif entry.is_symlink() or entry.is_file():
                 yield name, entry.stat(follow_symlinks=False)

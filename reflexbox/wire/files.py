@@ -1,5 +1,6 @@
 """How the link, the orchestrator and the sandbox name files and hand them to each other."""
 
+import errno
 import hashlib
 import io
 import os
@@ -54,14 +55,24 @@ def file_mode(permissions: int) -> str:
     return EXECUTABLE if permissions & stat.S_IXUSR else PLAIN
 
 
+def mode_at(path: Path) -> int:
+    """The mode of what is at `path`, without following a link. 0 if nothing is."""
+    try:
+        return path.lstat().st_mode
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return 0
+        raise
+
+
 def read_content(path: Path) -> Content | None:
     """What is at `path`, without following a link. None for anything but a file or a link."""
+    mode = mode_at(path)
     try:
-        mode = path.lstat().st_mode
         if stat.S_ISLNK(mode):
             return Content(SYMLINK, os.fsencode(os.readlink(path)))
         return Content(file_mode(mode), path.read_bytes()) if stat.S_ISREG(mode) else None
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError:  # it was there a moment ago
         return None
 
 

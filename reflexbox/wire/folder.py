@@ -12,7 +12,18 @@ from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.wire.channel import Channel
-from reflexbox.wire.files import EXECUTABLE, SYMLINK, Content, Tree, check_name, pack, read_content, readable, unpack
+from reflexbox.wire.files import (
+    EXECUTABLE,
+    SYMLINK,
+    Content,
+    Tree,
+    check_name,
+    mode_at,
+    pack,
+    read_content,
+    readable,
+    unpack,
+)
 
 Expected = Mapping[str, str | None]
 """The fingerprint that each path must have before a change, or None where nothing may be."""
@@ -97,8 +108,8 @@ class Folder:
             os.symlink(content.data, path)
             return path
         path.write_bytes(content.data)
-        old = _mode(replaced)
-        permissions = (old if stat.S_ISREG(old) and not self._disposable else _mode(path)) & 0o777
+        old = mode_at(replaced)
+        permissions = (old if stat.S_ISREG(old) and not self._disposable else mode_at(path)) & 0o777
         if bool(permissions & stat.S_IXUSR) != (content.mode == EXECUTABLE):
             permissions = permissions & 0o666 | ((permissions & 0o444) >> 2 if content.mode == EXECUTABLE else 0)
         path.chmod(permissions)
@@ -112,7 +123,7 @@ class Folder:
         path = self.root
         for part in name.split("/"):
             path /= part
-            mode, last = _mode(path), path == self.root / name
+            mode, last = mode_at(path), path == self.root / name
             if stat.S_ISDIR(mode) and not last:
                 continue
             if mode and not (self._disposable or (last and (replaces or _hollow(path)))):
@@ -153,11 +164,4 @@ class _Moves:
 
 def _hollow(path: Path) -> bool:
     """Whether it is a folder with no file anywhere in it."""
-    return stat.S_ISDIR(_mode(path)) and all(map(_hollow, path.iterdir()))
-
-
-def _mode(path: Path) -> int:
-    try:
-        return path.lstat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        return 0
+    return stat.S_ISDIR(mode_at(path)) and all(map(_hollow, path.iterdir()))

@@ -32,6 +32,7 @@ def test_diff_then_apply_reproduces_any_workspace(machine, tmp_path):
         wanted = read_tree(workspace)
 
         copy = shutil.copytree(project, tmp_path / str(seed), symlinks=True)
+        subprocess.run(["find", copy, "-type", "d", "-empty", "-delete"], check=True)  # they can stop git, but not us
         with session.api.open("GET", f"{path}/changes/patch") as patch:
             env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
             subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch.read(), cwd=copy, env=env, check=True)
