@@ -16,7 +16,7 @@ CMD ["reflexbox", "--help"]
 # Dependencies first, so that a change of our code keeps them. ca-bundle.pem is optional.
 COPY pyproject.toml constraints.txt ca-bundle.pe[m] /src/
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl python3 python3-venv \
+    && apt-get install --yes --no-install-recommends ca-certificates curl git python3 python3-venv \
     && rm -rf /var/lib/apt/lists/* \
     && if [ -f /src/ca-bundle.pem ]; then cat /src/ca-bundle.pem >>$SSL_CERT_FILE; fi \
     && useradd --uid 1000 --create-home reflexbox \
