@@ -29,6 +29,7 @@ function attach() {
   const detach = () => {
     adapter.postMessage("detach");
     Atomics.wait(detached, 0, 0, DETACH_MS);
+    Atomics.wait(detached, 0, 1, 1); // the inspector's last message is handled in here
   };
   process.on("exit", detach);
   const kill = process._kill;

@@ -95,10 +95,11 @@ function report(error, origin) {
     kind: "crash",
     language: "node",
     origin: survives ? "logged" : origin === "unhandledRejection" ? "rejection" : "uncaught",
+    half: Boolean(process.env.REFLEXBOX_DEBUG_PORT) && !survives, // the debugger has the locals
     pid: process.pid,
     thread: isMainThread ? undefined : `worker ${threadId}`,
     error: describe(error),
   };
 }
 
-module.exports = { report };
+module.exports = { printedFrames, report };

@@ -148,7 +148,10 @@ class Thread {
     const here = this.#scripts.locate(callFrames[0].location);
     const hit = this.#scripts.ids(event.hitBreakpoints);
     if (here.url === "reflexbox:uncaught") return this.#provedUncaught(event);
-    if (reason === "exception" && data.uncaught) return this.#show(event, "exception", { error: data });
+    if (here.url === "reflexbox:excerpt") return this.#inspector.call("Debugger.resume");
+    // V8 does not see a `catch` beyond the edge of a `vm` script.
+    const certain = data?.uncaught && !callFrames.some(({ functionName }) => functionName.startsWith("runIn"));
+    if (reason === "exception" && certain) return this.#show(event, "exception", { error: data });
     if (reason === "exception" || reason === "promiseRejection") {
       return this.#throws
         .remember(event)

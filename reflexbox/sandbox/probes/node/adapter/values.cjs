@@ -5,7 +5,12 @@ const { isPlumbing } = require("../preview.cjs");
 const ITEMS = 100;
 const CHARACTERS = 10_000;
 const LISTS = ["array", "typedarray"];
-const SHOWN_INTERNALS = ["[[PromiseResult]]", "[[Target]]", "[[PrimitiveValue]]"];
+const INTERNALS = {
+  "[[PromiseState]]": "state",
+  "[[PromiseResult]]": "result",
+  "[[Target]]": "target",
+  "[[PrimitiveValue]]": "value",
+};
 const LEAVES = ["date", "regexp", "arraybuffer", "generator", "iterator"];
 
 // These run in the app, so that listing a huge collection does not send all of it.
@@ -90,7 +95,7 @@ class Values {
     return {
       name,
       value: describe(remote),
-      type: remote.className ?? remote.subtype ?? remote.type,
+      type: remote.subtype === "proxy" ? "Proxy" : remote.className ?? remote.subtype ?? remote.type,
       variablesReference: opens ? this.refer(() => this.#children(remote)) : 0,
     };
   }
@@ -130,7 +135,9 @@ class Values {
   async #properties({ objectId }) {
     const request = { objectId, ownProperties: true, generatePreview: true };
     const found = await this.#inspector.call("Runtime.getProperties", request);
-    const internals = (found.internalProperties ?? []).filter(({ name }) => SHOWN_INTERNALS.includes(name));
+    const internals = (found.internalProperties ?? [])
+      .filter(({ name }) => name in INTERNALS)
+      .map(({ name, value }) => ({ name: INTERNALS[name], value }));
     return [
       ...found.result.filter(({ symbol }) => !symbol),
       ...(found.privateProperties ?? []),

@@ -1,0 +1,117 @@
+"""What is particular to Node: servers behind npm and cluster, compiled output, and errors that V8 misjudges."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from reflexbox.errors import Problem
+from tests.support.debugging import PATIENT, Debugged
+
+BUILD = "esbuild src/server.ts --bundle --platform=node --sourcemap --outdir=dist --log-level=error"
+FILES = {
+    "package.json": json.dumps({"scripts": {"start": f"{BUILD} && node dist/server.js"}}),
+    "src/server.ts": """
+        import cluster from "node:cluster";
+        import { createServer } from "node:http";
+
+        class Basket {
+          #owner = "Ada";
+          lines = new Map([["tea", { count: 2 }]]);
+          get total(): number { console.log("a getter ran"); return 0; }
+        }
+
+        async function refuse(): Promise<never> {
+          throw new Error("handled a moment later");
+        }
+
+        async function price(url: string): Promise<number> {
+          await null;
+          const basket = new Basket();
+          const rest = [1, 2, 3].values();
+          const trap = new Proxy({}, { ownKeys() { console.log("a trap ran"); return []; } });
+          refuse().catch(() => {}); // @price
+          return url.length + [...rest].length; // @sum
+        }
+
+        function check(url: string): void {
+          if (url === "/bad") throw new RangeError(`no ${url}`);
+        }
+
+        if (cluster.isPrimary) {
+          cluster.fork(); // @fork
+        } else {
+          createServer(async function handle(request, response) {
+            try {
+              check(request.url);
+              response.end(String(await price(request.url)));
+            } catch {
+              response.end("refused");
+            }
+          }).listen(8000, () => console.log("listening"));
+        }
+        """,
+    "top.mjs": """
+        function parse(text) {
+          const trimmed = text.trim();
+          return JSON.parse(trimmed); // @parse
+        }
+        parse(" nonsense ");
+        """,
+    "signal.js": "process.kill(process.pid, 'SIGTERM'); setTimeout(() => {}, 60_000);",
+}
+
+
+@pytest.fixture(scope="module")
+def session(start_shared):
+    return start_shared(FILES, "--debug", ".")
+
+
+def test_a_request_stops_in_a_cluster_worker_of_compiled_typescript_behind_npm(session):
+    app = Debugged(session, "src/server.ts")
+    first = app.stop("run_app", path=".", breakpoints=[{"file": app.source, "line": app.line("fork")}])
+    assert first["line"] == app.line("fork"), "it binds before the compiled code runs"
+    app.finish(None, "listening")
+    assert app.stop("debug_pause")["reason"] == "pause", "an idle server can be paused"
+    app.run_on()
+
+    def get(path):
+        return app.text("http_request", url=path, port=8000)
+
+    app.set("price")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(get, "/tea")
+        stop = app.stop()
+        assert stop["values"]["url"] == '"/tea"'
+        assert all(word in stop["values"]["basket"] for word in ("Ada", "tea"))
+        assert "async handle" in [frame["name"] for frame in stop["frames"]]
+        with pytest.raises(Problem, match="ended after 3 s"):
+            app.call("debug_evaluate", expression="while (true);")
+        assert app.stop("debug_step_over")["line"] == app.line("sum"), "a handled rejection is no stop"
+        app.clear()
+        app.run_on()
+    assert get("/tea").endswith("7")
+
+    def outcome(function, path):
+        (call,) = app.trace(function, lambda: get(path), calls=1).data["trace"]["calls"]
+        return call["outcome"], call["value"]
+
+    assert outcome("price", "/tea") == ("returned", 'Promise{state: "fulfilled", result: 7}')
+    assert outcome("check", "/bad") == ("raised", "RangeError: no /bad")
+    assert set(session.lines("stdout") + session.lines("stderr")) == {"listening"}
+
+
+def test_an_error_at_the_top_of_a_module_stops_with_its_locals_and_then_ends_the_app(session):
+    app = Debugged(session, "top.mjs")
+    app.call("run_app", path="top.mjs")
+    stop = app.stop()
+    assert (stop["reason"], stop["line"]) == ("exception", app.line("parse"))
+    assert app.text("debug_evaluate", expression="trimmed.length") == "8"
+    app.call("debug_resume", wait=PATIENT)
+    assert session.exited()["exit_code"] == 1
+    crash = app.text("get_crashes")
+    assert 'trimmed = "nonsense"' in crash
+
+    app.call("run_app", path="signal.js")
+    assert session.exited()["exit_code"] == 143
+    assert not [line for line in session.lines("stderr") if "debugger" in line.lower()]
