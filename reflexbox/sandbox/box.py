@@ -59,5 +59,6 @@ class Box:
         if LOCAL_MARK in inherited:  # there it finds our own code; in a container it is the image's
             inherited.pop("PYTHONPATH", None)
         inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
+        inherited |= {"npm_config_update_notifier": "false"}  # its check would be logged as a refused connection
         inherited |= self.network.environment() | self.installed.environment()
         return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra

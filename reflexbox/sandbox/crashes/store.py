@@ -69,7 +69,7 @@ class Crashes:
         self.kept: dict[int, Json] = {signature: crash for _, _, signature, crash in sorted(saved)}
         """By signature, the newest last."""
         self._last_id = max((number for _, number, _, _ in saved), default=0)
-        box.probes.listeners["crash"] = lambda _, report: self.add(report)
+        box.probes.listeners["crash"] = self._hear
 
     def expect(self, cwd: Path, env: dict[str, str]) -> None:
         """The app starts."""
@@ -80,6 +80,10 @@ class Crashes:
     def read(self, stream: str, data: bytes) -> None:
         """Go, Rust and .NET print their crashes."""
         self._readers[stream].feed(data)
+
+    def _hear(self, _: object, report: Json) -> object:
+        """Under the debugger, Node's probe leaves the locals to it."""
+        return self.add_half(report, printed=True) if report.get("half") else self.add(report)
 
     def add(self, report: Json) -> int:
         """Returns the crash's signature."""

@@ -62,6 +62,8 @@ class Adapter:
     wraps_app: bool = False
     """The app's process is the adapter, and the program its child. So the exit code is taken from `exited`, `output`
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""
+    reports_results: bool = False
+    """A step out of a call always shows its result, so a trace need not evaluate the `return` ahead of the app."""
     evaluate_context: str = "repl"
     launch_seconds: int = 25
     """A start may take longer only after a build, when no call is waiting for it."""
@@ -97,7 +99,7 @@ class Adapter:
 
     def returned(self, variable: Json) -> bool:
         """Whether this local is the result of the call that a step has just left."""
-        return str(variable["name"]).lower().startswith(("(return", "return value", "~r"))
+        return str(variable["name"]).lower().startswith(("(return", "(raised)", "return value", "~r"))
 
     def event(self, name: str, body: Json) -> tuple[str, Json]:
         """An event as the protocol would have it. A panic is `stopped` with the reason `exception` and a `text`."""

@@ -1,4 +1,4 @@
-"""Go, Rust and .NET print no locals when they crash. When the debugger stops the crash, it supplies them."""
+"""Go, Rust, .NET and a debugged Node report no locals when they crash. The debugger's stop supplies them."""
 
 from contextlib import suppress
 from pathlib import PurePath
@@ -20,7 +20,7 @@ FRAMES_WITH_LOCALS = 6
 async def record(box: "Box", halt: Halt, words: str) -> None:
     own = [frame for frame in halt.frames if not frame.library]
     language = language_of_file(own[0].file or "") if own else None
-    if language in FORMATS:
+    if language in (*FORMATS, "node"):
         frames = [await _frame(halt, frame, frame in own[:FRAMES_WITH_LOCALS]) for frame in halt.frames]
         kind, _, message = words.partition(": ")
         error = {"type": kind, "message": message, "frames": frames}

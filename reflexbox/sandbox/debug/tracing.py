@@ -134,6 +134,8 @@ class Trace:
     async def _foresee(self, halt: Halt, text: str) -> str | None:
         """Only an expression with no call and no assignment in it is safe to evaluate twice."""
         match = (RUST_RESULT if self.entry.file.endswith(".rs") else RESULT).fullmatch(text[:300])
+        if halt.target.adapter.reports_results:
+            return None
         if match and not re.search(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\bawait\b|`", text):
             with suppress(Problem):
                 return (await values.evaluate(halt.target, next(filter(None, match.groups())), halt.top)).value

@@ -57,4 +57,4 @@ def debugger(setup: "Setup") -> "Adapter":
     from reflexbox.sandbox.debug.adapter import Adapter
 
     app = replace(setup.plan, env=setup.plan.env | {"REFLEXBOX_DEBUG_PORT": str(setup.port)})
-    return Adapter("node", app, None, "accept", "attach", {}, exception_filters=["uncaught"])
+    return Adapter("node", app, None, "accept", "attach", {}, exception_filters=["uncaught"], reports_results=True)

@@ -150,7 +150,8 @@ class Thread {
     if (here.url === "reflexbox:uncaught") return this.#provedUncaught(event);
     if (here.url === "reflexbox:excerpt") return this.#inspector.call("Debugger.resume");
     // V8 does not see a `catch` beyond the edge of a `vm` script.
-    const certain = data?.uncaught && !callFrames.some(({ functionName }) => functionName.startsWith("runIn"));
+    const certain =
+      data?.uncaught && !callFrames.some(({ functionName }) => functionName.startsWith("runIn"));
     if (reason === "exception" && certain) return this.#show(event, "exception", { error: data });
     if (reason === "exception" || reason === "promiseRejection") {
       return this.#throws

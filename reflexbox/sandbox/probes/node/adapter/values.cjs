@@ -95,7 +95,7 @@ class Values {
     return {
       name,
       value: describe(remote),
-      type: remote.subtype === "proxy" ? "Proxy" : remote.className ?? remote.subtype ?? remote.type,
+      type: remote.subtype === "proxy" ? "Proxy" : (remote.className ?? remote.subtype ?? remote.type),
       variablesReference: opens ? this.refer(() => this.#children(remote)) : 0,
     };
   }
