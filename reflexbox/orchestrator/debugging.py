@@ -12,7 +12,7 @@ from reflexbox.orchestrator.sessions.supervisor import validated
 if TYPE_CHECKING:
     from reflexbox.orchestrator.sessions.session import Session
 
-STACK_ROWS = 6
+STACK_ROWS = 8
 LOCALS_BYTES = 900
 OUTPUT_BYTES = 400
 
@@ -90,7 +90,12 @@ def stop_rows(stop: Stop) -> list[str]:
 
 
 def _call_rows(trace: Trace, number: int, call: TracedCall) -> list[str]:
-    rows = [f"Call {number}: {trace.function}({', '.join(f'{each.name}={each.value}' for each in call.arguments)})"]
+    before = {each.name: each.value for each in trace.calls[number - 2].arguments} if number > 1 else {}
+    arguments = (
+        f"{each.name}={'(as before)' if len(each.value) > 30 and before.get(each.name) == each.value else each.value}"
+        for each in call.arguments
+    )
+    rows = [f"Call {number}: {trace.function}({', '.join(arguments)})"]
     for step in call.steps:
         changes = ", ".join(f"{name}={value}" for name, value in step.changes.items())
         row = f"… {step.folded} more lines of the loop" if step.folded else f"{step.line} {step.text}"

@@ -135,6 +135,16 @@ def test_looking_runs_nothing_and_a_hanging_expression_is_ended(jobs):
     jobs.finish(None, "looked 0 [1, 2]")
 
 
+def test_a_blocked_app_can_be_paused_and_a_broken_condition_says_so(jobs):
+    jobs.finish("parse", "bad")
+    assert jobs.stop("debug_pause")["values"]["line"] == r"'parse\n'"
+    assert jobs.text("debug_evaluate", expression="len(line)") == "6"
+    jobs.run_on()
+    jobs.set("look", condition="acount.settings")
+    jobs.send("look")
+    assert "condition failed: NameError" in jobs.stop()["text"]
+
+
 def test_a_trace_follows_exceptions_and_awaits(jobs):
     calls = jobs.trace("parse", lambda: jobs.send("parse"), calls=2).data["trace"]["calls"]
     assert [(each["outcome"], each["value"][:10]) for each in calls] == [("returned", "1"), ("raised", "ValueError")]

@@ -84,12 +84,15 @@ async def debug_resume(call: Call, wait: Wait = 3000) -> Reply:
 @tool("control", "debug")
 async def debug_pause(call: Call, wait: Wait = 5000) -> Reply:
     """Pause the app wherever it is, as when it hangs. Replies with the stop."""
-    return await _move(call, "pause", wait)
+    reply = await _move(call, "pause", wait)
+    if reply.data.app.state == "running":
+        reply.text += "\nIt is blocked where the debugger cannot reach it, and will pause when it next runs code."
+    return reply
 
 
 @tool("control", "debug")
 async def debug_step_over(call: Call, wait: Wait = 10_000) -> Reply:
-    """Run the current line. Replies with the next stop. To follow a whole call, debug_trace takes one step."""
+    """Run the current line. Replies with the next stop. To follow a whole call, prefer debug_trace."""
     return await _move(call, "next", wait)
 
 

@@ -6,7 +6,6 @@ from reflexbox.sandbox.debug import functions, values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.ide import Ide
 from reflexbox.sandbox.debug.tracing import Trace
-from reflexbox.sandbox.secrets import mask_text
 from reflexbox.wire.channel import Channel
 
 PAGE = 50
@@ -76,9 +75,7 @@ async def evaluate(box: Box, channel: Channel, expression: str, frame: int | Non
     try:
         return vars(await values.evaluate(stop.halt.target, expression, stop.frame(frame), values.RESULT))
     except Problem as problem:
-        words = problem.message
-        last = words.splitlines()[-1] if words.startswith("Traceback") else words
-        raise Problem(problem.code, mask_text(last[:1000])) from None
+        raise Problem(problem.code, values.complaint(problem)) from None
 
 
 async def start_trace(

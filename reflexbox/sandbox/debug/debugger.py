@@ -68,14 +68,15 @@ class Debugger:
         else:
             await self._attachment.open()
 
-    async def end(self) -> int | None:
+    async def end(self, *, by_itself: bool = False) -> int | None:
         """The app has ended. Returns its exit code if only the adapter knows it."""
         attachment, self._absence = self._attachment, None
         if not attachment:
             return None
         await attachment.close()
         self._attachment, self._stops, self._step = None, [], None
-        if missed := [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]:
+        missed = [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]
+        if missed and by_itself:
             self.box.log.note(f"Breakpoints that were never hit: {', '.join(missed)}")
         return attachment.exit_code
 
@@ -206,8 +207,9 @@ class Debugger:
         stop = await self._reporter.stop(halt, reason, hit)
         if reason == "exception":
             await crashing.record(self.box, halt, stop.report["exception"])
-        stepped = self._step and self._step.start.target is halt.target
-        if stepped:
+        if reason == "exception":  # whoever watches only the log would think that the app had hung
+            self.box.log.note("The debugger paused the app at an uncaught exception. debug_resume lets it go on")
+        if self._step and self._step.start.target is halt.target:
             self._step = None
         if self._pausing is halt.target:
             self._pausing = None

@@ -13,6 +13,7 @@ IN_IMAGE = Path("/opt/reflexbox/debugpy")
 STARTUP = Path(__file__).with_name("python_startup")
 EVALUATION_SECONDS = 5
 BARE_OBJECT = re.compile(r"<(?:[\w<>]+\.)*(\w+) object at 0x[0-9a-f]+>")
+BOUND_TO = re.compile(r"(?<=<)bound (method [\w.]+) of <\w+>| at 0x[0-9a-f]+(?=>)")
 ARGUMENTS = {
     # Library frames are folded here instead, and a step out of a request handler must end somewhere.
     "justMyCode": False,
@@ -20,6 +21,10 @@ ARGUMENTS = {
     "stopAllThreadsOnSuspend": True,
     "breakOnSystemExit": [],
     "variablePresentation": {"special": "hide", "function": "inline", "class": "inline", "protected": "inline"},
+}
+# A condition that fails must stop the app, or a mistake in it would look like a line that never ran.
+SETTINGS = {
+    "setDebuggerProperty": {"skipSuspendOnBreakpointException": [], "skipPrintBreakpointException": ["BaseException"]}
 }
 
 
@@ -39,7 +44,8 @@ class Debugpy(Adapter):
         defined = kind in ("module", "function", "type", "ABCMeta") and re.search(
             rf"\b{re.escape(name)}\b", variable["value"]
         )
-        return None if defined else variable | {"value": BARE_OBJECT.sub(r"<\1>", variable["value"])}
+        value = BOUND_TO.sub(r"\1", BARE_OBJECT.sub(r"<\1>", variable["value"]))
+        return None if defined else variable | {"value": value}
 
     def is_whole(self, variable: Json) -> bool:
         value = variable["value"]
@@ -72,4 +78,6 @@ def adapter(setup: Setup) -> Adapter:
         "GUNICORN_CMD_ARGS": f"{setup.env.get('GUNICORN_CMD_ARGS', '')} --timeout 0".strip(),
     }
     app = replace(setup.plan, env=setup.plan.env | env)
-    return Debugpy("debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"])
+    return Debugpy(
+        "debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"], settings=SETTINGS
+    )

@@ -19,7 +19,8 @@ class Step:
         deeper = len(halt.frames) - len(self.start.frames)
         if self.moves > MAX_MOVES and halt.reason == "step":
             return None
-        if halt.top.library and not self.start.top.library:
+        chose_a_library = self.start.top.library and self.start.reason != "pause"
+        if halt.top.library and not chose_a_library:
             return "stepOut" if any(not frame.library for frame in halt.frames) else "continue"
         if self.command == "stepOut":
             interrupted = self.moves > 1 or halt.reason != "step"

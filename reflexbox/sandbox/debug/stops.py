@@ -85,6 +85,11 @@ class Reporter:
             "depth": len(halt.frames),
             "source": [{"line": line, "text": values.cut(lines[line - 1], 160)} for line in around],
         }
+        if hit and hit.condition:
+            try:
+                await halt.target.evaluate(hit.condition, halt.top)
+            except Problem as problem:
+                report["trouble"] = f"It stopped because the condition failed: {values.complaint(problem)}"
         try:
             report |= await self._locals(halt, frame, len(halt.frames) - focus, stepped=reason == "step")
         except Problem as problem:

@@ -116,6 +116,8 @@ class Target:
         return launch
 
     async def configure(self) -> None:
+        for command, arguments in self.adapter.settings.items():
+            await self.ask(command, **arguments)
         if names := self.adapter.function_breakpoints:
             await self.ask("setFunctionBreakpoints", breakpoints=[{"name": name} for name in names])
         await self.ask("setExceptionBreakpoints", filters=self.adapter.exception_filters)

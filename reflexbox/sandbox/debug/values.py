@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.target import Frame, Target
-from reflexbox.sandbox.secrets import looks_secret, mask
+from reflexbox.sandbox.secrets import looks_secret, mask, mask_text
 
 LOOK_SECONDS = 4
 MAX_LOCALS = 40
@@ -121,6 +121,12 @@ async def evaluate(target: Target, expression: str, frame: Frame, limit: int = L
     return await describe(target, target.adapter.variable(raw) or raw, limit)
 
 
+def complaint(problem: Problem) -> str:
+    """Why an expression failed, without the traceback of the debugger's own code."""
+    words = problem.message
+    return mask_text((words.splitlines()[-1] if words.startswith("Traceback") else words)[:1000])
+
+
 async def holds(target: Target, condition: str, frame: Frame) -> bool:
     """A condition that fails counts as true, so that a mistake in it shows at once."""
     try:
@@ -136,5 +142,5 @@ async def interpolate(target: Target, message: str, frame: Frame) -> str:
         try:
             parts[index] = (await evaluate(target, parts[index], frame)).value
         except Problem as problem:
-            parts[index] = f"<{cut(problem.message.splitlines()[-1], 100)}>"
+            parts[index] = f"<{cut(complaint(problem), 100)}>"
     return "".join(parts)

@@ -59,23 +59,40 @@ def look_without_running(resolver: Any) -> None:
     resolver.DefaultResolver.get_names = get_names
 
 
-def interrupt_quietly(timeout: Any) -> None:
-    """debugpy ends a hanging expression on the main thread with SIGINT, which a server takes as an order to exit."""
+def reach_the_main_thread(timeout: Any, api: Any) -> None:
+    """A signal that no app uses gets the main thread out of a blocking call, to pause or to drop a hanging expression.
+
+    Left alone, debugpy cannot pause a blocked thread, and ends an expression with SIGINT, which shuts a server down.
+    """
     import signal
     import threading
+    import time
 
-    def interrupt(*_: object) -> None:
-        raise TimeoutError("the expression ran too long, and was interrupted")
-
-    def callback() -> Any:
-        if threading.current_thread() is not threading.main_thread():
-            return for_other_threads()
-        main = threading.get_ident()
-        return lambda: signal.pthread_kill(main, signal.SIGVTALRM)
-
-    signal.signal(signal.SIGVTALRM, interrupt)
+    overdue: list[bool] = []
     for_other_threads = timeout.create_interrupt_this_thread_callback
-    timeout.create_interrupt_this_thread_callback = callback
+    suspend = api.PyDevdAPI.request_suspend_thread
+
+    def blocked(*_: object) -> None:
+        if overdue and overdue.pop():
+            raise TimeoutError("the expression ran too long, and was interrupted")
+
+    def nudge() -> None:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGVTALRM)
+
+    def interrupt() -> None:
+        overdue.append(True)
+        nudge()
+
+    def pause(*arguments: Any, **options: Any) -> None:
+        suspend(*arguments, **options)
+        time.sleep(0.1)  # a thread that is running pauses by itself, in its own code
+        nudge()
+
+    signal.signal(signal.SIGVTALRM, blocked)
+    api.PyDevdAPI.request_suspend_thread = pause
+    timeout.create_interrupt_this_thread_callback = lambda: (
+        interrupt if threading.current_thread() is threading.main_thread() else for_other_threads()
+    )
 
 
 def step_into_own_code(api: Any, names: Any) -> None:
@@ -98,11 +115,10 @@ class ReflexboxRaised:
         return self._words
 
 
-def note_raised(frame: Any, words: str) -> None:
-    name = frame.f_code.co_name
-    results = frame.f_back.f_locals.setdefault(part("constants").RETURN_VALUES_DICT, {})
+def note_raised(caller: Any, name: str, error: BaseException) -> None:
+    results = caller.f_locals.setdefault(part("constants").RETURN_VALUES_DICT, {})
     for key in [key for key in results if key.endswith(f".{name}")] or [name]:
-        results[key] = ReflexboxRaised(words)
+        results[key] = ReflexboxRaised(f"{type(error).__name__}: {error}")
 
 
 def stop_when_a_step_raises(pydevd: Any) -> None:
@@ -113,7 +129,7 @@ def stop_when_a_step_raises(pydevd: Any) -> None:
         thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
         info, frame = getattr(thread, "additional_info", None), sys._getframe(1)
         if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
-            note_raised(frame, f"{type(error).__name__}: {error}")
+            note_raised(frame.f_back, frame.f_code.co_name, error)
             debugger = pydevd.get_global_debugger()
             debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
             debugger.do_wait_suspend(thread, frame.f_back, "return", None)
@@ -125,18 +141,19 @@ def stop_when_a_step_raises(pydevd: Any) -> None:
 
 
 def tell_raised_from_none(pydevd: Any) -> None:
-    """Before 3.12, a call that an exception ends looks as if it returned None, and the exception is not to be had."""
-    from dis import opname
+    """Before 3.12 such a step ends where the exception is caught, and the call looks as if it had returned None."""
+    from traceback import walk_tb
 
     wait = pydevd.PyDB.do_wait_suspend
 
-    def do_wait_suspend(self: object, thread: object, frame: object, event: str, *rest: Any, **options: Any) -> Any:
-        left: Any = sys._getframe()
-        while left and left.f_back is not frame:
-            left = left.f_back
-        if event == "return" and left and not opname[left.f_code.co_code[left.f_lasti]].startswith(("RETURN", "YIELD")):
-            note_raised(left, "an exception")
-        return wait(self, thread, frame, event, *rest, **options)
+    def do_wait_suspend(self: object, thread: Any, frame: Any, *rest: Any, **options: Any) -> Any:
+        error = sys.exc_info()[1]
+        frames = [each for each, _ in walk_tb(error.__traceback__)] if error else []
+        if error and frames[:1] == [frame] and not vars(error).get("__reflexbox_noted__"):
+            vars(error)["__reflexbox_noted__"] = True
+            for left in frames[1:]:
+                note_raised(frame, left.f_code.co_name, error)
+        return wait(self, thread, frame, *rest, **options)
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
 
@@ -153,7 +170,7 @@ def connect(folder: str, port: int) -> None:
     (stop_when_a_step_raises if hasattr(sys, "monitoring") else tell_raised_from_none)(pydevd)
     follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
     look_without_running(part("resolver"))
-    interrupt_quietly(part("timeout"))
+    reach_the_main_thread(part("timeout"), part("api"))
     step_into_own_code(part("api"), part("comm_constants"))
     debugpy.connect(("127.0.0.1", port))
     debugpy.wait_for_client()
