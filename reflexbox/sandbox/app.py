@@ -163,7 +163,7 @@ class App:
 
     async def _watch(self, child: Child, oom_kills: int) -> None:
         status = await child.wait() or 0
-        if self._debugged and (reported := await self._box.debugger.end()) is not None:
+        if self._debugged and (reported := await self._box.debugger.end(by_itself=not self._stopping)) is not None:
             status = reported
         reason = "was stopped" if self._stopping else endings.describe(status, oom_kills)
         if not self._stopping:
