@@ -30,6 +30,8 @@ SETTINGS = {
 
 class Debugpy(Adapter):
     def frame(self, frame: Json) -> Json:
+        if frame["source"].get("path", "").startswith(str(STARTUP)):
+            return frame | {"name": "(blocked in a call)", "source": {}}
         return frame | {"name": frame["name"].removesuffix(" (Current frame)")}
 
     def is_library(self, frame: Json, root: Path) -> bool:
