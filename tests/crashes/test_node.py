@@ -63,12 +63,14 @@ def test_looking_runs_none_of_the_apps_code_and_is_bounded(crash):
           const rest = (function* () { say(); })();
           const huge = new Array(1e6).fill("x".repeat(1e4));
           const loop = new Map(); loop.set("self", loop);
+          const request = Object.assign(new (require("http").IncomingMessage)(), { method: "GET", url: "/tea" });
           throw "text";
         }
         fail();
         """)
     seen = values(report["error"]["frames"][0])
     assert [seen["trap"], seen["rest"]] == ["Proxy", "Generator"]
+    assert seen["request"].startswith('IncomingMessage {method: "GET", url: "/tea"')
     assert "x: [getter]" in seen["lazy"]
     assert "999994 more" in seen["huge"]
     assert len(json.dumps(report)) < 15_000

@@ -5,6 +5,7 @@ const { types } = require("node:util");
 const CHARACTERS = 200;
 const INLINE = 6;
 const CHILDREN = 20;
+const HTTP_FIELDS = ["method", "url", "body", "params", "query", "statusCode"];
 const GETTER = Symbol("getter");
 
 const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
@@ -26,6 +27,12 @@ function textAt(object, key) {
 
 const className = (value) => textAt(peek(value, "constructor"), "name") || "Object";
 
+/** Sorts an instance's fields: first what one asks of a request or a response, and last what is private by custom. */
+function rank(kind, name) {
+  const place = /^(IncomingMessage|ServerResponse)$/.test(kind) ? HTTP_FIELDS.indexOf(name) : -1;
+  return place < 0 ? HTTP_FIELDS.length + Number(name.startsWith("_")) : place;
+}
+
 /** How many members there are, and the first `limit` as `[name, value]`. */
 function members(value, limit) {
   if (isList(value)) {
@@ -45,6 +52,8 @@ function members(value, limit) {
     return [Reflect.get(prototype, "size", value), first];
   }
   const keys = Object.keys(value);
+  const kind = className(value);
+  if (kind !== "Object") keys.sort((one, other) => rank(kind, one) - rank(kind, other));
   return [keys.length, keys.slice(0, limit).map((key) => [key, peek(value, key)])];
 }
 
@@ -93,4 +102,4 @@ function isPlumbing(name, type) {
   return type === "function" || /^(exports|module|__\w+|import_\w+|\w+_exports)$/.test(name);
 }
 
-module.exports = { GETTER, className, isObject, isPlumbing, peek, preview, textAt, variable };
+module.exports = { GETTER, className, isObject, isPlumbing, peek, preview, rank, textAt, variable };

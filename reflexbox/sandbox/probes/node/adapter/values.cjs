@@ -1,6 +1,6 @@
 // V8's remote objects as DAP variables. V8 describes them without running a getter, a proxy's trap or an iterator.
 
-const { isPlumbing } = require("../preview.cjs");
+const { isPlumbing, rank } = require("../preview.cjs");
 
 const ITEMS = 100;
 const CHARACTERS = 10_000;
@@ -161,6 +161,9 @@ class Values {
     const properties = (await this.#properties(listed)).filter(
       ({ name }) => subtype !== "error" || name !== "stack",
     );
+    if (remote.className !== "Object") {
+      properties.sort((one, other) => rank(remote.className, one.name) - rank(remote.className, other.name));
+    }
     return [...properties.map(({ name, value }) => this.variable(name, value)), ...rest];
   }
 }
