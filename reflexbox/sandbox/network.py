@@ -33,7 +33,7 @@ class Network:
         lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": OWN_NAMES}
         return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
 
-    async def reach(self, address: str) -> None:
+    async def reach(self, address: str, *, explain: bool) -> None:
         """Listen in place of an address on the user's machine."""
         if address in self._reached:
             return
@@ -47,7 +47,7 @@ class Network:
                 f"--reach {address}: cannot listen on {inside}: {os.strerror(error.errno or 0)}", "error"
             )
             return
-        if wanted.host not in ("localhost", inside.host):
+        if explain and wanted.host not in ("localhost", inside.host):
             self._box.log.note(f"In the sandbox, {address} is at localhost:{inside.port}")
 
     async def _carry(self, near: Socket, method: str, **params: Any) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from reflexbox.sandbox.box import Box
 
 SANDBOX_MARK = "REFLEXBOX_SANDBOX"
-EAGER_SECONDS = 10
-"""For this long after a start, when servers open their ports, we look more often."""
+GLANCE_SECONDS = 0.25
+LOOK_SECONDS = 5
 
 
 class Ports:
@@ -41,17 +42,29 @@ class Ports:
         return self.open
 
     async def _watch(self) -> None:
+        """A look walks the kernel's whole socket table, so an idle sandbox mostly just glances at the count."""
+        counted, due = _socket_counts(), time.monotonic() + LOOK_SECONDS
         while True:
-            eager = time.time() - (self._box.app.status.started_at or time.time()) < EAGER_SECONDS
-            await asyncio.sleep(0.25 if eager else 1)
+            await asyncio.sleep(GLANCE_SECONDS)
             with suppress(RuntimeError, OSError):  # under a fork bomb there is no thread to be had
-                await self.look()
+                if (counts := _socket_counts()) != counted or time.monotonic() > due:
+                    counted, due = counts, time.monotonic() + LOOK_SECONDS
+                    await self.look()
+
+
+def _proc(name: str) -> list[str]:
+    """A table of the kernel's for IPv4 and for IPv6, where the system has them."""
+    return [path.read_text() for path in (Path(f"/proc/net/{name}"), Path(f"/proc/net/{name}6")) if path.exists()]
+
+
+def _socket_counts() -> list[str]:
+    return re.findall(r"TCP6?: inuse (\d+)", "".join(_proc("sockstat")))
 
 
 def _listening_sockets() -> set[str] | None:
     """A cheap sign of change, where the system gives one. Asking each process costs far more."""
-    tables = [path for path in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if path.exists()]
-    rows = (row.split() for table in tables for row in table.read_text().splitlines() if " 0A " in row)
+    tables = _proc("tcp")
+    rows = (row.split() for table in tables for row in table.splitlines() if " 0A " in row)
     return {row[9] for row in rows} if tables else None
 
 

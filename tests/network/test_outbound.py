@@ -5,9 +5,12 @@ import socket
 
 import pytest
 
+from reflexbox.client import Client
 from reflexbox.errors import Problem
+from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.network import proxy
 from reflexbox.orchestrator.network.policy import Policy
+from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.wire.addresses import Address, as_ip
 from reflexbox.wire.splice import Socket, attending
 from tests.support.machine import eventually, free_port
@@ -16,7 +19,7 @@ IDLE = {"app.py": "import time; time.sleep(600)"}
 CURL = "curl -s --noproxy '' "
 
 
-def test_the_network_is_closed_but_for_what_was_named(start, outside):
+def test_the_network_is_closed_but_for_what_was_named(machine, start, outside):
     named, other, reached, unnamed = outside(), outside(), outside(), outside()
     silent = free_port()
     flags = ["--allow-host", f"localhost:{named.port}", "--allow-host", f"*:{other.port}"]
@@ -39,6 +42,10 @@ def test_the_network_is_closed_but_for_what_was_named(start, outside):
     session.printed(f"--reach localhost:{silent}: nothing answers")
     assert other.seen == unnamed.seen == []
 
+    auth = Auth(Database(sqlite_url(machine.data)), session.api.token)
+    token = auth.issue(auth.identify(session.api.token).user_id, session_id=session.id, run_id="run")
+    with pytest.raises(Problem, match="Only a person"):
+        Client(session.api.url, token).request("PATCH", f"/sessions/{session.id}", json={"allow_hosts": ["*"]})
     session.api.request("PATCH", f"/sessions/{session.id}", json={"allow_hosts": [f"localhost:{other.port}"]})
     assert session.sh(f"{CURL} http://localhost:{other.port}/now") == "outside /now"
     with pytest.raises(Problem, match="is a URL"):

@@ -29,5 +29,6 @@ async def connect(box: Box, channel: Channel, port: int) -> None:
 
 
 async def reach(box: Box, channel: Channel, addresses: list[str]) -> None:
+    first_wake = not box.log.newest
     for address in addresses:
-        await box.network.reach(address)
+        await box.network.reach(address, explain=first_wake)
