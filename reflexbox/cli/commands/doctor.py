@@ -64,8 +64,8 @@ def _git(settings: Settings) -> Findings:
     if path := shutil.which("git"):
         yield Verdict.OK, "git", path
     else:
-        verdict = Verdict.FAIL if settings.runtime == "local" else Verdict.NOTE
-        yield verdict, "git", "`--runtime local` needs it: `sudo apt install git` or `brew install git`."
+        verdict = Verdict.NOTE if settings.url else Verdict.FAIL
+        yield verdict, "git", "A server on this machine needs it: `sudo apt install git` or `brew install git`."
 
 
 def _docker(settings: Settings) -> Findings:
