@@ -25,12 +25,12 @@ def _grants(session: Session) -> str:
 
 def _network(session: Session) -> str:
     row = session.row
-    parts = [
-        "The sandbox's network is closed, and only a person can open it, with --allow-host or --reach.",
-        row.allow_hosts and f"Open over HTTP(S): {', '.join(row.allow_hosts)}.",
-        row.reach and f"The user's real services, where no rollback undoes a write: {', '.join(row.reach)}.",
-    ]
-    return " ".join(filter(None, parts))
+    text = "The sandbox's network is closed, and only a person can open it, with --allow-host or --reach."
+    if row.allow_hosts:
+        text += f" Open over HTTP(S): {', '.join(row.allow_hosts)}."
+    if row.reach:
+        text += f" The user's real services, where no rollback undoes a write: {', '.join(row.reach)}."
+    return text
 
 
 def _toolkit(session: Session) -> str | None:
