@@ -17,6 +17,8 @@ _PACKAGE = Path(__file__).parent.parent
 _RECIPES = _PACKAGE / "images" / "recipes"
 _MANIFEST = _PACKAGE / "images" / "toolkit.toml"
 _SANDBOX_CODE = ("__init__.py", "errors.py", "images/toolkit.toml", "wire/**/*", "sandbox/**/*")
+_SDK_CODE = ("sdk/node/*", "sdk/python/reflexbox_sdk/*")
+_ABOVE_SDKS = _PACKAGE if (_PACKAGE / "sdk").is_dir() else _PACKAGE.parent
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -54,9 +56,10 @@ def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     """The top layer, which sandboxes run."""
     parent = toolkit if toolchain.language == BASE or toolchain.image else _language_layer(toolchain, toolkit)
     code = {
-        path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
-        for pattern in _SANDBOX_CODE
-        for path in _PACKAGE.glob(pattern)
+        f"reflexbox/{path.relative_to(root).as_posix()}": path.read_bytes()
+        for root, patterns in ((_PACKAGE, _SANDBOX_CODE), (_ABOVE_SDKS, _SDK_CODE))
+        for pattern in patterns
+        for path in root.glob(pattern)
         if path.is_file() and "__pycache__" not in path.parts
     }
     files = recipe(script("code")) | code

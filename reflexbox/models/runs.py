@@ -21,6 +21,7 @@ class RunKind(StrEnum):
     CHAT = "chat"
     TRIGGERED = "triggered"
     REVIEW = "review"
+    APP = "app"  # the app's own chat()
 
     @property
     def queue(self) -> str:

@@ -10,6 +10,8 @@ from reflexbox.settings import RuntimeName
 
 Grant = Literal["write", "shell", "debug", "inject", "eval"]
 SessionState = Literal["new", "starting", "ready", "stopped", "failed"]
+Placement = Literal[RuntimeName, "attached"]
+"""Where a session is. An `attached` one has an app that runs by itself, and no sandbox."""
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 """Text that can be stored, and passed to a process."""
@@ -111,7 +113,7 @@ class SessionInfo(BaseModel):
     grants: list[Grant]
     launch: Launch
     env_names: list[str]
-    runtime: RuntimeName
+    runtime: Placement
     language: str
     app: AppState
     allow_hosts: list[str]

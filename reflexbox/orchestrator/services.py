@@ -9,6 +9,7 @@ from reflexbox.orchestrator import crashes, debugging
 from reflexbox.orchestrator.auth import Auth
 from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.library import serve_apps
 from reflexbox.orchestrator.network.sessions import serve_network
 from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
@@ -48,6 +49,7 @@ class Services:
         snapshots.recount_when_apps_exit(self.sessions.hub)
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
+        serve_apps(self)
         self.watches = Attendant(self.sessions, self.runs)
 
     @asynccontextmanager

@@ -1,4 +1,4 @@
-"""The supervisor: `python -m reflexbox.sandbox HOME ADDRESS`. An address that starts with @ is abstract."""
+"""The supervisor: `python -m reflexbox.sandbox HOME ADDRESS [attached]`. An address that starts with @ is abstract."""
 
 import asyncio
 import importlib
@@ -11,15 +11,20 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import processes
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.inside import attached
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Peer, over_stream
 
 
-async def supervise(home: Path, address: str) -> None:
+async def supervise(home: Path, address: str, *mode: str) -> None:
     processes.reap_children()
     box = Box(home, (home / "state" if address.startswith("@") else Path(address).parent) / "probes")
+    if mode:
+        del box.probes.listeners["crash"]  # a report names files, whose source would be read here
 
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
+        if mode:
+            attached.check(method)
         module, _, function = method.partition(".")
         handler = getattr(importlib.import_module(f"reflexbox.sandbox.calls.{module}"), function)
         try:
@@ -43,4 +48,4 @@ async def supervise(home: Path, address: str) -> None:
 
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)
-asyncio.run(supervise(Path(sys.argv[1]).resolve(), sys.argv[2]))
+asyncio.run(supervise(Path(sys.argv[1]).resolve(), *sys.argv[2:]))

@@ -93,6 +93,17 @@ class App:
         if end:
             stdin.close()
 
+    def attach(self, title: str) -> None:
+        """An app that runs elsewhere has connected, or has come back."""
+        self._box.inside.expect({})
+        self._box.log.note(f"Attached `{title}`")
+        self._set(state="running", command=title, starts=1, started_at=time.time(), ended_at=None, reason=None)
+
+    def detach(self) -> None:
+        self._box.log.finish_lines()
+        self._box.log.note("The app disconnected")
+        self._set(state="exited", ended_at=time.time(), reason="disconnected")
+
     def show_paused(self, paused: bool) -> None:
         state = "paused" if paused else "running"
         if self.child and self.status.state != state:
@@ -143,6 +154,7 @@ class App:
     async def _spawn(self, chosen: Plan, env: dict[str, str]) -> None:
         log = self._box.log
         self._box.crashes.expect(chosen.cwd, env)
+        self._box.inside.expect(env)
         log.note(f"Started `{chosen.title}`")
         source, sink = os.pipe()
         with open(source, "rb") as stdin:

@@ -5,10 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reflexbox.sandbox import sdk
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.disk import Disk
+from reflexbox.sandbox.inside.store import Inside
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.meter import Meter
@@ -33,6 +35,7 @@ class Box:
         self.workspace = Workspace(folder / "workspace")
         for needed in (self.state, self.home, self.products, self.workspace.root):
             needed.mkdir(parents=True, exist_ok=True)
+        sdk.place(folder)
         self.orchestrator: Peer | None = None
         self.news = News()
         """Announced whenever the log or the app's state changes."""
@@ -40,6 +43,7 @@ class Box:
         self.log = Log(self.state / "log", self.news)
         self.probes = Probes(probe_address)
         self.crashes = Crashes(self)
+        self.inside = Inside(self)
         self.installed = Installed(folder / "deps", self.workspace)
         self.disk = Disk(self)
         self.app = App(self)
@@ -61,4 +65,5 @@ class Box:
         inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
         inherited |= {"npm_config_update_notifier": "false"}  # its check would be logged as a refused connection
         inherited |= self.network.environment() | self.installed.environment()
-        return inherited | {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"} | extra
+        inherited |= {"HOME": str(self.home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"}
+        return sdk.environment(inherited | extra)

@@ -17,6 +17,8 @@ class WorkerSettings(Section):
     """How many triggered runs one worker takes at once."""
     review_slots: int = Field(5, ge=0)
     """How many review runs one worker takes at once."""
+    app_slots: int = Field(4, ge=0)
+    """How many of the apps' own chats one worker takes at once."""
 
     @property
     def slots(self) -> dict[RunKind, int]:

@@ -34,6 +34,8 @@ async def create(session: Session, name: str | None = None) -> Checkpoint:
 
 
 async def before_run(session: Session, title: str) -> None:
+    if session.row.runtime == "attached":  # it has no files
+        return
     try:
         async with session.vault.lock:
             await _record(session, await snapshots.take(session), "run", title)

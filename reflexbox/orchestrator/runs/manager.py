@@ -111,6 +111,16 @@ class Runs:
                     break
         return run
 
+    async def picked_up(self, run: Run, seconds: float) -> bool:
+        """Whether a worker takes the run off its queue in that time."""
+        await asyncio.shield(asyncio.gather(*self._offers))
+        deadline = time.monotonic() + seconds
+        while run.id in await asyncio.to_thread(self._queue.waiting, run.kind):
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(0.02)
+        return True
+
     def cancel(self, row: RunRow) -> Run:
         """Cancelling a run that has ended changes nothing."""
         return Run.model_validate(row) if RunState(row.state).ended else self.move(row, Step.CANCEL)

@@ -38,6 +38,12 @@ class AgentSettings(Section):
     """The longest that one run may take, from when a worker first picks it up."""
     max_run_usd: float = Field(5, gt=0)
     """The most that one run may spend, in US dollars."""
+    app_chats: int = Field(4, ge=0)
+    """How many chats one session's app may have under way. A further one fails at once."""
+    app_chat_usd: float = Field(1, gt=0)
+    """The most that one of an app's chats may spend, in US dollars."""
+    app_daily_usd: float = Field(5, ge=0)
+    """The most that one session's app may spend on chats in 24 hours, in US dollars."""
     window_tokens: int = Field(150_000, ge=2_000)
     """The size at which a conversation is continued from a summary."""
     prices: dict[str, Price] = Field(default_factory=dict)

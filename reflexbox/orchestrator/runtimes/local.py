@@ -23,8 +23,9 @@ TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup", "ASDF_DATA_
 
 
 class LocalRuntime:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *mode: str) -> None:
         self._folder = folder
+        self._mode = mode
 
     async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> None:
         with suppress(OSError):
@@ -46,7 +47,7 @@ class LocalRuntime:
         }
         with (home / "supervisor.log").open("wb") as log:
             subprocess.Popen(
-                [sys.executable, "-P", "-m", "reflexbox.sandbox", home, address],
+                [sys.executable, "-P", "-m", "reflexbox.sandbox", home, address, *self._mode],
                 cwd=home,
                 env=env,
                 stdin=subprocess.DEVNULL,

@@ -56,12 +56,17 @@ async def start_app(
             AppState,
             "app.start",
             launch=wanted.model_dump(),
-            env=session.row.env,
+            env=session.row.env | _injection(session),
             first_line=first_line,
             debug="debug" in session.row.grants,
         )
         session.update(launch=wanted.model_dump(), app=app.model_dump())
     return await _built(session, app)
+
+
+def _injection(session: Session) -> dict[str, str]:
+    """Tells the probes how much to load."""
+    return {"REFLEXBOX_INJECT": next((grant for grant in ("eval", "inject") if grant in session.row.grants), "")}
 
 
 async def _built(session: Session, app: AppState) -> AppState:

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, select
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.sessions import NewSession
+from reflexbox.models.sessions import NewSession, Placement
 from reflexbox.orchestrator.auth import Caller
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.runtimes.registry import Runtimes
@@ -60,8 +60,8 @@ class Sessions:
         """The throwaway forks that this process is using."""
         self._mending: dict[str, asyncio.Task[None]] = {}
 
-    def create(self, caller: Caller, wanted: NewSession) -> Session:
-        runtime = wanted.runtime or self.hub.settings.runtime or "docker"
+    def create(self, caller: Caller, wanted: NewSession, runtime: Placement | None = None) -> Session:
+        runtime = runtime or wanted.runtime or self.hub.settings.runtime or "docker"
         self.hub.runtimes[runtime]  # refuses one that is off
         row = SessionRow(
             **wanted.model_dump(exclude={"runtime"}),
@@ -133,7 +133,7 @@ class Sessions:
             with suppress(Problem):  # another server is using it
                 self.hub.leases.take(session.id)
                 await self.remove(session)
-        for runtime in self.hub.runtimes.offered.values():
+        for runtime in (*self.hub.runtimes.offered.values(), self.hub.runtimes.attached):
             with suppress(Problem):  # a runtime that is down has nothing to sweep
                 existing = await runtime.sandboxes()
                 with self.hub.db.transaction() as sql:

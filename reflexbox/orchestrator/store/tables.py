@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, String
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from reflexbox.models.sessions import Grant, SessionState
-from reflexbox.settings import RuntimeName
+from reflexbox.models.sessions import Grant, Placement, SessionState
 
 
 def new_id() -> str:
@@ -63,7 +62,7 @@ class SessionRow(Table):
     launch: Mapped[dict[str, Any]]
     env: Mapped[dict[str, Any]]
     linked: Mapped[bool]
-    runtime: Mapped[RuntimeName] = mapped_column(String)
+    runtime: Mapped[Placement] = mapped_column(String)
     sandbox_id: Mapped[str | None] = mapped_column(unique=True)
     language: Mapped[str]
     version: Mapped[str | None]

@@ -82,6 +82,10 @@ class Probes:
             probe.drain()
         self._accept()
 
+    def adopt(self, connection: socket.socket) -> Probe:
+        self.connected.add(probe := Probe(connection, self))
+        return probe
+
     def _listen(self) -> None:
         loop = asyncio.get_running_loop()
         if self._socket:
@@ -98,7 +102,6 @@ class Probes:
                 assert self._socket
                 connection, _ = self._socket.accept()
                 if len(self.connected) < MAX_CONNECTIONS:
-                    self.connected.add(probe := Probe(connection, self))
-                    probe.drain()  # at once, which keeps the messages of short connections in order
+                    self.adopt(connection).drain()  # at once, which keeps the messages of short connections in order
                 else:
                     connection.close()

@@ -12,7 +12,7 @@ const DOING = {
   running: "Working",
   cancelling: "Cancelling",
 };
-export const KINDS = { triggered: "Triggered", review: "Review" };
+export const KINDS = { triggered: "Triggered", review: "Review", app: "From the app" };
 
 function bill({ usage, cost_usd: cost, model }) {
   const sent = usage.input_tokens + usage.cache_write_tokens + usage.cache_read_tokens;

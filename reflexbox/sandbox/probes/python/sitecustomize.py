@@ -2,6 +2,7 @@
 
 import _thread
 import atexit
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -73,19 +74,31 @@ HOOKS: "dict[str, Any]" = {
         module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
     ),
 }
+INJECTED: "dict[str, Any]" = {}
+"""The further hooks of --inject."""
 
 
 def hook(module: "Any") -> None:
+    for hooks in (HOOKS, INJECTED):
+        try:
+            if module.__name__ in hooks:
+                hooks[module.__name__](module)
+        except AttributeError:  # the project's own module of that name, or another version
+            continue
+
+
+def inject() -> None:
     try:
-        HOOKS[module.__name__](module)
-    except AttributeError:  # the project's own module of that name, or another version
-        return
+        part("inject").install()
+        INJECTED.update(part("inject").HOOKS)
+    except Exception as error:
+        print(f"Reflexbox could not inject its probe: {error!r}", file=sys.stderr)
 
 
 class HookOnImport:
     @classmethod
     def find_spec(cls, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name not in HOOKS:
+        if name not in HOOKS and name not in INJECTED:
             return None
         finders = [finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")]
         spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
@@ -108,8 +121,10 @@ def install() -> None:
     ours = sys.excepthook
     # Typer and Rich put their own hook in place of ours.
     atexit.register(lambda: report(sys.excepthook is not ours and getattr(sys, "last_value", None), "uncaught", "exit"))
+    if os.environ.get("REFLEXBOX_INJECT"):
+        inject()
     sys.meta_path.insert(0, HookOnImport)
-    for name in HOOKS.keys() & sys.modules.keys():
+    for name in (HOOKS | INJECTED).keys() & sys.modules.keys():
         hook(sys.modules[name])
 
 

@@ -1,0 +1,163 @@
+"""HTTP in and out. Python has no place to subscribe, so the servers and clients that apps build on are wrapped."""
+
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from time import perf_counter
+from typing import Any
+
+from reflexbox_sdk.link import link
+
+
+def note(direction: str, method: str, url: str, status: int | None, began: float, error: object = None) -> None:
+    ms = (perf_counter() - began) * 1000
+    level = "error" if not status or status >= 500 else "warn" if status >= 400 else "info"
+    link.tally("http_in" if direction == "in" else "http_out", ms, level == "error")
+    if link.admits("http", level):
+        data = {"direction": direction, "method": method, "url": url[:2000], "status": status, "ms": ms}
+        link.record("http", level, f"{method} {url}", data | ({"error": repr(error)[:500]} if error else {}))
+
+
+def after(owner: object, name: str, notice: Callable[..., object], *, awaited: bool = False) -> None:
+    """Call `notice(began, outcome, *arguments)` after each call of a method. The outcome is its result or its error."""
+    method = getattr(owner, name)
+
+    def tell(*facts: object) -> None:
+        try:  # noqa: SIM105 (this runs for every request, and `suppress` costs more than the rest of it)
+            notice(*facts)
+        except Exception:
+            pass
+
+    def call(*args: Any, **options: Any) -> Any:
+        began = perf_counter()
+        try:
+            result = method(*args, **options)
+        except Exception as error:
+            tell(began, error, *args)
+            raise
+        tell(began, result, *args)
+        return result
+
+    async def call_later(*args: Any, **options: Any) -> Any:
+        began = perf_counter()
+        try:
+            result = await method(*args, **options)
+        except Exception as error:
+            tell(began, error, *args)
+            raise
+        tell(began, result, *args)
+        return result
+
+    setattr(owner, name, wraps(method)(call_later if awaited else call))
+
+
+def _failure(outcome: object) -> object:
+    return outcome if isinstance(outcome, Exception) else None
+
+
+def _http_server(server: Any) -> None:
+    """Flask's development server too. A request begins when it is parsed, not when its connection starts to wait."""
+
+    def parsed(began: float, _: object, handler: Any) -> None:
+        handler._reflexbox = [began, None]
+
+    def answered(began: float, _: object, handler: Any, code: int, *rest: object) -> None:
+        handler._reflexbox[1] = int(code)
+
+    def handled(_: float, outcome: object, handler: Any) -> None:
+        began, status = vars(handler).pop("_reflexbox")
+        note("in", handler.command, handler.path, status, began, _failure(outcome))
+
+    after(server.BaseHTTPRequestHandler, "parse_request", parsed)
+    after(server.BaseHTTPRequestHandler, "send_response_only", answered)
+    after(server.BaseHTTPRequestHandler, "handle_one_request", handled)
+
+
+def _wsgi_note(environ: dict[str, str], status: str, began: float) -> None:
+    url = "?".join(filter(None, [environ["PATH_INFO"], environ.get("QUERY_STRING")]))
+    note("in", environ["REQUEST_METHOD"], url, int(status[:3]), began)
+
+
+def _wsgiref(handlers: Any) -> None:
+    """Django's development server too."""
+
+    def answered(began: float, _: object, handler: Any, status: str, *rest: object) -> None:
+        handler._reflexbox = handler.environ, status
+
+    def ran(began: float, _: object, handler: Any, *rest: object) -> None:
+        environ, status = handler._reflexbox
+        _wsgi_note(environ, status, began)
+
+    after(handlers.BaseHandler, "start_response", answered)
+    after(handlers.BaseHandler, "run", ran)
+
+
+def _gunicorn(logging: Any) -> None:
+    def logged(now: float, _: object, logger: object, response: Any, request: object, environ: Any, took: Any) -> None:
+        _wsgi_note(environ, response.status, now - took.total_seconds())
+
+    after(logging.Logger, "access", logged)
+
+
+def _uvicorn(protocol: Any) -> None:
+    run = protocol.RequestResponseCycle.run_asgi
+
+    def run_asgi(cycle: Any, app: Any) -> Any:
+        async def observed(scope: Any, receive: Any, send: Any) -> Any:
+            began, status, path = perf_counter(), 500, scope["path"]
+
+            def sending(message: Any) -> Awaitable[None]:
+                nonlocal status
+                status = message.get("status", status)
+                return send(message)  # type: ignore[no-any-return]
+
+            try:
+                return await app(scope, receive, sending)
+            finally:
+                try:
+                    query = scope["query_string"]
+                    note("in", scope["method"], f"{path}?{query.decode('latin-1')}" if query else path, status, began)
+                except Exception:  # the app has changed its scope, or sent a status that is no number
+                    pass
+
+        return run(cycle, observed)
+
+    protocol.RequestResponseCycle.run_asgi = run_asgi
+
+
+def _http_client(client: Any) -> None:
+    """urllib, urllib3 and requests too. A request ends with its response's headers."""
+
+    def begun(began: float, _: object, connection: Any, method: str, url: str, *rest: object) -> None:
+        scheme = "https" if connection.default_port == 443 else "http"
+        host = connection._tunnel_host or f"{connection.host}:{connection.port}"
+        connection._reflexbox = method, url if "://" in url[:8] else f"{scheme}://{host}{url}", began
+
+    def ended(_: float, outcome: Any, connection: Any, *rest: object) -> None:
+        if outcome is not None:
+            method, url, began = vars(connection).pop("_reflexbox")
+            note("out", method, url, None if _failure(outcome) else outcome.status, began, _failure(outcome))
+
+    after(client.HTTPConnection, "putrequest", begun)
+    after(client.HTTPConnection, "endheaders", ended)
+    after(client.HTTPConnection, "getresponse", ended)
+
+
+def _httpx(httpx: Any) -> None:
+    def ended(began: float, outcome: Any, transport: object, request: Any) -> None:
+        status = None if _failure(outcome) else outcome.status_code
+        note("out", request.method, str(request.url), status, began, _failure(outcome))
+
+    after(httpx.HTTPTransport, "handle_request", ended)
+    after(httpx.AsyncHTTPTransport, "handle_async_request", ended, awaited=True)
+
+
+HOOKS = {
+    "http.server": _http_server,
+    "wsgiref.handlers": _wsgiref,
+    "gunicorn.glogging": _gunicorn,
+    "uvicorn.protocols.http.h11_impl": _uvicorn,
+    "uvicorn.protocols.http.httptools_impl": _uvicorn,
+    "http.client": _http_client,
+    "httpx": _httpx,
+    "httpx2": _httpx,
+}
