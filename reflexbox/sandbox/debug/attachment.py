@@ -56,12 +56,18 @@ class Attachment:
             self._start_adapter(stdout=self._hear)
         if adapter.transport == "connect":
             self._start(self._dial())
-        patience = DIAL_IN_SECONDS if accepts else adapter.launch_seconds
+        patience = DIAL_IN_SECONDS if accepts and self._setup.launch.command else adapter.launch_seconds
         settled = await self._box.news.until(lambda: self._ready or self._failure or self._closed, patience)
         if not (accepts or self._ready or self._closed):
             said = self._last_words.decode(errors="replace").strip()
             why = self._failure if settled else f"it was not ready in {patience} s"
             raise Problem(Code.UNAVAILABLE, f"{adapter.name} could not start: {why} {said}".strip())
+
+    def absence(self) -> str:
+        """Why no process is connected."""
+        if self._ready or self._failure:
+            return f"{self.adapter.name} is not connected to the app. restart_process starts both afresh."
+        return f"None of the app's processes has connected to {self.adapter.name} yet."
 
     async def close(self) -> None:
         if self.adapter.wraps_app:  # its last events may still be on their way

@@ -86,7 +86,7 @@ class Debugger:
             return None
         if not self._attachment:
             return self._absence or "The app was started without the debugger. restart_process starts it with one."
-        return f"{self._attachment.adapter.name} is not connected to the app. restart_process starts both afresh."
+        return self._attachment.absence()
 
     def require_attached(self) -> None:
         if not self.targets:
