@@ -26,8 +26,7 @@ def new_machine(tmp_path_factory):
         each.close()
 
 
-@pytest.fixture
-def start(machine):
+def starting(machine):
     """`start(files, "--write", "app.py")` gives a session in Docker that is removed after the test."""
     need("docker")
     started = []
@@ -39,6 +38,11 @@ def start(machine):
     yield run
     for session in started:
         session.remove()
+
+
+start = pytest.fixture(starting, name="start")
+start_shared = pytest.fixture(starting, name="start_shared", scope="module")
+"""For sessions that a module's tests share."""
 
 
 @pytest.fixture(scope="session")

@@ -158,7 +158,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         outcome = problem.code
         raise
     finally:
-        if table()[name].effect != "view":
+        if table()[name].effect != "view" and table()[name].grant != "debug":  # a step must not cost a scan
             recount_soon(call.session)
         with engine.begin() as sql:
             sql.execute(update(ToolCallRow).filter_by(id=record).values(outcome=outcome))

@@ -99,7 +99,10 @@ def jobs(session):
 
 @pytest.mark.parametrize(
     ("command", "ready"),
-    [("uvicorn web:asgi --reload", "Application startup complete"), ("gunicorn web:wsgi", "Booting worker")],
+    [
+        ("uvicorn web:asgi --reload --reload-delay 60", "Application startup complete"),
+        ("gunicorn web:wsgi", "Booting worker"),
+    ],
 )
 def test_a_request_stops_in_a_servers_child_process(web, command, ready):
     web.set("greet")
