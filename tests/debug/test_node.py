@@ -64,7 +64,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def session(start_shared):
-    return start_shared(FILES, "--debug", ".")
+    return start_shared(FILES, "--debug", "signal.js")
 
 
 def test_a_request_stops_in_a_cluster_worker_of_compiled_typescript_behind_npm(session):

@@ -91,7 +91,11 @@ class Values {
 
   variable(name, remote) {
     if (!remote) return { name, value: "[getter]", variablesReference: 0 };
-    const opens = remote.type === "object" && remote.objectId && !LEAVES.includes(remote.subtype);
+    const bareError =
+      remote.subtype === "error" &&
+      remote.preview?.properties.every(({ name }) => /^(stack|message)$/.test(name));
+    const opens =
+      remote.type === "object" && remote.objectId && !bareError && !LEAVES.includes(remote.subtype);
     return {
       name,
       value: describe(remote),
