@@ -34,7 +34,9 @@ services:
       REFLEXBOX_ALLOWED_HOSTS: orchestrator${REFLEXBOX_ALLOWED_HOSTS:+,}${REFLEXBOX_ALLOWED_HOSTS:-}
       REFLEXBOX_BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-}
       REFLEXBOX_CONDA_CHANNEL: ${REFLEXBOX_CONDA_CHANNEL:-}
-      REFLEXBOX_MODEL: ${REFLEXBOX_MODEL:-}
+      REFLEXBOX_MODEL:
+    # Any other setting, for this service and the workers. The model key does not belong there.
+    env_file: &settings [{ path: reflexbox.env, required: false }]
     ports:
       - 127.0.0.1:${REFLEXBOX_PORT:-3099}:3099
     volumes:
@@ -57,10 +59,10 @@ services:
     user: reflexbox
     environment:
       REFLEXBOX_URL: http://orchestrator:3099
-      REFLEXBOX_MODEL: ${REFLEXBOX_MODEL:-}
       # With no value, each is passed on only when it is set.
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
+    env_file: *settings
     volumes:
       - secrets:/secrets:ro
     depends_on:

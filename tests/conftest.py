@@ -1,7 +1,23 @@
+import os
+
 import pytest
 
-from tests.support.machine import Machine
+from tests.support.machine import Machine, free_port
 from tests.support.needs import need
+
+
+@pytest.fixture(scope="session", autouse=True)
+def nothing_of_the_users(tmp_path_factory):
+    """Code that runs inside the test process sees no real key, server or data folder either."""
+    image_settings = ("CA_BUNDLE", "BASE_IMAGE", "CONDA_CHANNEL", "DEBIAN_MIRROR")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ANTHROPIC_", "CLAUDE_", "REFLEXBOX_")) and not name.endswith(image_settings):
+                patch.delenv(name)
+        patch.setenv("ANTHROPIC_API_KEY", "test-key")
+        patch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{free_port()}")
+        patch.setenv("REFLEXBOX_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
 
 
 @pytest.fixture(scope="session")

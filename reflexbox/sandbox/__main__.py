@@ -26,9 +26,14 @@ async def supervise(home: Path, address: str, *mode: str) -> None:
         if mode:
             attached.check(method)
         module, _, function = method.partition(".")
-        handler = getattr(importlib.import_module(f"reflexbox.sandbox.calls.{module}"), function)
         try:
-            return await handler(box, channel, **params)
+            handler = getattr(importlib.import_module(f"reflexbox.sandbox.calls.{module}"), function)
+            answering = handler(box, channel, **params)
+        except (ImportError, AttributeError, TypeError) as error:
+            advice = "If Reflexbox was upgraded since it started, `reflexbox stop` the session and use it again."
+            raise Problem(Code.UNAVAILABLE, f"The sandbox cannot do {method} ({error}). {advice}") from error
+        try:
+            return await answering
         except OSError as error:
             path = os.fsdecode(error.filename or "").removeprefix(f"{box.workspace.root}/")
             code = Code.NOT_FOUND if isinstance(error, FileNotFoundError) else Code.INVALID

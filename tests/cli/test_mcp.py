@@ -76,3 +76,34 @@ async def test_http_needs_a_token_and_a_session_that_it_may_see(start):
             names = {tool.name for tool in (await mcp.list_tools()).tools}
             assert names & {"write_file", "exec_shell", "apply_changes"} == {"write_file"}
             assert (await mcp.call_tool("read_file", {"path": "app.py"})).content[0].text == "1\tprint('up')"
+
+
+CART = """
+    def total(prices, discount):
+        cents = sum(prices)
+        return cents - cents * discount
+
+    assert total([100, 300], 25) == 300, "wrong total"
+"""
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+async def test_a_whole_debugging_story(machine, start, transport):
+    project, grants = machine.project({"cart.py": CART, "other.py": ""}), ("--write", "--shell", "--debug")
+    stdio = transport == "stdio"
+    async with client(machine, project, *grants) if stdio else over_http(start(project, *grants, "other.py")) as mcp:
+
+        async def use(tool, **arguments):
+            result = await mcp.call_tool(tool, arguments)
+            assert not result.is_error, result.content[0].text
+            return result.content[0].text
+
+        assert "discount = 25" in await use("run_app", path="cart.py", breakpoints=[{"file": "cart.py", "line": 2}])
+        assert "cents = 400" in await use("debug_step_over")
+        assert "-9600" in await use("debug_evaluate", expression="cents - cents * discount")
+        assert "wrong total" in await use("debug_resume", wait=30_000)
+        await use("edit_file", path="cart.py", old_string="* discount", new_string="* discount // 100")
+        assert (await use("prove_fix", command="python3 cart.py", expect="wrong total")).startswith("PROVEN")
+        assert "+    return cents - cents * discount // 100" in await use("get_changes")
+        assert (await mcp.call_tool("apply_changes")).is_error != stdio
+    assert ("// 100" in (project / "cart.py").read_text()) == stdio
