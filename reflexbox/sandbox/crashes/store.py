@@ -81,9 +81,12 @@ class Crashes:
         """Go, Rust and .NET print their crashes."""
         self._readers[stream].feed(data)
 
-    def _hear(self, _: object, report: Json) -> object:
+    def _hear(self, _: object, report: Json) -> None:
         """Under the debugger, Node's probe leaves the locals to it."""
-        return self.add_half(report, printed=True) if report.get("half") else self.add(report)
+        if report.get("half"):
+            self.add_half(report, printed=True)
+        else:
+            self.add(report)
 
     def add(self, report: Json) -> int:
         """Returns the crash's signature."""
