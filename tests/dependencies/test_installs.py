@@ -57,7 +57,7 @@ def test_requirements_are_installed_once_for_each_user(machine, start, registry)
     files = {"app.py": APP, "requirements.txt": b"\xef\xbb\xbf-r base.txt\r\n", "base.txt": "alpha"}
     session = start(files, "--shell", "app.py")
     session.printed("alpha works", "stdout")
-    assert session.sh("alpha; pip list 2>&1 | grep -c alpha") == "alpha works\n1\n"
+    assert session.sh("alpha; pip freeze --local", timeout=120_000) == "alpha works\nalpha==1.0\n"
     assert changed(session) == []
 
     registry.requests.clear()
