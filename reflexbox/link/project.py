@@ -14,7 +14,7 @@ from reflexbox.wire.files import Tree, readable
 from reflexbox.wire.folder import Expected, Folder
 from reflexbox.wire.languages import holds_projects, language_of_manifest
 
-NEVER = {".git", "__pycache__"}
+NEVER = {".git", "__pycache__", ".reflect"}
 Rules = list[tuple[str, GitIgnoreSpec]]
 """The ignore files above a folder, outermost first, each with the path of its own folder."""
 
@@ -68,6 +68,8 @@ class Project:
     def __post_init__(self) -> None:
         self.root = Path(self.root)
         self.folder = Folder(self.root.resolve())
+        self.ignored: set[str] = set()
+        """What listings have passed over by an ignore file. A folder ends with a slash."""
 
     def files(self) -> dict[str, os.stat_result]:
         """Raises as soon as a limit is passed, before anything is read."""
@@ -124,9 +126,11 @@ class Project:
             rules = [*rules, (folder, _rules_in(self.root / folder / ".gitignore"))]
         for entry in entries.values():
             name = folder + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "")
-            if entry.name in NEVER or (rules and _ignored(rules, name)):
+            if entry.name in NEVER:
                 continue
-            if name.endswith("/"):
+            if rules and _ignored(rules, name):
+                self.ignored.add(name)
+            elif name.endswith("/"):
                 yield from self._walk(name, rules)
             elif entry.is_symlink() or entry.is_file():
                 yield name, entry.stat(follow_symlinks=False)

@@ -11,6 +11,7 @@ from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.library import serve_apps
 from reflexbox.orchestrator.network.sessions import serve_network
+from reflexbox.orchestrator.reviews.manager import Reviews
 from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.queue import Queue
@@ -50,6 +51,7 @@ class Services:
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
         self.assignments = Assignments(self.runs, self.db, self.events)
         serve_apps(self)
+        self.reviews = Reviews(self.sessions, self.runs)
         self.watches = Attendant(self.sessions, self.runs)
 
     @asynccontextmanager
@@ -59,6 +61,7 @@ class Services:
             asyncio.create_task(every(60, self.sessions.sweep)),
             asyncio.create_task(every(1, self.runs.reconcile)),
             asyncio.create_task(every(0.5, self.watches.reconcile)),
+            asyncio.create_task(every(2, self.reviews.reconcile)),
         ]
         try:
             yield
@@ -66,4 +69,5 @@ class Services:
             for chore in chores:
                 chore.cancel()
             self.watches.close()
+            self.reviews.close()
             await self.sessions.close()

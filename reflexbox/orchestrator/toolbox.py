@@ -61,6 +61,8 @@ class Tool:
     for_agent: bool
     own_machine: bool
     open_world: bool
+    on_request: bool
+    """The built-in agent is offered it only in a run that names it."""
 
     @cached_property
     def arguments(self) -> type[Input]:
@@ -100,11 +102,12 @@ def tool(
     for_agent: bool = True,
     own_machine: bool = False,
     open_world: bool = False,
+    on_request: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:
-        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine, open_world)
+        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine, open_world, on_request)
         return handler
 
     return declare
@@ -122,13 +125,16 @@ def table() -> dict[str, Tool]:
     return dict(sorted(_declared.items()))
 
 
-def offered(grants: Collection[Grant], *, agent: bool, own_machine: bool = False) -> list[ToolInfo]:
+def offered(
+    grants: Collection[Grant], *, agent: bool, own_machine: bool = False, only: Collection[str] | None = None
+) -> list[ToolInfo]:
     return [
         item.info
-        for item in table().values()
+        for name, item in table().items()
         if (item.grant is None or item.grant in grants)
         and (item.for_agent or not agent)
         and (own_machine or not item.own_machine)
+        and (not (agent and item.on_request) if only is None else name in only)
     ]
 
 

@@ -15,7 +15,7 @@ class WorkerSettings(Section):
     """How many chat runs one worker takes at once."""
     triggered_slots: int = Field(2, ge=0)
     """How many triggered runs one worker takes at once."""
-    review_slots: int = Field(5, ge=0)
+    review_slots: int = Field(10, ge=0)
     """How many review runs one worker takes at once."""
     app_slots: int = Field(4, ge=0)
     """How many of the apps' own chats one worker takes at once."""

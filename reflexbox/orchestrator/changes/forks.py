@@ -21,6 +21,7 @@ async def fork(
     state: str | None = None,
     name: str | None = None,
     grants: list[Grant] | None = None,
+    launch: Launch | None = None,
     env: bool = True,
     tunnels: bool = True,
     linked: bool = False,
@@ -35,6 +36,7 @@ async def fork(
     settings: dict[str, Any] = {"name": name or original.row.name, "linked": linked, "throwaway": throwaway}
     settings |= ({} if grants is None else {"grants": grants}) | ({} if env else {"env": {}})
     settings |= {} if tunnels else {"reach": [], "allow_hosts": []}
+    settings |= {"launch": launch.model_dump()} if launch else {}
     made = None
     try:
         async with original.vault.lock:

@@ -68,7 +68,12 @@ async def _run(sessions: Sessions, session: Session, state: str, command: str, s
     session.progress(f"Running the proof in a fresh fork: {command[:100]}")
     trouble: list[str] = []
     async with forks.throwaway(sessions, session, state=state, grants=[], on_failed_install=trouble.append) as fork:
-        done = await fork.ask(Finished, "shell.run", command=command, cwd=".", env=fork.row.env, wait=seconds)
+        return await outcome_in(fork, command, seconds, trouble)
+
+
+async def outcome_in(fork: Session, command: str, seconds: float, trouble: list[str]) -> Outcome:
+    """`trouble` is what the fork said about its install."""
+    done = await fork.ask(Finished, "shell.run", command=command, cwd=".", env=fork.row.env, wait=seconds)
     output = plain("\n".join(filter(None, [done.stdout.rstrip("\n"), done.stderr.rstrip("\n")])))
     return Outcome(
         exit_code=done.exit_code,

@@ -35,8 +35,7 @@ class Conversations:
             grants=session.row.grants,
             tools=[
                 tool.model_dump(include={"name", "description", "input_schema"})
-                for tool in toolbox.offered(session.row.grants, agent=True)
-                if only_tools is None or tool.name in only_tools
+                for tool in toolbox.offered(session.row.grants, agent=True, only=only_tools)
             ],
             only_tools=None if only_tools is None else sorted(only_tools),
             previous_id=previous.id if previous else None,

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, select, update
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.runs import CANCELLED, Caps, Run, RunKind, RunState
+from reflexbox.models.runs import CANCELLED, Caps, Run, RunKind, RunState, as_data
 from reflexbox.orchestrator.auth import Auth, Caller
 from reflexbox.orchestrator.changes import checkpoints
 from reflexbox.orchestrator.events import Events
@@ -61,8 +61,11 @@ class Runs:
         the app by its source, which the model gets as data; `question` is taken as the person's own words.
         A caller that must start a run exactly once stores its `run_id` first, and looks for it after a restart.
         """
-        await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
-        context = await briefing.context(session, evidence or {})
+        if kind == RunKind.REVIEW:  # it sees its brief, whole, and nothing else; and it edits only a throwaway
+            context = [as_data(source, text) for source, text in (evidence or {}).items()]
+        else:
+            await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
+            context = await briefing.context(session, evidence or {})
         model = model or self.settings.model_for(kind)
         alike = (ConversationRow.session_id == session.id, ConversationRow.kind == kind)
         if conversation_id:

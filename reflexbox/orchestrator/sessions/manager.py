@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -85,6 +85,10 @@ class Sessions:
         if row.throwaway:
             self._borrowed.add(row.id)
         return self.where(SessionRow.id == row.id)[0]
+
+    def borrow(self, forks: Iterable[str]) -> None:
+        """Keep throwaway forks from before a restart out of the sweep."""
+        self._borrowed.update(forks)
 
     def listed(self, caller: Caller, *conditions: ColumnElement[bool]) -> list[Session]:
         return self.where(caller.sees(), ~SessionRow.throwaway, *conditions)

@@ -1,0 +1,89 @@
+"""Code reviews. Follow one by the `review` events of its session."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Response
+
+from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay, Resume, Review, ReviewSummary
+from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.reviews.ledger import Ledger
+from reflexbox.orchestrator.store.tables import SessionRow
+from reflexbox.review import reports
+from reflexbox.review.sarif import sarif
+
+router = APIRouter(tags=["reviews"])
+
+
+async def _review(review_id: str, services: TheServices, caller: Person) -> Ledger:
+    return services.reviews.get(caller, review_id)
+
+
+TheReview = Annotated[Ledger, Depends(_review)]
+
+
+@router.post("/sessions/{session_id}/reviews/plan")
+async def plan_review(services: TheServices, session: ManagedSession, wanted: NewReview) -> Plan:
+    """The profile, the files and a cost estimate. No model is called."""
+    return (await services.reviews.plan(session, wanted))[0]
+
+
+@router.post("/sessions/{session_id}/reviews", status_code=201)
+async def start_review(services: TheServices, session: ManagedSession, caller: Person, wanted: NewReview) -> Review:
+    """Review the workspace as it is now. Returns at once."""
+    return (await services.reviews.start(session, caller, wanted)).review()
+
+
+@router.get("/reviews")
+async def list_reviews(
+    services: TheServices, caller: Person, session: str | None = None, project: str | None = None
+) -> list[ReviewSummary]:
+    """Newest first."""
+    narrowed = [column == value for column, value in ((SessionRow.id, session), (SessionRow.project, project)) if value]
+    return [ledger.summary() for ledger in services.reviews.where(caller.sees(), *narrowed)]
+
+
+@router.get("/reviews/{review_id}")
+async def get_review(review: TheReview) -> Review:
+    """With what it has found so far."""
+    return review.review()
+
+
+@router.get("/reviews/{review_id}/sarif")
+async def get_sarif(review: TheReview) -> dict[str, Any]:
+    return sarif(review.review())
+
+
+@router.get("/reviews/{review_id}/summary")
+async def get_summary(review: TheReview) -> Response:
+    """`reports/summary.md`."""
+    return Response(reports.folder(review.review())["reports/summary.md"], media_type="text/markdown")
+
+
+@router.post("/reviews/{review_id}/cancel")
+async def cancel_review(services: TheServices, review: TheReview) -> ReviewSummary:
+    """Returns once its runs have stopped. What is done is kept."""
+    await services.reviews.cancel(review)
+    return review.summary()
+
+
+@router.post("/reviews/{review_id}/resume")
+async def resume_review(services: TheServices, review: TheReview, wanted: Resume | None = None) -> ReviewSummary:
+    """Do the steps that were missed."""
+    return services.reviews.resume(review, wanted.budget if wanted else None).summary()
+
+
+@router.post("/reviews/{review_id}/fixes", status_code=202)
+async def fix_findings(services: TheServices, review: TheReview, wanted: NewFixes) -> ReviewSummary:
+    """Returns at once. When the review is no longer `fixing`, the kept fixes are among the session's changes."""
+    return (await services.reviews.fix(review, wanted)).summary()
+
+
+@router.post("/reviews/{review_id}/findings/{finding}/replay")
+async def replay_finding(services: TheServices, review: TheReview, finding: str, as_reviewed: bool = False) -> Replay:
+    """Run the stored reproduction in a fresh sandbox, on the project as it is now or as it was reviewed."""
+    return await services.reviews.replay(review, finding, as_reviewed)
+
+
+@router.delete("/reviews/{review_id}", status_code=204)
+async def remove_review(services: TheServices, review: TheReview) -> None:
+    await services.reviews.remove(review)

@@ -1,0 +1,1 @@
+"""Code reviews. SQL holds every step, and the orchestrator advances them."""

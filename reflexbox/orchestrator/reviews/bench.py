@@ -1,0 +1,106 @@
+"""The forks that a review works in, and what the product itself runs in them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from reflexbox.models.changes import Outcome
+from reflexbox.models.reviews import Replay, Reproduction
+from reflexbox.models.sessions import Grant, Launch
+from reflexbox.orchestrator.changes import forks, snapshots
+from reflexbox.orchestrator.changes.merging import differing
+from reflexbox.orchestrator.changes.proving import outcome_in
+from reflexbox.orchestrator.changes.verdicts import NOT_STARTED, NOTHING_RAN
+from reflexbox.orchestrator.rendering import clip, some
+from reflexbox.orchestrator.reviews.ledger import Ledger
+from reflexbox.orchestrator.sessions import syncing
+from reflexbox.orchestrator.sessions.manager import Sessions
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.review.stacks import ecosystem_of, language_of
+from reflexbox.wire.files import PLAIN, Content, Tree, readable
+
+REPRODUCTION_SECONDS = 180
+OUTPUT_BYTES = 6000
+
+
+async def present(session: Session) -> snapshots.Snapshot:
+    """The workspace, with the user's newest edits in it."""
+    async with session.launching:
+        await syncing.sync(session)
+    async with session.vault.lock:
+        return await snapshots.take(session)
+
+
+class Bench:
+    """Sandboxes with the toolchain and dependencies for one `file`, and none of the session's variables or tunnels."""
+
+    def __init__(self, sessions: Sessions, ledger: Ledger, file: str) -> None:
+        self._sessions, self._session, self._file = sessions, ledger.session, file
+        own = ledger.options.launch or ledger.session.launch
+        runs, folder = ecosystem_of(file).runs, file.rpartition("/")[0] or "."
+        self._launch = Launch(command=runs, cwd=folder, setup=own.setup, image=own.image)
+        self._shell = ledger.options.shell
+
+    @property
+    def no_image(self) -> str | None:
+        if self._launch.command or self._launch.image:
+            return None
+        language = language_of(self._file)
+        what = "this kind of file" if language in (None, "other") else language
+        return f"Reflexbox has no image for {what}, so nothing was run. --image gives it one of your own."
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no reproduction can be run."""
+        return self.no_image or (None if self._shell else "The review ran without --shell, so nothing was run.")
+
+    async def fork(self, files: Tree, grants: list[Grant]) -> Session:
+        return await forks.fork(self._sessions, self._session, throwaway=True, **await self._options(files, grants))
+
+    async def save(self, files: Tree) -> str:
+        async with self._session.vault.lock:
+            return await self._session.vault.save(files)
+
+    async def keep(self, contents: Iterable[tuple[str, Content]]) -> Tree:
+        async with self._session.vault.lock:
+            return await self._session.vault.keep(contents)
+
+    async def files_of(self, reproduction: Reproduction | None) -> Tree:
+        texts = reproduction.files if reproduction else {}
+        return await self.keep((name, Content(PLAIN, text.encode())) for name, text in texts.items()) if texts else {}
+
+    async def run(self, files: Tree, command: str, seconds: float) -> tuple[Outcome, list[str]]:
+        """How the command ends in a fresh fork, and which of the files it changed."""
+        trouble: list[str] = []
+        options = await self._options(files, [])
+        async with forks.throwaway(self._sessions, self._session, on_failed_install=trouble.append, **options) as fork:
+            outcome = await outcome_in(fork, command, seconds, trouble)
+            async with fork.vault.lock:
+                after = await snapshots.take(fork, also=files)
+        return outcome, [name for name in differing(files, after.files) if name in files]
+
+    async def replay(self, project: Tree, reproduction: Reproduction) -> Replay:
+        """The only source of "reproduced"."""
+        files = project | await self.files_of(reproduction)
+        outcome, changed = await self.run(files, reproduction.command, REPRODUCTION_SECONDS)
+        flaw = _flaw(outcome, reproduction.expect, [readable(name) for name in changed if name in project])
+        if flaw and outcome.not_installed:
+            flaw += f" The dependencies were not installed: {clip(outcome.not_installed, 500)}"
+        outcome.output = clip(outcome.output, OUTPUT_BYTES)
+        reason = flaw or "Reflexbox ran the command in a fresh sandbox, and it failed with the expected text."
+        return Replay(reproduced=not flaw, reason=reason, outcome=outcome)
+
+    async def _options(self, files: Tree, grants: list[Grant]) -> dict[str, Any]:
+        state = await self.save(files)
+        return {"state": state, "grants": grants, "launch": self._launch, "env": False, "tunnels": False}
+
+
+def _flaw(outcome: Outcome, expect: str, changed: list[str]) -> str | None:
+    if outcome.exit_code is None:
+        return "The command timed out, which proves nothing. To show a hang, use `timeout 10 ...`."
+    if outcome.exit_code == 0:
+        return "The command passes."
+    if changed:
+        return f"The command changed the project's own {some(changed)}, so its failure proves nothing."
+    if outcome.exit_code in NOT_STARTED or NOTHING_RAN.search(outcome.output):
+        return "The command, or the test that it names, could not be started."
+    return None if expect in outcome.output else "The command fails, but without the expected text."

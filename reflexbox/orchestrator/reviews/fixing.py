@@ -1,0 +1,171 @@
+"""Fixes: each is made in its own fork and checked alone, then the kept ones are combined and checked together."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.changes import Outcome, State
+from reflexbox.models.reviews import Finding, Fix, NewFixes
+from reflexbox.orchestrator.changes import checkpoints, snapshots
+from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
+from reflexbox.orchestrator.changes.transfer import Side
+from reflexbox.orchestrator.rendering import clip, some
+from reflexbox.orchestrator.reviews.bench import Bench
+from reflexbox.orchestrator.reviews.crew import Crew
+from reflexbox.orchestrator.reviews.settings import ReviewSettings
+from reflexbox.orchestrator.reviews.tables import StepRow
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.review.stacks import TEST_FILE
+from reflexbox.review.testing import regression, usual_command
+from reflexbox.wire.files import Tree, readable
+
+EXCERPT_BYTES = 2500
+
+
+class Order(NewFixes):
+    base: State
+    """The files that the fixes start from."""
+
+
+def finding_of(step: StepRow) -> Finding:
+    return Finding.model_validate(step.given["finding"])
+
+
+class Fixer:
+    def __init__(self, crew: Crew) -> None:
+        self._crew, self._ledger, self._session = crew, crew.ledger, crew.ledger.session
+        self.order = Order.model_validate(crew.ledger.row.fixes)
+        self._tests_before: dict[str, Outcome] = {}
+        self._testing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def fix(self) -> None:
+        await self._crew.work("fix", self._equip)
+        await self._deliver(await self._combine())
+
+    async def judge(self, step: StepRow, fork: Session, summary: str) -> Fix:
+        """The fix that the fork holds now. It stays `checking` until it has been tried with the others."""
+        finding, base = finding_of(step), await self._base()
+        async with fork.vault.lock:
+            made = (await snapshots.take(fork, also=base)).files
+        own = finding.reproduction.files if finding.reproduction else {}
+        changed = [name for name in differing(base, made) if name not in own]
+        if not changed:
+            return Fix(status="dropped", reason="It changes nothing.", summary=summary)
+        bench, files = self._bench(finding), overlaid(base, made, changed)
+        await bench.keep(fork.vault.contents({name: made[name] for name in changed if name in made}))
+        flaw = await self._flaw(files, [finding])
+        return Fix(
+            status="dropped" if flaw else "checking",
+            reason=flaw or await self._grounds(finding),
+            summary=summary,
+            files=list(map(readable, changed)),
+            base=self.order.base,
+            state=await bench.save(files),
+        )
+
+    async def _equip(self, step: StepRow, bench: Bench) -> Session | None:
+        finding, base = finding_of(step), await self._base()
+        reason = None
+        if finding.label != "reproduced" and self.order.proven_only:
+            reason = "It has no reproduction, and only proven fixes were asked for."
+        elif finding.file not in base:
+            reason = f"The project no longer has {finding.file}."
+        elif finding.label == "reproduced" and finding.reproduction and self.order.base != self._ledger.row.reviewed:
+            replay = await bench.replay(base, finding.reproduction)
+            reason = None if replay.reproduced else f"It no longer reproduces. {replay.reason}"
+        if reason:
+            self._ledger.save(step, result=Fix(status="dropped", reason=reason).model_dump(), settled=True)
+            return None
+        files = await bench.files_of(finding.reproduction) | base
+        return await bench.fork(files, ["write"] if bench.obstacle else ["debug", "shell", "write"])
+
+    async def _flaw(self, files: Tree, findings: Sequence[Finding]) -> str | None:
+        for finding in findings:
+            if finding.label == "reproduced" and finding.reproduction:
+                outcome = (await self._bench(finding).replay(files, finding.reproduction)).outcome
+                if outcome.exit_code != 0:
+                    return f"The reproduction of {finding.id} still fails.\n{clip(outcome.output, EXCERPT_BYTES)}"
+        base = await self._base()
+        # The tests are the old ones, so that weakening one cannot get a fix through.
+        files = overlaid(files, base, [name for name in differing(base, files) if TEST_FILE.search(name)])
+        for command, finding in {self._test_command(each, base): each for each in findings}.items():
+            if command:
+                before, after = await self._before(command, finding), await self._test(files, command, finding)
+                if worse := regression(before, after):
+                    return f"{worse}\n{clip(after.output, EXCERPT_BYTES)}"
+        return None
+
+    async def _grounds(self, finding: Finding) -> str:
+        proof = "Its reproduction now passes." if finding.label == "reproduced" else "It has no reproduction."
+        if not (command := self._test_command(finding, await self._base())):
+            return f"{proof} No tests were run."
+        passed = (await self._before(command, finding)).exit_code == 0
+        return f"{proof} The project's tests {'still pass' if passed else 'failed before too, and show nothing new'}."
+
+    async def _combine(self) -> list[StepRow]:
+        """All at once if they agree. Otherwise one by one, so that only those at fault are dropped."""
+        steps = [s for s in self._ledger.steps(StepRow.stage == "fix") if s.result and s.result["status"] == "checking"]
+        if len(steps) < 2 or not await self._fault(steps):
+            return steps
+        kept = steps[:1]
+        for step in steps[1:]:
+            if fault := await self._fault([*kept, step]):
+                self._mark(step, status="dropped", reason=f"It works alone, but not with the other fixes. {fault}")
+            else:
+                kept.append(step)
+        return kept
+
+    async def _fault(self, steps: list[StepRow]) -> str | None:
+        async with self._session.vault.lock:
+            files, clashes = await self._merged(await self._base(), steps)
+        if clashes:
+            return f"They clash in {some(clashes)}. Ask for it again."
+        return await self._flaw(files, list(map(finding_of, steps)))
+
+    async def _deliver(self, steps: list[StepRow]) -> None:
+        """Into the session's workspace, from where `apply` takes them."""
+        if not steps:
+            return
+        session = self._session
+        await checkpoints.before_run(session, "the review's fixes")
+        async with session.vault.lock:
+            now = await snapshots.take(session)
+            files, clashes = await self._merged(now.files, steps)
+            if clashes:
+                raise Problem(Code.CONFLICT, f"The fixes clash with edits made meanwhile to {some(clashes)}.")
+            await (await Side.sandbox(session)).write(now.files, files)
+            await snapshots.observe(session, files)
+        for step in steps:
+            self._mark(step, status="proven" if finding_of(step).label == "reproduced" else "unproven")
+
+    async def _merged(self, files: Tree, steps: list[StepRow]) -> tuple[Tree, list[str]]:
+        vault, clashes = self._session.vault, []
+        for step in steps:
+            theirs = await vault.tree(Fix.model_validate(step.result).state)
+            files, more = await merge(vault, await self._base(), files, theirs)
+            clashes += more
+        return files, list(map(readable, clashes))
+
+    def _mark(self, step: StepRow, **values: str) -> None:
+        self._ledger.save(step, result=(step.result or {}) | values)
+
+    def _test_command(self, finding: Finding, base: Tree) -> str | None:
+        if self._bench(finding).no_image:
+            return None
+        return usual_command(finding.file, base) if self.order.test_command is None else self.order.test_command
+
+    async def _before(self, command: str, finding: Finding) -> Outcome:
+        async with self._testing[command]:
+            if command not in self._tests_before:
+                self._tests_before[command] = await self._test(await self._base(), command, finding)
+        return self._tests_before[command]
+
+    async def _test(self, files: Tree, command: str, finding: Finding) -> Outcome:
+        return (await self._bench(finding).run(files, command, ReviewSettings.load().review_test_seconds))[0]
+
+    async def _base(self) -> Tree:
+        return await self._session.vault.tree(self.order.base)
+
+    def _bench(self, finding: Finding) -> Bench:
+        return Bench(self._crew.sessions, self._ledger, finding.file)
