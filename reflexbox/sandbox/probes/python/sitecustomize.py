@@ -45,11 +45,11 @@ def hook_logging(logging: "Any") -> None:
     """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
     passes = logging.Filterer.filter
 
-    def filter(logger: object, record: "Any") -> object:
+    def filter(logger: "Any", record: "Any") -> object:
         if record.exc_info and record.levelno >= logging.ERROR and isinstance(record.exc_info, tuple):
             origin = "task" if record.name == "asyncio" else "logged"
             report(record.exc_info[1], origin, (record.pathname, record.lineno))
-        return passes(logger, record)
+        return passes(logger, record) if logger.filters else record  # no more calls than without us
 
     logging.Logger.filter = filter
 
