@@ -75,7 +75,7 @@ def test_a_go_module_panics_in_a_goroutine_and_the_debugger_adds_locals(start):
 
     session.call("edit_file", path="cart/cart.go", old_string="[index]", new_string="[place]")
     failed = session.text("restart_process")
-    assert "did not compile" in failed and "cart/cart.go:4:16: undefined: place" in failed
+    assert "did not compile" in failed and "] cart/cart.go:4:19: undefined: place" in failed
     assert session.call("get_crashes").data["crashes"] == [crash]
 
 

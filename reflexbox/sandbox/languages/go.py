@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,16 +43,18 @@ async def build(job: Build) -> list[str]:
     entry = job.entry if job.entry.is_file() else _program(job.entry)
     folder = entry if entry.is_dir() else entry.parent
     files = _main_package(folder)
+    module = replace(job, entry=folder).nearest("go.mod")
     sources = list(files)
     if entry.is_file() and entry not in files:
         sources = [entry]
     elif entry.is_file() and sum(files.values()) > 1:  # a folder of scripts
         sources = [entry, *(path for path, has_main in files.items() if not has_main and path != entry)]
-    elif job.nearest("go.mod") or (folder / "go.mod").exists():
+    elif module:
         sources = [folder]  # named files would be built whatever their build tags say
     program = job.products / "go" / entry.stem
     flags = ["-gcflags=all=-N -l"] if job.debug else []
-    await job.run("go", "build", "-buildvcs=false", "-trimpath=false", *flags, "-o", program, *sources, cwd=folder)
+    cwd = module[0].parent if module else folder  # errors name their files from here
+    await job.run("go", "build", "-buildvcs=false", "-trimpath=false", *flags, "-o", program, *sources, cwd=cwd)
     return [str(program)]
 
 
