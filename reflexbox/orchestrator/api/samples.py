@@ -36,8 +36,9 @@ async def follow_samples(services: TheServices, caller: Person) -> StreamingResp
         while True:
             awake = services.sessions.where(caller.sees(), SessionRow.state.in_(AWAKE))
             due = [session for session in awake if session.app.alive or session.id not in seen]
-            for batch in list(filter(None, await asyncio.gather(*map(fresh, due)))) or [None]:
+            for batch in filter(None, await asyncio.gather(*map(fresh, due))):
                 yield batch
+            yield None
             await asyncio.sleep(SECONDS)
 
     return event_stream(batches())
