@@ -147,6 +147,8 @@ class Attachment:
             await target.configure()
             await launch
         except (Problem, TimeoutError) as problem:
+            if self.adapter.transport == "accept":  # no caller is waiting to be told
+                self._box.log.note(f"A process could not join the debugger, and may hang: {problem}", "error")
             return self._fail(str(problem))
         self._ready = True
         self._debugger.announce("breakpoints")

@@ -117,10 +117,10 @@ class Target:
 
     async def configure(self) -> None:
         for command, arguments in self.adapter.settings.items():
-            await self.ask(command, **arguments)
+            await self.ask(command, self.adapter.launch_seconds, **arguments)
         if names := self.adapter.function_breakpoints:
             await self.ask("setFunctionBreakpoints", breakpoints=[{"name": name} for name in names])
-        await self.ask("setExceptionBreakpoints", filters=self.adapter.exception_filters)
+        await self.ask("setExceptionBreakpoints", self.adapter.launch_seconds, filters=self.adapter.exception_filters)
         await self.ask("configurationDone", self.adapter.launch_seconds)
 
     async def bind(self, wanted: Iterable[Breakpoint]) -> None:
