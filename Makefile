@@ -22,7 +22,7 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test lint up constraints
+.PHONY: demo test lint up constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
@@ -48,6 +48,9 @@ up: $(VENV)/.developing
 		docker build --quiet --target redis --build-arg BASE_IMAGE=$(BOOTSTRAPPED) --tag reflexbox-redis . || exit; \
 	fi; \
 	PATH="$(TOOLS)/bin:$$PATH" docker-compose up
+
+reference: $(VENV)/.developing
+	"$(BIN)/python" docs/reference/generate.py
 
 constraints: $(VENV)/.developing
 	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
