@@ -45,12 +45,12 @@ class Start:
 
         threading.Thread(target=follow, daemon=True).start()
 
-    def upload(self) -> None:
+    def upload(self, *, prepare: bool = True) -> None:
         """Copy the project in, and start its app if it has one."""
         self._client.request(
             "PUT",
             f"/sessions/{self.session}/workspace",
-            params={"start": self._request.has_app},
+            params={"start": self._request.has_app, "prepare": prepare},
             content=self._request.orders.project.pack(self._files),
         )
         if self._request.orders.publish:

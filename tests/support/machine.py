@@ -40,6 +40,9 @@ def write_files(folder, files):
 
 
 class Machine:
+    seconds = 800
+    """How long one command may take."""
+
     def __init__(self, folder, **env):
         self.home = Path(folder) / "home"
         self.home.mkdir(parents=True)
@@ -64,7 +67,7 @@ class Machine:
             input=input,
             capture_output=True,
             encoding="utf-8",
-            timeout=800,
+            timeout=self.seconds,
         )
         assert "Traceback" not in done.stderr or "reflexbox/cli" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, done.stderr

@@ -48,6 +48,11 @@ async def get_review(review: TheReview) -> Review:
     return review.review()
 
 
+@router.get("/reviews/{review_id}/progress")
+async def get_progress(review: TheReview) -> ReviewSummary:
+    return review.summary()
+
+
 @router.get("/reviews/{review_id}/sarif")
 async def get_sarif(review: TheReview) -> dict[str, Any]:
     return sarif(review.review())

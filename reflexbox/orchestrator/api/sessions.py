@@ -42,16 +42,20 @@ async def change_session(session: ManagedSession, change: SessionChange) -> Sess
 
 
 @router.put("/{session_id}/workspace")
-async def upload_workspace(session: ManagedSession, request: Request, start: bool = False) -> SyncReport:
+async def upload_workspace(
+    session: ManagedSession, request: Request, start: bool = False, prepare: bool = True
+) -> SyncReport:
     """Add the files of a tar archive, plain or compressed, and with `start`, start the app.
 
-    An image build or an install reports as `progress` events meanwhile.
+    An image build or an install reports as `progress` events meanwhile. Files that will only be read need neither,
+    and `prepare=false` puts both off until an app starts.
     """
     async with session.launching:
         report = await syncing.receive(session, request.stream())
-        await launching.prepare(session, session.launch)
+        if prepare:
+            await launching.prepare(session, session.launch)
     if start:
-        await launching.start_app(session, synced=True, prepared=True)
+        await launching.start_app(session, synced=True, prepared=prepare)
     session.expect_link()
     return report
 

@@ -87,7 +87,8 @@ class Reviews:
             return ledger
         missed = ledger.steps(StepRow.state == "missed", StepRow.stage != "fix")
         ledger.save(*missed, state="waiting", error=None, run_id=None, rounds=0)
-        return self._begin(ledger, work="running", agent=ledger.options.agent, budget=budget or ledger.row.budget)
+        options = ledger.row.options | ({"budget": budget} if budget else {})
+        return self._begin(ledger, work="running", options=options, agent=options["agent"], budget=options["budget"])
 
     async def fix(self, ledger: Ledger, wanted: NewFixes) -> Ledger:
         base = (await present(ledger.session)).state
@@ -107,7 +108,7 @@ class Reviews:
             work="fixing",
             fixes=Order(**dict(wanted), base=base).model_dump(),
             agent=wanted.agent or ledger.options.agent,
-            budget=ledger.total(StepRow.cost_usd) + wanted.budget if wanted.budget else ledger.row.budget,
+            budget=ledger.total(StepRow.cost_usd) + wanted.budget if wanted.budget else ledger.options.budget,
         )
 
     def fixer(self, ledger: Ledger) -> Fixer:
@@ -128,8 +129,7 @@ class Reviews:
     async def cancel(self, ledger: Ledger) -> None:
         if ledger.row.work:
             ledger.change(error=CANCELLED)
-            for run in self._runs.where(RunRow.id.in_([s.run_id for s in ledger.steps(StepRow.state == "running")])):
-                self._runs.cancel(run)
+            self._cancel_runs(ledger)
             await ledger.until(lambda: not ledger.row.work)
 
     async def remove(self, ledger: Ledger) -> None:
@@ -155,6 +155,10 @@ class Reviews:
         for job in self._jobs.values():
             job.task.cancel()
 
+    def _cancel_runs(self, ledger: Ledger) -> None:
+        for run in self._runs.where(RunRow.id.in_([step.run_id for step in ledger.steps(StepRow.state == "running")])):
+            self._runs.cancel(run)
+
     def _begin(self, ledger: Ledger, **values: object) -> Ledger:
         ledger.change(error=None, **values)
         self._drive(ledger)
@@ -178,6 +182,7 @@ class Reviews:
             error = "The server failed. Its log has the details."
         with suppress(Problem):  # it was removed
             if error:
+                self._cancel_runs(ledger)
                 left = ledger.steps(StepRow.state.in_(["waiting", "running"]))
                 ledger.save(*left, state="missed", error=error, reserved_usd=0, fork_id=None)
                 for step in ledger.steps(StepRow.stage == "fix"):
