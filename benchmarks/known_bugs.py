@@ -10,7 +10,13 @@ from pathlib import Path
 
 from tests.support.machine import Machine
 
-PASSED_ON = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "REFLEXBOX_MODEL", "REFLEXBOX_REVIEW_MODEL", "REFLEXBOX_RUNTIME")
+PASSED_ON = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_BASE_URL",
+    "REFLEXBOX_MODEL",
+    "REFLEXBOX_REVIEW_MODEL",
+    "REFLEXBOX_RUNTIME",
+)
 
 
 def score(description, attempt):
