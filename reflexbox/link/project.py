@@ -6,17 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from reflexbox.errors import Code, Problem
+from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Rules, is_ignored, read_patterns
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.files import Tree, readable
 from reflexbox.wire.folder import Expected, Folder
 from reflexbox.wire.languages import holds_projects, language_of_manifest
-
-NEVER = {".git", "__pycache__", ".reflect"}
-Rules = list[tuple[str, GitIgnoreSpec]]
-"""The ignore files above a folder, outermost first, each with the path of its own folder."""
 
 
 def find_root(folder: Path) -> Path:
@@ -43,19 +38,8 @@ def project_label(root: Path) -> str:
     return os.fsencode(f"{socket.gethostname()}:{root}").decode(errors="replace")
 
 
-def _rules_in(path: Path) -> GitIgnoreSpec:
-    spec = GitIgnoreSpec.from_lines([])
-    for line in path.read_text("utf-8-sig", "surrogateescape").splitlines():
-        try:
-            spec += GitIgnoreSpec.from_lines([line])
-        except ValueError:  # git passes over a malformed pattern too
-            continue
-    return spec
-
-
-def _ignored(rules: Rules, name: str) -> bool:
-    verdicts = (spec.check_file(name.removeprefix(folder)).include for folder, spec in reversed(rules))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _rules_at(folder: str, path: Path) -> Rules:
+    return [(folder, read_patterns(path.read_text("utf-8", "surrogateescape")))] if os.path.isfile(path) else []
 
 
 @dataclass
@@ -113,8 +97,7 @@ class Project:
                 else:
                     yield name, path.lstat()
         if not self.only_included:
-            exclude = self.root / ".git/info/exclude"
-            yield from self._walk("", [("", _rules_in(exclude))] if exclude.is_file() else [])
+            yield from self._walk("", _rules_at("", self.root / EXCLUDE))
 
     def _walk(self, folder: str, rules: Rules | None) -> Iterator[tuple[str, os.stat_result]]:
         """With no rules, nothing is ignored."""
@@ -122,13 +105,13 @@ class Project:
             entries = {entry.name: entry for entry in scan}
         if folder and ("pyvenv.cfg" in entries or self.root / folder == data_dir().resolve()):
             return  # a virtual environment works only where it was made; our own folder holds the token
-        if rules is not None and ".gitignore" in entries and os.path.isfile(entries[".gitignore"]):
-            rules = [*rules, (folder, _rules_in(self.root / folder / ".gitignore"))]
+        if rules is not None and ".gitignore" in entries:
+            rules = _rules_at(folder, self.root / folder / ".gitignore") + rules
         for entry in entries.values():
             name = folder + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "")
-            if entry.name in NEVER:
+            if entry.name in LEFT_OUT:
                 continue
-            if rules and _ignored(rules, name):
+            if rules and is_ignored(rules, name):
                 self.ignored.add(name)
             elif name.endswith("/"):
                 yield from self._walk(name, rules)

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -23,6 +23,15 @@ from reflexbox.orchestrator.network.previews import Previews
 from reflexbox.orchestrator.services import Services
 
 WEB = Path(__file__).parents[1] / "web"
+REVALIDATE = {"Cache-Control": "no-cache"}
+"""Without it a browser guesses how long to keep each file, and mixes two releases' modules after an upgrade."""
+
+
+class Pages(StaticFiles):
+    def file_response(self, *args: Any, **options: Any) -> Response:
+        response = super().file_response(*args, **options)
+        response.headers.update(REVALIDATE)
+        return response
 
 
 class Api(FastAPI):
@@ -75,7 +84,7 @@ def create_app(services: Services) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     async def dashboard() -> FileResponse:
-        return FileResponse(WEB / "index.html")
+        return FileResponse(WEB / "index.html", headers=REVALIDATE)
 
-    app.mount("/web", StaticFiles(directory=WEB, check_dir=False))
+    app.mount("/web", Pages(directory=WEB, check_dir=False))
     return app

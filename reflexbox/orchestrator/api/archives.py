@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from copy import copy
 from typing import IO
 
+from reflexbox import ignoring
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator.api import ignoring
 from reflexbox.settings import Settings
 
 MAX_DEPTH = 100

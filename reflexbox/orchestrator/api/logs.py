@@ -1,5 +1,6 @@
 """A session's log in full, for people and programs. Models use the log tools."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
@@ -28,11 +29,15 @@ async def read_logs(
 
 @router.get("/stream")
 async def follow_logs(
-    session: VisibleSession, after: After = None, count: Count = 1000, type: LogType = "all"
+    session: VisibleSession, after: After = None, count: Count = 1000, type: LogType = "all", wake: bool = True
 ) -> StreamingResponse:
-    """Server-sent pages: one at once, then one whenever there is news. It ends when the sandbox does."""
-    page = await read_logs(session, after, count, type)
-    supervisor = await session.supervisor()
+    """Server-sent pages: one at once, then one whenever there is news. It ends when the sandbox does.
+
+    With `wake=false`, a sandbox that is stopped or stopping stays so, and the request is refused.
+    """
+    supervisor = await session.supervisor() if wake else session.running()
+    session.used_at = time.monotonic()
+    page = await supervisor.ask(LogPage, "logs.read", after=after, count=count, type=type)
 
     async def pages(page: LogPage) -> AsyncIterator[LogPage]:
         with suppress(Problem):

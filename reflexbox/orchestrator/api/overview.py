@@ -2,15 +2,17 @@
 
 from fastapi import APIRouter
 from pydantic import BaseModel
-from sqlalchemy import func, select
+from sqlalchemy import and_, func, or_, select
 
-from reflexbox.models.runs import Run, RunState
-from reflexbox.models.sessions import SessionInfo
+from reflexbox.models.runs import Run, RunKind, RunState
+from reflexbox.models.sessions import Event, SessionInfo
 from reflexbox.orchestrator.api.access import Person, TheServices
 from reflexbox.orchestrator.runs.tables import RunRow
-from reflexbox.orchestrator.store.tables import SessionRow
+from reflexbox.orchestrator.store.tables import EventRow, SessionRow
 
 router = APIRouter(tags=["events"])
+
+FEED_EVENTS = 100
 
 
 class Overview(BaseModel):
@@ -21,6 +23,10 @@ class Overview(BaseModel):
     """The runs that have not ended."""
     spent_usd: dict[str, float]
     """What the ended runs cost, by session."""
+    crashes: dict[str, int]
+    """How many different crashes there were, by session."""
+    feed: list[Event]
+    """The latest event of each recent crash, proof and triggered run, newest first."""
 
 
 @router.get("/overview")
@@ -28,11 +34,25 @@ async def get_overview(services: TheServices, caller: Person) -> Overview:
     # Nothing here awaits, so no event can fall between these readings.
     ended = RunRow.state.in_([state for state in RunState if state.ended])
     costs = select(RunRow.session_id, func.sum(RunRow.cost_usd)).join(SessionRow).group_by(RunRow.session_id)
+    visible = EventRow.session_id.in_(select(SessionRow.id).where(caller.sees()))
+    crashed = select(EventRow.session_id, func.max(EventRow.data["id"].as_integer())).filter_by(kind="crash")
+    triggered = and_(EventRow.kind == "run", EventRow.data["kind"].as_string() == RunKind.TRIGGERED)
+    latest = (
+        select(func.max(EventRow.id))
+        .where(visible, or_(EventRow.kind.in_(["crash", "proof"]), triggered))
+        .group_by(EventRow.session_id, EventRow.kind, EventRow.data["id"].as_string())
+    )
     with services.db.transaction() as sql:
+        crashes = {session: last for session, last in sql.execute(crashed.where(visible).group_by(EventRow.session_id))}  # noqa: C416
+        feed = sql.scalars(
+            select(EventRow).where(EventRow.id.in_(latest)).order_by(EventRow.id.desc()).limit(FEED_EVENTS)
+        ).all()
         spent = {session: cost for session, cost in sql.execute(costs.where(caller.sees(), ended))}  # noqa: C416
     return Overview(
         event=services.events.newest(),
         sessions=[session.info() for session in services.sessions.listed(caller)],
         runs=[Run.model_validate(row) for row in services.runs.where(caller.sees(), ~ended)],
         spent_usd=spent,
+        crashes=crashes,
+        feed=[Event.model_validate(row, from_attributes=True) for row in feed],
     )

@@ -1,19 +1,17 @@
 """Source, Markdown and log matches as a person reads them. The tools cut these down for a model."""
 
 import asyncio
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
-from pygments.lexers import TextLexer, get_lexer_for_filename
-from pygments.token import STANDARD_TYPES
-from pygments.util import ClassNotFound
+from pygments.lexers import get_lexer_for_filename
 
 from reflexbox.models.logs import LogMatches, LogType
 from reflexbox.models.runs import Entry, Message
 from reflexbox.models.sessions import Input
 from reflexbox.orchestrator.api.access import VisibleSession
+from reflexbox.orchestrator.highlighting import lexer_for, pieces
 from reflexbox.orchestrator.runs import transcript
 from reflexbox.orchestrator.tools.files import FilePage
 
@@ -21,9 +19,6 @@ router = APIRouter(tags=["reading"])
 
 PAGE_LINES = 4000
 MATCHES = 500
-# Some lexers take quadratic time, and an app can write any file.
-HIGHLIGHTED_CHARACTERS = 300_000
-HIGHLIGHTED_LINE = 2000
 
 
 class Source(BaseModel):
@@ -45,18 +40,14 @@ class Rendered(BaseModel):
 
 def highlight(page: FilePage) -> Source:
     text = "".join(f"{line}\n" for line in page.lines)
-    lexer = TextLexer()
-    if len(text) <= HIGHLIGHTED_CHARACTERS and all(len(line) <= HIGHLIGHTED_LINE for line in page.lines):
-        with suppress(ClassNotFound):
-            lexer = get_lexer_for_filename(page.path)
-    lexer.stripnl = False
+    lexer = lexer_for(text, get_lexer_for_filename, page.path)
     lines: list[list[tuple[str, str]]] = [[]]
-    for kind, value in lexer.get_tokens(text):
+    for kind, value in pieces(text, lexer):
         for index, piece in enumerate(value.split("\n")):
             if index:
                 lines.append([])
             if piece:
-                lines[-1].append((STANDARD_TYPES.get(kind, ""), piece))
+                lines[-1].append((kind, piece))
     return Source(**page.model_dump(exclude={"lines"}), language=lexer.name, lines=lines[: len(page.lines)])
 
 

@@ -1,19 +1,22 @@
-"""Filling a session's workspace with no link: from an example, an archive, or a folder in a browser."""
+"""Filling a workspace with no link: from an example, an archive, a git repository, or a folder in a browser."""
 
 import asyncio
 import tarfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator
 from tempfile import TemporaryFile
 from typing import IO, Annotated
 
 from fastapi import APIRouter, Request
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field
 
-from reflexbox import examples
+from reflexbox import examples, ignoring
 from reflexbox.errors import Code, Problem
-from reflexbox.models.sessions import Input, SyncReport
-from reflexbox.orchestrator.api import archives, ignoring
+from reflexbox.images.settings import ImageSettings
+from reflexbox.models.sessions import Input, SyncReport, Text
+from reflexbox.orchestrator.api import archives
 from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.dependencies.settings import InstallSettings
+from reflexbox.orchestrator.dependencies.workshop import download, workshop
 from reflexbox.orchestrator.sessions import syncing
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.settings import RuntimeName
@@ -40,6 +43,12 @@ class Candidates(Input):
     """Paths from the project's root. A folder's ends with a slash."""
     deciding: dict[str, str] = {}
     """The text of each `.gitignore` and `pyvenv.cfg` above them, and of `.git/info/exclude`, by path."""
+
+
+class Repository(Input):
+    url: str = Field(pattern=r"^https?://[^\s\x00]+$", max_length=2000)
+    branch: Text | None = Field(None, min_length=1, max_length=250)
+    """A branch or a tag. By default, the repository's own."""
 
 
 @router.get("/uploads/choices")
@@ -72,15 +81,30 @@ async def add_example(session: ManagedSession, name: str) -> SyncReport:
 
 
 @router.put("/sessions/{session_id}/archive/workspace")
-async def add_archive(services: TheServices, session: ManagedSession, request: Request) -> SyncReport:
+async def add_archive(session: ManagedSession, request: Request) -> SyncReport:
     """Unpack a zip or tar archive into the workspace, without its one top folder or its ignored files."""
+    return await _unpack(session, request.stream())
+
+
+@router.post("/sessions/{session_id}/clone")
+async def add_repository(session: ManagedSession, repository: Repository) -> SyncReport:
+    """Add the files of a repository's newest commit. A sandbox of its own clones it, with an install's network."""
+    settings = InstallSettings.load()
+    ca = (ImageSettings.load().certificates() or b"").decode(errors="replace")
+    async with workshop(session, settings) as shop:
+        cloned = download(shop.peer, "repository.clone", **dict(repository), ca=ca, wait=settings.install_minutes * 60)
+        return await _unpack(session, cloned)
+
+
+async def _unpack(session: Session, archive: AsyncIterable[bytes]) -> SyncReport:
+    settings = session.hub.settings
     with TemporaryFile() as upload, TemporaryFile() as contents, TemporaryFile() as packed:
-        async for data in request.stream():
-            if upload.tell() + len(data) > services.settings.max_project_mb << 20:
-                raise archives.too_large(services.settings)
+        async for data in archive:
+            if upload.tell() + len(data) > settings.max_project_mb << 20:
+                raise archives.too_large(settings)
             upload.write(data)
         upload.seek(0)
-        await asyncio.to_thread(archives.repack, upload, contents, packed, services.settings)
+        await asyncio.to_thread(archives.repack, upload, contents, packed, settings)
         return await _deliver(session, packed)
 
 

@@ -3,9 +3,10 @@
 from markdown_it import MarkdownIt
 
 from reflexbox.models.runs import Entry, Item
+from reflexbox.orchestrator.highlighting import code_block
 
 # An app can steer what the model writes, and an image would send a request as soon as it is shown.
-_markdown = MarkdownIt("js-default", {"html": False}).disable("image")
+_markdown = MarkdownIt("js-default", {"html": False, "highlight": code_block}).disable("image")
 
 
 def item(entry: Entry) -> Item | None:

@@ -1,4 +1,4 @@
-"""Which files of an upload belong to the project. The answers are those that a link gives for a folder."""
+"""Which files belong to a project, whether a link lists it or a browser uploads it."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -6,8 +6,10 @@ from functools import cache
 
 from pathspec import GitIgnoreSpec
 
-LEFT_OUT = {".git", "__pycache__"}
+LEFT_OUT = {".git", "__pycache__", ".reflect"}
 EXCLUDE = ".git/info/exclude"
+Rules = list[tuple[str, GitIgnoreSpec]]
+"""The ignore files above a folder, the nearest first, each with the path of its own folder."""
 
 
 def has_say(name: str) -> bool:
@@ -15,7 +17,7 @@ def has_say(name: str) -> bool:
     return name == EXCLUDE or name.rpartition("/")[2] in (".gitignore", "pyvenv.cfg")
 
 
-def _patterns(text: str) -> GitIgnoreSpec:
+def read_patterns(text: str) -> GitIgnoreSpec:
     patterns = GitIgnoreSpec.from_lines([])
     for line in text.removeprefix("\ufeff").splitlines():
         with suppress(ValueError):  # git passes over a malformed pattern too
@@ -23,16 +25,21 @@ def _patterns(text: str) -> GitIgnoreSpec:
     return patterns
 
 
+def is_ignored(rules: Rules, name: str) -> bool:
+    verdicts = (patterns.check_file(name.removeprefix(folder)).include for folder, patterns in rules)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
 def kept(names: Iterable[str], deciding: Mapping[str, str]) -> list[str]:
     """The names that go in, given the text of each file that has a say. A folder's name ends with a slash."""
 
     @cache
     def patterns_in(path: str) -> GitIgnoreSpec:
-        return _patterns(deciding[path])
+        return read_patterns(deciding[path])
 
     @cache
-    def rules_for(folder: str) -> list[tuple[str, GitIgnoreSpec]] | None:
-        """The nearest first, each with its own folder. None if the folder is left out."""
+    def rules_for(folder: str) -> Rules | None:
+        """None if the folder is left out."""
         if not folder:
             above = [("", patterns_in(EXCLUDE))] if EXCLUDE in deciding else []
         elif f"{folder}pyvenv.cfg" in deciding or not goes_in(folder):
@@ -44,12 +51,7 @@ def kept(names: Iterable[str], deciding: Mapping[str, str]) -> list[str]:
 
     def goes_in(name: str) -> bool:
         rules = rules_for(_parent(name))
-        if rules is None or name.rstrip("/").rpartition("/")[2] in LEFT_OUT:
-            return False
-        for folder, patterns in rules:
-            if (ignored := patterns.check_file(name[len(folder) :]).include) is not None:
-                return not ignored
-        return True
+        return not (rules is None or name.rstrip("/").rpartition("/")[2] in LEFT_OUT or is_ignored(rules, name))
 
     return list(filter(goes_in, names))
 
