@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 DAY = 24 * 3600
 PICK_UP_SECONDS = 1
 """An idle worker takes a run within milliseconds, so one that waits this long has no slot."""
+LEAST_USD = 0.05
+"""Less would not pay for a first turn."""
 STATE_BYTES = 3000
 WITHHELD = {"add_watch", "remove_watch", "remember", "enable_mcp_server"}
 """They outlast the run, and so its cap. The debugger is withheld too: a paused app could not take its answer."""
@@ -71,7 +73,7 @@ class Chats:
         recent = (RunRow.session_id == session.id, RunRow.kind == RunKind.APP, RunRow.created_at > time.time() - DAY)
         spent = sum(row.cost_usd if row.ended_at else row.caps["usd"] for row in self._runs.where(*recent))
         daily, caps = self._settings.app_daily_usd, self._settings.caps
-        if spent >= daily:
+        if daily - spent < LEAST_USD:
             raise Problem(Code.DENIED, f"The app has reached its cap of ${daily:g} a day (REFLEXBOX_APP_DAILY_USD).")
         offered = toolbox.offered(session.row.grants, agent=True)
         return await self._runs.start(

@@ -8,7 +8,8 @@ const { plain, textOf } = require("./plain.cjs");
 
 const FLUSH_MS = 200;
 const RETRY_MS = 2_000;
-const RECORDS_PER_SECOND = 200;
+const BURST = 500;
+const RECORDS_PER_FLUSH = 4;
 const MAX_UNSENT = 4 * 2 ** 20;
 const PIECE = 50_000;
 
@@ -43,7 +44,6 @@ class Link {
   #outbox = [];
   #queued = 0;
   #admitted = new Map();
-  #second = 0;
   #totals = {};
   #totalsSent = "{}";
   #unprinted = 0;
@@ -64,7 +64,7 @@ class Link {
     require("./console.cjs").capture(this, !inside);
     this.#dial = inside ? local : require("./attach.cjs").dialer(options);
     this.#connect();
-    setInterval(() => this.flush(), FLUSH_MS).unref();
+    setInterval(() => this.#tick(), FLUSH_MS).unref();
     process.on("exit", () => this.flush(true));
   }
 
@@ -87,7 +87,7 @@ class Link {
   admits(category, level) {
     const levels = this.#admitted.get(category) ?? this.#admitted.set(category, new Map()).get(category);
     const count = levels.get(level) ?? 0;
-    if (count < RECORDS_PER_SECOND && this.#queued < MAX_UNSENT) return Boolean(levels.set(level, count + 1));
+    if (count < BURST && this.#queued < MAX_UNSENT) return Boolean(levels.set(level, count + 1));
     this.tally("skipped", 0, false);
     return false;
   }
@@ -124,9 +124,6 @@ class Link {
 
   /** Send what has gathered, then `message`. Only that is sent while the far end is not reading. */
   flush(last = false, message = undefined) {
-    const second = Math.floor(now() / 1000);
-    if (second !== this.#second) this.#admitted.clear();
-    this.#second = second;
     if (!this.#line) return;
     const { socket } = this.#line;
     if ((!socket || socket.connecting) && !last && !message) return;
@@ -139,6 +136,12 @@ class Link {
     } catch {
       // The socket's own close tells of it.
     }
+  }
+
+  #tick() {
+    for (const levels of this.#admitted.values())
+      for (const [level, count] of levels) levels.set(level, Math.max(0, count - RECORDS_PER_FLUSH));
+    this.flush();
   }
 
   #queue(message) {

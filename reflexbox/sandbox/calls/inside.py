@@ -1,5 +1,6 @@
 import asyncio
 import socket
+import time
 from contextlib import closing
 from typing import Any
 
@@ -11,6 +12,8 @@ from reflexbox.wire.splice import Socket, splice
 
 ANSWER_SECONDS = 5
 """What a process has to answer in, beyond the time that its code may take."""
+START_SECONDS = 20
+"""An app that is younger than this may yet connect."""
 
 _attached: set[Channel] = set()
 
@@ -37,7 +40,8 @@ async def about(box: Box, channel: Channel) -> dict[str, Any]:
 
 
 async def _evaluator(box: Box, pid: int | None) -> Process:
-    await box.news.until(lambda: box.inside.processes.known or not box.app.alive, ANSWER_SECONDS)  # it may be starting
+    starting = START_SECONDS - (time.time() - (box.app.status.started_at or 0))
+    await box.news.until(lambda: box.inside.processes.known or not box.app.alive, starting)
     able = [process for process in box.inside.processes.ranked() if process.facts.get("evaluates")]
     if chosen := next((process for process in able if pid in (None, process.facts["pid"])), None):
         return chosen

@@ -78,12 +78,12 @@ class Inside:
         return secrets.mask_text(value).encode(errors="replace").decode()
 
     def _crashes(self) -> list[Json]:
-        """Uncaught errors are in the crash store already, with their locals."""
+        """Errors are in the crash store already, with their locals."""
         return [
             {"category": "error", "level": "error", "message": crash["title"], "time": crash["last_at"]}
-            | {"data": {"crash": crash["id"], "place": crash["place"], "count": crash["count"]}}
+            | {"data": {"crash": crash["id"]} | {name: crash[name] for name in ("origin", "place", "count")}}
             for crash in self._box.crashes.kept.values()
-            if crash["start"] == self._box.app.status.starts and crash["origin"] != "logged"
+            if crash["start"] == self._box.app.status.starts
         ]
 
     def _add(self, probe: Probe, message: Json) -> None:

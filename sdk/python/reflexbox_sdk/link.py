@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 FLUSH_SECONDS = 0.2
 RETRY_SECONDS = 2
 EXIT_SECONDS = 3
-RECORDS_PER_SECOND = 200
+BURST = 500
+RECORDS_PER_FLUSH = 4
 MAX_UNSENT = 4 * 2**20
 PIECE = 50_000
 
@@ -115,7 +116,7 @@ class Link:
     def admits(self, category: str, level: str) -> bool:
         """Whether there is room for a record, so that a flood costs only this count. Each level has its own room."""
         count = self._admitted.get((category, level), 0)
-        if count < RECORDS_PER_SECOND and self._queued < MAX_UNSENT:
+        if count < BURST and self._queued < MAX_UNSENT:
             self._admitted[category, level] = count + 1
             return True
         self.tally("skipped", 0, False)
@@ -184,10 +185,9 @@ class Link:
 
     def _keep_flushing(self) -> None:
         while True:
-            for _ in range(round(1 / FLUSH_SECONDS)):
-                time.sleep(FLUSH_SECONDS)
-                self._flush()
-            self._admitted = {}
+            time.sleep(FLUSH_SECONDS)
+            self._admitted = {kind: max(0, count - RECORDS_PER_FLUSH) for kind, count in self._admitted.copy().items()}
+            self._flush()
 
     def _keep_connected(self) -> None:
         while True:

@@ -30,10 +30,10 @@ function compiles(code) {
 function runnable(code) {
   const body = code.replace(/[\s;]+$/, "");
   if (/^\s*\{/.test(body) && compiles(`(${body}\n)`)) return `(${body}\n)`; // an object, not a block
-  if (!/\bawait\b/.test(body) && compiles(body)) return body;
+  if (!/\bawait\b/.test(code) && compiles(code)) return code;
   const breaks = [...body.matchAll(/[;\n}]/g)].map(({ index }) => index + 1).slice(-100);
   const returning = [0, ...breaks].map((at) => `${body.slice(0, at)}\n;return (${body.slice(at)}\n)`);
-  return [...returning, body].map((inner) => `(async () => {${inner}\n})()`).find(compiles) ?? body;
+  return [...returning, code].map((inner) => `(async () => {${inner}\n})()`).find(compiles) ?? code;
 }
 
 async function evaluate(plain, { code, seconds }) {

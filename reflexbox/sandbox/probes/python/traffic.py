@@ -57,19 +57,30 @@ def _failure(outcome: object) -> object:
 def _http_server(server: Any) -> None:
     """Flask's development server too. A request begins when it is parsed, not when its connection starts to wait."""
 
-    def parsed(began: float, _: object, handler: Any) -> None:
-        handler._reflexbox = [began, None]
+    base = server.BaseHTTPRequestHandler
+    parse, respond, handle = base.parse_request, base.send_response_only, base.handle_one_request
 
-    def answered(began: float, _: object, handler: Any, code: int, *rest: object) -> None:
-        handler._reflexbox[1] = int(code)
+    # A request here is so cheap that three rounds of `after` would show.
+    def parse_request(self: Any) -> Any:
+        self._reflexbox_began = perf_counter()
+        return parse(self)
 
-    def handled(_: float, outcome: object, handler: Any) -> None:
-        began, status = vars(handler).pop("_reflexbox")
-        note("in", handler.command, handler.path, status, began, _failure(outcome))
+    def send_response_only(self: Any, code: Any, message: object = None) -> Any:
+        self._reflexbox_status = code
+        return respond(self, code, message)
 
-    after(server.BaseHTTPRequestHandler, "parse_request", parsed)
-    after(server.BaseHTTPRequestHandler, "send_response_only", answered)
-    after(server.BaseHTTPRequestHandler, "handle_one_request", handled)
+    def handle_one_request(self: Any) -> Any:
+        self._reflexbox_began = self._reflexbox_status = None
+        try:
+            return handle(self)
+        finally:
+            status = self._reflexbox_status
+            if self._reflexbox_began and self.command:
+                note("in", self.command, self.path, status if isinstance(status, int) else None, self._reflexbox_began)
+
+    base.parse_request = parse_request
+    base.send_response_only = send_response_only
+    base.handle_one_request = handle_one_request
 
 
 def _wsgi_note(environ: dict[str, str], status: str, began: float) -> None:
