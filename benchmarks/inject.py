@@ -24,7 +24,7 @@ from reflexbox.orchestrator.sessions.supervisor import Supervisor
 
 PAIRS = 21
 ROUNDS = 60
-WARM_UP_ROUNDS = 600
+WARM_UP_PAIRS = 10
 CONNECTIONS = 16
 SERVERS = {
     "node:http": (
@@ -59,10 +59,10 @@ def cpu_seconds(app: psutil.Process) -> float:
     return sum(time.clock_gettime(~pid << 3 | 2) for pid in (app.pid, app.ppid()))
 
 
-def burst(app: psutil.Process, lines: list[socket.socket], rounds: int) -> tuple[float, float]:
+def burst(app: psutil.Process, lines: list[socket.socket]) -> tuple[float, float]:
     """Requests a second, and CPU seconds a request."""
-    count, began, used = rounds * len(lines), time.perf_counter(), cpu_seconds(app)
-    for _ in range(rounds):
+    count, began, used = ROUNDS * len(lines), time.perf_counter(), cpu_seconds(app)
+    for _ in range(ROUNDS):
         for line in lines:
             line.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
         for line in lines:
@@ -91,9 +91,8 @@ def compare(apps: list[psutil.Process]) -> list[list[tuple[float, float]]]:
     with ExitStack() as stack:
         addresses = [app.net_connections()[0].laddr for app in apps]
         lines = [[stack.enter_context(socket.create_connection(at)) for _ in range(CONNECTIONS)] for at in addresses]
-        for app, own in zip(apps, lines, strict=True):
-            burst(app, own, WARM_UP_ROUNDS)  # until the compiler has done its work
-        return [[burst(app, own, ROUNDS) for app, own in zip(apps, lines, strict=True)] for _ in range(PAIRS)]
+        turns = list(zip(apps, lines, strict=True))
+        return [[burst(*turn) for turn in turns] for _ in range(WARM_UP_PAIRS + PAIRS)][WARM_UP_PAIRS:]
 
 
 async def main() -> None:

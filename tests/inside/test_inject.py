@@ -88,6 +88,7 @@ def test_state_spans_and_events_arrive_masked(app):
 def test_code_sees_and_changes_the_top_level_and_is_awaited(app):
     assert value(app, "visits += 40; visits") == value(app, "visits") == 42
     assert value(app, "double(4)") == 8
+    assert value(app, "'while (x) for (;;)'") == "while (x) for (;;)"
     assert value(app, app.pick("const n = await double(2); n + 1", "n = await double(2); n + 1")) == 5
     assert "sk-abcdef123" not in str(app.call("evaluate_in_app", code="settings"))
     found = {each["name"]: each["value"] for each in app.call("list_app_globals").data["globals"]}
@@ -99,7 +100,7 @@ def test_code_sees_and_changes_the_top_level_and_is_awaited(app):
 
 def test_endless_code_is_ended_and_the_app_lives_on(app):
     endless = app.pick(
-        ["while (true);", "await double(1); while (true);", "new Promise(() => {})"],
+        ["while (true);", "await double(1); while (true);", "await 1; for (;;) {}", "new Promise(() => {})"],
         ["while True: pass", "await double(1)\nwhile True: pass", "asyncio.Event().wait()"],
     )
     for code in endless:

@@ -1,5 +1,8 @@
 const http = require("node:http");
 
+// As tracing libraries do. With promise hooks on, Node aborts if a microtask is ended by force.
+require("node:async_hooks").createHook({ before() {}, after() {} }).enable();
+
 let visits = 0;
 const settings = { name: "shop", apiKey: "sk-abcdef123" };
 const double = async (number) => number * 2;

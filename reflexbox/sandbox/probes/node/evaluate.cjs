@@ -1,20 +1,24 @@
 // --eval: code runs on the app's own thread, in the scope of its entry module.
 
 const inspector = require("node:inspector");
-const path = require("node:path");
+const { performance } = require("node:perf_hooks");
 const { clearTimeout, setTimeout } = require("node:timers");
 const { inspect, types } = require("node:util");
 const vm = require("node:vm");
-const { Worker } = require("node:worker_threads");
 const { isPlumbing, peek, preview } = require("./preview.cjs");
 
 require("./entry.cjs");
 
 const ENTRY = Symbol.for("reflexbox.entry");
 const RUN = Symbol.for("reflexbox.run");
-const SCRIPT = "reflexbox:eval";
+const LOOP_HEAD = /(?<![.\w$])(while\s*\(|for\s*\((?![^;)]*\s(of|in)\s)[^;]*;[^;]*;)/g;
 const SHOWN = { depth: 4, maxArrayLength: 100, maxStringLength: 10_000, breakLength: 110 };
 const builtIn = new Set(Object.getOwnPropertyNames(globalThis));
+const now = performance.now.bind(performance);
+const checks = new Map();
+let evaluations = 0;
+
+process[Symbol.for("reflexbox.check")] = (number) => checks.get(number)?.();
 
 const inEntry = (code) => (process[ENTRY] ?? vm.runInThisContext)(code);
 
@@ -36,32 +40,46 @@ function runnable(code) {
   return [...returning, code].map((inner) => `(async () => {${inner}\n})()`).find(compiles) ?? code;
 }
 
+/**
+ * `vm`'s timeout does not reach past an `await`, and ending a microtask by force can abort Node. So each loop's head
+ * gets a check. V8 tells which matches are code: only there does a stray `@` break it.
+ */
+function withChecks(code, check) {
+  const heads = [...code.matchAll(LOOP_HEAD)].slice(0, 100).reverse();
+  return heads.reduce((checked, { 0: head, index }) => {
+    const [before, after] = [checked.slice(0, index + head.length), checked.slice(index + head.length)];
+    if (compiles(`${before}@${after}`)) return checked;
+    return [`${before}${check},${after}`, `${before}${check}${after}`].find(compiles) ?? checked;
+  }, code);
+}
+
 async function evaluate(plain, { code, seconds }) {
-  const timeout = Math.ceil(seconds * 1000);
-  const late = new Error(`The code did not finish in ${seconds} s.`);
-  process[RUN] = () => inEntry(`${runnable(code)}\n//# sourceURL=${SCRIPT}`);
-  let value;
+  const [number, timeout] = [++evaluations, Math.ceil(seconds * 1000)];
+  const late = `The code did not finish in ${seconds} s.`;
+  const source = withChecks(runnable(code), `process[Symbol.for("reflexbox.check")](${number})`);
+  const due = now() + timeout;
+  let timer;
+  checks.set(number, () => {
+    if (now() > due) throw late;
+  });
+  process[RUN] = () => inEntry(`${source}\n//# sourceURL=reflexbox:eval`);
   try {
-    value = vm.runInThisContext('process[Symbol.for("reflexbox.run")]()', { timeout, displayErrors: false });
-  } catch (error) {
-    throw error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? late.message : error;
-  }
-  if (typeof peek(value, "then") === "function") {
-    const options = { workerData: { timeout, script: SCRIPT }, env: {}, execArgv: [] };
-    const watchdog = new Worker(path.join(__dirname, "watchdog.cjs"), options).on("error", () => {});
-    let timer;
-    const deadline = new Promise((_, reject) => {
-      timer = setTimeout(reject, timeout, late.message);
+    const result = vm.runInThisContext('process[Symbol.for("reflexbox.run")]()', {
+      timeout,
+      displayErrors: false,
     });
-    try {
-      value = await Promise.race([value, deadline]);
-    } finally {
-      clearTimeout(timer);
-      watchdog.terminate();
-    }
+    const deadline = new Promise((_, reject) => {
+      timer = setTimeout(reject, timeout, late);
+    });
+    const value = await Promise.race([result, deadline]);
+    const text = types.isNativeError(value) ? String(value) : inspect(value, SHOWN);
+    return { text: text.slice(0, 50_000), value: plain(value) };
+  } catch (error) {
+    throw error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? late : error;
+  } finally {
+    clearTimeout(timer);
+    if (now() < due - 1) checks.delete(number); // a function that it left in the app may loop as it likes
   }
-  const text = types.isNativeError(value) ? String(value) : inspect(value, SHOWN);
-  return { text: text.slice(0, 50_000), value: plain(value) };
 }
 
 /** No reflection shows a closure's names, but the inspector does. On its own thread it answers at once. */
