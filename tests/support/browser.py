@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import need
+from tests.support.texts import MARKUP
 
 WAIT_MS = 30_000
 
@@ -55,6 +56,10 @@ class Dashboard:
         box.fill(question)
         box.press("Enter")
         return self.page.get_by_role("region", name="Chat")
+
+    def stays_text(self, place, text=MARKUP):
+        expect(place).to_contain_text(text)
+        expect(self.page.locator(":is(main, dialog) :is(img, script, b, iframe, .planted)")).to_have_count(0)
 
     def close(self):
         faults = [fault for fault in self.faults if not any(text in fault for text in self._tolerated)]

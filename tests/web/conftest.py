@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.browser import Dashboard, chromium
+from tests.support.git_host import GitHost
 from tests.support.machine import Machine
 from tests.support.model import ScriptedModel
 
@@ -12,10 +13,16 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def host(tmp_path_factory, model):
+def git_host():
+    with GitHost() as serving:
+        yield serving
+
+
+@pytest.fixture(scope="session")
+def host(tmp_path_factory, model, git_host):
     """A server with the scripted model, and limits that are quick to reach."""
     limits = {"REFLEXBOX_MAX_PROJECT_MB": "2", "REFLEXBOX_MAX_PROJECT_FILES": "50"}
-    machine = Machine(tmp_path_factory.mktemp("web"), **model.env, **limits)
+    machine = Machine(tmp_path_factory.mktemp("web"), **model.env, **limits, REFLEXBOX_INSTALL_HOSTS=git_host.address)
     machine.run("server", "start", check=True)
     yield machine
     machine.close()

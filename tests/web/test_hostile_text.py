@@ -5,8 +5,8 @@ import shlex
 from playwright.sync_api import expect
 
 from tests.support.model import call, say
+from tests.support.texts import MARKUP
 
-MARKUP = "<img src=x onerror=alert(1)><b class=planted>\"'&amp;"
 FILE = f"{MARKUP} #?%20.html"
 REPLY = f"""{MARKUP} <script>alert(2)</script>
 
@@ -36,8 +36,7 @@ def test_each_panel(dashboard, launch, model, api):
     page = dashboard.open(session.id)
 
     def stays_text(place, text=MARKUP):
-        expect(place).to_contain_text(text)
-        expect(page.locator("main :is(img, script, b, iframe, .planted)")).to_have_count(0)
+        dashboard.stays_text(place, text)
         links = page.locator("main a").evaluate_all("(links) => links.map((a) => a.getAttribute('href'))")
         assert {link for link in links if not link.startswith("#/")} <= {
             "http://127.0.0.1:9/docs",
@@ -59,7 +58,7 @@ def test_each_panel(dashboard, launch, model, api):
         stays_text(card)
     expect(chat.get_by_role("link", name="docs")).to_have_attribute("rel", "noopener noreferrer")
 
-    dashboard.panel("Files").get_by_role("link", name=FILE).click()
+    dashboard.panel("Source").get_by_role("link", name=FILE).click()
     expect(page.locator(".viewer .strip code")).to_have_text(FILE)
     stays_text(page.get_by_role("group", name="Source"))
 

@@ -135,3 +135,18 @@ def test_a_folder_past_the_limit_is_refused_before_any_upload(dashboard, host, a
     page.get_by_role("button", name="Start session").click()
     expect(page.get_by_text("Choose a folder, an archive or an example first.")).to_be_visible()
     assert api.get("/sessions") == []
+
+
+def test_a_repository_is_cloned_in_a_sandbox(dashboard, host, git_host):
+    need("docker")
+    url = git_host.publish(host.project({"app.py": "import os; print('has', sorted(os.listdir()))"}), "trunk")
+    dashboard.tolerate("status of 503")
+    page = form(dashboard, "docker")
+    address = page.get_by_label("Or clone a git repository")
+    address.fill("file:///etc")
+    expect(page.get_by_text("Give the repository's https:// address.")).to_be_visible()
+    address.fill(f"{url}#nowhere")
+    page.get_by_role("button", name="Start session").click()
+    expect(page.get_by_text("The clone failed: Remote branch nowhere not found")).to_be_visible(timeout=800_000)
+    address.fill(f"{url}#trunk")
+    expect(start(page)).to_contain_text("has ['app.py']")

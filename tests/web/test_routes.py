@@ -5,6 +5,7 @@ import shutil
 import stat
 import tarfile
 import zipfile
+from urllib.request import urlopen
 
 import pytest
 
@@ -12,6 +13,7 @@ from reflexbox.errors import Problem
 from reflexbox.link.project import Project
 from reflexbox.orchestrator.api.reading import highlight
 from reflexbox.orchestrator.tools.files import FilePage
+from tests.support.git_host import GitHost
 
 PLAIN = """
     app.py a.log keep.log top.txt near.txt mine.txt build/back.txt env/lib.py __pycache__/a.pyc é/ü.txt
@@ -105,3 +107,26 @@ def test_a_bad_archive_is_refused_before_a_sandbox_starts(api, session, case):
 def test_highlighting_keeps_every_line_as_it_is(path, lines):
     source = highlight(FilePage(path=path, offset=1, total_lines=len(lines), lines=lines))
     assert ["".join(text for _, text in pieces) for pieces in source.lines] == lines
+
+
+def test_pages_are_revalidated(api):
+    for path in ("/", "/web/main.js"):
+        with urlopen(api.url + path) as response:
+            assert response.headers["Cache-Control"] == "no-cache"
+
+
+def test_a_log_stream_can_leave_a_stopped_session_asleep(api, launch):
+    session = launch({"app.py": ""})
+    api.request("POST", f"/sessions/{session.id}/stop")
+    with pytest.raises(Problem, match="is stopped"):
+        api.get(f"/sessions/{session.id}/logs/stream", wake=False)
+    assert session.info()["state"] == "stopped"
+
+
+def test_a_clone_takes_only_web_addresses_that_an_install_could_reach(api):
+    path = f"/sessions/{api.request('POST', '/sessions', json={'runtime': 'local'})['id']}/clone"
+    for url in ("file:///etc", "--upload-pack=id", "ext::id", "ssh://example.com/app"):
+        with pytest.raises(Problem, match="should match pattern"):
+            api.request("POST", path, json={"url": url})
+    with GitHost() as unlisted, pytest.raises(Problem, match=r"The clone failed.*403"):
+        api.request("POST", path, json={"url": f"http://{unlisted.address}/app.git"})

@@ -87,7 +87,7 @@ def test_a_stopped_session_sleeps_until_it_is_asked_to_wake(dashboard, launch):
     dashboard.open(session.id)
     log = page.get_by_role("log", name="Output")
     expect(log).to_contain_text("kept")
-    dashboard.panel("Files").get_by_text("kept").wait_for()
+    dashboard.panel("Source").get_by_text("kept").wait_for()
     asked = []
     page.on("request", lambda request: f"/sessions/{session.id}/" in request.url and asked.append(request.url))
     page.get_by_label("Stop the session").click()
@@ -98,7 +98,7 @@ def test_a_stopped_session_sleeps_until_it_is_asked_to_wake(dashboard, launch):
     page.reload()
     wake = page.get_by_role("button", name="Wake the sandbox")
     expect(wake).to_be_visible()
-    assert {url.rpartition("/")[2] for url in asked} <= {"stop", "conversations"}
+    assert {url.rpartition("/")[2] for url in asked} <= {"stop", "conversations", "approvals?state=pending"}
     assert session.info()["state"] == "stopped"
     wake.click()
     expect(log).to_contain_text("kept")
@@ -110,7 +110,7 @@ def test_no_view_is_wider_than_a_phone(dashboard, launch):
     page = dashboard.open(session.id)
     page.set_viewport_size({"width": 360, "height": 700})
     too_wide = "[document.body, document.querySelector('main')].some((e) => e.scrollWidth > innerWidth)"
-    for title in ("Logs", "Files", "Shell", "Settings", "Chat"):
+    for title in ("Logs", "Source", "Crashes", "Changes", "Monitor", "Reviews", "Shell", "Settings", "Chat"):
         expect(dashboard.panel(title)).to_be_in_viewport(ratio=0.99)
         assert not page.evaluate(too_wide), title
     for name, sign in (("Sessions", "tbody"), ("New", "form")):

@@ -57,6 +57,13 @@ export async function request(method, path, options) {
 export const get = (path, params, signal) => request("GET", path, { params, signal });
 export const post = (path, json, signal) => request("POST", path, { json, signal });
 
+/** Saves a reply as a file. A plain link could not send the token. */
+export async function download(path, name, params) {
+  const href = URL.createObjectURL(await (await open("GET", path, { params })).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** PUTs a Blob. Only XMLHttpRequest reports how much has been sent. */
 export function upload(path, blob, onProgress, signal) {
   return new Promise((resolve, reject) => {

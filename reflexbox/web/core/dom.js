@@ -13,6 +13,12 @@ export function h(selector, attributes = {}, ...children) {
   return fill(element, children);
 }
 
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
+
 /** Replaces an element's children. Lists are flattened, and `condition && child` may be left in. */
 export function fill(element, ...children) {
   const fragment = document.createDocumentFragment();

@@ -8,12 +8,18 @@ export class Store extends EventTarget {
   sessions = new Map();
   /** Each run that had not ended at the overview, as `{run, items, text, thinking}`. Others never change. */
   exchanges = new Map();
+  /** The latest event of each crash, proof and triggered run. */
+  feed = new Map();
+  /** How many different crashes there were, by session. */
+  crashes = {};
   online = true;
   #spent = {};
 
   async open(signal) {
     const overview = await get("/overview", {}, signal);
     this.#spent = overview.spent_usd;
+    this.crashes = overview.crashes;
+    for (const event of overview.feed) this.#noteInFeed(event);
     for (const session of overview.sessions) this.sessions.set(session.id, session);
     for (const run of overview.runs) this.#noteRun(run);
     // Runs under way are replayed from their start, which brings back a reply that is half streamed.
@@ -55,6 +61,14 @@ export class Store extends EventTarget {
     else this.exchanges.set(run.id, { run, items: [], text: "", thinking: "" });
   }
 
+  #noteInFeed(event) {
+    const { kind, data, session_id: session } = event;
+    if (kind === "crash") this.crashes[session] = Math.max(this.crashes[session] ?? 0, data.id);
+    if (kind === "crash" || kind === "proof" || (kind === "run" && data.kind === "triggered")) {
+      this.feed.set(`${session} ${kind} ${data.id}`, event);
+    }
+  }
+
   #apply(event) {
     const { kind, data } = event;
     const exchange = this.exchanges.get(data.run_id);
@@ -68,6 +82,7 @@ export class Store extends EventTarget {
       if (kind === "run.item") exchange.items.push(data);
       exchange.text = exchange.thinking = "";
     }
+    this.#noteInFeed(event);
     this.dispatchEvent(new CustomEvent(kind, { detail: event }));
   }
 }

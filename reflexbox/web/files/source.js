@@ -10,6 +10,7 @@ export function sourceView(session) {
   const lines = h("div.lines.source", { tabindex: 0, role: "group", "aria-label": "Source" });
   let reading;
   let drawn;
+  const rowOf = (line) => lines.querySelector(`[data-number="${line}"]`);
 
   function draw(page) {
     const { path, offset, total_lines: total } = page;
@@ -18,6 +19,11 @@ export function sourceView(session) {
       h(
         "div.line",
         { "data-number": offset + index },
+        h("button.gutter", {
+          type: "button",
+          tabindex: -1,
+          "aria-label": `Breakpoint at line ${offset + index}`,
+        }),
         h("a.number", { href: link(offset + index), tabindex: -1 }, String(offset + index)),
         h(
           "span.text",
@@ -56,8 +62,9 @@ export function sourceView(session) {
       if (!stay && page.path !== drawn?.path) lines.scrollTo(0, 0);
       if (JSON.stringify(page) !== JSON.stringify(drawn)) draw(page);
       drawn = page;
+      lines.dispatchEvent(new Event("drawn"));
       lines.querySelector(".marked")?.classList.remove("marked");
-      const row = lines.querySelector(`[data-number="${line}"]`);
+      const row = rowOf(line);
       row?.classList.add("marked");
       const top = row?.offsetTop - lines.scrollTop;
       if (!stay && (top < 0 || top > lines.clientHeight - 40))
@@ -71,5 +78,13 @@ export function sourceView(session) {
   }
 
   fill(stage, notice("file", "Choose a file", "These are the sandbox's copies, with the agent's edits."));
-  return { element: h("div.viewer", {}, heading, stage), open };
+  return {
+    element: h("div.viewer", {}, heading, stage),
+    lines,
+    row: rowOf,
+    open,
+    get path() {
+      return drawn?.path;
+    },
+  };
 }

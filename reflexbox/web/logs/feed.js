@@ -7,18 +7,17 @@ const FAR_BEHIND = 40_000;
  * Streams the log into a viewer until `signal` aborts. Each connection starts at the tail, and the viewer
  * fetches whatever lies between when it is wanted.
  *
- * Connecting wakes a sandbox. So a stream that the server ends, as it does on a stop, stays ended, and one
- * that breaks is opened again only if the session is still awake.
+ * It never wakes a sandbox, and a stream that the server ends, as it does on a stop, stays ended.
  */
 export function feed(session, viewer, signal, onTrouble) {
   async function connect(signal) {
     let behind = true;
-    while (behind && (await session.get("", {}, signal)).state === "ready") {
+    while (behind) {
       behind = false;
       let first = true;
       const skipping = new AbortController();
       await readEvents(`${session.path}/logs/stream`, {
-        params: { count: STEP, type: viewer.type },
+        params: { count: STEP, type: viewer.type, wake: false },
         signal: AbortSignal.any([signal, skipping.signal]),
         onData(page) {
           viewer.receive(page, first);

@@ -1,9 +1,13 @@
 import { h } from "../core/dom.js";
 import { clock, count } from "../core/format.js";
+import { watchLine } from "../monitor/watches.js";
 import { ansi } from "../parts/ansi.js";
+import { icon } from "../parts/icons.js";
 import { linkPlaces } from "../parts/places.js";
+import { action } from "../parts/widgets.js";
 
 const SHOWN_CHARACTERS = 2000;
+const WATCH = { type: "button", tabindex: -1, title: "Watch for lines like this" };
 
 /** One row of the log. `decorate` makes the nodes for a piece of its text. */
 export function logLine(session, line, decorate = (text) => linkPlaces(session, text)) {
@@ -20,5 +24,11 @@ export function logLine(session, line, decorate = (text) => linkPlaces(session, 
     h("a.number", { href, tabindex: -1, title: "Link to this line" }, String(line.number)),
     h("time", {}, clock(line.time)),
     text,
+    ["stdout", "stderr"].includes(line.stream) &&
+      h(
+        "button.button.watch",
+        { ...WATCH, onclick: action(() => watchLine(session, line.text)) },
+        icon("eye"),
+      ),
   );
 }

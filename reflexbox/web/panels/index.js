@@ -1,12 +1,26 @@
+import { changesPanel } from "./changes.js";
+import { crashesPanel } from "./crashes.js";
 import { filesPanel } from "./files.js";
 import { logsPanel } from "./logs.js";
+import { monitorPanel } from "./monitor.js";
+import { reviewsPanel } from "./reviews.js";
 import { settingsPanel } from "./settings.js";
 import { shellPanel } from "./shell.js";
 
 /**
- * A session's tabs, in order. A panel is `{id, title, icon, readsSandbox?, create(session, remember)}`.
+ * A session's tabs, in order. A panel is `{id, title, icon, readsSandbox?, count?, create(session, remember)}`.
  *
  * `create` returns `{element, show?(params)}`. `show` gets the parameters of the panel's address whenever it is
  * opened, and `remember(params)` writes them. A panel that `readsSandbox` is not made until that is awake.
+ * `count(session)` is a number for its tab.
  */
-export const PANELS = [logsPanel, filesPanel, shellPanel, settingsPanel];
+export const PANELS = [
+  logsPanel,
+  filesPanel,
+  crashesPanel,
+  changesPanel,
+  monitorPanel,
+  reviewsPanel,
+  shellPanel,
+  settingsPanel,
+];

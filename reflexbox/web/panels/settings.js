@@ -1,7 +1,9 @@
+import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { date } from "../core/format.js";
-import { envInput, grantFields, launchFields, parseEnv } from "../parts/launch-fields.js";
-import { action, button, field, report } from "../parts/widgets.js";
+import { sessionLink } from "../core/routes.js";
+import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
+import { action, button, field, report, tell } from "../parts/widgets.js";
 
 function appForm(session) {
   const [launch, env, names] = [launchFields(), envInput(), h("span")];
@@ -49,6 +51,32 @@ function grantsForm(session) {
   return h("div.stack", {}, grants.element, h("p.hint", {}, note));
 }
 
+function savedForm(label, content, save) {
+  const onsubmit = action(async () => {
+    await save();
+    tell("Saved.");
+  });
+  return h("form.stack", { onsubmit }, content, h("div.row", {}, button(label, { type: "submit" })));
+}
+
+function networkForm(session) {
+  const hosts = hostsField();
+  session.watchValue(
+    (info) => info.allow_hosts,
+    (value) => Object.assign(hosts, { value }),
+  );
+  return savedForm("Save hosts", hosts.element, () => session.change({ allow_hosts: hosts.value }));
+}
+
+function noteForm(session) {
+  const note = h("textarea", { rows: 4, disabled: true });
+  session.get("/note").then(({ text }) => Object.assign(note, { value: text, disabled: false }), report);
+  const advice = "The agent reads it in each new conversation about this project, and may rewrite it.";
+  return savedForm("Save note", field("The project's note", note, advice), () =>
+    request("PUT", `${session.path}/note`, { json: { text: note.value } }),
+  );
+}
+
 function facts(session) {
   const element = h("dl.facts");
   session.watch((info) => {
@@ -57,6 +85,7 @@ function facts(session) {
       Project: info.project && `${info.project} (${info.linked ? "linked" : "not linked"})`,
       Language: info.language !== "base" && info.language,
       Runtime: info.runtime,
+      "Fork of": info.forked_from && h("a", { href: sessionLink(info.forked_from) }, info.forked_from),
       Owner: info.owner,
       Created: date(info.created_at),
     });
@@ -67,7 +96,13 @@ function facts(session) {
 }
 
 function create(session) {
-  const parts = Object.entries({ App: appForm, Grants: grantsForm, Session: facts });
+  const parts = Object.entries({
+    App: appForm,
+    Grants: grantsForm,
+    Network: networkForm,
+    Note: noteForm,
+    Session: facts,
+  });
   const sections = parts.map(([title, make]) => h("section", {}, h("h2", {}, title), make(session)));
   return { element: h("div.settings.sections", {}, sections) };
 }

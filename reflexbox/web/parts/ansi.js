@@ -1,7 +1,7 @@
 import { h } from "../core/dom.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what this reads
-const ESCAPES = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -/]*[0-~])/g;
+export const ESCAPES = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -/]*[0-~])/g;
 const SWITCHES = {
   1: { fontWeight: "700" },
   2: { opacity: "0.7" },

@@ -5,6 +5,13 @@ const KEYS = {
   "/": "Search or filter",
   "1 … 9": "Open a session's panel",
   a: "Ask the agent",
+  "c, F8": "Debugger: continue",
+  "p, F8": "Debugger: pause",
+  "o, F10": "Debugger: step over",
+  "i, F11": "Debugger: step into",
+  "u, ⇧F11": "Debugger: step out",
+  "b, F9": "Debugger: add a breakpoint",
+  e: "Debugger: evaluate",
   s: "All sessions",
   n: "New session",
   Esc: "Leave a text box",
@@ -16,16 +23,22 @@ export function showKeys() {
   dialog("Keyboard", h("dl.keys", {}, rows), button("Close", { type: "submit" }));
 }
 
-/** A key presses or focuses the visible element whose `data-key` names it. */
+/** A key presses or focuses the visible element whose `data-key` lists it. Function keys work while typing too. */
 export function listenForKeys() {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
-    if (event.target.matches("textarea, select, input:not([type=radio], [type=checkbox], [type=range])")) {
+    const isFunctionKey = /^F\d/.test(event.key);
+    const key = isFunctionKey && event.shiftKey ? `Shift+${event.key}` : event.key;
+    if (
+      !isFunctionKey &&
+      event.target.matches("textarea, select, input:not([type=radio], [type=checkbox], [type=range])")
+    ) {
       if (event.key === "Escape") event.target.blur();
       return;
     }
     const target = [...document.querySelectorAll("[data-key]")].find(
-      (element) => element.dataset.key === event.key && element.checkVisibility({ visibilityProperty: true }),
+      (element) =>
+        element.dataset.key.split(" ").includes(key) && element.checkVisibility({ visibilityProperty: true }),
     );
     if (!target) return;
     event.preventDefault();

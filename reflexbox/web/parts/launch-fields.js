@@ -5,6 +5,9 @@ import { codeInput, field, segmented } from "./widgets.js";
 const GRANTS = {
   write: ["Write", "Edit the sandbox's copy of the project. Your own files are never touched."],
   shell: ["Shell", "Run any command inside the sandbox, such as the tests."],
+  debug: ["Debug", "Set breakpoints, step, trace and evaluate in the paused app."],
+  inject: ["Inject", "See a Node or Python app's requests, logging and published state."],
+  eval: ["Eval", "Run code inside the running app. It includes Inject."],
 };
 
 export function grantFields(onChange = null) {
@@ -93,6 +96,20 @@ export function parseEnv(text) {
     return [[name, inQuotes ? inQuotes[2] : value.replace(/\s#.*/, "").trim()]];
   });
   return Object.fromEntries(entries);
+}
+
+export function hostsField() {
+  const input = codeInput({ placeholder: "api.example.com *.example.org" });
+  const advice = "The sandbox has no network but HTTP and HTTPS to these hosts.";
+  return {
+    element: field("Allowed hosts", input, advice),
+    get value() {
+      return input.value.split(/[\s,]+/).filter(Boolean);
+    },
+    set value(hosts) {
+      input.value = hosts.join(" ");
+    },
+  };
 }
 
 export const envInput = () => codeInput({ rows: 2, placeholder: "NAME=value" }, "textarea");

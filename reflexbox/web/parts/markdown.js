@@ -2,7 +2,8 @@ import { post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { linkPlaces, placeLink } from "./places.js";
 
-const TAGS = "p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s hr br table thead tbody tr th td";
+const TAGS =
+  "p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s hr br table thead tbody tr th td span";
 const ALLOWED = new Set(TAGS.split(" "));
 const DRAFT_MS = 120;
 
@@ -21,7 +22,8 @@ function rebuilt(session, node, inLink) {
   const children = [...node.childNodes].map((child) => rebuilt(session, child, inLink || tag === "a"));
   if (tag === "a") return link(session, node.getAttribute("href") ?? "", children);
   if (!ALLOWED.has(tag)) return children;
-  return h(tag, { start: node.getAttribute("start"), "data-align": node.dataset.align }, children);
+  const { align, token } = node.dataset;
+  return h(tag, { start: node.getAttribute("start"), "data-align": align, "data-token": token }, children);
 }
 
 /** The server's HTML, rebuilt from a closed list of tags, with places in the project as links. */

@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { badge } from "./widgets.js";
 
 const SANDBOX = {
   new: ["No files yet", "plain"],
@@ -24,6 +25,11 @@ export function statusOf({ state, app }) {
 export function status(info) {
   const [label, tone] = statusOf(info);
   return h(`span.status.${tone}`, {}, label);
+}
+
+export function verdict({ verdict: word, stale }) {
+  const tone = { PROVEN: "good", "NOT FIXED": "bad" }[word] ?? "busy";
+  return [badge(word, stale ? "plain" : tone), stale && badge("stale", "busy")];
 }
 
 export const commandOf = ({ app, launch }) => app.command ?? launch.command ?? launch.entry ?? "";

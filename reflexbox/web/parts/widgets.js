@@ -5,12 +5,17 @@ const TOAST_MS = 10_000;
 
 export const toasts = h("div.toasts", { role: "alert" });
 
-export function report(error) {
-  if (error.name === "AbortError") return;
+function showToast(symbol, content) {
   const dismiss = iconButton("close", "Dismiss", { onclick: () => toast.remove() });
-  const toast = h("div.toast", {}, icon("alert"), h("span", {}, error.message), dismiss);
+  const toast = h("div.toast", {}, icon(symbol), h("span", {}, content), dismiss);
   toasts.append(toast);
   setTimeout(() => toast.remove(), TOAST_MS);
+}
+
+export const tell = (...content) => showToast("check", content);
+
+export function report(error) {
+  if (error.name !== "AbortError") showToast("alert", error.message);
 }
 
 /** An event handler that marks its element busy meanwhile, runs once at a time, and reports a failure. */

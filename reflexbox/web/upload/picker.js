@@ -1,8 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { icon } from "../parts/icons.js";
-import { button, spinner, warning } from "../parts/widgets.js";
+import { button, codeInput, field, spinner, warning } from "../parts/widgets.js";
 import { droppedEntry, pickedFolder } from "./folder.js";
-import { ARCHIVE, archiveProject, exampleProject, folderProject } from "./projects.js";
+import { ARCHIVE, archiveProject, exampleProject, folderProject, repositoryProject } from "./projects.js";
 
 /** Lets a person drop or pick a project, or take an example. Calls `onChoice(project)`, or with null. */
 export function projectPicker(choices, onChoice) {
@@ -18,7 +18,7 @@ export function projectPicker(choices, onChoice) {
     try {
       const project = await read(signal);
       signal.throwIfAborted();
-      const { name, summary } = project;
+      const { name, summary } = project ?? {};
       fill(outcome, summary && [icon("check"), h("strong", {}, name), h("span.hint", {}, summary)]);
       onChoice(project);
     } catch (error) {
@@ -61,6 +61,11 @@ export function projectPicker(choices, onChoice) {
     const text = h("span", {}, h("strong", {}, name), h("small", {}, example.description));
     return h("label.option", {}, h("input", { type: "radio", name: "example", value: name, onchange }), text);
   });
+  const address = codeInput({
+    placeholder: "https://example.com/team/app.git#branch",
+    oninput: () =>
+      address.value.trim() ? chooseOwn(() => repositoryProject(address.value.trim())) : choose(() => null),
+  });
   const zone = h(
     "div.drop-zone",
     {
@@ -89,5 +94,12 @@ export function projectPicker(choices, onChoice) {
     ),
     outcome,
   );
-  return h("div.stack", {}, zone, h("p.hint", {}, "Or try an example:"), h("div.options", {}, examples));
+  return h(
+    "div.stack",
+    {},
+    zone,
+    field("Or clone a git repository", address),
+    h("p.hint", {}, "Or try an example:"),
+    h("div.options", {}, examples),
+  );
 }

@@ -17,6 +17,20 @@ export function exampleProject(name, { entry, grants, question }) {
   return { name, entry, grants, question, send };
 }
 
+export function repositoryProject(address) {
+  const [url, branch] = address.split("#");
+  if (!/^https?:\/\/\S+$/.test(url)) throw new Error("Give the repository's https:// address.");
+  return {
+    name: url
+      .replace(/(\.git)?\/*$/, "")
+      .split(/[/@]/)
+      .at(-1),
+    summary: branch ? `Git repository, at ${branch}` : "Git repository",
+    step: "Cloning in a sandbox",
+    send: (path, _, signal) => post(`${path}/clone`, { url, branch: branch || null }, signal),
+  };
+}
+
 export function archiveProject(file, limits) {
   if (file.size > limits.max_project_mb * 2 ** 20) {
     throw new Error(`${file.name} is ${size(file.size)}, over the limit of ${limits.max_project_mb} MB.`);

@@ -2,7 +2,7 @@ import { get, post, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { sessionLink } from "../core/routes.js";
 import { icon } from "../parts/icons.js";
-import { envInput, grantFields, launchFields, parseEnv } from "../parts/launch-fields.js";
+import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
 import { button, failure, field, loading, report, spinner, warning } from "../parts/widgets.js";
 import { projectPicker } from "../upload/picker.js";
 
@@ -29,10 +29,19 @@ async function start({ store, project, wanted, progress, signal }) {
   progress.begin("Preparing the sandbox");
   const { id } = await post("/sessions", wanted);
   const path = `/sessions/${id}`;
-  store.on("progress", ({ message }, session) => session === id && progress.say(message), signal);
+  store.on(
+    "progress",
+    ({ message }, session) => {
+      if (session !== id) return;
+      // The installer's own lines are indented under the one that announces it.
+      if (message.startsWith("Installing dependencies")) progress.begin(message);
+      else progress.say(message);
+    },
+    signal,
+  );
   try {
     await post(`${path}/tools/get_process_state`, {}, signal);
-    progress.begin("Copying the project");
+    progress.begin(project.step ?? "Copying the project");
     await project.send(path, progress.say, signal);
     progress.begin("Starting the app");
     await post(`${path}/tools/start_process`, { wait: 0 }, signal);
@@ -46,7 +55,7 @@ async function start({ store, project, wanted, progress, signal }) {
 function sessionForm(choices, store, viewSignal) {
   let project;
   const name = h("input", { maxlength: 200, placeholder: "app", autocomplete: "off" });
-  const [launch, grants, env] = [launchFields(), grantFields(), envInput()];
+  const [launch, grants, env, hosts] = [launchFields(), grantFields(), envInput(), hostsField()];
   const runtimes = choices.runtimes.map((value) =>
     h("option", { value, selected: value === choices.default_runtime }, RUNTIMES[value] ?? value),
   );
@@ -69,6 +78,7 @@ function sessionForm(choices, store, viewSignal) {
       "App",
       launch.element,
       field("Environment", env, "One to a line. The app gets nothing from the server's environment."),
+      hosts.element,
       h("div.columns", {}, field("Name", name), runtimes.length > 1 && field("Runs in", runtime)),
     ),
     section("Grants", grants.element),
@@ -95,6 +105,7 @@ function sessionForm(choices, store, viewSignal) {
         launch: launch.value,
         grants: grants.value,
         env: parseEnv(env.value),
+        allow_hosts: hosts.value,
         runtime: runtime.value,
       };
       setBusy(true);

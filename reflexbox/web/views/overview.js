@@ -1,10 +1,13 @@
 import { arrange, fill, h, oncePerFrame } from "../core/dom.js";
 import { count, date, dollars } from "../core/format.js";
 import { queryString, sessionLink } from "../core/routes.js";
+import { amount, ceiling, followSamples } from "../core/samples.js";
 import { hasEnded } from "../core/store.js";
+import { chart } from "../parts/charts.js";
 import { icon } from "../parts/icons.js";
 import { commandOf, status, statusOf } from "../parts/status.js";
 import { badge, notice, searchBox, spinner } from "../parts/widgets.js";
+import { feedView } from "./feed.js";
 
 const none = () => h("span.none", {}, "–");
 const working = (info, store) => store.exchangesOf(info.id).find(({ run }) => !hasEnded(run));
@@ -17,25 +20,44 @@ function activity(info, store) {
   return h("span.activity", { title: exchange.run.question }, spinner(), doing);
 }
 
+const sparkline = (metric) => (info, _, histories) => {
+  const samples = ["running", "paused"].includes(info.app.state) && histories.get(info.id)?.slice(-60);
+  if (!samples) return none();
+  const line = chart(samples, metric, ceiling(samples, metric));
+  return h("span.sparkline", {}, line, amount(metric, samples.at(-1)[metric]));
+};
+
+function attention({ id, pending_changes: changes }, { crashes }) {
+  const marks = [
+    crashes[id] && badge(count(crashes[id], "crash", "crashes"), "bad"),
+    changes && badge(count(changes, "change"), "busy"),
+  ];
+  return marks.some(Boolean) ? marks : none();
+}
+
 /** The cells after the name, by their heading. */
 const COLUMNS = {
   State: status,
-  Language: (info) => (info.language === "base" ? none() : info.language),
+  Attention: attention,
+  CPU: sparkline("cpu"),
+  Memory: sparkline("memory"),
   Grants: (info) => (info.grants.length ? info.grants.map((grant) => badge(grant)) : none()),
   Owner: (info) => info.owner,
   Agent: activity,
   Spend: (info, store) => (store.spend(info.id) ? dollars(store.spend(info.id)) : none()),
-  Created: (info) => date(info.created_at),
 };
 
-function sessionRow(id, store) {
+function sessionRow(id, store, histories) {
   const [link, command] = [h("a", { href: sessionLink(id) }), h("code")];
   const cells = Object.keys(COLUMNS).map((heading) => h("td", { "data-column": heading }));
   const element = h("tr", {}, h("th", { scope: "row" }, link, command), cells);
   return (info) => {
     link.textContent = info.name;
-    command.textContent = commandOf(info);
-    for (const cell of cells) fill(cell, COLUMNS[cell.dataset.column](info, store));
+    link.title = `Created ${date(info.created_at)}`;
+    command.textContent = [info.language !== "base" && info.language, commandOf(info)]
+      .filter(Boolean)
+      .join(" · ");
+    for (const cell of cells) fill(cell, COLUMNS[cell.dataset.column](info, store, histories));
     return element;
   };
 }
@@ -81,10 +103,11 @@ export function overviewView({ store, signal }) {
   function draw() {
     const all = [...store.sessions.values()].sort((a, b) => b.created_at - a.created_at);
     const shown = all.filter((info) => matches(info, filter.input.value.toLowerCase()));
-    for (const { id } of shown) if (!rows.has(id)) rows.set(id, sessionRow(id, store));
+    for (const { id } of shown) if (!rows.has(id)) rows.set(id, sessionRow(id, store, histories));
     const elements = shown.map((info) => rows.get(info.id)(info));
     arrange(body, elements);
     arrange(content, [shown.length ? table : all.length ? nothing : welcome]);
+    feed.draw(shown);
     tools.hidden = summary.hidden = !all.length;
     summary.textContent = [
       `${all.filter((info) => info.app.state === "running").length} of ${all.length} running`,
@@ -94,10 +117,12 @@ export function overviewView({ store, signal }) {
   }
 
   const redraw = oncePerFrame(draw);
-  for (const kind of ["session", "removed", "run", "run.item"]) store.on(kind, redraw, signal);
+  const [feed, histories] = [feedView(store), followSamples(signal, redraw)];
+  for (const kind of ["session", "removed", "run", "run.item", "crash", "proof"])
+    store.on(kind, redraw, signal);
   const heading = h("header", {}, h("div", {}, h("h1", {}, "Sessions"), summary), tools);
   return {
-    element: h("div.page", {}, heading, content),
+    element: h("div.page", {}, heading, content, feed.element),
     show({ params }) {
       filter.input.value = params.filter ?? "";
       draw();

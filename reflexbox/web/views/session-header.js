@@ -1,22 +1,38 @@
 import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { clock } from "../core/format.js";
+import { clock, count } from "../core/format.js";
+import { sessionLink } from "../core/routes.js";
 import { commandOf, status } from "../parts/status.js";
 import { action, badge, button, dialog, iconButton, warning } from "../parts/widgets.js";
+import { approvalsBar } from "./approvals.js";
 
 async function remove(session) {
+  // The count is of the last look, so a sandbox that is awake is asked again.
+  const found = session.awake && (await session.get("/changes").catch(() => null));
+  const pending = found ? found.files.length : session.info.pending_changes;
   const answer = await dialog(
     `Remove ${session.info.name}?`,
-    h("p", {}, "Its sandbox, logs, conversations and every edit made in it are deleted for good."),
+    [
+      h("p", {}, "Its sandbox, logs, conversations and every edit made in it are deleted for good."),
+      pending > 0 && warning(`Changes to ${count(pending, "file")} were never applied, and will be lost.`),
+    ],
     button("Keep it", { type: "submit" }),
-    button("Remove", { type: "submit", look: "danger", value: "remove" }),
+    pending > 0 && button("See the changes", { type: "submit", value: "see" }),
+    button(pending ? "Remove anyway" : "Remove", { type: "submit", look: "danger", value: "remove" }),
   );
+  if (answer === "see") location.hash = session.link("changes");
   if (answer !== "remove") return;
   await request("DELETE", session.path);
   location.hash = "#/";
 }
 
-function story({ app }) {
+async function fork(session) {
+  location.hash = sessionLink((await session.post("/fork", {})).id);
+}
+
+function story(session) {
+  const { app } = session.info;
+  if (app.state === "paused") return h("a", { href: session.link("files") }, "paused in the debugger");
   if (app.state === "exited") return app.reason;
   return app.state === "running" && `since ${clock(app.started_at)}`;
 }
@@ -35,6 +51,7 @@ export function sessionHeader(session) {
   const halt = iconButton("power", "Stop the session and keep its files", {
     onclick: action(() => session.post("/stop")),
   });
+  const copy = iconButton("fork", "Fork the session", { onclick: action(() => fork(session)) });
   const discard = iconButton("trash", "Remove the session", { onclick: action(() => remove(session)) });
   const [title, state, facts] = [h("h1"), h("span", { role: "status" }), h("p.summary")];
   const trouble = h("div.trouble");
@@ -47,7 +64,7 @@ export function sessionHeader(session) {
     fill(
       facts,
       commandOf(info) && h("code", { title: commandOf(info) }, commandOf(info)),
-      story(info) && h("span", {}, story(info)),
+      story(session) && h("span", {}, story(session)),
       info.ports.map(portLink),
       info.grants.map((grant) => badge(grant)),
       info.runtime === "local" && badge("no isolation", "busy"),
@@ -63,7 +80,8 @@ export function sessionHeader(session) {
     {},
     h("div.row", {}, title, state),
     facts,
-    h("div.row.controls", {}, start, restart, stop, halt, discard),
+    h("div.row.controls", {}, start, restart, stop, copy, halt, discard),
     trouble,
+    approvalsBar(session),
   );
 }

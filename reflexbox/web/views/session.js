@@ -21,7 +21,11 @@ function asleep(session) {
 
 /** A panel's tab and place. The panel is made when first shown, and then keeps its state while hidden. */
 function slot(panel, session, key) {
-  const content = [icon(panel.icon), h("span", {}, panel.title)];
+  const number = h("span.count");
+  const content = [icon(panel.icon), h("span", {}, panel.title), number];
+  const drawCount = () => fill(number, String(panel.count?.(session) || ""));
+  session.watch(drawCount);
+  session.on("crash", drawCount);
   const tab = h("a.tab", { href: session.link(panel.id), "data-key": key, "data-panel": panel.id }, content);
   const element = h("section.panel", { "aria-label": panel.title, "data-panel": panel.id });
   let made;

@@ -1,0 +1,72 @@
+import { fill, h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { fold, group, hint } from "../parts/blocks.js";
+import { ask, checkbox, numberInput } from "../parts/forms.js";
+import { action, badge, button, codeInput, field, iconButton } from "../parts/widgets.js";
+
+const TONES = { returned: "good", raised: "bad", unfinished: "busy" };
+const assignments = (pairs) => pairs.map(([name, value]) => `${name}=${value}`).join(", ");
+
+function callCard(session, trace, call, index) {
+  const step = ({ line, text, changes, folded }) =>
+    h(
+      "div.line",
+      {},
+      h("a.number", { href: session.link("files", { path: trace.file, line }) }, !folded && String(line)),
+      h(
+        "span.text",
+        {},
+        folded ? `… ${count(folded, "more line")} of the loop` : text,
+        h("span.effect", {}, assignments(Object.entries(changes))),
+      ),
+    );
+  const given = assignments(call.arguments.map(({ name, value }) => [name, value]));
+  return fold(
+    index,
+    index === 0,
+    [h("code.grow", {}, `${trace.function}(${given})`), badge(call.outcome, TONES[call.outcome])],
+    h("div.lines.excerpt", {}, call.steps.map(step)),
+    call.cut && hint("The rest of this long call ran unrecorded."),
+    call.value && h("pre.output", {}, `${call.outcome} ${call.value}`),
+  );
+}
+
+/** Whole calls of a function, line by line. `begin(path)` asks which. */
+export function traceView(session) {
+  const element = h("div");
+
+  async function collect(wanted) {
+    const { trace } = await session.call("debug_trace", wanted);
+    const again = button("Collect", { onclick: action(() => collect({ ...wanted, restart: false })) });
+    const none = hint(`No call was seen.${trace.over ? "" : " Make the app call it, then collect."}`);
+    const close = iconButton("close", "Close the trace", { onclick: () => fill(element) });
+    const calls = trace.calls.map((call, index) => callCard(session, trace, call, index));
+    fill(element, group("Trace", [!trace.over && again, close], calls.length ? calls : none));
+    element.scrollIntoView({ block: "nearest" });
+  }
+
+  function begin(path) {
+    const file = codeInput({ value: path, required: true });
+    const name = codeInput({ required: true, autofocus: true, placeholder: "total, or Cart.total" });
+    const [condition, calls] = [codeInput(), numberInput(3, { min: 1, max: 20, required: true })];
+    const restart = checkbox("Restart the app first", !session.alive);
+    const fields = [
+      hint("Records the next calls: the arguments, each line with what it changed, and the outcome."),
+      field("File", file),
+      field("Function", name),
+      h("div.pair", {}, field("Condition", condition), field("Calls", calls)),
+      restart.element,
+    ];
+    ask("Trace a function", fields, "Record", () =>
+      collect({
+        file: file.value,
+        function: name.value.trim(),
+        condition: condition.value.trim() || null,
+        calls: calls.valueAsNumber,
+        restart: restart.input.checked,
+      }),
+    );
+  }
+
+  return { element, begin };
+}

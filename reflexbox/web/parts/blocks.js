@@ -1,0 +1,56 @@
+// The pieces that panels of evidence are built from.
+import { h } from "../core/dom.js";
+import { ansi } from "./ansi.js";
+import { icon } from "./icons.js";
+import { linkPlaces, placeLink } from "./places.js";
+import { badge, warning } from "./widgets.js";
+
+/** A titled part of a panel, with its buttons. */
+export function group(title, tools, ...content) {
+  const heading = h("header", {}, h("h2", {}, title), tools);
+  return h("section.group", { "aria-label": title }, heading, content);
+}
+
+/** A card that folds to its summary. `key` tells it from the others when a panel is drawn again. */
+export function fold(key, open, summary, ...content) {
+  return h("details.fold", { "data-fold": key, open }, h("summary", {}, icon("chevron"), summary), content);
+}
+
+export const hint = (...text) => h("p.hint", {}, text);
+
+/** `file:line`, as a link if it is in the project. */
+export function place(session, file, line) {
+  const href = placeLink(session, file, line);
+  return h(href ? "a.place" : "span", { href }, h("code", {}, line ? `${file}:${line}` : file));
+}
+
+export const output = (session, text) =>
+  h(
+    "pre.output",
+    { tabindex: 0 },
+    ansi(text || "No output.", (piece) => linkPlaces(session, piece)),
+  );
+
+/** One run of a proof or a reproduction. */
+export function outcome(session, title, { exit_code: code, seconds, ...run }) {
+  const ending = badge(code === null ? "timed out" : `exit ${code}`, code === 0 ? "good" : "bad");
+  return h(
+    "div.ran",
+    { role: "group", "aria-label": title },
+    h("p.row", {}, h("strong", {}, title), ending, h("small", {}, `${seconds.toFixed(1)} s`)),
+    run.not_installed && warning(run.not_installed),
+    output(session, run.output),
+  );
+}
+
+/** A few numbered lines, `[number, text]` each, of which one is marked. */
+export function excerpt(lines, marked) {
+  const row = ([number, text]) =>
+    h(
+      number === marked ? "div.line.marked" : "div.line",
+      {},
+      h("span.number", {}, String(number)),
+      h("span.text", {}, text),
+    );
+  return h("div.lines.excerpt", {}, lines.map(row));
+}
