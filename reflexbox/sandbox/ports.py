@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 SANDBOX_MARK = "REFLEXBOX_SANDBOX"
 GLANCE_SECONDS = 0.25
+EAGER_SECONDS = 20
+"""Servers open their ports soon after a start. Later, glances are further apart."""
+CALM_SECONDS = 2
 LOOK_SECONDS = 5
 
 
@@ -41,10 +44,15 @@ class Ports:
                 self.open, self._sockets = found, sockets
         return self.open
 
+    def _is_eager(self) -> bool:
+        app = self._box.app
+        return app.alive and time.time() - (app.status.started_at or 0) < EAGER_SECONDS
+
     async def _watch(self) -> None:
         """A look walks the kernel's whole socket table, so an idle sandbox mostly just glances at the count."""
         counted, due = _socket_counts(), time.monotonic() + LOOK_SECONDS
         while True:
+            await self._box.news.until(self._is_eager, CALM_SECONDS)
             await asyncio.sleep(GLANCE_SECONDS)
             with suppress(RuntimeError, OSError):  # under a fork bomb there is no thread to be had
                 if (counts := _socket_counts()) != counted or time.monotonic() > due:

@@ -5,7 +5,7 @@ import pytest
 from reflexbox.errors import Problem
 from reflexbox.sandbox.debug import functions
 from reflexbox.sandbox.debug.breakpoints import Breakpoints, followed
-from reflexbox.sandbox.debug.tracing import folded
+from reflexbox.sandbox.debug.tracing import EFFECTS, folded
 from reflexbox.sandbox.workspace import Workspace
 
 
@@ -67,3 +67,9 @@ def test_a_loop_keeps_its_first_turns_its_last_and_its_rare_branches():
     lines = [1, *[2, 3] * 20, 2, 4, *[2, 3] * 20, 5]
     rows = folded([{"line": line} for line in lines])
     assert [-row["folded"] if "folded" in row else row["line"] for row in rows] == [1, 2, 3, 2, 3, -37, 4, -38, 2, 3, 5]
+
+
+def test_a_result_that_would_drain_an_iterator_is_not_evaluated_early():
+    draining = ["return [*rows]", "return *rows, 1", "return [row for row in rows]", "return 3 in rows"]
+    harmless = ["return price * count", "return a*b", "return index"]
+    assert [line for line in draining + harmless if EFFECTS.search(line)] == draining

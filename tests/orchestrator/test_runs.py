@@ -60,6 +60,8 @@ def desk(tmp_path, monkeypatch):
     services = Services(ServerSettings(), OWNER, threads)
     with TestClient(create_app(services), base_url="http://127.0.0.1") as http:
         yield Desk(http, services, jobs)
+        for session in services.sessions.where():
+            http.portal.call(services.sessions.remove, session)
 
 
 def reply(run, text, position=0):

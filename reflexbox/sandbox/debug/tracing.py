@@ -15,6 +15,7 @@ from reflexbox.sandbox.debug.target import Halt
 MAX_STEPS = 400
 KEPT_TURNS = 2
 RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
+EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
@@ -132,11 +133,11 @@ class Trace:
         return found
 
     async def _foresee(self, halt: Halt, text: str) -> str | None:
-        """Only an expression with no call and no assignment in it is safe to evaluate twice."""
+        """Only an expression with no call, assignment or iteration in it is safe to evaluate twice."""
         match = (RUST_RESULT if self.entry.file.endswith(".rs") else RESULT).fullmatch(text[:300])
         if halt.target.adapter.reports_results:
             return None
-        if match and not re.search(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\bawait\b|`", text):
+        if match and not EFFECTS.search(text):
             with suppress(Problem):
                 return (await values.evaluate(halt.target, next(filter(None, match.groups())), halt.top)).value
         return None
