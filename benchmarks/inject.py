@@ -1,8 +1,8 @@
 """What --inject costs an HTTP server: `python benchmarks/inject.py`. The aim is under 10% of its throughput.
 
 Each server does next to nothing, which is the worst case. It runs twice under real supervisors, with --inject and
-without, and the two take bursts of requests in turns. A ratio is the median over those pairs. CPU time counts the
-supervisor too, and unlike throughput it is little moved by other work on the machine. Linux only.
+without, and the two take short bursts of requests in turns, so that other work on the machine hits both alike.
+A ratio is the median over windows of such turns. CPU time counts the supervisor too. Linux only.
 """
 
 import asyncio
@@ -22,9 +22,10 @@ from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.runtimes.local import LocalRuntime
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 
-PAIRS = 21
-ROUNDS = 60
-WARM_UP_PAIRS = 10
+WINDOWS = 9
+WARM_UP = 3
+TURNS = 30
+ROUNDS = 4
 CONNECTIONS = 16
 SERVERS = {
     "node:http": (
@@ -59,16 +60,24 @@ def cpu_seconds(app: psutil.Process) -> float:
     return sum(time.clock_gettime(~pid << 3 | 2) for pid in (app.pid, app.ppid()))
 
 
-def burst(app: psutil.Process, lines: list[socket.socket]) -> tuple[float, float]:
-    """Requests a second, and CPU seconds a request."""
-    count, began, used = ROUNDS * len(lines), time.perf_counter(), cpu_seconds(app)
+def burst(lines: list[socket.socket]) -> float:
+    """The seconds that it takes."""
+    began = time.perf_counter()
     for _ in range(ROUNDS):
         for line in lines:
             line.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
         for line in lines:
             while b"hello" not in (data := line.recv(4096)):
                 assert data, "the server hung up"
-    return count / (time.perf_counter() - began), (cpu_seconds(app) - used) / count
+    return time.perf_counter() - began
+
+
+def window(apps: list[psutil.Process], lines: list[list[socket.socket]]) -> list[tuple[float, float]]:
+    """For each app, requests a second and CPU seconds a request. The CPU between its bursts counts too."""
+    used, seconds, count = list(map(cpu_seconds, apps)), [0.0, 0.0], TURNS * ROUNDS * CONNECTIONS
+    for index in [0, 1, 1, 0] * (TURNS // 2):
+        seconds[index] += burst(lines[index])
+    return [(count / seconds[index], (cpu_seconds(app) - used[index]) / count) for index, app in enumerate(apps)]
 
 
 async def serve(stack: AsyncExitStack, command: str, source: str, inject: str) -> tuple[Supervisor, psutil.Process]:
@@ -91,8 +100,7 @@ def compare(apps: list[psutil.Process]) -> list[list[tuple[float, float]]]:
     with ExitStack() as stack:
         addresses = [app.net_connections()[0].laddr for app in apps]
         lines = [[stack.enter_context(socket.create_connection(at)) for _ in range(CONNECTIONS)] for at in addresses]
-        turns = list(zip(apps, lines, strict=True))
-        return [[burst(*turn) for turn in turns] for _ in range(WARM_UP_PAIRS + PAIRS)][WARM_UP_PAIRS:]
+        return [window(apps, lines) for _ in range(WARM_UP + WINDOWS)][WARM_UP:]
 
 
 async def main() -> None:
