@@ -36,7 +36,7 @@ INVESTIGATIONS_PER_PART = (0.5, 3)
 
 def plan(names: Collection[str], read: Read, scope: Scope, prices: tuple[Price, Price], shell: bool) -> Plan:
     """`prices` are those of the fast model and of the strong one."""
-    names = sorted(name for name in names if readable(name) == name)
+    names = sorted(names)
     wanted = _selector(scope, [*names, *scope.ignored])
     skipped: Counter[SkipReason] = Counter("ignored" for name in scope.ignored if wanted(name))
     foreign = {name: reason for name in names if (reason := _foreign(name))}
@@ -103,7 +103,7 @@ def _unfit(name: str, content: Content, *, asked_for: bool) -> SkipReason | None
     data = content.data
     if b"\0" in data[:8000]:
         return "binary"
-    if content.mode == SYMLINK or not data.strip() or not (asked_for or language_of(name)):
+    if content.mode == SYMLINK or readable(name) != name or not data.strip() or not (asked_for or language_of(name)):
         return "not source"
     if len(data) > MAX_FILE_BYTES:
         return "too large"

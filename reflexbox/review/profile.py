@@ -29,7 +29,7 @@ def _constant(value: Any) -> Any:
 
 
 class Config(BaseModel):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", str_strip_whitespace=True)
 
     language: str | None = None
     framework: str | None = None
@@ -44,14 +44,18 @@ def profile(names: Collection[str], read: Read) -> Profile:
     config = _config(names, read, warnings)
     counts = Counter(name for name in map(language_of, names) if name and not table.languages[name].minor)
     frameworks, server = _frameworks(names, read, warnings)
-    if config.framework:
-        frameworks, server = [config.framework.lower()], False
-    sides = {table.frameworks[name].type for name in frameworks if name in table.frameworks}
+    language, framework = (name and name.lower() for name in (config.language, config.framework))
+    for name, known in ((language, table.languages), (framework, table.frameworks)):
+        if name and name not in known:
+            warnings.append(f"{CONFIG}: {name} is passed on to the model as it is. Known: {', '.join(known)}.")
+    if framework in table.frameworks:
+        frameworks, server = [framework], False
+    sides = {table.frameworks[name].type for name in frameworks}
     sides |= {"backend"} if server or not sides else set()
     kind = config.projectType or (sides.pop() if len(sides) == 1 else "fullstack")
     return Profile(
-        languages=[config.language.lower()] if config.language else [name for name, _ in counts.most_common()],
-        frameworks=frameworks,
+        languages=[language] if language else [name for name, _ in counts.most_common()],
+        frameworks=[framework] if framework else frameworks,
         type=kind,
         dimensions=config.dimensions or DIMENSIONS[kind],
         aliases=config.aliases,

@@ -133,7 +133,7 @@ def test_findings_are_reproduced_or_refuted_and_only_true_fixes_reach_the_projec
     source = project / "pricing.py"
     source.write_text(source.read_text() + "\n\nMINE = 1\n")
     done = laptop.run("review", "fix", "--auto", "--apply", "--rounds", "2", cwd=project)
-    assert done.returncode == 1, done.stderr
+    assert done.returncode == 1, (done.stdout, done.stderr, told(model, "fix"))
     fixes = {item["title"]: item["fix"] for item in api.get(f"/reviews/{review['id']}")["findings"] if item["fix"]}
     statuses = {title: fix["status"] for title, fix in fixes.items()}
     assert statuses == {"Percent": "proven", "Tax": "unproven", "Empty": "dropped", "Planted": "dropped"}, fixes

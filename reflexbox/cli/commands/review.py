@@ -23,6 +23,7 @@ from reflexbox.link.orders import Orders, forget, revive_link
 from reflexbox.link.project import project_label
 from reflexbox.models.reviews import SEVERITIES, Agent, Finding, Replay, Review, ReviewSummary
 from reflexbox.review import reports
+from reflexbox.review.planning import tally
 from reflexbox.settings import RuntimeName, Settings, model_access
 
 
@@ -75,7 +76,7 @@ def command(ctx: click.Context, /, **flags: Any) -> int | None:
         click.echo(plan.model_dump_json() if flags["as_json"] else visible("\n".join(rows)))
         return 0
     if not plan.files and flags["ref"] is None:
-        raise Problem(Code.INVALID, f"Nothing to review. Skipped: {reports.tally(plan.skipped)}.")
+        raise Problem(Code.INVALID, f"Nothing to review. Skipped: {tally(plan.skipped)}.")
     following.sessions_folder(root)  # refuses a link before anything is spent
     settings = Settings.load(runtime=flags["runtime"])
     agent = _agent(flags["agent"], settings, needed=bool(plan.files))
@@ -114,7 +115,7 @@ def _start(client: Client, settings: Settings, orders: Orders, wanted: dict[str,
     except BaseException:
         start.abandon()
         raise
-    say(f"Review {review.id}: {start.url}")
+    say(f"Review {review.id}" + (f": {start.url}" if sys.stderr.isatty() else ""))  # a CI log must not get the token
     return review
 
 

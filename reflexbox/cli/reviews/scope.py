@@ -21,10 +21,7 @@ NEW_NAME = re.compile(rb'(?m)^\+\+\+ (?:"b/(.*)"|b/(.*?))\t?$')
 
 
 def project_root(chosen: str | None) -> Path:
-    """Where reviews were written before, else the repository or the nearest package, as for a run."""
-    here = Path.cwd()
-    marked = (folder for folder in (here, *here.parents) if (folder / ".reflect").is_dir() and not is_too_wide(folder))
-    root = Path(chosen).resolve() if chosen else next(marked, None) or locate(None, None)[0]
+    root, _ = locate(None, chosen)
     if is_too_wide(root) and not chosen:
         raise Problem(Code.INVALID, "Your home folder is not a project. Go into one, or name it with --root.")
     return root

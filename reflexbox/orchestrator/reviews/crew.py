@@ -20,7 +20,7 @@ from reflexbox.orchestrator.reviews.ledger import Ledger
 from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
+from reflexbox.orchestrator.runs.tables import ConversationRow, EntryRow, RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
@@ -157,7 +157,10 @@ class Crew:
         had_the_rest = budget and self.ledger.total(StepRow.cost_usd) + step.reserved_usd >= budget - 1e-9
         if had_the_rest and run.state == RunState.CAPPED:
             self._halt_for_budget()
-        return run.error and CHAT_ADVICE.sub("", run.error)
+        if run.error or self.ledger.steps(StepRow.id == step.id, StepRow.settled.is_(True)):
+            return run.error and CHAT_ADVICE.sub("", run.error)
+        failed = [entry for entry in self._runs.conversations.entries(EntryRow.run_id == run.id) if entry.is_error]
+        return f"Its last failed call said: {failed[-1].text.splitlines()[0]}" if failed else None
 
     def _halt_for_budget(self) -> None:
         if not (row := self.ledger.row).error:

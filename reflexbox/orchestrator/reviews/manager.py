@@ -101,8 +101,8 @@ class Reviews:
             if finding.label != "refuted"
             and (not (finding.fix and finding.fix.kept) if named is None else finding.id in named)
         ]
-        givens = ({"file": item.file, "finding": item.model_dump(exclude={"fix"})} for item in findings)
-        ledger.lay_out("fix", ((new_id(), given["file"], given) for given in givens))
+        tasks = [(new_id(), f"{f.file}:{f.line}", {"file": f.file, "finding": f.model_dump()}) for f in findings]
+        ledger.lay_out("fix", tasks)
         return self._begin(
             ledger,
             work="fixing",
