@@ -68,7 +68,7 @@ def test_a_monorepo_is_the_sum_of_its_packages_and_the_config_overrides_it():
     assert (profile.languages, profile.frameworks, profile.aliases) == (["javascript"], ["next"], {"@/": "src/"})
     assert profile.dimensions == ["UX", "ACCESSIBILITY"]
     profile = planned(files | {".reflect.json": '{"framework": " Remix "}'}).profile
-    assert (profile.frameworks, profile.type, "remix" in profile.warnings[0]) == (["remix"], "fullstack", True)
+    assert (profile.frameworks, profile.type, "remix" in profile.warnings[-1]) == (["remix"], "fullstack", True)
     assert planned({".reflect.json": '{"dimensions": ["error handling"]}'}).profile.dimensions == ["ERROR_HANDLING"]
 
 
