@@ -36,12 +36,13 @@ class Folder {
 
   async #read() {
     try {
-      const { entries, total } = await this.session.call("list_directory", { path: this.prefix || "." });
+      const listed = await this.session.call("list_directory", { path: this.prefix || "." });
+      const entries = listed.entries.filter(({ name }) => name !== "__pycache__");
+      const left = listed.total - listed.entries.length;
       const keys = entries.map(({ name, kind }) => (kind === "folder" ? `${name}/` : name));
       this.#rows = new Map(keys.map((key) => [key, this.#rows.get(key) ?? this.#row(key)]));
       const rows = [...this.#rows.values()].map((row) => row.element);
-      if (total > rows.length)
-        rows.push(h("p.hint", {}, count(total - rows.length, "more entry", "more entries")));
+      if (left > 0) rows.push(h("p.hint", {}, count(left, "more entry", "more entries")));
       arrange(this.element, rows.length ? rows : [h("p.hint", {}, "Empty")]);
     } catch (error) {
       arrange(this.element, [warning(error.message)]);

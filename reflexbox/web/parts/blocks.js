@@ -45,12 +45,13 @@ export function outcome(session, title, { exit_code: code, seconds, ...run }) {
 
 /** A few numbered lines, `[number, text]` each, of which one is marked. */
 export function excerpt(lines, marked) {
+  const indent = Math.min(...lines.map(([, text]) => text.search(/\S/)).filter((column) => column >= 0));
   const row = ([number, text]) =>
     h(
       number === marked ? "div.line.marked" : "div.line",
       {},
       h("span.number", {}, String(number)),
-      h("span.text", {}, text),
+      h("span.text", {}, text.slice(indent)),
     );
   return h("div.lines.excerpt", {}, lines.map(row));
 }

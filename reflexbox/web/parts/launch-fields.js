@@ -18,7 +18,7 @@ export function grantFields(onChange = null) {
   });
   let unlisted = [];
   const caption =
-    "The agent can always read the logs and files, and restart the app. Each grant lets it run code";
+    "The agent can always read the logs and files, and restart the app. Every grant but Inject lets it run code";
   return {
     element: h(
       "div.stack",
@@ -100,7 +100,7 @@ export function parseEnv(text) {
 
 export function hostsField() {
   const input = codeInput({ placeholder: "api.example.com *.example.org" });
-  const advice = "The sandbox has no network but HTTP and HTTPS to these hosts.";
+  const advice = "A container has no network but HTTP and HTTPS to these hosts.";
   return {
     element: field("Allowed hosts", input, advice),
     get value() {

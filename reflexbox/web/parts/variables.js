@@ -2,6 +2,8 @@ import { fill, h } from "../core/dom.js";
 import { icon } from "./icons.js";
 import { action, warning } from "./widgets.js";
 
+const SHORT_VALUE = 140;
+
 /**
  * A tree of `{name, value, type?, changed?, children?}`. `children(start)` resolves to `{variables, total}`, and
  * is called when a variable is first unfolded. `unfolded` remembers paths, so a later tree opens alike.
@@ -9,12 +11,13 @@ import { action, warning } from "./widgets.js";
 export function variableTree(variables, unfolded = new Set(), above = []) {
   return variables.map(({ name, value, type, changed, children }) => {
     const label = [h("span.name", {}, name), h(changed ? "span.value.changed" : "span.value", {}, value)];
-    if (!children) return h("div.variable", { title: type }, label);
+    if (!children && value.length <= SHORT_VALUE) return h("div.variable", { title: type }, label);
     const path = [...above, name];
     const key = JSON.stringify(path);
     const ontoggle = () => {
       unfolded[element.open ? "add" : "delete"](key);
-      if (element.open && element.childElementCount === 1) element.append(paged(children, unfolded, path));
+      if (!element.open || element.childElementCount > 1) return;
+      element.append(children ? paged(children, unfolded, path) : h("pre.variables", {}, value));
     };
     const summary = h("summary.variable", { title: type }, icon("chevron"), label);
     const element = h("details", { open: unfolded.has(key), ontoggle }, summary);

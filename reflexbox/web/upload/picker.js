@@ -9,7 +9,8 @@ export function projectPicker(choices, onChoice) {
   const outcome = h("div.outcome", { role: "status" });
   let reading;
 
-  async function choose(read) {
+  async function choose(read, typed = false) {
+    if (!typed) address.value = "";
     reading?.abort();
     reading = new AbortController();
     const { signal } = reading;
@@ -26,9 +27,9 @@ export function projectPicker(choices, onChoice) {
     }
   }
 
-  function chooseOwn(read) {
+  function chooseOwn(read, typed) {
     for (const card of examples) card.control.checked = false;
-    choose(read);
+    choose(read, typed);
   }
 
   function filePicker(label, symbol, attributes, read) {
@@ -58,13 +59,13 @@ export function projectPicker(choices, onChoice) {
 
   const examples = Object.entries(choices.examples).map(([name, example]) => {
     const onchange = () => choose(() => exampleProject(name, example));
-    const text = h("span", {}, h("strong", {}, name), h("small", {}, example.description));
-    return h("label.option", {}, h("input", { type: "radio", name: "example", value: name, onchange }), text);
+    const radio = h("input", { type: "radio", name: "example", value: name, onchange });
+    return h("label.option", { title: example.description }, radio, name);
   });
   const address = codeInput({
     placeholder: "https://example.com/team/app.git#branch",
     oninput: () =>
-      address.value.trim() ? chooseOwn(() => repositoryProject(address.value.trim())) : choose(() => null),
+      chooseOwn(() => (address.value.trim() ? repositoryProject(address.value.trim()) : null), true),
   });
   const zone = h(
     "div.drop-zone",
@@ -100,6 +101,6 @@ export function projectPicker(choices, onChoice) {
     zone,
     field("Or clone a git repository", address),
     h("p.hint", {}, "Or try an example:"),
-    h("div.options", {}, examples),
+    h("div.examples", {}, examples),
   );
 }

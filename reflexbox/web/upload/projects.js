@@ -12,9 +12,9 @@ const SUGGESTIONS = 200;
 const sendBlob = (path, blob, onProgress, signal) =>
   upload(path, blob, (sent) => onProgress(`${size(sent)} of ${size(blob.size)}`), signal);
 
-export function exampleProject(name, { entry, grants, question }) {
+export function exampleProject(name, { description, entry, grants, question }) {
   const send = (path, _, signal) => post(`${path}/examples/${name}`, {}, signal);
-  return { name, entry, grants, question, send };
+  return { name, summary: description, entry, grants, question, send };
 }
 
 export function repositoryProject(address) {

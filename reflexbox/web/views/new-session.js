@@ -73,13 +73,16 @@ function sessionForm(choices, store, viewSignal) {
   const fields = h(
     "fieldset.card.setup",
     {},
-    section("Project", picker),
+    section(
+      "Project",
+      picker,
+      h("div.columns", {}, field("Name", name), runtimes.length > 1 && field("Runs in", runtime)),
+    ),
     section(
       "App",
       launch.element,
       field("Environment", env, "One to a line. The app gets nothing from the server's environment."),
       hosts.element,
-      h("div.columns", {}, field("Name", name), runtimes.length > 1 && field("Runs in", runtime)),
     ),
     section("Grants", grants.element),
   );

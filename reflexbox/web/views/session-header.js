@@ -30,9 +30,7 @@ async function fork(session) {
   location.hash = sessionLink((await session.post("/fork", {})).id);
 }
 
-function story(session) {
-  const { app } = session.info;
-  if (app.state === "paused") return h("a", { href: session.link("files") }, "paused in the debugger");
+function story({ app }) {
   if (app.state === "exited") return app.reason;
   return app.state === "running" && `since ${clock(app.started_at)}`;
 }
@@ -60,11 +58,12 @@ export function sessionHeader(session) {
   session.watch((info) => {
     document.title = `${info.name} · Reflexbox`;
     title.textContent = info.name;
-    fill(state, status(info));
+    const toStop = { href: session.link("files"), title: "Show where it is paused" };
+    fill(state, info.app.state === "paused" ? h("a", toStop, status(info)) : status(info));
     fill(
       facts,
       commandOf(info) && h("code", { title: commandOf(info) }, commandOf(info)),
-      story(session) && h("span", {}, story(session)),
+      story(info) && h("span", {}, story(info)),
       info.ports.map(portLink),
       info.grants.map((grant) => badge(grant)),
       info.runtime === "local" && badge("no isolation", "busy"),
