@@ -30,7 +30,7 @@ demo: $(VENV)/.installed
 
 test: lint
 	$(call images,python node)
-	"$(BIN)/pytest" -n 2
+	"$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.developing
 	"$(BIN)/ruff" check

@@ -49,7 +49,7 @@ async def sh(supervisor, command):
 
 async def start_app(supervisor, command):
     launch = Launch(command=command).model_dump()
-    return await supervisor.ask(dict, "app.start", launch=launch, env={}, first_line=1)
+    return await supervisor.ask(dict, "app.start", launch=launch, env={}, first_line=1, debug=False)
 
 
 async def test_the_app_outlives_its_connection_and_a_second_start(runtime):
