@@ -65,13 +65,14 @@ def test_from_an_upload_to_a_proven_fix(dashboard, host, api, model):
     watch_and_monitor(dashboard, api, info["id"], model)
     have_it_fixed(dashboard, model)
     roll_back_and_apply(dashboard)
+    apply_only_to_the_project(dashboard, api, info["id"])
 
     page.get_by_role("link", name="Sessions").click()
     for _ in ("as it was pushed", "as it was stored"):
-        expect(page.locator("[data-column=Attention]").last).to_have_text("1 crash")
+        expect(page.locator("[data-column=Attention]").last.locator(".badge")).to_have_text(["1 crash", "1 change"])
         expect(page.locator("[data-column=Memory] .chart")).to_be_visible()
         feed = page.get_by_role("region", name="Activity")
-        expect(feed.locator(".kind")).to_have_text(["PROVEN", "Triggered", "Crash"])
+        expect(feed.locator(".kind")).to_have_text(["PROVENstale", "Triggered", "Crash"])
         dashboard.stays_text(feed)
         page.reload()
 
@@ -207,3 +208,13 @@ def roll_back_and_apply(dashboard):
     dialog.get_by_role("button", name="Choose the folder").click()
     expect(changes.get_by_role("heading", name="No changes")).to_be_visible()
     assert page.evaluate(PICK, [FILE, ""]) == APP.replace("// people", f"// max(people, 1)  # {MARKUP}")
+
+
+def apply_only_to_the_project(dashboard, api, session):
+    page, dialog = dashboard.page, dashboard.page.get_by_role("dialog")
+    page.evaluate("async (name) => (await showDirectoryPicker()).removeEntry(name)", FILE)
+    api.call(session, "write_file", path="new.txt", content="It would fit any folder.")
+    page.get_by_role("button", name="Apply").click()
+    dialog.get_by_role("button", name="Choose the folder").click()
+    expect(dialog).to_contain_text("Is it the project's folder?")
+    page.keyboard.press("Escape")

@@ -24,6 +24,11 @@ PROJECT = {
     LONG_NAME: "yes",
     "run.sh": "#!/bin/sh\necho ran\n",
 }
+NOTE_STEPS = """() => {
+    window.steps = "";
+    const note = () => (steps += document.querySelector(".steps")?.textContent ?? "");
+    new MutationObserver(note).observe(document.body, {childList: true, subtree: true});
+}"""
 
 
 def form(dashboard, runtime="local"):
@@ -139,7 +144,8 @@ def test_a_folder_past_the_limit_is_refused_before_any_upload(dashboard, host, a
 
 def test_a_repository_is_cloned_in_a_sandbox(dashboard, host, git_host):
     need("docker")
-    url = git_host.publish(host.project({"app.py": "import os; print('has', sorted(os.listdir()))"}), "trunk")
+    files = {"app.py": "import os; print('has', sorted(os.listdir()))", "requirements.txt": "--no-index\n"}
+    url = git_host.publish(host.project(files), "trunk")
     dashboard.tolerate("status of 503")
     page = form(dashboard, "docker")
     address = page.get_by_label("Or clone a git repository")
@@ -149,4 +155,6 @@ def test_a_repository_is_cloned_in_a_sandbox(dashboard, host, git_host):
     page.get_by_role("button", name="Start session").click()
     expect(page.get_by_text("The clone failed: Remote branch nowhere not found")).to_be_visible(timeout=800_000)
     address.fill(f"{url}#trunk")
-    expect(start(page)).to_contain_text("has ['app.py']")
+    page.evaluate(NOTE_STEPS)
+    expect(start(page)).to_contain_text("has ['app.py', 'requirements.txt']")
+    assert "Installing dependencies with" in page.evaluate("steps")

@@ -56,6 +56,13 @@ export async function applyToFolder(session, state) {
   const root = await showDirectoryPicker({ mode: "readwrite" });
   const edits = await session.get("/changes/edits");
   if (edits.state !== state) throw new Error("Nothing was applied: the changes are no longer those shown.");
+  // New files fit any folder, so the entry tells whether this one is the project.
+  const { entry } = session.info.launch;
+  if (/\.\w+$/.test(entry) && edits.files.every(({ old }) => !old)) {
+    const isProject = edits.files.some(({ path }) => path === entry) || (await read(root, entry));
+    if (!isProject)
+      throw new Error(`Nothing was applied: ${root.name} has no ${entry}. Is it the project's folder?`);
+  }
   const before = [];
   for (const edit of edits.files) before.push(await check(root, edit));
   for (const [index, { path, content }] of edits.files.entries()) {

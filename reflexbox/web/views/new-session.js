@@ -12,14 +12,16 @@ const RUNTIMES = { docker: "A Docker container", local: "A plain process, with n
 function progressList() {
   const element = h("ol.steps", { role: "status" });
   let mark;
+  let label;
   let detail;
   return {
     element,
     begin(title) {
       mark?.replaceWith(icon("check"));
-      [mark, detail] = [spinner(), h("span.hint")];
-      element.append(h("li", {}, mark, title, detail));
+      [mark, label, detail] = [spinner(), h("span", {}, title), h("span.hint")];
+      element.append(h("li", {}, mark, label, detail));
     },
+    retitle: (title) => fill(label, title),
     say: (text) => fill(detail, text),
   };
 }
@@ -33,8 +35,8 @@ async function start({ store, project, wanted, progress, signal }) {
     "progress",
     ({ message }, session) => {
       if (session !== id) return;
-      // The installer's own lines are indented under the one that announces it.
-      if (message.startsWith("Installing dependencies")) progress.begin(message);
+      // An install is most of a start, so it names the step, and its output is the detail.
+      if (message.startsWith("Installing dependencies")) progress.retitle(message);
       else progress.say(message);
     },
     signal,
