@@ -123,6 +123,9 @@ def test_a_link_opens_any_line_of_a_long_file(dashboard, launch):
     session = launch({"app.py": "", "notes/long.txt": "".join(f"text {n}\n" for n in range(1, 9001))})
     page = dashboard.open(session.id)
     page.goto(f"{session.api.url}/#/sessions/{session.id}/files?path=notes/long.txt&line=8500")
-    expect(page.locator(".source .marked .text")).to_have_text("text 8500")
-    expect(page.locator(".source .marked")).to_be_in_viewport()
-    expect(page.locator(".tree [aria-current]")).to_have_text("long.txt")
+    # An expectation that misses takes a snapshot of the page, which for this many lines outlasts its timeout.
+    marked, chosen = page.locator(".source .marked"), page.locator(".tree [aria-current]")
+    for each in (marked, chosen):
+        each.wait_for()
+    assert (marked.locator(".text").text_content(), chosen.text_content()) == ("text 8500", "long.txt")
+    assert 0 < marked.bounding_box()["y"] < page.viewport_size["height"]
