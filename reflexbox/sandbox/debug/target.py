@@ -198,7 +198,8 @@ class Target:
             await self.ask(command, threadId=thread)
         except Problem as problem:
             self.halted = problem.code == Code.INVALID
-            raise
+            if problem.code != Code.UNAVAILABLE:  # a program that is let go may end before its adapter answers
+                raise
 
     async def evaluate(self, expression: str, frame: Frame) -> Json:
         """The result as a DAP `Variable`."""

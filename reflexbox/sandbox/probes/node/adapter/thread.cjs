@@ -106,8 +106,8 @@ class Thread {
     return this.#stop.exceptionInfo();
   }
 
-  async continue() {
-    await this.#resume();
+  continue() {
+    this.#resume();
     return { allThreadsContinued: true };
   }
 
@@ -131,13 +131,14 @@ class Thread {
     await this.#inspector.call("Debugger.pause");
   }
 
-  async #resume(command) {
+  #resume(command) {
     const { paused } = this.#stop;
     if (!paused) throw new Error("The thread is running.");
     this.#stop = new Stop(this.#inspector, this.#scripts);
     this.#step = command && new Step(this.#inspector, this.#scripts, command, paused);
     this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: Stop.GROUP });
-    await this.#inspector.call(command ?? "Debugger.resume");
+    // Not awaited: a thread that is let go may end before it answers.
+    this.#inspector.call(command ?? "Debugger.resume");
   }
 
   async #paused(event) {
