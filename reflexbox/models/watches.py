@@ -40,6 +40,8 @@ class Watch(BaseModel):
     max_usd: float
     spent_usd: float
     fired: int
+    busy: bool
+    """Whether its run or its cooldown is under way."""
     error: str | None
     """Why it has stopped firing."""
 

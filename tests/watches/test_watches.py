@@ -71,7 +71,9 @@ def watches(session):
 
 
 def fired(session, times):
-    return eventually(lambda: (found := watches(session)) and all(w["fired"] >= times for w in found) and found)
+    """Wait until every watch has fired so often, and is looking again."""
+    eventually(lambda: all(watch["fired"] >= times and not watch["busy"] for watch in watches(session)))
+    return watches(session)
 
 
 def type_in(session, *words):
@@ -122,10 +124,11 @@ def test_a_watch_does_not_loop_on_its_own_runs_output_and_keeps_to_its_cap(sessi
 
 
 def test_a_crash_and_a_threshold(session, model):
-    session.call("add_watch", crash=True, prompt="Explain.", cooldown=0)
-    session.call("add_watch", metric="memory", threshold=100, prompt="What grows?", cooldown=0)
+    session.call("add_watch", crash=True, prompt="Explain.")
+    session.call("add_watch", metric="memory", threshold=100, prompt="What grows?")
     type_in(session, "crash", "grow")
-    fired(session, 1)
+    eventually(lambda: all(watch["spent_usd"] for watch in watches(session)))
+    type_in(session, "crash")  # in the cooldown
     taken = len(session.call("get_metrics").data["samples"])
     newest = eventually(lambda: session.call("get_metrics").data["samples"][taken:])[-1]
     assert newest["memory"] > 120

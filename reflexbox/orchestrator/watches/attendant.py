@@ -60,7 +60,9 @@ class Attendant:
                 found = seen.count and await evidence.gather(session, row.info(), seen)
                 trigger = {"run": new_id(), "evidence": found, "first": seen.first} if found else None
                 table.change(session, row, cursor=seen.cursor, trigger=trigger)
-            await self._respond(session, row)
+            if "run" in row.trigger:
+                await self._respond(session, row)
+            await self._cool_down(session, row)
         except Problem as problem:
             if problem.code in (Code.INVALID, Code.TIMEOUT) and row.kind == "pattern" and not row.trigger:
                 table.change(session, row, error=problem.message)
@@ -71,26 +73,25 @@ class Attendant:
     async def _respond(self, session: Session, row: WatchRow) -> None:
         if row.error:  # a breakpoint whose prompt is spent must still not hold the app for ever
             await self._resume(session, row, set())
-            table.change(session, row, trigger=None)
+            table.change(session, row, trigger={"until": 0, "stirred": False})
             return
         run = await self._runs.wait(Caller(row.user_id, session_id=session.id), await self._start(session, row))
         with session.hub.db.transaction() as sql:
             used = set(sql.scalars(select(ToolCallRow.name).filter_by(session_id=session.id, run_id=run.id)))
         await self._resume(session, row, used)
         spent, fired = row.spent_usd + run.cost_usd, row.fired + 1
-        broke = spent >= row.max_usd or (run.state == RunState.CAPPED and not run.turns)
-        error = (
-            f"It has reached its cap of ${row.max_usd:g} or {MAX_RUNS} runs." if broke or fired >= MAX_RUNS else None
-        )
-        if not error:
-            await asyncio.sleep((run.ended_at or 0) + row.cooldown - time.time())
+        over = spent >= row.max_usd or fired >= MAX_RUNS or (run.state == RunState.CAPPED and not run.turns)
+        error = f"It has reached its cap of ${row.max_usd:g} or {MAX_RUNS} runs." if over else None
+        harmless = {name for name, tool in toolbox.table().items() if tool.effect == "view"} - {"http_request"}
+        cooling = {"until": (run.ended_at or 0) + row.cooldown, "stirred": not used <= harmless}
+        table.change(session, row, trigger=cooling, spent_usd=spent, fired=fired, error=error)
+
+    async def _cool_down(self, session: Session, row: WatchRow) -> None:
+        await asyncio.sleep(row.trigger["until"] - time.time())
         cursor = row.cursor
-        tools = toolbox.table()
-        if row.kind != "breakpoint" and any(
-            name in tools and (tools[name].effect != "view" or name == "http_request") for name in used
-        ):
-            cursor = (await table.look(session, row, cursor)).cursor  # what came meanwhile may be the run's own doing
-        table.change(session, row, trigger=None, cursor=cursor, spent_usd=spent, fired=fired, error=error)
+        if row.trigger["stirred"] and row.kind != "breakpoint":  # what came meanwhile may be the run's own doing
+            cursor = (await table.look(session, row, cursor)).cursor
+        table.change(session, row, trigger=None, cursor=cursor)
 
     async def _start(self, session: Session, row: WatchRow) -> Run:
         if started := self._runs.where(RunRow.id == row.trigger["run"]):

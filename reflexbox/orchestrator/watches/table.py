@@ -35,8 +35,13 @@ class WatchRow(Table):
     cursor: Mapped[Any] = mapped_column(JSON, nullable=True)
     """How far the sandbox has looked, in its own terms."""
     trigger: Mapped[Any] = mapped_column(JSON, nullable=True)
-    """Stored with the cursor that passed it and the id that its run will have, so it is neither lost nor doubled."""
+    """Stored with the cursor that passed it and the id that its run will have, so it is neither lost nor doubled.
+    Once the run has ended, it holds the cooldown."""
     created_at: Mapped[float] = mapped_column(default=time.time)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.trigger)
 
     def info(self) -> Watch:
         return Watch.model_validate(self, from_attributes=True)
