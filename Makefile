@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath $(VENV))/tools
+PYTEST := "$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder
 BOOTSTRAPPED := reflexbox-debian:trixie
 CA_BUNDLE := $(or $(REFLEXBOX_CA_BUNDLE),$(SSL_CERT_FILE))
 
@@ -28,9 +29,11 @@ demo: $(VENV)/.installed
 	$(call images,python)
 	"$(BIN)/reflexbox" demo
 
+# The browser runs apart: Chromium drops its requests whenever a build or a stack changes the machine's interfaces.
 test: lint
 	$(call images,python node)
-	"$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --ignore tests/web
+	$(PYTEST) tests/web
 
 lint: $(VENV)/.developing
 	"$(BIN)/ruff" check

@@ -6,6 +6,11 @@ from tests.support.machine import Machine, free_port
 from tests.support.needs import need
 
 
+def pytest_collection_modifyitems(items):
+    """The compose stack takes longest, so it starts first."""
+    items.sort(key=lambda item: item.path.parent.name != "stack")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def nothing_of_the_users(tmp_path_factory):
     """Code that runs inside the test process sees no real key, server or data folder either."""

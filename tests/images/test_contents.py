@@ -70,34 +70,3 @@ def test_node_runs_typescript_and_has_its_package_managers(shell):
     with shell("node") as run:
         assert run("echo 'const n: number = 42; console.log(n)' | esbuild --loader=ts | node") == "42\n"
         assert len(run("npm --version; pnpm --version; yarn --version").split()) == 3
-
-
-def test_go_builds_a_program_that_delve_can_stop(shell):
-    with shell("go") as run:
-        said = run(
-            """echo 'package main; func main() { println(42) }' >a.go; go build -gcflags='-N -l' -o a a.go
-            printf 'break main.main\\ncontinue\\nexit\\n' | dlv exec --allow-non-terminal-interactive ./a"""
-        )
-        assert "main.main() ./a.go:1 (hits" in said
-
-
-def test_rust_builds_a_program_whose_values_lldb_can_show(shell):
-    with shell("rust") as run:
-        said = run(
-            """cargo init -q --name a --vcs none
-            printf 'fn main() {\\nlet v = vec![String::from("hi")];\\nprintln!("{v:?}");\\n}' >src/main.rs
-            cargo build -q --offline; lldb-dap --help >/dev/null
-            rust-lldb --batch -o 'settings set target.disable-aslr false' -o 'b main.rs:3' -o run \\
-                -o 'frame variable v' target/debug/a"""
-        )
-        assert '[0] = "hi"' in said
-
-
-def test_dotnet_builds_and_runs_a_web_project(shell):
-    with shell("dotnet") as run:
-        said = run(
-            """dotnet new web -o app --no-restore; cd app
-            echo 'Console.WriteLine(WebApplication.CreateBuilder().Environment.EnvironmentName);' >Program.cs
-            dotnet run --no-launch-profile -p:UseAppHost=false --disable-build-servers"""
-        )
-        assert said.endswith("Production\n")

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -26,9 +27,12 @@ def command() -> None:
 def start(port: int | None, host: str | None, foreground: bool, exit_when_idle: bool) -> None:
     """Start the server, and return once it is up."""
     if foreground:
+        gc.disable()  # imports make only objects that last, and scanning them again and again slows the start
         from reflexbox.launcher import serve
         from reflexbox.orchestrator.settings import ServerSettings
 
+        gc.freeze()
+        gc.enable()
         serve(ServerSettings.load(port=port, host=host), exit_when_idle=exit_when_idle)
     else:
         client = connect(Settings.load(port=port, host=host, url=""))
