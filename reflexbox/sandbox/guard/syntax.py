@@ -3,8 +3,9 @@
 import os
 import shlex
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 WRAPPERS = {"sudo", "env", "time", "command", "nice", "nohup", "stdbuf", "timeout"}
@@ -13,6 +14,18 @@ VALUED = {"grep": "efmABCdD", "sed": "efl", "awk": "fFvi", "curl": "oHdXu", "wge
 """The short options of each tool that take a value."""
 PASSING = {"cat", "head", "tail", "curl", "wget"}
 """Commands whose output is of the same kind as what they name."""
+
+
+def _bash() -> Language:
+    """The grammar's extension alone: its package also imports importlib.resources, a third of the hook's time."""
+    package = find_spec("tree_sitter_bash")
+    binding = package and PathFinder.find_spec("_binding", package.submodule_search_locations)
+    if not binding:
+        raise ModuleNotFoundError("tree_sitter_bash")
+    return Language(module_from_spec(binding).language())
+
+
+BASH = _bash()
 
 
 class Command:
@@ -61,7 +74,7 @@ class Script:
     """A script that does not parse has no commands."""
 
     def __init__(self, text: str) -> None:
-        root = Parser(Language(tree_sitter_bash.language())).parse(text.strip().encode(errors="replace")).root_node
+        root = Parser(BASH).parse(text.strip().encode(errors="replace")).root_node
         nodes = [] if root.has_error else list(_walk(root))
         comments = [node for node in nodes if node.type == "comment" and node.end_byte == root.end_byte]
         self.raw = any(_text(comment)[1:].replace(":", " ").split()[:1] == ["raw"] for comment in comments)
