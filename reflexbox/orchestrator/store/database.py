@@ -10,7 +10,7 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, create_engine, event, exc, orm, select
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.store.tables import InstallRow, new_id
@@ -20,18 +20,32 @@ def _tune_sqlite(connection: Any, _: object) -> None:
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
 
 
+def _engine(url: URL) -> Engine:
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        # Statements run on the event loop, so none may wait long for a server that has gone.
+        patience = {"connect_timeout": "3", "tcp_user_timeout": "5000"}
+        return create_engine(url.set(drivername="postgresql+psycopg", query={**patience, **url.query}))
+    if url.get_backend_name() != "sqlite":
+        raise Problem(Code.INVALID, "REFLEXBOX_DATABASE_URL must start with postgresql:// or sqlite://.")
+    engine = create_engine(url)
+    event.listen(engine, "connect", _tune_sqlite)
+    return engine
+
+
 class Database:
     def __init__(self, url: str | URL) -> None:
         try:
-            self.engine = create_engine(url)
-            if self.engine.name == "sqlite":
-                event.listen(self.engine, "connect", _tune_sqlite)
+            self.engine = _engine(make_url(url))
             self._migrate()
+        except ImportError:
+            raise Problem(Code.UNAVAILABLE, "PostgreSQL needs its driver: pip install 'reflexbox[postgres]'.") from None
         except CommandError as error:
             raise Problem(Code.UNAVAILABLE, f"The database is from a newer Reflexbox ({error}).") from None
         except exc.SQLAlchemyError as error:
             reason = str(error).splitlines()[0]
             raise Problem(Code.UNAVAILABLE, f"Cannot open the database: {reason}") from None
+        self.shared = self.engine.name == "postgresql"
+        """Whether other servers may be using it too."""
         self._sessions = orm.sessionmaker(self.engine, expire_on_commit=False)
         with self.transaction() as sql:
             self.install = sql.scalar(select(InstallRow.id)) or sql.merge(InstallRow(id=new_id())).id
