@@ -12,6 +12,8 @@ Grant = Literal["write", "shell", "debug", "inject", "eval"]
 SessionState = Literal["new", "starting", "ready", "stopped", "failed"]
 Placement = Literal[RuntimeName, "attached"]
 """Where a session is. An `attached` one has an app that runs by itself, and no sandbox."""
+Access = Literal["view", "control", "manage", "own"]
+"""What someone may do with a session; each takes in those before it. An administrator manages others' sessions."""
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 """Text that can be stored, and passed to a process."""
@@ -125,6 +127,11 @@ class SessionInfo(BaseModel):
     pending_changes: int
     """How many files have changes that were not applied. Counted after tool calls and when the app exits."""
     created_at: float
+
+
+class SeenSession(SessionInfo):
+    access: Access
+    """What the caller may do with it."""
 
 
 class SyncReport(BaseModel):

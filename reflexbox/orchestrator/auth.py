@@ -1,16 +1,33 @@
-"""Who is calling, and which sessions they may see."""
+"""Who is calling, which sessions they may see, and what they may do with each."""
 
 import hashlib
 import secrets
+import time
 from dataclasses import dataclass
+from typing import get_args
 
-from sqlalchemy import ColumnElement, delete, select, true
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select, true, update
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import Access
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import SessionRow, TokenRow, UserRow
+from reflexbox.orchestrator.store.tables import SessionRow, ShareRow, TokenRow, UserRow
 
 OWNER = "owner"
+USE_NOTED_SECONDS = 600
+LEVELS: tuple[Access, ...] = get_args(Access)
+WHO_MAY = {
+    "control": "This session is shared with you to view only. Ask {owner} for control.",
+    "manage": "Only {owner}, who owns this session, or an administrator may do that.",
+    "own": "Only {owner}, who owns this session, may do that.",
+}
+_HOLDER = (
+    select(UserRow.id, UserRow.name, UserRow.admin, TokenRow.id.label("token_id"))
+    .add_columns(TokenRow.session_id, TokenRow.run_id, TokenRow.used_at)
+    .join_from(TokenRow, UserRow)
+    .where(TokenRow.digest == bindparam("digest"), ~UserRow.disabled)
+    .where(or_(TokenRow.expires_at.is_(None), TokenRow.expires_at > bindparam("now")))
+)
 
 
 @dataclass(frozen=True)
@@ -21,16 +38,32 @@ class Caller:
     """Set when the token opens one session only."""
     run_id: str | None = None
     """Set when the caller is the built-in agent."""
+    name: str = ""
+    token_id: str | None = None
+    """None for the owner's token, which is not stored."""
 
     def sees(self) -> ColumnElement[bool]:
         """The condition on the sessions that exist for this caller. Any other is a 404."""
         if self.session_id:
             return SessionRow.id == self.session_id
-        return true() if self.admin else SessionRow.owner_id == self.user_id
+        if self.admin:
+            return true()
+        shared = select(ShareRow.session_id).filter_by(user_id=self.user_id)
+        return or_(SessionRow.owner_id == self.user_id, SessionRow.id.in_(shared))
 
 
-def _digest(token: str) -> str:
+def new_secret(prefix: str = "rbx") -> str:
+    """The prefix lets a scanner find a leaked one, and keeps a command line from reading it as an option."""
+    return f"{prefix}_{secrets.token_urlsafe(32)}"
+
+
+def digest(token: str) -> str:
+    """A token is too random to guess, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()
+
+
+def allows(held: Access | None, needed: Access) -> bool:
+    return held is not None and LEVELS.index(held) >= LEVELS.index(needed)
 
 
 class Auth:
@@ -38,30 +71,49 @@ class Auth:
 
     def __init__(self, db: Database, owner_token: str) -> None:
         self._db = db
-        self._owner_digest = _digest(owner_token)
+        self._owner_digest = digest(owner_token)
         with db.transaction() as sql:
             owner = sql.scalar(select(UserRow).filter_by(name=OWNER)) or UserRow(name=OWNER, admin=True)
             sql.add(owner)
-        self._owner = Caller(owner.id, admin=True)
+        self._owner = Caller(owner.id, admin=True, name=OWNER)
 
     def identify(self, token: str) -> Caller:
-        digest = _digest(token)
-        if secrets.compare_digest(digest, self._owner_digest):
+        hashed, now = digest(token), time.time()
+        if secrets.compare_digest(hashed, self._owner_digest):
             return self._owner
-        with self._db.transaction() as sql:
-            found = sql.execute(select(TokenRow, UserRow).join(UserRow).where(TokenRow.digest == digest)).first()
+        with self._db.engine.begin() as sql:
+            found = sql.execute(_HOLDER, {"digest": hashed, "now": now}).first()
+            if found and not found.run_id and now - (found.used_at or 0) > USE_NOTED_SECONDS:
+                sql.execute(update(TokenRow).filter_by(digest=hashed).values(used_at=now))
         if not found:
             raise Problem(
                 Code.UNAUTHORIZED,
-                "The token is missing or wrong. Open the link that the server printed, or set REFLEXBOX_TOKEN.",
+                "The token is missing, wrong or no longer valid. "
+                "Run `reflexbox login URL`, open the link that the server printed, or set REFLEXBOX_TOKEN.",
             )
-        row, user = found
-        return Caller(user.id, user.admin and not row.session_id, row.session_id, row.run_id)
+        admin = found.admin and not found.session_id
+        return Caller(found.id, admin, found.session_id, found.run_id, found.name, found.token_id)
+
+    def access(self, caller: Caller, session_id: str, owner_id: str) -> Access | None:
+        """A session's owner never changes, so only a guest costs a query. An agent acts as whoever asked it."""
+        if caller.user_id == owner_id:
+            return "own"
+        if caller.admin:
+            return "manage"
+        if caller.run_id:
+            return "control" if caller.session_id == session_id else None
+        with self._db.engine.connect() as sql:
+            return sql.scalar(select(ShareRow.access).filter_by(session_id=session_id, user_id=caller.user_id))
+
+    def require(self, caller: Caller, session: SessionRow, needed: Access) -> None:
+        """For a session that the caller is known to see."""
+        if needed != "view" and not allows(self.access(caller, session.id, session.owner_id), needed):
+            raise Problem(Code.DENIED, WHO_MAY[needed].format(owner=session.owner.name))
 
     def issue(self, user_id: str, *, session_id: str | None = None, run_id: str | None = None) -> str:
-        token = secrets.token_urlsafe(32)
+        token = new_secret()
         with self._db.transaction() as sql:
-            sql.add(TokenRow(digest=_digest(token), user_id=user_id, session_id=session_id, run_id=run_id))
+            sql.add(TokenRow(digest=digest(token), user_id=user_id, session_id=session_id, run_id=run_id))
         return token
 
     def revoke_run(self, run_id: str) -> None:

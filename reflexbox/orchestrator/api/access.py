@@ -1,6 +1,6 @@
 """What a route asks for to be handed the services, its caller and its session."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Annotated
 
 from fastapi import Depends
@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import Access
 from reflexbox.orchestrator.auth import Caller
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.sessions.session import Session
@@ -39,20 +40,32 @@ async def person(caller: AnyCaller) -> Caller:
 Person = Annotated[Caller, Depends(person)]
 
 
-async def _visible(session_id: str, services: TheServices, caller: AnyCaller) -> Session:
-    return services.sessions.get(caller, session_id)
+async def _admin(caller: Person) -> Caller:
+    if not caller.admin:
+        raise Problem(Code.DENIED, "Only an administrator of the server may do that.")
+    return caller
 
 
-VisibleSession = Annotated[Session, Depends(_visible)]
-"""The session in the path, for any caller that may see it, the agent included."""
+Admin = Annotated[Caller, Depends(_admin)]
 
 
-async def _managed(session: VisibleSession, _: Person) -> Session:
-    return session
+def _session_for(needed: Access) -> Callable[..., Awaitable[Session]]:
+    async def find(session_id: str, services: TheServices, caller: AnyCaller) -> Session:
+        session = services.sessions.get(caller, session_id)
+        services.auth.require(await person(caller), session.row, needed)
+        return session
+
+    return find
 
 
-ManagedSession = Annotated[Session, Depends(_managed)]
-"""The session in the path, for a person who may change it."""
+VisibleSession = Annotated[Session, Depends(_session_for("view"))]
+"""The session in the path, for a person who may see it. The route changes nothing, and starts no app."""
+ControlledSession = Annotated[Session, Depends(_session_for("control"))]
+"""... who may act inside its sandbox, within its grants."""
+ManagedSession = Annotated[Session, Depends(_session_for("manage"))]
+"""... who may change its terms, share it or remove it: its owner, or an administrator."""
+OwnSession = Annotated[Session, Depends(_session_for("own"))]
+"""... who owns it. For whatever reaches the owner's machine, or speaks in their name."""
 
 
 def event_stream(items: AsyncIterator[BaseModel | None]) -> StreamingResponse:

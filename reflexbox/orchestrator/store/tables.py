@@ -4,9 +4,10 @@ import secrets
 import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, String
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, String, false, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from reflexbox.models.people import Shared
 from reflexbox.models.sessions import Grant, Placement, SessionState
 
 
@@ -37,6 +38,11 @@ class UserRow(Table):
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     name: Mapped[str] = mapped_column(unique=True)
     admin: Mapped[bool] = mapped_column(default=False)
+    disabled: Mapped[bool] = mapped_column(default=False, server_default=false())
+    invited: Mapped[bool] = mapped_column(default=True, server_default=true())
+    """Added by an administrator, and so welcome whatever the rules on who may join."""
+    subject: Mapped[str | None] = mapped_column(unique=True, index=True)
+    """The identity provider, and its lasting id for this person."""
 
 
 class TokenRow(Table):
@@ -48,6 +54,30 @@ class TokenRow(Table):
     session_id: Mapped[str | None] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"))
     run_id: Mapped[str | None] = mapped_column(index=True)
     created_at: Mapped[float] = mapped_column(default=time.time)
+    id: Mapped[str] = mapped_column(unique=True, index=True, default=new_id, server_default="")
+    name: Mapped[str] = mapped_column(default="", server_default="")
+    from_sign_in: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Made for one browser or terminal, so signing out there revokes it. A pasted token may be in use elsewhere."""
+    expires_at: Mapped[float | None]
+    used_at: Mapped[float | None]
+
+
+class TicketRow(Table):
+    """Signs one browser in, once. It stands in for a token wherever one would pass through a URL."""
+
+    __tablename__ = "tickets"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    expires_at: Mapped[float]
+    until: Mapped[float]
+    """When the sign-in ends."""
+
+
+class ShareRow(Table):
+    __tablename__ = "shares"
+    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True, index=True)
+    access: Mapped[Shared] = mapped_column(String)
 
 
 class SessionRow(Table):
