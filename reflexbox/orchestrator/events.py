@@ -12,6 +12,7 @@ from reflexbox.orchestrator.auth import Caller
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import EventRow, SessionRow
 
+NEWS = "reflexbox_events"
 PAGE = 200
 QUIET_SECONDS = 15
 
@@ -25,10 +26,20 @@ class Events:
         """Call this on the event loop. Returns the event's number."""
         row = EventRow(session_id=session_id, kind=kind, data=data)
         with self._db.transaction() as sql:
+            if self._db.shared:  # the lock makes events appear in the order of their numbers, or a listener skips some
+                sql.execute(select(func.pg_advisory_xact_lock(func.hashtext(NEWS)), func.pg_notify(NEWS, "")))
             sql.add(row)
+        self._wake()
+        return row.id
+
+    async def hear_others(self) -> None:
+        """Wake this server's listeners when another publishes, for as long as the database stays connected."""
+        async for _ in self._db.notices(NEWS):
+            self._wake()
+
+    def _wake(self) -> None:
         self._published.set()
         self._published = asyncio.Event()
-        return row.id
 
     def newest(self) -> int:
         with self._db.transaction() as sql:

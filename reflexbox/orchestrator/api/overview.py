@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 from pydantic import BaseModel
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import JSON, Text, and_, cast, func, or_, select
 
 from reflexbox.models.runs import Run, RunKind, RunState
 from reflexbox.models.sessions import Event, SessionInfo
@@ -13,6 +13,8 @@ from reflexbox.orchestrator.store.tables import EventRow, SessionRow
 router = APIRouter(tags=["events"])
 
 FEED_EVENTS = 100
+WITHOUT_NUL = cast(func.replace(cast(EventRow.data, Text), r"\u0000", r"\ufffd"), JSON)
+"""PostgreSQL stores JSON that has a NUL in a string, but will not look inside it."""
 
 
 class Overview(BaseModel):
@@ -32,15 +34,16 @@ class Overview(BaseModel):
 @router.get("/overview")
 async def get_overview(services: TheServices, caller: Person) -> Overview:
     # Nothing here awaits, so no event can fall between these readings.
+    data = WITHOUT_NUL if services.db.shared else EventRow.data
     ended = RunRow.state.in_([state for state in RunState if state.ended])
     costs = select(RunRow.session_id, func.sum(RunRow.cost_usd)).join(SessionRow).group_by(RunRow.session_id)
     visible = EventRow.session_id.in_(select(SessionRow.id).where(caller.sees()))
-    crashed = select(EventRow.session_id, func.max(EventRow.data["id"].as_integer())).filter_by(kind="crash")
-    triggered = and_(EventRow.kind == "run", EventRow.data["kind"].as_string() == RunKind.TRIGGERED)
+    crashed = select(EventRow.session_id, func.max(data["id"].as_integer())).filter_by(kind="crash")
+    triggered = and_(EventRow.kind == "run", data["kind"].as_string() == RunKind.TRIGGERED)
     latest = (
         select(func.max(EventRow.id))
         .where(visible, or_(EventRow.kind.in_(["crash", "proof"]), triggered))
-        .group_by(EventRow.session_id, EventRow.kind, EventRow.data["id"].as_string())
+        .group_by(EventRow.session_id, EventRow.kind, data["id"].as_string())
     )
     with services.db.transaction() as sql:
         crashes = {session: last for session, last in sql.execute(crashed.where(visible).group_by(EventRow.session_id))}  # noqa: C416

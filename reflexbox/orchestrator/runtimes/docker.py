@@ -29,7 +29,7 @@ EXEC_HEADER = struct.Struct(">BxxxI")
 STDOUT = 1
 
 
-def _name(sandbox: str) -> str:
+def docker_name(sandbox: str) -> str:
     return f"reflexbox-{sandbox}"
 
 
@@ -87,10 +87,10 @@ class DockerRuntime:
 
     async def sandboxes(self) -> set[str]:
         volumes = await _ask(lambda: self._client.volumes.list(filters=self._filters))
-        return {volume.name.removeprefix(_name("")) for volume in volumes}
+        return {volume.name.removeprefix(docker_name("")) for volume in volumes}
 
     def _start(self, sandbox: str, toolchain: Toolchain, progress: Callable[[str], Any]) -> None:
-        name = _name(sandbox)
+        name = docker_name(sandbox)
         with suppress(NotFound):
             if self._client.containers.get(name).status == "running":
                 return
@@ -121,7 +121,7 @@ class DockerRuntime:
 
     def _exec_relay(self, sandbox: str) -> socket.socket:
         api = self._client.api
-        attached: Any = api.exec_start(api.exec_create(_name(sandbox), RELAY, stdin=True)["Id"], socket=True)
+        attached: Any = api.exec_start(api.exec_create(docker_name(sandbox), RELAY, stdin=True)["Id"], socket=True)
         if not isinstance(attached, socket.SocketIO):
             raise Problem(Code.UNAVAILABLE, "Docker over TLS or SSH is not supported. Run the server beside it.")
         try:
@@ -131,8 +131,8 @@ class DockerRuntime:
 
     def _remove_container(self, sandbox: str) -> None:
         with suppress(NotFound):
-            self._client.api.remove_container(_name(sandbox), force=True)
+            self._client.api.remove_container(docker_name(sandbox), force=True)
 
     def _remove_volume(self, sandbox: str) -> None:
         with suppress(NotFound):
-            self._client.api.remove_volume(_name(sandbox))
+            self._client.api.remove_volume(docker_name(sandbox))

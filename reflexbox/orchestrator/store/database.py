@@ -3,14 +3,15 @@
 Statements are short and indexed, and run on the event loop: no transaction spans an `await`.
 """
 
-from contextlib import AbstractContextManager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Engine, create_engine, event, exc, make_url, orm, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.store.tables import InstallRow, new_id
@@ -20,11 +21,25 @@ def _tune_sqlite(connection: Any, _: object) -> None:
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
 
 
+def _tune_postgres(connection: Any, _: object) -> None:
+    from psycopg.types.string import StrDumperUnknown
+
+    class WithoutNul(StrDumperUnknown):
+        """Apps and models write NUL, which PostgreSQL's text cannot hold."""
+
+        def dump(self, obj: str) -> Any:
+            return super().dump(obj.replace("\0", "\ufffd"))
+
+    connection.adapters.register_dumper(str, WithoutNul)
+
+
 def _engine(url: URL) -> Engine:
     if url.get_backend_name() in ("postgres", "postgresql"):
         # Statements run on the event loop, so none may wait long for a server that has gone.
         patience = {"connect_timeout": "3", "tcp_user_timeout": "5000"}
-        return create_engine(url.set(drivername="postgresql+psycopg", query={**patience, **url.query}))
+        engine = create_engine(url.set(drivername="postgresql+psycopg", query={**patience, **url.query}))
+        event.listen(engine, "connect", _tune_postgres)
+        return engine
     if url.get_backend_name() != "sqlite":
         raise Problem(Code.INVALID, "REFLEXBOX_DATABASE_URL must start with postgresql:// or sqlite://.")
     engine = create_engine(url)
@@ -53,6 +68,24 @@ class Database:
     def transaction(self) -> AbstractContextManager[orm.Session]:
         """Commits when the block ends well. Rows stay readable after it."""
         return self._sessions.begin()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every statement on it sees the same moment."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if self.shared else "BEGIN")
+            yield connection
+
+    async def notices(self, channel: str) -> AsyncIterator[None]:
+        """Yields once it is listening, and then for each of PostgreSQL's NOTIFY."""
+        from psycopg import AsyncConnection
+
+        address = self.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        async with await AsyncConnection.connect(address, autocommit=True, keepalives_idle=10) as connection:
+            await connection.execute(f"LISTEN {channel}")
+            yield
+            async for _ in connection.notifies():
+                yield
 
     def _migrate(self) -> None:
         config = Config()
