@@ -58,6 +58,7 @@ class Services:
     async def running(self) -> AsyncIterator[None]:
         chores = [
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.reconcile)),
+            asyncio.create_task(every(RENEW_SECONDS, self.sessions.hub.pool.reconcile)),
             asyncio.create_task(every(60, self.sessions.sweep)),
             asyncio.create_task(every(1, self.runs.reconcile)),
             asyncio.create_task(every(0.5, self.watches.reconcile)),

@@ -39,6 +39,8 @@ class ServerSettings(Section, Settings):
     """The most processes and threads in a sandbox."""
     container_runtime: str | None = None
     """Docker's `--runtime` for sandboxes, such as `runsc` for gVisor."""
+    warm_sandboxes: int = Field(2, ge=0, le=100)
+    """How many spare sandboxes each server keeps started, of each image in recent use. 0 turns the warm pool off."""
     max_log_mb: int = Field(512, ge=1)
     """A session's log drops its oldest lines past this size."""
     mcp_config: Path | None = None

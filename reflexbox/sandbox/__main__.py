@@ -43,10 +43,14 @@ async def supervise(home: Path, address: str, *mode: str) -> None:
         peer = box.orchestrator = Peer("the orchestrator", serve, dialer=False)
         await peer.run(*over_stream(reader, writer))
         writer.close()
+        if box.patience:
+            await asyncio.sleep(box.patience)
+            if box.patience:  # no other server has claimed it either
+                stopping.set()
 
+    stopping = asyncio.Event()
     await asyncio.start_unix_server(attend, "\0" + address[1:] if address.startswith("@") else address)
     # A container's first process gets only the signals that it handles, so the usual ones cannot end it.
-    stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, stopping.set)
     await stopping.wait()
     await box.app.stop()

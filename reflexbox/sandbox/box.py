@@ -37,6 +37,8 @@ class Box:
             needed.mkdir(parents=True, exist_ok=True)
         sdk.place(folder)
         self.orchestrator: Peer | None = None
+        self.patience: float | None = None
+        """While this is a spare: how long it outlives the stream of the server that made it."""
         self.news = News()
         """Announced whenever the log or the app's state changes."""
         self.journal = Journal(self.state / "events.jsonl")

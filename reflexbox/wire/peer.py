@@ -43,7 +43,7 @@ class Peer:
     def __init__(self, name: str, serve: Serve, *, dialer: bool) -> None:
         self.closed = False
         self._lost = f"The connection to {name} was lost."
-        self._serve = serve
+        self.serve = serve
         self._parity = int(dialer)
         self._numbers = itertools.count(2 + self._parity, 2)
         self._channels: dict[int, Channel] = {}
@@ -138,7 +138,7 @@ class Peer:
 
     async def _answer(self, channel: Channel, method: str, params: dict[str, Any]) -> None:
         try:
-            reply = json_frame(Kind.RESULT, channel.number, await self._serve(channel, method, params))
+            reply = json_frame(Kind.RESULT, channel.number, await self.serve(channel, method, params))
         except Problem as problem:
             reply = json_frame(Kind.ERROR, channel.number, [problem.code, problem.message])
         except Exception as error:

@@ -52,6 +52,7 @@ class Machine:
             "LANG": "C.UTF-8",
             "REFLEXBOX_DATA_DIR": str(self.data),
             "REFLEXBOX_PORT": str(free_port()),
+            "REFLEXBOX_WARM_SANDBOXES": "0",  # spares that no test claims would only take the machine's time
             "ANTHROPIC_API_KEY": "test-key",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{free_port()}",
             **env,

@@ -54,6 +54,7 @@ class Stack:
     def __init__(self, folder, engine):
         self.folder, self.engine = copy_checkout(folder), engine
         self.project, self.port = f"reflexbox-test-{uuid.uuid4().hex[:8]}", free_port()
+        (self.folder / "reflexbox.env").write_text("REFLEXBOX_WARM_SANDBOXES=0\n")
         self._command, self._sandbox_filter = compose_command(), None
         self.env = {name: value for name, value in os.environ.items() if name.startswith("DOCKER_")}
         self.env |= {"PATH": os.environ["PATH"], "HOME": str(folder), "COMPOSE_PROJECT_NAME": self.project}

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import NewSession, Placement
@@ -17,6 +17,7 @@ from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.lifecycle import AWAKE
+from reflexbox.orchestrator.sessions.pool import Pool
 from reflexbox.orchestrator.sessions.session import Hub, Session
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database
@@ -52,9 +53,18 @@ def _passing(sandbox: str) -> bool:
     return bool(found and time.time() < int(found[1]))
 
 
+def _likely_toolchain(sql: orm.Session, row: SessionRow) -> tuple[str, str | None]:
+    """A guess that usually saves a move, and finds the right spare. The supervisor decides once it has the files."""
+    alike = select(SessionRow).filter_by(owner_id=row.owner_id, project=row.project, runtime=row.runtime)
+    last = row.project and sql.scalar(alike.order_by(SessionRow.created_at.desc()).limit(1))
+    if last and last.launch == row.launch:
+        return last.language, last.version
+    return language_of_file(row.launch["entry"] or "") or "base", None
+
+
 class Sessions:
     def __init__(self, settings: ServerSettings, db: Database, events: Events, runtimes: Runtimes) -> None:
-        self.hub = Hub(settings, db, events, runtimes, Leases(db))
+        self.hub = Hub(settings, db, events, runtimes, Leases(db), Pool(settings, db, runtimes))
         self._live: dict[str, Session] = {}
         self._borrowed: set[str] = set()
         """The throwaway forks that this process is using."""
@@ -63,14 +73,9 @@ class Sessions:
     def create(self, caller: Caller, wanted: NewSession, runtime: Placement | None = None) -> Session:
         runtime = runtime or wanted.runtime or self.hub.settings.runtime or "docker"
         self.hub.runtimes[runtime]  # refuses one that is off
-        row = SessionRow(
-            **wanted.model_dump(exclude={"runtime"}),
-            owner_id=caller.user_id,
-            runtime=runtime,
-            # A guess that usually saves a move: the supervisor decides once it has the files.
-            language=language_of_file(wanted.launch.entry or "") or "base",
-        )
+        row = SessionRow(**wanted.model_dump(exclude={"runtime"}), owner_id=caller.user_id, runtime=runtime)
         with self.hub.db.transaction() as sql:
+            row.language, row.version = _likely_toolchain(sql, row)
             sql.add(row)
         session = self.get(caller, row.id)
         session.update()
@@ -140,9 +145,10 @@ class Sessions:
         for runtime in (*self.hub.runtimes.offered.values(), self.hub.runtimes.attached):
             with suppress(Problem):  # a runtime that is down has nothing to sweep
                 existing = await runtime.sandboxes()
+                spares = self.hub.pool.kept()  # first, since a claim moves a sandbox from these to the bound
                 with self.hub.db.transaction() as sql:
                     bound = set(sql.scalars(select(SessionRow.sandbox_id)))
-                for sandbox in existing - bound:
+                for sandbox in existing - spares - bound:
                     if not _passing(sandbox):
                         await runtime.destroy(sandbox)
 
@@ -154,6 +160,7 @@ class Sessions:
         await asyncio.gather(*filter(None, baselines), return_exceptions=True)
         await asyncio.gather(*(session.disconnect() for session in self._live.values()))
         self.hub.leases.release()
+        await self.hub.pool.close()
 
     def _mend(self, session: Session, repair: Callable[[], Awaitable[None]]) -> None:
         """Each repair has its own task, so that one slow sandbox holds up no other."""

@@ -20,6 +20,7 @@ from reflexbox.orchestrator.network.links import preview_link
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.lifecycle import AWAKE, TRANSITIONS, Change
+from reflexbox.orchestrator.sessions.pool import Pool, Recipe
 from reflexbox.orchestrator.sessions.supervisor import Supervisor, validated
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database
@@ -48,6 +49,7 @@ class Hub:
     events: Events
     runtimes: Runtimes
     leases: Leases
+    pool: Pool
     listeners: dict[str, Callable[["Session", dict[str, Any]], None]] = field(default_factory=lambda: {"app": note_app})
     """By the kind of supervisor event."""
     requests: dict[str, Callable[["Session", Channel, dict[str, Any]], Awaitable[Any]]] = field(default_factory=dict)
@@ -204,11 +206,14 @@ class Session:
             # Its build runs as root, on the server's own network.
             raise Problem(Code.DENIED, "--image needs a runtime with containers, and an administrator of the server.")
         self.hub.leases.take(self.id)
+        supervisor = None if self.row.sandbox_id else self.hub.pool.claim(self.row, self.toolchain)
         sandbox = self.row.sandbox_id or new_id()
         self._change("wake", sandbox_id=sandbox, error=None)
         try:
-            await runtime.start(sandbox, self.toolchain, self.progress)
-            supervisor = self._supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
+            if not supervisor:
+                await runtime.start(sandbox, self.toolchain, self.progress)
+                supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
+            self._supervisor, supervisor.peer.serve = supervisor, self._serve
             app = await supervisor.greet(self.hub.settings)
             if self.row.reach and self.row.runtime != "local":  # which shares the machine's network
                 await supervisor.ask(object, "ports.reach", addresses=self.row.reach)
@@ -219,6 +224,7 @@ class Session:
             raise
         self._change("connect", app=app.model_dump())
         self._listening = asyncio.create_task(self._listen(supervisor))
+        self.hub.pool.expect(Recipe(self.row.runtime, self.toolchain))
         return supervisor
 
     async def _halt(self) -> None:

@@ -1,11 +1,22 @@
+import importlib
 from dataclasses import asdict
 from typing import Any
 
 from reflexbox.sandbox.box import Box
 from reflexbox.wire.channel import Channel
 
+FIRST_CALLS = ("workspace", "app", "dependencies", "logs", "shell")
+
+
+async def stand_by(box: Box, channel: Channel, patience: float) -> None:
+    """Be a spare, with what a session's start needs already loaded."""
+    box.patience = patience
+    for name in FIRST_CALLS:
+        importlib.import_module(f"{__package__}.{name}")
+
 
 async def greet(box: Box, channel: Channel, max_log_bytes: int, max_disk_bytes: int) -> dict[str, Any]:
+    box.patience = None
     box.log.max_bytes = max_log_bytes
     box.disk.limit(max_disk_bytes)
     return asdict(box.app.status)
