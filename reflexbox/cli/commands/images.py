@@ -1,19 +1,20 @@
-"""`reflexbox images`: list, build and prune the images that sandboxes run on."""
+"""`reflexbox images`: list, build, push and prune the images that sandboxes run on."""
 
 import click
 
-from reflexbox.images import debian, inventory
+from reflexbox.images import debian, inventory, publishing
 from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.engine import connect
 from reflexbox.images.settings import ImageSettings
+from reflexbox.orchestrator.runtimes.kubernetes.settings import KubernetesSettings
 
 _USUAL = ("python", "node")
 
 
 @click.group("images")
 def command() -> None:
-    """List, build and prune the sandbox images."""
+    """List, build, push and prune the sandbox images."""
 
 
 @command.command()
@@ -37,13 +38,33 @@ def build(bootstrap: bool, languages: tuple[str, ...]) -> None:
     settings = ImageSettings.load()
     client = connect()
     images = Images(client, settings)
-    toolchains = [Toolchain(*language.split("@", 1)) for language in languages or _USUAL]
-    for toolchain in toolchains:
-        images.layer(toolchain)  # Refuses a typing mistake before minutes of building.
+    toolchains = _toolchains(images, languages or _USUAL)
     if bootstrap and not debian.find(client, settings):
         debian.bootstrap(client, settings, _report)
     for toolchain in toolchains:
         click.echo(f"{toolchain}: {images.ensure(toolchain, _report)}")
+
+
+@command.command()
+@click.option("--registry", help="Such as registry.example.com/team. By default REFLEXBOX_KUBERNETES_REGISTRY.")
+@click.option("--image", "own", multiple=True, help="An image of your own, for sessions that name it with --image.")
+@click.argument("languages", nargs=-1, metavar="[LANGUAGE[@VERSION]]...")
+def push(registry: str | None, own: tuple[str, ...], languages: tuple[str, ...]) -> None:
+    """Build images, and push them to the registry that a Kubernetes cluster pulls from.
+
+    LANGUAGE is as for build. The base image, which most sessions start on, is always pushed.
+    """
+    registry = KubernetesSettings.load(kubernetes_registry=registry).kubernetes_registry
+    if not registry:
+        raise click.UsageError("Name the registry, with --registry or REFLEXBOX_KUBERNETES_REGISTRY.")
+    client = connect()
+    images = Images(client, ImageSettings.load())
+    toolchains = _toolchains(images, ("base", *(languages or (() if own else _USUAL))))
+    for toolchain in dict.fromkeys([*toolchains, *(Toolchain(image=name) for name in own)]):
+        tag, name = images.ensure(toolchain, _report), publishing.published_name(toolchain, registry)
+        _report(f"Pushing {name}")
+        publishing.push(client, tag, name)
+        click.echo(f"{toolchain}: {name}")
 
 
 @command.command()
@@ -53,6 +74,13 @@ def prune() -> None:
     stale = inventory.stale(client, Images(client, ImageSettings.load()))
     removed = [tag for tag in stale if inventory.remove(client, tag)]
     click.echo("\n".join(f"Removed {tag}" for tag in removed) or "Nothing to remove.")
+
+
+def _toolchains(images: Images, languages: tuple[str, ...]) -> list[Toolchain]:
+    toolchains = [Toolchain(*language.split("@", 1)) for language in languages]
+    for toolchain in toolchains:
+        images.layer(toolchain)  # Refuses a typing mistake before minutes of building.
+    return toolchains
 
 
 def _report(line: str) -> None:

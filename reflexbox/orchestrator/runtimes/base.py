@@ -8,6 +8,11 @@ from reflexbox.wire.peer import Read, Write
 
 Progress = Callable[[str], None]
 
+# For the runtimes with containers.
+INSTALL_LABEL = "reflexbox.install"
+SUPERVISOR = ["/opt/reflexbox/bin/supervisor", "-I", "-m", "reflexbox.sandbox", "/sandbox", "@supervisor"]
+RELAY = ["socat", "-b", "65536", "-t", "0", "-", "ABSTRACT-CONNECT:supervisor,retry=4000,interval=0.005"]
+
 
 class Stream(NamedTuple):
     read: Read
@@ -21,8 +26,11 @@ class Runtime(Protocol):
     Every method is harmless to repeat, raises only `Problem`, and touches only this install's sandboxes.
     """
 
-    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> None:
-        """Have the supervisor running, creating the sandbox if it is new. One that runs is left alone."""
+    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> str | None:
+        """Have the supervisor running, creating the sandbox if it is new. One that runs is left alone.
+
+        If the place itself had ended the sandbox, and tells why, that is returned once.
+        """
 
     async def connect(self, sandbox: str) -> Stream:
         """Open a stream to a started supervisor. Closing it ends nothing in the sandbox."""

@@ -16,15 +16,12 @@ from reflexbox.images import engine
 from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
-from reflexbox.orchestrator.runtimes.base import Progress, Stream
+from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, SUPERVISOR, Progress, Stream
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.wire.peer import over_stream
 
 T = TypeVar("T")
 
-INSTALL_LABEL = "reflexbox.install"
-SUPERVISOR = ["/opt/reflexbox/bin/supervisor", "-I", "-m", "reflexbox.sandbox", "/sandbox", "@supervisor"]
-RELAY = ["socat", "-b", "65536", "-t", "0", "-", "ABSTRACT-CONNECT:supervisor,retry=4000,interval=0.005"]
 EXEC_HEADER = struct.Struct(">BxxxI")
 STDOUT = 1
 
