@@ -7,7 +7,10 @@ import os
 import re
 import stat
 import tarfile
+import zlib
 from collections.abc import Iterable, Iterator
+from gzip import BadGzipFile
+from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
@@ -20,6 +23,12 @@ Tree = dict[str, str]
 INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 """What a Mac's disk leaves out when it compares names."""
 GIT_FOLDER = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
+MAX_DEPTH = 100
+MAX_HEADER = 2**20
+LONG_HEADERS = b"xXgLK"
+"""The kinds of tar entry that hold the next one's name or attributes."""
+TAR_OVERHEAD = 3072
+"""The most that a tar archive adds to one file."""
 
 
 class Content(NamedTuple):
@@ -93,22 +102,60 @@ def pack(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
     yield buffer.getvalue() + bytes(2 * tarfile.BLOCKSIZE)
 
 
+def open_tar(spool: IO[bytes], max_bytes: int, max_files: int) -> tarfile.TarFile:
+    """`tarfile` reads a header of any size into memory, and a compressed archive can hold a huge one."""
+
+    class Member(tarfile.TarInfo):
+        def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+            if self.type in LONG_HEADERS and not 0 <= self.size <= MAX_HEADER:
+                raise Problem(Code.TOO_LARGE, f"The archive has a header of over {MAX_HEADER >> 20} MiB.")
+            if self.offset > max_bytes + (max_files + 1) * TAR_OVERHEAD:
+                raise _too_large()
+            member: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
+            if member.size < 0:
+                raise tarfile.ReadError("a negative size")
+            return member
+
+    return tarfile.open(fileobj=spool, tarinfo=Member)
+
+
+def _too_large() -> Problem:
+    return Problem(Code.TOO_LARGE, "The project is over REFLEXBOX_MAX_PROJECT_MB or _MAX_PROJECT_FILES.")
+
+
 def unpack(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[str, Content]]:
     """The files and links of a tar archive, plain or compressed, without any `.git`."""
     spool.seek(0)
     try:
-        with tarfile.open(fileobj=spool) as archive:
+        with open_tar(spool, max_bytes, max_files) as archive:
+            holders: dict[str, tarfile.TarInfo] = {}
+            copies: dict[tarfile.TarInfo, list[str]] = {}
             for count, member in enumerate(archive):
-                file = archive.extractfile(member) if member.isfile() or member.islnk() else None
-                max_bytes -= archive.getmember(member.linkname).size if member.islnk() else member.size
-                if max_bytes < 0 or count >= 2 * max_files:  # folders have entries too
-                    raise Problem(Code.TOO_LARGE, "The project is over REFLEXBOX_MAX_PROJECT_MB or _MAX_PROJECT_FILES.")
                 name = PurePosixPath(member.name).as_posix()
-                if in_git(name):
+                holder = holders[PurePosixPath(member.linkname).as_posix()] if member.islnk() else member
+                if holder.isfile() or holder.issym():
+                    holders[name] = holder
+                max_bytes -= holder.size + len(holder.linkname)
+                if max_bytes < 0 or len(holders) > max_files or count >= 2 * max_files:  # folders have entries too
+                    raise _too_large()
+                if in_git(name) or holders.get(name) is not holder:
                     continue
-                if member.issym():
-                    yield check_name(name), Content(SYMLINK, os.fsencode(member.linkname))
-                elif file:
-                    yield check_name(name), Content(file_mode(member.mode), file.read())
-    except (tarfile.TarError, EOFError, KeyError):
+                if name.count("/") >= MAX_DEPTH:
+                    raise Problem(Code.INVALID, f"The archive has a path over {MAX_DEPTH} folders deep.")
+                if member.islnk():
+                    copies.setdefault(holder, []).append(check_name(name))
+                else:
+                    yield check_name(name), _content(archive, member)
+            archive.fileobj.read(MAX_HEADER)  # a compressed archive's checksum is at its very end
+            # Hard links come last and in order, because each step back in a compressed archive starts it over.
+            for holder in sorted(copies, key=lambda each: each.offset):
+                content = _content(archive, holder)
+                yield from ((name, content) for name in copies[holder] if holders[name] is holder)
+    except (tarfile.TarError, EOFError, KeyError, ValueError, RecursionError, zlib.error, LZMAError, BadGzipFile):
         raise Problem(Code.INVALID, "The upload is not a whole tar archive.") from None
+
+
+def _content(archive: tarfile.TarFile, member: tarfile.TarInfo) -> Content:
+    if file := member.isfile() and archive.extractfile(member):
+        return Content(file_mode(member.mode), file.read())
+    return Content(SYMLINK, os.fsencode(member.linkname))

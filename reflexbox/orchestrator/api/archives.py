@@ -14,8 +14,8 @@ from typing import IO
 from reflexbox import ignoring
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings
+from reflexbox.wire.files import MAX_DEPTH, open_tar
 
-MAX_DEPTH = 100
 MAX_LINK_BYTES = 4096
 MAX_RULES_BYTES = 2**20
 DAMAGED = (
@@ -26,6 +26,7 @@ DAMAGED = (
     EOFError,
     OSError,
     ValueError,
+    RecursionError,
     NotImplementedError,
 )
 Members = Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]
@@ -66,8 +67,8 @@ def _zip_name(entry: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/")
 
 
-def _tar_members(upload: IO[bytes]) -> Members:
-    with tarfile.open(fileobj=upload) as archive:
+def _tar_members(upload: IO[bytes], settings: Settings) -> Members:
+    with open_tar(upload, settings.max_project_mb << 20, settings.max_project_files) as archive:
         for member in archive:
             yield member, archive.extractfile(member) if member.isfile() else None
 
@@ -87,7 +88,7 @@ def _unpack(upload: IO[bytes], contents: IO[bytes], settings: Settings) -> dict[
     upload.seek(0)
     found: dict[str, tarfile.TarInfo] = {}
     room = settings.max_project_mb << 20
-    for count, (original, content) in enumerate((_zip_members if zipped else _tar_members)(upload)):
+    for count, (original, content) in enumerate(_zip_members(upload) if zipped else _tar_members(upload, settings)):
         name = _checked(original.name)
         member = tarfile.TarInfo()
         if original.islnk():

@@ -20,6 +20,7 @@ from reflexbox.orchestrator.dependencies.workshop import download, workshop
 from reflexbox.orchestrator.sessions import syncing
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.settings import RuntimeName
+from reflexbox.wire.files import MAX_DEPTH
 
 router = APIRouter(tags=["uploads"])
 
@@ -33,8 +34,8 @@ class Choices(BaseModel):
 
 
 def _shallow(name: str) -> str:
-    if name.count("/") > archives.MAX_DEPTH:
-        raise ValueError(f"is over {archives.MAX_DEPTH} folders deep")
+    if name.count("/") > MAX_DEPTH:
+        raise ValueError(f"is over {MAX_DEPTH} folders deep")
     return name
 
 

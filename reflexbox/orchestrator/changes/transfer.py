@@ -13,12 +13,10 @@ from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.changes.merging import differing, overlaid
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import validated
-from reflexbox.wire.files import Tree, check_name, in_git, pack, unpack
+from reflexbox.wire.files import TAR_OVERHEAD, Tree, check_name, in_git, pack, unpack
 from reflexbox.wire.peer import Peer
 
 TRANSFER_SECONDS = 900
-TAR_OVERHEAD = 3072
-"""The most that a tar archive adds to one file."""
 FINGERPRINT = re.compile(r"(100644|100755|120000) [0-9a-f]{40}")
 
 
