@@ -22,7 +22,8 @@ RUN apt-get update \
     && useradd --uid 1000 --create-home reflexbox \
     && python3 -m venv /opt/venv \
     && pip install --quiet --no-cache-dir --constraint /src/constraints.txt uv \
-    && uv pip install --quiet --constraint /src/constraints.txt --requirement /src/pyproject.toml --extra postgres
+    && uv pip install --quiet --constraint /src/constraints.txt --requirement /src/pyproject.toml \
+        --extra postgres --extra bedrock --extra vertex
 
 COPY . /src/
 RUN uv pip install --quiet --no-deps /src

@@ -9,6 +9,7 @@ from reflexbox.settings import Settings
 from reflexbox.worker.agent import Agent, Stopped, capped
 from reflexbox.worker.lease import Lease, LeaseLost
 from reflexbox.worker.model import Model
+from reflexbox.worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +33,15 @@ def work(run_id: str, token: str, url: str | None = None, access: ModelAccess | 
                 message = f"The worker failed with {type(error).__name__}. Its log has the details."
                 outcome = Outcome(state=RunState.FAILED, error=message)
             lease.finish(outcome)
+            about = {"run": run_id, "session": job.run.session_id, "kind": job.run.kind, "state": outcome.state}
+            log.info("Run %s is %s", run_id, outcome.state, extra=about)
     except LeaseLost as error:
         log.warning("Left run %s to the orchestrator: %s", run_id, error)
 
 
 async def _drive(job: Assignment, lease: Lease, access: ModelAccess) -> Outcome:
     """Race the agent against a cancel and the clock, either of which interrupts a stream or a tool."""
-    model = Model(job.run.model, access.key, access.base_url)
+    model = Model(job.run.model, access.key, access.base_url, WorkerSettings.load().provider)
     agent = Agent(job, lease, model)
     out_of_time = capped(f"{job.run.caps.seconds:g} seconds")
     async with model.client:

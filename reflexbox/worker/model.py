@@ -12,13 +12,8 @@ from anthropic.types import Message
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import Block, Delta, Usage
 from reflexbox.worker.history import guess_tokens
+from reflexbox.worker.providers import PROVIDERS
 
-NO_KEY = (
-    "The agent needs a key: set ANTHROPIC_API_KEY and run the command again (with compose, put it in .env "
-    "and run `docker compose up` again). Claude Code subscribers need none: use Reflexbox over MCP, with "
-    "`claude mcp add reflexbox -- reflexbox --mcp`."
-)
-OVERLOADED = "The Claude API is overloaded. The conversation is saved; ask again in a moment."
 SILENCE_SECONDS = 120  # the API sends pings while it thinks, so a longer silence is a dead connection
 
 
@@ -55,18 +50,14 @@ class Reply:
 
 
 class Model:
-    def __init__(self, name: str, key: str | None, base_url: str) -> None:
-        if not key:
-            raise Problem(Code.UNAUTHORIZED, NO_KEY)
-        if not (key.isascii() and key.isprintable()):
-            raise Problem(Code.UNAUTHORIZED, "ANTHROPIC_API_KEY holds characters that no key has. Copy it again.")
-        self.name = name
+    def __init__(self, name: str, key: str | None, base_url: str, provider: str = "anthropic") -> None:
+        self._provider = PROVIDERS[provider]
+        self.name = self._provider.model_id(name)
         timeout = httpx2.Timeout(SILENCE_SECONDS, connect=10)
         try:
-            httpx2.URL(base_url)
-        except httpx2.InvalidURL as error:
-            raise Problem(Code.INVALID, f"ANTHROPIC_BASE_URL is not a URL: {error}") from None
-        self.client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, timeout=timeout, max_retries=3)
+            self.client = self._provider.connect(key, base_url, timeout=timeout, max_retries=3)
+        except (anthropic.AnthropicError, ValueError, ImportError) as error:
+            raise self._not_set_up(error) from None
 
     async def stream(self, reply: Reply, show: Callable[[Delta], None], **request: Any) -> None:
         """The SDK retries until a stream opens. One that breaks later leaves `reply` with no stop reason."""
@@ -78,6 +69,10 @@ class Model:
                 stream = await stack.enter_async_context(self.client.messages.stream(model=self.name, **request))
             except anthropic.APIError as error:
                 raise self._explain(error) from None
+            except Exception as error:  # each cloud's library has its own errors for credentials that it cannot get
+                if isinstance(self.client, anthropic.AsyncAnthropic):
+                    raise
+                raise self._not_set_up(error) from None
             started = False
             try:
                 async for event in stream:
@@ -94,19 +89,23 @@ class Model:
                 if started:
                     reply.take(stream.current_message_snapshot)
 
+    def _not_set_up(self, error: BaseException) -> Problem:
+        return Problem(Code.UNAUTHORIZED, f"{self._provider.title} is not set up: {' '.join(str(error).split())[:400]}")
+
     def _explain(self, error: anthropic.APIError) -> Exception:
+        title, credentials, address = self._provider[:3]
         if not isinstance(error, anthropic.APIStatusError):
-            where = self.client.base_url.netloc.decode()
-            hint = "Check the network and ANTHROPIC_BASE_URL."
-            return Problem(Code.UNAVAILABLE, f"Cannot reach the Claude API at {where}. {hint}")
+            where = f"{title.replace('The ', 'the ')} at {self.client.base_url.netloc.decode()}"
+            return Problem(Code.UNAVAILABLE, f"Cannot reach {where}. Check the network and {address}.")
         said = " ".join((error.api_message or "no reason given").split())[:300]
         if error.status_code == 413 or "prompt is too long" in said:
             return WindowFull(said)
         if error.status_code == 401:
-            return Problem(Code.UNAUTHORIZED, "The Claude API rejected the key. Check ANTHROPIC_API_KEY.")
+            return Problem(Code.UNAUTHORIZED, f"{title} rejected the key. Check {credentials}.")
         if error.status_code == 404:
-            hint = "Check REFLEXBOX_MODEL and ANTHROPIC_BASE_URL."
-            return Problem(Code.NOT_FOUND, f"The Claude API has no model named {self.name}. {hint}")
+            hint = f"Check REFLEXBOX_MODEL and {address}."
+            return Problem(Code.NOT_FOUND, f"{title} has no model named {self.name}. {hint}")
         if error.status_code == 529 or error.type == "overloaded_error":
-            return Problem(Code.UNAVAILABLE, OVERLOADED)
-        return Problem(Code.UNAVAILABLE, f"The Claude API answered {error.type or error.status_code}: {said}")
+            advice = "The conversation is saved; ask again in a moment."
+            return Problem(Code.UNAVAILABLE, f"{title} is overloaded. {advice}")
+        return Problem(Code.UNAVAILABLE, f"{title} answered {error.type or error.status_code}: {said}")

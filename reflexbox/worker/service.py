@@ -71,7 +71,8 @@ def _slot(redis_url: str, kind: RunKind) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        worker = _Worker([kind.queue], connection=Redis.from_url(redis_url), serializer=JSONSerializer)
+        # A worker that is killed stays on the administrator's list for a minute more than its TTL.
+        worker = _Worker([kind.queue], connection=Redis.from_url(redis_url), serializer=JSONSerializer, worker_ttl=30)
         worker.work(logging_level="WARNING")
     except RedisError as error:
         log.warning("Lost Redis, and will try again: %s", error)

@@ -309,12 +309,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         model = self.server
-        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/token":  # where a Google service account trades its signature for one
+            return self.reply(200, {"access_token": model.key, "expires_in": 3600})
+        request = Request(json.loads(body))
         try:
-            require(self.path.partition("?")[0] == "/v1/messages", "Not found", 404)
-            key = self.headers["x-api-key"] or self.headers.get("Authorization", "").removeprefix("Bearer ")
-            require(key == model.key, "invalid x-api-key", 401)
-            require(self.headers["anthropic-version"], "anthropic-version: header is required")
+            self.admit(request)
             turn = model.accept(request)
         except Rejected as rejection:
             model.rejections.append(str(rejection))
@@ -325,6 +325,23 @@ class Handler(BaseHTTPRequestHandler):
             return self.stream(turn.fault, *model.events(request, turn))
         except ConnectionError:
             return model.hung_up.set()
+
+    def admit(self, request):
+        """Checks a request as the Claude API, Bedrock or Vertex would, and leaves it in the first one's form."""
+        path, given = self.path.partition("?")[0], self.headers.get("Authorization", "")
+        key, version = self.headers["x-api-key"] or given.removeprefix("Bearer "), self.headers["anthropic-version"]
+        if found := re.fullmatch(r"/v1/projects/.+/publishers/anthropic/models/(.+):streamRawPredict", path):
+            require("model" not in request, "model: Extra inputs are not permitted")
+            request["model"], version = found[1], request.pop("anthropic_version", None)
+        elif path == "/anthropic/v1/messages":
+            require(request["model"].startswith("anthropic."), f"model: {request['model']}", 404)
+            request["model"] = request["model"].removeprefix("anthropic.")
+            signed = re.match(r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/[\w-]+/bedrock-mantle/", given)
+            key = signed[1] if signed else key
+        else:
+            require(path == "/v1/messages", "Not found", 404)
+        require(key == self.server.key, "invalid x-api-key", 401)
+        require(version, "anthropic-version: header is required")
 
     def reply(self, status, body):
         data = json.dumps(body).encode()

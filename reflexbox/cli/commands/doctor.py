@@ -16,8 +16,8 @@ from reflexbox.errors import Problem
 from reflexbox.images import debian, engine, inventory
 from reflexbox.images.builder import Images
 from reflexbox.images.settings import ImageSettings
-from reflexbox.models.runs import ModelAccess
 from reflexbox.settings import Settings
+from reflexbox.worker.settings import WorkerSettings
 
 
 class Verdict(StrEnum):
@@ -93,7 +93,10 @@ def _docker(settings: Settings) -> Findings:
 
 
 def _model_key(_: Settings) -> Findings:
-    if ModelAccess.from_environment().key:
+    worker = WorkerSettings.load()
+    if worker.provider != "anthropic":
+        yield Verdict.OK, "Model key", f"None is needed: the model comes from {worker.provider} (not tried)."
+    elif not worker.lacks_key:
         yield Verdict.OK, "Model key", "ANTHROPIC_API_KEY is set (not tried)."
     else:
         advice = "Claude Code subscribers need none: use `reflexbox --mcp`."

@@ -24,7 +24,8 @@ from reflexbox.link.project import project_label
 from reflexbox.models.reviews import SEVERITIES, Agent, Finding, Replay, Review, ReviewSummary
 from reflexbox.review import reports
 from reflexbox.review.planning import tally
-from reflexbox.settings import RuntimeName, Settings, model_access
+from reflexbox.settings import RuntimeName, Settings
+from reflexbox.worker.settings import WorkerSettings
 
 
 def _dollars(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -90,7 +91,7 @@ def command(ctx: click.Context, /, **flags: Any) -> int | None:
 
 
 def _agent(chosen: str, settings: Settings, *, needed: bool) -> str:
-    has_key = settings.url or model_access()["key"]  # a team's server has its own
+    has_key = settings.url or not WorkerSettings.load().lacks_key  # a team's server has its own
     if chosen == "builtin" and needed and not has_key:
         raise Problem(
             Code.UNAUTHORIZED,

@@ -2,7 +2,9 @@
 
 import logging
 import secrets
+import socket
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
@@ -13,6 +15,7 @@ from redis import Redis, RedisError
 from rq.serializers import JSONSerializer
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.admin import WorkerState
 from reflexbox.models.runs import JOB, RunKind
 
 log = logging.getLogger(__name__)
@@ -25,12 +28,17 @@ class Queue(Protocol):
     def waiting(self, kind: RunKind) -> set[str]:
         """The runs that no worker has taken yet. Raises `Problem` when the queue cannot be reached."""
 
+    def workers(self) -> list[WorkerState]:
+        """Raises `Problem` when the queue cannot be reached."""
+
 
 class ThreadQueue:
     """Runs the job in this process. The threads are daemons: a run cut off by an exit is queued again."""
 
     def __init__(self, job: Callable[[str, str], None], slots: dict[RunKind, int]) -> None:
         self._job = job
+        self._slots = slots
+        self._busy = {kind: set[str]() for kind in RunKind}
         self._lines = {kind: SimpleQueue[tuple[str, str]]() for kind in RunKind}
         self._waiting = {kind: set[str]() for kind in RunKind}
         for kind, count in slots.items():
@@ -44,14 +52,20 @@ class ThreadQueue:
     def waiting(self, kind: RunKind) -> set[str]:
         return self._waiting[kind].copy()
 
+    def workers(self) -> list[WorkerState]:
+        host = socket.gethostname()
+        return [WorkerState(host=host, kind=k, slots=n, busy=len(self._busy[k])) for k, n in self._slots.items() if n]
+
     def _slot(self, kind: RunKind) -> None:
         while True:
             run_id, token = self._lines[kind].get()
             self._waiting[kind].discard(run_id)
+            self._busy[kind].add(token)
             try:
                 self._job(run_id, token)
             except Exception:
                 log.exception("The job of run %s failed", run_id)
+            self._busy[kind].discard(token)
 
 
 class RedisQueue:
@@ -77,6 +91,18 @@ class RedisQueue:
     def waiting(self, kind: RunKind) -> set[str]:
         with _reaching_redis():
             return {job_id.rpartition("-")[0] for job_id in self._queues[kind].get_job_ids()}
+
+    def workers(self) -> list[WorkerState]:
+        slots, busy = Counter[tuple[str, RunKind]](), Counter[tuple[str, RunKind]]()
+        with _reaching_redis():
+            for kind, queue in self._queues.items():
+                for worker in rq.Worker.all(queue=queue, serializer=JSONSerializer):
+                    slots[worker.hostname or "", kind] += 1
+                    busy[worker.hostname or "", kind] += worker.get_state() == "busy"
+        return [
+            WorkerState(host=host, kind=kind, slots=n, busy=busy[host, kind])
+            for (host, kind), n in sorted(slots.items())
+        ]
 
 
 @contextmanager

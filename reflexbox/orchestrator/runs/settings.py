@@ -1,5 +1,7 @@
 """The agent's models, caps and prices."""
 
+import re
+
 from pydantic import Field
 
 from reflexbox.models.runs import Caps, Price, RunKind
@@ -23,6 +25,8 @@ PRICES = {
     "claude-sonnet-4-6": _listed(3, 15),
     "claude-haiku-4-5": _listed(1, 5),
 }
+CLOUD_MARKS = re.compile(r"^([\w-]+\.)?anthropic\.|[@-]\d{8}$")
+"""What Bedrock and Vertex add to a model's name."""
 
 
 class AgentSettings(Section):
@@ -48,6 +52,8 @@ class AgentSettings(Section):
     """The size at which a conversation is continued from a summary."""
     prices: dict[str, Price] = Field(default_factory=dict)
     """US dollars per million tokens by model, as `input`, `output`, `cache_write` and `cache_read`."""
+    price_factor: float = Field(1, gt=0)
+    """Multiplies every price: 1.1 for a cloud's regional endpoint, or less for a discount."""
     run_lease_seconds: float = Field(15, ge=2)
     """How long a worker may be silent before its run goes to another."""
 
@@ -61,4 +67,6 @@ class AgentSettings(Section):
     def price(self, model: str) -> Price:
         """A model with no known price is charged as the dearest one, so that it cannot escape a cap."""
         known = PRICES | self.prices
-        return known.get(model) or max(known.values(), key=lambda price: price.output)
+        found = known.get(model) or known.get(CLOUD_MARKS.sub("", model))
+        listed = found or max(known.values(), key=lambda price: price.output)
+        return Price(**{name: usd * self.price_factor for name, usd in listed})

@@ -1,0 +1,58 @@
+"""The places that serve Claude. Each cloud's client finds its own region and credentials, in that cloud's usual way."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import anthropic
+import httpx2
+
+from reflexbox.errors import Code, Problem
+
+Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
+
+NO_KEY = (
+    "The agent needs a key: set ANTHROPIC_API_KEY and run the command again (with compose, put it in .env "
+    "and run `docker compose up` again). Claude Code subscribers need none: use Reflexbox over MCP, with "
+    "`claude mcp add reflexbox -- reflexbox --mcp`."
+)
+DATED_ON_VERTEX = {"claude-haiku-4-5": "claude-haiku-4-5@20251001"}
+
+
+class Provider(NamedTuple):
+    title: str
+    credentials: str
+    address: str
+    """With `credentials`, what an error tells a person to check."""
+    model_id: Callable[[str], str]
+    connect: Callable[..., Client]
+
+
+def _anthropic(key: str | None, base_url: str, **options: Any) -> Client:
+    if not key:
+        raise Problem(Code.UNAUTHORIZED, NO_KEY)
+    if not (key.isascii() and key.isprintable()):
+        raise Problem(Code.UNAUTHORIZED, "ANTHROPIC_API_KEY holds characters that no key has. Copy it again.")
+    try:
+        httpx2.URL(base_url)
+    except httpx2.InvalidURL as error:
+        raise Problem(Code.INVALID, f"ANTHROPIC_BASE_URL is not a URL: {error}") from None
+    return anthropic.AsyncAnthropic(api_key=key, base_url=base_url, **options)
+
+
+PROVIDERS = {
+    "anthropic": Provider("The Claude API", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", str, _anthropic),
+    "bedrock": Provider(
+        "Amazon Bedrock",
+        "the worker's AWS credentials",
+        "AWS_REGION",
+        lambda name: f"anthropic.{name}" if name.startswith("claude-") else name,
+        lambda *_, **options: anthropic.AsyncAnthropicBedrockMantle(**options),
+    ),
+    "vertex": Provider(
+        "Vertex AI",
+        "the worker's Google credentials",
+        "CLOUD_ML_REGION",
+        lambda name: DATED_ON_VERTEX.get(name, name),
+        lambda *_, **options: anthropic.AsyncAnthropicVertex(**options),
+    ),
+}

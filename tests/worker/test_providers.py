@@ -1,0 +1,96 @@
+"""Bedrock and Vertex through the SDK's own clients, with made-up credentials, and the scripted model as both clouds."""
+
+import json
+import os
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from reflexbox.errors import Problem
+from reflexbox.orchestrator.runs.settings import PRICES, AgentSettings
+from reflexbox.worker.model import Model, Reply
+from tests.support.agent import Chat
+from tests.support.machine import free_port
+from tests.support.model import call, say
+
+
+@pytest.fixture
+def clouds(model, tmp_path, monkeypatch):
+    """Variables that name both clouds' credentials outright, and lead every other look-up to a closed loopback port."""
+    pem = rsa.generate_private_key(65537, 2048).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    account = {"type": "service_account", "client_email": "a@example.invalid", "private_key": pem.decode()}
+    (tmp_path / "account.json").write_text(json.dumps(account | {"token_uri": f"{model.url}/token", "project_id": "p"}))
+    nowhere = f"127.0.0.1:{free_port()}"
+    env = {
+        "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": f"{model.url}/anthropic",
+        "AWS_REGION": "us-east-1",
+        "AWS_ACCESS_KEY_ID": model.key,
+        "AWS_SECRET_ACCESS_KEY": "made-up",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "BOTO_CONFIG": os.devnull,
+        "ANTHROPIC_VERTEX_BASE_URL": f"{model.url}/v1",
+        "ANTHROPIC_VERTEX_PROJECT_ID": "p",
+        "CLOUD_ML_REGION": "global",
+        "GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "account.json"),
+        "GCE_METADATA_HOST": nowhere,
+        "GCE_METADATA_IP": nowhere,
+        "https_proxy": f"http://{nowhere}",
+        "no_proxy": "127.0.0.1",
+    }
+    for name in list(os.environ):
+        if name.upper().startswith(("AWS_", "GOOGLE_", "CLOUDSDK_")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    for name, value in (env | {"HOME": str(tmp_path)}).items():
+        monkeypatch.setenv(name, value)
+    return env
+
+
+async def ask(provider, name="claude-sonnet-5-6"):
+    model, reply = Model(name, None, "", provider), Reply()
+    async with model.client:
+        await model.stream(reply, lambda _: None, max_tokens=1000, messages=[{"role": "user", "content": "Hello"}])
+    return reply
+
+
+def test_a_whole_run_on_bedrock_needs_no_anthropic_key(serve, model, clouds):
+    model.play([call("read_file", path="app.py"), say("It prints.")])
+    with Chat(serve(**clouds, REFLEXBOX_PROVIDER="bedrock", ANTHROPIC_API_KEY="").api()) as chat:
+        run = chat.ask("What does it do?")
+    assert (run["state"], run["answer"], run["turns"]) == ("done", "It prints.", 2)
+    assert "hello from the app" in model.requests[1].last
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("provider", "name", "sent"),
+    [
+        ("bedrock", "anthropic.claude-opus-5-5", "claude-opus-5-5"),
+        ("vertex", "claude-sonnet-5-6", "claude-sonnet-5-6"),
+        ("vertex", "claude-haiku-4-5", "claude-haiku-4-5@20251001"),
+    ],
+)
+async def test_each_cloud_gets_its_own_name_for_the_model(model, clouds, provider, name, sent):
+    model.play([say("Hi.")])
+    assert (await ask(provider, name)).text == "Hi."
+    assert model.requests[0]["model"] == sent
+
+
+@pytest.mark.anyio
+async def test_a_cloud_that_is_not_set_up_says_what_is_missing(clouds, monkeypatch, tmp_path):
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "absent.json"))
+    with pytest.raises(Problem, match=r"Vertex AI is not set up: .*absent\.json"):
+        await ask("vertex")
+    monkeypatch.delenv("CLOUD_ML_REGION")
+    with pytest.raises(Problem, match=r"Vertex AI is not set up: .*CLOUD_ML_REGION"):
+        await ask("vertex")
+
+
+@pytest.mark.parametrize(
+    "name", ["anthropic.claude-haiku-4-5", "eu.anthropic.claude-haiku-4-5", "claude-haiku-4-5@20251001"]
+)
+def test_a_clouds_name_for_a_model_has_that_models_price(name):
+    assert AgentSettings.load().price(name) == PRICES["claude-haiku-4-5"]
+    assert AgentSettings.load(price_factor=1.1).price(name).output == pytest.approx(5.5)
