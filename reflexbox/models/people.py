@@ -8,6 +8,7 @@ from reflexbox.models.sessions import Input, Text
 
 Role = Literal["admin", "member"]
 Shared = Literal["view", "control"]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 UserName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\w[\w.@+'-]*$")]
 
 
@@ -35,7 +36,7 @@ class NewToken(Input):
     name: Text = Field(min_length=1, max_length=100)
     days: float | None = Field(None, gt=0, le=3650)
     """How long it lasts. It never outlasts the token with which its own user asked for it."""
-    digest: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
+    digest: Digest | None = None
     """The SHA-256 of a token that `reflexbox login` made up. The secret itself then never passes the browser."""
 
 

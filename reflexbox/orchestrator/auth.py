@@ -21,12 +21,12 @@ WHO_MAY = {
     "manage": "Only {owner}, who owns this session, or an administrator may do that.",
     "own": "Only {owner}, who owns this session, may do that.",
 }
+UNEXPIRED = or_(TokenRow.expires_at.is_(None), TokenRow.expires_at > bindparam("now"))
 _HOLDER = (
     select(UserRow.id, UserRow.name, UserRow.admin, TokenRow.id.label("token_id"))
     .add_columns(TokenRow.session_id, TokenRow.run_id, TokenRow.used_at)
     .join_from(TokenRow, UserRow)
-    .where(TokenRow.digest == bindparam("digest"), ~UserRow.disabled)
-    .where(or_(TokenRow.expires_at.is_(None), TokenRow.expires_at > bindparam("now")))
+    .where(TokenRow.digest == bindparam("digest"), ~UserRow.disabled, UNEXPIRED)
 )
 
 
@@ -96,8 +96,9 @@ class Auth:
 
     def access(self, caller: Caller, session_id: str, owner_id: str) -> Access | None:
         """A session's owner never changes, so only a guest costs a query. An agent acts as whoever asked it."""
-        if caller.user_id == owner_id:
-            return "own"
+        return "own" if caller.user_id == owner_id else self.guest_access(caller, session_id)
+
+    def guest_access(self, caller: Caller, session_id: str) -> Access | None:
         if caller.admin:
             return "manage"
         if caller.run_id:

@@ -80,22 +80,23 @@ async def _people(session: Session) -> Source | None:
 SOURCES: list[Callable[[Session], Awaitable[Source | None]]] = [_people]
 
 
-async def _sources(session: Session) -> list[Source]:
-    return [source for find in SOURCES if (source := await find(session))]
+async def _sources(session: Session, as_owner: bool) -> list[Source]:
+    """The owner's own servers act with the owner's rights, outside the sandbox, so they are never a guest's."""
+    return [source for find in SOURCES if (as_owner or find is not _people) and (source := await find(session))]
 
 
-async def listing(session: Session) -> Listing:
+async def listing(session: Session, as_owner: bool = True) -> Listing:
     whole = Listing()
-    for answer in await asyncio.gather(*(source("outside.list") for source in await _sources(session))):
+    for answer in await asyncio.gather(*(source("outside.list") for source in await _sources(session, as_owner))):
         part = validated(Listing, answer)
         whole.servers += part.servers
         whole.faults += part.faults
     return whole
 
 
-async def send(session: Session, method: str, server: str, **params: Any) -> Any:
+async def send(session: Session, method: str, server: str, as_owner: bool = True, **params: Any) -> Any:
     """Put a call to the source that has this server."""
-    for source in await _sources(session):
+    for source in await _sources(session, as_owner):
         try:
             return await source(method, server=server, **params)
         except Problem as problem:

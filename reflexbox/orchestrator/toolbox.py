@@ -13,10 +13,10 @@ from pydantic import Field, ValidationError, create_model
 from sqlalchemy import insert, update
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.sessions import Grant, Input
+from reflexbox.models.sessions import Access, Grant, Input
 from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import tools
-from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.auth import Caller, allows
 from reflexbox.orchestrator.changes.snapshots import recount_soon
 from reflexbox.orchestrator.rendering import clip
 from reflexbox.orchestrator.sessions.session import Session
@@ -52,6 +52,12 @@ class Call:
         if not self.has(grant):
             raise Problem(Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}.")
 
+    def offered(self) -> list[ToolInfo]:
+        row = self.session.row
+        access = self.services.auth.access(self.caller, row.id, row.owner_id)
+        granted = offered(row.grants, agent=self.by_agent, own_machine=self.own_machine)
+        return [info for info in granted if allows(access, table()[info.name].access)]
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -63,6 +69,8 @@ class Tool:
     open_world: bool
     on_request: bool
     """The built-in agent is offered it only in a run that names it."""
+    access: Access
+    """What its caller needs, in a session that is shared."""
 
     @cached_property
     def arguments(self) -> type[Input]:
@@ -103,11 +111,15 @@ def tool(
     own_machine: bool = False,
     open_world: bool = False,
     on_request: bool = False,
+    access: Access | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare `async def name(call: Call, ...) -> Reply`. Its signature and docstring are what callers see."""
 
     def declare(handler: Handler) -> Handler:
-        _declared[handler.__name__] = Tool(handler, effect, grant, for_agent, own_machine, open_world, on_request)
+        needed = access or ("own" if own_machine else "view" if effect == "view" else "control")
+        _declared[handler.__name__] = Tool(
+            handler, effect, grant, for_agent, own_machine, open_world, on_request, needed
+        )
         return handler
 
     return declare
@@ -141,8 +153,7 @@ def offered(
 async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
     """The one way in: record the call, check it against the grants, run it, and bound its reply."""
     if name not in table():
-        usable = offered(call.session.row.grants, agent=call.by_agent, own_machine=call.own_machine)
-        known = ", ".join(item.name for item in usable)
+        known = ", ".join(item.name for item in call.offered())
         raise Problem(Code.NOT_FOUND, f"There is no tool {name}. This session has: {known}.")
     engine = call.services.db.engine
     with engine.begin() as sql:
@@ -173,6 +184,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
 
 async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
     name = chosen.handler.__name__
+    call.services.auth.require(call.caller, call.session.row, chosen.access)
     if chosen.grant:
         call.need(chosen.grant, name)
     if call.by_agent and not chosen.for_agent:

@@ -6,7 +6,7 @@ from pydantic import Field
 from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Edits, Span, State
 from reflexbox.models.sessions import Input, Text
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator.api.access import ManagedSession, VisibleSession
+from reflexbox.orchestrator.api.access import ControlledSession, ManagedSession, OwnSession, VisibleSession
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
 from reflexbox.orchestrator.sessions import syncing
 
@@ -40,19 +40,19 @@ async def get_patch(
 
 
 @router.post("/changes/apply")
-async def apply_changes(session: ManagedSession, wanted: Apply | None = None) -> Applied:
+async def apply_changes(session: OwnSession, wanted: Apply | None = None) -> Applied:
     """Write the changes into the user's project through its link, all or nothing. A conflict is a 409."""
     return await applying.apply(session, wanted.state if wanted else None)
 
 
 @router.get("/changes/edits")
-async def get_edits(session: ManagedSession) -> Edits:
+async def get_edits(session: OwnSession) -> Edits:
     """For a client that writes the files itself. It checks every `old` first, and reports to `changes/applied`."""
     return await applying.edits(session)
 
 
 @router.post("/changes/applied", status_code=204)
-async def note_applied(session: ManagedSession, span: Span) -> None:
+async def note_applied(session: OwnSession, span: Span) -> None:
     """Move the sync mark past the edits that the client has written."""
     await applying.note_applied(session, span.base, span.state)
 
@@ -65,12 +65,12 @@ async def list_checkpoints(session: VisibleSession) -> list[Checkpoint]:
 
 
 @router.post("/checkpoints", status_code=201)
-async def create_checkpoint(session: ManagedSession, wanted: Named | None = None) -> Checkpoint:
+async def create_checkpoint(session: ControlledSession, wanted: Named | None = None) -> Checkpoint:
     return await checkpoints.create(session, wanted.name if wanted else None)
 
 
 @router.post("/rollback")
-async def roll_back(session: ManagedSession, wanted: Named | None = None) -> Reply:
+async def roll_back(session: ControlledSession, wanted: Named | None = None) -> Reply:
     """As the `rollback` tool, but a person needs no grant."""
     done = await checkpoints.roll_back(session, wanted.name if wanted else None)
     return Reply(text=await checkpoints.tell(session, done), data=done)

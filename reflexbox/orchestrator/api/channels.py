@@ -8,7 +8,7 @@ from fastapi import APIRouter, WebSocket
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Grant
-from reflexbox.orchestrator.api.access import ManagedSession
+from reflexbox.orchestrator.api.access import ControlledSession
 from reflexbox.orchestrator.services import every
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Peer, Read, Write
@@ -38,7 +38,7 @@ def over_websocket(socket: WebSocket) -> tuple[Read, Write]:
 
 
 @router.websocket("/sessions/{session_id}/channels")
-async def serve_channels(socket: WebSocket, session: ManagedSession) -> None:
+async def serve_channels(socket: WebSocket, session: ControlledSession) -> None:
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
         if not (offer := OFFERED.get(method)):
             raise Problem(Code.NOT_FOUND, f"There is no channel {method}.")

@@ -1,11 +1,14 @@
 """News of sessions, pushed."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from reflexbox.orchestrator.api.access import AnyCaller, TheServices, event_stream
+from reflexbox.models.sessions import Event
+from reflexbox.orchestrator.api.access import Person, TheServices, event_stream
+from reflexbox.orchestrator.people.guests import as_seen
 
 router = APIRouter(tags=["events"])
 
@@ -13,7 +16,7 @@ router = APIRouter(tags=["events"])
 @router.get("/events")
 async def follow_events(
     services: TheServices,
-    caller: AnyCaller,
+    caller: Person,
     session: str | None = None,
     after: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
 ) -> StreamingResponse:
@@ -21,4 +24,11 @@ async def follow_events(
     if session:
         services.sessions.get(caller, session)
     start = services.events.newest() if after is None else after
-    return event_stream(services.events.follow(caller, session, start))
+
+    async def news() -> AsyncIterator[Event | None]:
+        async for event in services.events.follow(caller, session, start):
+            if event and event.kind == "session":
+                event = event.model_copy(update={"data": as_seen(services.auth, caller, event.data)})
+            yield event
+
+    return event_stream(news())

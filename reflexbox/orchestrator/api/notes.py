@@ -5,7 +5,7 @@ from pydantic import Field
 
 from reflexbox.models.sessions import Input, Text
 from reflexbox.orchestrator import notes
-from reflexbox.orchestrator.api.access import ManagedSession
+from reflexbox.orchestrator.api.access import OwnSession, VisibleSession
 
 router = APIRouter(prefix="/sessions/{session_id}/note", tags=["agent"])
 
@@ -15,10 +15,10 @@ class Note(Input):
 
 
 @router.get("")
-async def read_note(session: ManagedSession) -> Note:
+async def read_note(session: VisibleSession) -> Note:
     return Note(text=notes.read_note(session))
 
 
 @router.put("", status_code=204)
-async def write_note(session: ManagedSession, note: Note) -> None:
+async def write_note(session: OwnSession, note: Note) -> None:
     notes.write_note(session, note.text)

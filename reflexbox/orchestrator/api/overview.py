@@ -5,8 +5,9 @@ from pydantic import BaseModel
 from sqlalchemy import JSON, Text, and_, cast, func, or_, select
 
 from reflexbox.models.runs import Run, RunKind, RunState
-from reflexbox.models.sessions import Event, SessionInfo
+from reflexbox.models.sessions import Event, SeenSession
 from reflexbox.orchestrator.api.access import Person, TheServices
+from reflexbox.orchestrator.people.guests import seen
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.store.tables import EventRow, SessionRow
 
@@ -20,7 +21,7 @@ WITHOUT_NUL = cast(func.replace(cast(EventRow.data, Text), r"\u0000", r"\ufffd")
 class Overview(BaseModel):
     event: int
     """The newest event that this takes in."""
-    sessions: list[SessionInfo]
+    sessions: list[SeenSession]
     runs: list[Run]
     """The runs that have not ended."""
     spent_usd: dict[str, float]
@@ -53,7 +54,7 @@ async def get_overview(services: TheServices, caller: Person) -> Overview:
         spent = {session: cost for session, cost in sql.execute(costs.where(caller.sees(), ended))}  # noqa: C416
     return Overview(
         event=services.events.newest(),
-        sessions=[session.info() for session in services.sessions.listed(caller)],
+        sessions=[seen(services.auth, caller, session) for session in services.sessions.listed(caller)],
         runs=[Run.model_validate(row) for row in services.runs.where(caller.sees(), ~ended)],
         spent_usd=spent,
         crashes=crashes,

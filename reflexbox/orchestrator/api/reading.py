@@ -10,7 +10,7 @@ from pygments.lexers import get_lexer_for_filename
 from reflexbox.models.logs import LogMatches, LogType
 from reflexbox.models.runs import Entry, Message
 from reflexbox.models.sessions import Input
-from reflexbox.orchestrator.api.access import VisibleSession
+from reflexbox.orchestrator.api.access import Person, VisibleSession
 from reflexbox.orchestrator.highlighting import lexer_for, pieces
 from reflexbox.orchestrator.runs import transcript
 from reflexbox.orchestrator.tools.files import FilePage
@@ -74,7 +74,7 @@ async def search_log(
 
 
 @router.post("/markdown")
-async def render_markdown(markdown: Markdown) -> Rendered:
+async def render_markdown(markdown: Markdown, _: Person) -> Rendered:
     """A reply that is still on its way, rendered as it will be once it is whole."""
     item = await asyncio.to_thread(transcript.item, Entry(kind="reply", run_id="", text=markdown.text))
     return Rendered(html=(item and item.html) or "")

@@ -1,12 +1,17 @@
 """Code reviews. Follow one by the `review` events of its session."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response
 
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay, Resume, Review, ReviewSummary
-from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.models.sessions import Access, Grant
+from reflexbox.orchestrator.api.access import ControlledSession, Person, TheServices
+from reflexbox.orchestrator.auth import Caller
 from reflexbox.orchestrator.reviews.ledger import Ledger
+from reflexbox.orchestrator.services import Services
+from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.review import reports
 from reflexbox.review.sarif import sarif
@@ -21,15 +26,35 @@ async def _review(review_id: str, services: TheServices, caller: Person) -> Ledg
 TheReview = Annotated[Ledger, Depends(_review)]
 
 
+def _review_for(needed: Access) -> Callable[..., Awaitable[Ledger]]:
+    async def find(review: TheReview, services: TheServices, caller: Person) -> Ledger:
+        services.auth.require(caller, review.session.row, needed)
+        return review
+
+    return find
+
+
+ControlledReview = Annotated[Ledger, Depends(_review_for("control"))]
+ManagedReview = Annotated[Ledger, Depends(_review_for("manage"))]
+
+
+def _within_grants(services: Services, caller: Caller, session: Session, grant: Grant) -> None:
+    """Only someone who could give the grant may do without it."""
+    if grant not in session.row.grants:
+        services.auth.require(caller, session.row, "manage")
+
+
 @router.post("/sessions/{session_id}/reviews/plan")
-async def plan_review(services: TheServices, session: ManagedSession, wanted: NewReview) -> Plan:
+async def plan_review(services: TheServices, session: ControlledSession, wanted: NewReview) -> Plan:
     """The profile, the files and a cost estimate. No model is called."""
     return (await services.reviews.plan(session, wanted))[0]
 
 
 @router.post("/sessions/{session_id}/reviews", status_code=201)
-async def start_review(services: TheServices, session: ManagedSession, caller: Person, wanted: NewReview) -> Review:
+async def start_review(services: TheServices, session: ControlledSession, caller: Person, wanted: NewReview) -> Review:
     """Review the workspace as it is now. Returns at once."""
+    if wanted.shell:
+        _within_grants(services, caller, session, "shell")
     return (await services.reviews.start(session, caller, wanted)).review()
 
 
@@ -65,30 +90,36 @@ async def get_summary(review: TheReview) -> Response:
 
 
 @router.post("/reviews/{review_id}/cancel")
-async def cancel_review(services: TheServices, review: TheReview) -> ReviewSummary:
+async def cancel_review(services: TheServices, review: ControlledReview) -> ReviewSummary:
     """Returns once its runs have stopped. What is done is kept."""
     await services.reviews.cancel(review)
     return review.summary()
 
 
 @router.post("/reviews/{review_id}/resume")
-async def resume_review(services: TheServices, review: TheReview, wanted: Resume | None = None) -> ReviewSummary:
+async def resume_review(services: TheServices, review: ControlledReview, wanted: Resume | None = None) -> ReviewSummary:
     """Do the steps that were missed."""
     return services.reviews.resume(review, wanted.budget if wanted else None).summary()
 
 
 @router.post("/reviews/{review_id}/fixes", status_code=202)
-async def fix_findings(services: TheServices, review: TheReview, wanted: NewFixes) -> ReviewSummary:
+async def fix_findings(
+    services: TheServices, review: ControlledReview, caller: Person, wanted: NewFixes
+) -> ReviewSummary:
     """Returns at once. When the review is no longer `fixing`, the kept fixes are among the session's changes."""
+    _within_grants(services, caller, review.session, "write")
     return (await services.reviews.fix(review, wanted)).summary()
 
 
 @router.post("/reviews/{review_id}/findings/{finding}/replay")
-async def replay_finding(services: TheServices, review: TheReview, finding: str, as_reviewed: bool = False) -> Replay:
+async def replay_finding(
+    services: TheServices, review: ControlledReview, caller: Person, finding: str, as_reviewed: bool = False
+) -> Replay:
     """Run the stored reproduction in a fresh sandbox, on the project as it is now or as it was reviewed."""
+    _within_grants(services, caller, review.session, "shell")
     return await services.reviews.replay(review, finding, as_reviewed)
 
 
 @router.delete("/reviews/{review_id}", status_code=204)
-async def remove_review(services: TheServices, review: TheReview) -> None:
+async def remove_review(services: TheServices, review: ManagedReview) -> None:
     await services.reviews.remove(review)

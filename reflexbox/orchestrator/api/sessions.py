@@ -2,8 +2,15 @@
 
 from fastapi import APIRouter, Request
 
-from reflexbox.models.sessions import Input, NewSession, SessionChange, SessionInfo, SyncReport
-from reflexbox.orchestrator.api.access import AnyCaller, ManagedSession, Person, TheServices, VisibleSession
+from reflexbox.models.sessions import Input, NewSession, SeenSession, SessionChange, SessionInfo, SyncReport
+from reflexbox.orchestrator.api.access import (
+    ControlledSession,
+    ManagedSession,
+    Person,
+    TheServices,
+    VisibleSession,
+)
+from reflexbox.orchestrator.people.guests import seen
 from reflexbox.orchestrator.sessions import launching, syncing
 from reflexbox.orchestrator.store.tables import SessionRow
 
@@ -17,10 +24,10 @@ class Stdin(Input):
 
 
 @router.get("")
-async def list_sessions(services: TheServices, caller: AnyCaller, project: str | None = None) -> list[SessionInfo]:
+async def list_sessions(services: TheServices, caller: Person, project: str | None = None) -> list[SeenSession]:
     """Newest first."""
     narrowed = [] if project is None else [SessionRow.project == project]
-    return [session.info() for session in services.sessions.listed(caller, *narrowed)]
+    return [seen(services.auth, caller, session) for session in services.sessions.listed(caller, *narrowed)]
 
 
 @router.post("", status_code=201)
@@ -30,8 +37,8 @@ async def create_session(services: TheServices, caller: Person, wanted: NewSessi
 
 
 @router.get("/{session_id}")
-async def get_session(session: VisibleSession) -> SessionInfo:
-    return session.info()
+async def get_session(services: TheServices, session: VisibleSession, caller: Person) -> SeenSession:
+    return seen(services.auth, caller, session)
 
 
 @router.patch("/{session_id}")
@@ -61,12 +68,12 @@ async def upload_workspace(
 
 
 @router.post("/{session_id}/stdin", status_code=204)
-async def write_stdin(session: ManagedSession, stdin: Stdin) -> None:
+async def write_stdin(session: ControlledSession, stdin: Stdin) -> None:
     await session.ask(int, "app.write", text=stdin.text, end=stdin.end, wait=3600)
 
 
 @router.post("/{session_id}/stop")
-async def stop_session(services: TheServices, session: ManagedSession) -> SessionInfo:
+async def stop_session(services: TheServices, session: ControlledSession) -> SessionInfo:
     """End the app, the agent's runs and the sandbox. The files and logs are kept."""
     services.runs.cancel_all(session)
     await session.stop()

@@ -6,21 +6,21 @@ from fastapi import APIRouter, Body
 
 from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import toolbox
-from reflexbox.orchestrator.api.access import AnyCaller, ManagedSession, Person, TheServices, VisibleSession
+from reflexbox.orchestrator.api.access import Person, TheServices, VisibleSession
 
 router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
 
 
 @router.get("")
-async def list_tools(session: VisibleSession, caller: AnyCaller) -> list[ToolInfo]:
-    """The tools that the session's grants allow."""
-    return toolbox.offered(session.row.grants, agent=caller.run_id is not None, own_machine=not caller.session_id)
+async def list_tools(services: TheServices, session: VisibleSession, caller: Person) -> list[ToolInfo]:
+    """The tools that the session's grants and the caller's access allow."""
+    return toolbox.Call(services, session, caller, own_machine=True).offered()
 
 
 @router.post("/{name}")
 async def call_tool(
     services: TheServices,
-    session: ManagedSession,
+    session: VisibleSession,
     caller: Person,
     name: str,
     arguments: Annotated[dict[str, Any] | None, Body()] = None,

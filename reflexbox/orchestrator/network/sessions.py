@@ -13,6 +13,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.network.links import preview_link
 from reflexbox.orchestrator.network.policy import Policy
 from reflexbox.orchestrator.network.proxy import METHOD, proxy
+from reflexbox.orchestrator.people.guests import has_guests
 from reflexbox.orchestrator.sessions.session import LINK_SECONDS, Hub, Session
 from reflexbox.orchestrator.sessions.supervisor import validated
 from reflexbox.wire.addresses import MAX_PORTS
@@ -64,5 +65,7 @@ async def _announce(session: Session, ports: list[int]) -> None:
     for port in ports:
         link = preview_link(session.hub.settings, session.row, port)
         text = f"Port {port} is open" + (f": {link}" if link else f". --publish {port} brings it to your machine")
+        if link and has_guests(session, "view"):  # they read the log, and the link would give them control
+            text = f"Port {port} is open. The dashboard has its preview link"
         with suppress(Problem):
             await session.running().ask(int, "logs.note", text=text, stream="system")

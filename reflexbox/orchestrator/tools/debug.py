@@ -131,7 +131,7 @@ async def debug_get_call_stack(
     return Reply(text="\n".join(rows) or "This thread has no frames.", data=stack)
 
 
-@tool("view", "debug")
+@tool("view", "debug", access="control")  # reading a value runs its repr, or its getter
 async def debug_get_scope_variables(
     call: Call,
     callFrameId: FrameId = None,

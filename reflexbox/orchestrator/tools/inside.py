@@ -92,7 +92,7 @@ async def evaluate_in_app(
     return Reply(text=found.text, data=found)
 
 
-@tool("view", "eval")
+@tool("view", "eval", access="control")  # it runs in the app
 async def list_app_globals(call: Call, pid: Pid = None) -> Reply:
     """The top-level variables of the app's entry module, which evaluate_in_app can use, with their values in brief."""
     found = await call.session.ask(Globals, "inside.names", pid=pid)

@@ -53,7 +53,7 @@ async def reflexive_self_knowledge(
     return Reply(text="\n".join(shown) or f"The manual has nothing on that. Its pages:\n{_contents()}")
 
 
-@tool("control")
+@tool("control", access="own")  # the note reaches the owner's other sessions
 async def remember(
     call: Call,
     text: Annotated[Text, doc("A short fact, such as how to run the tests.", min_length=1, max_length=MAX_NOTE)],

@@ -4,13 +4,23 @@ import json
 from typing import Annotated, Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.runs import RunKind
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import approvals, outside, rendering
+from reflexbox.orchestrator.people.guests import has_guests
 from reflexbox.orchestrator.sessions.supervisor import validated
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 
 ServerName = Annotated[Text, doc("From list_available_mcp_servers.")]
+
+
+def _as_owner(call: Call) -> bool:
+    """A run that the app or a watch began is the owner's in name only, once a guest can change what the app says."""
+    if call.caller.user_id != call.session.row.owner_id:
+        return False
+    unasked = call.caller.run_id and call.services.runs.get(call.caller.run_id).kind != RunKind.CHAT
+    return not (unasked and has_guests(call.session, "control"))
 
 
 def _describe(server: outside.OutsideServer, *, schemas: bool) -> str:
@@ -30,19 +40,19 @@ def _render(servers: list[outside.OutsideServer]) -> str:
     return f"{brief}\n[Arguments are left out. list_available_mcp_servers with tool_name shows them.]"
 
 
-@tool("view")
+@tool("view", access="control")
 async def list_available_mcp_servers(
     call: Call, tool_name: Annotated[Text | None, doc("Show only the tools with this in their name.")] = None
 ) -> Reply:
     """The user's other MCP servers and the app's own tools. An enabled server is listed with its tools."""
-    found = await outside.listing(call.session)
+    found = await outside.listing(call.session, _as_owner(call))
     for server in found.servers:
         server.tools = [each for each in server.tools if (tool_name or "") in each.name]
     text = _render(found.servers) or "There are none. They are found in .mcp.json files and Claude Code's plugins."
     return Reply(text="\n".join([text, *found.faults]), data=found)
 
 
-@tool("control")
+@tool("control", access="own")
 async def enable_mcp_server(call: Call, server_name: ServerName) -> Reply:
     """Enable an MCP server for this project. It runs outside the sandbox, so a person must agree, once."""
 
@@ -77,7 +87,13 @@ async def call_external_tool(
 ) -> Reply:
     """Call a tool of an enabled MCP server, or one of the app's own. list_available_mcp_servers has their arguments."""
     answer = await outside.send(
-        call.session, "outside.call", server_name, tool=tool_name, arguments=arguments or {}, wait=timeout / 1000
+        call.session,
+        "outside.call",
+        server_name,
+        _as_owner(call),
+        tool=tool_name,
+        arguments=arguments or {},
+        wait=timeout / 1000,
     )
     result = validated(outside.Result, answer)
     if result.is_error:

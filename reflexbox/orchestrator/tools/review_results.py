@@ -49,7 +49,10 @@ def open_step(call: Call, task: str | None, stage: Stage | None = None) -> tuple
         raise Problem(Code.CONFLICT, f"Task {step.id} is not open.")
     if stage not in (None, step.stage):
         raise Problem(Code.INVALID, f"Task {step.id} is handed in with {HAND_IN[step.stage]}.")
-    return call.services.reviews.where(ReviewRow.id == step.review_id)[0], step
+    ledger = call.services.reviews.where(ReviewRow.id == step.review_id)[0]
+    if not call.by_agent:  # the task may be of another session than the call's
+        call.services.auth.require(call.caller, ledger.session.row, "control")
+    return ledger, step
 
 
 @tool("control", on_request=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import Agent, Budget, NewFixes, NewReview, Scope
 from reflexbox.models.runs import as_data
-from reflexbox.models.sessions import ProjectPath, Text
+from reflexbox.models.sessions import Grant, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.reviews.bench import Bench
@@ -54,7 +54,7 @@ async def get_review(
     return await _report(ledger)
 
 
-@tool("view", for_agent=False)
+@tool("view", for_agent=False, access="control")
 async def get_review_task(call: Call, task: Text) -> Reply:
     """What one task of a review asks for. Do each task in a fresh context, such as a subagent's."""
     ledger, step = open_step(call, task)
@@ -79,15 +79,23 @@ async def fix_findings(
 ) -> Reply:
     """Fix a review's findings, each in its own sandbox. Those that pass the checks join the session's changes."""
     wanted = NewFixes(findings=findings, proven_only=proven_only, agent=agent)
-    return await _report(await call.services.reviews.fix(_find(call, review), wanted))
+    return await _report(await call.services.reviews.fix(_controlled(call, review, "write"), wanted))
 
 
 @tool("control", "shell", for_agent=False)
 async def replay_finding(call: Call, finding: Text, review: Named = None) -> Reply:
     """Run a finding's stored reproduction on the project as it is now, in a fresh sandbox."""
-    replay = await call.services.reviews.replay(_find(call, review), finding, as_reviewed=False)
+    replay = await call.services.reviews.replay(_controlled(call, review, "shell"), finding, as_reviewed=False)
     verdict = "REPRODUCED" if replay.reproduced else "NOT REPRODUCED"
     return Reply(text=f"{verdict}: {replay.reason}\n{replay.outcome.output}", data=replay)
+
+
+def _controlled(call: Call, review: str | None, grant: Grant) -> Ledger:
+    """The review may be of another session than the call's, where the caller is only a guest."""
+    ledger = _find(call, review)
+    row = ledger.session.row
+    call.services.auth.require(call.caller, row, "control" if grant in row.grants else "manage")
+    return ledger
 
 
 def _find(call: Call, review: str | None) -> Ledger:
