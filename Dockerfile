@@ -23,7 +23,7 @@ RUN apt-get update \
     && python3 -m venv /opt/venv \
     && pip install --quiet --no-cache-dir --constraint /src/constraints.txt uv \
     && uv pip install --quiet --constraint /src/constraints.txt --requirement /src/pyproject.toml \
-        --extra postgres --extra bedrock --extra vertex
+        --extra postgres --extra kubernetes --extra bedrock --extra vertex
 
 COPY . /src/
 RUN uv pip install --quiet --no-deps /src

@@ -23,7 +23,7 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test lint up constraints reference
+.PHONY: demo test test-kubernetes lint up constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
@@ -34,6 +34,11 @@ test: lint
 	$(call images,python node)
 	$(PYTEST) --ignore tests/web
 	$(PYTEST) tests/web
+
+# Builds and starts a real node in a container, which takes too long for `make test`.
+test-kubernetes: $(VENV)/.developing
+	$(call images,python)
+	CI=true "$(BIN)/pytest" -m cluster tests/orchestrator/test_runtimes.py tests/kubernetes
 
 lint: $(VENV)/.developing
 	"$(BIN)/ruff" check

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from reflexbox.errors import Code, Problem
 from reflexbox.folders import data_folder
 
-RuntimeName = Literal["docker", "local"]
+RuntimeName = Literal["docker", "local", "kubernetes"]
 
 
 def data_dir() -> Path:

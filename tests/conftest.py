@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.cluster import running_cluster
 from tests.support.machine import Machine, free_port
 from tests.support.needs import need
 
@@ -45,6 +46,13 @@ def new_machine(tmp_path_factory):
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """For tests that are marked `cluster`, which only `make test-kubernetes` runs."""
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
 
 
 def starting(machine):

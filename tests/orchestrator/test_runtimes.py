@@ -8,6 +8,7 @@ import pytest
 from reflexbox.errors import Problem
 from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import Launch
+from reflexbox.orchestrator.runtimes import kubernetes
 from reflexbox.orchestrator.runtimes.docker import DockerRuntime
 from reflexbox.orchestrator.runtimes.local import LocalRuntime
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
@@ -18,13 +19,26 @@ from tests.support.needs import need
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture(params=["docker", "local"])
-def install(request, tmp_path):
-    """Makes a runtime, each time for another install."""
+@pytest.fixture(params=["docker", "local", pytest.param("kubernetes", marks=pytest.mark.cluster)])
+def place(request, tmp_path, monkeypatch):
+    limits = ServerSettings.model_construct()
     if request.param == "local":
         return lambda: LocalRuntime(tmp_path / new_id())
+    if request.param == "kubernetes":
+        for name, value in request.getfixturevalue("cluster").env.items():
+            monkeypatch.setenv(name, value)
+        return lambda: kubernetes.load(limits, new_id())
     need("docker")
-    return lambda: DockerRuntime(ServerSettings.model_construct(), new_id())
+    return lambda: DockerRuntime(limits, new_id())
+
+
+@pytest.fixture
+async def install(place):
+    """Makes a runtime, each time for another install."""
+    made = []
+    yield lambda: made.append(place()) or made[-1]
+    for each in made:
+        await each.close()
 
 
 @pytest.fixture

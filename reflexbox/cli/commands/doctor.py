@@ -1,5 +1,6 @@
-"""`reflexbox doctor`: what is missing, and how to get it. It changes nothing."""
+"""`reflexbox doctor`: what is missing, and how to get it. It leaves nothing changed."""
 
+import asyncio
 import os
 import platform
 import shutil
@@ -16,6 +17,9 @@ from reflexbox.errors import Problem
 from reflexbox.images import debian, engine, inventory
 from reflexbox.images.builder import Images
 from reflexbox.images.settings import ImageSettings
+from reflexbox.orchestrator.runtimes import kubernetes
+from reflexbox.orchestrator.runtimes.kubernetes.settings import KubernetesSettings
+from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.settings import Settings
 from reflexbox.worker.settings import WorkerSettings
 
@@ -38,7 +42,7 @@ def command(ctx: click.Context) -> None:
     settings = Settings.load()
     checks: dict[str, Callable[[Settings], Findings]] = {"Python": _python, "git": _git}
     if not settings.url:  # A server elsewhere has its own engine and key.
-        checks |= {"Docker": _docker, "Model key": _model_key}
+        checks |= {"Docker": _docker, "Cluster": _cluster, "Model key": _model_key}
     checks["Server"] = _server
 
     failed = False
@@ -90,6 +94,22 @@ def _docker(settings: Settings) -> Findings:
         else:
             advice = "They are built on first use, or now with `reflexbox images build`."
             yield Verdict.NOTE, "Images", f"None yet. {advice}"
+
+
+def _cluster(settings: Settings) -> Findings:
+    if not kubernetes.is_wanted(settings):
+        return
+    kubernetes.require_client()
+    from reflexbox.orchestrator.runtimes.kubernetes.checks import Finding, examine
+
+    findings = examine(ServerSettings.load(), KubernetesSettings.load())
+
+    async def following() -> Finding | None:
+        return await anext(findings, None)
+
+    with asyncio.Runner() as loop:
+        while found := loop.run(following()):
+            yield {True: Verdict.OK, None: Verdict.NOTE, False: Verdict.FAIL}[found.good], found.subject, found.text
 
 
 def _model_key(_: Settings) -> Findings:

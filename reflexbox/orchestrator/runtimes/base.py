@@ -43,3 +43,6 @@ class Runtime(Protocol):
 
     async def sandboxes(self) -> set[str]:
         """Every sandbox that exists, running or not."""
+
+    async def close(self) -> None:
+        """Let go of any connections. Sandboxes keep running."""

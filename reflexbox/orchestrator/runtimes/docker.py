@@ -86,6 +86,9 @@ class DockerRuntime:
         volumes = await _ask(lambda: self._client.volumes.list(filters=self._filters))
         return {volume.name.removeprefix(docker_name("")) for volume in volumes}
 
+    async def close(self) -> None:
+        pass
+
     def _start(self, sandbox: str, toolchain: Toolchain, progress: Callable[[str], Any]) -> None:
         name = docker_name(sandbox)
         with suppress(NotFound):

@@ -80,6 +80,9 @@ class LocalRuntime:
     async def sandboxes(self) -> set[str]:
         return {home.name for home in self._folder.glob("*")}
 
+    async def close(self) -> None:
+        pass
+
     async def _dial(self, sandbox: str) -> Stream:
         reader, writer = await asyncio.open_unix_connection((self._folder / sandbox / "socket").readlink())
         return Stream(*over_stream(reader, writer), writer.close)

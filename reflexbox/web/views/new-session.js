@@ -6,7 +6,11 @@ import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../pa
 import { button, failure, field, loading, report, spinner, warning } from "../parts/widgets.js";
 import { projectPicker } from "../upload/picker.js";
 
-const RUNTIMES = { docker: "A Docker container", local: "A plain process, with no isolation" };
+const RUNTIMES = {
+  docker: "A Docker container",
+  kubernetes: "A Kubernetes pod",
+  local: "A plain process, with no isolation",
+};
 
 /** A list of steps, of which the last is under way. */
 function progressList() {
