@@ -4,6 +4,7 @@ These are the few that every command reads. Importing pydantic would triple a co
 all others are in subclasses of `sections.Section`.
 """
 
+import json
 import os
 import tomllib
 from pathlib import Path
@@ -13,6 +14,8 @@ from reflexbox.errors import Code, Problem
 from reflexbox.folders import data_folder
 
 RuntimeName = Literal["docker", "local", "kubernetes"]
+
+LOGIN_FILE = "login.json"
 
 
 def data_dir() -> Path:
@@ -42,6 +45,15 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def stored_settings() -> dict[str, Any]:
     return read_toml(data_dir() / "reflexbox.toml")
+
+
+def stored_login() -> dict[str, str]:
+    """The `url` and `token` that `reflexbox login` kept, or nothing."""
+    path = data_dir() / LOGIN_FILE
+    try:
+        return {name: json.loads(read_text(path))[name] for name in ("url", "token")} if path.exists() else {}
+    except (ValueError, KeyError, TypeError):
+        raise Problem(Code.INVALID, f"{path} is damaged. Run `reflexbox logout`, and log in again.") from None
 
 
 def model_access() -> dict[str, str]:
@@ -79,4 +91,6 @@ class Settings:
                 if kind is int and not given[0].isdecimal():
                     raise Problem(Code.INVALID, f"The setting {name} must be a whole number, not {given[0]}.")
                 setattr(settings, name, int(given[0]) if kind is int else given[0])
+        if (login := stored_login()) and (settings.url is None or settings.url.rstrip("/") == login["url"]):
+            settings.url, settings.token = settings.url or login["url"], settings.token or login["token"]
         return settings

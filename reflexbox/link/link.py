@@ -31,6 +31,8 @@ class Link:
     def __init__(self, session: str, orders: Orders) -> None:
         self.session = session
         self.orders = orders
+        self._server = Settings.load().url or ""
+        """A later login to another server must not move this session's link there."""
         self.peer: Peer | None = None
         self._offered: dict[str, str] = {}
         self._outside = Outside(orders.project.root, orders.mcp_configs)
@@ -68,7 +70,7 @@ class Link:
         await self._outside.servers.close()
 
     def _dial(self) -> connect:
-        settings = Settings.load()
+        settings = Settings.load(url=self._server)
         url, token = settings.url, settings.token
         if not url:
             address = local_server.find()
