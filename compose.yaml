@@ -26,6 +26,7 @@ services:
     command: [server, start, --foreground, --host, 0.0.0.0]
     # With no capabilities. The socket's group differs from host to host; its owner does not.
     user: root
+    stop_grace_period: 30s
     environment:
       REFLEXBOX_DATA_DIR: /data
       REFLEXBOX_PORT: "3099"
@@ -57,6 +58,8 @@ services:
     pull_policy: never
     command: [worker]
     user: reflexbox
+    # It finishes the runs that it has. One that takes longer goes on in another worker.
+    stop_grace_period: 2m
     environment:
       REFLEXBOX_URL: http://orchestrator:3099
       # With no value, each is passed on only when it is set.

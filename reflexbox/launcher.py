@@ -4,6 +4,8 @@ import asyncio
 import logging
 import os
 import socket
+import time
+from typing import IO
 
 import uvicorn
 
@@ -17,6 +19,12 @@ from reflexbox.orchestrator.services import Services, every
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.settings import data_dir
 from reflexbox.worker.settings import WorkerSettings
+
+ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -52,7 +60,8 @@ class LocalWorker:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, settings: ServerSettings, exit_when_idle: bool) -> None:
+    def __init__(self, settings: ServerSettings, exit_when_idle: bool, lock: IO[str] | None) -> None:
+        self._lock = lock
         self._token = settings.token or local_server.owner_token()
         self._worker = LocalWorker()
         queue: Queue
@@ -69,27 +78,55 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         settings = self._services.settings
         host, port = self.servers[0].sockets[0].getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self._worker.url = url
-        with local_server.announce(local_server.Address(url=url, token=self._token, pid=os.getpid())):
-            link = local_server.login_link(settings.public_url or url, self._token)
-            print(f"Reflexbox is up. Open {link}", flush=True)
-            watching = asyncio.create_task(every(1, self._leave_if_idle))
-            await super().main_loop()
-            watching.cancel()
+        url = self._worker.url = _url(ANY.get(host, host), port)
+        address = local_server.Address(url=url, token=self._token, pid=os.getpid())
+        announcing = asyncio.create_task(self._announce(address))
+        print(f"Reflexbox is up. Open {local_server.login_link(settings.public_url or url, self._token)}", flush=True)
+        watching = asyncio.create_task(every(1, self._leave_if_done))
+        await super().main_loop()
+        await self._drain()
+        watching.cancel()
+        announcing.cancel()
 
-    async def _leave_if_idle(self) -> None:
+    async def _drain(self) -> None:
+        """Go on serving until no request is changing anything. A second SIGINT ends the wait."""
+        self._services.draining = True
+        deadline = time.monotonic() + self._services.settings.drain_seconds
+        while self._app.state.traffic.working and time.monotonic() < deadline and not (self.force_exit or self.lost):
+            await asyncio.sleep(0.02)
+
+    async def _announce(self, address: local_server.Address) -> None:
+        """Of the servers that share a data folder, commands find one, and then another once that has gone."""
+        while not (lock := self._lock or local_server.try_lock("server.lock")):
+            await asyncio.sleep(1)
+        self._lock = lock
+        with local_server.announce(address):
+            await asyncio.Future()
+
+    @property
+    def lost(self) -> bool:
+        return self._services.leases.lost
+
+    async def _leave_if_done(self) -> None:
         unused = self._app.state.traffic.idle_seconds() > self._services.settings.idle_minutes * 60
-        if self._exit_when_idle and unused and not self._services.sessions.awake():
+        if self.lost or (self._exit_when_idle and unused and not self._services.sessions.awake()):
             self.should_exit = True
 
 
 def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     lock = local_server.try_lock("server.lock")
-    if not lock:
+    shared = (settings.database_url or "").startswith("postgres")
+    if not lock and (exit_when_idle or not shared):
         raise Problem(Code.CONFLICT, f"A server already runs on {data_dir()}. See `reflexbox server status`.")
-    with lock, listen(settings.host, settings.port) as listener:
+    with listen(settings.host, settings.port) as listener:
         settings.port = listener.getsockname()[1]  # 0 asks for any, and preview links need the real one
-        Server(settings, exit_when_idle).run([listener])
+        if shared and not settings.peer_url:
+            settings.peer_url = _url(
+                socket.gethostbyname(socket.gethostname()) if settings.host in ANY else settings.host, settings.port
+            )
+        with local_server.in_turn("start.lock"):  # the first to start makes the tables and the owner's token
+            server = Server(settings, exit_when_idle, lock)
+        server.run([listener])
+    if server.lost:
+        raise Problem(Code.UNAVAILABLE, "Another server took this one's sessions over. Start it again.")

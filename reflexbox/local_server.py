@@ -3,6 +3,8 @@
 import fcntl
 import json
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -37,6 +39,14 @@ def try_lock(name: str) -> IO[str] | None:
         file.close()
         return None
     return file
+
+
+@contextmanager
+def in_turn(name: str) -> Iterator[None]:
+    """Waits until no other process is in this block."""
+    with private_file(name).open("r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def owner_token() -> str:

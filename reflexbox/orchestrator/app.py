@@ -10,6 +10,7 @@ from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
@@ -17,10 +18,12 @@ from starlette.routing import Route
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator import api, toolbox
 from reflexbox.orchestrator.api.access import identify
+from reflexbox.orchestrator.forwarding import Forwarding
 from reflexbox.orchestrator.gate import Gate, Traffic, refusal
 from reflexbox.orchestrator.mcp import McpEndpoint
 from reflexbox.orchestrator.network.previews import Previews
 from reflexbox.orchestrator.services import Services
+from reflexbox.orchestrator.sessions.lease import Elsewhere
 
 WEB = Path(__file__).parents[1] / "web"
 REVALIDATE = {"Cache-Control": "no-cache"}
@@ -44,6 +47,8 @@ class Api(FastAPI):
 
 async def _refuse(_: object, error: Exception) -> JSONResponse:
     match error:
+        case Elsewhere():
+            raise error  # for `Forwarding`
         case Problem():
             return refusal(error)
         case RequestValidationError():
@@ -52,6 +57,8 @@ async def _refuse(_: object, error: Exception) -> JSONResponse:
         case HTTPException():
             code = Code.NOT_FOUND if error.status_code == 404 else Code.INVALID
             return refusal(Problem(code, f"{error.detail}."), error.status_code)
+        case OperationalError():
+            return refusal(Problem(Code.UNAVAILABLE, "The server's database does not answer. Try again."))
         case ClientDisconnect():
             return refusal(Problem(Code.INVALID, "The request was cut short."))
     return refusal(Problem(Code.INTERNAL, "The server failed. Its log has the details."), 500)
@@ -70,7 +77,9 @@ def create_app(services: Services) -> FastAPI:
     app.state.traffic = Traffic()
     app.add_middleware(Gate, settings=services.settings, traffic=app.state.traffic)
     app.add_middleware(Previews, sessions=services.sessions)
-    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    if services.db.shared:
+        app.add_middleware(Forwarding, leases=services.leases)
+    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, OperationalError, Exception):
         app.add_exception_handler(kind, _refuse)
     for found in pkgutil.iter_modules(api.__path__):
         if router := getattr(importlib.import_module(f"{api.__name__}.{found.name}"), "router", None):

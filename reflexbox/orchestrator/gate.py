@@ -43,6 +43,8 @@ class Traffic:
 
     def __init__(self) -> None:
         self.open = 0
+        self.working = 0
+        """The requests that change something. A stream only reads, and its client resumes it."""
         self.last = time.monotonic()
 
     def idle_seconds(self) -> float:
@@ -56,7 +58,14 @@ class Gate:
         self._app = app
         self._traffic = traffic
         self._public = urlsplit(settings.public_url or "")
-        self._hosts = {name.lower() for name in (*settings.allowed_hosts, settings.host)}
+        self._hosts = {
+            name.lower()
+            for name in (
+                *settings.allowed_hosts,
+                settings.host,
+                urlsplit(settings.peer_url or "").hostname or settings.host,
+            )
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -71,11 +80,14 @@ class Gate:
             self._check(scope)
         except Problem as problem:
             return await refusal(problem)(scope, receive, send_safely)
+        working = scope.get("method", "GET") != "GET"
         self._traffic.open += 1
+        self._traffic.working += working
         try:
             return await self._app(scope, receive, send_safely)
         finally:
             self._traffic.open -= 1
+            self._traffic.working -= working
             self._traffic.last = time.monotonic()
 
     def _check(self, scope: Scope) -> None:

@@ -28,6 +28,7 @@ class McpEndpoint:
         found = (
             [sessions.get(caller, named)] if named else sessions.listed(caller, SessionRow.owner_id == caller.user_id)
         )
+        found = list(map(sessions.hold, found[:1]))
 
         # The SDK takes a second to import, and many servers never need it.
         served = await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")

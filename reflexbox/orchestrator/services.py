@@ -44,6 +44,8 @@ class Services:
         self.events = Events(self.db)
         self.runtimes = Runtimes(settings, self.db.install)
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
+        self.leases = self.sessions.hub.leases
+        self.draining = False
         serve_network(self.sessions.hub)
         self.sessions.hub.listeners["crash"] = crashes.publish
         self.sessions.hub.listeners["debug"] = debugging.publish
@@ -60,10 +62,12 @@ class Services:
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.reconcile)),
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.hub.pool.reconcile)),
             asyncio.create_task(every(60, self.sessions.sweep)),
-            asyncio.create_task(every(1, self.runs.reconcile)),
+            asyncio.create_task(every(1, lambda: self.runs.reconcile(self.leases.open_to_us()))),
             asyncio.create_task(every(0.5, self.watches.reconcile)),
             asyncio.create_task(every(2, self.reviews.reconcile)),
         ]
+        if self.db.shared:
+            chores.append(asyncio.create_task(every(1, self.events.hear_others)))
         try:
             yield
         finally:

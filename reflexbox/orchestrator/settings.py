@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StringConstraints
 from pydantic_settings import NoDecode
 
 from reflexbox.sections import Section
@@ -26,7 +26,11 @@ class ServerSettings(Section, Settings):
     preview_domain: str | None = None
     """A domain whose every subdomain leads to this server, for preview links. By default, `localhost`."""
     database_url: str | None = None
-    """A SQLAlchemy URL. By default, SQLite in the data folder."""
+    """A `postgresql://` URL. By default, SQLite in the data folder."""
+    peer_url: Annotated[str, StringConstraints(pattern=r"^http://[^/]+:\d{1,5}$")] | None = None
+    """Where other servers on the same PostgreSQL reach this one. By default, its host's address and its port."""
+    drain_seconds: float = Field(20, ge=0)
+    """How long a server that is told to stop waits for the calls under way."""
     redis_url: str | None = None
     """With it, agent runs go to RQ workers; without it, to threads in the server."""
     memory_mb: int = Field(2048, ge=64)

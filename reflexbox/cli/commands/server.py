@@ -2,12 +2,17 @@ import gc
 import json
 import os
 import signal
+import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 import click
 
 from reflexbox import local_server
 from reflexbox.cli.connect import connect, json_option
+from reflexbox.cli.starting import say
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings
 
@@ -16,7 +21,7 @@ STOP_SECONDS = 30
 
 @click.group()
 def command() -> None:
-    """Start, stop or find the server on this machine."""
+    """Start, stop, find or back up the server on this machine."""
 
 
 @command.command()
@@ -67,3 +72,36 @@ def status(as_json: bool) -> int:
     else:
         click.echo("The server is not running.")
     return 0 if address else 1
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+def backup(file: Path) -> None:
+    """Save the database, the checkpoints and every sandbox's files, while the server runs. FILE - is stdout."""
+    from reflexbox.orchestrator.backup import back_up
+    from reflexbox.orchestrator.settings import ServerSettings
+
+    if file == Path("-"):
+        if sys.stdout.isatty():
+            raise Problem(Code.INVALID, "A terminal would damage the archive. With Compose, use `exec -T`.")
+        return back_up(ServerSettings.load(), sys.stdout.buffer, say)
+    with TemporaryDirectory(dir=file.parent) as folder:  # so that a failure spares an earlier backup
+        part = Path(folder, file.name)
+        part.touch(mode=0o600)
+        with part.open("wb") as out:
+            back_up(ServerSettings.load(), out, say)
+        part.replace(file)
+    return None
+
+
+@command.command()
+@click.argument("file", type=click.File("rb"))
+def restore(file: IO[bytes]) -> None:
+    """Fill a new server from a backup, before it is started. FILE - is stdin."""
+    from reflexbox.orchestrator import backup
+    from reflexbox.orchestrator.settings import ServerSettings
+
+    if not (lock := local_server.try_lock("server.lock")):
+        raise Problem(Code.CONFLICT, "The server is running. Stop it, then restore.")
+    with lock:
+        backup.restore(ServerSettings.load(), file, say)

@@ -15,6 +15,7 @@ from reflexbox.models.sessions import NewSession, Text
 from reflexbox.orchestrator.api.access import Person, TheServices
 from reflexbox.orchestrator.api.channels import over_websocket
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.wire.splice import relay
 
 router = APIRouter()
@@ -54,6 +55,8 @@ async def attach(
     session: str | None = None,
 ) -> None:
     """The first message is `{"session": id}`, which an app that comes back names. `{"refused": why}` ends it all."""
+    for known in services.sessions.where(caller.sees(), SessionRow.id == session):
+        services.sessions.hold(known)  # once accepted, the socket could not be forwarded
     await socket.accept()
     with suppress(WebSocketDisconnect, RuntimeError):  # the app hung up first
         try:

@@ -63,7 +63,7 @@ async def serve_link(socket: WebSocket, services: TheServices, session: ManagedS
 
     await socket.accept()
     peer = session.link = Peer("the link", serve, dialer=False)
-    session.update()
+    session.update(link_connected=True)
     since = services.events.newest()
     watching = asyncio.create_task(until_over())
     try:
@@ -72,6 +72,6 @@ async def serve_link(socket: WebSocket, services: TheServices, session: ManagedS
         watching.cancel()
         if session.link is peer:
             session.link = None
-            session.update()
+            session.update(link_connected=False)
             if session.row.state != "stopped":
                 session.expect_link()

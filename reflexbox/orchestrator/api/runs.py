@@ -40,7 +40,9 @@ async def get_run(services: TheServices, caller: Person, run_id: str) -> Run:
 
 @router.post("/runs/{run_id}/cancel")
 async def cancel_run(services: TheServices, caller: Person, run_id: str) -> Run:
-    return services.runs.cancel(services.runs.get(run_id, caller.sees()))
+    run = services.runs.get(run_id, caller.sees())
+    services.sessions.get(caller, run.session_id)  # its holder may be in the middle of one of the run's calls
+    return services.runs.cancel(run)
 
 
 @router.get("/sessions/{session_id}/conversations")
@@ -66,7 +68,9 @@ async def read_transcript(services: TheServices, caller: Person, conversation_id
 async def _own_run(run_id: str, services: TheServices, caller: AnyCaller) -> RunRow:
     if caller.run_id != run_id:
         raise Problem(Code.NOT_FOUND, f"There is no run {run_id} for this token.")
-    return services.runs.get(run_id)
+    run = services.runs.get(run_id)
+    services.sessions.get(caller, run.session_id)  # only its holder moves a run
+    return run
 
 
 OwnRun = Annotated[RunRow, Depends(_own_run)]

@@ -1,4 +1,4 @@
-"""One HTTP request to a port in a sandbox, with both bodies streamed."""
+"""One HTTP request over an open connection, with both bodies streamed."""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
@@ -8,8 +8,7 @@ from typing import NamedTuple
 import h11
 
 from reflexbox.errors import Code, Problem
-from reflexbox.wire.channel import Channel
-from reflexbox.wire.peer import Peer
+from reflexbox.wire.splice import Duplex
 
 Headers = Sequence[tuple[bytes, bytes]]
 
@@ -23,41 +22,40 @@ class Response(NamedTuple):
 
 @asynccontextmanager
 async def exchange(
-    sandbox: Peer, port: int, method: str, target: bytes, headers: Headers, body: AsyncIterable[bytes]
+    far: Duplex, name: str, method: str, target: bytes, headers: Headers, body: AsyncIterable[bytes]
 ) -> AsyncIterator[Response]:
-    """The headers say how the body is framed. The app may answer before it has read all of it."""
+    """The headers say how the body is framed. The far end may answer before it has read all of it."""
     http = h11.Connection(h11.CLIENT)
     try:
         head = http.send(h11.Request(method=method, target=target, headers=[*headers, (b"Connection", b"close")]))
     except h11.LocalProtocolError as error:
         raise Problem(Code.INVALID, f"That is not a valid request: {error}.") from None
 
-    async def send(channel: Channel) -> None:
+    async def send() -> None:
         with suppress(Problem, h11.LocalProtocolError):  # reading the response meets the same fault, and reports it
-            await channel.send(head)
+            await far.send(head)
             async for data in body:
-                await channel.send(http.send(h11.Data(data)))
-            await channel.send(http.send(h11.EndOfMessage()))
+                await far.send(http.send(h11.Data(data)))
+            await far.send(http.send(h11.EndOfMessage()))
 
-    async def next_event(channel: Channel) -> object:
+    async def next_event() -> object:
         try:
             while (event := http.next_event()) is h11.NEED_DATA:
-                http.receive_data(await channel.receive())
+                http.receive_data(await far.receive())
         except h11.RemoteProtocolError:
-            raise Problem(Code.UNAVAILABLE, f"Port {port} closed early, or does not speak HTTP.") from None
+            raise Problem(Code.UNAVAILABLE, f"{name} closed early, or does not speak HTTP.") from None
         return event
 
-    async def read_body(channel: Channel) -> AsyncIterator[bytes]:
-        while isinstance(event := await next_event(channel), h11.Data):
+    async def read_body() -> AsyncIterator[bytes]:
+        while isinstance(event := await next_event(), h11.Data):
             yield bytes(event.data)
 
-    with sandbox.open("ports.connect", port=port) as channel:
-        sending = asyncio.create_task(send(channel))
-        try:
-            while isinstance(event := await next_event(channel), h11.InformationalResponse):
-                pass
-            if not isinstance(event, h11.Response):
-                raise Problem(Code.UNAVAILABLE, f"Port {port} left HTTP for another protocol.")
-            yield Response(event.status_code, event.reason.decode("latin-1"), event.headers, read_body(channel))
-        finally:
-            sending.cancel()
+    sending = asyncio.create_task(send())
+    try:
+        while isinstance(event := await next_event(), h11.InformationalResponse):
+            pass
+        if not isinstance(event, h11.Response):
+            raise Problem(Code.UNAVAILABLE, f"{name} left HTTP for another protocol.")
+        yield Response(event.status_code, event.reason.decode("latin-1"), event.headers, read_body())
+    finally:
+        sending.cancel()

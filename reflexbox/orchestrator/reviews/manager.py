@@ -39,8 +39,7 @@ class Reviews:
     def __init__(self, sessions: Sessions, runs: Runs) -> None:
         self._sessions, self._runs, self._db = sessions, runs, sessions.hub.db
         self._jobs: dict[str, Job] = {}
-        with self._db.transaction() as sql:  # before the first sweep, which would take their paid-for runs too
-            sessions.borrow(filter(None, sql.scalars(select(StepRow.fork_id))))
+        sessions.in_use.append(SessionRow.id.in_(select(StepRow.fork_id).where(StepRow.fork_id.is_not(None))))
 
     async def plan(self, session: Session, wanted: NewReview) -> tuple[Plan, str]:
         """With the state of the files that it is for."""
@@ -76,6 +75,7 @@ class Reviews:
 
     def get(self, caller: Caller, review_id: str) -> Ledger:
         if found := self.where(caller.sees(), ReviewRow.id == review_id):
+            self._sessions.hold(found[0].session)
             return found[0]
         raise Problem(Code.NOT_FOUND, f"There is no review {review_id}.")
 
@@ -166,7 +166,7 @@ class Reviews:
 
     def _drive(self, ledger: Ledger) -> None:
         if ledger.id not in self._jobs or self._jobs[ledger.id].task.done():
-            self._sessions.hub.leases.take(ledger.session.id)
+            self._sessions.hold(ledger.session)
             crew = Crew(self._sessions, self._runs, ledger)
             fixer = Fixer(crew) if ledger.row.work == "fixing" else None
             self._jobs[ledger.id] = Job(crew, fixer, asyncio.create_task(self._see_through(crew, fixer)))

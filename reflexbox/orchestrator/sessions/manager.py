@@ -4,11 +4,11 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, orm, select
+from sqlalchemy import ColumnElement, delete, or_, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import NewSession, Placement
@@ -34,7 +34,7 @@ OWN = {
     "preview_key",
     "event_cursor",
     "holder",
-    "lease_until",
+    "link_connected",
     "forked_from",
     "created_at",
 }
@@ -64,8 +64,12 @@ def _likely_toolchain(sql: orm.Session, row: SessionRow) -> tuple[str, str | Non
 
 class Sessions:
     def __init__(self, settings: ServerSettings, db: Database, events: Events, runtimes: Runtimes) -> None:
-        self.hub = Hub(settings, db, events, runtimes, Leases(db), Pool(settings, db, runtimes))
+        self.hub = Hub(
+            settings, db, events, runtimes, Leases(db, settings.peer_url or ""), Pool(settings, db, runtimes)
+        )
         self._live: dict[str, Session] = {}
+        self.in_use: list[ColumnElement[bool]] = []
+        """Conditions on the throwaway forks that outlive a server."""
         self._borrowed: set[str] = set()
         """The throwaway forks that this process is using."""
         self._mending: dict[str, asyncio.Task[None]] = {}
@@ -89,28 +93,42 @@ class Sessions:
             sql.add(row)
         if row.throwaway:
             self._borrowed.add(row.id)
-        return self.where(SessionRow.id == row.id)[0]
+        return self.hold(self.where(SessionRow.id == row.id)[0])
 
-    def borrow(self, forks: Iterable[str]) -> None:
-        """Keep throwaway forks from before a restart out of the sweep."""
-        self._borrowed.update(forks)
+    def hold(self, session: Session) -> Session:
+        """Make this server the one that acts on the session. Raises `Elsewhere` if another is."""
+        if session.id not in self.hub.leases.held:
+            if session.row.throwaway:  # it is driven from its original's server
+                for original in self.where(SessionRow.id == session.row.forked_from):
+                    self.hold(original)
+            self.hub.leases.take(session.id)
+            with self.hub.db.transaction() as sql:
+                session.row = sql.get_one(SessionRow, session.id)
+                session.row.link_connected = False
+            session.used_at = time.monotonic()
+            session.expect_link()
+        return session
 
     def listed(self, caller: Caller, *conditions: ColumnElement[bool]) -> list[Session]:
         return self.where(caller.sees(), ~SessionRow.throwaway, *conditions)
 
     def get(self, caller: Caller, session_id: str) -> Session:
         if found := self.where(caller.sees(), SessionRow.id == session_id):
-            return found[0]
+            return self.hold(found[0])
         raise Problem(Code.NOT_FOUND, f"There is no session {session_id}. `reflexbox ls` lists them.")
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Session]:
-        """Newest first."""
+        """Newest first. Only to read, until `hold` has passed them."""
         query = select(SessionRow.id).where(*conditions).order_by(SessionRow.created_at.desc())
         with self.hub.db.transaction() as sql:
             found = sql.scalars(query).all()
-            for session_id in found:
-                if session_id not in self._live:
-                    self._live[session_id] = Session(self.hub, sql.get_one(SessionRow, session_id))
+            if not self.hub.leases.held.issuperset(found):  # another server may have changed those
+                rows = {row.id: row for row in sql.scalars(query.with_only_columns(SessionRow))}
+                found = list(rows)
+                for session_id in rows.keys() - self.hub.leases.held:
+                    if session_id not in self._live:
+                        self._live[session_id] = Session(self.hub, rows[session_id])
+                    self._live[session_id].row = rows[session_id]
         return [self._live[session_id] for session_id in found]
 
     def awake(self) -> list[Session]:
@@ -122,13 +140,18 @@ class Sessions:
         with self.hub.db.transaction() as sql:
             sql.execute(delete(SessionRow).filter_by(id=session.id))
         self._live.pop(session.id, None)
+        self.hub.leases.held.discard(session.id)
         self.hub.events.forget(session.id)
 
     async def reconcile(self) -> None:
         """Keep the leases, reconnect what should be awake, and stop what has been idle for long."""
         self.hub.leases.renew()
         stale = time.monotonic() - self.hub.settings.idle_minutes * 60
-        for session in self.awake():
+        for session in self.where(SessionRow.state.in_(AWAKE), self.hub.leases.open_to_us()):
+            try:
+                self.hold(session)
+            except Problem:  # another server was quicker
+                continue
             if not session.connected:
                 self._mend(session, session.reconnect)
             elif session.app.alive:
@@ -138,10 +161,14 @@ class Sessions:
 
     async def sweep(self) -> None:
         """Remove the throwaway forks that a crash left, and this install's sandboxes that no session is bound to."""
-        for session in self.where(SessionRow.throwaway.is_(True), SessionRow.id.not_in(self._borrowed)):
+        for session in self.where(
+            SessionRow.throwaway.is_(True), ~or_(SessionRow.id.in_(self._borrowed), *self.in_use)
+        ):
             with suppress(Problem):  # another server is using it
-                self.hub.leases.take(session.id)
-                await self.remove(session)
+                await self.remove(self.hold(session))
+        with self.hub.db.transaction() as sql:
+            for removed_elsewhere in self._live.keys() - sql.scalars(select(SessionRow.id)):
+                del self._live[removed_elsewhere]
         for runtime in (*self.hub.runtimes.offered.values(), self.hub.runtimes.attached):
             with suppress(Problem):  # a runtime that is down has nothing to sweep
                 existing = await runtime.sandboxes()

@@ -97,7 +97,7 @@ class Session:
         return self._supervisor is not None and not self._supervisor.peer.closed
 
     def info(self) -> SessionInfo:
-        derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": bool(self.link)}
+        derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": self.row.link_connected}
         ports = self.row.ports if self.row.state == "ready" else []
         derived["ports"] = [
             {"port": port, "preview": preview_link(self.hub.settings, self.row, port)} for port in ports

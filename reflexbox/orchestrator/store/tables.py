@@ -109,7 +109,8 @@ class SessionRow(Table):
     """A fork for the product's own use, which no listing shows."""
     pending_changes: Mapped[int] = mapped_column(default=0)
     holder: Mapped[str | None]
-    lease_until: Mapped[float] = mapped_column(default=0)
+    """The server that last took the session."""
+    link_connected: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
 
     owner: Mapped[UserRow] = relationship(lazy="joined")

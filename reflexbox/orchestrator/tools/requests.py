@@ -124,14 +124,15 @@ async def _fetch(
 
     encoded = [(name.encode(errors="replace"), value.encode(errors="replace")) for name, value in headers.items()]
     sandbox, kept = (await session.supervisor()).peer, bytearray()
-    async with exchange(sandbox, port, method, target.encode(), encoded, upload()) as response:
-        answer.status, answer.reason = response.status, response.reason
-        answer.headers = [(name.decode(), value.decode(errors="replace")) for name, value in response.headers]
-        async for data in response.body:
-            kept += data
-            answer.body, answer.size = kept[:KEPT_BYTES].decode(errors="replace"), len(kept)
-            if len(kept) > KEPT_BYTES:
-                return
+    with sandbox.open("ports.connect", port=port) as far:
+        async with exchange(far, f"Port {port}", method, target.encode(), encoded, upload()) as response:
+            answer.status, answer.reason = response.status, response.reason
+            answer.headers = [(name.decode(), value.decode(errors="replace")) for name, value in response.headers]
+            async for data in response.body:
+                kept += data
+                answer.body, answer.size = kept[:KEPT_BYTES].decode(errors="replace"), len(kept)
+                if len(kept) > KEPT_BYTES:
+                    return
     answer.complete = True
 
 
