@@ -11,16 +11,16 @@ APP = "print('hello from the app')\n"
 class Chat:
     """A fresh session with one small file, and ways to talk to its agent."""
 
-    def __init__(self, client, grants=("write", "shell")):
+    def __init__(self, client, grants=("write", "shell"), app=APP, runtime="local"):
         self.client = client
-        wanted = {"runtime": "local", "grants": grants, "launch": {"entry": "app.py"}}
+        wanted = {"runtime": runtime, "grants": grants, "launch": {"entry": "app.py"}}
         self.id = client.post("/sessions", wanted)["id"]
         self.path = f"/sessions/{self.id}"
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             member = tarfile.TarInfo("app.py")
-            member.size = len(APP)
-            tar.addfile(member, io.BytesIO(APP.encode()))
+            member.size = len(app)
+            tar.addfile(member, io.BytesIO(app.encode()))
         client.request("PUT", f"{self.path}/workspace", content=archive.getvalue())
 
     def __enter__(self):

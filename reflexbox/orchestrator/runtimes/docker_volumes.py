@@ -14,8 +14,8 @@ from reflexbox.images import engine
 from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
-from reflexbox.orchestrator.runtimes.base import Progress
-from reflexbox.orchestrator.runtimes.docker import INSTALL_LABEL, docker_name
+from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, Progress
+from reflexbox.orchestrator.runtimes.docker import docker_name
 
 
 class Volumes:
