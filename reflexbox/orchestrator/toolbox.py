@@ -164,7 +164,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
                 "user_id": call.caller.user_id,
                 "run_id": call.caller.run_id,
                 "name": name,
-                "arguments": clip(json.dumps(arguments), 2000),
+                "arguments": clip(json.dumps(call.session.row.mask.data(arguments)), 2000),
             },
         )
     outcome: str | None = None

@@ -5,7 +5,8 @@ from sqlalchemy import text
 
 import reflexbox.orchestrator.app
 import reflexbox.orchestrator.approvals
-import reflexbox.orchestrator.changes.tables  # noqa: F401 (these declare every table)
+import reflexbox.orchestrator.changes.tables
+import reflexbox.orchestrator.policy.spending  # noqa: F401
 from reflexbox.errors import Problem
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.tables import Table

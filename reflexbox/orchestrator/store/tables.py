@@ -9,6 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from reflexbox.models.people import Shared
 from reflexbox.models.sessions import Grant, Placement, SessionState
+from reflexbox.orchestrator.masking import Mask, mask_for
 
 
 def new_id() -> str:
@@ -91,6 +92,8 @@ class SessionRow(Table):
     grants: Mapped[list[Grant]] = mapped_column(JSON)
     launch: Mapped[dict[str, Any]]
     env: Mapped[dict[str, Any]]
+    former_env: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    """The names and values that were replaced, which stay masked."""
     linked: Mapped[bool]
     runtime: Mapped[Placement] = mapped_column(String)
     sandbox_id: Mapped[str | None] = mapped_column(unique=True)
@@ -108,12 +111,17 @@ class SessionRow(Table):
     throwaway: Mapped[bool] = mapped_column(default=False)
     """A fork for the product's own use, which no listing shows."""
     pending_changes: Mapped[int] = mapped_column(default=0)
+    expires_at: Mapped[float | None]
     holder: Mapped[str | None]
     """The server that last took the session."""
     link_connected: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
 
     owner: Mapped[UserRow] = relationship(lazy="joined")
+
+    @property
+    def mask(self) -> Mask:
+        return mask_for(self.env, self.former_env)
 
 
 class EventRow(Table):
@@ -128,15 +136,22 @@ class EventRow(Table):
     data: Mapped[dict[str, Any]]
 
 
-class ToolCallRow(Table):
-    """Written before the call runs, so one with no outcome may or may not have taken effect."""
+class AuditRow(Table):
+    """Tied to no session or user, so that it outlives both.
 
-    __tablename__ = "tool_calls"
+    A tool call is written before it runs, so one with no outcome may or may not have taken effect.
+    """
+
+    __tablename__ = "audit"
     id: Mapped[int] = mapped_column(primary_key=True)
-    session_id: Mapped[str] = mapped_column(index=True)
-    user_id: Mapped[str]
-    run_id: Mapped[str | None]
     time: Mapped[float] = mapped_column(default=time.time)
+    user_id: Mapped[str | None]
+    session_id: Mapped[str | None] = mapped_column(index=True)
+    run_id: Mapped[str | None]
+    action: Mapped[str] = mapped_column(server_default="tool")
     name: Mapped[str]
     arguments: Mapped[str]
     outcome: Mapped[str | None]
+
+
+ToolCallRow = AuditRow

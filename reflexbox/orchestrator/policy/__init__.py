@@ -1,0 +1,1 @@
+"""What the operator allows: the terms of members' sessions, quotas, expiry and rates."""
