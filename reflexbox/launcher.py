@@ -12,7 +12,7 @@ import uvicorn
 from reflexbox import local_server
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import ModelAccess
-from reflexbox.orchestrator.api.access import Person
+from reflexbox.orchestrator.api.access import Admin
 from reflexbox.orchestrator.app import create_app
 from reflexbox.orchestrator.runs.queue import Queue, RedisQueue, ThreadQueue
 from reflexbox.orchestrator.services import Services, every
@@ -53,9 +53,7 @@ class LocalWorker:
 
         work(run_id, token, self.url, self._access)
 
-    async def take_key(self, caller: Person, access: ModelAccess) -> None:
-        if not caller.admin:
-            raise Problem(Code.DENIED, "Only the server's owner may set its model key.")
+    async def take_key(self, _: Admin, access: ModelAccess) -> None:
         self._access = access
 
 

@@ -16,7 +16,7 @@ START_SECONDS = 60
 
 
 def connect(settings: Settings | None = None) -> Client:
-    """The server at REFLEXBOX_URL, or else the local one, which is started if it is not running."""
+    """The server of REFLEXBOX_URL or of `reflexbox login`, or else the local one, which is started if need be."""
     settings = settings or Settings.load()
     if settings.url:
         return Client(settings.url, settings.token or "")
@@ -45,8 +45,20 @@ def start_server(settings: Settings) -> local_server.Address:
     raise Problem(Code.TIMEOUT, f"The server did not start in {START_SECONDS} s. See {log}.")
 
 
+def session_link(client: Client, session: str) -> str:
+    """A link that signs in and opens the session.
+
+    On a shared server people paste links to each other, so there it holds a one-time ticket, or nothing.
+    """
+    if (address := local_server.find()) and (address.url, address.token) == (client.url, client.token):
+        return local_server.login_link(client.url, client.token, session)
+    if ticket := client.post("/tickets")["ticket"]:
+        return local_server.login_link(client.url, ticket, session)
+    return f"{client.url}/#/sessions/{session}"
+
+
 def find_session(client: Client, name: str | None) -> str:
-    """The id of the session whose id starts with `name`; without a name, of this project's newest."""
+    """The id of the session whose id starts with `name`; without a name, of your newest in this project."""
     sessions = client.get("/sessions")
     if name:
         found: list[str] = [session["id"] for session in sessions if session["id"].startswith(name)]
@@ -57,7 +69,7 @@ def find_session(client: Client, name: str | None) -> str:
     here = Path.cwd()
     around = {project_label(folder) for folder in here.parents if not is_too_wide(folder)}
     below = project_label(find_root(here)).rstrip("/") + "/"
-    for session in sessions:
+    for session in (each for each in sessions if each["access"] == "own"):
         if session["project"] in around or f"{session['project']}/".startswith(below):
             return str(session["id"])
     raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 
 import click
 
-from reflexbox import local_server
+from reflexbox.cli.connect import session_link
 from reflexbox.cli.options import Request
 from reflexbox.client import Client
 from reflexbox.errors import Problem
@@ -31,8 +32,12 @@ class Start:
         self.session: str = created["id"]
         if created["runtime"] == "local":  # the app is on this machine's ports already, and needs its own
             request.orders.publish = [(outer, inner) for outer, inner in request.orders.publish if outer != inner]
-        self.url = local_server.login_link(client.url, client.token, self.session)
         request.orders.save(self.session)
+
+    @cached_property
+    def url(self) -> str:
+        """Made when it is first shown, since a build may take longer than a ticket lasts."""
+        return session_link(self._client, self.session)
 
     def report(self, progress: Callable[[str], None]) -> None:
         """Pass on the news of image builds and installs from now on."""

@@ -22,6 +22,7 @@ from reflexbox.orchestrator.forwarding import Forwarding
 from reflexbox.orchestrator.gate import Gate, Traffic, refusal
 from reflexbox.orchestrator.mcp import McpEndpoint
 from reflexbox.orchestrator.network.previews import Previews
+from reflexbox.orchestrator.people.permits import Usher
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.sessions.lease import Elsewhere
 
@@ -77,13 +78,17 @@ def create_app(services: Services) -> FastAPI:
     app.state.traffic = Traffic()
     app.add_middleware(Gate, settings=services.settings, traffic=app.state.traffic)
     app.add_middleware(Previews, sessions=services.sessions)
+    app.add_middleware(Usher, permits=services.people.permits)
     if services.db.shared:
         app.add_middleware(Forwarding, leases=services.leases)
     for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, OperationalError, Exception):
         app.add_exception_handler(kind, _refuse)
     for found in pkgutil.iter_modules(api.__path__):
-        if router := getattr(importlib.import_module(f"{api.__name__}.{found.name}"), "router", None):
+        module = importlib.import_module(f"{api.__name__}.{found.name}")
+        if router := getattr(module, "router", None):
             app.include_router(router, prefix="/api/v1", dependencies=[Depends(identify)])
+        if public := getattr(module, "public", None):
+            app.include_router(public, prefix="/api/v1")
     toolbox.table()  # a feature may listen for events before its first tool is called
     app.router.routes.append(Route("/mcp", McpEndpoint(services)))
 

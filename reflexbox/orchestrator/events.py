@@ -15,6 +15,14 @@ from reflexbox.orchestrator.store.tables import EventRow, SessionRow
 NEWS = "reflexbox_events"
 PAGE = 200
 QUIET_SECONDS = 15
+PARTINGS = ("removed", "unshared")
+"""They are for people who no longer see the session, so each names its `users`."""
+
+
+def _concerns(caller: Caller, parting: EventRow) -> bool:
+    if caller.session_id or caller.admin:
+        return parting.kind == "removed" and caller.session_id in (None, parting.session_id)
+    return caller.user_id in parting.data.get("users", [])
 
 
 class Events:
@@ -45,15 +53,16 @@ class Events:
         with self._db.transaction() as sql:
             return sql.scalar(select(func.max(EventRow.id))) or 0
 
-    def forget(self, session_id: str) -> None:
+    def forget(self, session_id: str, users: list[str]) -> None:
+        """Tell the users who could see the session that it is gone."""
         with self._db.transaction() as sql:
             sql.execute(delete(EventRow).filter_by(session_id=session_id))
-        self.publish(session_id, "removed", {})
+        self.publish(session_id, "removed", {"users": users})
 
     async def follow(self, caller: Caller, session_id: str | None, after: int) -> AsyncIterator[Event | None]:
         """Events after number `after`, for ever, with a None for each long silence."""
         visible = EventRow.session_id.in_(select(SessionRow.id).where(caller.sees()))
-        query = select(EventRow).where(or_(visible, EventRow.kind == "removed")).order_by(EventRow.id)
+        query = select(EventRow).where(or_(visible, EventRow.kind.in_(PARTINGS))).order_by(EventRow.id)
         if session_id:
             query = query.where(EventRow.session_id == session_id)
         while True:
@@ -62,7 +71,10 @@ class Events:
                 rows = sql.scalars(query.where(EventRow.id > after).limit(PAGE)).all()
             for row in rows:
                 after = row.id
-                yield Event.model_validate(row, from_attributes=True)
+                if row.kind not in PARTINGS:
+                    yield Event.model_validate(row, from_attributes=True)
+                elif _concerns(caller, row):
+                    yield Event(id=row.id, session_id=row.session_id, time=row.time, kind=row.kind, data={})
             if len(rows) < PAGE:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(published.wait(), QUIET_SECONDS)

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from reflexbox.errors import Code, Problem
 from reflexbox.models.tools import ToolInfo
 from reflexbox.orchestrator import toolbox
-from reflexbox.orchestrator.api.access import identify, person
+from reflexbox.orchestrator.api.access import identify, person, reach
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.store.tables import SessionRow
 
@@ -26,7 +26,9 @@ class McpEndpoint:
         caller = await person(await identify(request, self._services))
         named = request.query_params.get("session")
         found = (
-            [sessions.get(caller, named)] if named else sessions.listed(caller, SessionRow.owner_id == caller.user_id)
+            [await reach(request, caller, named, "view")]
+            if named
+            else sessions.listed(caller, SessionRow.owner_id == caller.user_id)
         )
         found = list(map(sessions.hold, found[:1]))
 
@@ -34,7 +36,9 @@ class McpEndpoint:
         served = await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")
 
         async def tools() -> list[ToolInfo]:
-            return toolbox.offered(found[0].row.grants if found else [], agent=False)
+            return (
+                toolbox.Call(self._services, found[0], caller).offered() if found else toolbox.offered([], agent=False)
+            )
 
         async def call(name: str, arguments: dict[str, Any]) -> str:
             if not found:

@@ -11,6 +11,7 @@ from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.library import serve_apps
 from reflexbox.orchestrator.network.sessions import serve_network
+from reflexbox.orchestrator.people.directory import People
 from reflexbox.orchestrator.reviews.manager import Reviews
 from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
@@ -55,6 +56,7 @@ class Services:
         serve_apps(self)
         self.reviews = Reviews(self.sessions, self.runs)
         self.watches = Attendant(self.sessions, self.runs)
+        self.people = People(self.sessions, self.runs)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -65,6 +67,7 @@ class Services:
             asyncio.create_task(every(1, lambda: self.runs.reconcile(self.leases.open_to_us()))),
             asyncio.create_task(every(0.5, self.watches.reconcile)),
             asyncio.create_task(every(2, self.reviews.reconcile)),
+            asyncio.create_task(every(2, self.people.reconcile)),
         ]
         if self.db.shared:
             chores.append(asyncio.create_task(every(1, self.events.hear_others)))

@@ -124,7 +124,9 @@ function dialer({ title = path.basename(process.argv[1] ?? "node"), port } = {})
           if (refused) return;
           [query.session, line.socket] = [session, socket];
           for (const piece of early.splice(0)) socket.write(piece);
-          const login = `${server.url}/#token=${server.token}&session=${session}`;
+          const shared = process.env.REFLEXBOX_URL; // there, people paste links to each other
+          const page = shared ? `/sessions/${session}` : `token=${server.token}&session=${session}`;
+          const login = `${server.url}/#${page}`;
           listener.ready({ session, url: server.url, port: socket.remotePort, login });
         }
       });

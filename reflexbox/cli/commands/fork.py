@@ -3,8 +3,7 @@ from dataclasses import replace
 
 import click
 
-from reflexbox import local_server
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect, find_session, json_option, session_argument, session_link
 from reflexbox.link.orders import Orders, revive_link
 
 
@@ -21,5 +20,5 @@ def command(session: str | None, name: str | None, as_json: bool) -> None:
     if orders:
         replace(orders, publish=[]).save(made)  # the original holds those ports
         revive_link(client, made)
-    url = local_server.login_link(client.url, client.token, made)
+    url = session_link(client, made)
     click.echo(json.dumps({"id": made, "url": url}) if as_json else f"Session {made}: {url}")

@@ -4,6 +4,7 @@ import time
 import click
 
 from reflexbox.cli.connect import connect, json_option
+from reflexbox.cli.tables import print_table
 from reflexbox.models.sessions import SessionInfo
 
 
@@ -14,13 +15,15 @@ def command(as_json: bool) -> None:
     listed = connect().get("/sessions")
     if as_json:
         return click.echo(json.dumps(listed))
-    rows = [("ID", "NAME", "STATE", "GRANTS", "AGE", "PROJECT")]
+    rows = [["ID", "NAME", "STATE", "GRANTS", "AGE", "OWNER", "PROJECT"]]
     for session in map(SessionInfo.model_validate, listed):
         grants, folder = ",".join(session.grants) or "-", session.project.partition(":")[2] or "-"
-        rows.append((session.id, session.name, _state(session), grants, _age(session.created_at), folder))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return click.echo("\n".join(lines))
+        rows.append(
+            [session.id, session.name, _state(session), grants, _age(session.created_at), session.owner, folder]
+        )
+    if all(session["access"] == "own" for session in listed):
+        rows = [[*row[:-2], row[-1]] for row in rows]
+    return print_table(rows)
 
 
 def _state(session: SessionInfo) -> str:

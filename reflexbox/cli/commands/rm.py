@@ -11,13 +11,16 @@ from reflexbox.link.orders import forget
 
 @click.command()
 @click.argument("names", nargs=-1, metavar="[SESSION]...")
-@click.option("--all", "everything", is_flag=True, help="Every session, of every project.")
+@click.option(
+    "--all", "everything", is_flag=True, help="All of yours, of every project. With the owner's token, everyone's."
+)
 @click.option("-f", "--force", is_flag=True, help="Do not ask, even if changes were never applied.")
 def command(names: tuple[str, ...], everything: bool, force: bool) -> None:
     """Remove sessions, with their files and logs."""
     client = connect()
     if everything:
-        sessions = [item["id"] for item in client.get("/sessions")]
+        whole_server = client.get("/me")["name"] == "owner"
+        sessions = [item["id"] for item in client.get("/sessions") if whole_server or item["access"] == "own"]
     else:
         sessions = [find_session(client, name) for name in names or [None]]
     if sessions and not force and (warning := _warning(client, sessions, everything)):

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Access
 from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.people.permits import CONTROL, TOKEN, VIEW, rest_on
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.sessions.session import Session
 
@@ -25,7 +26,10 @@ TheServices = Annotated[Services, Depends(_services)]
 
 async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    return services.auth.identify(token if scheme.lower() == "bearer" else "")
+    caller = services.auth.identify(token if scheme.lower() == "bearer" else "")
+    if caller.token_id and not caller.run_id:
+        rest_on(connection.scope, TOKEN, token=caller.token_id, admin=caller.admin)
+    return caller
 
 
 AnyCaller = Annotated[Caller, Depends(identify)]
@@ -49,11 +53,19 @@ async def _admin(caller: Person) -> Caller:
 Admin = Annotated[Caller, Depends(_admin)]
 
 
+async def reach(connection: HTTPConnection, caller: Caller, session_id: str, needed: Access) -> Session:
+    """The session, for a person with that access to it. A guest's stream lasts only as long as their share."""
+    services = await _services(connection)
+    session = services.sessions.get(caller, session_id)
+    services.auth.require(await person(caller), session.row, needed)
+    if not (caller.admin or caller.user_id == session.row.owner_id):
+        rest_on(connection.scope, VIEW if needed == "view" else CONTROL, session=session_id, user=caller.user_id)
+    return session
+
+
 def _session_for(needed: Access) -> Callable[..., Awaitable[Session]]:
-    async def find(session_id: str, services: TheServices, caller: AnyCaller) -> Session:
-        session = services.sessions.get(caller, session_id)
-        services.auth.require(await person(caller), session.row, needed)
-        return session
+    async def find(session_id: str, connection: HTTPConnection, caller: AnyCaller) -> Session:
+        return await reach(connection, caller, session_id, needed)
 
     return find
 

@@ -62,6 +62,7 @@ async def attach(
         try:
             if session:
                 found = services.sessions.get(caller, session)
+                services.auth.require(caller, found.row, "own")
                 _check_open(found)
             else:
                 wanted = NewSession(name=title, project=project, grants=["inject"])
@@ -70,6 +71,6 @@ async def attach(
             await socket.send_json({"session": found.id})
             await relay(App(socket), supervisor.peer, "inside.attach", title=title)
         except Problem as problem:
-            if problem.code in (Code.NOT_FOUND, Code.CONFLICT):
+            if problem.code in (Code.NOT_FOUND, Code.DENIED, Code.CONFLICT):
                 await socket.send_json({"refused": problem.message})
         await socket.close()

@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
 from reflexbox.models.sessions import Event
-from reflexbox.orchestrator.api.access import Person, TheServices, event_stream
+from reflexbox.orchestrator.api.access import Person, TheServices, event_stream, reach
 from reflexbox.orchestrator.people.guests import as_seen
 
 router = APIRouter(tags=["events"])
@@ -15,6 +15,7 @@ router = APIRouter(tags=["events"])
 
 @router.get("/events")
 async def follow_events(
+    request: Request,
     services: TheServices,
     caller: Person,
     session: str | None = None,
@@ -22,7 +23,7 @@ async def follow_events(
 ) -> StreamingResponse:
     """Server-sent events, each `{id, session_id, time, kind, data}`: those after number `after`, else new ones."""
     if session:
-        services.sessions.get(caller, session)
+        await reach(request, caller, session, "view")
     start = services.events.newest() if after is None else after
 
     async def news() -> AsyncIterator[Event | None]:

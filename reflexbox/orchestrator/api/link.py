@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, WebSocket
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
+from reflexbox.orchestrator.api.access import OwnSession, Person, TheServices
 from reflexbox.orchestrator.api.channels import over_websocket
 from reflexbox.orchestrator.sessions import launching, syncing
 from reflexbox.orchestrator.sessions.session import Session
@@ -46,7 +46,7 @@ STOPPED = ("session", "stopped")
 
 
 @router.websocket("/sessions/{session_id}/link")
-async def serve_link(socket: WebSocket, services: TheServices, session: ManagedSession, caller: Person) -> None:
+async def serve_link(socket: WebSocket, services: TheServices, session: OwnSession, caller: Person) -> None:
     """Closes normally when the session stops or is removed, which tells the link to exit."""
 
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:

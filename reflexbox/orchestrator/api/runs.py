@@ -18,7 +18,7 @@ from reflexbox.models.runs import (
     Transcript,
 )
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator.api.access import AnyCaller, ManagedSession, Person, TheServices
+from reflexbox.orchestrator.api.access import AnyCaller, ControlledSession, Person, TheServices, VisibleSession
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
 from reflexbox.orchestrator.toolbox import Call
 
@@ -26,7 +26,7 @@ router = APIRouter(tags=["agent"])
 
 
 @router.post("/sessions/{session_id}/runs", status_code=201)
-async def ask(services: TheServices, session: ManagedSession, caller: Person, question: Question) -> Run:
+async def ask(services: TheServices, session: ControlledSession, caller: Person, question: Question) -> Run:
     """Returns at once. Follow the run in the session's events after its `first_event`."""
     return await services.runs.start(
         session, caller.user_id, RunKind.CHAT, question.message, conversation_id=question.conversation_id
@@ -41,19 +41,20 @@ async def get_run(services: TheServices, caller: Person, run_id: str) -> Run:
 @router.post("/runs/{run_id}/cancel")
 async def cancel_run(services: TheServices, caller: Person, run_id: str) -> Run:
     run = services.runs.get(run_id, caller.sees())
-    services.sessions.get(caller, run.session_id)  # its holder may be in the middle of one of the run's calls
+    session = services.sessions.get(caller, run.session_id)  # its holder may be in the middle of one of the run's calls
+    services.auth.require(caller, session.row, "control")
     return services.runs.cancel(run)
 
 
 @router.get("/sessions/{session_id}/conversations")
-async def list_conversations(services: TheServices, session: ManagedSession) -> list[Conversation]:
+async def list_conversations(services: TheServices, session: VisibleSession) -> list[Conversation]:
     """Newest first."""
     rows = services.runs.conversations.where(ConversationRow.session_id == session.id)
     return [Conversation.model_validate(row) for row in rows]
 
 
 @router.post("/sessions/{session_id}/conversations", status_code=201)
-async def start_conversation(services: TheServices, session: ManagedSession) -> Conversation:
+async def start_conversation(services: TheServices, session: ControlledSession) -> Conversation:
     """An empty chat, which later questions go to."""
     runs = services.runs
     return Conversation.model_validate(runs.conversations.open(session, RunKind.CHAT, runs.settings.model))

@@ -8,6 +8,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.gate import STATUS
 from reflexbox.orchestrator.network.links import Claim, read_claim
 from reflexbox.orchestrator.network.passing import pass_on
+from reflexbox.orchestrator.people.permits import PREVIEW, rest_on
 from reflexbox.orchestrator.sessions.lease import Elsewhere
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.store.tables import SessionRow
@@ -26,7 +27,7 @@ class Previews:
         if not (claim := read_claim(self._sessions.hub.settings, host)):
             return await self._app(scope, receive, send)
         try:
-            with self._sandbox(claim).open("ports.connect", port=claim.port) as far:
+            with self._sandbox(claim, scope).open("ports.connect", port=claim.port) as far:
                 return await pass_on(far, f"Port {claim.port}", scope, receive, send, max_message=MAX_MESSAGE)
         except Elsewhere:
             raise
@@ -35,8 +36,9 @@ class Previews:
                 scope, receive, send
             )
 
-    def _sandbox(self, claim: Claim) -> Peer:
+    def _sandbox(self, claim: Claim, scope: Scope) -> Peer:
         for session in self._sessions.where(SessionRow.id == claim.session):
             if claim.holds_for(session.row):
+                rest_on(scope, PREVIEW, session=session.id, key=session.row.preview_key)
                 return self._sessions.hold(session).running().peer
         raise Problem(Code.NOT_FOUND, "There is no such preview.")

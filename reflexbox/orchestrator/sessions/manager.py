@@ -21,7 +21,7 @@ from reflexbox.orchestrator.sessions.pool import Pool
 from reflexbox.orchestrator.sessions.session import Hub, Session
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import SessionRow, new_id
+from reflexbox.orchestrator.store.tables import SessionRow, ShareRow, new_id
 from reflexbox.wire.languages import language_of_file
 
 OWN = {
@@ -138,10 +138,11 @@ class Sessions:
         self._borrowed.discard(session.id)
         await session.destroy()
         with self.hub.db.transaction() as sql:
+            guests = sql.scalars(select(ShareRow.user_id).filter_by(session_id=session.id)).all()
             sql.execute(delete(SessionRow).filter_by(id=session.id))
         self._live.pop(session.id, None)
         self.hub.leases.held.discard(session.id)
-        self.hub.events.forget(session.id)
+        self.hub.events.forget(session.id, [session.row.owner_id, *guests])
 
     async def reconcile(self) -> None:
         """Keep the leases, reconnect what should be awake, and stop what has been idle for long."""

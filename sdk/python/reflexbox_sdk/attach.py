@@ -109,7 +109,9 @@ class Attacher:
                 _say(f"{fault} The app carries on.")
             raise ReflexboxError(fault) from None
         if self._web_ui and "session" not in self._query:
-            _say(f"Reflexbox: open {url}/#token={token}&session={line.session}")
+            shared = os.environ.get("REFLEXBOX_URL")  # there, people paste links to each other
+            page = f"/sessions/{line.session}" if shared else f"token={token}&session={line.session}"
+            _say(f"Reflexbox: open {url}/#{page}")
         self._query["session"] = line.session
         return line, Ready(line.session, url, line.port)
 
