@@ -35,7 +35,7 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 ip route add $services dev eth0
 
-key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30)
+key=(-newkey rsa:2048 -nodes -days 30)
 openssl req -x509 "${key[@]}" -subj /CN=test-ca -addext keyUsage=keyCertSign -keyout ca.key -out ca.crt
 openssl req -x509 "${key[@]}" -subj /O=system:masters/CN=node -CA ca.crt -CAkey ca.key -keyout node.key -out node.crt \
     -addext basicConstraints=CA:FALSE -addext "subjectAltName=IP:$address,IP:10.96.0.1"
@@ -46,7 +46,7 @@ kubectl config use-context node
 
 cat >/etc/cni/net.d/pods.conflist <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": {"type": "host-local", "subnet": "$pods",
-  "routes": [{"dst": "$pods"}, {"dst": "$services"}, {"dst": "$address/32"}]}}]}
+  "routes": [{"dst": "$services"}, {"dst": "$address/32"}]}}]}
 END
 cat >/etc/containerd/config.toml <<END
 version = 2
