@@ -43,6 +43,7 @@ class App:
         self._building: asyncio.Task[None] | None = None
         self._stdin: asyncio.WriteTransport | None = None
         self._stopping = False
+        self._leaving = False
         self._restarting = False
         self._debugged = False
         self.child: Child | None = None
@@ -78,6 +79,11 @@ class App:
     async def stop(self) -> None:
         async with self._changing:
             await self._stop()
+
+    async def end_with_sandbox(self) -> None:
+        """The runtime is ending the sandbox, which is nobody's stop of the app."""
+        self._leaving = True
+        await self.stop()
 
     async def write(self, data: bytes, end: bool, seconds: float) -> None:
         stdin = self._stdin
@@ -181,7 +187,10 @@ class App:
         if not self._stopping:
             await child.end_tree(GRACE_SECONDS)
         self.child = None
-        self._ended(endings.exit_code(status), reason)
+        if self._leaving:
+            self._ended(None, "ended with its sandbox")
+        else:
+            self._ended(endings.exit_code(status), reason)
 
     async def _stop(self) -> None:
         self._stopping = True

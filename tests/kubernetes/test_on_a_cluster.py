@@ -86,7 +86,7 @@ def test_a_bug_is_debugged_fixed_proved_and_applied(machine, model, session):
     assert machine.run("ask", "Fix it.", cwd=session.folder, check=True).stdout == "They were strings.\n"
     _, crash, _, proof = (request.last for request in model.requests)
     assert "TypeError" in crash and "['3', '4']" in crash
-    assert proof.startswith("PROVEN")
+    assert "PROVEN: The command fails on the baseline" in proof
 
     machine.run("apply", "--yes", cwd=session.folder, check=True)
     assert "map(int, prices)" in (session.folder / "app.py").read_text()

@@ -209,12 +209,15 @@ class Session:
         supervisor = None if self.row.sandbox_id else self.hub.pool.claim(self.row, self.toolchain)
         sandbox = self.row.sandbox_id or new_id()
         self._change("wake", sandbox_id=sandbox, error=None)
+        ending = None
         try:
             if not supervisor:
-                await runtime.start(sandbox, self.toolchain, self.progress)
+                ending = await runtime.start(sandbox, self.toolchain, self.progress)
                 supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
             self._supervisor, supervisor.peer.serve = supervisor, self._serve
             app = await supervisor.greet(self.hub.settings)
+            if ending:
+                await supervisor.ask(int, "logs.note", text=f"{ending} Its files and log were kept.", stream="system")
             if self.row.reach and self.row.runtime != "local":  # which shares the machine's network
                 await supervisor.ask(object, "ports.reach", addresses=self.row.reach)
         except BaseException as error:

@@ -31,6 +31,12 @@ MESSAGE_BYTES = 2**18
 ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
 
 
+class _Refused(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Cluster:
     def __init__(self, configuration: Configuration, namespace: str) -> None:
         self.host, self.namespace = configuration.host, namespace
@@ -39,7 +45,8 @@ class Cluster:
         unlimited = aiohttp.TCPConnector(limit=0, ssl=self._api.rest_client.ssl_context)
         self._streams = aiohttp.ClientSession(connector=unlimited, trust_env=True)
         self._closing: set[asyncio.Task[bool]] = set()
-        self._has_answered = False
+        self._worked: set[str] = set()
+        """The kinds of request that have succeeded."""
 
     @classmethod
     async def open(cls, settings: KubernetesSettings) -> "Cluster":
@@ -103,17 +110,14 @@ class Cluster:
             url, headers = await self._address(path, list((query or {}).items()))
             response = await self._api.call_api(method, url, headers | {"Accept": accept}, body)
             data = await response.read()
-            if response.status == 429 or response.status >= 500:
-                raise ConnectionError(_message(data))
-            self._has_answered = True
             if response.status == harmless:
                 return None
             if response.status >= 300:
-                raise troubles.refusal(response.status, _message(data))
+                raise _Refused(response.status, _message(data))
             answer: Json = json.loads(data)
             return answer
 
-        return await self._patiently(attempt)
+        return await self._patiently(f"{method} {path.removeprefix(self._path('')).partition('/')[0]}", attempt)
 
     async def exec(self, pod: str, container: str, command: list[str]) -> Stream:
         """A command's stdin and stdout. The client's own exec handles only text, and drops a kubeconfig's proxy."""
@@ -131,11 +135,9 @@ class Cluster:
                     heartbeat=20,  # notices a node that went silent, and keeps load balancers from closing it
                 )
             except aiohttp.WSServerHandshakeError as error:
-                if error.status == 429 or error.status >= 500:
-                    raise ConnectionError(f"it cannot reach the node of {pod} (status {error.status})") from None
-                raise troubles.refusal(error.status, f"exec in the pod {pod} gave status {error.status}") from None
+                raise _Refused(error.status, f"the server cannot exec in {pod} (status {error.status})") from None
 
-        socket = await self._patiently(attempt)
+        socket = await self._patiently("exec", attempt)
 
         async def read() -> bytes:
             while (message := await socket.receive()).type is aiohttp.WSMsgType.BINARY:
@@ -162,15 +164,25 @@ class Cluster:
         )
         return url, headers
 
-    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def _patiently(self, kind: str, attempt: Callable[[], Awaitable[T]]) -> T:
         deadline = time.monotonic() + OUTAGE_SECONDS
         while True:
             try:
-                return await asyncio.wait_for(attempt(), ANSWER_SECONDS)
+                answer = await asyncio.wait_for(attempt(), ANSWER_SECONDS)
+            except _Refused as error:
+                problem = troubles.refusal(error.status, str(error))
+                # An API server that has just started denies everyone, until it has read the roles.
+                denied = error.status == 401 or (error.status == 403 and " cannot " in str(error))
+                may_pass = error.status == 429 or error.status >= 500 or (denied and kind in self._worked)
             except (aiohttp.ClientError, OSError, ValueError) as error:
-                if not self._has_answered or time.monotonic() > deadline:
-                    reason = troubles.sentence(str(error) or "it took too long")
-                    raise Problem(Code.UNAVAILABLE, f"The cluster at {self.host} does not answer: {reason}") from None
+                reason = troubles.sentence(str(error) or "it took too long")
+                problem = Problem(Code.UNAVAILABLE, f"The cluster at {self.host} does not answer: {reason}")
+                may_pass = bool(self._worked)
+            else:
+                self._worked.add(kind)
+                return answer
+            if not may_pass or time.monotonic() > deadline:
+                raise problem
             await asyncio.sleep(random.uniform(0.5, 2))
 
 
