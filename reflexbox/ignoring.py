@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 LEFT_OUT = {".git", "__pycache__", ".reflect"}
 EXCLUDE = ".git/info/exclude"
-Rules = list[tuple[str, GitIgnoreSpec]]
+Rules = list[tuple[str, "GitIgnoreSpec"]]
 """The ignore files above a folder, the nearest first, each with the path of its own folder."""
 
 
@@ -17,7 +19,9 @@ def has_say(name: str) -> bool:
     return name == EXCLUDE or name.rpartition("/")[2] in (".gitignore", "pyvenv.cfg")
 
 
-def read_patterns(text: str) -> GitIgnoreSpec:
+def read_patterns(text: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # a tenth of a command's start, which most commands need not pay
+
     patterns = GitIgnoreSpec.from_lines([])
     for line in text.removeprefix("\ufeff").splitlines():
         with suppress(ValueError):  # git passes over a malformed pattern too
@@ -34,7 +38,7 @@ def kept(names: Iterable[str], deciding: Mapping[str, str]) -> list[str]:
     """The names that go in, given the text of each file that has a say. A folder's name ends with a slash."""
 
     @cache
-    def patterns_in(path: str) -> GitIgnoreSpec:
+    def patterns_in(path: str) -> "GitIgnoreSpec":
         return read_patterns(deciding[path])
 
     @cache

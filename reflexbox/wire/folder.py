@@ -1,6 +1,5 @@
 """A project on a disk: the user's own, or the sandbox's copy. Both are read and changed in the same way."""
 
-import asyncio
 import os
 import shutil
 import stat
@@ -9,9 +8,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reflexbox.errors import Code, Problem
-from reflexbox.wire.channel import Channel
 from reflexbox.wire.files import (
     EXECUTABLE,
     SYMLINK,
@@ -24,6 +23,9 @@ from reflexbox.wire.files import (
     readable,
     unpack,
 )
+
+if TYPE_CHECKING:
+    from reflexbox.wire.channel import Channel
 
 Expected = Mapping[str, str | None]
 """The fingerprint that each path must have before a change, or None where nothing may be."""
@@ -44,21 +46,47 @@ class Folder:
             stamp = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
             if name in known and known[name][0] == stamp:
                 seen[name] = known[name]
-            elif content := read_content(self.root / name):
+            elif content := read_content(f"{self.root}/{name}"):
                 settled = time.time() - facts.st_ctime > 2  # a coarse clock can hide a second edit
                 seen[name] = (stamp if settled else (), content.fingerprint)
         self._seen = seen
         return {name: fingerprint for name, (_, fingerprint) in seen.items()}
 
     def pack(self, names: Iterable[str]) -> Iterator[bytes]:
-        return pack((name, content) for name in names if (content := read_content(self.root / name)))
+        return pack((name, content) for name in names if (content := read_content(f"{self.root}/{name}")))
 
-    async def receive(self, channel: Channel, deleted: list[str], expected: Expected, limits: list[int]) -> list[str]:
+    async def receive(self, channel: "Channel", deleted: list[str], expected: Expected, limits: list[int]) -> list[str]:
         """`change`, with the files from a tar archive on the channel. Nothing is touched until it has all arrived."""
+        import asyncio  # which a command that only packs a folder does without
+
         with tempfile.TemporaryFile(dir=self.root.parent if self._disposable else None) as spool:
             async for data in channel:
                 spool.write(data)
+            if self._disposable and not (expected or any(self.root.iterdir())):
+                with suppress(FileExistsError):
+                    return await asyncio.to_thread(self.fill, unpack(spool, *limits))
             return await asyncio.to_thread(self.change, unpack(spool, *limits), deleted, expected)
+
+    def fill(self, files: Iterable[tuple[str, Content]]) -> list[str]:
+        """A quicker `change` for an empty, disposable folder. Raises FileExistsError if one file is in another's way.
+
+        Every file and folder must be new, so no link that the archive made is ever followed.
+        """
+        with tempfile.TemporaryDirectory(prefix=".reflexbox-", dir=self.root.parent) as stage:
+            made, written = {""}, []
+
+            for name, content in files:
+                folder, missing = check_name(name), []
+                while (folder := folder.rpartition("/")[0]) not in made:
+                    missing.append(folder)
+                for folder in reversed(missing):
+                    os.mkdir(f"{stage}/{folder}")
+                    made.add(folder)
+                _create(f"{stage}/{name}", content)
+                written.append(name)
+            for name in os.listdir(stage):
+                os.rename(f"{stage}/{name}", self.root / name)
+        return written
 
     def change(self, files: Iterable[tuple[str, Content]], deleted: list[str], expected: Expected) -> list[str]:
         """Write and delete files, all or none, and return the names written.
@@ -160,6 +188,18 @@ class _Moves:
                 if any((root / parent).iterdir()):
                     break
                 self.set_aside(root / parent)
+
+
+def _create(path: str, content: Content) -> None:
+    if content.mode == SYMLINK:
+        return os.symlink(content.data, path)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if content.mode == EXECUTABLE else 0o666)
+    try:
+        rest = memoryview(content.data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    finally:
+        os.close(descriptor)
 
 
 def _hollow(path: Path) -> bool:

@@ -14,7 +14,8 @@ from typing import IO
 from reflexbox import ignoring
 from reflexbox.errors import Code, Problem
 from reflexbox.settings import Settings
-from reflexbox.wire.files import MAX_DEPTH, open_tar
+from reflexbox.wire.archives import open_tar
+from reflexbox.wire.files import MAX_DEPTH
 
 MAX_LINK_BYTES = 4096
 MAX_RULES_BYTES = 2**20

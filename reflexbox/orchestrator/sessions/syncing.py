@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack
 
-from reflexbox.errors import Problem
+from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import SyncReport
 from reflexbox.orchestrator.changes import snapshots, transfer
 from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
@@ -57,6 +57,21 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
     return SyncReport(changed=list(map(readable, changed)), conflicts=list(map(readable, conflicts))), merged
 
 
+async def _replay(session: Session, synced: Tree, host: Tree) -> SyncReport | None:
+    """Edits to files that the sandbox has left alone need no merge, and so no scan. None if these are not such."""
+    if not host.keys() <= synced.keys():  # what is in a new file's way shows only in a scan
+        return None
+    try:
+        changed = await (await Side.sandbox(session)).write(synced, host)
+    except Problem as problem:
+        if problem.code != Code.CONFLICT:
+            raise
+        return None
+    await session.vault.move_sync(await session.vault.save(host))
+    snapshots.recount_soon(session)
+    return SyncReport(changed=list(map(readable, changed)))
+
+
 async def find_link(session: Session) -> Side | None:
     link = await session.wait_for_link()
     return Side(session, link, "files") if link and session.row.linked else None
@@ -86,10 +101,10 @@ async def sync(session: Session) -> SyncReport:
         return SyncReport()
     vault = session.vault
     async with vault.lock:
-        host = await read_host(link)
-        if host == await vault.tree(vault.mark(SYNCED)):
+        host, synced = await read_host(link), await vault.tree(vault.mark(SYNCED))
+        if host == synced:
             return SyncReport()
-        report, _ = await take_in(session, host)
+        report = await _replay(session, synced, host) or (await take_in(session, host))[0]
     if report.changed:
         await session.note(f"Synced from your machine: {some(report.changed)}")
     if report.conflicts:
