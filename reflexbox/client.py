@@ -6,14 +6,19 @@ It is on the standard library, which loads in a tenth of the time that an HTTP p
 import http.client
 import ipaddress
 import json
+import select
+import time
+import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 from reflexbox.errors import Code, Problem
 
 CONNECT_SECONDS = 10
+REUSE_SECONDS = 2
+"""Servers close a connection after 5 idle seconds or more. A request that crossed that close could not be retried."""
 
 
 def is_loopback(host: str) -> bool:
@@ -32,6 +37,20 @@ def _encode(value: Any) -> bytes:
     return json.dumps(value).encode()
 
 
+Idle = list[tuple[http.client.HTTPConnection, float]]
+
+
+def _close(idle: Idle) -> None:
+    for connection, _ in idle:
+        connection.close()
+
+
+def _hung_up(connection: http.client.HTTPConnection) -> bool:
+    watch = select.poll()
+    watch.register(connection.sock, select.POLLIN)
+    return bool(watch.poll(0))
+
+
 class Client:
     """Paths are relative to /api/v1. Every failure, the network's too, is raised as a `Problem`."""
 
@@ -40,6 +59,9 @@ class Client:
             raise Problem(Code.INVALID, f"The server's URL must start with http:// or https://, unlike {url}.")
         self.url = url.rstrip("/")
         self.token = token
+        self._idle: Idle = []
+        """Open connections, each with the time of its last reply. Threads share them, one at a time."""
+        weakref.finalize(self, _close, self._idle)
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params)
@@ -79,11 +101,10 @@ class Client:
         if json is not None:
             content, headers["Content-Type"] = _encode(json), "application/json"
         try:
-            base = urlsplit(self.url)
-            target = quote(f"{base.path}/api/v1{path}", errors="replace") + (query and f"?{query}")
-            kind = http.client.HTTPSConnection if base.scheme == "https" else http.client.HTTPConnection
-            with closing(kind(base.netloc, timeout=CONNECT_SECONDS)) as connection:
-                connection.connect()
+            target = quote(f"{urlsplit(self.url).path}/api/v1{path}", errors="replace") + (query and f"?{query}")
+            with ExitStack() as cleanup:
+                connection = self._connection()
+                cleanup.callback(connection.close)
                 connection.sock.settimeout(timeout)
                 with suppress(ConnectionError):  # a server that refuses a body early has still said why
                     connection.request(method, target, content, headers)
@@ -91,10 +112,26 @@ class Client:
                 if response.status >= 300:
                     raise self._problem(response)
                 yield response
+                if response.isclosed() and connection.sock:  # read to its end, and the server will take another
+                    cleanup.pop_all()
+                    self._idle.append((connection, time.monotonic()))
         except (OSError, ValueError, http.client.HTTPException) as error:
             if getattr(error, "filename", None):
                 raise  # a file of the upload, not the network
             raise Problem(Code.UNAVAILABLE, f"Cannot reach the server at {self.url}: {error}") from error
+
+    def _connection(self) -> http.client.HTTPConnection:
+        with suppress(IndexError):
+            while True:
+                connection, since = self._idle.pop()
+                if time.monotonic() - since < REUSE_SECONDS and not _hung_up(connection):
+                    return connection
+                connection.close()
+        base = urlsplit(self.url)
+        kind = http.client.HTTPSConnection if base.scheme == "https" else http.client.HTTPConnection
+        connection = kind(base.netloc, timeout=CONNECT_SECONDS)
+        connection.connect()
+        return connection
 
     def _problem(self, response: http.client.HTTPResponse) -> Problem:
         try:

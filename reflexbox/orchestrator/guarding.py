@@ -1,12 +1,15 @@
-"""Puts a shell command to the guard in the sandbox, which knows what is on its PATH."""
+"""Runs a shell command past the guard in the sandbox, which knows what is on its PATH."""
 
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.sessions.supervisor import validated
 from reflexbox.toolkit import records
+
+T = TypeVar("T")
 
 
 class Verdict(BaseModel):
@@ -16,14 +19,15 @@ class Verdict(BaseModel):
     message: str = ""
 
 
-async def advice_on(session: Session, command: str) -> str:
-    """What to add to the command's reply, if anything. Raises if the command is blocked."""
+async def run_guarded(session: Session, shape: type[T], command: str, **job: Any) -> tuple[T, str]:
+    """What `shell.run` replies, and what to add to that, if anything. Raises if the command is blocked."""
     try:
-        actions = records.chosen_actions()
+        actions, advice = records.chosen_actions(), ""
     except ValueError as error:
-        return f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
-    verdict = await session.ask(Verdict, "guard.judge", command=command, actions=actions)
-    records.count(verdict.decision, verdict.tool, verdict.on_path)
+        actions, advice = None, f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
+    verdict, reply = await session.ask(tuple[Verdict, Any], "guard.run", command=command, actions=actions, **job)
+    if actions is not None:
+        records.count(verdict.decision, verdict.tool, verdict.on_path)
     if verdict.decision == "block":
         raise Problem(Code.DENIED, verdict.message)
-    return f"[{verdict.message}]" if verdict.decision == "advise" else ""
+    return validated(shape, reply), f"[{verdict.message}]" if verdict.decision == "advise" else advice

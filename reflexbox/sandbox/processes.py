@@ -6,6 +6,7 @@ import itertools
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,8 +19,11 @@ LOCAL_MARK = "REFLEXBOX_SANDBOX"
 """The local runtime sets it, and all that we start inherits it."""
 READ_BYTES = 2**18
 F_SETPIPE_SZ = 1031
+FLOOD_READS = 100
+REST_SECONDS = 0.002
 
 _children: dict[int, "Child"] = {}
+_resting: set["Pipe"] = set()
 _marks = (f"{os.urandom(4).hex()}-{number}" for number in itertools.count())
 
 
@@ -59,28 +63,49 @@ def _signal_container(number: int) -> None:
 
 
 class Pipe:
-    """Hands what a child writes to `consume`, for as long as anything holds the other end."""
+    """Hands what a child writes to `consume`, for as long as anything holds the other end.
+
+    Waking a reader costs a writer more than the write does. So in a flood of small writes the pipe rests for a moment
+    after each read, and is read in batches.
+    """
 
     def __init__(self, consume: Callable[[bytes], object]) -> None:
         self._consume = consume
         self._source, self.sink = os.pipe()
         self._open = True
+        self._streak, self._read_at = 0, 0.0
         with suppress(OSError):  # Linux only
             fcntl.fcntl(self._source, F_SETPIPE_SZ, READ_BYTES)
         os.set_blocking(self._source, False)
-        asyncio.get_running_loop().add_reader(self._source, self.drain)
+        self._listen()
 
-    def drain(self) -> None:
+    def drain(self) -> int:
         """Take what is in the pipe now, which is all that an ended process wrote."""
         with suppress(BlockingIOError):
-            if not self._open:
-                return
-            if data := os.read(self._source, READ_BYTES):
+            if self._open and (data := os.read(self._source, READ_BYTES)):
                 self._consume(data)
-            else:
+                return len(data)
+            if self._open:
                 self._open = False
                 asyncio.get_running_loop().remove_reader(self._source)
                 os.close(self._source)
+        return 0
+
+    def _listen(self) -> None:
+        _resting.discard(self)
+        if self._open:
+            asyncio.get_running_loop().add_reader(self._source, self._read)
+
+    def _read(self) -> None:
+        for pipe in _resting:  # so that a traceback does not overtake the flood before it
+            pipe.drain()
+        size, now = self.drain(), time.monotonic()
+        self._streak = self._streak + 1 if now - self._read_at < 5 * REST_SECONDS else 0
+        self._read_at = now
+        if self._streak > FLOOD_READS and 0 < size < READ_BYTES // 2:
+            _resting.add(self)
+            asyncio.get_running_loop().remove_reader(self._source)
+            asyncio.get_running_loop().call_later(REST_SECONDS, self._listen)
 
 
 class Child:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from reflexbox.models.sessions import AppState, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
-from reflexbox.orchestrator.guarding import advice_on
+from reflexbox.orchestrator.guarding import run_guarded
 from reflexbox.orchestrator.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import standing
 
@@ -42,15 +42,8 @@ async def exec_shell(
 
     Each call is a fresh shell with no stdin. What it starts in the background keeps running.
     """
-    advice = await advice_on(call.session, command)
-    finished = await call.session.ask(
-        Finished,
-        "shell.run",
-        command=command,
-        cwd=cwd,
-        env=call.session.row.env,
-        wait=timeout / 1000,
-        until_paused=True,
+    finished, advice = await run_guarded(
+        call.session, Finished, command, cwd=cwd, env=call.session.row.env, wait=timeout / 1000, until_paused=True
     )
     if finished.exit_code is None and (app := await call.session.ask(AppState, "app.status")).state == "paused":
         advice = "\n".join([*await standing(call, app), advice])

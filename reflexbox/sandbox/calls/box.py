@@ -5,7 +5,7 @@ from typing import Any
 from reflexbox.sandbox.box import Box
 from reflexbox.wire.channel import Channel
 
-FIRST_CALLS = ("workspace", "app", "dependencies", "logs", "shell")
+FIRST_CALLS = ("workspace", "app", "dependencies", "logs", "guard")
 
 
 async def stand_by(box: Box, channel: Channel, patience: float) -> None:

@@ -1,9 +1,14 @@
 from typing import Any
 
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.calls import shell
 from reflexbox.sandbox.guard import verdicts
 from reflexbox.wire.channel import Channel
 
 
-async def judge(box: Box, channel: Channel, command: str, actions: dict[str, str]) -> dict[str, Any]:
-    return verdicts.judge(command, actions)
+async def run(
+    box: Box, channel: Channel, command: str, actions: dict[str, str] | None, **job: Any
+) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """The verdict on a command, and what `shell.run` makes of one that is not blocked. No `actions`, no guard."""
+    verdict = {"decision": "allow"} if actions is None else verdicts.judge(command, actions)
+    return verdict, None if verdict["decision"] == "block" else await shell.run(box, channel, command, **job)

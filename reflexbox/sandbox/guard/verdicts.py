@@ -15,12 +15,15 @@ MAX_COMMAND = 100_000
 ACTIONS = ("block", "advise", "off")
 FINDS_FILES = {"r", "R", "l", "L", "recursive", "files-with-matches", "files-without-match"}
 """With one of these, grep is looking for files, which jq does not do."""
+_defaults: list[dict[str, Any]] = []
 
 
 def rules(actions: dict[str, str]) -> list[dict[str, Any]]:
     """The rules, each with the action that the user chose for it, if any."""
-    with open(os.path.join(os.path.dirname(__file__), "rules.json"), "rb") as file:
-        return [rule | {"action": actions.get(rule["name"], rule["action"])} for rule in json.load(file)]
+    if not _defaults:
+        with open(os.path.join(os.path.dirname(__file__), "rules.json"), "rb") as file:
+            _defaults.extend(json.load(file))
+    return [rule | {"action": actions.get(rule["name"], rule["action"])} for rule in _defaults]
 
 
 def on_path(tool: str, env: dict[str, str] | None = None) -> bool:
