@@ -1,4 +1,4 @@
-# `docker compose up` starts Reflexbox and prints a login link. Every variable is optional: see docs/images.md.
+# `docker compose up` starts Reflexbox and prints a login link. Every variable is optional: see docs/operating.md.
 
 x-reflexbox: &reflexbox
   image: ${COMPOSE_PROJECT_NAME:-reflexbox}-server
@@ -36,6 +36,8 @@ services:
       REFLEXBOX_BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-}
       REFLEXBOX_CONDA_CHANNEL: ${REFLEXBOX_CONDA_CHANNEL:-}
       REFLEXBOX_MODEL:
+      REFLEXBOX_DATABASE_URL:
+      FORWARDED_ALLOW_IPS:
     # Any other setting, for this service and the workers. The model key does not belong there.
     env_file: &settings [{ path: reflexbox.env, required: false }]
     ports:

@@ -1,13 +1,16 @@
 """The compose stack as a user starts it, on a port and under a name of its own, with a scripted model."""
 
+import fcntl
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 import uuid
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from reflexbox.client import Client
@@ -21,11 +24,11 @@ from tests.support.needs import lacking, need
 
 ROOT = Path(__file__).parents[2]
 # Fixed names, so that one run finds the layers of the last.
-SERVER_IMAGE, REDIS_IMAGE = "reflexbox-test-server", "reflexbox-redis"
+SERVER_IMAGE, REDIS_IMAGE, TEAM_IMAGE = "reflexbox-test-server", "reflexbox-redis", "reflexbox-team"
 PRINT_INSTALL = """
-from reflexbox.orchestrator.store.database import Database, sqlite_url
-from reflexbox.settings import data_dir
-print(Database(sqlite_url(data_dir())).install)
+import os, sqlalchemy
+url = os.environ.get("REFLEXBOX_DATABASE_URL", "sqlite:////data/reflexbox.db")
+print(sqlalchemy.create_engine(url).connect().exec_driver_sql("SELECT id FROM install").scalar())
 """
 
 
@@ -51,8 +54,10 @@ def compose_command():
 
 
 class Stack:
-    def __init__(self, folder, engine):
-        self.folder, self.engine = copy_checkout(folder), engine
+    """With `team`, compose.team.yaml is laid over it, and the port is the proxy's."""
+
+    def __init__(self, folder, engine, team=False):
+        self.folder, self.engine, self.team = copy_checkout(folder), engine, team
         self.project, self.port = f"reflexbox-test-{uuid.uuid4().hex[:8]}", free_port()
         (self.folder / "reflexbox.env").write_text("REFLEXBOX_WARM_SANDBOXES=0\n")
         self._command, self._sandbox_filter = compose_command(), None
@@ -60,12 +65,19 @@ class Stack:
         self.env |= {"PATH": os.environ["PATH"], "HOME": str(folder), "COMPOSE_PROJECT_NAME": self.project}
         self.env |= {"REFLEXBOX_PORT": str(self.port)}
         self.env |= {"ANTHROPIC_API_KEY": model.KEY, "ANTHROPIC_BASE_URL": "http://model:8080"}
+        if team:
+            self.env |= {
+                "COMPOSE_FILE": "compose.yaml:compose.team.yaml:compose.override.yaml",
+                "REFLEXBOX_DOMAIN": "localhost",
+                "REFLEXBOX_HTTPS_PORT": f"127.0.0.1:{self.port}",
+                "REFLEXBOX_PUBLIC_URL": f"https://localhost:{self.port}",
+            }
+        self._build()
 
-    def compose(self, *arguments):
-        done = subprocess.run(
-            [*self._command, *arguments], cwd=self.folder, env=self.env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    def compose(self, *arguments, **streams):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        done = subprocess.run([*self._command, *arguments], cwd=self.folder, env=self.env, text=True, **streams)
+        assert done.returncode == 0, (done.stdout or "")[-3000:] + done.stderr[-3000:]
         return done.stdout
 
     def containers(self, service):
@@ -74,7 +86,7 @@ class Stack:
 
     def login_link(self):
         """The address and the token of the link that the stack printed."""
-        return re.findall(r"(http://\S+)/#token=(\S+)", self.compose("logs", "orchestrator"))[-1]
+        return re.findall(r"(https?://\S+)/#token=([\w-]+)", self.compose("logs", "orchestrator"))[-1]
 
     def client(self):
         return Client(*self.login_link())
@@ -90,9 +102,6 @@ class Stack:
         return [model.Request(request) for request in record["requests"]], record["rejections"]
 
     def up(self, *options):
-        self._fit_this_machine()
-        self._add_model()
-        self.compose("build", "orchestrator")
         self.compose("up", "--no-build", "--wait", "--wait-timeout", "240", *options)
         install = self.compose("exec", "-T", "orchestrator", "python", "-c", PRINT_INSTALL).strip()
         self._sandbox_filter = {"label": f"{INSTALL_LABEL}={install}"}
@@ -108,17 +117,25 @@ class Stack:
             for volume in self.engine.volumes.list(filters=self._sandbox_filter):
                 volume.remove()
 
+    def _build(self):
+        with Path(tempfile.gettempdir(), f"{SERVER_IMAGE}.lock").open("w") as lock:
+            self._add_model()
+            self._fit_this_machine()
+            fcntl.flock(lock, fcntl.LOCK_EX)  # a stack that waits finds the layers of the other
+            self.compose("build", "orchestrator")
+
     def _fit_this_machine(self):
         """What `make up` does: trust the machine's certificates, and do without a registry."""
         settings = ImageSettings.load()
         if certificates := settings.certificates():
             (self.folder / "ca-bundle.pem").write_bytes(certificates)
         if debian.exists(self.engine, debian.BOOTSTRAPPED):
-            base = {"BASE_IMAGE": debian.BOOTSTRAPPED}
-            self.engine.images.build(
-                path=str(self.folder), target="redis", tag=REDIS_IMAGE, buildargs=base, forcerm=True, rm=True
-            )
             self.env |= {"REFLEXBOX_BASE_IMAGE": debian.BOOTSTRAPPED, "REFLEXBOX_REDIS_IMAGE": REDIS_IMAGE}
+            build = partial(self.engine.images.build, buildargs={"BASE_IMAGE": debian.BOOTSTRAPPED}, rm=True)
+            if self.team:
+                build(path=str(self.folder / "deploy/compose"), tag=TEAM_IMAGE)
+                self.env |= {"REFLEXBOX_POSTGRES_IMAGE": TEAM_IMAGE, "REFLEXBOX_CADDY_IMAGE": TEAM_IMAGE}
+            build(path=str(self.folder), target="redis", tag=REDIS_IMAGE)
 
     def _add_model(self):
         (self.folder / "model").mkdir()
@@ -139,13 +156,15 @@ class Stack:
 
 
 @contextmanager
-def running_stack(folder, *options):
-    """`options` go to `docker compose up`."""
+def new_stack(folder, **options):
+    """Built, but not yet up."""
     need("docker")
     with closing(connect()) as engine:
-        stack = Stack(folder, engine)
+        stack = Stack(folder, engine, **options)
         try:
-            stack.up(*options)
             yield stack
+        except BaseException:
+            print(stack.compose("logs", "--tail", "60"))
+            raise
         finally:
             stack.down()
