@@ -1,0 +1,113 @@
+"""From nothing to an app's first line."""
+
+import shlex
+import subprocess
+import time
+
+from benchmarks.speed.bench import SPARES, Row, await_line, new_session, run, settle, timed
+from tests.support.machine import REFLEXBOX, eventually
+
+APP = "print('ready')\n"
+FILES = 5000
+MODULE = "def handler_{0}(request):\n    return {{'id': {0}, 'path': request.path}}\n\n\n"
+EDITED = "import part_0.module_0 as edited\nprint('ready', getattr(edited, 'EDIT', 0))\n"
+
+
+def remove_sessions(machine):
+    api = machine.api()
+    for session in api.get("/sessions"):
+        api.request("DELETE", f"/sessions/{session['id']}")
+
+
+def small(bench):
+    warm, cold = bench.machine(SPARES), bench.machine()
+    project = warm.project({"app.py": APP})
+    new_session(warm.api(), APP)  # the pool follows use
+
+    def after_a_pause(job):
+        def side():
+            remove_sessions(warm)
+            remove_sessions(cold)
+            settle(warm)
+            return timed(job)
+
+        return side
+
+    def over_api(api):
+        return lambda: await_line(api, new_session(api, APP), "ready")
+
+    def whole_command():
+        assert warm.run("app.py", cwd=project, check=True).stdout == "ready\n"
+
+    def docker_run():
+        run("docker", "run", "--rm", "-v", f"{project}:/app:ro", bench.image, "python3", "/app/app.py", says="ready")
+
+    sides = map(after_a_pause, [docker_run, over_api(warm.api()), over_api(cold.api()), whole_command])
+    rivals = {}
+    if bench.rivals:
+        from benchmarks.speed.rivals import starters
+
+        rivals = starters(bench, APP)
+    docker, pooled, unpooled, command, *theirs = bench.medians(11, *sides, *rivals.values())
+    yield Row("New session to first log line, warm pool", pooled, docker, 0.3)
+    yield Row("The same with the pool off", unpooled, docker)
+    for name, median in zip(rivals, theirs, strict=True):
+        yield Row(f"The same in {name}", median, docker)
+    yield Row("`reflexbox app.py` as a whole process", command, docker, 1)
+
+
+def until_ready(argv, **options):
+    """Milliseconds to the program's first line. What it does after that is not counted."""
+    started = time.perf_counter()
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options) as process:
+        line, ended = process.stdout.readline(), time.perf_counter()
+    assert line.startswith(b"ready") and process.returncode == 0, line
+    return (ended - started) * 1000
+
+
+def large(bench):
+    machine, count = bench.machine(SPARES), bench.sized(FILES)
+    files = {f"part_{n // 25}/module_{n}.py": MODULE.format(n) * 30 for n in range(count)}
+    project, api = machine.project(files | {"app.py": EDITED, ".gitignore": "*.log\nbuild/\n"}), machine.api()
+    new_session(api, APP)
+    unpack = [
+        "docker",
+        "run",
+        "--rm",
+        "-i",
+        "-v",
+        "/app",
+        "-w",
+        "/app",
+        bench.image,
+        "sh",
+        "-c",
+        "tar x; python3 app.py",
+    ]
+
+    def tar():
+        remove_sessions(machine)
+        settle(machine)
+        return until_ready(["sh", "-c", f"tar c . | {shlex.join(unpack)}"], cwd=project)
+
+    def start():
+        settle(machine)
+        return until_ready([*REFLEXBOX, "app.py"], cwd=project, env=machine.env, stdin=subprocess.DEVNULL)
+
+    def restart():
+        [session] = eventually(lambda: [each["id"] for each in api.get("/sessions") if each["linked"]])
+        api.get(f"/sessions/{session}/changes")  # which waits for the baseline to be stored
+        time.sleep(2)  # nobody edits sooner, and files younger than that are always read again
+        settle(machine)
+        edit = time.time_ns()
+        with (project / "part_0/module_0.py").open("a") as file:
+            file.write(f"EDIT = {edit}\n")
+
+        def job():
+            assert f"ready {edit}" in api.call(session, "restart_process", wait=60_000).text
+
+        return timed(job)
+
+    piped, started, restarted = bench.medians(5 if bench.scale <= 1 else 3, tar, start, restart)
+    yield Row(f"Start on {count:,} files", started, piped, 2)
+    yield Row("Restart after one edit", restarted, piped, 0.5)
