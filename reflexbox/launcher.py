@@ -1,9 +1,9 @@
 """Runs the server. This is the one place where the orchestrator and the worker meet."""
 
 import asyncio
-import logging
 import os
 import socket
+import sys
 import time
 from typing import IO
 
@@ -12,8 +12,10 @@ import uvicorn
 from reflexbox import local_server
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import ModelAccess
+from reflexbox.monitoring import announce, start_logging
 from reflexbox.orchestrator.api.access import Admin
 from reflexbox.orchestrator.app import create_app
+from reflexbox.orchestrator.gate import MAX_MESSAGE
 from reflexbox.orchestrator.runs.queue import Queue, RedisQueue, ThreadQueue
 from reflexbox.orchestrator.services import Services, every
 from reflexbox.orchestrator.settings import ServerSettings
@@ -71,7 +73,11 @@ class Server(uvicorn.Server):
         self._exit_when_idle = exit_when_idle
         self._app = create_app(self._services)
         self._app.put("/api/v1/model-key", status_code=204, include_in_schema=False)(self._worker.take_key)
-        super().__init__(uvicorn.Config(self._app, log_level="warning", timeout_graceful_shutdown=1))
+        super().__init__(
+            uvicorn.Config(
+                self._app, log_config=None, log_level="warning", ws_max_size=MAX_MESSAGE, timeout_graceful_shutdown=1
+            )
+        )
 
     async def main_loop(self) -> None:
         settings = self._services.settings
@@ -79,7 +85,9 @@ class Server(uvicorn.Server):
         url = self._worker.url = _url(ANY.get(host, host), port)
         address = local_server.Address(url=url, token=self._token, pid=os.getpid())
         announcing = asyncio.create_task(self._announce(address))
-        print(f"Reflexbox is up. Open {local_server.login_link(settings.public_url or url, self._token)}", flush=True)
+        announce(
+            f"Reflexbox is up. Open {local_server.login_link(settings.public_url or url, self._token)}", sys.stdout
+        )
         watching = asyncio.create_task(every(1, self._leave_if_done))
         await super().main_loop()
         await self._drain()
@@ -112,7 +120,7 @@ class Server(uvicorn.Server):
 
 
 def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    start_logging()
     lock = local_server.try_lock("server.lock")
     shared = (settings.database_url or "").startswith("postgres")
     if not lock and (exit_when_idle or not shared):

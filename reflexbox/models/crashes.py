@@ -1,6 +1,6 @@
 """A crash: one failure of the app with all its repeats."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Variable(BaseModel):
@@ -40,7 +40,8 @@ class Error(BaseModel):
 class CrashSummary(BaseModel):
     """Also the data of a `crash` event, which is sent again as the count grows."""
 
-    id: int
+    model_config = ConfigDict(allow_inf_nan=False)
+    id: int = Field(ge=0, lt=2**31)
     title: str = Field(max_length=500)
     place: str | None = Field(max_length=400)
     """The project's innermost frame, as `file:line`."""

@@ -216,6 +216,8 @@ class Assignment(BaseModel):
     seconds_left: float
     window_tokens: int
     price: Price
+    usd_left: float | None = None
+    """What remains of its user's daily quota, if there is one."""
 
 
 class Progress(BaseModel):
@@ -233,6 +235,10 @@ class ToolUse(BaseModel):
 
 class Orders(BaseModel):
     cancel: bool
+    usd_left: float | None = None
+    """As in an `Assignment`, after an entry that was paid for."""
+    stored: Entry | None = None
+    """The entry as it was stored, if masking changed it. The history goes on from this one."""
 
 
 class Outcome(BaseModel):

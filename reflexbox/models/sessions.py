@@ -17,7 +17,23 @@ Access = Literal["view", "control", "manage", "own"]
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 """Text that can be stored, and passed to a process."""
-Env = dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], Text]
+MAX_ENV = 2**18
+
+
+def _modest(env: dict[str, str]) -> dict[str, str]:
+    if sum(map(len, [*env, *env.values()])) > MAX_ENV:
+        raise ValueError(f"the variables may have {MAX_ENV:,} characters in all")
+    return env
+
+
+def storable(text: str) -> str:
+    """Without what PostgreSQL or a JSON reply would choke on."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+Env = Annotated[dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], Text], AfterValidator(_modest)]
+Said = Annotated[str, AfterValidator(lambda text: storable(text[:10_000]))]
+"""A sandbox's words, where everyone's list of sessions shows them."""
 
 
 def _inside(path: str) -> str:
@@ -87,15 +103,16 @@ class SessionChange(Input):
 
 
 class AppState(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
     state: Literal["idle", "starting", "running", "paused", "exited"] = "idle"
-    command: str | None = None
+    command: Said | None = None
     pid: int | None = None
     starts: int = 0
     started_at: float | None = None
     ended_at: float | None = None
     exit_code: int | None = None
     """As a shell reports it: 128 plus the signal's number when the app was killed."""
-    reason: str | None = None
+    reason: Said | None = None
     """Why the app ended, in words."""
     first_line: int = 1
     """The number of this start's first log line."""
@@ -126,6 +143,8 @@ class SessionInfo(BaseModel):
     forked_from: str | None
     pending_changes: int
     """How many files have changes that were not applied. Counted after tool calls and when the app exits."""
+    expires_at: float | None = None
+    """When the server will remove it, unless it is used before then."""
     created_at: float
 
 

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator import api, toolbox
+from reflexbox.orchestrator import api, probes, toolbox
 from reflexbox.orchestrator.api.access import identify
 from reflexbox.orchestrator.forwarding import Forwarding
 from reflexbox.orchestrator.gate import Gate, Traffic, refusal
@@ -92,9 +92,7 @@ def create_app(services: Services) -> FastAPI:
     toolbox.table()  # a feature may listen for events before its first tool is called
     app.router.routes.append(Route("/mcp", McpEndpoint(services)))
 
-    @app.get("/healthz", tags=["server"])
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    app.include_router(probes.router)
 
     @app.get("/", include_in_schema=False)
     async def dashboard() -> FileResponse:

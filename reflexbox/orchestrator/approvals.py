@@ -13,6 +13,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.approvals import Approval, ApprovalState
+from reflexbox.orchestrator.audit import audit
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 
@@ -70,6 +71,8 @@ async def decide(session: Session, approval_id: str, user_id: str, *, approve: b
     if found[0].state in ("approved", "withdrawn"):
         raise Problem(Code.CONFLICT, f"Approval {approval_id} is already {found[0].state}.")
     approval = _save(session, id=approval_id, state="approved" if approve else "denied", decided_by=user_id)
+    asked = approval.model_dump(include={"question", "detail"})
+    audit(session.hub.db, user_id, "approval.yes" if approve else "approval.no", approval.kind, session.row, **asked)
     if approve and (proceed := after_yes.get(approval.kind)):
         await proceed(session, approval)
     return approval

@@ -12,6 +12,8 @@ from reflexbox.orchestrator.events import Events
 from reflexbox.orchestrator.library import serve_apps
 from reflexbox.orchestrator.network.sessions import serve_network
 from reflexbox.orchestrator.people.directory import People
+from reflexbox.orchestrator.policy.rates import Rates
+from reflexbox.orchestrator.policy.upkeep import Upkeep
 from reflexbox.orchestrator.reviews.manager import Reviews
 from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
@@ -40,6 +42,7 @@ async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
 class Services:
     def __init__(self, settings: ServerSettings, owner_token: str, queue: Queue) -> None:
         self.settings = settings
+        self.queue = queue
         self.db = Database(settings.database_url or sqlite_url(data_dir()))
         self.auth = Auth(self.db, owner_token)
         self.events = Events(self.db)
@@ -47,12 +50,15 @@ class Services:
         self.sessions = Sessions(settings, self.db, self.events, self.runtimes)
         self.leases = self.sessions.hub.leases
         self.draining = False
+        self.policy = self.sessions.hub.policy
+        self.rates = Rates(self.policy.member_requests_per_second)
+        self.upkeep = Upkeep(self.sessions)
         serve_network(self.sessions.hub)
         self.sessions.hub.listeners["crash"] = crashes.publish
         self.sessions.hub.listeners["debug"] = debugging.publish
         snapshots.recount_when_apps_exit(self.sessions.hub)
         self.runs = Runs(AgentSettings.load(), self.db, self.auth, self.events, queue)
-        self.assignments = Assignments(self.runs, self.db, self.events)
+        self.assignments = Assignments(self.runs, self.db, self.events, self.sessions)
         serve_apps(self)
         self.reviews = Reviews(self.sessions, self.runs)
         self.watches = Attendant(self.sessions, self.runs)
@@ -65,6 +71,8 @@ class Services:
             asyncio.create_task(every(RENEW_SECONDS, self.sessions.hub.pool.reconcile)),
             asyncio.create_task(every(60, self.sessions.sweep)),
             asyncio.create_task(every(1, lambda: self.runs.reconcile(self.leases.open_to_us()))),
+            asyncio.create_task(every(self.upkeep.seconds, self.upkeep.look_over_sessions)),
+            asyncio.create_task(every(600, self.upkeep.forget)),
             asyncio.create_task(every(0.5, self.watches.reconcile)),
             asyncio.create_task(every(2, self.reviews.reconcile)),
             asyncio.create_task(every(2, self.people.reconcile)),

@@ -33,6 +33,8 @@ class ServerSettings(Section, Settings):
     """How long a server that is told to stop waits for the calls under way."""
     redis_url: str | None = None
     """With it, agent runs go to RQ workers; without it, to threads in the server."""
+    metrics_token: str | None = None
+    """A bearer token that opens `/metrics` and nothing else. An administrator's opens it too."""
     memory_mb: int = Field(2048, ge=64)
     """The memory limit of a sandbox."""
     cpus: float = Field(2, gt=0)

@@ -18,6 +18,7 @@ from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import tools
 from reflexbox.orchestrator.auth import Caller, allows
 from reflexbox.orchestrator.changes.snapshots import recount_soon
+from reflexbox.orchestrator.metrics import TOOL_CALLS
 from reflexbox.orchestrator.rendering import clip
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import ToolCallRow
@@ -175,6 +176,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         outcome = problem.code
         raise
     finally:
+        TOOL_CALLS.labels(name, outcome or "unknown").inc()
         if table()[name].effect != "view" and table()[name].grant != "debug":  # a step must not cost a scan
             recount_soon(call.session)
         with engine.begin() as sql:

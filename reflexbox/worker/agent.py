@@ -16,6 +16,10 @@ RETRY_SECONDS = (0, 0.5, 2)
 CACHE = {"type": "ephemeral"}
 FINAL = ("end_turn", "stop_sequence")
 KEPT = (*FINAL, "tool_use", "pause_turn")
+OVER_QUOTA = (
+    "Your model spend of the last 24 hours leaves too little of your quota for another call (REFLEXBOX_DAILY_USD). "
+    "Try again later, or ask an administrator."
+)
 
 
 class Stopped(Exception):
@@ -103,10 +107,15 @@ class Agent:
         caps, price = self.run.caps, self.job.price
         if self.turns >= caps.turns:
             raise Stopped(capped(f"{caps.turns} turns"))
-        left = (caps.usd - self.spent) * 1e6 - tokens * max(price.input, price.cache_write)
-        if left < MIN_OUTPUT_TOKENS * price.output:
+
+        def affordable(usd: float) -> int:
+            return int((usd * 1e6 - tokens * max(price.input, price.cache_write)) / price.output)
+
+        if (own := affordable(caps.usd - self.spent)) < MIN_OUTPUT_TOKENS:
             raise Stopped(capped(f"${caps.usd:g}"))
-        return min(MAX_OUTPUT_TOKENS, int(left / price.output))
+        if (daily := own if self.lease.usd_left is None else affordable(self.lease.usd_left)) < MIN_OUTPUT_TOKENS:
+            raise Problem(Code.DENIED, OVER_QUOTA)
+        return min(MAX_OUTPUT_TOKENS, own, daily)
 
     def check_cancel(self) -> None:
         if self.lease.cancelled:
@@ -178,5 +187,4 @@ class Agent:
 
     def save(self, kind: str, **fields: Any) -> None:
         entry = Entry.model_validate({"kind": kind, "run_id": self.run.id, **fields})
-        self.lease.report(entry)
-        self.entries.append(entry)
+        self.entries.append(self.lease.report(entry).stored or entry)

@@ -24,6 +24,7 @@ class Lease:
 
     def __init__(self, url: str, token: str, run_id: str) -> None:
         self.cancelled = False
+        self.usd_left: float | None = None
         self._client = Client(url, token)
         self._path = f"/runs/{run_id}"
         self._tools = ThreadPoolExecutor(1)
@@ -39,7 +40,7 @@ class Lease:
 
     def claim(self) -> Assignment:
         job = Assignment.model_validate(self._send("claim", None))
-        self._position = job.position
+        self._position, self.usd_left = job.position, job.usd_left
         return job
 
     def show(self, delta: Delta) -> None:
@@ -48,12 +49,15 @@ class Lease:
         else:
             self._deltas.append(delta)
 
-    def report(self, entry: Entry | None = None) -> None:
+    def report(self, entry: Entry | None = None) -> Orders:
         progress = Progress(deltas=self._deltas, entry=entry, position=self._position)
-        self.cancelled = Orders.model_validate(self._send("progress", progress.model_dump())).cancel
+        orders = Orders.model_validate(self._send("progress", progress.model_dump()))
+        self.cancelled = orders.cancel
+        self.usd_left = self.usd_left if orders.usd_left is None else orders.usd_left
         self._deltas = []
         self._position += entry is not None
         self._reported_at = time.monotonic()
+        return orders
 
     async def beat_until_cancelled(self) -> None:
         while not self.cancelled:
@@ -77,6 +81,6 @@ class Lease:
             except Problem as problem:
                 if problem.code == Code.UNAUTHORIZED:
                     raise LeaseLost("it has ended, or gone to another worker") from None
-                if problem.code != Code.UNAVAILABLE or time.monotonic() > deadline:
+                if problem.code not in (Code.UNAVAILABLE, Code.TOO_MANY) or time.monotonic() > deadline:
                     raise LeaseLost(problem.message) from None
             time.sleep(BEAT_SECONDS)

@@ -21,7 +21,7 @@ from tests.support.team import SERVER, preview_host
 # S is sessions/{session_id}.
 ROUTES = {
     "anyone": """
-        GET /, GET /web, GET /healthz, GET openapi.json,
+        GET /, GET /web, GET /healthz, GET /readyz, GET openapi.json,
         GET sign-in, GET sign-in/start, GET sign-in/callback, POST sign-in/redeem, POST sign-in/terminal
     """,
     "person": """
@@ -31,7 +31,8 @@ ROUTES = {
         GET uploads/choices, POST uploads/sift, POST markdown, POST samples/held
     """,
     "admin": """
-        POST users, PATCH users/{name}, PUT model-key
+        POST users, PATCH users/{name}, PUT model-key,
+        GET admin/audit, GET admin/usage, GET admin/queue, GET admin/workers, GET /metrics
     """,
     "view": """
         GET S, GET S/logs, GET S/logs/stream, GET S/logs/search, GET S/source, GET S/tools, POST S/tools/{name},

@@ -26,7 +26,10 @@ TheServices = Annotated[Services, Depends(_services)]
 
 async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    caller = services.auth.identify(token if scheme.lower() == "bearer" else "")
+    address = connection.client.host if connection.client else ""
+    caller = services.rates.guess(address, token if scheme.lower() == "bearer" else "", services.auth.identify)
+    connection.scope["user_name"] = caller.name
+    services.rates.count(caller)
     if caller.token_id and not caller.run_id:
         rest_on(connection.scope, TOKEN, token=caller.token_id, admin=caller.admin)
     return caller

@@ -8,7 +8,9 @@ from fastapi import APIRouter, WebSocket
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Grant
-from reflexbox.orchestrator.api.access import ControlledSession
+from reflexbox.orchestrator.api.access import ControlledSession, Person
+from reflexbox.orchestrator.audit import audit
+from reflexbox.orchestrator.changes.snapshots import recount_soon
 from reflexbox.orchestrator.services import every
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Peer, Read, Write
@@ -21,12 +23,13 @@ class Offer(NamedTuple):
     grant: Grant
     with_env: bool = False
     """Whether the call is handed the session's variables, as `env`."""
+    audited: bool = True
 
 
 OFFERED = {
     "debug.attach": Offer("debug"),
     "terminal.run": Offer("shell", with_env=True),
-    "terminal.resize": Offer("shell"),
+    "terminal.resize": Offer("shell", audited=False),
 }
 
 
@@ -38,12 +41,15 @@ def over_websocket(socket: WebSocket) -> tuple[Read, Write]:
 
 
 @router.websocket("/sessions/{session_id}/channels")
-async def serve_channels(socket: WebSocket, session: ControlledSession) -> None:
+async def serve_channels(socket: WebSocket, session: ControlledSession, caller: Person) -> None:
     async def serve(channel: Channel, method: str, params: dict[str, Any]) -> Any:
         if not (offer := OFFERED.get(method)):
             raise Problem(Code.NOT_FOUND, f"There is no channel {method}.")
         if offer.grant not in session.row.grants:
             raise Problem(Code.DENIED, f"That needs the {offer.grant} grant. Start the session with --{offer.grant}.")
+        if offer.audited:
+            asked = {name: value for name, value in params.items() if name != "env"}
+            audit(session.hub.db, caller.user_id, method, session=session.row, asked=asked)
         if offer.with_env:
             params["env"] = session.row.env
         return await relay(channel, (await session.supervisor()).peer, method, **params)
@@ -57,3 +63,4 @@ async def serve_channels(socket: WebSocket, session: ControlledSession) -> None:
         await Peer("the client", serve, dialer=False).run(*over_websocket(socket))
     finally:
         in_use.cancel()
+        recount_soon(session)

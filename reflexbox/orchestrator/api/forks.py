@@ -7,8 +7,9 @@ from fastapi import APIRouter, Response
 from reflexbox.errors import Problem
 from reflexbox.models.changes import NewFork, Proof
 from reflexbox.models.sessions import SessionInfo
-from reflexbox.orchestrator.api.access import ManagedSession, TheServices, VisibleSession
+from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices, VisibleSession
 from reflexbox.orchestrator.api.changes import download
+from reflexbox.orchestrator.audit import audit, terms_of
 from reflexbox.orchestrator.changes import forks, proofs, snapshots
 from reflexbox.orchestrator.sessions import syncing
 
@@ -16,10 +17,13 @@ router = APIRouter(prefix="/sessions/{session_id}", tags=["changes"])
 
 
 @router.post("/fork", status_code=201)
-async def fork_session(services: TheServices, session: ManagedSession, wanted: NewFork | None = None) -> SessionInfo:
+async def fork_session(
+    services: TheServices, session: ManagedSession, caller: Person, wanted: NewFork | None = None
+) -> SessionInfo:
     """A new session from the workspace as it is now, with the same baseline and checkpoints."""
     made = await forks.fork(services.sessions, session, **dict(wanted or {}))
     made.update()
+    audit(services.db, caller.user_id, "session.fork", session=made.row, of=session.id, **terms_of(made.row))
     return made.info()
 
 

@@ -6,9 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Response
 
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay, Resume, Review, ReviewSummary
-from reflexbox.models.sessions import Access, Grant
+from reflexbox.models.sessions import Access, Grant, Launch
 from reflexbox.orchestrator.api.access import ControlledSession, Person, TheServices
+from reflexbox.orchestrator.audit import audit
 from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.policy import terms
+from reflexbox.orchestrator.reviews.bench import WORKING
 from reflexbox.orchestrator.reviews.ledger import Ledger
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.sessions.session import Session
@@ -44,6 +47,12 @@ def _within_grants(services: Services, caller: Caller, session: Session, grant: 
         services.auth.require(caller, session.row, "manage")
 
 
+def _check_forks(services: Services, session: Session, grants: list[Grant], launch: Launch | None = None) -> None:
+    """Each fork is checked as it is made, but by then the review has spent money."""
+    if not session.row.owner.admin:
+        terms.check(services.policy, grants=grants, image=launch.image if launch else None)
+
+
 @router.post("/sessions/{session_id}/reviews/plan")
 async def plan_review(services: TheServices, session: ControlledSession, wanted: NewReview) -> Plan:
     """The profile, the files and a cost estimate. No model is called."""
@@ -55,7 +64,11 @@ async def start_review(services: TheServices, session: ControlledSession, caller
     """Review the workspace as it is now. Returns at once."""
     if wanted.shell:
         _within_grants(services, caller, session, "shell")
-    return (await services.reviews.start(session, caller, wanted)).review()
+    _check_forks(services, session, WORKING if wanted.shell else [], wanted.launch)
+    review = await services.reviews.start(session, caller, wanted)
+    about: dict[str, Any] = {"review": review.id, "grants": WORKING if wanted.shell else [], "budget": wanted.budget}
+    audit(services.db, caller.user_id, "review.start", session=session.row, **about)
+    return review.review()
 
 
 @router.get("/reviews")
@@ -108,6 +121,9 @@ async def fix_findings(
 ) -> ReviewSummary:
     """Returns at once. When the review is no longer `fixing`, the kept fixes are among the session's changes."""
     _within_grants(services, caller, review.session, "write")
+    grants: list[Grant] = WORKING if review.options.shell else ["write"]
+    _check_forks(services, review.session, grants)
+    audit(services.db, caller.user_id, "review.fix", session=review.session.row, review=review.id, grants=grants)
     return (await services.reviews.fix(review, wanted)).summary()
 
 
@@ -117,9 +133,12 @@ async def replay_finding(
 ) -> Replay:
     """Run the stored reproduction in a fresh sandbox, on the project as it is now or as it was reviewed."""
     _within_grants(services, caller, review.session, "shell")
+    _check_forks(services, review.session, ["shell"])
+    audit(services.db, caller.user_id, "review.replay", session=review.session.row, review=review.id, finding=finding)
     return await services.reviews.replay(review, finding, as_reviewed)
 
 
 @router.delete("/reviews/{review_id}", status_code=204)
-async def remove_review(services: TheServices, review: ManagedReview) -> None:
+async def remove_review(services: TheServices, review: ManagedReview, caller: Person) -> None:
     await services.reviews.remove(review)
+    audit(services.db, caller.user_id, "review.remove", session=review.session.row, review=review.id)

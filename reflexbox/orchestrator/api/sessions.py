@@ -10,7 +10,11 @@ from reflexbox.orchestrator.api.access import (
     TheServices,
     VisibleSession,
 )
+from reflexbox.orchestrator.audit import audit, terms_of
+from reflexbox.orchestrator.changes import snapshots
+from reflexbox.orchestrator.masking import retired
 from reflexbox.orchestrator.people.guests import seen
+from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.sessions import launching, syncing
 from reflexbox.orchestrator.store.tables import SessionRow
 
@@ -42,9 +46,18 @@ async def get_session(services: TheServices, session: VisibleSession, caller: Pe
 
 
 @router.patch("/{session_id}")
-async def change_session(session: ManagedSession, change: SessionChange) -> SessionInfo:
+async def change_session(
+    services: TheServices, session: ManagedSession, caller: Person, change: SessionChange
+) -> SessionInfo:
     """Grants apply at once; the launch and env apply from the app's next start."""
-    session.update(**{name: value for name, value in change.model_dump().items() if value is not None})
+    row, values = session.row, {name: value for name, value in change.model_dump().items() if value is not None}
+    if not row.owner.admin:
+        image = change.launch.image if change.launch else None
+        terms.check(services.policy, grants=change.grants or (), image=image, allow_hosts=change.allow_hosts or ())
+    if change.env is not None:
+        values["former_env"] = retired(row.env, change.env, row.former_env)
+    session.update(**values)
+    audit(services.db, caller.user_id, "session.change", session=row, **terms_of(row))
     return session.info()
 
 
@@ -73,13 +86,19 @@ async def write_stdin(session: ControlledSession, stdin: Stdin) -> None:
 
 
 @router.post("/{session_id}/stop")
-async def stop_session(services: TheServices, session: ControlledSession) -> SessionInfo:
+async def stop_session(services: TheServices, session: ControlledSession, caller: Person) -> SessionInfo:
     """End the app, the agent's runs and the sandbox. The files and logs are kept."""
     services.runs.cancel_all(session)
+    if services.policy.expire_days:
+        await snapshots.recount(session)
     await session.stop()
+    audit(services.db, caller.user_id, "session.stop", session=session.row)
     return session.info()
 
 
 @router.delete("/{session_id}", status_code=204)
-async def remove_session(services: TheServices, session: ManagedSession) -> None:
+async def remove_session(services: TheServices, session: ManagedSession, caller: Person) -> None:
     await services.sessions.remove(session)
+    audit(
+        services.db, caller.user_id, "session.remove", session=session.row, unapplied_files=session.row.pending_changes
+    )

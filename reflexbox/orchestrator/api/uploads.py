@@ -4,7 +4,7 @@ import asyncio
 import tarfile
 from collections.abc import AsyncIterable, AsyncIterator
 from tempfile import TemporaryFile
-from typing import IO, Annotated
+from typing import IO, Annotated, get_args
 
 from fastapi import APIRouter, Request
 from pydantic import AfterValidator, BaseModel, Field
@@ -12,11 +12,12 @@ from pydantic import AfterValidator, BaseModel, Field
 from reflexbox import examples, ignoring
 from reflexbox.errors import Code, Problem
 from reflexbox.images.settings import ImageSettings
-from reflexbox.models.sessions import Input, SyncReport, Text
+from reflexbox.models.sessions import Grant, Input, SyncReport, Text
 from reflexbox.orchestrator.api import archives
 from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.workshop import download, workshop
+from reflexbox.orchestrator.policy.admission import allows_local
 from reflexbox.orchestrator.sessions import syncing
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.settings import RuntimeName
@@ -31,6 +32,11 @@ class Choices(BaseModel):
     default_runtime: RuntimeName
     max_project_mb: int
     max_project_files: int
+    grants: list[Grant]
+    hosts: list[str] | None
+    """The rules that the caller's allowed hosts must lie within. None for an administrator."""
+    images: list[str] | None
+    """The patterns that the caller's image must match. None for an administrator."""
 
 
 def _shallow(name: str) -> str:
@@ -53,14 +59,20 @@ class Repository(Input):
 
 
 @router.get("/uploads/choices")
-async def list_choices(services: TheServices, _: Person) -> Choices:
-    """What a new session can be made from, and how large it may be."""
+async def list_choices(services: TheServices, caller: Person) -> Choices:
+    """What a new session can be made from, how large it may be, and what the caller may give it."""
+    policy = services.policy
+    with services.db.transaction() as sql:
+        local = allows_local(sql, policy)
     return Choices(
         examples=examples.catalog(),
-        runtimes=list(services.runtimes.offered),
+        runtimes=[name for name in services.runtimes.offered if local or name != "local"],
         default_runtime=services.settings.runtime or "docker",
         max_project_mb=services.settings.max_project_mb,
         max_project_files=services.settings.max_project_files,
+        grants=list(get_args(Grant)) if caller.admin else policy.member_grants,
+        hosts=None if caller.admin else policy.member_hosts,
+        images=None if caller.admin else policy.member_images,
     )
 
 

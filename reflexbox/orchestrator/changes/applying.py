@@ -5,6 +5,7 @@ import base64
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.changes import Applied, Edit, Edits
+from reflexbox.orchestrator.audit import audit
 from reflexbox.orchestrator.changes import diffs, snapshots
 from reflexbox.orchestrator.changes.merging import differing
 from reflexbox.orchestrator.changes.vault import SYNCED
@@ -46,7 +47,7 @@ async def apply(session: Session, reviewed: str | None = None) -> Applied:
         await vault.move_sync(await vault.save(merged))
         await snapshots.observe(session, merged)
     files = list(map(readable, written))
-    session.publish("applied", {"files": len(files)})
+    _record(session, files)
     return Applied(files=files, merged=sorted({*files} & {*report.changed}))
 
 
@@ -76,4 +77,10 @@ async def note_applied(session: Session, base: str, state: str) -> None:
             raise Problem(Code.CONFLICT, "The session has been synced since those changes were fetched.")
         await vault.move_sync(state)
         await snapshots.take(session)
-    session.publish("applied", {"files": len(differing(await vault.tree(base), await vault.tree(state)))})
+    _record(session, list(map(readable, differing(await vault.tree(base), await vault.tree(state)))))
+
+
+def _record(session: Session, files: list[str]) -> None:
+    """Only a session's owner can apply."""
+    session.publish("applied", {"files": len(files)})
+    audit(session.hub.db, session.row.owner_id, "apply", session=session.row, count=len(files), files=files[:100])

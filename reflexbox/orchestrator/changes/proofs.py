@@ -27,7 +27,8 @@ def patch(session: Session, proof_id: str) -> bytes:
 
 
 def record(session: Session, **values: Any) -> Proof:
-    row = ProofRow(session_id=session.id, **values)
+    shown = {name: session.row.mask.data(values[name]) for name in values.keys() & {"command", "before", "after"}}
+    row = ProofRow(session_id=session.id, **values | shown)
     with session.hub.db.transaction() as sql:
         sql.add(row)
     return _announce(session, row)

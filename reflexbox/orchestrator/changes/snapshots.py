@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from reflexbox.errors import Problem
@@ -15,6 +16,7 @@ from reflexbox.wire.files import Tree
 
 SCAN_SECONDS = 120
 SETTLE_SECONDS = 0.5
+LAST_COUNT_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -57,18 +59,29 @@ def recount_soon(session: Session) -> None:
     """Bring `pending_changes` up to date in the background, once for a burst of edits. It takes the lock itself."""
     vault = session.vault
 
-    async def recount() -> None:
+    async def later() -> None:
         await asyncio.sleep(SETTLE_SECONDS)
         async with vault.lock:
             del vault.chores["recount"]
-            try:
-                if synced := vault.mark(SYNCED):
-                    await observe(session, (await _scan(session, await vault.tree(synced), wake=False))[0])
-            except Problem as problem:
-                log.info("Session %s: %s", session.id, problem)
+            await _count(session)
 
     if "recount" not in vault.chores:
-        vault.chores["recount"] = asyncio.create_task(recount())
+        vault.chores["recount"] = asyncio.create_task(later())
+
+
+async def recount(session: Session) -> None:
+    """Before a stop, after which nothing can be counted. It takes the lock itself, and gives up on a slow sandbox."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LAST_COUNT_SECONDS), session.vault.lock:
+            await _count(session)
+
+
+async def _count(session: Session) -> None:
+    try:
+        if synced := session.vault.mark(SYNCED):
+            await observe(session, (await _scan(session, await session.vault.tree(synced), wake=False))[0])
+    except Problem as problem:
+        log.info("Session %s: %s", session.id, problem)
 
 
 def recount_when_apps_exit(hub: Hub) -> None:

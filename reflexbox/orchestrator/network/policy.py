@@ -41,6 +41,8 @@ class Policy:
     """As --allow-host takes them. A wildcard never opens an internal address."""
     may_name_internal: bool = True
     """False for a user who does not own the server, and so must not reach the network that it stands in."""
+    vouched: Sequence[str] = ()
+    """The operator's rules for such a user. An internal host that these name too is open."""
 
     def admit(self, target: Address) -> None:
         """Comes before resolving, because a look-up alone carries data out."""
@@ -66,11 +68,18 @@ class Policy:
     def _opens(self, target: Address, ip: IP) -> bool:
         if not (kind := internal_kind(ip)):
             return True
-        named = self._hosts(target.port) if self.may_name_internal else []
+        vouched = Policy(self.vouched)._hosts(target.port)
+        named = [host for host in self._hosts(target.port) if self.may_name_internal or host in vouched]
         return str(ip) in named or (target.host in named and kind not in ONLY_BY_ADDRESS)
 
     def _hosts(self, port: int) -> list[str]:
         return [host for host, only in map(read_rule, self.rules) if only in (None, port)]
+
+
+def includes(wide: str, narrow: str) -> bool:
+    """Whether the first rule admits all that the second does."""
+    (wide_host, wide_port), (host, port) = read_rule(wide), read_rule(narrow)
+    return wide_port in (None, port) and _covers(wide_host, host)
 
 
 def _covers(rule: str, host: str) -> bool:

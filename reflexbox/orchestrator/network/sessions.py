@@ -33,7 +33,7 @@ def serve_network(hub: Hub) -> None:
 
 
 async def _proxy(session: Session, channel: Channel, params: dict[str, Any]) -> None:
-    policy = Policy(session.row.allow_hosts, may_name_internal=session.row.owner.admin)
+    policy = Policy(session.row.allow_hosts, session.row.owner.admin, session.hub.policy.member_hosts)
     await proxy(channel, policy, {address: partial(_through_link, session, address) for address in session.row.reach})
 
 

@@ -20,6 +20,8 @@ from reflexbox.wire.files import PLAIN, Content, Tree, readable
 
 REPRODUCTION_SECONDS = 180
 OUTPUT_BYTES = 6000
+WORKING: list[Grant] = ["debug", "shell", "write"]
+"""The grants of a fork in which code is run."""
 
 
 async def present(session: Session) -> snapshots.Snapshot:

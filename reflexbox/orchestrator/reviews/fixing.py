@@ -11,7 +11,7 @@ from reflexbox.orchestrator.changes import checkpoints, snapshots
 from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
 from reflexbox.orchestrator.changes.transfer import Side
 from reflexbox.orchestrator.rendering import clip, some
-from reflexbox.orchestrator.reviews.bench import Bench
+from reflexbox.orchestrator.reviews.bench import WORKING, Bench
 from reflexbox.orchestrator.reviews.crew import Crew
 from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
@@ -78,7 +78,7 @@ class Fixer:
             self._ledger.save(step, result=Fix(status="dropped", reason=reason).model_dump(), settled=True)
             return None
         files = await bench.files_of(finding.reproduction) | base
-        return await bench.fork(files, ["write"] if bench.obstacle else ["debug", "shell", "write"])
+        return await bench.fork(files, ["write"] if bench.obstacle else WORKING)
 
     async def _flaw(self, files: Tree, findings: Sequence[Finding]) -> str | None:
         for finding in findings:

@@ -6,7 +6,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import SEVERITIES, Finding, Reproduction
 from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.rendering import some
-from reflexbox.orchestrator.reviews.bench import Bench
+from reflexbox.orchestrator.reviews.bench import WORKING, Bench
 from reflexbox.orchestrator.reviews.crew import Crew
 from reflexbox.orchestrator.reviews.ledger import Ledger
 from reflexbox.orchestrator.reviews.tables import StepRow
@@ -33,7 +33,7 @@ async def review(crew: Crew) -> None:
     async def equip(step: StepRow, bench: Bench) -> Session | None:
         if bench.obstacle or ledger.row.agent == "client":
             return None
-        return await bench.fork(await ledger.session.vault.tree(ledger.row.reviewed), ["debug", "shell", "write"])
+        return await bench.fork(await ledger.session.vault.tree(ledger.row.reviewed), WORKING)
 
     await crew.work("investigate", equip)
 

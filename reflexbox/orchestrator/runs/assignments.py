@@ -3,23 +3,28 @@
 import asyncio
 import time
 
+from sqlalchemy import orm
+
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import Assignment, Entry, Orders, Outcome, Progress, Run, RunState, ToolUse, Usage
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator import toolbox
+from reflexbox.orchestrator import metrics, toolbox
 from reflexbox.orchestrator.events import Events
-from reflexbox.orchestrator.runs import transcript
+from reflexbox.orchestrator.policy.spending import SpendRow, spent_today
+from reflexbox.orchestrator.runs import concealing, transcript
 from reflexbox.orchestrator.runs.lifecycle import ENDINGS, WORKING, Step
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import ConversationRow, EntryRow, RunRow
+from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.store.database import Database
 
 
 class Assignments:
-    def __init__(self, runs: Runs, db: Database, events: Events) -> None:
+    def __init__(self, runs: Runs, db: Database, events: Events, sessions: Sessions) -> None:
+        self._sessions, self._streams = sessions, concealing.Streams()
         self._runs, self._db, self._events = runs, db, events
         self._calls: dict[str, asyncio.Task[Reply]] = {}
-        runs.on_end.append(self._interrupt)
+        runs.on_end.append(self._ended)
 
     def claim(self, row: RunRow) -> Assignment:
         started_at = row.started_at or time.time()
@@ -29,6 +34,9 @@ class Assignments:
         conversations, settings = self._runs.conversations, self._runs.settings
         conversation = conversations.get(run.conversation_id)
         own = conversations.entries(EntryRow.run_id == run.id)
+        self._streams.forget(run.id)
+        with self._db.transaction() as sql:
+            usd_left = self._usd_left(sql, row)
         return Assignment(
             run=run,
             context=row.context,
@@ -41,16 +49,18 @@ class Assignments:
             seconds_left=started_at + run.caps.seconds - time.time(),
             window_tokens=settings.window_tokens,
             price=settings.price(run.model),
+            usd_left=usd_left,
         )
 
     def progress(self, row: RunRow, progress: Progress) -> Orders:
         if row.state not in WORKING:
             raise Problem(Code.CONFLICT, f"Run {row.id} is {row.state}.")
-        entry = progress.entry
+        mask = self._sessions.held(row.session_id).row.mask
+        entry = progress.entry and concealing.masked(progress.entry, mask)
         with self._db.transaction() as sql:
             row = sql.get_one(RunRow, row.id)
             row.lease_until = self._runs.lease_end()
-            orders = Orders(cancel=row.state == RunState.CANCELLING)
+            orders = Orders(cancel=row.state == RunState.CANCELLING, stored=entry if entry != progress.entry else None)
             if entry:
                 conversation = sql.get_one(ConversationRow, row.conversation_id)
                 if progress.position == conversation.length - 1:
@@ -58,7 +68,10 @@ class Assignments:
                 if progress.position != conversation.length or entry.run_id != row.id:
                     raise Problem(Code.CONFLICT, "That entry is not the next one of this run.")
                 sql.add(self._append(conversation, row, entry))
-        for delta in progress.deltas:
+                if entry.usage.total:
+                    self._charge(sql, row, entry.usage)
+                    orders.usd_left = self._usd_left(sql, row)
+        for delta in self._streams.through(row.id, progress.deltas, mask, ended=bool(entry)):
             self._events.publish(row.session_id, "run.delta", {"run_id": row.id, **delta.model_dump()})
         if entry and (item := transcript.item(entry)):
             self._events.publish(row.session_id, "run.item", item.model_dump())
@@ -72,7 +85,7 @@ class Assignments:
         only = self._runs.conversations.get(row.conversation_id).only_tools
         if only is not None and use.name not in only:
             raise Problem(Code.DENIED, f"This run has no {use.name}. It has: {', '.join(only) or 'no tools'}.")
-        task = self._calls[row.id] = asyncio.create_task(toolbox.run(call, use.name, use.input))
+        task = self._calls[row.id] = asyncio.create_task(concealing.run_tool(call, use))
         try:
             await asyncio.wait([task])
         finally:
@@ -83,7 +96,18 @@ class Assignments:
         return task.result()
 
     def finish(self, row: RunRow, outcome: Outcome) -> Run:
-        return self._runs.move(row, ENDINGS[outcome.state], answer=outcome.answer, error=outcome.error)
+        said = self._sessions.held(row.session_id).row.mask.data({"answer": outcome.answer, "error": outcome.error})
+        return self._runs.move(row, ENDINGS[outcome.state], **said)
+
+    def _charge(self, sql: orm.Session, run: RunRow, usage: Usage) -> None:
+        usd = self._runs.settings.price(run.model).cost(usage)
+        sql.add(SpendRow(user_id=run.user_id, model=run.model, usd=usd))
+        metrics.SPEND.labels(run.model).inc(usd)
+        metrics.TOKENS.labels(run.model).inc(usage.total)
+
+    def _usd_left(self, sql: orm.Session, run: RunRow) -> float | None:
+        daily = self._sessions.hub.policy.daily_usd
+        return None if daily is None else daily - spent_today(sql, run.user_id)
 
     def _append(self, conversation: ConversationRow, run: RunRow, entry: Entry) -> EntryRow:
         """The entry and its cost are stored together, so that a run taken over knows what it has spent."""
@@ -97,6 +121,8 @@ class Assignments:
         body = entry.model_dump(exclude_defaults=True)
         return EntryRow(conversation_id=conversation.id, position=position, run_id=run.id, body=body)
 
-    def _interrupt(self, run: Run) -> None:
+    def _ended(self, run: Run) -> None:
+        metrics.RUNS.labels(run.kind, run.state).inc()
+        self._streams.forget(run.id)
         if call := self._calls.get(run.id):
             call.cancel()

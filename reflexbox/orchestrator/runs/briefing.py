@@ -33,6 +33,10 @@ def _network(session: Session) -> str:
     return text
 
 
+def _masking(session: Session) -> str | None:
+    return prompt("masking") if session.row.env or session.row.former_env else None
+
+
 def _toolkit(session: Session) -> str | None:
     habit = "The shell has these tools. The manual's reference/toolkit page has an example of each."
     return f"{habit}\n\n{manifest.short_table()}" if "shell" in session.row.grants else None
@@ -41,7 +45,7 @@ def _toolkit(session: Session) -> str | None:
 def _note(session: Session) -> str:
     habit = "When you learn something lasting about this project, such as how to run its tests, `remember` it."
     note = read_note(session)
-    return f"{habit} So far:\n{as_data('note', note)}" if note else habit
+    return f"{habit} So far:\n{as_data('note', session.row.mask.text(note))}" if note else habit
 
 
 def _proof(session: Session) -> str | None:
@@ -52,7 +56,7 @@ async def _app(session: Session) -> str:
     return app_state(session.app)
 
 
-SECTIONS: list[Callable[[Session], str | None]] = [_grants, _network, _proof, _toolkit, _note]
+SECTIONS: list[Callable[[Session], str | None]] = [_grants, _network, _masking, _proof, _toolkit, _note]
 """Added to the system prompt when a conversation starts. They are cached, so keep times out of them."""
 
 CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _app, "newest crash": crashes.newest}
@@ -72,4 +76,4 @@ async def context(session: Session, evidence: dict[str, str]) -> list[str]:
             found[source] = await gather(session)
         except Problem as problem:  # a broken sandbox is a fair thing to ask about
             log.info("Session %s has no %s: %s", session.id, source, problem)
-    return [as_data(source, clip(text)) for source, text in (found | evidence).items() if text]
+    return [as_data(source, clip(session.row.mask.text(text))) for source, text in (found | evidence).items() if text]

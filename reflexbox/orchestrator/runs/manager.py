@@ -61,6 +61,7 @@ class Runs:
         the app by its source, which the model gets as data; `question` is taken as the person's own words.
         A caller that must start a run exactly once stores its `run_id` first, and looks for it after a restart.
         """
+        question, evidence = session.row.mask.text(question), session.row.mask.data(evidence)
         if kind == RunKind.REVIEW:  # it sees its brief, whole, and nothing else; and it edits only a throwaway
             context = [as_data(source, text) for source, text in (evidence or {}).items()]
         else:

@@ -20,7 +20,7 @@ class Runtimes:
             self.offered["docker"] = DockerRuntime(settings, install)
         if kubernetes.is_wanted(settings):
             self.offered["kubernetes"] = kubernetes.load(settings, install)
-        if is_loopback(settings.host) and not settings.public_url:
+        if is_loopback(settings.host) and not (settings.public_url or settings.allowed_hosts):
             self.offered["local"] = LocalRuntime(data_dir() / "sandboxes" / install)
         self.attached = LocalRuntime(data_dir() / "attached" / install, "attached")
         """Its supervisors run nothing, so a shared server has it too."""

@@ -2,18 +2,24 @@
 
 import asyncio
 import logging
+import math
 import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, or_, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import NewSession, Placement
+from reflexbox.orchestrator.audit import audit, terms_of
 from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.masking import retired
+from reflexbox.orchestrator.policy.admission import admit
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.lifecycle import AWAKE
@@ -36,6 +42,7 @@ OWN = {
     "holder",
     "link_connected",
     "forked_from",
+    "expires_at",
     "created_at",
 }
 """The columns that a fork does not inherit."""
@@ -79,8 +86,10 @@ class Sessions:
         self.hub.runtimes[runtime]  # refuses one that is off
         row = SessionRow(**wanted.model_dump(exclude={"runtime"}), owner_id=caller.user_id, runtime=runtime)
         with self.hub.db.transaction() as sql:
+            admit(sql, self.hub.policy, row)
             row.language, row.version = _likely_toolchain(sql, row)
             sql.add(row)
+        audit(self.hub.db, caller.user_id, "session.create", session=row, **terms_of(row))
         session = self.get(caller, row.id)
         session.update()
         return session
@@ -89,7 +98,9 @@ class Sessions:
         """A session with the settings of another, and no sandbox yet."""
         kept = {column.key: getattr(original.row, column.key) for column in SessionRow.__table__.columns}
         row = SessionRow(**{name: kept[name] for name in kept.keys() - OWN} | changed, forked_from=original.id)
+        row.former_env = retired(original.row.env, row.env, row.former_env)
         with self.hub.db.transaction() as sql:
+            admit(sql, self.hub.policy, row)
             sql.add(row)
         if row.throwaway:
             self._borrowed.add(row.id)
@@ -108,6 +119,10 @@ class Sessions:
             session.used_at = time.monotonic()
             session.expect_link()
         return session
+
+    def held(self, session_id: str) -> Session:
+        """One that `get` has just returned."""
+        return self._live[session_id]
 
     def listed(self, caller: Caller, *conditions: ColumnElement[bool]) -> list[Session]:
         return self.where(caller.sees(), ~SessionRow.throwaway, *conditions)
@@ -148,6 +163,7 @@ class Sessions:
         """Keep the leases, reconnect what should be awake, and stop what has been idle for long."""
         self.hub.leases.renew()
         stale = time.monotonic() - self.hub.settings.idle_minutes * 60
+        forgotten = time.monotonic() - (self.hub.policy.idle_app_hours or math.inf) * 3600
         for session in self.where(SessionRow.state.in_(AWAKE), self.hub.leases.open_to_us()):
             try:
                 self.hold(session)
@@ -156,9 +172,11 @@ class Sessions:
             if not session.connected:
                 self._mend(session, session.reconnect)
             elif session.app.alive:
-                session.used_at = time.monotonic()
-            elif session.used_at < stale:
-                self._mend(session, session.stop)
+                session.ran_at = time.monotonic()
+                if session.used_at < forgotten and session.row.runtime != "attached":
+                    self._mend(session, partial(self._stop_idle, session))
+            elif max(session.used_at, session.ran_at) < stale:
+                self._mend(session, partial(self._stop_idle, session))
 
     async def sweep(self) -> None:
         """Remove the throwaway forks that a crash left, and this install's sandboxes that no session is bound to."""
@@ -189,6 +207,11 @@ class Sessions:
         await asyncio.gather(*(session.disconnect() for session in self._live.values()))
         self.hub.leases.release()
         await self.hub.pool.close()
+
+    async def _stop_idle(self, session: Session) -> None:
+        await snapshots.recount(session)  # for the warning before it expires
+        await session.stop()
+        audit(self.hub.db, None, "session.stop", session=session.row, reason="idle")
 
     def _mend(self, session: Session, repair: Callable[[], Awaitable[None]]) -> None:
         """Each repair has its own task, so that one slow sandbox holds up no other."""

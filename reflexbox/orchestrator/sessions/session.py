@@ -1,6 +1,7 @@
 """A live session: its row, and the stream to its sandbox, which is opened whenever it is needed."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -8,15 +9,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
-from reflexbox.models.sessions import AppState, Launch, SessionInfo
+from reflexbox.models.sessions import AppState, Launch, SessionInfo, storable
 from reflexbox.orchestrator.changes.vault import Vault
 from reflexbox.orchestrator.events import Events
+from reflexbox.orchestrator.masking import each_text
 from reflexbox.orchestrator.network.links import preview_link
+from reflexbox.orchestrator.policy import admission, quotas
+from reflexbox.orchestrator.policy.rates import Bucket
+from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.lifecycle import AWAKE, TRANSITIONS, Change
@@ -31,6 +36,11 @@ from reflexbox.wire.peer import Peer
 T = TypeVar("T")
 
 LINK_SECONDS = 10
+EVENTS_PER_SECOND, EVENT_BURST, EVENT_UNIT = 100, 2000, 8192
+"""A sandbox's events wait past this rate. Each `EVENT_UNIT` bytes count as one more."""
+MAX_EVENT = 2**20
+STRUCTURE = {"id", "kind", "state", "status", "reason", "origin", "file", "path", "place", "keys"}
+"""The fields of an event that a listener acts on, and that masking would break."""
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +60,7 @@ class Hub:
     runtimes: Runtimes
     leases: Leases
     pool: Pool
+    policy: PolicySettings = field(default_factory=PolicySettings.load)
     listeners: dict[str, Callable[["Session", dict[str, Any]], None]] = field(default_factory=lambda: {"app": note_app})
     """By the kind of supervisor event."""
     requests: dict[str, Callable[["Session", Channel, dict[str, Any]], Awaitable[Any]]] = field(default_factory=dict)
@@ -57,7 +68,7 @@ class Hub:
 
 
 class SandboxEvent(BaseModel):
-    number: int
+    number: int = Field(ge=0, lt=2**63)
     kind: str
     data: dict[str, Any]
 
@@ -72,6 +83,9 @@ class Session:
         self.news: str | None = None
         """The latest progress, until the app's state next changes."""
         self.used_at = time.monotonic()
+        self.ran_at = 0.0
+        """When the app was last seen running."""
+        self._pace = Bucket(EVENTS_PER_SECOND, EVENT_BURST)
         self.launching = asyncio.Lock()
         """Held while the workspace is synced and the app started, so that two starts never interleave."""
         self._supervisor: Supervisor | None = None
@@ -128,7 +142,9 @@ class Session:
 
     def publish(self, kind: str, data: dict[str, Any]) -> None:
         if not self._removed:
-            self.hub.events.publish(self.id, kind, data)
+            # A `session` event repeats the session's own row, and a form is filled from it.
+            shown = data if kind == "session" else each_text(self.row.mask.data(data, STRUCTURE), storable)
+            self.hub.events.publish(self.id, kind, shown)
 
     def progress(self, message: str) -> None:
         self.news = message
@@ -150,10 +166,21 @@ class Session:
         await self.ask(int, "logs.note", text=text, stream=stream)
 
     async def supervisor(self) -> Supervisor:
-        async with self._changing:
-            if self._removed:
-                raise Problem(Code.NOT_FOUND, f"Session {self.id} was removed.")
-            return self._supervisor if self._supervisor and self.connected else await self._wake()
+        """Waits for room with no lock held, so that a session in the queue can be removed."""
+        since, tries = time.monotonic(), 0
+        while True:
+            try:
+                async with self._changing:
+                    if self._removed:
+                        raise Problem(Code.NOT_FOUND, f"Session {self.id} was removed.")
+                    return self._supervisor if self._supervisor and self.connected else await self._wake()
+            except quotas.Full as full:
+                if time.monotonic() >= since + full.patience:
+                    raise
+                if not tries:
+                    self.progress(f"Waiting for room on the server, for up to {full.patience:g} s")
+            tries += 1
+            await asyncio.sleep(0.5)
 
     def running(self) -> Supervisor:
         """For what must never wake a sandbox, such as a visitor to one of its ports."""
@@ -202,13 +229,12 @@ class Session:
 
     async def _wake(self) -> Supervisor:
         runtime = self.hub.runtimes[self.row.runtime]
-        if self.launch.image and (self.row.runtime == "local" or not self.row.owner.admin):
-            # Its build runs as root, on the server's own network.
-            raise Problem(Code.DENIED, "--image needs a runtime with containers, and an administrator of the server.")
+        admission.check_wake(self.hub.policy, self.row)
         self.hub.leases.take(self.id)
+        quotas.take_memory(self.hub.db, self.hub.policy, self.row, self.hub.settings.memory_mb)
         supervisor = None if self.row.sandbox_id else self.hub.pool.claim(self.row, self.toolchain)
         sandbox = self.row.sandbox_id or new_id()
-        self._change("wake", sandbox_id=sandbox, error=None)
+        self._change("wake", sandbox_id=sandbox, error=None, expires_at=None)
         ending = None
         try:
             if not supervisor:
@@ -248,10 +274,14 @@ class Session:
             while True:
                 after = self.row.event_cursor
                 for event in await supervisor.ask(list[SandboxEvent], "box.events", after=after, wait=60):
-                    if listener := self.hub.listeners.get(event.kind):
+                    if (size := len(json.dumps(event.data))) > MAX_EVENT:
+                        log.warning("Session %s: dropped an event of %d bytes", self.id, size)
+                    elif listener := self.hub.listeners.get(event.kind):
                         listener(self, event.data)
                     self._store(event_cursor=event.number)
-                    await asyncio.sleep(0)
+                    self._pace.spend(size / EVENT_UNIT)
+                    await asyncio.sleep(self._pace.take())
+                await asyncio.sleep(self._pace.take())
         except Problem as problem:
             log.info("Session %s: %s", self.id, problem)
         finally:

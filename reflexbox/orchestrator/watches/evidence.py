@@ -40,4 +40,5 @@ async def gather(session: Session, watch: Watch, seen: Sighting) -> dict[str, st
             what = f"It reached {seen.first:g}.\n{history(await session.ask(list[Sample], 'watches.samples'))}"
         case "breakpoint":
             what = "\n".join(debugging.state_rows(await session.ask(DebugState, "debug.state")))
-    return {f"watch on {watch.kind}": what, "log": rendering.clip("\n".join(rows), BYTES)}
+    mask = session.row.mask
+    return {f"watch on {watch.kind}": mask.text(what), "log": rendering.clip(mask.text("\n".join(rows)), BYTES)}

@@ -1,0 +1,64 @@
+"""Masking on the way to and from the built-in agent.
+
+A history never changes once the model has read it. So a tool's reply is masked before the worker gets it, and the
+model's own reply before it is stored and sent back, by a worker that takes the stored one for its own.
+"""
+
+from reflexbox.errors import Problem
+from reflexbox.models.runs import Block, Delta, Entry, ToolUse
+from reflexbox.models.tools import Reply
+from reflexbox.orchestrator import toolbox
+from reflexbox.orchestrator.masking import Mask
+
+LASTING = {"remember", "add_watch", "checkpoint", "rollback"}
+"""Their arguments are stored, or name what was."""
+
+
+async def run_tool(call: toolbox.Call, use: ToolUse) -> Reply:
+    """A stand-in turns back into its value, except on its way out of the sandbox or into the store."""
+    mask, tool = call.session.row.mask, toolbox.table().get(use.name)
+    inside = tool and not (tool.open_world or tool.on_request or use.name in LASTING)
+    try:
+        reply = await toolbox.run(call, use.name, mask.restore(use.input) if inside else use.input)
+    except Problem as problem:
+        problem.message = mask.text(problem.message)
+        raise
+    return Reply(text=mask.text(reply.text))
+
+
+def masked(entry: Entry, mask: Mask) -> Entry:
+    """Thinking is signed, and so stays as it is. No transcript shows it."""
+
+    def block(each: Block) -> Block:
+        return each | {key: mask.data(each[key]) for key in ("text", "input") if key in each}
+
+    if entry.kind not in ("reply", "summary"):
+        return entry
+    return entry.model_copy(update={"text": mask.text(entry.text), "content": list(map(block, entry.content))})
+
+
+class Streams:
+    """Holds back the end of a reply under way for as long as it may be the start of a value."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Delta] = {}
+
+    def through(self, run_id: str, deltas: list[Delta], mask: Mask, *, ended: bool) -> list[Delta]:
+        joined = [held] if (held := self._held.pop(run_id, None)) else []
+        for delta in deltas:
+            if joined and joined[-1].kind == delta.kind:
+                joined[-1].text += delta.text
+            elif delta.kind == "discard":
+                joined = [delta]
+            else:
+                joined.append(delta)
+        for delta in joined:
+            delta.text, rest = (
+                mask.so_far(delta.text) if delta is joined[-1] and not ended else (mask.text(delta.text), "")
+            )
+            if rest:
+                self._held[run_id] = Delta(kind=delta.kind, text=rest)
+        return [delta for delta in joined if delta.text or delta.kind == "discard"]
+
+    def forget(self, run_id: str) -> None:
+        self._held.pop(run_id, None)
