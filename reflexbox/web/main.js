@@ -1,9 +1,13 @@
 import { credentials } from "./core/api.js";
 import { h } from "./core/dom.js";
-import { currentRoute, sessionLink } from "./core/routes.js";
+import { currentRoute } from "./core/routes.js";
 import { Store } from "./core/store.js";
 import { listenForKeys } from "./parts/keys.js";
 import { button, failure, loading, notice, toasts } from "./parts/widgets.js";
+import { adminView } from "./people/admin.js";
+import { followLink } from "./people/links.js";
+import { terminalView } from "./people/terminal.js";
+import { tokensView } from "./people/tokens.js";
 import { newSessionView } from "./views/new-session.js";
 import { overviewView } from "./views/overview.js";
 import { sessionView } from "./views/session.js";
@@ -14,19 +18,14 @@ const VIEWS = new Map([
   ["", overviewView],
   ["new", newSessionView],
   ["sessions", sessionView],
+  ["tokens", tokensView],
+  ["terminal", terminalView],
+  ["admin", adminView],
 ]);
 
 const lostView = () => ({
   element: notice("search", "There is no such page", h("a", { href: "#/" }, "See all sessions")),
 });
-
-/** Moves the token of a printed link out of the address bar. */
-function takeToken() {
-  const link = new URLSearchParams(location.hash.slice(1));
-  if (!link.has("token")) return;
-  credentials.token = link.get("token");
-  history.replaceState(null, "", link.has("session") ? sessionLink(link.get("session")) : "#/");
-}
 
 function followRoutes(main, store, signal) {
   let shown;
@@ -64,8 +63,8 @@ async function boot() {
   }
 }
 
-takeToken();
-addEventListener("hashchange", takeToken);
+await followLink();
+addEventListener("hashchange", followLink);
 credentials.addEventListener("change", boot);
 listenForKeys();
 boot();

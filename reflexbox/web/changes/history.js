@@ -66,7 +66,12 @@ export function checkpointList(session, checkpoints) {
       "div.item",
       {},
       h("div.grow", {}, h("span", {}, label), h("small", {}, facts)),
-      button("Roll back", { symbol: "undo", look: "quiet", onclick: () => rollBack(session, name, label) }),
+      button("Roll back", {
+        "data-needs": "control",
+        symbol: "undo",
+        look: "quiet",
+        onclick: () => rollBack(session, name, label),
+      }),
     );
   const rows = checkpoints.map(({ number, kind, name, changes, created_at: time }) => {
     const label = { manual: name ?? "Checkpoint", run: `Before “${name}”`, undo: "Before a rollback" }[kind];
@@ -74,7 +79,12 @@ export function checkpointList(session, checkpoints) {
   });
   return group(
     "Checkpoints",
-    button("New checkpoint", { symbol: "plus", look: "quiet", onclick: () => makeCheckpoint(session) }),
+    button("New checkpoint", {
+      "data-needs": "control",
+      symbol: "plus",
+      look: "quiet",
+      onclick: () => makeCheckpoint(session),
+    }),
     h("div.card", {}, rows, row("baseline", "The baseline", "The project as the session began")),
     !rows.length && hint("One is made before every agent run."),
   );

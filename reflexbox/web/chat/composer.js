@@ -23,7 +23,7 @@ export function composer({ ask, cancel }) {
   const stop = button("Cancel", { symbol: "stop", hidden: true, onclick: action(cancel) });
   const send = iconButton("up", "Ask", { type: "submit" });
   send.classList.replace("quiet", "primary");
-  const element = h("form.composer", { onsubmit }, input, stop, send);
+  const element = h("form.composer", { onsubmit, "data-needs": "control" }, input, stop, send);
   return {
     element,
     setBusy: (busy) => stop.toggleAttribute("hidden", !busy),

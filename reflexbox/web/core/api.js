@@ -1,25 +1,27 @@
 import { queryString } from "./routes.js";
 
 const TOKEN = "reflexbox.token";
+const REFUSED = "The server did not accept that token. It may have expired, or been revoked.";
 const UNREACHABLE = "Cannot reach the server. Is it still running?";
 
 /** The token is no cookie, since a cookie would also go to an app that is published on another port. */
 class Credentials extends EventTarget {
-  refused = false;
+  /** Why the sign-in page is shown, if something went wrong. */
+  refused = null;
 
   get token() {
     return localStorage.getItem(TOKEN);
   }
 
   set token(value) {
-    this.refused = false;
+    this.refused = null;
     // A header cannot carry other characters, and no token has them.
     if (/^[ -~]+$/.test(value)) localStorage.setItem(TOKEN, value);
-    else this.forget({ refused: true });
+    else this.forget(REFUSED);
     this.dispatchEvent(new Event("change"));
   }
 
-  forget({ refused }) {
+  forget(refused = null) {
     this.refused = refused;
     localStorage.removeItem(TOKEN);
     this.dispatchEvent(new Event("change"));
@@ -29,13 +31,12 @@ class Credentials extends EventTarget {
 export const credentials = new Credentials();
 
 function refusal(status, body, token) {
-  if (status === 401 && token === credentials.token) credentials.forget({ refused: true });
+  if (status === 401 && token && token === credentials.token) credentials.forget(REFUSED);
   return new Error(body?.message ?? `The server answered ${status}.`);
 }
 
 /** Resolves to the response of a request that succeeded. Paths are relative to the API. */
-export async function open(method, path, { params = {}, json, signal } = {}) {
-  const { token } = credentials;
+export async function open(method, path, { params = {}, json, signal, token = credentials.token } = {}) {
   const response = await fetch(`api/v1${path}${queryString(params)}`, {
     method,
     signal,

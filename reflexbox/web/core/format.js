@@ -9,6 +9,8 @@ const dateFormat = new Intl.DateTimeFormat(undefined, {
 
 export const clock = (seconds) => clockFormat.format(seconds * 1000);
 export const date = (seconds) => dateFormat.format(seconds * 1000);
+export const day = (seconds) =>
+  new Date(seconds * 1000).toLocaleDateString(undefined, { dateStyle: "medium" });
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
 export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;

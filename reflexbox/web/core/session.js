@@ -1,6 +1,8 @@
 import { get, post, request } from "./api.js";
 import { sessionLink } from "./routes.js";
 
+const ACCESS = ["view", "control", "manage", "own"];
+
 /** One session, as its view and its panels use it. Listeners end when the view is left. */
 export class Session {
   constructor(store, id, signal) {
@@ -13,6 +15,11 @@ export class Session {
   /** Asking a sandbox anything wakes it, so whatever a person did not just ask for checks this first. */
   get awake() {
     return this.info.state === "ready";
+  }
+
+  /** Whether the person has that access. To hide an element from those without it, give it `data-needs`. */
+  may(access) {
+    return ACCESS.indexOf(this.info.access) >= ACCESS.indexOf(access);
   }
 
   get alive() {

@@ -5,6 +5,8 @@ export const hasEnded = (run) => ["done", "capped", "cancelled", "failed"].inclu
 
 /** What the page knows: one overview, and then every event after it, once and in order. */
 export class Store extends EventTarget {
+  /** Who is signed in. */
+  me = null;
   sessions = new Map();
   /** Each run that had not ended at the overview, as `{run, items, text, thinking}`. Others never change. */
   exchanges = new Map();
@@ -16,7 +18,9 @@ export class Store extends EventTarget {
   #spent = {};
 
   async open(signal) {
-    const overview = await get("/overview", {}, signal);
+    const [overview, me] = await Promise.all(["/overview", "/me"].map((path) => get(path, {}, signal)));
+    this.me = me;
+    this.dispatchEvent(new CustomEvent("me"));
     this.#spent = overview.spent_usd;
     this.crashes = overview.crashes;
     for (const event of overview.feed) this.#noteInFeed(event);
@@ -74,7 +78,7 @@ export class Store extends EventTarget {
     const exchange = this.exchanges.get(data.run_id);
     if (kind === "session") this.sessions.set(data.id, data);
     else if (kind === "run") this.#noteRun(data);
-    else if (kind === "removed") {
+    else if (kind === "removed" || kind === "unshared") {
       this.sessions.delete(event.session_id);
       for (const { run } of this.exchangesOf(event.session_id)) this.exchanges.delete(run.id);
     } else if (exchange && kind === "run.delta" && data.kind !== "discard") exchange[data.kind] += data.text;

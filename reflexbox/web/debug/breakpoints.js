@@ -61,15 +61,26 @@ export function breakpointList(debug, here) {
       {},
       h("span.dot", looks(each)),
       h("div.grow", {}, place(debug.session, each.file, each.line), h("small", {}, terms(each))),
-      iconButton("edit", "Edit breakpoint", { onclick: () => editBreakpoint(debug, each.file, each.line) }),
-      iconButton("close", "Remove breakpoint", { onclick: action(() => debug.remove(each)) }),
+      iconButton("edit", "Edit breakpoint", {
+        "data-needs": "control",
+        onclick: () => editBreakpoint(debug, each.file, each.line),
+      }),
+      iconButton("close", "Remove breakpoint", {
+        "data-needs": "control",
+        onclick: action(() => debug.remove(each)),
+      }),
     );
   const advice = hint("Click beside a line number. Right-click for a condition or a prompt.");
+  advice.dataset.needs = "control";
   const draw = () => fill(list, debug.state.breakpoints.length ? debug.state.breakpoints.map(row) : advice);
   debug.on("change", draw);
   draw();
   const onclick = () => editBreakpoint(debug, here()?.path, here()?.line || null);
-  return group("Breakpoints", iconButton("plus", "Add a breakpoint", { "data-key": "b F9", onclick }), list);
+  return group(
+    "Breakpoints",
+    iconButton("plus", "Add a breakpoint", { "data-needs": "control", "data-key": "b F9", onclick }),
+    list,
+  );
 }
 
 /** Gives a source view its breakpoints and its current line. */

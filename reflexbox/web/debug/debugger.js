@@ -58,8 +58,11 @@ export class Debugger extends EventTarget {
     return present ? this.remove(present) : this.session.call("debug_set_breakpoint", { file, line });
   }
 
-  /** Makes one of the debugger's variables a node of a tree. */
-  node = ({ reference, ...variable }) => ({ ...variable, children: reference && this.reader({ reference }) });
+  /** Makes one of the debugger's variables a node of a tree. Unfolding runs the app's getters, so it needs control. */
+  node = ({ reference, ...variable }) => ({
+    ...variable,
+    children: this.session.may("control") && reference && this.reader({ reference }),
+  });
 
   reader(args) {
     return async (start) => {

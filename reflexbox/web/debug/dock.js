@@ -30,7 +30,12 @@ function offer(session) {
   const text = hint(
     "Breakpoints and stepping need the debug grant. A running app restarts under the debugger.",
   );
-  return h("footer.toolbar.offer", {}, text, button("Grant debug", { symbol: "bug", onclick }));
+  return h(
+    "footer.toolbar.offer",
+    { "data-needs": "manage" },
+    text,
+    button("Grant debug", { symbol: "bug", onclick }),
+  );
 }
 
 /** The debugger's controls and views, under the source. `here()` gives the `{path, line}` that is open. */
@@ -40,17 +45,25 @@ export function debugDock(debug, here) {
     iconButton(symbol, label, {
       title: `${label} (${keys.replace(" ", " or ")})`,
       "data-key": keys,
+      "data-needs": "control",
       onclick: action(() => debug.move(tool)),
     }),
   );
   const [resume, pause] = moves;
   const [state, trouble] = [h("span.grow.story", { role: "status" }), h("div")];
   const [trace, evaluate] = [traceView(session), evaluator(debug)];
+  evaluate.box.dataset.needs = "control";
   const onclick = () => trace.begin(here()?.path);
   const dock = h(
     "section.dock",
     { "aria-label": "Debugger" },
-    h("header.toolbar", {}, moves, state, button("Trace", { symbol: "trace", look: "quiet", onclick })),
+    h(
+      "header.toolbar",
+      {},
+      moves,
+      state,
+      button("Trace", { "data-needs": "control", symbol: "trace", look: "quiet", onclick }),
+    ),
     h("div.side", {}, stackView(debug), breakpointList(debug, here)),
     h("div.values", {}, trouble, trace.element, variablesView(debug), evaluate.answers),
     evaluate.box,

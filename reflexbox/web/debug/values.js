@@ -15,8 +15,11 @@ export function variablesView(debug) {
     if (!frame) return fill(list, hint("The variables show here while the app is paused."));
     const { stop } = state;
     const read = debug.reader({ callFrameId: frame.id, scopeType: scope.value });
+    const mayRead = debug.session.may("control");
     // The stop's own locals are the ones that know what changed.
-    const atHand = frame.id === stop.frame && scope.value === "local" && !stop.more_locals;
+    const atHand = frame.id === stop.frame && scope.value === "local" && !(stop.more_locals && mayRead);
+    if (!atHand && !mayRead)
+      return fill(list, hint("Reading these runs code in the app, which needs control."));
     const own = async () => ({ variables: stop.locals.map(debug.node), total: stop.locals.length });
     fill(list, paged(atHand ? own : read, unfolded));
   }

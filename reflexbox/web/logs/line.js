@@ -7,7 +7,7 @@ import { linkPlaces } from "../parts/places.js";
 import { action } from "../parts/widgets.js";
 
 const SHOWN_CHARACTERS = 2000;
-const WATCH = { type: "button", tabindex: -1, title: "Watch for lines like this" };
+const WATCH = { type: "button", tabindex: -1, "data-needs": "control", title: "Watch for lines like this" };
 
 /** One row of the log. `decorate` makes the nodes for a piece of its text. */
 export function logLine(session, line, decorate = (text) => linkPlaces(session, text)) {

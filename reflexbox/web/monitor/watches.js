@@ -80,6 +80,7 @@ export function watchList(session) {
         `${count(watch.fired, "run")} · ${dollars(watch.spent_usd)} of ${dollars(watch.max_usd)}`,
       ),
       iconButton("trash", "Remove watch", {
+        "data-needs": "control",
         onclick: action(() => session.call("remove_watch", { id: watch.id })),
       }),
     );
@@ -90,6 +91,11 @@ export function watchList(session) {
     read: () => session.call("list_watches"),
     draw: ({ watches }) => (watches.length ? h("div.card", {}, watches.map(row)) : hint(advice)),
   });
-  const add = button("New watch", { symbol: "plus", look: "quiet", onclick: () => addWatch(session) });
+  const add = button("New watch", {
+    "data-needs": "control",
+    symbol: "plus",
+    look: "quiet",
+    onclick: () => addWatch(session),
+  });
   return group("Watches", add, element);
 }

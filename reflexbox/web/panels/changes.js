@@ -30,7 +30,13 @@ function diffList(session, changes) {
   );
   const tools = files.length > 0 && [
     button("Download patch", { symbol: "download", onclick }),
-    canApply && button("Apply", { symbol: "check", look: "primary", onclick: () => apply(session, changes) }),
+    canApply &&
+      button("Apply", {
+        "data-needs": "own",
+        symbol: "check",
+        look: "primary",
+        onclick: () => apply(session, changes),
+      }),
   ];
   return group(
     files.length ? count(files.length, "changed file") : "No changes",

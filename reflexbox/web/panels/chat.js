@@ -37,12 +37,15 @@ function create(session, remember) {
     },
     cancel: () => post(`/runs/${working().run.id}/cancel`),
   });
-  const starters = STARTERS.map((text) => button(text, { onclick: () => box.propose(text) }));
+  const starters = STARTERS.map((text) =>
+    button(text, { "data-needs": "control", onclick: () => box.propose(text) }),
+  );
   const welcome = notice("spark", "Ask the agent", "It reads the logs and the source.", starters);
   const picker = h("select", { "aria-label": "Conversation" });
   picker.onchange = () => location.assign(session.link("chat", { conversation: picker.value }));
   const spend = h("span.total", { title: "What this session's runs have cost" });
   const fresh = iconButton("plus", "New conversation", {
+    "data-needs": "control",
     onclick: action(async () => {
       await session.post("/conversations");
       choose(null);

@@ -66,7 +66,7 @@ function crashView(session, crash, unfolded) {
       "header",
       {},
       h("div.grow", {}, h("h2", {}, crash.title), hint(facts.filter(Boolean).join(" · "))),
-      button("Explain and fix", { symbol: "spark", look: "primary", onclick }),
+      button("Explain and fix", { "data-needs": "control", symbol: "spark", look: "primary", onclick }),
     ),
     errorView(session, crash.error, String(crash.id), "", unfolded),
   );

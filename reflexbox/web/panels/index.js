@@ -8,11 +8,11 @@ import { settingsPanel } from "./settings.js";
 import { shellPanel } from "./shell.js";
 
 /**
- * A session's tabs, in order. A panel is `{id, title, icon, readsSandbox?, count?, create(session, remember)}`.
+ * A session's tabs, in order. A panel is `{id, title, icon, needs?, readsSandbox?, count?, create(session, remember)}`.
  *
  * `create` returns `{element, show?(params)}`. `show` gets the parameters of the panel's address whenever it is
  * opened, and `remember(params)` writes them. A panel that `readsSandbox` is not made until that is awake.
- * `count(session)` is a number for its tab.
+ * `count(session)` is a number for its tab, and `needs` is the access without which it is hidden.
  */
 export const PANELS = [
   logsPanel,

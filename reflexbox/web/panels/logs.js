@@ -26,7 +26,7 @@ function stdinBox(session) {
     input.disabled = !session.alive;
     input.placeholder = session.alive ? "Send a line to stdin" : "The app is not running";
   });
-  return h("form.prompt", { onsubmit }, input);
+  return h("form.prompt", { onsubmit, "data-needs": "control" }, input);
 }
 
 function create(session, remember) {

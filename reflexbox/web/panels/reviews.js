@@ -44,9 +44,16 @@ function reviewView(session, review, all) {
     h(`span.status.${TONES[review.state] ?? "busy"}`, {}, review.state),
     h("small.grow", {}, `${count(review.plan.files.length, "file")} · ${dollars(review.cost_usd)}`),
     all.length > 1 && picker,
-    active && button("Cancel", { symbol: "stop", onclick: action(() => post(`${path}/cancel`)) }),
-    review.state === "incomplete" && button("Resume", { symbol: "play", onclick: () => resume(review) }),
-    !active && button("New review", { symbol: "plus", onclick: () => startReview(session) }),
+    active &&
+      button("Cancel", {
+        "data-needs": "control",
+        symbol: "stop",
+        onclick: action(() => post(`${path}/cancel`)),
+      }),
+    review.state === "incomplete" &&
+      button("Resume", { "data-needs": "control", symbol: "play", onclick: () => resume(review) }),
+    !active &&
+      button("New review", { "data-needs": "control", symbol: "plus", onclick: () => startReview(session) }),
   ];
   const stages = Object.entries(STAGES).map((each) => stage(each, review));
   const missed = review.missed.map(({ subject, reason }) => hint(`${subject}: ${reason}`));
@@ -68,7 +75,7 @@ function reviewView(session, review, all) {
       !active && [
         button("SARIF", { symbol: "download", look: "quiet", onclick: sarif }),
         review.findings.some(isOpen) &&
-          button("Fix all", { symbol: "spark", look: "primary", onclick: mend }),
+          button("Fix all", { "data-needs": "control", symbol: "spark", look: "primary", onclick: mend }),
       ],
       review.findings.map((finding) => findingCard(session, review, finding)),
       !review.findings.length && hint(none ?? "Nothing was found in the part that was reviewed."),
@@ -82,7 +89,11 @@ function create(session) {
     "review",
     "No reviews yet",
     "The agent questions each file, investigates its doubts, and tries to reproduce what it finds.",
-    button("Review the code", { look: "primary", onclick: () => startReview(session) }),
+    button("Review the code", {
+      "data-needs": "control",
+      look: "primary",
+      onclick: () => startReview(session),
+    }),
   );
   const { element, refresh } = live(session, {
     what: "the reviews",

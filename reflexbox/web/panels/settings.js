@@ -103,7 +103,10 @@ function create(session) {
     Note: noteForm,
     Session: facts,
   });
-  const sections = parts.map(([title, make]) => h("section", {}, h("h2", {}, title), make(session)));
+  const needs = { App: "manage", Grants: "manage", Network: "manage", Note: "own" };
+  const sections = parts.map(([title, make]) =>
+    h("section", { "data-needs": needs[title] }, h("h2", {}, title), make(session)),
+  );
   return { element: h("div.settings.sections", {}, sections) };
 }
 

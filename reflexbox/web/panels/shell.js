@@ -55,7 +55,7 @@ function create(session) {
     "shell",
     "This session has no shell grant",
     "With it, you and the agent can run any command inside the sandbox.",
-    button("Grant shell", { onclick }),
+    button("Grant shell", { "data-needs": "manage", onclick }),
   );
   const box = [fill(results, welcome), h("footer.toolbar", {}, h("form.prompt", { onsubmit }, input))];
   const element = h("div.shell");
@@ -66,4 +66,4 @@ function create(session) {
   return { element, show: () => requestAnimationFrame(() => input.focus()) };
 }
 
-export const shellPanel = { id: "shell", title: "Shell", icon: "shell", create };
+export const shellPanel = { id: "shell", title: "Shell", icon: "shell", needs: "control", create };

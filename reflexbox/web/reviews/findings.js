@@ -59,8 +59,16 @@ export function findingCard(session, review, finding) {
       h(
         "div.row",
         {},
-        isOpen(finding) && button("Fix", { symbol: "spark", disabled: isActive(review), onclick: mend }),
-        reproduction && review.shell && button("Replay", { symbol: "restart", onclick: replay }),
+        isOpen(finding) &&
+          button("Fix", {
+            "data-needs": "control",
+            symbol: "spark",
+            disabled: isActive(review),
+            onclick: mend,
+          }),
+        reproduction &&
+          review.shell &&
+          button("Replay", { "data-needs": "control", symbol: "restart", onclick: replay }),
         finding.conversation_id && h("a.button.quiet", { href: conversation }, "Investigation"),
       ),
     ),

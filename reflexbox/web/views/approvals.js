@@ -27,7 +27,7 @@ export function approvalsBar(session) {
         {},
         icon("alert"),
         h("span.grow", {}, each.question),
-        button("Decide", { onclick: action(() => decide(each)) }),
+        button("Decide", { "data-needs": "own", onclick: action(() => decide(each)) }),
       );
     fill(element, pending.map(row));
   }

@@ -118,7 +118,7 @@ export function overviewView({ store, signal }) {
 
   const redraw = oncePerFrame(draw);
   const [feed, histories] = [feedView(store), followSamples(signal, redraw)];
-  for (const kind of ["session", "removed", "run", "run.item", "crash", "proof"])
+  for (const kind of ["session", "removed", "unshared", "run", "run.item", "crash", "proof"])
     store.on(kind, redraw, signal);
   const heading = h("header", {}, h("div", {}, h("h1", {}, "Sessions"), summary), tools);
   return {

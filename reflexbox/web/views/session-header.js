@@ -4,6 +4,7 @@ import { clock, count } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { commandOf, status } from "../parts/status.js";
 import { action, badge, button, dialog, iconButton, warning } from "../parts/widgets.js";
+import { shareDialog } from "../people/share.js";
 import { approvalsBar } from "./approvals.js";
 
 async function remove(session) {
@@ -42,15 +43,27 @@ function portLink({ port, preview }) {
 
 export function sessionHeader(session) {
   const control = (label, symbol, tool, args) =>
-    button(label, { symbol, onclick: action(() => session.call(tool, args)) });
+    button(label, { symbol, "data-needs": "control", onclick: action(() => session.call(tool, args)) });
   const start = control("Start", "play", "start_process", { wait: 0 });
   const restart = control("Restart", "restart", "restart_process", { wait: 0 });
   const stop = control("Stop", "stop", "stop_process");
   const halt = iconButton("power", "Stop the session and keep its files", {
+    "data-needs": "control",
     onclick: action(() => session.post("/stop")),
   });
-  const copy = iconButton("fork", "Fork the session", { onclick: action(() => fork(session)) });
-  const discard = iconButton("trash", "Remove the session", { onclick: action(() => remove(session)) });
+  const copy = iconButton("fork", "Fork the session", {
+    "data-needs": "manage",
+    onclick: action(() => fork(session)),
+  });
+  const discard = iconButton("trash", "Remove the session", {
+    "data-needs": "manage",
+    onclick: action(() => remove(session)),
+  });
+  const share = button("Share", {
+    symbol: "person",
+    "data-needs": "manage",
+    onclick: action(() => shareDialog(session)),
+  });
   const [title, state, facts] = [h("h1"), h("span", { role: "status" }), h("p.summary")];
   const trouble = h("div.trouble");
 
@@ -65,6 +78,7 @@ export function sessionHeader(session) {
       commandOf(info) && h("code", { title: commandOf(info) }, commandOf(info)),
       story(info) && h("span", {}, story(info)),
       info.ports.map(portLink),
+      info.access !== "own" && badge(`${info.owner}'s · you may ${info.access}`, "busy"),
       info.grants.map((grant) => badge(grant)),
       info.runtime === "local" && badge("no isolation", "busy"),
     );
@@ -79,7 +93,7 @@ export function sessionHeader(session) {
     {},
     h("div.row", {}, title, state),
     facts,
-    h("div.row.controls", {}, start, restart, stop, copy, halt, discard),
+    h("div.row.controls", {}, start, restart, stop, share, copy, halt, discard),
     trouble,
     approvalsBar(session),
   );

@@ -7,7 +7,8 @@ import { icon } from "../parts/icons.js";
 import { action, button, loading, notice } from "../parts/widgets.js";
 import { sessionHeader } from "./session-header.js";
 
-const missing = (title) => notice("box", title, h("a", { href: "#/" }, "See all sessions"));
+const PRIVATE = "If it is a colleague's, ask them to share it with you.";
+const missing = (title, ...more) => notice("box", title, ...more, h("a", { href: "#/" }, "See all sessions"));
 
 function asleep(session) {
   if (session.info.state === "starting") return loading("Starting the sandbox");
@@ -28,6 +29,7 @@ function slot(panel, session, key) {
   session.on("crash", drawCount);
   const tab = h("a.tab", { href: session.link(panel.id), "data-key": key, "data-panel": panel.id }, content);
   const element = h("section.panel", { "aria-label": panel.title, "data-panel": panel.id });
+  if (panel.needs) tab.dataset.needs = element.dataset.needs = panel.needs;
   let made;
   let params;
   function draw() {
@@ -87,16 +89,20 @@ function workbench(session) {
 }
 
 export function sessionView({ store, route, signal }) {
-  const element = h("div.session", {}, missing("There is no such session"));
+  const element = h("div.session", {}, missing("There is no such session", PRIVATE));
   let bench;
   function show(latest) {
     if (!bench && store.sessions.has(route.id)) {
       const life = new AbortController();
       const session = new Session(store, route.id, AbortSignal.any([signal, life.signal]));
-      session.on("removed", () => {
+      const end = (title) => () => {
         life.abort();
-        fill(element, missing("This session was removed"));
-      });
+        bench = null;
+        fill(element, missing(title));
+      };
+      session.on("removed", end("This session was removed"));
+      session.on("unshared", end("This session is no longer shared with you"));
+      session.watch(({ access }) => element.setAttribute("data-access", access));
       bench = workbench(session);
       fill(element, bench.element);
     }

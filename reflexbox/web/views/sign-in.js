@@ -1,6 +1,7 @@
-import { credentials } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { get } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
 import { button, codeInput, field, warning } from "../parts/widgets.js";
+import { rememberPage, signInWith } from "../people/links.js";
 
 export function signInView(refused) {
   document.title = "Sign in · Reflexbox";
@@ -8,9 +9,28 @@ export function signInView(refused) {
   function signIn(event) {
     event.preventDefault();
     const typed = input.value.trim();
-    credentials.token = new URLSearchParams(typed.split("#")[1]).get("token") ?? typed;
+    signInWith(new URLSearchParams(typed.split("#")[1]).get("token") ?? typed);
   }
   const way = (where, command) => [h("dt", {}, where), h("dd", {}, h("code", {}, command))];
+  const ways = h(
+    "div.stack",
+    {},
+    h("p.hint", {}, "Paste the token that you were given, or open the link that the server prints:"),
+    h(
+      "dl.facts",
+      {},
+      way("On a laptop", "reflexbox server start"),
+      way("With compose", "docker compose logs"),
+    ),
+  );
+  const submit = button("Sign in", { type: "submit", look: "primary" });
+  function offer({ single_sign_on: href }) {
+    if (!href) return;
+    const start = h("a.button.primary", { href, onclick: rememberPage }, "Sign in with single sign-on");
+    fill(ways, start, h("p.hint", {}, "Or paste a token."));
+    submit.classList.replace("primary", "plain");
+  }
+  get("/sign-in").then(offer, () => null); // if the server is down, signing in will say so
   return h(
     "main.sign-in",
     {},
@@ -19,16 +39,10 @@ export function signInView(refused) {
       { onsubmit: signIn },
       h("img", { src: "web/icon.svg", alt: "", width: 40, height: 40 }),
       h("h1", {}, "Sign in to Reflexbox"),
-      h("p.hint", {}, "Open the link that the server prints:"),
-      h(
-        "dl.facts",
-        {},
-        way("On a laptop", "reflexbox server start"),
-        way("With compose", "docker compose logs"),
-      ),
+      refused && warning(refused),
+      ways,
       field("Token or link", input),
-      refused && warning("The server did not accept that token."),
-      button("Sign in", { type: "submit", look: "primary" }),
+      submit,
     ),
   );
 }

@@ -1,8 +1,8 @@
-import { credentials } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../parts/icons.js";
 import { showKeys } from "../parts/keys.js";
 import { iconButton, spinner } from "../parts/widgets.js";
+import { signOut } from "../people/links.js";
 
 const THEME = "reflexbox.theme";
 const { dataset } = document.documentElement;
@@ -20,6 +20,16 @@ function switchTheme() {
 export function topBar(store, signal) {
   const connection = h("span.connection", { role: "status" });
   store.on("connection", () => fill(connection, !store.online && [spinner(), "Reconnecting…"]), signal);
+  const person = h("nav.row", { "aria-label": "Account" });
+  const link = (href, symbol, label, title) =>
+    h("a.button.quiet.who", { href, title }, icon(symbol), h("span", {}, label));
+  const drawPerson = () =>
+    fill(
+      person,
+      store.me.role === "admin" && link("#/admin", "settings", "Admin", "Users, queue and audit trail"),
+      link("#/tokens", "person", store.me.name, "Your tokens"),
+    );
+  store.on("me", drawPerson, signal);
   const logo = h("img", { src: "web/icon.svg", alt: "", width: 22, height: 22 });
   return h(
     "header.top-bar",
@@ -32,8 +42,9 @@ export function topBar(store, signal) {
       h("a.button.quiet", { href: "#/new", "data-key": "n" }, icon("plus"), "New"),
     ),
     connection,
+    person,
     iconButton("keys", "Keyboard shortcuts", { onclick: showKeys, "data-key": "?" }),
     iconButton("moon", "Switch between light and dark", { onclick: switchTheme }),
-    iconButton("leave", "Sign out", { onclick: () => credentials.forget({ refused: false }) }),
+    iconButton("leave", "Sign out", { onclick: signOut }),
   );
 }
