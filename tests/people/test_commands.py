@@ -9,6 +9,7 @@ from reflexbox.client import Client
 from reflexbox.errors import Problem
 from reflexbox.settings import Settings
 from tests.support.machine import Machine, eventually
+from tests.support.team import logging_in
 
 
 def test_a_new_user_logs_in_runs_shares_and_applies(team, tmp_path):
@@ -41,8 +42,7 @@ def test_a_new_user_logs_in_runs_shares_and_applies(team, tmp_path):
 
 def test_a_terminal_is_approved_from_elsewhere_and_logging_out_revokes_its_token(team, tmp_path):
     una, laptop = team.add("una"), Machine(tmp_path)
-    with laptop.spawn("login", team.url, "--no-browser") as login:
-        login.stdin.close()
+    with logging_in(laptop, team.url) as login:
         key = re.search(r"key=(\w+)", login.stderr.readline())[1]
         assert una.post("/tokens", {"name": "Terminal", "digest": key})["token"] is None
         assert "as una, until" in login.stdout.read()

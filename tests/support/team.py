@@ -88,6 +88,17 @@ class Team:
         return path
 
 
+@contextmanager
+def logging_in(machine, url):
+    """`reflexbox login`, which would wait ten minutes for a test that has failed."""
+    with machine.spawn("login", url, "--no-browser") as login:
+        login.stdin.close()
+        try:
+            yield login
+        finally:
+            login.kill()
+
+
 def preview_host(user, session):
     return eventually(lambda: user.get(session)["ports"])[0]["preview"].split("/")[2]
 

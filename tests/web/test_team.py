@@ -10,7 +10,7 @@ from reflexbox.client import Client
 from reflexbox.errors import Problem
 from tests.support.browser import Dashboard
 from tests.support.machine import Machine
-from tests.support.team import SERVER, Team, identity_provider, preview_host
+from tests.support.team import SERVER, Team, identity_provider, logging_in, preview_host
 from tests.support.texts import MARKUP
 
 
@@ -40,8 +40,7 @@ def test_someone_with_only_single_sign_on_logs_a_terminal_in(team, browser_of, t
     )
     team.provider.knows("kim")
     team.provider.knows("outsider", email="outsider@elsewhere.example")
-    with laptop.spawn("login", team.url, "--no-browser") as login:
-        login.stdin.close()
+    with logging_in(laptop, team.url) as login:
         page.goto(login.stderr.readline().split()[1])
         code = re.search(r"code (\S+)\.", login.stderr.readline())[1]
         for subject, said in (("outsider", "may not use this server"), ("kim", code)):
