@@ -23,7 +23,7 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test test-kubernetes lint up constraints reference
+.PHONY: demo test test-kubernetes lint benchmark up constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
@@ -46,6 +46,10 @@ lint: $(VENV)/.developing
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 	PATH="$(TOOLS)/bin:$$PATH" biome ci
+
+benchmark: $(VENV)/.developing
+	$(call images,python)
+	"$(BIN)/python" -m benchmarks.speed
 
 # `docker compose up` for a machine that lacks Compose, reaches no registry, or has a CA of its own.
 up: $(VENV)/.developing

@@ -1,10 +1,14 @@
 """The supervisor: `python -m reflexbox.sandbox HOME ADDRESS [attached]`. An address that starts with @ is abstract."""
 
+# ruff: noqa: E402
+import sys
+
+sys.modules["ssl"] = None  # type: ignore[assignment]  # asyncio would load it, and nothing here has a use for it
+
 import asyncio
 import importlib
 import os
 import signal
-import sys
 from pathlib import Path
 from typing import Any
 

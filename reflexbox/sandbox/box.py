@@ -19,6 +19,7 @@ from reflexbox.sandbox.news import News
 from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import LOCAL_MARK
+from reflexbox.sandbox.shells import Shells
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
 
@@ -52,6 +53,7 @@ class Box:
         self.network = Network(self)
         self.ports = Ports(self)
         self.meter = Meter(self)
+        self.shells = Shells()
 
     @cached_property
     def debugger(self) -> "Debugger":

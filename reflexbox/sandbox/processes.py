@@ -120,6 +120,7 @@ class Child:
         stdout: Callable[[bytes], object],
         stderr: Callable[[bytes], object],
         stdin: Any = subprocess.DEVNULL,
+        needed: bool = True,
     ) -> None:
         self._mark = next(_marks)
         self._exited = asyncio.Event()
@@ -135,6 +136,8 @@ class Child:
                 start_new_session=True,
             )
         except BlockingIOError:
+            if not needed:
+                raise
             kill_all()  # or nothing could ever be started again
             raise Problem(
                 Code.UNAVAILABLE,

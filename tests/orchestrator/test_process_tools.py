@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from reflexbox.errors import Code, Problem
@@ -78,3 +80,18 @@ def test_shell_commands(start):
     assert flood.startswith("1\n2\n")
     assert "1000000\n" in flood
     assert "It printed 6888896 bytes" in flood
+
+    def ahead(command, **arguments):
+        """Whether or not a shell has started ahead of it by then, a command must do the same."""
+        session.sh("true")
+        time.sleep(0.1)
+        return session.sh(command, **arguments)
+
+    assert ahead(r"cat; printf '%s|' $? $0 $# ' é\' $LINENO" + "\necho $LINENO") == "0|bash|0| é\\|1|2\n"
+    assert ahead("basename $PWD", cwd="sub") == "sub\n"
+    assert ahead(f"cat; echo {'x' * 20_000} | wc -c") == "20001\n"
+    killer = "until pkill -9 -f ^bash.-c.IFS; do sleep 0.05; done"
+    assert session.call("run_app", command=killer, wait=30_000).data["exit_code"] == 0
+    assert session.sh("echo $GREETING") == "a b\n"
+    session.api.request("PATCH", f"/sessions/{session.id}", json={"env": {"GREETING": "changed"}})
+    assert session.sh("echo $GREETING") == "changed\n"

@@ -1,0 +1,92 @@
+"""Shells that start before their command is known, since bash takes longer to start than many a command to run."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from reflexbox.errors import Problem
+from reflexbox.sandbox.log import shown
+from reflexbox.sandbox.processes import Child
+
+END_BYTES = 2**15
+PIPE_BYTES = 2**14
+"""What a pipe holds on every system."""
+AHEAD_SECONDS = 0.01
+"""The reply to the last command goes first."""
+WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; eval \"$BASH_EXECUTION_STRING\""
+
+
+class Ends:
+    """The start and the end of an output of any size."""
+
+    def __init__(self) -> None:
+        self._head, self._tail, self.size = b"", b"", 0
+
+    def add(self, data: bytes) -> None:
+        room = END_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-END_BYTES:]
+        self.size += len(data)
+
+    def text(self) -> str:
+        cut = self.size - len(self._head) - len(self._tail)
+        data = self._head + (f"\n[…{cut} bytes cut…]\n".encode() if cut else b"") + self._tail
+        return "\n".join(map(shown, data.split(b"\n")))
+
+
+class Shell:
+    """It runs `script`, with what is then written to `stdin`. Each is used once."""
+
+    def __init__(self, script: str, folder: Path, env: dict[str, str], *, needed: bool = True) -> None:
+        self.setting = _setting(folder, env)
+        self.stdout, self.stderr = Ends(), Ends()
+        source, sink = os.pipe()
+        self._stdin = open(sink, "wb", buffering=0)  # noqa: SIM115 (`feed` closes it)
+        with open(source, "rb", buffering=0) as stdin:
+            out, err = self.stdout.add, self.stderr.add
+            self.child = Child(
+                ["bash", "-c", script], cwd=folder, env=env, stdin=stdin, stdout=out, stderr=err, needed=needed
+            )
+
+    def feed(self, command: bytes) -> bool:
+        """False if the shell was killed while it waited."""
+        with self._stdin, suppress(BrokenPipeError):
+            self._stdin.write(command)
+            return True
+        return False
+
+
+def _setting(folder: Path, env: dict[str, str]) -> object:
+    """A folder that was deleted and made again has the same name and is another."""
+    return folder, folder.stat().st_ino, env
+
+
+class Shells:
+    def __init__(self) -> None:
+        self._waiting: Shell | None = None
+
+    def start(self, command: str, folder: Path, env: dict[str, str]) -> Shell:
+        text = os.fsencode(command)
+        if len(text) > PIPE_BYTES:
+            shell = Shell(f"exec </dev/null; {command}", folder, env)
+            shell.feed(b"")
+            return shell
+        waiting, self._waiting = self._waiting, None
+        if waiting and waiting.setting != _setting(folder, env):
+            waiting.feed(b"")
+        elif waiting and waiting.feed(text):
+            return waiting
+        shell = Shell(WAITING, folder, env)
+        shell.feed(text)
+        return shell
+
+    def expect(self, folder: Path, env: dict[str, str]) -> None:
+        """The next command is likely to run where the last one did."""
+
+        def start() -> None:
+            with suppress(Problem, OSError):
+                self._waiting = self._waiting or Shell(WAITING, folder, env, needed=False)
+
+        if "BASH_ENV" not in env:  # which names a script that would run early
+            asyncio.get_running_loop().call_later(AHEAD_SECONDS, start)
