@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
-from sqlalchemy import delete, func, or_, select
+from sqlalchemy import bindparam, delete, func, insert, or_, select
 
 from reflexbox.models.sessions import Event
 from reflexbox.orchestrator.auth import Caller
@@ -17,6 +18,8 @@ PAGE = 200
 QUIET_SECONDS = 15
 PARTINGS = ("removed", "unshared")
 """They are for people who no longer see the session, so each names its `users`."""
+_ADD = insert(EventRow).returning(EventRow.id)
+_TELL = select(func.pg_advisory_xact_lock(func.hashtext(NEWS)), func.pg_notify(NEWS, bindparam("session_id")))
 
 
 def _concerns(caller: Caller, parting: EventRow) -> bool:
@@ -28,26 +31,28 @@ def _concerns(caller: Caller, parting: EventRow) -> bool:
 class Events:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._published = asyncio.Event()
+        self._published = WeakValueDictionary[str | None, asyncio.Event]()
+        """What listeners wait on, by their session, so that one session's news costs the others nothing."""
 
     def publish(self, session_id: str, kind: str, data: dict[str, Any]) -> int:
         """Call this on the event loop. Returns the event's number."""
-        row = EventRow(session_id=session_id, kind=kind, data=data)
-        with self._db.transaction() as sql:
+        with self._db.engine.begin() as sql:
             if self._db.shared:  # the lock makes events appear in the order of their numbers, or a listener skips some
-                sql.execute(select(func.pg_advisory_xact_lock(func.hashtext(NEWS)), func.pg_notify(NEWS, "")))
-            sql.add(row)
-        self._wake()
-        return row.id
+                sql.execute(_TELL, {"session_id": session_id})
+            number: int = sql.execute(_ADD, {"session_id": session_id, "kind": kind, "data": data}).scalar_one()
+        self._wake(session_id)
+        return number
 
     async def hear_others(self) -> None:
         """Wake this server's listeners when another publishes, for as long as the database stays connected."""
-        async for _ in self._db.notices(NEWS):
-            self._wake()
+        async for session_id in self._db.notices(NEWS):
+            self._wake(session_id)
 
-    def _wake(self) -> None:
-        self._published.set()
-        self._published = asyncio.Event()
+    def _wake(self, session_id: str) -> None:
+        """With no session, any may have news."""
+        for key in (session_id, None) if session_id else list(self._published):
+            if published := self._published.pop(key, None):
+                published.set()
 
     def newest(self) -> int:
         with self._db.transaction() as sql:
@@ -65,10 +70,11 @@ class Events:
         query = select(EventRow).where(or_(visible, EventRow.kind.in_(PARTINGS))).order_by(EventRow.id)
         if session_id:
             query = query.where(EventRow.session_id == session_id)
+        query = query.where(EventRow.id > bindparam("after")).limit(PAGE)
         while True:
-            published = self._published
+            published = self._published.setdefault(session_id or None, asyncio.Event())
             with self._db.transaction() as sql:
-                rows = sql.scalars(query.where(EventRow.id > after).limit(PAGE)).all()
+                rows = sql.scalars(query, {"after": after}).all()
             for row in rows:
                 after = row.id
                 if row.kind not in PARTINGS:

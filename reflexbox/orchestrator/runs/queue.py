@@ -10,10 +10,6 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Protocol
 
-import rq
-from redis import Redis, RedisError
-from rq.serializers import JSONSerializer
-
 from reflexbox.errors import Code, Problem
 from reflexbox.models.admin import WorkerState
 from reflexbox.models.runs import JOB, RunKind
@@ -69,12 +65,18 @@ class ThreadQueue:
 
 
 class RedisQueue:
+    """Its libraries are imported late, to spare the start of a server that has no Redis."""
+
     def __init__(self, url: str) -> None:
+        from redis import Redis
+        from rq import Queue
+        from rq.serializers import JSONSerializer
+
         try:
             connection = Redis.from_url(url, socket_timeout=3, socket_connect_timeout=3)
         except ValueError as error:
             raise Problem(Code.INVALID, f"REFLEXBOX_REDIS_URL is wrong: {error}") from None
-        self._queues = {kind: rq.Queue(kind.queue, connection, serializer=JSONSerializer) for kind in RunKind}
+        self._queues = {kind: Queue(kind.queue, connection, serializer=JSONSerializer) for kind in RunKind}
 
     def put(self, kind: RunKind, run_id: str, token: str) -> None:
         with _reaching_redis():
@@ -93,10 +95,12 @@ class RedisQueue:
             return {job_id.rpartition("-")[0] for job_id in self._queues[kind].get_job_ids()}
 
     def workers(self) -> list[WorkerState]:
+        from rq import Worker
+
         slots, busy = Counter[tuple[str, RunKind]](), Counter[tuple[str, RunKind]]()
         with _reaching_redis():
             for kind, queue in self._queues.items():
-                for worker in rq.Worker.all(queue=queue, serializer=JSONSerializer):
+                for worker in Worker.all(queue=queue, serializer=queue.serializer):
                     slots[worker.hostname or "", kind] += 1
                     busy[worker.hostname or "", kind] += worker.get_state() == "busy"
         return [
@@ -107,6 +111,8 @@ class RedisQueue:
 
 @contextmanager
 def _reaching_redis() -> Iterator[None]:
+    from redis import RedisError
+
     try:
         yield
     except RedisError as error:

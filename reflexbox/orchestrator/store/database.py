@@ -76,16 +76,16 @@ class Database:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if self.shared else "BEGIN")
             yield connection
 
-    async def notices(self, channel: str) -> AsyncIterator[None]:
-        """Yields once it is listening, and then for each of PostgreSQL's NOTIFY."""
+    async def notices(self, channel: str) -> AsyncIterator[str]:
+        """Yields "" once it is listening, and then the payload of each of PostgreSQL's NOTIFY."""
         from psycopg import AsyncConnection
 
         address = self.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
         async with await AsyncConnection.connect(address, autocommit=True, keepalives_idle=10) as connection:
             await connection.execute(f"LISTEN {channel}")
-            yield
-            async for _ in connection.notifies():
-                yield
+            yield ""
+            async for notice in connection.notifies():
+                yield notice.payload
 
     def _migrate(self) -> None:
         config = Config()
