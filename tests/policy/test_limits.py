@@ -2,6 +2,7 @@ import json
 import time
 
 import pytest
+from starlette.datastructures import Address
 from websockets import ConnectionClosedError
 from websockets.sync.client import connect
 
@@ -40,15 +41,15 @@ def test_guessing_is_cut_off_without_locking_out_those_who_are_signed_in(clock):
         if not token.startswith("good"):
             raise Problem(Code.UNAUTHORIZED, "wrong")
 
-    rates = Rates(1)
-    rates.guess("proxy", "good", check)
-    assert {outcome(rates.guess, "proxy", "revoked", check) for _ in range(100)} == {Code.UNAUTHORIZED}
-    guesses = [outcome(rates.guess, "proxy", str(number), check) for number in range(60)]
+    rates, proxy, other = Rates(1), Address("127.0.0.1", 1), Address("127.0.0.2", 1)
+    rates.guess(proxy, "good", check)
+    assert {outcome(rates.guess, proxy, "revoked", check) for _ in range(100)} == {Code.UNAUTHORIZED}
+    guesses = [outcome(rates.guess, proxy, str(number), check) for number in range(60)]
     assert guesses == [Code.UNAUTHORIZED] * 59 + [Code.TOO_MANY]
-    assert outcome(rates.guess, "proxy", "good guess", check) == Code.TOO_MANY
-    assert outcome(rates.guess, "proxy", "good", check) == outcome(rates.guess, "other", "good too", check) == "ok"
+    assert outcome(rates.guess, proxy, "good guess", check) == Code.TOO_MANY
+    assert outcome(rates.guess, proxy, "good", check) == outcome(rates.guess, other, "good too", check) == "ok"
     clock[0] += 1
-    assert outcome(rates.guess, "proxy", "good guess", check) == "ok"
+    assert outcome(rates.guess, proxy, "good guess", check) == "ok"
 
 
 def test_brackets_in_strings_are_not_nesting():

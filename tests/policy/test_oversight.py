@@ -7,6 +7,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select
+from websockets.sync.client import connect
 
 from reflexbox.errors import Problem
 from reflexbox.orchestrator.policy import upkeep
@@ -14,6 +15,8 @@ from reflexbox.orchestrator.runs.queue import ThreadQueue
 from reflexbox.orchestrator.services import Services
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.tables import AuditRow, EventRow, SessionRow, UserRow
+from reflexbox.wire.frames import Kind
+from reflexbox.wire.peer import json_frame
 from tests.support.agent import Chat
 from tests.support.machine import free_port
 from tests.support.model import call, say
@@ -29,6 +32,11 @@ def test_the_trail_has_who_did_what_after_the_session_is_gone(admin, member, mod
     with Chat(member, grants=["shell"]) as chat:
         with pytest.raises(Problem):
             chat.call("write_file", path="new.txt", content="x")
+        url, token = f"{member.url.replace('http', 'ws')}/api/v1{chat.path}/channels", f"Bearer {member.token}"
+        with connect(url, additional_headers={"Authorization": token}, proxy=None) as socket:
+            asked = {"name": "t", "size": [24, 80], "term": "dumb", "command": "echo hi"}
+            socket.send(json_frame(Kind.OPEN, 1, ["terminal.run", asked]).encode())
+            socket.recv(30)
         admin.request("PATCH", chat.path, json={"grants": ["write"]})
         run = chat.ask("Write it.")
         edits = member.get(f"{chat.path}/changes/edits")
@@ -37,16 +45,17 @@ def test_the_trail_has_who_did_what_after_the_session_is_gone(admin, member, mod
     assert [(each["user"], each["action"], each["run_id"], each["outcome"]) for each in entries] == [
         (member.name, "session.create", None, "ok"),
         (member.name, "tool", None, "denied"),
+        (member.name, "terminal.run", None, "ok"),
         ("owner", "session.change", None, "ok"),
         (member.name, "tool", run["id"], "ok"),
         (member.name, "apply", None, "ok"),
         (member.name, "session.remove", None, "ok"),
     ]
     details = [json.loads(each["detail"]) for each in entries]
-    assert (details[0]["grants"], details[2]["grants"], details[4]["files"]) == (["shell"], ["write"], ["new.txt"])
+    assert (details[0]["grants"], details[3]["grants"], details[5]["files"]) == (["shell"], ["write"], ["new.txt"])
     page = admin.get("/admin/audit", user=member.name, action="session", limit=1)
     last = admin.get("/admin/audit", user=member.name, action="session", limit=1, before=page["before"])
-    assert (page["entries"], last["entries"], last["before"]) == (entries[5:], entries[:1], None)
+    assert (page["entries"], last["entries"], last["before"]) == (entries[6:], entries[:1], None)
 
 
 def test_a_run_shows_in_the_queue_the_workers_the_metrics_and_the_log(team, admin, member, model):

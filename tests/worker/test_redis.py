@@ -58,6 +58,7 @@ def test_a_worker_outlives_redis(team, model):
     model.play([say("Before."), say("After.")])
     with start_worker():
         assert chat.ask("One.")["answer"] == "Before."
+        assert "chat" in [each["kind"] for each in chat.client.get("/admin/workers")]
         redis.kill()
         redis.start()
         assert chat.ask("Two.")["answer"] == "After."

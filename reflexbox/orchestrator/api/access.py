@@ -26,8 +26,9 @@ TheServices = Annotated[Services, Depends(_services)]
 
 async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-    address = connection.client.host if connection.client else ""
-    caller = services.rates.guess(address, token if scheme.lower() == "bearer" else "", services.auth.identify)
+    caller = services.rates.guess(
+        connection.client, token if scheme.lower() == "bearer" else "", services.auth.identify
+    )
     connection.scope["user_name"] = caller.name
     services.rates.count(caller)
     if caller.token_id and not caller.run_id:

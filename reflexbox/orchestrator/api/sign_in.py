@@ -115,8 +115,8 @@ async def callback(
 
 
 @public.post("/redeem", openapi_extra=NO_TOKEN)
-async def redeem_ticket(services: TheServices, given: Ticket) -> Secret:
-    return services.people.tokens.redeem(given.ticket)
+async def redeem_ticket(services: TheServices, request: Request, given: Ticket) -> Secret:
+    return services.rates.guess(request.client, given.ticket, services.people.tokens.redeem)
 
 
 @public.post("/terminal", openapi_extra=NO_TOKEN)

@@ -4,10 +4,14 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.datastructures import Address
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.auth import Caller
 
+T = TypeVar("T")
 BURST_SECONDS = 10
 WRONG_TOKENS = 60
 """How many different wrong tokens one address may try in a minute."""
@@ -51,7 +55,7 @@ class Rates:
             raise Problem(Code.TOO_MANY, f"You are over the limit of {limit}. Try again in a moment.")
         bucket.spend()
 
-    def guess(self, address: str, token: str, check: Callable[[str], Caller]) -> Caller:
+    def guess(self, client: Address | None, token: str, check: Callable[[str], T]) -> T:
         """`check(token)`, unless the address has been guessing and the token is new to this server.
 
         So a tab with a revoked token counts once, and a guesser behind a shared proxy stops nobody who is signed in.
@@ -61,7 +65,7 @@ class Rates:
             return check(token)
         if len(self._guesses) > REMEMBERED:
             del self._guesses[next(iter(self._guesses))]
-        bucket = self._guesses[address]
+        bucket = self._guesses[client.host if client else ""]
         if bucket.delay():
             raise Problem(Code.TOO_MANY, "Too many wrong tokens came from your address. Try again in a minute.")
         if len(self._seen) > REMEMBERED:

@@ -65,7 +65,7 @@ CONTEXT: dict[str, Callable[[Session], Awaitable[str | None]]] = {"app state": _
 
 def system_prompt(session: Session, kind: RunKind) -> str:
     if kind == RunKind.REVIEW:
-        return "\n\n".join(filter(None, [prompt(kind), _toolkit(session)]))
+        return "\n\n".join(filter(None, [prompt(kind), _masking(session), _toolkit(session)]))
     return "\n\n".join(filter(None, [prompt("agent"), prompt(kind), *(section(session) for section in SECTIONS)]))
 
 

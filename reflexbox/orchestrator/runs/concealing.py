@@ -15,9 +15,9 @@ LASTING = {"remember", "add_watch", "checkpoint", "rollback"}
 
 
 async def run_tool(call: toolbox.Call, use: ToolUse) -> Reply:
-    """A stand-in turns back into its value, except on its way out of the sandbox or into the store."""
+    """A stand-in turns back into its value, except on its way out of the sandbox or into a note."""
     mask, tool = call.session.row.mask, toolbox.table().get(use.name)
-    inside = tool and not (tool.open_world or tool.on_request or use.name in LASTING)
+    inside = tool and not (tool.open_world or use.name in LASTING)
     try:
         reply = await toolbox.run(call, use.name, mask.restore(use.input) if inside else use.input)
     except Problem as problem:

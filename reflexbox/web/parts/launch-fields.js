@@ -10,11 +10,14 @@ const GRANTS = {
   eval: ["Eval", "Run code inside the running app. It includes Inject."],
 };
 
-export function grantFields(onChange = null) {
-  const boxes = Object.keys(GRANTS).map((value) => h("input", { type: "checkbox", value }));
+export function grantFields(onChange = null, allowed = Object.keys(GRANTS)) {
+  const boxes = Object.keys(GRANTS).map((value) =>
+    h("input", { type: "checkbox", value, disabled: !allowed.includes(value) }),
+  );
   const rows = boxes.map((box) => {
     const [name, meaning] = GRANTS[box.value];
-    return h("label.option", {}, box, h("span", {}, h("strong", {}, name), h("small", {}, meaning)));
+    const words = box.disabled ? "Members of this server may not give it." : meaning;
+    return h("label.option", {}, box, h("span", {}, h("strong", {}, name), h("small", {}, words)));
   });
   let unlisted = [];
   const caption =
@@ -31,7 +34,7 @@ export function grantFields(onChange = null) {
     },
     set value(grants) {
       unlisted = grants.filter((grant) => !(grant in GRANTS));
-      for (const box of boxes) box.checked = grants.includes(box.value);
+      for (const box of boxes) box.checked = grants.includes(box.value) && !box.disabled;
     },
   };
 }
@@ -98,9 +101,11 @@ export function parseEnv(text) {
   return Object.fromEntries(entries);
 }
 
-export function hostsField() {
-  const input = codeInput({ placeholder: "api.example.com *.example.org" });
-  const advice = "A container has no network but HTTP and HTTPS to these hosts.";
+/** `allowed` are the rules that a member's hosts must lie within. */
+export function hostsField(allowed = null) {
+  const input = codeInput({ placeholder: "api.example.com *.example.org", disabled: allowed?.length === 0 });
+  let advice = "A container has no network but HTTP and HTTPS to these hosts.";
+  if (allowed && !allowed.includes("*")) advice += ` This server allows ${allowed.join(", ") || "none"}.`;
   return {
     element: field("Allowed hosts", input, advice),
     get value() {

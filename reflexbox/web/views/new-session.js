@@ -61,7 +61,8 @@ async function start({ store, project, wanted, progress, signal }) {
 function sessionForm(choices, store, viewSignal) {
   let project;
   const name = h("input", { maxlength: 200, placeholder: "app", autocomplete: "off" });
-  const [launch, grants, env, hosts] = [launchFields(), grantFields(), envInput(), hostsField()];
+  const [launch, env] = [launchFields(), envInput()];
+  const [grants, hosts] = [grantFields(null, choices.grants), hostsField(choices.hosts)];
   const runtimes = choices.runtimes.map((value) =>
     h("option", { value, selected: value === choices.default_runtime }, RUNTIMES[value] ?? value),
   );

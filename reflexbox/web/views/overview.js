@@ -27,10 +27,11 @@ const sparkline = (metric) => (info, _, histories) => {
   return h("span.sparkline", {}, line, amount(metric, samples.at(-1)[metric]));
 };
 
-function attention({ id, pending_changes: changes }, { crashes }) {
+function attention({ id, pending_changes: changes, expires_at: expires }, { crashes }) {
   const marks = [
     crashes[id] && badge(count(crashes[id], "crash", "crashes"), "bad"),
     changes && badge(count(changes, "change"), "busy"),
+    expires && badge(`expires ${date(expires)}`, changes ? "bad" : undefined),
   ];
   return marks.some(Boolean) ? marks : none();
 }

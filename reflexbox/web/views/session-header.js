@@ -1,6 +1,6 @@
 import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { clock, count } from "../core/format.js";
+import { clock, count, date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { commandOf, status } from "../parts/status.js";
 import { action, badge, button, dialog, iconButton, warning } from "../parts/widgets.js";
@@ -34,6 +34,14 @@ async function fork(session) {
 function story({ app }) {
   if (app.state === "exited") return app.reason;
   return app.state === "running" && `since ${clock(app.started_at)}`;
+}
+
+function expiry({ expires_at: at, pending_changes: files }) {
+  if (!at) return null;
+  const fate = `This session will be removed on ${date(at)}, unless it is used before then.`;
+  return files
+    ? warning(`${fate} Changes to ${count(files, "file")} were never applied, and will be lost.`)
+    : h("p.hint", {}, fate);
 }
 
 function portLink({ port, preview }) {
@@ -82,7 +90,7 @@ export function sessionHeader(session) {
       info.grants.map((grant) => badge(grant)),
       info.runtime === "local" && badge("no isolation", "busy"),
     );
-    fill(trouble, info.error && warning(info.error));
+    fill(trouble, info.error && warning(info.error), expiry(info));
     start.hidden = session.alive;
     start.disabled = !(info.launch.entry || info.launch.command);
     restart.hidden = stop.hidden = !session.alive;
