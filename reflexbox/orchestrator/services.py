@@ -62,7 +62,7 @@ class Services:
         serve_apps(self)
         self.reviews = Reviews(self.sessions, self.runs)
         self.watches = Attendant(self.sessions, self.runs)
-        self.people = People(self.sessions, self.runs)
+        self.people = People(self.sessions, self.runs, self.reviews)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -57,6 +57,7 @@ class Server:
 @pytest.fixture(scope="module")
 def machine(postgres, model, tmp_path_factory):
     settings = {"REFLEXBOX_DATABASE_URL": postgres.new_database(), "REFLEXBOX_TOKEN": "owner's token"}
+    settings["REFLEXBOX_SHARED_LOCAL_RUNTIME"] = "true"
     return Machine(tmp_path_factory.mktemp("machine"), **settings, **model.env)
 
 
@@ -104,6 +105,20 @@ def test_previews_samples_and_events_cross_servers(servers):
             assert browser.getresponse().read().decode() == SERVER
         with closing(other.stream("/samples")) as samples:
             assert next(samples)["session_id"] == chat.id
+
+
+def test_disabling_a_user_on_one_server_ends_their_streams_and_previews_on_another(servers):
+    holder, other = (server.api for server in servers[:2])
+    ticket = Client(other.url, other.post("/users", {"name": "Guest"})["token"]).post("/tickets")
+    guest = Client(holder.url, holder.post("/sign-in/redeem", ticket)["token"])
+    with Chat(holder, app=SERVER) as chat:
+        other.request("PUT", f"{chat.path}/shares/guest", json={"access": "control"})
+        guest.call(chat.id, "start_process", wait=0)
+        known = eventually(lambda: guest.get(chat.path)["ports"])
+        with guest.open("GET", f"{chat.path}/logs/stream", timeout=30) as stream:
+            other.request("PATCH", "/users/guest", json={"disabled": True})
+            stream.read()
+        assert eventually(lambda: holder.get(chat.path)["ports"] != known)
 
 
 def test_a_server_that_is_stopped_finishes_its_calls_and_hands_over(servers):

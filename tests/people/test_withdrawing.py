@@ -13,6 +13,7 @@ from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.tables import TokenRow
+from tests.support.machine import eventually
 from tests.support.team import SERVER, events, preview_host
 
 
@@ -158,6 +159,15 @@ def test_a_controller_gains_no_grant_by_a_review_and_a_viewer_no_say_through_the
         with refused(Code.DENIED):
             viewer.call(own, tool, **arguments)
 
+    owners = ann.post(f"{session}/reviews", {"agent": "client", "shell": True})["id"]
+    session_id = session.rpartition("/")[2]
+    (task,) = controller.call(session_id, "get_review", review=owners).data["tasks"]
+    with refused(Code.DENIED):
+        controller.call(session_id, "submit_questions", task=task["id"], questions=[])
+    ann.request("DELETE", f"{session}/shares/reviewer")
+    eventually(lambda: ann.get(f"/reviews/{review}/progress")["state"] != "running")
+    assert ann.get(f"/reviews/{owners}/progress")["state"] == "running"
+
 
 def test_a_role_counts_at_once_and_the_owner_keeps_theirs(team, served):
     deputy = team.add("deputy", role="admin")
@@ -168,3 +178,5 @@ def test_a_role_counts_at_once_and_the_owner_keeps_theirs(team, served):
         deputy.get(served)
     with refused(Code.INVALID):
         team.admin.request("PATCH", "/users/owner", json={"disabled": True})
+    trail = team.admin.get("/admin/audit", subject="deputy")["entries"]
+    assert [entry["action"] for entry in trail] == ["user.change", "token.create", "user.add"]

@@ -9,7 +9,7 @@ from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay, Resume, 
 from reflexbox.models.sessions import Access, Grant, Launch
 from reflexbox.orchestrator.api.access import ControlledSession, Person, TheServices
 from reflexbox.orchestrator.audit import audit
-from reflexbox.orchestrator.auth import Caller
+from reflexbox.orchestrator.people.guests import require_grant
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.reviews.bench import WORKING
 from reflexbox.orchestrator.reviews.ledger import Ledger
@@ -41,12 +41,6 @@ ControlledReview = Annotated[Ledger, Depends(_review_for("control"))]
 ManagedReview = Annotated[Ledger, Depends(_review_for("manage"))]
 
 
-def _within_grants(services: Services, caller: Caller, session: Session, grant: Grant) -> None:
-    """Only someone who could give the grant may do without it."""
-    if grant not in session.row.grants:
-        services.auth.require(caller, session.row, "manage")
-
-
 def _check_forks(services: Services, session: Session, grants: list[Grant], launch: Launch | None = None) -> None:
     """Each fork is checked as it is made, but by then the review has spent money."""
     if not session.row.owner.admin:
@@ -63,7 +57,7 @@ async def plan_review(services: TheServices, session: ControlledSession, wanted:
 async def start_review(services: TheServices, session: ControlledSession, caller: Person, wanted: NewReview) -> Review:
     """Review the workspace as it is now. Returns at once."""
     if wanted.shell:
-        _within_grants(services, caller, session, "shell")
+        require_grant(services.auth, caller, session, "shell")
     _check_forks(services, session, WORKING if wanted.shell else [], wanted.launch)
     review = await services.reviews.start(session, caller, wanted)
     about: dict[str, Any] = {"review": review.id, "grants": WORKING if wanted.shell else [], "budget": wanted.budget}
@@ -120,7 +114,7 @@ async def fix_findings(
     services: TheServices, review: ControlledReview, caller: Person, wanted: NewFixes
 ) -> ReviewSummary:
     """Returns at once. When the review is no longer `fixing`, the kept fixes are among the session's changes."""
-    _within_grants(services, caller, review.session, "write")
+    require_grant(services.auth, caller, review.session, "write")
     grants: list[Grant] = WORKING if review.options.shell else ["write"]
     _check_forks(services, review.session, grants)
     audit(services.db, caller.user_id, "review.fix", session=review.session.row, review=review.id, grants=grants)
@@ -132,7 +126,7 @@ async def replay_finding(
     services: TheServices, review: ControlledReview, caller: Person, finding: str, as_reviewed: bool = False
 ) -> Replay:
     """Run the stored reproduction in a fresh sandbox, on the project as it is now or as it was reviewed."""
-    _within_grants(services, caller, review.session, "shell")
+    require_grant(services.auth, caller, review.session, "shell")
     _check_forks(services, review.session, ["shell"])
     audit(services.db, caller.user_id, "review.replay", session=review.session.row, review=review.id, finding=finding)
     return await services.reviews.replay(review, finding, as_reviewed)

@@ -11,6 +11,8 @@ from reflexbox.orchestrator.people.permits import Permits
 from reflexbox.orchestrator.people.settings import SignInSettings
 from reflexbox.orchestrator.people.tokens import Tokens
 from reflexbox.orchestrator.people.users import Identity, Users
+from reflexbox.orchestrator.reviews.manager import Reviews
+from reflexbox.orchestrator.reviews.tables import ReviewRow
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
@@ -20,8 +22,8 @@ from reflexbox.orchestrator.watches.table import WatchRow
 
 
 class People:
-    def __init__(self, sessions: Sessions, runs: Runs) -> None:
-        self._sessions, self._runs, self._db = sessions, runs, sessions.hub.db
+    def __init__(self, sessions: Sessions, runs: Runs, reviews: Reviews) -> None:
+        self._sessions, self._runs, self._reviews, self._db = sessions, runs, reviews, sessions.hub.db
         self.settings = SignInSettings.load()
         self.users = Users(self._db)
         self.tokens = Tokens(self._db, self.settings.sign_in_days)
@@ -59,8 +61,10 @@ class People:
         await self.permits.check()
 
     def _end_work(self, user: UserRow, session_id: str | None = None) -> None:
-        """The agent acts for whoever asked it or set the watch, so that ends with their right to."""
+        """The agent acts for whoever asked it, set the watch or began the review, so that ends with their right to."""
         theirs = {"user_id": user.id} | ({"session_id": session_id} if session_id else {})
+        for review in self._reviews.where(*(getattr(ReviewRow, name) == value for name, value in theirs.items())):
+            self._reviews.call_off(review)
         with self._db.transaction() as sql:
             sql.execute(delete(WatchRow).filter_by(**theirs))
             runs = sql.scalars(select(RunRow).filter_by(**theirs, ended_at=None).order_by(RunRow.created_at.desc()))

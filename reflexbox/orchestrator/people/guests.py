@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import select
 
 from reflexbox.models.people import Shared
-from reflexbox.models.sessions import SeenSession
+from reflexbox.models.sessions import Grant, SeenSession
 from reflexbox.orchestrator.auth import Auth, Caller, allows
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import ShareRow
@@ -14,6 +14,11 @@ from reflexbox.orchestrator.store.tables import ShareRow
 def has_guests(session: Session, access: Shared) -> bool:
     with session.hub.db.transaction() as sql:
         return bool(sql.scalar(select(ShareRow.user_id).filter_by(session_id=session.id, access=access)))
+
+
+def require_grant(auth: Auth, caller: Caller, session: Session, grant: Grant) -> None:
+    """For what acts as if the session had the grant. Only someone who could give it may do without it."""
+    auth.require(caller, session.row, "control" if grant in session.row.grants else "manage")
 
 
 def as_seen(auth: Auth, caller: Caller, info: dict[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class Tokens:
             row, user = found
             sql.delete(row)
             sql.execute(delete(TicketRow).filter_by(user_id=row.user_id))  # any of them may have come from it
-        audit(self._db, caller.user_id, "token.revoke", user, token=row.id, name=row.name)
+        audit(self._db, caller.user_id, "token.revoke", user, token_id=row.id, name=row.name)
 
     def sign_out(self, caller: Caller) -> None:
         with self._db.transaction() as sql:
@@ -93,5 +93,5 @@ class Tokens:
                 sql.add(row)
         except exc.IntegrityError:
             raise Problem(Code.CONFLICT, "That terminal is signed in already.") from None
-        audit(self._db, by, "token.create", user, token=row.id, name=row.name, expires_at=row.expires_at)
+        audit(self._db, by, "token.create", user, token_id=row.id, name=row.name, expires_at=row.expires_at)
         return Secret(id=row.id, name=row.name, token=secret, expires_at=row.expires_at)

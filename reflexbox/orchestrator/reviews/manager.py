@@ -126,10 +126,14 @@ class Reviews:
         bench = Bench(self._sessions, ledger, finding.file)
         return await bench.replay(await session.vault.tree(state), finding.reproduction)
 
-    async def cancel(self, ledger: Ledger) -> None:
+    def call_off(self, ledger: Ledger) -> None:
         if ledger.row.work:
             ledger.change(error=CANCELLED)
             self._cancel_runs(ledger)
+
+    async def cancel(self, ledger: Ledger) -> None:
+        if ledger.row.work:
+            self.call_off(ledger)
             await ledger.until(lambda: not ledger.row.work)
 
     async def remove(self, ledger: Ledger) -> None:

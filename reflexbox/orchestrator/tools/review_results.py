@@ -10,6 +10,7 @@ from reflexbox.models.sessions import Input, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.changes.transfer import Side
+from reflexbox.orchestrator.people.guests import require_grant
 from reflexbox.orchestrator.reviews import investigating
 from reflexbox.orchestrator.reviews.bench import Bench
 from reflexbox.orchestrator.reviews.briefs import HAND_IN
@@ -52,6 +53,10 @@ def open_step(call: Call, task: str | None, stage: Stage | None = None) -> tuple
     ledger = call.services.reviews.where(ReviewRow.id == step.review_id)[0]
     if not call.by_agent:  # the task may be of another session than the call's
         call.services.auth.require(call.caller, ledger.session.row, "control")
+        if ledger.options.shell:
+            require_grant(call.services.auth, call.caller, ledger.session, "shell")
+        if step.stage == "fix":
+            require_grant(call.services.auth, call.caller, ledger.session, "write")
     return ledger, step
 
 

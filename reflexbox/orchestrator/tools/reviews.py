@@ -10,6 +10,7 @@ from reflexbox.models.runs import as_data
 from reflexbox.models.sessions import Grant, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
+from reflexbox.orchestrator.people.guests import require_grant
 from reflexbox.orchestrator.reviews.bench import Bench
 from reflexbox.orchestrator.reviews.briefs import HAND_IN, brief
 from reflexbox.orchestrator.reviews.ledger import Ledger
@@ -93,8 +94,7 @@ async def replay_finding(call: Call, finding: Text, review: Named = None) -> Rep
 def _controlled(call: Call, review: str | None, grant: Grant) -> Ledger:
     """The review may be of another session than the call's, where the caller is only a guest."""
     ledger = _find(call, review)
-    row = ledger.session.row
-    call.services.auth.require(call.caller, row, "control" if grant in row.grants else "manage")
+    require_grant(call.services.auth, call.caller, ledger.session, grant)
     return ledger
 
 
