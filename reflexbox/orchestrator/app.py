@@ -83,14 +83,15 @@ def create_app(services: Services) -> FastAPI:
         app.add_middleware(Forwarding, leases=services.leases)
     for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, OperationalError, Exception):
         app.add_exception_handler(kind, _refuse)
-    for found in pkgutil.iter_modules(api.__path__):
+    # Routes are tried in order, so the busiest go first.
+    app.router.routes.append(Route("/mcp", McpEndpoint(services)))
+    for found in sorted(pkgutil.iter_modules(api.__path__), key=lambda found: found.name != "tools"):
         module = importlib.import_module(f"{api.__name__}.{found.name}")
         if router := getattr(module, "router", None):
             app.include_router(router, prefix="/api/v1", dependencies=[Depends(identify)])
         if public := getattr(module, "public", None):
             app.include_router(public, prefix="/api/v1")
     toolbox.table()  # a feature may listen for events before its first tool is called
-    app.router.routes.append(Route("/mcp", McpEndpoint(services)))
 
     app.include_router(probes.router)
 

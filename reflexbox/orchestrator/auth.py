@@ -51,6 +51,10 @@ class Caller:
         shared = select(ShareRow.session_id).filter_by(user_id=self.user_id)
         return or_(SessionRow.owner_id == self.user_id, SessionRow.id.in_(shared))
 
+    def surely_sees(self, session: SessionRow) -> bool:
+        """The part of `sees` that needs no query, since no share comes into it."""
+        return session.id == self.session_id if self.session_id else self.admin or session.owner_id == self.user_id
+
 
 def new_secret(prefix: str = "rbx") -> str:
     """The prefix lets a scanner find a leaked one, and keeps a command line from reading it as an option."""

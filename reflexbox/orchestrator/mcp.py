@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+from types import ModuleType
 from typing import Any
 
 from starlette.requests import Request
@@ -20,6 +21,7 @@ class McpEndpoint:
 
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._sdk: ModuleType | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, sessions = Request(scope), self._services.sessions
@@ -33,7 +35,7 @@ class McpEndpoint:
         found = list(map(sessions.hold, found[:1]))
 
         # The SDK takes a second to import, and many servers never need it.
-        served = await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")
+        served = self._sdk = self._sdk or await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")
 
         async def tools() -> list[ToolInfo]:
             return (

@@ -1,5 +1,6 @@
 """The tool table. The agent, MCP, the REST API, the dashboard and the reference all come from it."""
 
+import asyncio
 import importlib
 import inspect
 import json
@@ -10,7 +11,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError, create_model
-from sqlalchemy import insert, update
+from sqlalchemy import Engine, bindparam, insert, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Access, Grant, Input
@@ -32,6 +33,8 @@ Effect = Literal["view", "control", "destroy"]
 """A `view` tool changes nothing; a `destroy` tool may lose something."""
 PATH_ARGUMENTS = {"path", "file", "cwd"}
 """An MCP client knows files by their paths on the user's machine, so these arguments take those too."""
+_RECORD = insert(ToolCallRow).returning(ToolCallRow.id)
+_CONCLUDE = update(ToolCallRow).where(ToolCallRow.id == bindparam("record"))
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
     engine = call.services.db.engine
     with engine.begin() as sql:
         record = sql.scalar(
-            insert(ToolCallRow).returning(ToolCallRow.id),
+            _RECORD,
             {
                 "session_id": call.session.id,
                 "user_id": call.caller.user_id,
@@ -179,9 +182,13 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         TOOL_CALLS.labels(name, outcome or "unknown").inc()
         if table()[name].effect != "view" and table()[name].grant != "debug":  # a step must not cost a scan
             recount_soon(call.session)
-        with engine.begin() as sql:
-            sql.execute(update(ToolCallRow).filter_by(id=record).values(outcome=outcome))
+        asyncio.get_running_loop().call_soon(_conclude, engine, record, outcome)  # the reply need not wait for it
     return Reply(text=clip(reply.text), data=reply.data)
+
+
+def _conclude(engine: Engine, record: int | None, outcome: str | None) -> None:
+    with engine.begin() as sql:
+        sql.execute(_CONCLUDE, {"record": record, "outcome": outcome})
 
 
 async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Request
 
 from reflexbox.models.tools import Reply, ToolInfo
 from reflexbox.orchestrator import toolbox
-from reflexbox.orchestrator.api.access import Person, TheServices, VisibleSession
+from reflexbox.orchestrator.api.access import AnyCaller, Person, TheServices, VisibleSession, reach
 
 router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
 
@@ -19,11 +19,14 @@ async def list_tools(services: TheServices, session: VisibleSession, caller: Per
 
 @router.post("/{name}")
 async def call_tool(
-    services: TheServices,
-    session: VisibleSession,
-    caller: Person,
+    request: Request,
+    caller: AnyCaller,
+    session_id: str,
     name: str,
     arguments: Annotated[dict[str, Any] | None, Body()] = None,
 ) -> Reply:
     """For people and their programs. The built-in agent calls tools through its run."""
-    return await toolbox.run(toolbox.Call(services, session, caller, own_machine=True), name, arguments or {})
+    # FastAPI takes longer over each dependency than these take themselves, and this is the busiest route.
+    session = await reach(request, caller, session_id, "view")
+    call = toolbox.Call(request.app.state.services, session, caller, own_machine=True)
+    return await toolbox.run(call, name, arguments or {})

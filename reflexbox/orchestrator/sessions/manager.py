@@ -128,6 +128,9 @@ class Sessions:
         return self.where(caller.sees(), ~SessionRow.throwaway, *conditions)
 
     def get(self, caller: Caller, session_id: str) -> Session:
+        held = self._live.get(session_id) if session_id in self.hub.leases.held else None
+        if held and caller.surely_sees(held.row):
+            return held
         if found := self.where(caller.sees(), SessionRow.id == session_id):
             return self.hold(found[0])
         raise Problem(Code.NOT_FOUND, f"There is no session {session_id}. `reflexbox ls` lists them.")

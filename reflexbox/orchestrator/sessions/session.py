@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
@@ -36,6 +36,7 @@ from reflexbox.wire.peer import Peer
 T = TypeVar("T")
 
 LINK_SECONDS = 10
+_STORE = update(SessionRow).where(SessionRow.id == bindparam("session"))
 EVENTS_PER_SECOND, EVENT_BURST, EVENT_UNIT = 100, 2000, 8192
 """A sandbox's events wait past this rate. Each `EVENT_UNIT` bytes count as one more."""
 MAX_EVENT = 2**20
@@ -296,7 +297,7 @@ class Session:
         self.update(state=TRANSITIONS[self.row.state][change], **values)
 
     def _store(self, **values: Any) -> None:
-        with self.hub.db.transaction() as sql:
-            sql.execute(update(SessionRow).filter_by(id=self.id).values(**values))
+        with self.hub.db.engine.begin() as sql:
+            sql.execute(_STORE, values | {"session": self.id})
         for name, value in values.items():
             setattr(self.row, name, value)
