@@ -19,7 +19,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, create, delete]
-  # To say why a sandbox did not start.
+  # To say why a sandbox did not start, or was evicted.
   - apiGroups: [""]
     resources: [events]
     verbs: [list]

@@ -5,6 +5,7 @@ metadata:
   name: orchestrator
 spec:
   replicas: 2
+  strategy: { type: Recreate } # two releases must not share the database
   selector:
     matchLabels: { app.kubernetes.io/component: orchestrator }
   template:

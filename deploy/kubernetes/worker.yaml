@@ -11,6 +11,7 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: reflexbox, app.kubernetes.io/component: worker }
     spec:
+      terminationGracePeriodSeconds: 120 # to finish its runs
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:

@@ -55,7 +55,7 @@ async def _look(services: Services) -> dict[str, bool]:
             sql.execute(select(SessionRow.id).limit(1))
 
     async def ask_runtime() -> None:
-        await services.runtimes[services.settings.runtime or "docker"].sandboxes()
+        await services.runtimes[services.settings.runtime or "docker"].check()
 
     async def passes(name: str, check: Awaitable[object]) -> bool:
         try:

@@ -87,3 +87,4 @@ class Services:
             self.watches.close()
             self.reviews.close()
             await self.sessions.close()
+            await self.runtimes.close()

@@ -1,12 +1,15 @@
 """A server outside a real cluster, with only the shipped service account."""
 
 import json
+import shlex
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from reflexbox.errors import Problem
+from reflexbox.images.builder import Images
+from reflexbox.images.catalog import Toolchain
 from tests.support.debugging import Debugged
 from tests.support.machine import Machine, eventually
 from tests.support.model import ScriptedModel, call, say
@@ -111,7 +114,8 @@ def test_dependencies_are_installed_in_a_pod_of_their_own(machine):
     session.remove()
 
 
-def test_a_restart_of_the_api_server_drops_the_stream_and_not_the_paused_app(cluster, session):
+@pytest.mark.parametrize("part", ["kube-apiserver", "kubelet"])
+def test_a_restart_of_the_cluster_drops_the_stream_and_not_the_paused_app(cluster, session, part):
     debugged = Debugged(session, "app.py")
     debugged.set("sum")
     debugged.send("3 4")
@@ -119,7 +123,7 @@ def test_a_restart_of_the_api_server_drops_the_stream_and_not_the_paused_app(clu
     relays = "pgrep -f 'ABSTRACT-CONNEC[T]'"
     before = session.sh(relays)
 
-    cluster.sh("kill -9 $(</run/kube-apiserver.pid)")
+    cluster.sh(f"kill -9 $(</run/{part}.pid)")
 
     def reconnected():
         try:
@@ -147,7 +151,16 @@ def fill_the_nodes_disk(cluster, session, pod):
     return "The cluster evicted the sandbox's pod: Pod ephemeral local storage usage exceeds"
 
 
-@pytest.mark.parametrize("fault", [delete, drain, fill_the_nodes_disk])
+def kill_the_supervisor(cluster, session, pod):
+    container = pods(cluster)[pod]["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
+    cluster.sh('ctr --namespace k8s.io task kill --signal KILL "$1"', container)
+    with suppress(Problem):  # at once, while the pod still reads as running
+        session.sh("true")
+    session.sh("true")
+    return "The sandbox's pod ended: exit code 137."
+
+
+@pytest.mark.parametrize("fault", [delete, drain, fill_the_nodes_disk, kill_the_supervisor])
 def test_a_session_whose_pod_is_taken_comes_back_by_itself_and_says_why(cluster, session, fault):
     session.sh("echo kept >note; chmod 600 note")
     pod = pod_of(session)
@@ -204,6 +217,7 @@ def test_a_missing_image_names_the_command_that_pushes_it(cluster, machine):
     said = refusal(machine, files={".python-version": "3.10"})
     assert ".python-version asks for python 3.10. The cluster cannot pull" in said
     assert f"`reflexbox images push --registry {cluster.registry} python@3.10`" in said
+    assert "The node said: not found." in said
 
 
 def test_a_full_quota_is_named_and_a_stopped_session_needs_no_new_claim(cluster, machine, session):
@@ -218,6 +232,32 @@ def test_a_full_quota_is_named_and_a_stopped_session_needs_no_new_claim(cluster,
         with pytest.raises(Problem, match="quota is used up: few, requested: pods=1"):
             session.sh("ls")
     assert eventually(lambda: machine.run("call", session.id, "list_directory").returncode == 0)
+
+
+def test_another_installs_sandbox_is_left_alone_until_it_is_handed_over(cluster, machine, session):
+    pod = pod_of(session)
+    machine.run("stop", session.id, check=True)
+    cluster.kubectl("label", "pvc", pod, "reflexbox.install=old", "--overwrite")
+    with pytest.raises(Problem, match="belongs to another install") as refused:
+        session.sh("ls")
+    cluster.sh(refused.value.message.split("`")[1])
+    assert session.sh("ls") == "app.py\n"
+
+    other = machine.start({"app.py": APP}, "--shell", "app.py")
+    pod = pod_of(other)
+    cluster.kubectl("label", "pvc,pod", pod, "reflexbox.install=old", "--overwrite")
+    other.remove()
+    assert pod in pods(cluster)
+    cluster.kubectl("delete", "pod,pvc", pod)
+
+
+def test_your_own_image_runs_once_it_is_pushed(cluster, machine):
+    image = Images(cluster.engine, cluster.settings).ensure(Toolchain("python"), print)
+    command = refusal(machine, "--image", image).split("`")[1]
+    machine.run(*shlex.split(command)[1:], check=True)
+    session = machine.start({"app.py": APP}, "--image", image, "app.py")
+    assert session.printed("ready", "stdout")
+    session.remove()
 
 
 def test_the_warm_pool_hands_out_a_pod_that_ran_before(cluster, new_machine):

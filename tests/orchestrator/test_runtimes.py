@@ -93,6 +93,7 @@ async def test_stop_ends_processes_and_keeps_files_and_logs(runtime):
 
 async def test_sandboxes_are_apart_and_listed_by_install(runtime, install):
     one, other = new_id(), new_id()
+    await runtime.check()
     async with inside(runtime, one) as first, inside(runtime, other) as second:
         await sh(first, "touch mine")
         assert await sh(second, "ls") == ""

@@ -139,7 +139,7 @@ class Cluster:
             cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"],
             security_opt=["seccomp=unconfined", "apparmor=unconfined"],
             cgroupns="private",
-            volumes=["/var/lib/containerd", "/var/lib/kubelet", "/tmp/hostpath_pv"],
+            volumes=["/var/lib/containerd", "/var/lib/kubelet", "/var/log/pods", "/tmp/hostpath_pv"],
         )
         self.node.reload()
 

@@ -44,5 +44,8 @@ class Runtime(Protocol):
     async def sandboxes(self) -> set[str]:
         """Every sandbox that exists, running or not."""
 
+    async def check(self) -> None:
+        """Raise if the place does not answer. Its cost does not grow with the number of sandboxes."""
+
     async def close(self) -> None:
         """Let go of any connections. Sandboxes keep running."""

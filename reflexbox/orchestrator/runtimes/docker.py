@@ -86,6 +86,9 @@ class DockerRuntime:
         volumes = await _ask(lambda: self._client.volumes.list(filters=self._filters))
         return {volume.name.removeprefix(docker_name("")) for volume in volumes}
 
+    async def check(self) -> None:
+        await _ask(lambda: self._client.ping())
+
     async def close(self) -> None:
         pass
 

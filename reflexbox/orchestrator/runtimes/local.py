@@ -80,6 +80,9 @@ class LocalRuntime:
     async def sandboxes(self) -> set[str]:
         return {home.name for home in self._folder.glob("*")}
 
+    async def check(self) -> None:
+        pass
+
     async def close(self) -> None:
         pass
 

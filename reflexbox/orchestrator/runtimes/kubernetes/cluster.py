@@ -119,11 +119,14 @@ class Cluster:
 
         return await self._patiently(f"{method} {path.removeprefix(self._path('')).partition('/')[0]}", attempt)
 
-    async def exec(self, pod: str, container: str, command: list[str]) -> Stream:
-        """A command's stdin and stdout. The client's own exec handles only text, and drops a kubeconfig's proxy."""
+    async def exec(self, pod: str, container: str, command: list[str]) -> Stream | None:
+        """A command's stdin and stdout, or None if the container cannot be reached.
+
+        The client's own exec drops a kubeconfig's proxy and server name.
+        """
         query = [("container", container), ("stdin", "true"), ("stdout", "true"), *(("command", a) for a in command)]
 
-        async def attempt() -> "aiohttp.ClientWebSocketResponse[bool]":
+        async def attempt() -> "aiohttp.ClientWebSocketResponse[bool] | None":
             url, headers = await self._address(self._path("pods", pod, "exec"), query)
             try:
                 return await self._streams.ws_connect(
@@ -135,9 +138,13 @@ class Cluster:
                     heartbeat=20,  # notices a node that went silent, and keeps load balancers from closing it
                 )
             except aiohttp.WSServerHandshakeError as error:
+                if error.status not in (401, 403, 429):
+                    return None
                 raise _Refused(error.status, f"the server cannot exec in {pod} (status {error.status})") from None
 
         socket = await self._patiently("exec", attempt)
+        if socket is None:
+            return None
 
         async def read() -> bytes:
             while (message := await socket.receive()).type is aiohttp.WSMsgType.BINARY:

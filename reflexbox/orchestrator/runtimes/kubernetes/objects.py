@@ -18,12 +18,16 @@ USER = 1000
 GRACE_SECONDS = 10
 
 
+def owner(thing: Json) -> str:
+    return str(thing["metadata"].get("labels", {}).get(INSTALL_LABEL))
+
+
 class Objects:
     def __init__(
         self, limits: ServerSettings, settings: KubernetesSettings, install: str, component: str = SANDBOX
     ) -> None:
         self.settings = settings
-        self.selector = f"{INSTALL_LABEL}={install}"
+        self.install = install
         self._limits = limits
         self._labels = {INSTALL_LABEL: install, "app.kubernetes.io/name": "reflexbox", COMPONENT_LABEL: component}
 

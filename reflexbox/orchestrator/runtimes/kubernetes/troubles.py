@@ -3,8 +3,10 @@
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.publishing import push_command
+from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL
 from reflexbox.orchestrator.runtimes.kubernetes.objects import Json
 
+DELETED = "The sandbox's pod was deleted."
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 
 
@@ -24,25 +26,39 @@ def refusal(status: int, message: str) -> Problem:
     return Problem(Code.UNAVAILABLE, f"The cluster refused: {sentence(message)} Try `reflexbox doctor`.")
 
 
+def foreign(theirs: str, ours: str) -> Problem:
+    return Problem(
+        Code.CONFLICT,
+        "The session's volume belongs to another install, as after a restore. If that one is gone for good, run "
+        f"`kubectl label pvc,pod --selector {INSTALL_LABEL}={theirs} {INSTALL_LABEL}={ours} --overwrite`.",
+    )
+
+
 def is_leaving(thing: Json) -> bool:
     return "deletionTimestamp" in thing["metadata"]
 
 
 def has_ended(pod: Json) -> bool:
-    return pod["status"]["phase"] in ("Succeeded", "Failed") or bool(_state(pod, "terminated"))
+    """The phase follows the container a moment later, and brings the reason. An added sidecar would hold it back."""
+    beside_others = len(pod["spec"]["containers"]) > 1 and bool(_state(pod, "terminated"))
+    return pod["status"]["phase"] in ("Succeeded", "Failed") or beside_others
 
 
 def runs(pod: Json) -> bool:
     return bool(_state(pod, "running")) and not (has_ended(pod) or is_leaving(pod))
 
 
+def evicted(reason: str) -> str:
+    return f"The cluster evicted the sandbox's pod: {sentence(reason)}"
+
+
 def ending(pod: Json) -> str | None:
     """Why a pod is over, or soon will be."""
     status, disruption = pod["status"], _condition(pod, "DisruptionTarget", "True")
     if status.get("reason") == "Evicted" or disruption:
-        return f"The cluster evicted the sandbox's pod: {sentence(status.get('message') or disruption['message'])}"
+        return evicted(status.get("message") or disruption.get("message", ""))
     if is_leaving(pod):
-        return "The sandbox's pod was deleted."
+        return DELETED
     if not has_ended(pod):
         return None
     end = _state(pod, "terminated")
@@ -65,12 +81,15 @@ def missing_image(pod: Json, toolchain: Toolchain, registry: str | None) -> Prob
     reason = waiting.get("message", "")
     if waiting.get("reason") not in _NO_IMAGE or "QPS exceeded" in reason:  # a busy node tries again by itself
         return None
+    image = pod["spec"]["containers"][0]["image"]
+    # containerd wraps the cause in several steps, each of which repeats the name.
+    reason = reason.rpartition(f'"{image}": ')[2].removeprefix(f"{image}: ")
     return Problem(
         Code.UNAVAILABLE,
-        f"The cluster cannot pull {pod['spec']['containers'][0]['image']}. With this release of Reflexbox, on a "
+        f"The cluster cannot pull {image}. With this release of Reflexbox, on a "
         f"machine with Docker, run `{push_command(toolchain, registry)}`. If it is there already, check "
         f"REFLEXBOX_KUBERNETES_{'PULL_SECRET' if registry else 'REGISTRY'}. "
-        f"The node said: {sentence(reason.rpartition('failed to resolve reference')[2])}",
+        f"The node said: {sentence(reason)}",
     )
 
 
