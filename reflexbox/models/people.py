@@ -1,15 +1,24 @@
 """Users, their tokens, and what they share."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from reflexbox.models.sessions import Input, Text
 
 Role = Literal["admin", "member"]
 Shared = Literal["view", "control"]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-UserName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\w[\w.@+'-]*$")]
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@+'-]*", name):
+        raise ValueError("a name starts with a letter or a digit, has no space, and may also have . _ @ + ' -")
+    return name
+
+
+UserName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_check_name)]
 
 
 class NewUser(Input):

@@ -180,3 +180,9 @@ def test_a_role_counts_at_once_and_the_owner_keeps_theirs(team, served):
         team.admin.request("PATCH", "/users/owner", json={"disabled": True})
     trail = team.admin.get("/admin/audit", subject="deputy")["entries"]
     assert [entry["action"] for entry in trail] == ["user.change", "token.create", "user.add"]
+
+
+@pytest.mark.parametrize(("name", "said"), [("Ann Lee", "has no space"), ("a/b", "has no space"), (" ANN ", "already")])
+def test_a_name_that_is_unusable_or_taken_is_refused(team, ann, name, said):
+    with pytest.raises(Problem, match=said):
+        team.add(name)
