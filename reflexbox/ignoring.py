@@ -1,8 +1,9 @@
 """Which files belong to a project, whether a link lists it or a browser uploads it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,7 +11,38 @@ if TYPE_CHECKING:
 
 LEFT_OUT = {".git", "__pycache__", ".reflect"}
 EXCLUDE = ".git/info/exclude"
-Rules = list[tuple[str, "GitIgnoreSpec"]]
+
+
+class Patterns:
+    """One ignore file. Trying each pattern on each name is slow, and most names hold the plain text of none."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = [line for line in text.removeprefix("\ufeff").splitlines() if line.strip() and line[0] != "#"]
+        self._suspect = re.compile("|".join(re.escape(_plain_text(line)) for line in self._lines))
+
+    def verdict(self, name: str) -> bool | None:
+        """Whether the name is ignored. None if no pattern says."""
+        return self._spec.check_file(name).include if self._suspect.search(name) else None
+
+    @cached_property
+    def _spec(self) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec  # a tenth of a command's start, which most commands need not pay
+
+        spec = GitIgnoreSpec.from_lines([])
+        for line in self._lines:
+            with suppress(ValueError):  # git passes over a malformed pattern too
+                spec += GitIgnoreSpec.from_lines([line])
+        return spec
+
+
+def _plain_text(pattern: str) -> str:
+    """Text that is in every name which the pattern matches."""
+    simple = re.sub(r"\[\w+\]", "?", pattern.removeprefix("!"))
+    pieces: list[str] = re.split(r"[*?/\s]", re.split(r"[\[\\]", simple)[0])
+    return max(pieces, key=len)
+
+
+Rules = list[tuple[str, Patterns]]
 """The ignore files above a folder, the nearest first, each with the path of its own folder."""
 
 
@@ -19,27 +51,19 @@ def has_say(name: str) -> bool:
     return name == EXCLUDE or name.rpartition("/")[2] in (".gitignore", "pyvenv.cfg")
 
 
-def read_patterns(text: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # a tenth of a command's start, which most commands need not pay
-
-    patterns = GitIgnoreSpec.from_lines([])
-    for line in text.removeprefix("\ufeff").splitlines():
-        with suppress(ValueError):  # git passes over a malformed pattern too
-            patterns += GitIgnoreSpec.from_lines([line])
-    return patterns
-
-
 def is_ignored(rules: Rules, name: str) -> bool:
-    verdicts = (patterns.check_file(name.removeprefix(folder)).include for folder, patterns in rules)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    for folder, patterns in rules:
+        if (verdict := patterns.verdict(name.removeprefix(folder))) is not None:
+            return verdict
+    return False
 
 
 def kept(names: Iterable[str], deciding: Mapping[str, str]) -> list[str]:
     """The names that go in, given the text of each file that has a say. A folder's name ends with a slash."""
 
     @cache
-    def patterns_in(path: str) -> "GitIgnoreSpec":
-        return read_patterns(deciding[path])
+    def patterns_in(path: str) -> Patterns:
+        return Patterns(deciding[path])
 
     @cache
     def rules_for(folder: str) -> Rules | None:

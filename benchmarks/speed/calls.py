@@ -4,6 +4,7 @@ import http.client
 import json
 import sys
 import tempfile
+import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from benchmarks.speed.bench import Row, run, settle, timed
 from tests.support.machine import REFLEXBOX
 
 IDLE = "import time\nprint('ready')\ntime.sleep(10**6)\n"
+PAUSE_SECONDS = 0.03
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 TRUE = {"name": "exec_shell", "arguments": {"command": "true"}}
 HOOKED = {
@@ -75,10 +77,19 @@ def shell(bench):
 
         rivals = executors(bench)
     settle()
-    docker, api, over_http, over_stdio, *theirs = bench.medians(
-        101, *(partial(timed, job) for job in [*jobs, *rivals.values()])
-    )
+
+    def after_a_pause(job):
+        time.sleep(PAUSE_SECONDS)
+        return timed(job)
+
+    def back_to_back():
+        session.sh("true")
+        return timed(session.sh, "true")
+
+    sides = (partial(after_a_pause, job) for job in [*jobs, *rivals.values()])
+    docker, api, over_http, over_stdio, *theirs, hurried = bench.medians(101, *sides, back_to_back)
     yield Row('`exec_shell("true")` over the API', api, docker, 0.07)
+    yield Row("The same straight after another, with no shell started ahead", hurried, docker)
     yield Row("The same over MCP on HTTP", over_http, docker, 0.15)
     yield Row("The same over MCP on stdio", over_stdio, docker, 0.15)
     for name, median in zip(rivals, theirs, strict=True):

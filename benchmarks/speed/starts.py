@@ -97,7 +97,7 @@ def large(bench):
     def restart():
         [session] = eventually(lambda: [each["id"] for each in api.get("/sessions") if each["linked"]])
         api.get(f"/sessions/{session}/changes")  # which waits for the baseline to be stored
-        time.sleep(2)  # nobody edits sooner, and files younger than that are always read again
+        time.sleep(3)  # as a person would before an edit. The link reads the project meanwhile
         settle(machine)
         edit = time.time_ns()
         with (project / "part_0/module_0.py").open("a") as file:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -18,7 +19,7 @@ from reflexbox.link.streams import dial, over_websocket
 from reflexbox.link.tunnels import Tunnels
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.channel import Channel
-from reflexbox.wire.folder import Expected
+from reflexbox.wire.folder import SETTLED_SECONDS, Expected
 from reflexbox.wire.peer import Peer
 
 GIVE_UP_SECONDS = 600
@@ -48,6 +49,7 @@ class Link:
     async def run(self) -> None:
         watching = asyncio.create_task(self._watch()) if self.orders.watch else None
         connecting = asyncio.create_task(self._outside.servers.list())  # which starts the enabled ones
+        reading = asyncio.create_task(self._read_ahead())
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < GIVE_UP_SECONDS and data_dir().exists():
             try:
@@ -67,6 +69,7 @@ class Link:
         if watching:
             watching.cancel()
         connecting.cancel()
+        reading.cancel()
         await self._outside.servers.close()
 
     def _dial(self) -> connect:
@@ -93,6 +96,12 @@ class Link:
             return await self._requests[method](channel, **params)  # type: ignore[operator]
         except OSError as error:
             raise Problem(Code.UNAVAILABLE, f"On your machine: {error}.") from error
+
+    async def _read_ahead(self) -> None:
+        """So that the first sync, like the later ones, reads only what was edited."""
+        await asyncio.sleep(SETTLED_SECONDS)
+        with suppress(Problem, OSError):  # a sync will meet it again, and say so
+            await asyncio.to_thread(self.orders.project.fingerprints)
 
     async def _list_files(self, channel: Channel) -> dict[str, str]:
         self._offered = await asyncio.to_thread(self.orders.project.fingerprints)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
-from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Rules, is_ignored, read_patterns
+from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Patterns, Rules, is_ignored
 from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.files import Tree, readable
 from reflexbox.wire.folder import Expected, Folder
@@ -39,7 +39,7 @@ def project_label(root: Path) -> str:
 
 
 def _rules_at(folder: str, path: Path) -> Rules:
-    return [(folder, read_patterns(path.read_text("utf-8", "surrogateescape")))] if os.path.isfile(path) else []
+    return [(folder, Patterns(path.read_text("utf-8", "surrogateescape")))] if os.path.isfile(path) else []
 
 
 @dataclass
@@ -52,6 +52,7 @@ class Project:
     def __post_init__(self) -> None:
         self.root = Path(self.root)
         self.folder = Folder(self.root.resolve())
+        self._data = data_dir().resolve()
         self.ignored: set[str] = set()
         """What listings have passed over by an ignore file. A folder ends with a slash."""
 
@@ -103,7 +104,7 @@ class Project:
         """With no rules, nothing is ignored."""
         with os.scandir(self.root / folder) as scan:
             entries = {entry.name: entry for entry in scan}
-        if folder and ("pyvenv.cfg" in entries or self.root / folder == data_dir().resolve()):
+        if folder and ("pyvenv.cfg" in entries or self.root / folder == self._data):
             return  # a virtual environment works only where it was made; our own folder holds the token
         if rules is not None and ".gitignore" in entries:
             rules = _rules_at(folder, self.root / folder / ".gitignore") + rules

@@ -1,5 +1,6 @@
 """Runs a shell command past the guard in the sandbox, which knows what is on its PATH."""
 
+import asyncio
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field
@@ -26,8 +27,8 @@ async def run_guarded(session: Session, shape: type[T], command: str, **job: Any
     except ValueError as error:
         actions, advice = None, f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
     verdict, reply = await session.ask(tuple[Verdict, Any], "guard.run", command=command, actions=actions, **job)
-    if actions is not None:
-        records.count(verdict.decision, verdict.tool, verdict.on_path)
+    if actions is not None:  # once the reply has gone
+        asyncio.get_running_loop().call_soon(records.count, verdict.decision, verdict.tool, verdict.on_path)
     if verdict.decision == "block":
         raise Problem(Code.DENIED, verdict.message)
     return validated(shape, reply), f"[{verdict.message}]" if verdict.decision == "advise" else advice

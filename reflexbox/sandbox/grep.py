@@ -15,12 +15,26 @@ SECONDS = 20
 async def grep(folder: Path, pattern: str, options: Sequence[str], paths: Sequence[str]) -> bytes:
     """git's grep is the one with Perl patterns on every system. It follows no link."""
     argv = ["git", "grep", "--no-index", "-z", *options, "-e", pattern, "--", *paths]
-    env = plain_env() | {"GIT_DIR": os.devnull}
-    status, found, error = await capture(argv, cwd=folder, env=env, seconds=SECONDS)
+    return await _search(argv, folder, {"GIT_DIR": os.devnull})
+
+
+async def _search(argv: list[str], folder: Path, env: dict[str, str]) -> bytes:
+    status, found, error = await capture(argv, cwd=folder, env=plain_env() | env, seconds=SECONDS)
     if status not in (0, 1):
         reason = error.decode(errors="replace").strip().removeprefix("fatal: ")[:300]
         raise Problem(Code.INVALID, f"The search failed: {reason}. Check the pattern.")
     return found
+
+
+async def matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
+    """The numbers of a file's lines that match, ignoring case. For plain ASCII, grep takes a third of git's time."""
+    # -o keeps whole lines out of the pipe; a line with several matches is listed once for each.
+    options = ["-h", "-n", "-a", "-i", "-o", "-P" if regex else "-F"]
+    if regex or not (pattern.isascii() and file.exists()):
+        found, mark = await grep(file.parent, pattern, options, [file.name]), b"\0"
+    else:
+        found, mark = await _search(["grep", *options, "-e", pattern, file.name], file.parent, {"LC_ALL": "C"}), b":"
+    return {int(row.partition(mark)[0]) for row in found.split(b"\n")[:-1]}
 
 
 async def matching(lines: Sequence[bytes], pattern: str, *, regex: bool = True) -> list[int]:

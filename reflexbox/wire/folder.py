@@ -27,6 +27,8 @@ from reflexbox.wire.files import (
 if TYPE_CHECKING:
     from reflexbox.wire.channel import Channel
 
+SETTLED_SECONDS = 2
+"""A coarse clock can hide a second edit, so a file that is younger than this is always read again."""
 Expected = Mapping[str, str | None]
 """The fingerprint that each path must have before a change, or None where nothing may be."""
 
@@ -47,7 +49,7 @@ class Folder:
             if name in known and known[name][0] == stamp:
                 seen[name] = known[name]
             elif content := read_content(f"{self.root}/{name}"):
-                settled = time.time() - facts.st_ctime > 2  # a coarse clock can hide a second edit
+                settled = time.time() - facts.st_ctime > SETTLED_SECONDS
                 seen[name] = (stamp if settled else (), content.fingerprint)
         self._seen = seen
         return {name: fingerprint for name, (_, fingerprint) in seen.items()}

@@ -1,7 +1,9 @@
 import subprocess
 
 import pytest
+from pathspec import GitIgnoreSpec
 
+from reflexbox.ignoring import Patterns
 from reflexbox.link.project import Project, find_root
 from tests.support.machine import write_files
 
@@ -42,3 +44,25 @@ def test_a_member_of_a_workspace_or_a_solution_has_its_root_there(tmp_path):
     write_files(tmp_path, dict.fromkeys(names.split(), "") | {"rust/Cargo.toml": "[workspace]"})
     roots = {"rust/app": "rust", "net/src/A": "net", "alone/go": "alone/go", "net/web": "net/web"}
     assert {start: str(find_root(tmp_path / start).relative_to(tmp_path)) for start in roots} == roots
+
+
+def test_skipping_patterns_by_their_plain_text_changes_no_verdict():
+    lines = [
+        "*.py[!a-b]",
+        "[Bb]in/",
+        "/a b ",
+        "a\\ b\\ ",
+        "\\#x",
+        "\\!x",
+        "!keep*",
+        "**/d?c/**",
+        "*",
+        "a/**/b",
+        " x",
+        "é.*",
+    ]
+    names = ["x.pyc", "Bin/", "s/bin/x", "a b", "a b ", "#x", "!x", "keep.pyc", "s/doc/x", "a/1/b", " x", "x", "é.txt"]
+    for line in lines:
+        whole = GitIgnoreSpec.from_lines([line])
+        verdicts = [Patterns(line).verdict(name) for name in names]
+        assert verdicts == [whole.check_file(name).include for name in names] != [None] * len(names), line

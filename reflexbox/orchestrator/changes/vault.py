@@ -62,7 +62,13 @@ class Vault:
         return path.read_text().strip() if path.exists() else None
 
     async def move(self, name: str, state: str) -> None:
-        await self.git("update-ref", name, state)
+        """What `git update-ref` does, without starting it."""
+        self._prepare()
+        draft = self.folder / f"{name}.lock"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)  # one that a crash left may be shared with a fork
+        draft.write_text(f"{state}\n")
+        draft.replace(self.folder / name)
 
     async def move_sync(self, state: str) -> None:
         await self.move(f"{SYNCS}/{self.count(SYNCS) + 1}", state)
@@ -162,16 +168,19 @@ class Vault:
     def _remembered(self, tree: Tree) -> str | None:
         return next((state for state, files in self._trees.items() if files == tree), None)
 
-    def _run(self, *args: str, check: bool = True, **streams: Any) -> subprocess.CompletedProcess[bytes]:
+    def _prepare(self) -> None:
         if self._destroyed:
             raise Problem(Code.NOT_FOUND, f"Session {self.folder.name} was removed.")
-        if not (git := shutil.which("git")):
-            raise Problem(Code.UNAVAILABLE, "Changes are tracked with git. Install it where the server runs.")
         if not (self.folder / "HEAD").exists():
             for needed in ("objects", "refs"):
                 (self.folder / needed).mkdir(parents=True, exist_ok=True)
             (self.folder / "config").write_text(CONFIG)
             (self.folder / "HEAD").write_text("ref: refs/heads/none\n")
+
+    def _run(self, *args: str, check: bool = True, **streams: Any) -> subprocess.CompletedProcess[bytes]:
+        self._prepare()
+        if not (git := shutil.which("git")):
+            raise Problem(Code.UNAVAILABLE, "Changes are tracked with git. Install it where the server runs.")
         env = {"GIT_DIR": str(self.folder), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
         pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         done = subprocess.run([git, *args], cwd=self.folder, env=env, check=False, **pipes | streams)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.grep import grep
+from reflexbox.sandbox.grep import matching_lines
 from reflexbox.sandbox.log import Log, shown, streams_of
 from reflexbox.sandbox.segment import STREAMS, Segment
 from reflexbox.wire.channel import Channel
@@ -56,11 +56,9 @@ async def search(
     log, total = box.log, 0
     matched: list[int] = []
     for segment in [segment for segment in reversed(log.segments) if segment.end > after + 1]:
-        # -o keeps whole lines out of the pipe; a line with several matches is listed once for each.
-        options = ["-h", "-n", "-a", "-i", "-o", "-P" if regex else "-F"]
-        rows = (await grep(log.folder, query, options, [segment.path.name])).split(b"\n")[:-1]
+        rows = await matching_lines(segment.path, query, regex=regex)
         if segment in log.segments:  # not rotated away meanwhile
-            numbers = sorted({segment.first - 1 + int(row.partition(b"\0")[0]) for row in rows})
+            numbers = sorted(segment.first - 1 + row for row in rows)
             found = [number for number in _written_by(segment, numbers, streams_of(type)) if number > after]
             total += len(found)
             matched = (found + matched)[-count:]
