@@ -102,7 +102,7 @@ Message = Annotated[Text, Field(max_length=MAX_QUESTION), AfterValidator(_not_bl
 
 class Question(Input):
     message: Message
-    conversation_id: str | None = None
+    conversation_id: Text | None = None
     """By default, the session's newest chat."""
 
 

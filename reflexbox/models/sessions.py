@@ -17,6 +17,8 @@ Access = Literal["view", "control", "manage", "own"]
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 """Text that can be stored, and passed to a process."""
+Unicode = Annotated[str, StringConstraints(min_length=0)]
+"""Any text that UTF-8 can hold. JSON can carry half a surrogate pair, which only a constrained string refuses."""
 MAX_ENV = 2**18
 
 

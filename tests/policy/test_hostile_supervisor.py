@@ -1,15 +1,22 @@
 """A supervisor of the test's own, on the socket where the server expects a sandbox's."""
 
+import asyncio
 import json
+import socket
 import socketserver
 import tempfile
 import threading
+import time
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.runtimes.base import Stream
+from reflexbox.orchestrator.sessions import supervisor
+from reflexbox.orchestrator.sessions.session import EVENT_BURST, EVENTS_PER_SECOND
 from reflexbox.wire.frames import HEADER, Decoder, Frame, Kind
+from reflexbox.wire.peer import over_stream
 from tests.support.agent import Chat
 from tests.support.machine import eventually
 
@@ -100,6 +107,18 @@ def test_silence_holds_up_nobody_else_and_the_session_can_still_be_removed(team,
     assert eventually(lambda: failures) == [Code.UNAVAILABLE]
 
 
+@pytest.mark.anyio
+async def test_a_call_that_meets_silence_ends_at_its_deadline(monkeypatch):
+    monkeypatch.setattr(supervisor, "PATIENCE", 0.05)
+    near, far = socket.socketpair()
+    with far:
+        reader, writer = await asyncio.open_connection(sock=near)
+        silent = supervisor.Supervisor(Stream(*over_stream(reader, writer), writer.close), None)
+        with pytest.raises(Problem, match="does not answer"):
+            await silent.ask(int, "logs.next_line")
+        await silent.close()
+
+
 POISON = "\0\ud800"
 CRASH = {"title": "\0", "place": None, "language": "", "origin": "", "thread": "", "pid": None, "count": 1, "start": 1}
 CRASH |= {"id": 2**70, "first_at": 0, "last_at": float("nan")}
@@ -118,6 +137,11 @@ def test_a_flood_of_events_or_poison_in_one_breaks_no_list_or_stream(team, admin
         return b"".join(calls) + result(channel, {"total": 0, "entries": []})
 
     with impostor(team, admin, box_events=flood, files_entries=knock) as session:
+        began, first = time.monotonic(), admin.get("/overview")["event"]
         with suppress(Problem):  # a bad event costs it the connection
             admin.call(session, "list_directory")
         others_are_well()
+        if kind == "state":
+            eventually(lambda: admin.get("/overview")["event"] > first + EVENT_BURST + EVENTS_PER_SECOND)
+            stored = admin.get("/overview")["event"] - first
+            assert stored < EVENT_BURST + EVENTS_PER_SECOND * (time.monotonic() - began + 1)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from reflexbox.models.sessions import Input, NewSession, SeenSession, SessionChange, SessionInfo, SyncReport
+from reflexbox.models.sessions import Input, NewSession, SeenSession, SessionChange, SessionInfo, SyncReport, Unicode
 from reflexbox.orchestrator.api.access import (
     ControlledSession,
     ManagedSession,
@@ -22,7 +22,7 @@ router = APIRouter(prefix="/sessions", tags=["sessions"])
 
 
 class Stdin(Input):
-    text: str = ""
+    text: Unicode = ""
     end: bool = False
     """Close the app's stdin after the text."""
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from reflexbox import examples, ignoring
 from reflexbox.errors import Code, Problem
 from reflexbox.images.settings import ImageSettings
-from reflexbox.models.sessions import Grant, Input, SyncReport, Text
+from reflexbox.models.sessions import Grant, Input, SyncReport, Text, Unicode
 from reflexbox.orchestrator.api import archives
 from reflexbox.orchestrator.api.access import ManagedSession, Person, TheServices
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
@@ -46,7 +46,7 @@ def _shallow(name: str) -> str:
 
 
 class Candidates(Input):
-    names: list[Annotated[str, AfterValidator(_shallow)]]
+    names: list[Annotated[Unicode, AfterValidator(_shallow)]]
     """Paths from the project's root. A folder's ends with a slash."""
     deciding: dict[str, str] = {}
     """The text of each `.gitignore` and `pyvenv.cfg` above them, and of `.git/info/exclude`, by path."""

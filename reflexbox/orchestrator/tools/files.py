@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
-from reflexbox.models.sessions import Text
+from reflexbox.models.sessions import Text, Unicode
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator import rendering
 from reflexbox.orchestrator.toolbox import Call, doc, tool
@@ -102,7 +102,7 @@ async def search_files(
 
 
 @tool("destroy", "write")
-async def write_file(call: Call, path: FilePath, content: str) -> Reply:
+async def write_file(call: Call, path: FilePath, content: Unicode) -> Reply:
     """Create or replace a file in the sandbox's copy of the project. The user's own files are not touched."""
     created = await call.session.ask(bool, "files.write", path=path, content=content)
     size = len(content.encode())
@@ -114,7 +114,7 @@ async def edit_file(
     call: Call,
     path: FilePath,
     old_string: Annotated[str, doc("The exact text to replace. It must be there exactly once.", min_length=1)],
-    new_string: str,
+    new_string: Unicode,
     replace_all: Annotated[bool, doc("Replace it wherever it is.")] = False,
 ) -> Reply:
     """Replace text in a file of the sandbox's copy, keeping its line ends. Restart the app to run the change."""
