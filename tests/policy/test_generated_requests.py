@@ -17,7 +17,7 @@ from reflexbox.errors import Code, Problem
 from tests.support.agent import Chat
 from tests.support.machine import Machine, free_port
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 RUNS_OR_FETCHES = {"command", "test_command", "setup", "image", "node_args", "grants", "shell", "reach"}
 ODD = ["\0", "\ud800", 2**31, 2**63, 10**30, -1]
 

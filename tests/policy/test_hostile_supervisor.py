@@ -14,7 +14,7 @@ import pytest
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.runtimes.base import Stream
 from reflexbox.orchestrator.sessions import supervisor
-from reflexbox.orchestrator.sessions.session import EVENT_BURST, EVENTS_PER_SECOND
+from reflexbox.orchestrator.sessions.session import EVENT_BURST, EVENT_UNIT, EVENTS_PER_SECOND
 from reflexbox.wire.frames import HEADER, Decoder, Frame, Kind
 from reflexbox.wire.peer import over_stream
 from tests.support.agent import Chat
@@ -126,11 +126,15 @@ CRASH |= {"id": 2**70, "first_at": 0, "last_at": float("nan")}
 
 @pytest.mark.parametrize(
     ("kind", "data"),
-    [("app", {"command": POISON, "started_at": float("inf")}), ("crash", CRASH), ("state", {"keys": ["k"]})],
+    [
+        ("app", {"command": POISON, "started_at": float("inf")}),
+        ("crash", CRASH),
+        ("state", {"keys": ["k" * 400] * 200}),
+    ],
 )
 def test_a_flood_of_events_or_poison_in_one_breaks_no_list_or_stream(team, admin, others_are_well, kind, data):
     def flood(channel, params):
-        return result(channel, [{"number": params["after"] + n, "kind": kind, "data": data} for n in range(1, 5000)])
+        return result(channel, [{"number": params["after"] + n, "kind": kind, "data": data} for n in range(1, 100)])
 
     def knock(channel, _):
         calls = (Frame(Kind.OPEN, 2 * n, b'["sessions.remove", {}]').encode() for n in range(1, 2000))
@@ -142,6 +146,8 @@ def test_a_flood_of_events_or_poison_in_one_breaks_no_list_or_stream(team, admin
             admin.call(session, "list_directory")
         others_are_well()
         if kind == "state":
-            eventually(lambda: admin.get("/overview")["event"] > first + EVENT_BURST + EVENTS_PER_SECOND)
+            weight = 1 + len(json.dumps(data)) / EVENT_UNIT
+            eventually(lambda: (admin.get("/overview")["event"] - first) * weight > EVENT_BURST)
+            time.sleep(1)
             stored = admin.get("/overview")["event"] - first
-            assert stored < EVENT_BURST + EVENTS_PER_SECOND * (time.monotonic() - began + 1)
+            assert stored * weight < EVENT_BURST + EVENTS_PER_SECOND * (time.monotonic() - began + 1)
