@@ -102,4 +102,4 @@ async def _scan(
     listing, left_out = await ask(
         tuple[Any, list[str]], "workspace.scan", tracked=[*{*synced, *also}], limits=limits(session), wait=SCAN_SECONDS
     )
-    return overlaid(checked(listing), synced, left_out), left_out
+    return overlaid(checked(listing, synced), synced, left_out), left_out

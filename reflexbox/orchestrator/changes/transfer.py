@@ -25,11 +25,17 @@ def limits(session: Session) -> list[int]:
     return [session.hub.settings.max_project_mb << 20, session.hub.settings.max_project_files]
 
 
-def checked(listing: object) -> Tree:
+def checked(listing: object, known: Tree | None = None) -> Tree:
+    """What is `known` has been checked before."""
     tree = validated(dict[str, str], listing)
-    if not all(map(FINGERPRINT.fullmatch, tree.values())):
-        raise Problem(Code.INTERNAL, "A listing of files had a bad fingerprint.")
-    return {check_name(name): fingerprint for name, fingerprint in tree.items() if not in_git(name)}
+    for name, fingerprint in tree.items() - (known or {}).items():
+        if not FINGERPRINT.fullmatch(fingerprint):
+            raise Problem(Code.INTERNAL, "A listing of files had a bad fingerprint.")
+        if in_git(name):
+            del tree[name]
+        else:
+            check_name(name)
+    return tree
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -101,12 +101,18 @@ class Vault:
 
     async def save(self, tree: Tree) -> str:
         """The id of the state with these files, whose contents are here already."""
-        if known := self._remembered(tree):
-            return known
+        return self._remembered(tree) or await self._commit(tree)
+
+    async def amend(self, state: str, edits: Mapping[str, str | None]) -> str:
+        """As `save`, for a state with a few files replaced or, by None, deleted. Its cost is theirs alone."""
+        root = (await self.git("rev-parse", f"{state}^{{tree}}")).decode().strip()
+        return await self._commit({"": f"040000 {root}", **edits})
+
+    async def _commit(self, files: Mapping[str, str | None]) -> str:
         script = [b"commit refs/newest\nmark :1\ncommitter Reflexbox <> 0 +0000\ndata 0\n"]
-        for name, fingerprint in tree.items():
+        for name, fingerprint in files.items():
             quoted = os.fsencode(name).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-            script.append(b'M %s "%s"\n' % (fingerprint.encode(), quoted))
+            script.append(b'%s "%s"\n' % (f"M {fingerprint}".encode() if fingerprint else b"D", quoted))
         script.append(b"\nget-mark :1\n")
         return (await self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))).decode().strip()
 

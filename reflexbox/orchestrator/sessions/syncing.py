@@ -67,7 +67,8 @@ async def _replay(session: Session, synced: Tree, host: Tree) -> SyncReport | No
         if problem.code != Code.CONFLICT:
             raise
         return None
-    await session.vault.move_sync(await session.vault.save(host))
+    edits = {name: host.get(name) for name in changed}
+    await session.vault.move_sync(await session.vault.amend(SYNCED, edits))
     snapshots.recount_soon(session)
     return SyncReport(changed=list(map(readable, changed)))
 
@@ -79,9 +80,10 @@ async def find_link(session: Session) -> Side | None:
 
 async def read_host(link: Side) -> Tree:
     vault = link.session.vault
+    synced = await vault.tree(vault.mark(SYNCED))
     async with transfer.in_time():
-        listed = transfer.checked(await link.peer.call("files.list"))
-    return await link.fetch(listed, await vault.tree(vault.mark(SYNCED)))
+        listed = transfer.checked(await link.peer.call("files.list"), synced)
+    return await link.fetch(listed, synced)
 
 
 async def host_has_edits(session: Session) -> bool:

@@ -1,0 +1,15 @@
+import pytest
+
+from reflexbox.orchestrator.changes.vault import SYNCED, Vault
+from reflexbox.orchestrator.store.tables import new_id
+from reflexbox.wire.files import EXECUTABLE, PLAIN, Content
+
+
+@pytest.mark.anyio
+async def test_an_amended_state_is_the_one_that_saving_it_whole_gives():
+    vault = Vault(new_id())
+    old = await vault.keep((name, Content(PLAIN, b"old")) for name in ("kept", 'a/"é\n', "gone/deep/x"))
+    new = await vault.keep([('a/"é\n', Content(EXECUTABLE, b"new"))])
+    await vault.move(SYNCED, await vault.save(old))
+    assert await vault.amend(SYNCED, new | {"gone/deep/x": None}) == await vault.save(new | {"kept": old["kept"]})
+    assert await vault.amend(SYNCED, dict.fromkeys(old)) == await vault.save({})
