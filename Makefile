@@ -4,7 +4,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath $(VENV))/tools
-PYTEST := "$(BIN)/pytest" -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST := "$(BIN)/pytest" --dist loadfile --no-loadscope-reorder
+# These need no image, so they run while the images are built.
+EARLY := tests/wire tests/worker
 BOOTSTRAPPED := reflexbox-debian:trixie
 CA_BUNDLE := $(or $(REFLEXBOX_CA_BUNDLE),$(SSL_CERT_FILE))
 
@@ -23,17 +25,23 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test test-kubernetes lint benchmark up constraints reference
+.PHONY: demo test test-images test-early test-kubernetes lint benchmark up constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
 	"$(BIN)/reflexbox" demo
 
 # The browser runs apart: Chromium drops its requests whenever a build or a stack changes the machine's interfaces.
-test: lint
+test: $(VENV)/.developing
+	$(MAKE) --jobs 2 test-images test-early
+	$(PYTEST) -n 4 $(addprefix --ignore ,$(EARLY) tests/web)
+	$(PYTEST) -n 3 tests/web
+
+test-images:
 	$(call images,python node)
-	$(PYTEST) --ignore tests/web
-	$(PYTEST) tests/web
+
+test-early: lint
+	$(PYTEST) -n 2 $(EARLY)
 
 # Builds and starts a real node in a container, which takes too long for `make test`.
 test-kubernetes: $(VENV)/.developing

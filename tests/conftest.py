@@ -8,8 +8,8 @@ from tests.support.needs import need
 
 
 def pytest_collection_modifyitems(items):
-    """The compose stack takes longest, so it starts first."""
-    items.sort(key=lambda item: item.path.parent.name != "stack")
+    """The longest files start first, so that none is left running alone at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("stack", "crashes", "debug", "reviews"))
 
 
 @pytest.fixture(scope="session", autouse=True)

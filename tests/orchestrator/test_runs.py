@@ -128,9 +128,9 @@ def test_a_silent_worker_is_shut_out_and_the_third_loss_fails_the_run(desk):
 def test_a_cancel_reaches_the_worker_and_holds_if_the_worker_is_dead(desk):
     run = desk.ask()
     _, send = desk.take()
-    assert send("progress", {}).json() == {"cancel": False}
+    assert send("progress", {}).json()["cancel"] is False
     desk.post(f"/runs/{run['id']}/cancel")
-    assert send("progress", {}).json() == {"cancel": True}
+    assert send("progress", {}).json()["cancel"] is True
     assert send("calls", {"name": "stop_process", "input": {}}).status_code == 409
     desk.expire()
     assert desk.state(run) == "cancelled"

@@ -165,9 +165,9 @@ class Runs:
     def lease_end(self) -> float:
         return time.time() + self.settings.run_lease_seconds
 
-    async def reconcile(self, ours: ColumnElement[bool]) -> None:
+    async def reconcile(self, *ours: ColumnElement[bool]) -> None:
         """Take back the runs whose worker went silent, and queue again those that the queue has lost."""
-        expired = and_(ours, RunRow.lease_until < time.time())
+        expired = and_(*ours, RunRow.lease_until < time.time())
         for row in self.where(RunRow.state.in_(WORKING), expired):
             if row.claims < MAX_CLAIMS:
                 self.move(row, Step.EXPIRE)
@@ -184,7 +184,7 @@ class Runs:
                 sql.execute(still_queued.values(lease_until=self.lease_end()))
             for row in self.where(RunRow.state == RunState.QUEUED, RunRow.kind == kind, expired):
                 self.move(row, Step.EXPIRE)
-        self._dispatch(ours)
+        self._dispatch(*ours)
 
     def _dispatch(self, *conditions: ColumnElement[bool]) -> None:
         """Queue each waiting run with none before it, in its conversation or in one that it continues."""
