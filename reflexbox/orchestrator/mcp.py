@@ -25,7 +25,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, sessions = Request(scope), self._services.sessions
-        caller = await person(await identify(request, self._services))
+        caller = await person(await identify(request))
         named = request.query_params.get("session")
         found = (
             [await reach(request, caller, named, "view")]

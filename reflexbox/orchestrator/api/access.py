@@ -24,7 +24,8 @@ async def _services(connection: HTTPConnection) -> Services:
 TheServices = Annotated[Services, Depends(_services)]
 
 
-async def identify(connection: HTTPConnection, services: TheServices) -> Caller:
+async def identify(connection: HTTPConnection) -> Caller:
+    services = await _services(connection)
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
     caller = services.rates.guess(
         connection.client, token if scheme.lower() == "bearer" else "", services.auth.identify
