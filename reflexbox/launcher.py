@@ -85,9 +85,11 @@ class Server(uvicorn.Server):
         url = self._worker.url = _url(ANY.get(host, host), port)
         address = local_server.Address(url=url, token=self._token, pid=os.getpid())
         announcing = asyncio.create_task(self._announce(address))
-        announce(
-            f"Reflexbox is up. Open {local_server.login_link(settings.public_url or url, self._token)}", sys.stdout
-        )
+        public = settings.public_url or url
+        if settings.token:  # whoever chose it knows it, and logs are read by more people than should
+            announce(f"Reflexbox is up. Open {public} and sign in with REFLEXBOX_TOKEN.", sys.stdout)
+        else:
+            announce(f"Reflexbox is up. Open {local_server.login_link(public, self._token)}", sys.stdout)
         watching = asyncio.create_task(every(1, self._leave_if_done))
         await super().main_loop()
         await self._drain()
@@ -128,9 +130,8 @@ def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
     with listen(settings.host, settings.port) as listener:
         settings.port = listener.getsockname()[1]  # 0 asks for any, and preview links need the real one
         if shared and not settings.peer_url:
-            settings.peer_url = _url(
-                socket.gethostbyname(socket.gethostname()) if settings.host in ANY else settings.host, settings.port
-            )
+            own = socket.gethostbyname(socket.gethostname()) if settings.host in ANY else settings.host
+            settings.peer_url = _url(own, settings.port)
         with local_server.in_turn("start.lock"):  # the first to start makes the tables and the owner's token
             server = Server(settings, exit_when_idle, lock)
         server.run([listener])

@@ -46,7 +46,7 @@ class Server:
         self.api = Client(f"http://127.0.0.1:{port}", "owner's token")
 
     def ready(self):
-        assert any("Reflexbox is up" in line for line in self.process.stdout)
+        assert "#token" not in next(line for line in self.process.stdout if "Reflexbox is up" in line)
         return self
 
     def close(self):
