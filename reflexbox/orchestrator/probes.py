@@ -78,7 +78,7 @@ async def read_metrics(request: Request, services: TheServices) -> Response:
     """For Prometheus, with `REFLEXBOX_METRICS_TOKEN` or an administrator's token."""
     own, given = services.settings.metrics_token, request.headers.get("authorization", "")
     scraper = own and secrets.compare_digest(given.encode(), f"Bearer {own}".encode())
-    if not (scraper or (await identify(request, services)).admin):
+    if not (scraper or (await identify(request)).admin):
         raise Problem(Code.DENIED, "Metrics need REFLEXBOX_METRICS_TOKEN, or an administrator's token.")
     text = generate_latest(metrics.REGISTRY) + generate_latest(await asyncio.to_thread(_gauges, services))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
