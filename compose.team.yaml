@@ -12,10 +12,7 @@ services:
     environment:
       REFLEXBOX_PUBLIC_URL: ${REFLEXBOX_PUBLIC_URL:-https://${REFLEXBOX_DOMAIN:?Set it to the name that people will open}}
       REFLEXBOX_PREVIEW_DOMAIN: *previews
-      REFLEXBOX_DATABASE_URL: ${REFLEXBOX_DATABASE_URL:-postgresql://postgres@postgres/postgres}
-      PGPASSFILE: /database-secret/pgpass
-      # Only the proxy is published, so its word on a client's address can be taken.
-      FORWARDED_ALLOW_IPS: "*"
+    env_file: !override [deploy/compose/team.env, { path: reflexbox.env, required: false }]
     volumes:
       - database-secret:/database-secret:ro
     networks: [default, database]

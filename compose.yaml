@@ -36,8 +36,6 @@ services:
       REFLEXBOX_BASE_IMAGE: ${REFLEXBOX_BASE_IMAGE:-}
       REFLEXBOX_CONDA_CHANNEL: ${REFLEXBOX_CONDA_CHANNEL:-}
       REFLEXBOX_MODEL:
-      REFLEXBOX_DATABASE_URL:
-      FORWARDED_ALLOW_IPS:
     # Any other setting, for this service and the workers. The model key does not belong there.
     env_file: &settings [{ path: reflexbox.env, required: false }]
     ports:
@@ -67,6 +65,11 @@ services:
       # With no value, each is passed on only when it is set.
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
+      # The orchestrator's secrets, should reflexbox.env hold them.
+      REFLEXBOX_TOKEN: ""
+      REFLEXBOX_DATABASE_URL: ""
+      REFLEXBOX_OIDC_CLIENT_SECRET: ""
+      REFLEXBOX_METRICS_TOKEN: ""
     env_file: *settings
     volumes:
       - secrets:/secrets:ro
