@@ -20,7 +20,7 @@ TOKEN = "a-token-for-the-test-only-0123456789"
 APP = "prices = []\nprint('mean:', sum(prices) / len(prices))\n"
 POSTGRES = """
 pg_dropcluster --stop 17 main || true
-pg_createcluster 17 main -o listen_addresses='*' -o fsync=off
+pg_createcluster --locale C.UTF-8 17 main -o listen_addresses='*' -o fsync=off
 echo 'host all all 10.244.0.0/24 scram-sha-256' >>/etc/postgresql/17/main/pg_hba.conf
 pg_ctlcluster 17 main start
 runuser -u postgres -- psql -c "CREATE USER reflexbox PASSWORD 'test'" -c 'CREATE DATABASE reflexbox OWNER reflexbox'
