@@ -31,7 +31,8 @@ spec:
       containers:
         - name: orchestrator
           image: reflexbox-server
-          command: [reflexbox, server, start, --foreground]
+          # Each session keeps a connection open, and some nodes allow only 1,024 files by default.
+          command: [sh, -c, 'ulimit -Sn "$(ulimit -Hn)" && exec reflexbox server start --foreground']
           envFrom: [{ configMapRef: { name: settings } }]
           env:
             - { name: REFLEXBOX_RUNTIME, value: kubernetes }

@@ -55,7 +55,7 @@ def passing_id(seconds: float) -> str:
     return f"until-{time.time() + seconds:.0f}-{new_id()}"
 
 
-def _passing(sandbox: str) -> bool:
+def is_passing(sandbox: str) -> bool:
     found = re.match(r"until-(\d+)-", sandbox)
     return bool(found and time.time() < int(found[1]))
 
@@ -198,7 +198,7 @@ class Sessions:
                 with self.hub.db.transaction() as sql:
                     bound = set(sql.scalars(select(SessionRow.sandbox_id)))
                 for sandbox in existing - spares - bound:
-                    if not _passing(sandbox):
+                    if not is_passing(sandbox):
                         await runtime.destroy(sandbox)
 
     async def close(self) -> None:

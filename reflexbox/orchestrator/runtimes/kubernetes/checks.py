@@ -12,7 +12,7 @@ from reflexbox.orchestrator.runtimes.kubernetes.cluster import Cluster
 from reflexbox.orchestrator.runtimes.kubernetes.objects import PREFIX, SANDBOX, Objects
 from reflexbox.orchestrator.runtimes.kubernetes.runtime import CLAIMS, PODS, KubernetesRuntime
 from reflexbox.orchestrator.runtimes.kubernetes.settings import KubernetesSettings
-from reflexbox.orchestrator.sessions.manager import _passing, passing_id
+from reflexbox.orchestrator.sessions.manager import is_passing, passing_id
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
 
@@ -61,7 +61,7 @@ async def examine(limits: ServerSettings, settings: KubernetesSettings) -> Async
         yield Finding(True, "Access", "Has every permission that sandboxes need.")
 
         for left in await fenced.sandboxes():  # by a doctor that was killed
-            if not _passing(left):
+            if not is_passing(left):
                 await fenced.destroy(left)
         seconds = settings.kubernetes_start_seconds * 3 + 120
         sandbox = await stack.enter_async_context(_probe(fenced, seconds))
