@@ -26,7 +26,7 @@ def test_a_fix_made_in_the_users_editor_is_proven(start, machine):
     assert session.text("prove_fix", **proof).startswith("PROVEN")
     proven, *earlier = session.api.get(f"{path}/proofs")
     assert [item["stale"] for item in (proven, *earlier)] == [False, True, True]
-    assert "AssertionError: not doubled" in proven["before"]["output"]
+    assert "AssertionError: <masked:WHY>" in proven["before"]["output"]
     assert (proven["after"]["exit_code"], proven["files"]) == (0, ["maths.py", "repro.py"])
     with session.api.open("GET", f"{path}/proofs/{proven['id']}/patch") as patch:
         assert b"-    return x + 2\n+    return x * 2\n" in patch.read()

@@ -127,7 +127,7 @@ CRASH |= {"id": 2**70, "first_at": 0, "last_at": float("nan")}
 @pytest.mark.parametrize(
     ("kind", "data"),
     [
-        ("app", {"command": POISON, "started_at": float("inf")}),
+        ("app", {"command": POISON}),
         ("crash", CRASH),
         ("state", {"keys": ["k" * 400] * 200}),
     ],

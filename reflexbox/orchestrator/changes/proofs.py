@@ -10,6 +10,9 @@ from reflexbox.orchestrator.changes.tables import ProofRow
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.wire.files import Tree
 
+WORDS = {"command", "expect", "reason", "before", "after"}
+"""The fields that can hold the value of a variable."""
+
 
 def listing(session: Session) -> list[Proof]:
     """Newest first."""
@@ -27,7 +30,7 @@ def patch(session: Session, proof_id: str) -> bytes:
 
 
 def record(session: Session, **values: Any) -> Proof:
-    shown = {name: session.row.mask.data(values[name]) for name in values.keys() & {"command", "before", "after"}}
+    shown = {name: session.row.mask.data(values[name]) for name in values.keys() & WORDS}
     row = ProofRow(session_id=session.id, **values | shown)
     with session.hub.db.transaction() as sql:
         sql.add(row)
