@@ -127,6 +127,9 @@ def test_idle_apps_stop_and_old_sessions_expire_with_a_warning(new_machine):
     assert (entry["user"], entry["detail"], api.get("/sessions")) == (None, '{"unapplied_files": 1}', [])
 
     assert "local" in api.get("/uploads/choices")["runtimes"]
+    earlier = api.post("/sessions", {})["id"]
     api.post("/users", {"name": "second"})
+    share = f"/sessions/{earlier}/shares/second"
+    assert "no isolation" in refusal(lambda: api.request("PUT", share, json={"access": "control"})).message
     assert "local" not in api.get("/uploads/choices")["runtimes"]
     assert "off on a shared server" in refusal(api.post, "/sessions", {}).message

@@ -24,6 +24,8 @@ def change(session: Session, by: Caller, user: UserRow, access: Shared | None) -
         raise Problem(Code.INVALID, f"{user.name} owns this session.")
     if access and user.disabled:
         raise Problem(Code.CONFLICT, f"{user.name} is disabled.")
+    if access == "control" and session.row.runtime == "local" and not session.hub.policy.shared_local_runtime:
+        raise Problem(Code.DENIED, "This session has no isolation, so its controller would control this machine.")
     key = {"session_id": session.id, "user_id": user.id}
     with session.hub.db.transaction() as sql:
         if sql.scalar(delete(ShareRow).filter_by(**key).returning(ShareRow.access)) is None and not access:
