@@ -12,7 +12,7 @@ from tests.support.model import call, say
 
 TICKER = "import itertools, time\nfor n in itertools.count(1):\n    print('tick', n)\n    time.sleep(0.05)\n"
 PAUSED = "import os\nsecret = os.urandom(8).hex()\nprint(secret)\n"
-GATE = "echo ran >> count; until [ -e go ]; do sleep 0.1; done; echo released"
+GATE = "bash -c 'echo ran >> count; until [ -e go ]; do sleep 0.1; done; echo released'"  # so that pkill -f finds it
 
 
 def kill_everything(container):
