@@ -6,13 +6,14 @@ from reflexbox.sandbox.box import Box
 from reflexbox.wire.channel import Channel
 
 FIRST_CALLS = ("workspace", "app", "dependencies", "logs", "guard")
+FIRST_NEEDS = ("psutil", "concurrent.futures.thread", "reflexbox.sandbox.languages.python")
 
 
 async def stand_by(box: Box, channel: Channel, patience: float) -> None:
     """Be a spare, with what a session's start needs already loaded."""
     box.patience = patience
-    for name in FIRST_CALLS:
-        importlib.import_module(f"{__package__}.{name}")
+    for name in (*FIRST_NEEDS, *(f"{__package__}.{call}" for call in FIRST_CALLS)):
+        importlib.import_module(name)
 
 
 async def greet(box: Box, channel: Channel, max_log_bytes: int, max_disk_bytes: int) -> dict[str, Any]:
