@@ -69,8 +69,9 @@ def servers(machine):
         yield [server.ready() for server in started]
 
 
-def test_the_migrations_build_the_declared_tables(postgres):
-    with Database(postgres.new_database()).engine.connect() as connection:
+@pytest.mark.parametrize("encoding", ["UTF8", "SQL_ASCII"])
+def test_the_migrations_build_the_declared_tables(postgres, encoding):
+    with Database(postgres.new_database(encoding)).engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
 
 

@@ -43,9 +43,9 @@ class Postgres:
         self._process.send_signal(signal.SIGINT)
         self._process.wait(60)
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         """Its URL."""
         server, name = f"postgresql://postgres@127.0.0.1:{self._port}", next(self._names)
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING {encoding}")
         return f"{server}/{name}"

@@ -37,7 +37,8 @@ def _engine(url: URL) -> Engine:
     if url.get_backend_name() in ("postgres", "postgresql"):
         # Statements run on the event loop, so none may wait long for a server that has gone.
         patience = {"connect_timeout": "3", "tcp_user_timeout": "5000"}
-        engine = create_engine(url.set(drivername="postgresql+psycopg", query={**patience, **url.query}))
+        options = {**patience, **url.query, "client_encoding": "utf8"}
+        engine = create_engine(url.set(drivername="postgresql+psycopg", query=options))
         event.listen(engine, "connect", _tune_postgres)
         return engine
     if url.get_backend_name() != "sqlite":
