@@ -29,7 +29,7 @@ def nothing_of_the_users(tmp_path_factory):
 @pytest.fixture(scope="session")
 def machine(tmp_path_factory):
     """One machine and server for every test that leaves both as it found them."""
-    shared = Machine(tmp_path_factory.mktemp("machine"))
+    shared = Machine(tmp_path_factory.mktemp("machine"), REFLEXBOX_SHARED_LOCAL_RUNTIME="true")  # some add a user
     yield shared
     shared.close()
 

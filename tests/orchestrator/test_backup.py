@@ -3,6 +3,7 @@
 import gzip
 import io
 import tarfile
+from contextlib import closing
 
 import pytest
 
@@ -10,15 +11,17 @@ from reflexbox.errors import Problem
 from reflexbox.orchestrator.backup import restore
 from reflexbox.orchestrator.settings import ServerSettings
 from tests.support.agent import Chat
+from tests.support.machine import Machine
 from tests.support.postgres import Postgres
 
 
 @pytest.fixture(scope="module")
-def saved(machine, tmp_path_factory):
+def saved(tmp_path_factory):
     """A backup of a running server, and the id of a session in it."""
+    machine = Machine(tmp_path_factory.mktemp("machine"))
     machine.run("server", "start", check=True)
     path = tmp_path_factory.mktemp("backup") / "backup.tar.gz"
-    with Chat(machine.api()) as chat:
+    with closing(machine), Chat(machine.api()) as chat:
         chat.call("start_process")
         chat.call("checkpoint", name="kept")
         chat.call("exec_shell", command="echo later > later; ln -s /etc/hostname link")
