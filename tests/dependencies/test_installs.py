@@ -33,7 +33,7 @@ def registry():
 def machine(tmp_path_factory, registry):
     need("docker")
     indexes = {"REFLEXBOX_PYTHON_INDEX": f"{registry.url}/simple", "REFLEXBOX_NPM_REGISTRY": f"{registry.url}/npm/"}
-    own = Machine(tmp_path_factory.mktemp("machine"), **indexes)
+    own = Machine(tmp_path_factory.mktemp("machine"), REFLEXBOX_SHARED_LOCAL_RUNTIME="true", **indexes)
     yield own
     own.close()
 

@@ -17,7 +17,7 @@ from tests.support.postgres import Postgres
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    """A backup of a running server, and the id of a session in it."""
+    """A backup of a server that still runs, and a session in it."""
     machine = Machine(tmp_path_factory.mktemp("machine"))
     machine.run("server", "start", check=True)
     path = tmp_path_factory.mktemp("backup") / "backup.tar.gz"
@@ -26,12 +26,13 @@ def saved(tmp_path_factory):
         chat.call("checkpoint", name="kept")
         chat.call("exec_shell", command="echo later > later; ln -s /etc/hostname link")
         machine.run("server", "backup", path, check=True)
-    assert path.stat().st_mode & 0o777 == 0o600
-    return path, chat.id
+        assert path.stat().st_mode & 0o777 == 0o600
+        yield path, chat
 
 
 def test_a_backup_moves_a_server_from_sqlite_to_postgres(saved, new_machine):
-    path, session = saved
+    path, original = saved
+    session, supervisor = original.id, original.call("exec_shell", command="echo $PPID").data["stdout"]
     with Postgres() as postgres:
         new = new_machine(REFLEXBOX_DATABASE_URL=postgres.new_database())
         new.run("server", "restore", path, check=True)
@@ -49,6 +50,7 @@ def test_a_backup_moves_a_server_from_sqlite_to_postgres(saved, new_machine):
         finally:
             api.request("DELETE", f"/sessions/{session}")
             new.run("server", "stop")
+    assert original.call("exec_shell", command="echo $PPID").data["stdout"] == supervisor
 
 
 def archive_of(*members):

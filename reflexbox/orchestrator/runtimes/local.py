@@ -43,7 +43,7 @@ class LocalRuntime:
         env |= {
             "PATH": os.environ["PATH"],
             "PYTHONPATH": str(Path(reflexbox.__file__).parents[1]),
-            MARK: sandbox,
+            MARK: self._mark(sandbox),
         }
         with (home / "supervisor.log").open("wb") as log:
             subprocess.Popen(
@@ -66,7 +66,7 @@ class LocalRuntime:
     async def stop(self, sandbox: str) -> None:
         link = self._folder / sandbox / "socket"
         if link.is_symlink():
-            await asyncio.to_thread(_kill_marked, sandbox)
+            await asyncio.to_thread(_kill_marked, self._mark(sandbox))
             for socket in (link.readlink(), link.readlink().with_name("probes")):
                 socket.unlink(missing_ok=True)
             with suppress(OSError):
@@ -86,14 +86,18 @@ class LocalRuntime:
     async def close(self) -> None:
         pass
 
+    def _mark(self, sandbox: str) -> str:
+        """With the install, since a restored backup's sandboxes have the original's ids."""
+        return f"{self._folder.name}/{sandbox}"
+
     async def _dial(self, sandbox: str) -> Stream:
         reader, writer = await asyncio.open_unix_connection((self._folder / sandbox / "socket").readlink())
         return Stream(*over_stream(reader, writer), writer.close)
 
 
-def _kill_marked(sandbox: str) -> None:
+def _kill_marked(mark: str) -> None:
     """Every process of a sandbox inherits its mark, even one that has left its parent and group."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get(MARK) == sandbox:
+            if process.environ().get(MARK) == mark:
                 process.kill()
