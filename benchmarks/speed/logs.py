@@ -19,7 +19,7 @@ STALLED_SECONDS = 10
 
 
 def million(bench):
-    machine, count = bench.machine(REFLEXBOX_MAX_LOG_MB=str(bench.sized(512))), bench.sized(LINES)
+    machine, count = bench.machine(REFLEXBOX_MAX_LOG_MB=str(2**20)), bench.sized(LINES)  # room for every round
     session = machine.start({"app.py": APP}, "--shell", "app.py", "--", "0")
 
     def logged(session, *args):
@@ -40,12 +40,13 @@ def million(bench):
         return timed(session.sh, f"python3 app.py {count} {' '.join(args)} > ~/log", timeout=600_000)
 
     sides = (partial(side, *args) for args in ([], ["buffered"]) for side in (partial(logged, session), to_a_file))
-    kept, filed, kept_in_blocks, filed_in_blocks = bench.medians(5 if bench.scale <= 1 else 1, *sides)
+    times = bench.medians(3, *sides) if bench.scale <= 1 else [side() for side in sides]
+    kept, filed, kept_in_blocks, filed_in_blocks = times
     yield Row(f"{count:,} log lines, each flushed", kept, filed, 1.5)
     yield Row("The same from an app that buffers", kept_in_blocks, filed_in_blocks, 1.5)
 
     session.remove()
-    session = machine.start(session.folder, "app.py", "--", "0")
+    session = bench.machine().start(session.folder, "app.py", "--", "0")
     logged(session, "buffered")
     file, query = Path(bench.folder, "log"), f"request {count // 2} was"
     with file.open("w") as lines:
