@@ -4,7 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath $(VENV))/tools
-PYTEST := "$(BIN)/pytest" --dist loadfile --no-loadscope-reorder
+CHOSEN ?= not cluster and not slow
+PYTEST := "$(BIN)/pytest" --dist loadfile --no-loadscope-reorder -m "$(CHOSEN)"
 # These need no image, so they run while the images are built.
 EARLY := tests/wire tests/worker
 BOOTSTRAPPED := reflexbox-debian:trixie
@@ -25,7 +26,7 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test test-images test-early test-kubernetes lint benchmark up constraints reference
+.PHONY: demo test test-all test-images test-early test-kubernetes lint benchmark up constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
@@ -36,6 +37,9 @@ test: $(VENV)/.developing
 	$(MAKE) --jobs 2 test-images test-early
 	$(PYTEST) -n 4 $(addprefix --ignore ,$(EARLY) tests/web)
 	$(PYTEST) -n 3 tests/web
+
+test-all:
+	$(MAKE) test CHOSEN='not cluster'
 
 test-images:
 	$(call images,python node)

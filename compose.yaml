@@ -48,7 +48,7 @@ services:
       redis: { condition: service_healthy }
     healthcheck:
       test: [CMD, curl, --fail, --silent, --noproxy, "*", "http://127.0.0.1:3099/healthz"]
-      interval: 3s
+      interval: 5s
       timeout: 5s
       start_period: 120s
 
@@ -78,7 +78,7 @@ services:
     healthcheck:
       # Healthy while it has a connection to Redis: port 6379 is 18EB, and state 01 is established.
       test: [CMD, grep, -qs, ":18EB 01", /proc/net/tcp, /proc/net/tcp6]
-      interval: 3s
+      interval: 5s
       timeout: 5s
       start_period: 120s
 
@@ -101,7 +101,7 @@ services:
       - secrets:/secrets
     healthcheck:
       test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/redis) redis-cli ping | grep -q PONG"]
-      interval: 3s
+      interval: 5s
       timeout: 5s
       start_period: 20s
 

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.machine import eventually
 
 GO = {
@@ -79,6 +81,7 @@ def test_a_go_module_panics_in_a_goroutine_and_the_debugger_adds_locals(start):
     assert session.call("get_crashes").data["crashes"] == [crash]
 
 
+@pytest.mark.slow
 def test_a_cargo_workspace_panics_and_a_slow_build_can_be_stopped(start):
     session = start(RUST, "--shell", "--write", "app/src/main.rs")
     assert session.exited()["exit_code"] == 101
@@ -101,6 +104,7 @@ def test_a_cargo_workspace_panics_and_a_slow_build_can_be_stopped(start):
     session.printed('Some("x y")')
 
 
+@pytest.mark.slow
 def test_a_dotnet_server_logs_a_500_then_dies_with_a_cause(start):
     session = start(DOTNET, "--shell", ".")
     logged = eventually(lambda: session.call("get_crashes").data["crash"])
@@ -111,6 +115,7 @@ def test_a_dotnet_server_logs_a_500_then_dies_with_a_cause(start):
     assert "Caused by System.IndexOutOfRangeException" in text and untouched(session, DOTNET)
 
 
+@pytest.mark.slow
 def test_a_lone_cs_file_runs_under_debug_whether_or_not_netcoredbg_is_there(start):
     session = start({"app.cs": 'Console.WriteLine("up");\nThread.Sleep(-1);\n'}, "--debug", "--shell", "app.cs")
     session.printed("up", "stdout")

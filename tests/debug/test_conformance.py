@@ -15,7 +15,10 @@ SAMPLES = Path(__file__).with_name("samples")
 LANGUAGES = sorted(path.parent.name for path in SAMPLES.glob("*/sample.toml"))
 
 
-@pytest.fixture(scope="module", params=LANGUAGES)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=pytest.mark.slow) if name in ("rust", "dotnet") else name for name in LANGUAGES],
+)
 def sample(request, machine, start_shared):
     about = tomllib.loads((SAMPLES / request.param / "sample.toml").read_text())
     folder = shutil.copytree(SAMPLES / request.param, machine.project({}), dirs_exist_ok=True)

@@ -158,7 +158,11 @@ def test_a_version_that_is_not_to_be_had_names_the_nearest_and_leaves_a_usable_s
     assert "up" in session.text("restart_process", wait=30_000)
 
 
-@pytest.mark.parametrize("lock", [{}, {"pnpm-lock.yaml": ""}, {"yarn.lock": ""}], ids=["npm", "pnpm", "yarn"])
+@pytest.mark.parametrize(
+    "lock",
+    [{}, *(pytest.param({name: ""}, marks=pytest.mark.slow) for name in ("pnpm-lock.yaml", "yarn.lock"))],
+    ids=["npm", "pnpm", "yarn"],
+)
 def test_node_packages(start, lock):
     package = json.dumps({"name": "shop", "version": "1.0.0", "dependencies": {"delta": "1.0.0"}})
     session = start({"app.js": "require('delta')", "package.json": package, **lock}, "--shell", "app.js")

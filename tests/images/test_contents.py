@@ -41,7 +41,9 @@ def shell(engine, images):
 
 
 # A language comes first on PATH, and may hide a program that a tool relies on.
-@pytest.mark.parametrize("language", ["base", "python", "node"])
+@pytest.mark.parametrize(
+    "language", [pytest.param("base", marks=pytest.mark.slow), "python", pytest.param("node", marks=pytest.mark.slow)]
+)
 def test_every_example_of_the_toolkit_runs(shell, language):
     with shell(language) as run:
         for tool in TOOLS:
@@ -59,6 +61,7 @@ def test_the_supervisors_python_has_what_it_needs(shell):
         assert run("id -un; stat -c %U /sandbox") == "box\nbox\n"
 
 
+@pytest.mark.slow
 def test_python_has_the_version_asked_for_and_loads_debugpy(shell):
     with shell("python", ">=3.10,<3.11") as run:
         assert run("python --version").startswith("Python 3.10.")

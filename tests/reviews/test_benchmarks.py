@@ -4,6 +4,8 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from benchmarks import debugging, review
 from tests.support.model import call, say
 from tests.support.reviewing import question, reviewer
@@ -11,6 +13,7 @@ from tests.support.reviewing import question, reviewer
 BUG = Path(review.__file__).with_name("bugs") / "paging"
 
 
+@pytest.mark.slow
 def test_a_hit_a_false_alarm_and_a_fix_are_each_counted(laptop, model, monkeypatch):
     monkeypatch.setitem(laptop.env, "REFLEXBOX_RUNTIME", "local")
     bug = tomllib.loads((BUG / "bug.toml").read_text())

@@ -24,6 +24,7 @@ http.server.HTTPServer(("127.0.0.1", 8000), http.server.SimpleHTTPRequestHandler
 HOLDER = "SELECT url FROM servers JOIN sessions ON holder = servers.id WHERE sessions.id = '%s'"
 
 
+@pytest.mark.slow
 def test_a_member_works_from_afar_and_an_orchestrator_is_lost(tmp_path, monkeypatch):
     with new_stack(tmp_path / "stack", team=True) as stack:
         stack.up()

@@ -148,7 +148,7 @@ class Stack:
             "volumes": ["./model:/model:ro"],
             "healthcheck": {
                 "test": ["CMD", "curl", "-fs", "http://127.0.0.1:8080/requests"],
-                "interval": "1s",
+                "interval": "2s",
             },
         }
         services = {"orchestrator": ours, "worker": ours, "model": ours | scripted}

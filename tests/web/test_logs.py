@@ -1,3 +1,5 @@
+import pytest
+
 """The log viewer on a million lines."""
 
 from playwright.sync_api import expect
@@ -33,6 +35,7 @@ def scroll_until(page, log, pixels, reached):
     raise AssertionError(f"scrolling ended at {numbers(log)[0]}")
 
 
+@pytest.mark.slow
 def test_a_million_lines(dashboard, launch):
     session = launch({"app.py": FLOOD})
     page = dashboard.open(session.id)
