@@ -1,7 +1,6 @@
-import pytest
-
 """The log viewer on a million lines."""
 
+import pytest
 from playwright.sync_api import expect
 
 FLOOD = """
