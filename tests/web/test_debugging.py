@@ -172,6 +172,7 @@ def have_it_fixed(dashboard, model):
         ]
     )
     dashboard.panel("Crashes").get_by_role("button", name="Explain and fix").click()
+    dashboard.page.wait_for_url(lambda url: "conversation=" in url)
     changes = dashboard.panel("Changes")
     expect(dashboard.page.locator(".items pre [data-token=k]")).to_have_text("return", timeout=120_000)
     assert "Explain the cause of crash 1, and fix it." in json.dumps(model.requests[0])

@@ -47,9 +47,11 @@ function errorView(session, error, key, lead, unfolded) {
 
 /** The question names the crash only by number, since the app's own words must not pass for a person's. */
 async function explain(session, { id }) {
+  const from = location.hash;
   const mend = session.info.grants.includes("write") ? "fix it" : "propose a fix";
   const run = await session.post("/runs", { message: `Explain the cause of crash ${id}, and ${mend}.` });
-  location.hash = session.link("chat", { conversation: run.conversation_id });
+  // Asking takes a checkpoint first. Whoever has moved on meanwhile stays where they went.
+  if (location.hash === from) location.hash = session.link("chat", { conversation: run.conversation_id });
 }
 
 function crashView(session, crash, unfolded) {
