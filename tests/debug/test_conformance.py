@@ -154,6 +154,9 @@ def test_mistakes_get_clear_answers_and_the_session_lives_on(app):
 def test_a_busy_app_is_paused_and_a_paused_app_restarts_to_its_first_breakpoint(app):
     app.finish("spin", "spinning")
     stop = app.stop("debug_pause")
+    if "spin" not in stop["frames"][stop["frame"]]["name"].lower():  # it may not have reached its loop yet
+        app.call("debug_resume", wait=1)
+        stop = app.stop("debug_pause")
     assert stop["reason"] == "pause"
     assert "spin" in stop["frames"][stop["frame"]]["name"].lower()
 
