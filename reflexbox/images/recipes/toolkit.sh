@@ -27,4 +27,4 @@ mkdir $home/bin
 ln -s /usr/bin/python3 $home/bin/supervisor
 
 useradd --uid 1000 --no-create-home --home-dir /sandbox/home --shell /bin/bash box
-install -d -o box -g box /sandbox
+install -d -o box -g box /sandbox /own # a new volume takes its owner from the folder that it is mounted on
