@@ -80,7 +80,7 @@ def test_throwaway_forks_are_hidden_and_swept_after_a_crash(new_machine):
 
     with ThreadPoolExecutor() as pool:
         pool.submit(session.call, "prove_fix", command="sleep 60")
-        eventually(lambda: len(stored()) == 2)
+        eventually(lambda: len(stored()) == 3)
         assert len(session.api.get("/sessions")) == len(session.api.get("/overview")["sessions"]) == 1
         server = psutil.Process(json.loads((machine.data / "server.json").read_text())["pid"])
         server.kill()

@@ -1,7 +1,5 @@
 """The forks that a review works in, and what the product itself runs in them."""
 
-from typing import Any
-
 from reflexbox.files.trees import PLAIN, Content, Tree, readable
 from reflexbox.models.changes import Outcome
 from reflexbox.models.reviews import Replay, Reproduction
@@ -9,7 +7,7 @@ from reflexbox.models.sessions import Grant, Launch
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.merging import differing
 from reflexbox.orchestrator.launching.forks import Forks
-from reflexbox.orchestrator.proofs.proving import outcome_in
+from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.proofs.verdicts import NOT_STARTED, NOTHING_RAN
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.sessions.session import Session
@@ -32,6 +30,7 @@ class Reproducer:
         kept = own.model_dump(include={"setup", "image", "toolchains", "packages", "revision"})
         self._launch = Launch(command=runs, cwd=folder, **kept)
         self._shell = record.options.shell
+        self.sides = Sides(forks, self._session, {"launch": self._launch, "env": False, "tunnels": False})
 
     @property
     def no_image(self) -> str | None:
@@ -47,7 +46,8 @@ class Reproducer:
         return self.no_image or (None if self._shell else "The review ran without --shell, so nothing was run.")
 
     async def fork(self, files: Tree, grants: list[Grant]) -> Session:
-        return await self._forks.fork(self._session, throwaway=True, **await self._options(files, grants))
+        state = await states.pin(self._session.vault, files)
+        return await self._forks.fork(self._session, throwaway=True, state=state, grants=grants, **self.sides.options)
 
     async def files_of(self, reproduction: Reproduction | None) -> Tree:
         texts = reproduction.files if reproduction else {}
@@ -56,11 +56,9 @@ class Reproducer:
 
     async def run(self, files: Tree, command: str, seconds: float) -> tuple[Outcome, list[str]]:
         """How the command ends in a fresh fork, and which of the files it changed."""
-        trouble: list[str] = []
-        options = await self._options(files, [])
-        async with self._forks.throwaway(self._session, on_failed_install=trouble.append, **options) as fork:
-            outcome = await outcome_in(fork, command, seconds, trouble)
-            after = await states.capture(fork, files)
+        async with self.sides.open(files, baseline=True) as side:
+            outcome = await side.run(command, seconds)
+            after = await states.capture(side.fork, files)
         return outcome, [name for name in differing(files, after.files) if name in files]
 
     async def replay(self, project: Tree, reproduction: Reproduction) -> Replay:
@@ -73,10 +71,6 @@ class Reproducer:
         outcome.output = clip(outcome.output, OUTPUT_BYTES)
         reason = flaw or "Reflexbox ran the command in a fresh sandbox, and it failed with the expected text."
         return Replay(reproduced=not flaw, reason=reason, outcome=outcome)
-
-    async def _options(self, files: Tree, grants: list[Grant]) -> dict[str, Any]:
-        state = await states.pin(self._session.vault, files)
-        return {"state": state, "grants": grants, "launch": self._launch, "env": False, "tunnels": False}
 
 
 def _flaw(outcome: Outcome, expect: str, changed: list[str]) -> str | None:
