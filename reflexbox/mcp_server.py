@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
@@ -17,12 +17,18 @@ from reflexbox.models.tools import ToolInfo
 PROGRESS_SECONDS = 2
 VERSION = version("reflexbox")
 INSTRUCTIONS = (
-    "These tools run the project in an isolated sandbox, on a copy. Start an app with run_app. "
-    "Edits that you make to the project with your own tools are synced in on each run and restart; "
-    "write_file and edit_file change only the copy. prove_fix shows whether a fix works. "
-    "reflexive_self_knowledge has the manual, and what is "
-    "remembered about this project."
+    "These tools run the project in an isolated sandbox, and act on a copy of it. Paths start at the project's root, "
+    "and waits are in milliseconds. Start an app with run_app. Edits that you make to the project with your own tools "
+    "are synced in on each run and restart. reflexive_self_knowledge has the manual, and what is remembered about this "
+    "project. A name that is not in your list is an action of a tool that is."
 )
+
+
+class Asker(NamedTuple):
+    """What a call shows of its client."""
+
+    name: str
+    hears_progress: bool
 
 
 def _describe(tool: ToolInfo) -> types.Tool:
@@ -34,7 +40,7 @@ def _describe(tool: ToolInfo) -> types.Tool:
 
 def tool_server(
     tools: Callable[[], Awaitable[list[ToolInfo]]],
-    call: Callable[[str, dict[str, Any]], Awaitable[str]],
+    call: Callable[[str, dict[str, Any], Asker], Awaitable[str]],
     news: Callable[[], str | None],
 ) -> Server[Any]:
     """Clients give up on a silent call, so a long one reports the latest `news` as progress."""
@@ -43,7 +49,9 @@ def tool_server(
         return types.ListToolsResult(tools=list(map(_describe, await tools())))
 
     async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
-        calling, waited = asyncio.ensure_future(call(params.name, params.arguments or {})), 0
+        client = ctx.session.client_params
+        asker = Asker(client.client_info.name if client else "", "progress_token" in (ctx.meta or {}))
+        calling, waited = asyncio.ensure_future(call(params.name, params.arguments or {}, asker)), 0
         try:
             while not (await asyncio.wait([calling], timeout=PROGRESS_SECONDS))[0]:
                 waited += PROGRESS_SECONDS

@@ -78,3 +78,6 @@ def find_session(client: Client, name: str | None) -> str:
 
 session_argument = click.argument("session", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+tools_option = click.option(
+    "--tools", type=click.Choice(["core", "all"]), default="all", help="The tools to list: core folds them into a few."
+)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from reflexbox.cli import network
-from reflexbox.cli.connect import json_option
+from reflexbox.cli.connect import json_option, tools_option
 from reflexbox.errors import Code, Problem
 from reflexbox.external.discovery import read_servers
 from reflexbox.files.languages import language_of_entry
@@ -54,6 +54,13 @@ OPTIONS = [
     *network.OPTIONS,
     click.option("--runtime", type=click.Choice(get_args(RuntimeName)), help="local has no isolation."),
     click.option("--mcp", is_flag=True, help="Serve the tools over MCP on stdio."),
+    tools_option,
+    click.option(
+        "--reply-within",
+        type=click.IntRange(1),
+        metavar="SECONDS",
+        help="With --mcp, for a client that cancels long calls: say by then that a call is still at work.",
+    ),
     click.option("--mcp-config", multiple=True, type=Path, metavar="FILE", help="Enable the MCP servers in this file."),
     click.option("--detach", is_flag=True, help="Return once the app has started."),
     json_option,
@@ -141,6 +148,8 @@ def read_launch(entry: str | None, flags: dict[str, Any], *, needs_app: bool = T
 
 def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Request:
     """What can be refused is refused here, before a server or a session is started."""
+    if not flags["mcp"] and (flags["tools"] != "all" or flags["reply_within"]):
+        raise Problem(Code.INVALID, "--tools and --reply-within are for --mcp.")
     settings = Settings.load(port=flags["port"], host=flags["host"], runtime=flags["runtime"])
     network.check_ports(flags["reach"], flags["publish"])
     project, launch = read_launch(entry, flags, needs_app=not flags["mcp"])

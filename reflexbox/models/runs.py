@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from reflexbox.models.sessions import Input, Text
+from reflexbox.models.tools import Reply
 from reflexbox.settings import model_access
 
 Block = dict[str, Any]
@@ -197,6 +198,8 @@ class Entry(BaseModel):
     call: Block | None = None
     """The `tool_use` block that a call or a result belongs to."""
     is_error: bool = False
+    final: bool = False
+    """As in a `Result`."""
     stop_reason: str | None = None
     usage: Usage = Usage()
 
@@ -233,6 +236,13 @@ class Progress(BaseModel):
 class ToolUse(BaseModel):
     name: str
     input: dict[str, Any]
+
+
+class Result(Reply):
+    """A tool's reply, as a run gets it."""
+
+    final: bool = False
+    """The run's task is done, so it ends with no further word from the model."""
 
 
 class Orders(BaseModel):

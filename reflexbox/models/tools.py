@@ -1,10 +1,13 @@
 """A tool as its callers see it."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from reflexbox.models.sessions import Grant
+
+ToolSet = Literal["core", "all"]
+"""Which list a model is shown. Every name of either answers, whichever it was."""
 
 
 class ToolInfo(BaseModel):

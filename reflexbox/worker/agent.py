@@ -4,10 +4,10 @@ import asyncio
 from typing import Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.runs import CANCELLED, Assignment, Block, Delta, Entry, Outcome, RunState, as_data
+from reflexbox.models.runs import CANCELLED, Assignment, Block, Delta, Entry, Outcome, Result, RunState, as_data
 from reflexbox.worker import history
 from reflexbox.worker.lease import Lease
-from reflexbox.worker.model import Model, Reply, WindowFull
+from reflexbox.worker.model import Model, Reply, Unsigned, WindowFull
 from reflexbox.worker.prompts import prompt
 
 MAX_OUTPUT_TOKENS = 32_000
@@ -43,7 +43,8 @@ class Agent:
     async def answer(self) -> str:
         if not self.job.asked:
             self.close_calls()
-            self.save("question", content=self.request)
+            news = history.unsaid(self.entries, self.job.context)
+            self.save("question", content=history.text_blocks(*news, self.run.question))
         if self.job.inherited:
             await self.summarise(self.job.inherited + self.entries)
         while True:
@@ -55,11 +56,17 @@ class Agent:
             last = self.entries[-1]
             if last.kind == "reply" and last.stop_reason in FINAL:
                 return last.text
+            if ending := next((each for each in self.entries if each.final and each.run_id == self.run.id), None):
+                return ending.text
             try:
                 await self.take_turn()
             except WindowFull:
                 if not self.can_shrink():
                     raise Problem(Code.TOO_LARGE, "The question does not fit in the model's window.") from None
+                await self.summarise(self.entries)
+            except Unsigned:  # asking again could never work, and a summary holds no thinking
+                if not self.can_shrink():
+                    raise
                 await self.summarise(self.entries)
 
     async def take_turn(self) -> None:
@@ -125,11 +132,11 @@ class Agent:
         self.check_cancel()
         self.save("call", call=call)  # stored first, so that whoever takes over never runs it twice
         try:
-            text, is_error = await self.lease.use_tool(call), False
+            result, is_error = await self.lease.use_tool(call), False
         except Problem as problem:
             unsure = problem.code in (Code.UNAVAILABLE, Code.TIMEOUT, Code.INTERNAL)
-            text, is_error = f"{problem}\n{prompt('outcome_unknown')}" if unsure else str(problem), True
-        self.save_result(call, text, is_error=is_error, sent=as_data("tool", text))
+            result, is_error = Result(text=f"{problem}\n{prompt('outcome_unknown')}" if unsure else str(problem)), True
+        self.save_result(call, result.text, is_error=is_error, sent=as_data("tool", result.text), final=result.final)
 
     def close_calls(self) -> None:
         """Answer the calls of a run that is over: the API takes no history that leaves one open."""
@@ -165,7 +172,7 @@ class Agent:
     def reject(self, reply: Reply) -> Problem:
         self.discard(reply)
         what = "declined to go on" if reply.stop_reason == "refusal" else f"stopped early ({reply.stop_reason})"
-        return Problem(Code.DENIED, f"The model {what}. Start a new conversation with `reflexbox ask --new`.")
+        return Problem(Code.DENIED, f"The model {what}. Start a new conversation, as `reflexbox ask --new` does.")
 
     def discard(self, reply: Reply) -> None:
         self.lease.show(Delta(kind="discard"))
@@ -176,14 +183,16 @@ class Agent:
         self.spent += self.job.price.cost(reply.usage)
         self.save(kind, stop_reason=reply.stop_reason, usage=reply.usage, **fields)
 
-    def save_result(self, call: Block, text: str, *, is_error: bool, sent: str | None = None) -> None:
+    def save_result(
+        self, call: Block, text: str, *, is_error: bool, sent: str | None = None, final: bool = False
+    ) -> None:
         block = {
             "type": "tool_result",
             "tool_use_id": call["id"],
             "content": sent or text,
             "is_error": is_error,
         }
-        self.save("result", call=call, text=text, is_error=is_error, content=[block])
+        self.save("result", call=call, text=text, is_error=is_error, content=[block], final=final)
 
     def save(self, kind: str, **fields: Any) -> None:
         entry = Entry.model_validate({"kind": kind, "run_id": self.run.id, **fields})

@@ -1,10 +1,13 @@
 """What a conversation's stored entries mean to the model. Nothing here does I/O."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from reflexbox.models.runs import Block, Entry
+
+SOURCE = re.compile(r'<[\w-]+ source="(.*)">\n')
 
 
 def text_blocks(*texts: str) -> list[Block]:
@@ -21,6 +24,13 @@ def messages(entries: list[Entry]) -> list[dict[str, Any]]:
         else:
             found.append({"role": role, "content": list(entry.content)})
     return found
+
+
+def unsaid(entries: list[Entry], briefing: list[str]) -> list[str]:
+    """Without the parts that are just what their source said last."""
+    told = (block["text"] for entry in entries if entry.kind in ("question", "summary") for block in entry.content)
+    last = {found[1]: text for text in told if (found := SOURCE.match(text))}
+    return [text for text in briefing if text not in last.values()]
 
 
 def open_calls(entries: list[Entry]) -> list[tuple[Block, bool]]:

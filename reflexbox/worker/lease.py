@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
-from reflexbox.models.runs import Assignment, Block, Delta, Entry, Orders, Outcome, Progress
-from reflexbox.models.tools import Reply
+from reflexbox.models.runs import Assignment, Block, Delta, Entry, Orders, Outcome, Progress, Result
 
 BATCH_SECONDS = 0.1
 BEAT_SECONDS = 0.5
@@ -65,10 +64,10 @@ class Lease:
             if self._deltas or time.monotonic() - self._reported_at > BEAT_SECONDS:
                 self.report()
 
-    async def use_tool(self, call: Block) -> str:
+    async def use_tool(self, call: Block) -> Result:
         """Never retried, since a call whose reply was lost may well have run."""
         reply = self._tools.submit(self._client.post, f"{self._path}/calls", call)
-        return Reply.model_validate(await asyncio.wrap_future(reply)).text
+        return Result.model_validate(await asyncio.wrap_future(reply))
 
     def finish(self, outcome: Outcome) -> None:
         self._send("finish", outcome.model_dump())

@@ -1,6 +1,7 @@
 """One streamed call to the Messages API, and its failures in a person's words."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,10 @@ SILENCE_SECONDS = 600  # the SDK's own, since a long thought may be silent
 
 class WindowFull(Exception):
     """The prompt does not fit in the model's context window."""
+
+
+class Unsigned(Problem):
+    """The API does not accept the history's thinking, as when what came before some of it has changed."""
 
 
 @dataclass
@@ -100,6 +105,8 @@ class Model:
         said = " ".join((error.api_message or "no reason given").split())[:300]
         if error.status_code == 413 or "prompt is too long" in said:
             return WindowFull(said)
+        if error.status_code == 400 and re.search(r"signature.* in .*thinking|thinking.* cannot be modified", said):
+            return Unsigned(Code.INVALID, f"{title} answered: {said}")
         if error.status_code == 401:
             return Problem(Code.UNAUTHORIZED, f"{title} rejected the key. Check {credentials}.")
         if error.status_code == 404:

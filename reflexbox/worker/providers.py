@@ -14,7 +14,7 @@ Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anth
 NO_KEY = (
     "The agent needs a key: set ANTHROPIC_API_KEY and run the command again (with compose, put it in .env "
     "and run `docker compose up` again). Claude Code subscribers need none: use Reflexbox over MCP, with "
-    "`claude mcp add reflexbox -- reflexbox --mcp`."
+    "`claude mcp add reflexbox -- reflexbox --mcp --tools core`."
 )
 DATED_ON_VERTEX = {"claude-haiku-4-5": "claude-haiku-4-5@20251001"}
 

@@ -67,7 +67,7 @@ def test_a_review_keeps_its_limits_leaves_room_for_chat_and_survives_a_killed_se
 def test_a_budget_or_a_refusal_leaves_a_review_incomplete_until_it_is_resumed(laptop, model):
     files = dict(list(FILES.items())[:3])
     project, script = laptop.project(files), reviewer(QUESTIONS, TURNS)
-    model.play(lambda request: script(request).but(output_tokens=4000))
+    model.play(lambda request: script(request).but(output_tokens=7000))
     done = laptop.run(*REVIEW, "--budget", "0.2", cwd=project)
     review = json.loads(done.stdout)
     assert (done.returncode, review["state"], review["error"]) == (3, "incomplete", "The budget of $0.2 is used up.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reflexbox.cli.commands.review import command
 from reflexbox.cli.commands.run import command as run
-from reflexbox.orchestrator.runs import catalog
+from reflexbox.orchestrator.runs import catalog, core
 from reflexbox.orchestrator.tools import toolbox
 from reflexbox.toolkit import claude_code
 
@@ -29,12 +29,17 @@ def test_the_marketplace_leads_to_a_plugin_with_the_hook_and_the_current_toolkit
 
 def test_skills_and_agents_use_real_tools_and_options():
     flags = run.make_context("run", read(PLUGIN / ".mcp.json")["mcpServers"]["reflexbox"]["args"]).params
-    offered = catalog.offered(
-        toolbox.table(), [grant for grant in ("write", "shell", "debug") if flags[grant]], agent=False
-    )
+    grants = [grant for grant in ("write", "shell", "debug") if flags[grant]]
+    assert flags["tools"] == "core"
+    listed = {
+        tool.name: tool
+        for tool in core.fold(catalog.offered(toolbox.table(), grants, agent=False), grants, agent=False)
+    }
     text = "".join(path.read_text() for path in PLUGIN.rglob("*.md"))
     used = set(re.findall(r"mcp__plugin_reflexbox_reflexbox__(\w+)", text))
-    assert {"get_review", "submit_fix"} <= used <= {tool.name for tool in offered}
+    assert {"review"} <= used <= listed.keys()
+    actions = {action for name in used for action in listed[name].input_schema["properties"]["action"]["enum"]}
+    assert {"get_review"} <= set(re.findall(r"action `(\w+)`", text)) <= actions
     assert set(re.findall(r"`reflexbox:(\w+)`", text)) == {path.stem for path in PLUGIN.glob("agents/*.md")}
     commands = {
         "reflect": command,

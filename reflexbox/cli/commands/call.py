@@ -1,18 +1,20 @@
 import json
 import sys
+import textwrap
 from typing import Any
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option
+from reflexbox.cli.connect import connect, find_session, json_option, tools_option
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[SESSION] [TOOL [JSON]]")
+@tools_option
 @json_option
-def command(words: tuple[str, ...], as_json: bool) -> None:
+def command(words: tuple[str, ...], tools: str, as_json: bool) -> None:
     """Call a tool, as the agent would. Without a TOOL, list them.
 
     JSON is an object with the tool's arguments; - reads it from stdin.
@@ -25,8 +27,8 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
     client = connect()
     session = find_session(client, name)
     if not rest:
-        tools = client.get(f"/sessions/{session}/tools")
-        return click.echo(json.dumps(tools) if as_json else "\n".join(map(_summary, tools)))
+        listed = client.get(f"/sessions/{session}/tools", tools=tools)
+        return click.echo(json.dumps(listed) if as_json else "\n".join(map(_summary, listed)))
     arguments = _arguments(rest[1]) if rest[1:] else {}
     revive_link(client, session)
     reply = client.call(session, rest[0], **arguments)
@@ -46,4 +48,4 @@ def _arguments(given: str) -> dict[str, object]:
 def _summary(tool: dict[str, Any]) -> str:
     schema = tool["input_schema"]
     names = ", ".join(name + ("?" if name not in schema.get("required", []) else "") for name in schema["properties"])
-    return f"{tool['name']}({names})\n    {tool['description']}"
+    return f"{tool['name']}({names})\n{textwrap.indent(tool['description'], '    ')}"

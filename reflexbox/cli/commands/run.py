@@ -52,7 +52,7 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
         from reflexbox.cli.mcp import serve_stdio
 
         _announce(start, flags)
-        serve_stdio(client, start)
+        serve_stdio(client, start, flags["tools"], flags["reply_within"])
         return 0
     try:
         start.report(say)

@@ -3,21 +3,22 @@
 import asyncio
 import importlib
 from types import ModuleType
-from typing import Any
+from typing import Any, cast, get_args
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.tools import ToolInfo
+from reflexbox.models.tools import ToolInfo, ToolSet
 from reflexbox.orchestrator.http.access import Parts, identify, person, reach
+from reflexbox.orchestrator.runs import core
 from reflexbox.orchestrator.runs.catalog import offered
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.orchestrator.tools import toolbox
 
 
 class McpEndpoint:
-    """`/mcp?session=ID` serves that session, and `/mcp` the caller's newest."""
+    """`/mcp?session=ID` serves that session, and `/mcp` the caller's newest. `tools=core` lists the core tools."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -26,7 +27,9 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, sessions = Request(scope), self._parts.sessions
         caller = await person(await identify(request))
-        named = request.query_params.get("session")
+        named, chosen = request.query_params.get("session"), cast(ToolSet, request.query_params.get("tools", "all"))
+        if chosen not in get_args(ToolSet):
+            raise Problem(Code.INVALID, "`tools` is core or all.")
         found = (
             [await reach(request, caller, named, "view")]
             if named
@@ -38,13 +41,12 @@ class McpEndpoint:
         served = self._sdk = self._sdk or await asyncio.to_thread(importlib.import_module, "reflexbox.mcp_server")
 
         async def tools() -> list[ToolInfo]:
-            return (
-                toolbox.Call(self._parts, found[0], caller).offered()
-                if found
-                else offered(self._parts.catalog, [], agent=False)
-            )
+            if found:
+                return toolbox.Call(self._parts, found[0], caller).offered(chosen)
+            ungranted = offered(self._parts.catalog, [], agent=False)
+            return core.fold(ungranted, [], agent=False) if chosen == "core" else ungranted
 
-        async def call(name: str, arguments: dict[str, Any]) -> str:
+        async def call(name: str, arguments: dict[str, Any], asker: object) -> str:
             if not found:
                 raise Problem(Code.NOT_FOUND, "You have no session. Start one with `reflexbox` or in the dashboard.")
             return (await toolbox.run(toolbox.Call(self._parts, found[0], caller), name, arguments)).text

@@ -6,11 +6,23 @@ import time
 from sqlalchemy import orm
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.runs import Assignment, Entry, Orders, Outcome, Progress, Run, RunState, ToolUse, Usage
-from reflexbox.models.tools import Reply
+from reflexbox.models.runs import (
+    Assignment,
+    Entry,
+    Orders,
+    Outcome,
+    Progress,
+    Result,
+    Run,
+    RunKind,
+    RunState,
+    ToolUse,
+    Usage,
+)
 from reflexbox.orchestrator import metrics
+from reflexbox.orchestrator.changes import turns
 from reflexbox.orchestrator.policy.spending import SpendRow, spent_today
-from reflexbox.orchestrator.runs import concealing, transcript
+from reflexbox.orchestrator.runs import concealing, core, transcript
 from reflexbox.orchestrator.runs.lifecycle import ENDINGS, WORKING, Step
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import ConversationRow, EntryRow, RunRow
@@ -24,7 +36,7 @@ class Assignments:
         self._daily_usd = daily_usd
         self._sessions, self._streams = sessions, concealing.Streams()
         self._runs, self._db, self._events = runs, db, events
-        self._calls: dict[str, asyncio.Task[Reply]] = {}
+        self._calls: dict[str, asyncio.Task[Result]] = {}
         runs.on_end.append(self._ended)
 
     def claim(self, row: RunRow) -> Assignment:
@@ -80,9 +92,10 @@ class Assignments:
             self._runs.announce(row)
         return orders
 
-    async def use_tool(self, row: RunRow, run: concealing.RunTool, use: ToolUse) -> Reply:
+    async def use_tool(self, row: RunRow, run: concealing.RunTool, use: ToolUse) -> Result:
         if row.state != RunState.RUNNING:
             raise Problem(Code.CONFLICT, f"{use.name} did not run, because the run is {row.state}.")
+        use.name, use.input = core.unfold(use.name, use.input)
         only = self._runs.conversations.get(row.conversation_id).only_tools
         if only is not None and use.name not in only:
             raise Problem(Code.DENIED, f"This run has no {use.name}. It has: {', '.join(only) or 'no tools'}.")
@@ -97,8 +110,13 @@ class Assignments:
             raise Problem(Code.CONFLICT, f"The run ended during {use.name}.")
         return task.result()
 
-    def finish(self, row: RunRow, outcome: Outcome) -> Run:
-        said = self._sessions.held(row.session_id).row.mask.data({"answer": outcome.answer, "error": outcome.error})
+    async def finish(self, row: RunRow, outcome: Outcome) -> Run:
+        session = self._sessions.held(row.session_id)
+        if row.kind == RunKind.CHAT:
+            await turns.mark_answer(session)
+            if (now := self._runs.get(row.id)).claims == row.claims:  # it may have been cancelled meanwhile
+                row = now
+        said = session.row.mask.data({"answer": outcome.answer, "error": outcome.error})
         return self._runs.move(row, ENDINGS[outcome.state], **said)
 
     def _charge(self, sql: orm.Session, run: RunRow, usage: Usage) -> None:

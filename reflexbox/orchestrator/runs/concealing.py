@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from reflexbox.errors import Problem
-from reflexbox.models.runs import Block, Delta, Entry, ToolUse
+from reflexbox.models.runs import Block, Delta, Entry, Result, ToolUse
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.runs.catalog import Tool
 from reflexbox.orchestrator.text.masking import Mask
@@ -16,7 +16,7 @@ from reflexbox.orchestrator.text.masking import Mask
 RunTool = Callable[[str, dict[str, Any]], Awaitable[Reply]]
 
 
-async def run_tool(run: RunTool, tool: Tool | None, mask: Mask, use: ToolUse) -> Reply:
+async def run_tool(run: RunTool, tool: Tool | None, mask: Mask, use: ToolUse) -> Result:
     """A stand-in turns back into its value, except on its way out of the sandbox or into a note."""
     inside = tool and not (tool.open_world or tool.stores_arguments)
     try:
@@ -24,18 +24,19 @@ async def run_tool(run: RunTool, tool: Tool | None, mask: Mask, use: ToolUse) ->
     except Problem as problem:
         problem.message = mask.text(problem.message)
         raise
-    return Reply(text=mask.text(reply.text))
+    return Result(text=mask.text(reply.text), final=isinstance(reply, Result) and reply.final)
 
 
 def masked(entry: Entry, mask: Mask) -> Entry:
-    """Thinking is signed, and so stays as it is. No transcript shows it."""
-
-    def block(each: Block) -> Block:
-        return each | {key: mask.data(each[key]) for key in ("text", "input") if key in each}
-
+    """Thinking is signed over all that comes before it. So it stays as it is, or goes if any of that had to change."""
     if entry.kind not in ("reply", "summary"):
         return entry
-    return entry.model_copy(update={"text": mask.text(entry.text), "content": list(map(block, entry.content))})
+    content, changed = list[Block](), False
+    for block in entry.content:
+        if not (changed and block["type"] in ("thinking", "redacted_thinking")):
+            content.append(block | {key: mask.data(block[key]) for key in ("text", "input") if key in block})
+            changed = changed or content[-1] != block
+    return entry.model_copy(update={"text": mask.text(entry.text), "content": content})
 
 
 class Streams:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import Conversation, Entry, Exchange, Item, Run, RunKind, Transcript
-from reflexbox.orchestrator.runs import briefing, transcript
+from reflexbox.orchestrator.runs import core, prompting, transcript
 from reflexbox.orchestrator.runs.catalog import Catalog, offered
 from reflexbox.orchestrator.runs.tables import ConversationRow, EntryRow, RunRow
 from reflexbox.orchestrator.sessions.session import Session
@@ -27,16 +27,15 @@ class Conversations:
         only_tools: Collection[str] | None = None,
         previous: ConversationRow | None = None,
     ) -> ConversationRow:
+        tools = offered(self._catalog, session.row.grants, agent=True, only=only_tools)
+        shown = core.fold(tools, session.row.grants, agent=True, whole=only_tools is not None)
         row = ConversationRow(
             session_id=session.id,
             kind=kind,
             model=model,
-            system=briefing.system_prompt(self._db, session, kind),
+            system=prompting.system_prompt(session, kind, [tool.name for tool in tools]),
             grants=session.row.grants,
-            tools=[
-                tool.model_dump(include={"name", "description", "input_schema"})
-                for tool in offered(self._catalog, session.row.grants, agent=True, only=only_tools)
-            ],
+            tools=[tool.model_dump(include={"name", "description", "input_schema"}) for tool in shown],
             only_tools=None if only_tools is None else sorted(only_tools),
             previous_id=previous.id if previous else None,
         )

@@ -57,6 +57,7 @@ class Runs:
         tools: Collection[str] | None = None,
         caps: Caps | None = None,
         run_id: str | None = None,
+        in_browser: bool | None = None,
     ) -> Run:
         """Queue a run and return at once.
 
@@ -70,15 +71,13 @@ class Runs:
             context = [as_data(source, text) for source, text in (evidence or {}).items()]
         else:
             await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
-            context = await briefing.context(session, evidence or {})
+            conversation = self._earlier(session, kind, conversation_id)
+            answered = self.where(RunRow.conversation_id == conversation.id, RunRow.turns > 0) if conversation else []
+            occasion = briefing.Occasion(self._db, session, kind, answered[-1] if answered else None, in_browser)
+            context = await briefing.context(occasion, evidence or {})
         model = model or self.settings.model_for(kind)
-        alike = (ConversationRow.session_id == session.id, ConversationRow.kind == kind)
-        if conversation_id:
-            earlier = [self.conversations.get(conversation_id, *alike)]
-        else:
-            earlier = self.conversations.where(*alike, limit=1) if kind == RunKind.CHAT else []
-        if earlier:
-            conversation = self.conversations.continued(session, earlier[0], model)
+        if earlier := self._earlier(session, kind, conversation_id):  # another question may have opened one meanwhile
+            conversation = self.conversations.continued(session, earlier, model)
         else:
             conversation = self.conversations.open(session, kind, model, tools)
         row = RunRow(
@@ -189,6 +188,12 @@ class Runs:
             for row in self.where(RunRow.state == RunState.QUEUED, RunRow.kind == kind, expired):
                 self.move(row, Step.EXPIRE)
         self._dispatch(*ours)
+
+    def _earlier(self, session: Session, kind: RunKind, conversation_id: str | None) -> ConversationRow | None:
+        alike = (ConversationRow.session_id == session.id, ConversationRow.kind == kind)
+        if conversation_id:
+            return self.conversations.get(conversation_id, *alike)
+        return next(iter(self.conversations.where(*alike, limit=1)), None) if kind == RunKind.CHAT else None
 
     def _dispatch(self, *conditions: ColumnElement[bool]) -> None:
         """Queue each waiting run with none before it, in its conversation or in one that it continues."""

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import Dimension, Finding, Question, Reproduction, Severity, Stage
+from reflexbox.models.runs import Result
 from reflexbox.models.sessions import Input, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import states
@@ -72,7 +73,7 @@ async def submit_questions(
             raise Problem(Code.INVALID, f"Line {question.line} is not in {step.subject}.")
     wanted = [question.model_dump() for question in questions if question.dimension in dimensions]
     record.save(step, result={"questions": wanted}, settled=True)
-    return Reply(text=f"Stored {len(wanted)} within this review's dimensions. {DONE}")
+    return Result(text=f"Stored {len(wanted)} within this review's dimensions. {DONE}", final=True)
 
 
 @tool("control", hands_in="screen")
@@ -85,7 +86,7 @@ async def submit_screening(
     if not all(1 <= number <= count for number in keep):
         raise Problem(Code.INVALID, f"The questions are numbered from 1 to {count}.")
     record.save(step, result={"keep": keep}, settled=True)
-    return Reply(text=DONE)
+    return Result(text=DONE, final=True)
 
 
 @tool("control", hands_in="investigate")
@@ -142,7 +143,8 @@ async def submit_finding(
     record.save(step, result=finding.model_dump(), rounds=step.rounds + 1, settled=not again)
     advice = "Submit again: with a better reproduction, with none, or as refuted." if again else DONE
     output = finding.outcome.output if finding.outcome else ""
-    return Reply(text=f"{finding.label.upper()}: {finding.reason} {advice}\n{output}".rstrip(), data=finding)
+    text = f"{finding.label.upper()}: {finding.reason} {advice}\n{output}".rstrip()
+    return Result(text=text, data=finding, final=not again)
 
 
 @tool("control", hands_in="fix")
@@ -168,7 +170,8 @@ async def submit_fix(
     again = fix.status == "dropped" and step.rounds + 1 < fixer.order.rounds
     record.save(step, result=fix.model_dump(), rounds=step.rounds + 1, settled=not again)
     verdict = "DROPPED" if fix.status == "dropped" else "KEPT"
-    return Reply(text=f"{verdict}: {fix.reason}\n{'Mend it and submit again.' if again else DONE}", data=fix)
+    advice = "Mend it and submit again." if again else DONE
+    return Result(text=f"{verdict}: {fix.reason}\n{advice}", data=fix, final=not again)
 
 
 def _fork(call: Call, step: StepRow) -> Session:

@@ -14,7 +14,7 @@ from sqlalchemy import Engine, bindparam, insert, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Access, Grant
-from reflexbox.models.tools import Reply, ToolInfo
+from reflexbox.models.tools import Reply, ToolInfo, ToolSet
 from reflexbox.orchestrator.changes.snapshots import recount_soon
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
@@ -23,6 +23,7 @@ from reflexbox.orchestrator.outside import Outside
 from reflexbox.orchestrator.people.auth import Auth, allows
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.reviews.manager import Reviews
+from reflexbox.orchestrator.runs import core
 from reflexbox.orchestrator.runs.catalog import Catalog, Effect, Tool, offered
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.sessions.manager import Sessions
@@ -81,11 +82,12 @@ class Call:
         if not self.has(grant):
             raise Problem(Code.DENIED, f"{what} needs the {grant} grant. A person can give it with --{grant}.")
 
-    def offered(self) -> list[ToolInfo]:
+    def offered(self, chosen: ToolSet = "all") -> list[ToolInfo]:
         row = self.session.row
         access = self.parts.auth.access(self.caller, row.id, row.owner_id)
         granted = offered(self.parts.catalog, row.grants, agent=self.by_agent, own_machine=self.own_machine)
-        return [info for info in granted if allows(access, self.parts.catalog[info.name].access)]
+        allowed = [info for info in granted if allows(access, self.parts.catalog[info.name].access)]
+        return core.fold(allowed, row.grants, agent=self.by_agent) if chosen == "core" else allowed
 
 
 def tool(
@@ -113,8 +115,9 @@ def table() -> Catalog:
 
 async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
     """The one way in: record the call, check it against the grants, run it, and bound its reply."""
+    name, arguments = core.unfold(name, arguments)
     if not (chosen := call.parts.catalog.get(name)):
-        known = ", ".join(item.name for item in call.offered())
+        known = ", ".join(item.name for item in call.offered("core" if call.by_agent else "all"))
         raise Problem(Code.NOT_FOUND, f"There is no tool {name}. This session has: {known}.")
     engine = call.parts.db.engine
     with engine.begin() as sql:
@@ -141,7 +144,7 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         if chosen.effect != "view" and chosen.grant != "debug":  # a step must not cost a scan
             recount_soon(call.session)
         asyncio.get_running_loop().call_soon(_conclude, engine, record, outcome)  # the reply need not wait for it
-    return Reply(text=clip(reply.text), data=reply.data)
+    return reply.model_copy(update={"text": clip(reply.text)})
 
 
 def _conclude(engine: Engine, record: int | None, outcome: str | None) -> None:

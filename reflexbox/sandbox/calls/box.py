@@ -5,7 +5,7 @@ from typing import Any
 from reflexbox.sandbox.box import Box
 from reflexbox.wire.channel import Channel
 
-VERSION = 3
+VERSION = 4
 """Of the calls that a supervisor answers. It outlives an upgrade of the server, which goes by this."""
 FIRST_CALLS = ("workspace", "app", "plan", "dependencies", "logs", "guard")
 FIRST_NEEDS = ("psutil", "concurrent.futures.thread", "reflexbox.sandbox.languages.python")

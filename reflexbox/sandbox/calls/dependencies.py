@@ -50,6 +50,11 @@ async def conclude(box: Box, channel: Channel, failure: str | None) -> list[str]
     return box.installed.record.shortfall
 
 
+async def shortfall(box: Box, channel: Channel) -> list[str]:
+    """Why the last install failed, or what it left out."""
+    return box.installed.shortfall
+
+
 async def fit(
     box: Box, channel: Channel, pins: list[str], choices: list[str], env: dict[str, str], ca: str, wait: float
 ) -> str:
@@ -70,10 +75,10 @@ async def install(
     record = Record(None, str(root.parent), env=_variables(installs, "env"))
     box.installed.save(record)
     (box.installed.folder / "bin").mkdir()
-    (shortfall := box.state / "shortfall").touch()
+    (left_out := box.state / "shortfall").touch()
     if any(step.asks_git for step in installs):
         await revision.stand_in(root, described)
-    env |= {"REFLEXBOX_SHORTFALL": str(shortfall), "REFLEXBOX_WORKSPACE": str(root), "REFLEXBOX_PYTHON": sys.executable}
+    env |= {"REFLEXBOX_SHORTFALL": str(left_out), "REFLEXBOX_WORKSPACE": str(root), "REFLEXBOX_PYTHON": sys.executable}
     env |= {"REFLEXBOX_CODE": str(Path(reflexbox.__file__).parents[1]), "TMPDIR": tempfile.mkdtemp(dir=box.home)}
     before, deadline = paths_in(root, [".git"]), asyncio.get_running_loop().time() + wait
     for step in installs:
@@ -90,7 +95,7 @@ async def install(
         box.workspace.name(path) for path in new_paths(root, before) if path.name not in {*scrap, "__pycache__"}
     ]
     record.env |= _variables(installs, "offline")
-    record.shortfall += shortfall.read_text(errors="replace").splitlines()[:50]
+    record.shortfall += left_out.read_text(errors="replace").splitlines()[:50]
     box.installed.save(record)
     return ""
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Request
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import (
@@ -13,12 +13,12 @@ from reflexbox.models.runs import (
     Outcome,
     Progress,
     Question,
+    Result,
     Run,
     RunKind,
     ToolUse,
     Transcript,
 )
-from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.http.access import AnyCaller, ControlledSession, Person, TheParts, VisibleSession
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
 from reflexbox.orchestrator.tools import toolbox
@@ -28,10 +28,15 @@ router = APIRouter(tags=["agent"])
 
 
 @router.post("/sessions/{session_id}/runs", status_code=201)
-async def ask(parts: TheParts, session: ControlledSession, caller: Person, question: Question) -> Run:
+async def ask(request: Request, parts: TheParts, session: ControlledSession, caller: Person, question: Question) -> Run:
     """Returns at once. Follow the run in the session's events after its `first_event`."""
     return await parts.runs.start(
-        session, caller.user_id, RunKind.CHAT, question.message, conversation_id=question.conversation_id
+        session,
+        caller.user_id,
+        RunKind.CHAT,
+        question.message,
+        conversation_id=question.conversation_id,
+        in_browser="origin" in request.headers,  # which a browser adds to every POST, and no other client does
     )
 
 
@@ -91,7 +96,7 @@ async def report_progress(parts: TheParts, run: OwnRun, progress: Progress) -> O
 
 
 @router.post("/runs/{run_id}/calls", tags=["workers"])
-async def use_tool(parts: TheParts, run: OwnRun, caller: AnyCaller, use: ToolUse) -> Reply:
+async def use_tool(parts: TheParts, run: OwnRun, caller: AnyCaller, use: ToolUse) -> Result:
     """A tool call that keeps to the run's own tools, and ends when the run does."""
     call = Call(parts, parts.sessions.get(caller, run.session_id), caller)
     return await parts.assignments.use_tool(run, partial(toolbox.run, call), use)
@@ -99,4 +104,4 @@ async def use_tool(parts: TheParts, run: OwnRun, caller: AnyCaller, use: ToolUse
 
 @router.post("/runs/{run_id}/finish", tags=["workers"])
 async def finish_run(parts: TheParts, run: OwnRun, outcome: Outcome) -> Run:
-    return parts.assignments.finish(run, outcome)
+    return await parts.assignments.finish(run, outcome)

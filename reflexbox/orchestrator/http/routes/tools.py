@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request
 
-from reflexbox.models.tools import Reply, ToolInfo
+from reflexbox.models.tools import Reply, ToolInfo, ToolSet
 from reflexbox.orchestrator.http.access import AnyCaller, Person, TheParts, VisibleSession, reach
 from reflexbox.orchestrator.tools import toolbox
 
@@ -12,9 +12,11 @@ router = APIRouter(prefix="/sessions/{session_id}/tools", tags=["tools"])
 
 
 @router.get("")
-async def list_tools(parts: TheParts, session: VisibleSession, caller: Person) -> list[ToolInfo]:
-    """The tools that the session's grants and the caller's access allow."""
-    return toolbox.Call(parts, session, caller, own_machine=True).offered()
+async def list_tools(
+    parts: TheParts, session: VisibleSession, caller: Person, tools: ToolSet = "all"
+) -> list[ToolInfo]:
+    """The tools that the session's grants and the caller's access allow. `core` folds them into a few."""
+    return toolbox.Call(parts, session, caller, own_machine=True).offered(tools)
 
 
 @router.post("/{name}")
