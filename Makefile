@@ -10,7 +10,8 @@ PYTEST := "$(BIN)/pytest" --dist loadfile --no-loadscope-reorder -m "$(CHOSEN)"
 EARLY := tests/wire tests/worker
 # These need no container either.
 QUICK := tests/wire tests/sandbox tests/test_docs.py tests/test_structure.py $(patsubst %,tests/%.py, \
-	changes/test_vault changes/test_verdicts crashes/test_reading crashes/test_secrets debug/test_framing debug/test_sources \
+	changes/test_vault changes/test_verdicts proofs/test_chance proofs/test_results proofs/test_testfiles \
+	crashes/test_reading crashes/test_secrets debug/test_framing debug/test_sources \
 	plan/test_bad_manifests plan/test_starts plan/test_toolchains \
 	link/test_project network/test_policy orchestrator/test_runs orchestrator/test_store reviews/test_planning \
 	toolkit/test_guard worker/test_agent)
@@ -102,5 +103,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 $(VENV)/.developing: $(VENV)/.installed
 	$(call install,.[dev])
 	CONDA_CHANNEL="$(or $(REFLEXBOX_CONDA_CHANNEL),conda-forge)" \
-		"$(BIN)/python" reflexbox/images/recipes/conda.py "$(TOOLS)" biome=2 docker-compose nodejs
+		"$(BIN)/python" reflexbox/images/recipes/conda.py "$(TOOLS)" actionlint biome=2 docker-compose gh glab nodejs
 	touch "$@"

@@ -10,6 +10,8 @@ State = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
 """Names the project's files at one moment. Equal files have equal states."""
 CheckpointKind = Literal["manual", "run", "undo"]
 Verdict = Literal["PROVEN", "NOT REPRODUCED", "NOT FIXED"]
+Quantity = Literal["time", "memory"]
+IF_ANY = Field(exclude_if=lambda value: value is None)
 
 
 class FileChange(BaseModel):
@@ -133,7 +135,85 @@ class Outcome(BaseModel):
     output: str
     not_installed: str | None = None
     """Why the fork lacked its dependencies, if it did."""
+    not_started: Annotated[str | None, IF_ANY] = None
+    """Why the app did not come up, if it was to."""
+    app_log: Annotated[str | None, IF_ANY] = None
+    """What the app printed, if it ran."""
     seconds: float
+
+    def shows(self, text: str) -> bool:
+        return text in self.output or text in (self.app_log or "")
+
+
+class Tally(BaseModel):
+    """All are 0 if the runner's output was not understood."""
+
+    passed: int
+    failed: int
+    skipped: int
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.failed + self.skipped
+
+
+class SuiteCheck(BaseModel):
+    """The baseline's tests, run before and after."""
+
+    command: str
+    before: Tally
+    after: Tally
+    passes: bool
+    ran: bool
+    """False if, with the change, it timed out, or failed with no sign of a test."""
+    worse: str | None
+    broken: list[str]
+    rewritten: list[str]
+    """Tests whose old version breaks, and whose new version is part of the reproduction."""
+    output: str
+    """With the change, unless it passes."""
+
+
+class Runs(BaseModel):
+    before: int
+    failed_before: int
+    after: int
+    failed_after: int
+
+
+class Measurement(BaseModel):
+    quantity: Quantity
+    before: list[float]
+    """Seconds or bytes, for each run."""
+    after: list[float]
+    noise: float
+    beyond_noise: bool
+
+
+class Hunk(BaseModel):
+    path: str
+    line: int | None
+    """None for a whole file."""
+    diff: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class Checks(BaseModel):
+    """What a proof found beyond its command's two runs."""
+
+    with_app: bool = False
+    suite: SuiteCheck | None = None
+    runs: Runs | None = None
+    measure: Measurement | None = None
+    altered: list[FileChange] = []
+    """Tests that the change alters, and their settings. These are for a person to judge."""
+    hunks: int | None = None
+    """How many were taken out in turn."""
+    needless: list[Hunk] = []
+    """Those that the command passes without."""
 
 
 class Proof(BaseModel):
@@ -146,6 +226,7 @@ class Proof(BaseModel):
     expect: str | None
     before: Outcome | None
     after: Outcome | None
+    checks: Annotated[Checks | None, IF_ANY] = None
     baseline: State
     state: State
     """With `baseline`, it names the exact diff."""

@@ -1,20 +1,9 @@
-"""How a project's own tests are run, and whether a change made them worse."""
+"""How a project's own tests are run."""
 
-import re
 import shlex
 from collections.abc import Collection
 
-from reflexbox.models.changes import Outcome
 from reflexbox.review.stacks import TEST_FILE, ecosystem_of
-
-FAILURE = re.compile(
-    r"(?m)^ *(?:(?:FAILED|ERROR) (\S+\.py\S*)"  # pytest
-    r"|(?:FAIL|ERROR): (\w+ \(.*\))"  # unittest
-    r"|--- FAIL: (\S+)|FAIL\t(\S+ \[build failed\])"  # Go
-    r"|test (\S+) \.\.\. FAILED"  # Rust
-    r"|Failed (\S+) \["  # .NET
-    r"|not ok \d+ - (.+)|[✖✕●] (.+?)(?: \([\d.]+ ?ms\))?$|FAIL +(\S+ > .+))"  # Node, Jest, Vitest
-)
 
 
 def usual_command(file: str, names: Collection[str]) -> str | None:
@@ -29,14 +18,3 @@ def usual_command(file: str, names: Collection[str]) -> str | None:
         if inline or any(name.startswith(folder) for name in tests):
             return f"cd {shlex.quote(f'./{folder}')} && {{ {ecosystem.tests}; }}"
     return None
-
-
-def regression(before: Outcome, after: Outcome) -> str | None:
-    if after.exit_code == 0:
-        return None
-    if after.exit_code is None:
-        return None if before.exit_code is None else "The project's tests now time out."
-    old, new = ({"".join(groups) for groups in FAILURE.findall(run.output)} for run in (before, after))
-    if before.exit_code == 0 or (before.exit_code and new - old):
-        return f"The project's tests get worse: {', '.join(sorted(new - old)[:5]) or 'they passed before'}."
-    return "The project's tests no longer run." if old and not new else None

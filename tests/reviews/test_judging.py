@@ -1,9 +1,6 @@
-import pytest
-
-from reflexbox.models.changes import Outcome
 from reflexbox.models.reviews import Finding
 from reflexbox.review.ranking import finding_id, ranked
-from reflexbox.review.testing import regression, usual_command
+from reflexbox.review.testing import usual_command
 
 
 def test_an_id_outlasts_edits_elsewhere_and_tells_equal_lines_apart():
@@ -31,27 +28,6 @@ def test_duplicates_merge_into_the_one_with_the_best_evidence():
         ("Leaks a file", []),
         ("No bug", []),
     ]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "FAILED tests/t.py::{} - assert 0",
-        "FAIL: {} (t.T)",
-        "--- FAIL: {} (0.01s)",
-        "test m::{} ... FAILED",
-        "  Failed T.{} [3 ms]",
-        "not ok 2 - {}",
-        "✖ {} (1.5ms)",
-    ],
-)
-def test_tests_that_failed_before_are_worse_only_with_a_new_failure(line):
-    def failing(*names):
-        return Outcome(exit_code=1, output="\n".join(map(line.format, names)), seconds=0)
-
-    assert regression(failing("old", "mended"), failing("old")) is None
-    assert "fresh" in regression(failing("old"), failing("fresh"))
-    assert "no longer run" in regression(failing("old"), failing())
 
 
 def test_the_tests_are_those_of_the_files_own_package():

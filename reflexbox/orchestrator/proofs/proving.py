@@ -1,16 +1,17 @@
-"""Runs a reproduction on the baseline and on the changed workspace, each in a fresh fork."""
+"""Proves the workspace as it is against the baseline, and records that."""
 
 from pathlib import PurePosixPath
 
-from reflexbox.files.trees import check_name, folders_of, readable
+from reflexbox.files.trees import Tree, check_name, folders_of, readable
 from reflexbox.models.changes import Proof
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import differing
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
-from reflexbox.orchestrator.proofs import records
+from reflexbox.orchestrator.proofs import records, testfiles
+from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.proofs.sides import Sides
-from reflexbox.orchestrator.proofs.verdicts import Trial
+from reflexbox.orchestrator.proofs.verdicts import Judgement
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.vault import BASELINE
@@ -18,14 +19,7 @@ from reflexbox.orchestrator.text.rendering import clip, some
 
 
 async def prove(
-    db: Database,
-    launcher: Launcher,
-    forks: Forks,
-    session: Session,
-    command: str,
-    keep: list[str],
-    expect: str | None,
-    seconds: float,
+    db: Database, launcher: Launcher, forks: Forks, session: Session, claim: Claim, keep: list[str]
 ) -> Proof:
     keep = [check_name(PurePosixPath(session.relative(path)).as_posix()) for path in keep]
     unsynced = (await launcher.sync(session)).conflicts
@@ -33,36 +27,42 @@ async def prove(
     tried = await states.capture(session, keep, pin=True)  # a reproduction may be an ignored file
     now = await states.capture(session, pin=True) if keep else tried
     old = await states.marked(vault, BASELINE) if vault.mark(BASELINE) else now.files
+    await states.pin(vault, old)
     kept = {name: file for name, file in tried.files.items() if {name, *folders_of(name)} & {*keep}}
-    trial = Trial(command, expect, old | kept, tried.files)
-    baseline = await states.pin(vault, old)
-    before = after = None
+    if claim.strict:  # Rust keeps a test in the file that gets the fix
+        inline = {name: old[name] for name in kept if name.endswith(".rs") and name in old}
+        kept |= await testfiles.with_tests_of(vault, inline, {name: kept[name] for name in inline})
     if missing := sorted({*keep} - {path for name in kept for path in (name, *folders_of(name))}):
-        verdict, reason = "NOT REPRODUCED", f"The workspace has no {some(missing)}, so there is nothing to run."
+        found = Judgement("NOT REPRODUCED", f"The workspace has no {some(missing)}, so there is nothing to run.")
     else:
-        session.progress(f"Running the proof in fresh forks: {command[:100]}")
-        sides = Sides(forks, session)
-        before, after = await sides.in_turn(trial.baseline, trial.changed, lambda side: side.run(command, seconds))
-        verdict, reason = trial.judge(before, after)
-        if after.not_installed:
-            reason += f" The dependencies were not installed: {clip(after.not_installed, 1000)}"
-            await launcher.install(session)  # a question for a person went with the fork, so ask it here
+        found = await Prover(Sides(forks, session, launcher=launcher)).judge(claim, old, kept, tried.files)
+    if found.after and found.after.not_installed:
+        found.reason += f" The dependencies were not installed: {clip(found.after.not_installed, 1000)}"
+        await launcher.install(session)  # a question for a person went with the fork, so ask it here
     if unsynced:
-        reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."
+        found.reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."
+    return await record(db, session, claim, keep, found, old, tried.files, now.state)
 
+
+async def record(
+    db: Database, session: Session, claim: Claim, keep: list[str], found: Judgement, old: Tree, new: Tree, state: str
+) -> Proof:
+    """It is stale while the workspace is in another `state`."""
+    baseline = await states.pin(session.vault, old)
     return records.record(
         db,
         session,
-        verdict=verdict,
-        reason=reason,
-        command=command,
+        verdict=found.verdict,
+        reason=found.reason,
+        command=claim.command,
         keep=keep,
-        expect=expect,
-        before=before and before.model_dump(),
-        after=after and after.model_dump(),
+        expect=claim.expect,
+        before=found.before and found.before.model_dump(),
+        after=found.after and found.after.model_dump(),
+        checks=found.checks.model_dump() if claim.strict else None,
         baseline=baseline,
-        state=now.state,
-        files=list(map(readable, differing(old, tried.files))),
-        patch=await diffs.patch(vault, baseline, tried.state),
-        stale=(await states.capture(session)).state != now.state,
+        state=state,
+        files=list(map(readable, differing(old, new))),
+        patch=await diffs.patch(session.vault, baseline, await states.pin(session.vault, new)),
+        stale=(await states.capture(session)).state != state,
     )

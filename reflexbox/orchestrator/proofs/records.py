@@ -7,11 +7,13 @@ from sqlalchemy import select, update
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.models.changes import Proof
+from reflexbox.models.sessions import storable
 from reflexbox.orchestrator.proofs.tables import ProofRow
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
+from reflexbox.orchestrator.text.masking import each_text
 
-WORDS = {"command", "expect", "reason", "before", "after"}
+WORDS = {"command", "expect", "reason", "before", "after", "checks"}
 """The fields that can hold the value of a variable."""
 
 
@@ -31,7 +33,10 @@ def patch(db: Database, session: Session, proof_id: str) -> bytes:
 
 
 def record(db: Database, session: Session, **values: Any) -> Proof:
-    shown = {name: session.row.mask.data(values[name]) for name in values.keys() & WORDS}
+    shown = {
+        name: each_text(session.row.mask.data(values[name], {"status", "quantity"}), storable)
+        for name in values.keys() & WORDS
+    }
     row = ProofRow(session_id=session.id, **values | shown)
     with db.transaction() as sql:
         sql.add(row)
@@ -54,5 +59,5 @@ async def check_staleness(db: Database, session: Session, files: Tree) -> None:
 
 def _announce(session: Session, row: ProofRow) -> Proof:
     proof = Proof.model_validate(row, from_attributes=True)
-    session.publish("proof", proof.model_dump(exclude={"before", "after"}))
+    session.publish("proof", proof.model_dump(exclude={"before", "after", "checks"}))
     return proof

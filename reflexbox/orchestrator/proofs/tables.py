@@ -18,6 +18,7 @@ class ProofRow(Table):
     expect: Mapped[str | None]
     before: Mapped[dict[str, Any] | None]
     after: Mapped[dict[str, Any] | None]
+    checks: Mapped[dict[str, Any] | None]
     baseline: Mapped[str]
     state: Mapped[str]
     files: Mapped[list[Any]]

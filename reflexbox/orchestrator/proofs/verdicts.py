@@ -1,11 +1,12 @@
 """What two runs of a command prove. A failure for any reason but the bug proves nothing."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from reflexbox.files.trees import Tree, folders_of, readable
-from reflexbox.models.changes import Outcome, Verdict
+from reflexbox.models.changes import Checks, Outcome, Verdict
 from reflexbox.orchestrator.text.rendering import some
 
 NOT_STARTED = (126, 127)
@@ -19,6 +20,17 @@ ABSENT = re.compile(r"no such file|not found|cannot find|could not find|no modul
 
 
 @dataclass
+class Judgement:
+    verdict: Verdict
+    reason: str
+    before: Outcome | None = None
+    after: Outcome | None = None
+    checks: Checks = field(default_factory=Checks)
+    mended: Collection[str] = ()
+    """The tests that the command showed failing on the baseline."""
+
+
+@dataclass
 class Trial:
     command: str
     expect: str | None
@@ -27,10 +39,12 @@ class Trial:
     changed: Tree
 
     def judge(self, before: Outcome, after: Outcome) -> tuple[Verdict, str]:
-        if flaw := self._no_reproduction(before):
+        if flaw := self.no_reproduction(before):
             return "NOT REPRODUCED", flaw
         if before.not_installed and not (after.not_installed or self.expect):
             return "NOT REPRODUCED", "Only the baseline lacked its dependencies. Name the failure with `expect`."
+        if after.not_started:
+            return "NOT FIXED", f"With the changes the app does not come up, or dies. {after.not_started}"
         if after.exit_code is None:
             return "NOT FIXED", "With the changes the command timed out."
         if after.exit_code:
@@ -41,7 +55,22 @@ class Trial:
             return "NOT FIXED", f"The changes delete {some(gone)}, which the command names."
         return "PROVEN", "The command fails on the baseline and passes with the changes."
 
-    def _no_reproduction(self, before: Outcome) -> str | None:
+    def not_measurable(self, before: Outcome, after: Outcome) -> tuple[Verdict, str] | None:
+        """A run that fails, or leaves out its work, is quick and small for no good reason."""
+        sides: list[tuple[Verdict, str, Outcome]] = [
+            ("NOT REPRODUCED", "On the baseline", before),
+            ("NOT FIXED", "With the changes", after),
+        ]
+        for verdict, where, outcome in sides:
+            if outcome.not_started:
+                return verdict, f"{where} the app does not start. {outcome.not_started}"
+            if outcome.exit_code != 0:
+                return verdict, f"{where} the command fails or times out. To be measured it must pass on both sides."
+            if self.expect and not outcome.shows(self.expect):
+                return verdict, f"{where} the output lacks the `expect` text."
+        return None
+
+    def no_reproduction(self, before: Outcome) -> str | None:
         if missing := self._named(self.changed, self.baseline):
             return f"The baseline has no {some(missing)}, so a failure there proves nothing. Name it in `keep`."
         if before.exit_code is None:
@@ -53,7 +82,9 @@ class Trial:
         if sign := NOTHING_RAN.search(before.output):
             return f"On the baseline the reproduction never ran ({sign[0].strip()[:200]}). Is it named in `keep`?"
         if self.expect:
-            return None if self.expect in before.output else "The baseline's failure does not show the `expect` text."
+            return None if before.shows(self.expect) else "The baseline's failure does not show the `expect` text."
+        if before.not_started:
+            return f"On the baseline the app does not start. If that is the bug, give `expect`. {before.not_started}"
         complaints = {word for line in before.output.splitlines() if ABSENT.search(line) for word in _words(line)}
         last_parts = {word.rpartition("/")[2] for word in complaints}
         new = (PurePosixPath(name) for name in self.changed.keys() - self.baseline.keys())

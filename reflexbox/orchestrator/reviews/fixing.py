@@ -1,23 +1,22 @@
 """Fixes: each is made in its own fork and checked alone, then the kept ones are combined and checked together."""
 
-import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree, readable
-from reflexbox.models.changes import Outcome, State
+from reflexbox.models.changes import State
 from reflexbox.models.reviews import Finding, Fix, NewFixes
 from reflexbox.orchestrator.changes import checkpoints, states
 from reflexbox.orchestrator.changes.merging import differing, overlaid
-from reflexbox.orchestrator.reviews.reproducer import WORKING, Reproducer
+from reflexbox.orchestrator.proofs import wording
+from reflexbox.orchestrator.proofs.prover import Claim, Prover
+from reflexbox.orchestrator.reviews.reproducer import REPRODUCTION_SECONDS, WORKING, Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import clip, some
-from reflexbox.review.stacks import TEST_FILE
-from reflexbox.review.testing import regression, usual_command
+from reflexbox.review.testing import usual_command
 
 EXCERPT_BYTES = 2500
 
@@ -35,8 +34,8 @@ class Fixer:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._record, self._session = scheduler, scheduler.record, scheduler.record.session
         self.order = Order.model_validate(scheduler.record.row.fixes)
-        self._tests_before: dict[str, Outcome] = {}
-        self._testing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._provers: dict[str, Prover] = {}
+        """By test command, since each remembers how the tests did before."""
 
     async def fix(self) -> None:
         await self._scheduler.work("fix", self._equip)
@@ -52,10 +51,10 @@ class Fixer:
             return Fix(status="dropped", reason="It changes nothing.", summary=summary)
         vault, files = self._session.vault, overlaid(base, made, changed)
         await states.add(vault, fork.vault.contents({name: made[name] for name in changed if name in made}))
-        flaw = await self._flaw(files, [finding])
+        holds, reason = await self._check(files, [finding])
         return Fix(
-            status="dropped" if flaw else "checking",
-            reason=flaw or await self._grounds(finding),
+            status="checking" if holds else "dropped",
+            reason=reason,
             summary=summary,
             files=list(map(readable, changed)),
             base=self.order.base,
@@ -78,28 +77,29 @@ class Fixer:
         files = await reproducer.files_of(finding.reproduction) | base
         return await reproducer.fork(files, ["write"] if reproducer.obstacle else WORKING)
 
-    async def _flaw(self, files: Tree, findings: Sequence[Finding]) -> str | None:
+    async def _check(self, files: Tree, findings: Sequence[Finding]) -> tuple[bool, str]:
+        """Whether the files hold a fix for each finding, and the grounds or the flaw."""
+        base, grounds = await self._base(), []
+        rewritten: set[str] = set()
         for finding in findings:
-            if finding.label == "reproduced" and finding.reproduction:
-                outcome = (await self._reproducer(finding).replay(files, finding.reproduction)).outcome
-                if outcome.exit_code != 0:
-                    return f"The reproduction of {finding.id} still fails.\n{clip(outcome.output, EXCERPT_BYTES)}"
-        base = await self._base()
-        # The tests are the old ones, so that weakening one cannot get a fix through.
-        files = overlaid(files, base, [name for name in differing(base, files) if TEST_FILE.search(name)])
+            if finding.label == "reproduced" and (shown := finding.reproduction):
+                kept = await self._reproducer(finding).files_of(shown)
+                claim = Claim(shown.command, shown.expect, REPRODUCTION_SECONDS, guessed=True)
+                found = await Prover(self._reproducer(finding).sides).judge(claim, base, kept, files | kept)
+                if found.verdict != "PROVEN":
+                    output = clip(found.after.output if found.after else "", EXCERPT_BYTES)
+                    return False, f"The reproduction of {finding.id} does not prove it. {found.reason}\n{output}"
+                rewritten |= {*found.mended}
         for command, finding in {self._test_command(each, base): each for each in findings}.items():
             if command:
-                before, after = await self._before(command, finding), await self._test(files, command, finding)
-                if worse := regression(before, after):
-                    return f"{worse}\n{clip(after.output, EXCERPT_BYTES)}"
-        return None
-
-    async def _grounds(self, finding: Finding) -> str:
-        proof = "Its reproduction now passes." if finding.label == "reproduced" else "It has no reproduction."
-        if not (command := self._test_command(finding, await self._base())):
-            return f"{proof} No tests were run."
-        passed = (await self._before(command, finding)).exit_code == 0
-        return f"{proof} The project's tests {'still pass' if passed else 'failed before too, and show nothing new'}."
+                seconds = ReviewSettings.load().review_test_seconds
+                prover = self._provers.setdefault(command, Prover(self._reproducer(finding).sides))
+                suite = await prover.suite(command, base, files, seconds, rewritten)
+                if suite.worse:
+                    return False, f"{suite.worse}\n{clip(suite.output, EXCERPT_BYTES)}"
+                grounds.append(wording.suite(suite))
+        proof = "Its reproduction now passes." if findings[0].label == "reproduced" else "It has no reproduction."
+        return True, " ".join([proof, *(grounds or ["No tests were run."])])
 
     async def _combine(self) -> list[StepRow]:
         """All at once if they agree. Otherwise one by one, so that only those at fault are dropped."""
@@ -118,7 +118,8 @@ class Fixer:
         files, clashes = await states.combine(self._session.vault, await self._base(), await self._trees(steps))
         if clashes:
             return f"They clash in {some(clashes)}. Ask for it again."
-        return await self._flaw(files, list(map(finding_of, steps)))
+        holds, reason = await self._check(files, list(map(finding_of, steps)))
+        return None if holds else reason
 
     async def _deliver(self, steps: list[StepRow]) -> None:
         """Into the session's workspace, from where `apply` takes them."""
@@ -141,15 +142,6 @@ class Fixer:
         if self._reproducer(finding).no_image:
             return None
         return usual_command(finding.file, base) if self.order.test_command is None else self.order.test_command
-
-    async def _before(self, command: str, finding: Finding) -> Outcome:
-        async with self._testing[command]:
-            if command not in self._tests_before:
-                self._tests_before[command] = await self._test(await self._base(), command, finding)
-        return self._tests_before[command]
-
-    async def _test(self, files: Tree, command: str, finding: Finding) -> Outcome:
-        return (await self._reproducer(finding).run(files, command, ReviewSettings.load().review_test_seconds))[0]
 
     async def _base(self) -> Tree:
         return await self._session.vault.tree(self.order.base)

@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from reflexbox.models.changes import Outcome
+from reflexbox.models.changes import Quantity
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator.proofs import proving
-from reflexbox.orchestrator.text.rendering import clip, some
+from reflexbox.orchestrator.proofs import proving, wording
+from reflexbox.orchestrator.proofs.prover import Claim
+from reflexbox.orchestrator.text.rendering import some
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
-
-OUTPUT_BYTES = 4500
 
 
 @tool("control", "shell")
@@ -21,24 +20,22 @@ async def prove_fix(
     ] = None,
     expect: Annotated[Text | None, doc("Text that the failure must show.", max_length=2000)] = None,
     timeout: Annotated[int, doc("Milliseconds for each run.", ge=1, le=3_600_000)] = 120_000,
+    suite: Annotated[
+        Text | None, doc("Runs the project's tests, which must do no worse.", min_length=1, max_length=30_000)
+    ] = None,
+    runs: Annotated[int | None, doc("For a flaky bug: runs on each side.", ge=1, le=1000)] = None,
+    with_app: Annotated[bool, doc("Start the app on both sides, so that a request can show the bug.")] = False,
+    measure: Annotated[Quantity | None, doc("Prove a gain instead. The command must then pass on both sides.")] = None,
 ) -> Reply:
     """Prove a fix: run a command on the project as the session began, and on the workspace as it is now.
 
-    Each run gets a fresh sandbox with no app running. The reply starts with PROVEN, NOT REPRODUCED or NOT FIXED.
+    Each side gets a fresh sandbox. The reply starts with PROVEN, NOT REPRODUCED or NOT FIXED.
     """
     kept = [keep] if isinstance(keep, str) else keep or []
     parts = call.parts
-    proof = await proving.prove(
-        parts.db, parts.launcher, parts.forks, call.session, command, kept, expect, timeout / 1000
-    )
+    claim = Claim(command, expect, timeout / 1000, suite, runs, with_app, measure)
+    proof = await proving.prove(parts.db, parts.launcher, parts.forks, call.session, claim, kept)
     rows = [f"{proof.verdict}: {proof.reason}", f"Changed since the baseline: {some(proof.files) or 'nothing'}."]
     if proof.stale:
         rows.append("The workspace was edited while this ran, so the proof is stale already.")
-    if proof.before and proof.after:
-        rows += [_shown("Before", proof.before), _shown("After", proof.after)]
-    return Reply(text="\n".join(rows), data=proof)
-
-
-def _shown(title: str, outcome: Outcome) -> str:
-    ending = "timed out" if outcome.exit_code is None else f"exit code {outcome.exit_code}"
-    return f"[{title}: {ending}]\n{clip(outcome.output, OUTPUT_BYTES)}".rstrip()
+    return Reply(text="\n".join([*rows, *wording.evidence(proof)]), data=proof)

@@ -1,0 +1,57 @@
+"""Whether tests did worse after a change. One that is skipped, or is not run any more, has not passed."""
+
+from collections.abc import Collection
+
+from reflexbox.models.changes import SuiteCheck
+from reflexbox.orchestrator.proofs.results import Results
+from reflexbox.orchestrator.text.rendering import clip, some
+
+EXCERPT_BYTES = 4000
+MAX_NAMES = 200
+
+
+def evasion(before: Results, after: Results) -> str | None:
+    """Why a reproduction that now exits with 0 has not passed all the same."""
+    if not before.understood:
+        return None
+    missing = sorted(before.nameable - after.passed.keys())
+    if after.tally.skipped > before.tally.skipped and after.tally.total <= before.tally.total:
+        return f"With the changes {some(missing) or 'a test'} is skipped, which is not a pass."
+    if not after.tally.passed or after.tally.total < before.tally.total or (missing and after.passed):
+        return f"With the changes the command exits with 0, but {some(missing) or 'a test'} is not run to its end."
+    return None
+
+
+def compare(command: str, before: Results, after: Results, rewritten: Collection[str] = ()) -> SuiteCheck:
+    """The `rewritten` tests may break: their new versions fail on the baseline and pass with the change."""
+    newly = {*after.failed - before.failed}
+    if before.passed:  # one that the baseline never got as far as has not broken
+        newly = {name for name in newly if name in before.passed or name not in after.nameable}
+    excused = sorted(name for name in newly if name in rewritten)
+    broken = sorted(name for name in newly if name not in rewritten)
+    lost = sorted((before.passed - after.passed).keys() - {*excused})
+    old, new = before.outcome.exit_code, after.outcome.exit_code
+    fewer = after.tally.passed + len(excused) < before.tally.passed
+    skips = after.tally.skipped > before.tally.skipped and (lost or after.tally.total <= before.tally.total)
+    worse = None
+    if new is None and old is not None:
+        worse = "they now time out"
+    elif broken:
+        worse = f"{some(broken, 5)} broke"
+    elif new and old == 0 and not excused:
+        worse = "they passed before, and now fail"
+    elif before.understood and not after.understood:
+        worse = "they no longer run"
+    elif new is not None and (fewer or skips):
+        broken, worse = lost, f"{some(lost, 5) or 'a test'} passed before, and is now skipped, failing or not run"
+    return SuiteCheck(
+        command=command,
+        before=before.tally,
+        after=after.tally,
+        passes=new == 0,
+        ran=new == 0 or (new is not None and bool(after.tally.total)),
+        worse=worse and f"The project's tests get worse: {worse}.",
+        broken=broken[:MAX_NAMES],
+        rewritten=excused[:MAX_NAMES],
+        output=clip(after.outcome.output, EXCERPT_BYTES) if new != 0 else "",
+    )

@@ -1,0 +1,105 @@
+"""What a test runner says that it ran: pytest, unittest, Node's, Jest, Vitest, Mocha, Go's, Cargo's and .NET's."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from reflexbox.models.changes import Outcome, Tally
+
+NAMING_ALL = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -rfEp" GOFLAGS="$GOFLAGS -v -count=1"'
+"""Has the quiet runners name the tests that pass too, and Go run a test that it has run before."""
+ASKED_FOR = re.compile(r"(?m)^(PASSED \S+::| *--- PASS: |=== (RUN|PAUSE|CONT|NAME) ).*\n?")
+LONGEST_LINE = 1000
+
+_PYTEST = r"(\S+?::[^\s\[]+(?:\[.*?\])?)(?: - .*)?$"
+_TAP = r"ok \d+ - ((?:(?! # ).)+)(?: # time=.*)?$"
+_TIMED = r"(.+?) \([\d.]+ ?m?s\)$"
+PASSED = (
+    rf"PASSED {_PYTEST}",
+    r"(\w+ \(\S+\)) \.\.\. ok$",
+    r"--- PASS: (\S+)",
+    r"test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. ok$",
+    _TAP,
+    rf"✔ {_TIMED}",
+)
+FAILED = (
+    rf"(?:FAILED|ERROR) {_PYTEST}",
+    r"(?:FAIL|ERROR): (test\w* \(\S+\))",
+    r"--- FAIL: (\S+)",
+    r"test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. FAILED$",
+    f"not {_TAP}",
+    f"✖ {_TIMED}",
+)
+FAILED_UNDER_ANOTHER_NAME = (
+    r"ERROR (\S+\.py)(?: - .*)?$",
+    r"(?:FAIL|ERROR): (\w+ \(.*\))",
+    r"FAIL\t(\S+ \[\w+ failed\])",
+    r"Failed (\S.*) \[[^\[]*s\]$",
+    r"● (?!Console$)(.+)",
+    r"FAIL +(\S+ > .+)",
+    r"(?:not ok \d+ -|✖) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$",
+)
+"""A file that could not be loaded, or a test that a passing run does not name so."""
+SKIPPED = (r"--- SKIP: (\S+)",)
+
+SUMMARY = re.compile(
+    r"(?m)^(?:=* ?\d+ [a-z]+(?:, \d+ [a-z ]+)* in [\d.]+s.*"  # pytest
+    r"|test result: .*"  # Cargo
+    r"| *Tests:? +\d+ .*"  # Jest, Vitest
+    r"| *\d+ (?:passing|failing|pending)\b.*)$"  # Mocha
+)
+SUMMARY_BY_WORD = re.compile(r"(?m)^(?:[#ℹ] [a-z]+ +\d+|(?:Passed|Failed|Skipped)! +- .*)$")  # noqa: RUF001 (Node, .NET)
+UNITTEST = re.compile(r"(?m)^Ran (\d+) tests? in .*\n\n(?:OK|FAILED)(.*)")
+WORDS = {
+    "passed": ("passed", "passing", "pass", "xpassed"),
+    "failed": ("failed", "failing", "fail", "cancelled", "failures", "errors"),
+    "skipped": ("skipped", "xfailed", "ignored", "pending", "todo", "expected failures"),
+}
+
+
+@dataclass
+class Results:
+    outcome: Outcome
+    tally: Tally
+    passed: Counter[str]
+    """Counted, since two packages may each have a test of one name. Empty if the runner does not name them."""
+    failed: Counter[str]
+    nameable: set[str]
+    """Those of the failed that would be among the passed, had they passed."""
+
+    @property
+    def understood(self) -> bool:
+        return bool(self.tally.total or self.failed)
+
+
+def read(outcome: Outcome, output: str) -> Results:
+    """`output` is the whole of what the outcome has the ends of."""
+    lines = [line[:LONGEST_LINE].strip() for line in output.splitlines()]
+    passed, failed, others = (_named(lines, each) for each in (PASSED, FAILED, FAILED_UNDER_ANOTHER_NAME))
+    nameable = {name for name in failed if name not in others or (name.startswith("test") and name.endswith(")"))}
+    tally = _summed("\n".join(lines))
+    if not tally.total:  # Go gives no sums, nor does a run that was cut short
+        skipped = _named(lines, SKIPPED).total()
+        tally = Tally(passed=passed.total(), failed=sum(failed[name] for name in nameable), skipped=skipped)
+    return Results(outcome, tally, passed, failed | others, nameable)
+
+
+def _named(lines: list[str], patterns: tuple[str, ...]) -> Counter[str]:
+    match = re.compile("|".join(patterns)).match
+    return Counter(found[found.lastindex or 0] for found in map(match, lines) if found)
+
+
+def _summed(text: str) -> Tally:
+    counts = Counter[str]()
+    for line in SUMMARY.findall(text):
+        for number, word in re.findall(r"(\d{1,9}) (?!error)([a-z]+)", line):  # pytest's errors are not tests
+            counts[word] += int(number)
+    for line in SUMMARY_BY_WORD.findall(text):
+        for word, number in re.findall(r"([a-z]+):? +(\d{1,9})", line.lower()):
+            counts[word] += int(number)
+    for ran, rest in UNITTEST.findall(text):
+        others = {word: int(number) for word, number in re.findall(r"(\w[a-z ]*)=(\d{1,9})", rest)}
+        skipped = sum(others.get(word, 0) for word in WORDS["skipped"])
+        failed = min(int(ran[:9]) - skipped, sum(others.values()) - skipped)  # each failing subtest counts as one
+        counts.update(passed=int(ran[:9]) - skipped - failed, failed=failed, skipped=skipped)
+    return Tally(**{kind: sum(counts[word] for word in words) for kind, words in WORDS.items()})
