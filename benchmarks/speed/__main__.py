@@ -8,10 +8,13 @@ from contextlib import closing
 import click
 import psutil
 
-from benchmarks.speed import agent, calls, crowd, debugger, logs, starts
+from benchmarks.speed import agent, calls, crowd, debugger, logs, packages, starts
 from benchmarks.speed.bench import Bench
 
 GROUPS = {
+    "packages": packages.cached,
+    "install": packages.first_install,
+    "compiled": packages.compiled,
     "start": starts.small,
     "project": starts.large,
     "exec": calls.shell,
@@ -23,7 +26,7 @@ GROUPS = {
     "question": agent.question,
     "sessions": crowd.sessions,
 }
-SIZED = ("project", "logs", "question", "sessions")
+SIZED = ("packages", "project", "logs", "question", "sessions")
 
 
 @click.command(help=f"Measure the named groups, or all: {', '.join(GROUPS)}.")

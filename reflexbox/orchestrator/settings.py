@@ -47,6 +47,8 @@ class ServerSettings(Section, Settings):
     """Docker's `--runtime` for sandboxes, such as `runsc` for gVisor."""
     warm_sandboxes: int = Field(2, ge=0, le=100)
     """How many spare sandboxes each server keeps started, of each image in recent use. 0 turns the warm pool off."""
+    share_installs: bool = True
+    """Whether Docker's sandboxes share one copy of an install, where the engine can. Otherwise each gets its own."""
     max_log_mb: int = Field(512, ge=1)
     """A session's log drops its oldest lines past this size."""
     max_vault_mb: int = Field(4096, ge=16)

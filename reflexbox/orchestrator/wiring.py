@@ -89,7 +89,8 @@ class Orchestrator:
         auth, events, fleet = Auth(db, owner_token), Events(db), Fleet(settings, policy, db)
         runs = Runs(AgentSettings.load(), db, auth, events, queue, toolbox.table())
         sessions = Sessions(db, events, policy, fleet, _hooks(db, policy, runs))
-        launcher = Launcher(installing.Installer(db, fleet), policy)
+        self._installer = installing.Installer(db, fleet)
+        launcher = Launcher(self._installer, policy)
         forks, servers = Forks(sessions, launcher), Outside(db, settings.mcp_config)
         reviews = Reviews(db, events, sessions, launcher, forks, runs)
         self.parts = Parts(
@@ -124,6 +125,7 @@ class Orchestrator:
         """Apps keep running."""
         self._watcher.close()
         self.parts.reviews.close()
+        await self._installer.close()
         await self.parts.sessions.close()
         await self.parts.fleet.close()
 

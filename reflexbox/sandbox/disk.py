@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import stat
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from reflexbox.sandbox import endings, processes
 from reflexbox.sandbox.log import Log
 
+SANDBOX, OWN = Path("/sandbox"), Path("/own")
+"""Where a container that lies over a base has all its files, and where it can read those that are its own."""
 GLANCE_SECONDS = 0.2
 MEASURE_SECONDS = 60
 """Space that is freed elsewhere on the disk can hide growth from a glance, so a measure is due this often anyway."""
@@ -17,17 +20,28 @@ SLACK = 2**20
 """Past the limit, a command may write this much: enough to look around and to delete."""
 
 
-def usage(folder: Path, *, but: Path) -> int:
-    """The bytes on disk below a folder, those of deleted files that are still open included."""
-    sizes = {}
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if os.path.join(parent, name) != str(but)]
+def stored(folder: Path, *, but: Path | None = None) -> int:
+    return sum(_sizes(folder, but).values())
+
+
+def _sizes(folder: Path, but: Path | None) -> dict[int, int]:
+    """By inode. What lies in a base, and is shared with other sandboxes, does not count."""
+    own = OWN / folder.relative_to(SANDBOX) if folder.is_relative_to(SANDBOX) and os.path.ismount(OWN) else folder
+    sizes, skipped = {}, but and str(own / but.relative_to(folder))
+    for parent, folders, files in os.walk(own):
+        folders[:] = [name for name in folders if os.path.join(parent, name) != skipped]
         for name in folders + files:
             with suppress(OSError):
                 facts = os.lstat(path := os.path.join(parent, name))
                 sizes[facts.st_ino] = max(facts.st_blocks * 512, 512)
-                if name in folders and not os.path.islink(path) and facts.st_mode & 0o500 != 0o500:
-                    os.chmod(path, facts.st_mode | 0o500)  # else a closed folder would hide what is in it
+                if stat.S_ISDIR(facts.st_mode) and facts.st_mode & 0o500 != 0o500:  # it would hide what is in it
+                    os.chmod(folder / os.path.relpath(path, own), facts.st_mode | 0o500)
+    return sizes
+
+
+def usage(folder: Path, *, but: Path) -> int:
+    """The bytes on disk below a folder, those of deleted files that are still open included."""
+    sizes = _sizes(folder, but)
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             for descriptor in (process / "fd").iterdir():

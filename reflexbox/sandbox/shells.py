@@ -66,6 +66,10 @@ class Shells:
     def __init__(self) -> None:
         self._waiting: Shell | None = None
 
+    @property
+    def waiting(self) -> list[int]:
+        return [self._waiting.child.pid] if self._waiting else []
+
     def start(self, command: str, folder: Path, env: dict[str, str]) -> Shell:
         text = os.fsencode(command)
         if len(text) > PIPE_BYTES:

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from reflexbox.errors import Problem
-from reflexbox.orchestrator.runtimes.docker import docker_name
+from reflexbox.orchestrator.runtimes.docker_storage import docker_name
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.tables import SessionRow
 from tests.support.fuses import FusedMachine, revived, workspace_of

@@ -3,12 +3,12 @@
 import os
 
 import pytest
+from reflexbox.orchestrator.dependencies.cache import Cache
 
 from reflexbox.cli.options import read_project_file
 from reflexbox.errors import Problem
 from reflexbox.images import own
 from reflexbox.images.catalog import Toolchain
-from reflexbox.orchestrator.dependencies.cache import Cache
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.fleet import Fleet, passing_id
@@ -138,20 +138,3 @@ def test_an_install_reaches_its_index_and_no_other_internal_address():
     assert policy.choose(Address("10.1.2.3", 443), inside) == inside
     with pytest.raises(Problem, match="private"):
         policy.choose(Address("10.1.2.3", 5432), inside)
-
-
-@pytest.mark.anyio
-async def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
-    async def filler(size):
-        yield bytes(size)
-
-    monkeypatch.setenv("REFLEXBOX_DATA_DIR", str(tmp_path))
-    cache = Cache("me", 100)
-    for age, key in enumerate("ab"):
-        await cache.write(key, filler(40))
-        os.utime(tmp_path / "installs/me" / key, (age, age))
-    assert [data async for data in cache.read("a")] == [bytes(40)]
-    await cache.write("c", filler(40))
-    with pytest.raises(Problem, match="REFLEXBOX_INSTALL_CACHE_MB"):
-        await cache.write("d", filler(101))
-    assert sorted(os.listdir(tmp_path / "installs/me")) == ["a", "c"]

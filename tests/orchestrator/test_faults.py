@@ -21,7 +21,7 @@ from reflexbox.link.orders import Orders
 from reflexbox.link.project import Project
 from reflexbox.models.sessions import NewSession
 from reflexbox.orchestrator.runs.queue import ThreadQueue
-from reflexbox.orchestrator.runtimes.docker import docker_name
+from reflexbox.orchestrator.runtimes.docker_storage import docker_name
 from reflexbox.orchestrator.sessions import manager
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database, sqlite_url

@@ -7,10 +7,13 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
+import docker
+
 from reflexbox.client import Client
+from reflexbox.orchestrator.runtimes.docker_storage import Storage
 
 INHERITED = ("PATH", "SSL_CERT_FILE", "DOCKER_HOST", "DOCKER_CONFIG", "PYENV_ROOT", "PYTHONPYCACHEPREFIX")
 REFLEXBOX = [sys.executable, "-P", "-m", "reflexbox"]
@@ -104,6 +107,17 @@ class Machine:
         if (self.data / "reflexbox.db").exists():
             self.run("rm", "--all", "--force", "--purge")
             self.run("server", "stop")
+            remove_bases(self.data)
+
+
+def remove_bases(data):
+    """The cached installs that are Docker volumes."""
+    bases = {base for note in data.glob("installs/*/*.stock") for base in json.loads(note.read_text())["layers"]}
+    if bases:
+        with closing(docker.from_env()) as client:
+            storage = Storage(client, "")
+            for base in bases:
+                storage.remove(base)
 
 
 class Session:

@@ -3,10 +3,11 @@
 from collections.abc import AsyncIterable
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, in_time, pieces_of
+from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, in_time
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
+from reflexbox.orchestrator.store.cache import pieces_of
 
 HISTORY = "history"
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 from starlette.concurrency import iterate_in_threadpool
@@ -75,12 +74,6 @@ async def store(session: Session, archive: AsyncIterable[bytes]) -> Tree:
             async for _ in spooled(session, archive, spool):
                 pass
         return await session.vault.keep(unpack(spool, *session.vault.limits))
-
-
-async def pieces_of(path: Path) -> AsyncIterator[bytes]:
-    with path.open("rb") as file:
-        while data := await asyncio.to_thread(file.read, 2**20):
-            yield data
 
 
 @dataclass

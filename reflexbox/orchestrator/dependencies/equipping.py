@@ -6,7 +6,8 @@ from dataclasses import replace
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import PACKAGE, Toolchain
 from reflexbox.models.sessions import Launch
-from reflexbox.orchestrator.dependencies.installing import Installer, cache_of, own_key
+from reflexbox.orchestrator.dependencies.installing import Installer, own_key
+from reflexbox.orchestrator.dependencies.stocks import cache_of
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.session import Session
@@ -30,7 +31,7 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
     main = tools[0] if tools[0].firm else replace(tools[0], version=None)
     least = _toolchain([main, *firm], [name for name in packages if name[-1] != "?"], launch.image)
     failures = cache_of(session)
-    if whole != least and not await failures.recall(failure := own_key(session, repr(whole))):
+    if whole != least and not failures.recall(failure := own_key(session, repr(whole))):
         try:
             return await _move(session, whole)
         except Problem as problem:

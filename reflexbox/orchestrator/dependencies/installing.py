@@ -12,15 +12,16 @@ from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import overlaid
-from reflexbox.orchestrator.changes.transfer import Side, in_time
-from reflexbox.orchestrator.dependencies.cache import Cache
+from reflexbox.orchestrator.changes.transfer import Side
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
+from reflexbox.orchestrator.dependencies.stocks import Stocks, cache_of, keep
 from reflexbox.orchestrator.dependencies.workshop import certificates, run_installer, workshop
 from reflexbox.orchestrator.sessions import approvals, calls
 from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.replies import Survey
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
+from reflexbox.orchestrator.store.cache import Cache, Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.vault import BASELINE, SYNCED
 from reflexbox.orchestrator.text.rendering import clip
@@ -31,14 +32,12 @@ QUESTION = "Install these dependencies? Their install scripts will run with the 
 DIFF_BYTES = 20_000
 SHORTFALL_LINES = 20
 FIT_SECONDS = 240
+GENERATIONS = 4
+"""After this many installs that each started from the downloads of the last, one starts with none."""
 WAITING = {
     "pending": "The manifests were changed in the sandbox, so this waits for a person's yes: `reflexbox approve`.",
     "denied": "A person said no to installing the changed manifests. Undo the change, or `reflexbox approve`.",
 }
-
-
-def cache_of(session: Session) -> Cache:
-    return Cache(session.row.owner_id, InstallSettings.load().install_cache_mb << 20)
 
 
 def own_key(session: Session, *made_of: object) -> str:
@@ -52,6 +51,10 @@ class Installer:
     def __init__(self, db: Database, fleet: Fleet) -> None:
         self._db, self._fleet = db, fleet
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
+        self._stocks = Stocks(fleet)
+
+    async def close(self) -> None:
+        await self._stocks.close()
 
     async def install(self, session: Session, launch: Launch) -> str | None:
         """Bring the session's dependencies up to date, from the cache if they are there.
@@ -63,7 +66,7 @@ class Installer:
         try:
             job = Install(self._db, self._fleet, session, launch, survey)
             if fresh := survey.installed != job.key:
-                await job.run(self._turns.setdefault(session.row.owner_id + job.key, asyncio.Lock()))
+                await job.run(self._stocks, self._turns.setdefault(session.row.owner_id + job.key, asyncio.Lock()))
             approvals.withdraw(self._db, session, KIND)
         except Problem as problem:
             if not session.sandbox.connected:
@@ -108,27 +111,33 @@ class Install:
         self._own_key = own_key(session, self.key)
         self._failure_key = own_key(session, self.key, "failure")
 
-    async def run(self, turn: asyncio.Lock) -> None:
+    async def run(self, stocks: Stocks, turn: asyncio.Lock) -> None:
         """`turn` is shared by all that would build the same."""
         session, started = self._session, time.monotonic()
         async with turn:
-            cached = next((key for key in (self.key, self._own_key) if key in self._cache), None)
-            key = cached or await self._build_once()
-        async with in_time():
-            await (await session.sandbox.wake()).upload(calls.dependencies_adopt(key=self.key), self._cache.read(key))
-        how = "from the cache" if cached else f"installed with {self._installers}"
-        await session.note(f"Dependencies {how} in {time.monotonic() - started:.1f} s")
+            found = ((key, stock) for key in (self.key, self._own_key) if (stock := self._cache.stock(key)))
+            entry, stock = (cached := next(found, None)) or await self._build_once()
+        if await stocks.hand_over(session, stock):
+            await stocks.note_use(session, entry, stock, self._needs)
+            how = "from the cache" if cached else f"installed with {self._installers}"
+            await session.note(f"Dependencies {how} in {time.monotonic() - started:.1f} s")
+            return
+        self._cache.forget(entry)
+        if not cached:
+            raise Problem(Code.UNAVAILABLE, "The install was removed as soon as it was made. Start the app again.")
+        await self.run(stocks, turn)
 
     async def fit(self, choices: list[str]) -> str:
         pins = [pin for step in self._needs.steps for pin in step.pins]
         key = Cache.key(pins, choices, self._settings.environment())
         own = own_key(self._session, key)
-        if version := await self._cache.recall(key) or await self._cache.recall(own):
+        if version := self._cache.recall(key) or self._cache.recall(own):
             return version
-        files = await self._vetted_files()
+        files, _ = await self._vetted_files()
         self._session.progress("Looking for the newest Python for which the pinned packages have wheels")
         try:
-            async with workshop(self._fleet, self._session, self._settings, Toolchain("python")) as shop:
+            async with workshop(self._fleet, self._session, self._settings, Toolchain("python")) as loan:
+                shop = loan.supervisor
                 stocked = [pin for step in (await self._stock(shop, files)).needs.steps for pin in step.pins]
                 request = calls.dependencies_fit(
                     pins=stocked, choices=choices, env=self._env, ca=certificates(), wait=FIT_SECONDS
@@ -146,23 +155,25 @@ class Install:
     def _installers(self) -> str:
         return " and ".join(step.name[:40] for step in self._needs.steps)
 
-    async def _build_once(self) -> str:
-        if failure := await self._cache.recall(self._failure_key):
+    async def _build_once(self) -> tuple[str, Stock]:
+        if failure := self._cache.recall(self._failure_key):
             again = "It is tried again when a manifest or the plan changes, and in a new session."
             raise Problem(Code.UNAVAILABLE, f"This install has failed before: {_gist(failure)}. {again}")
-        files = await self._vetted_files()
+        files, own = await self._vetted_files()
         try:
-            return await self._build(files)
+            return await self._build(files, own)
         except Problem as problem:
             if self._session.sandbox.connected and problem.code != Code.CONFLICT:
                 await self._cache.remember(self._failure_key, problem.message)
             raise
 
-    async def _build(self, files: Tree) -> str:
-        """Returns the key that it is kept under."""
-        session = self._session
+    async def _build(self, files: Tree, own: bool) -> tuple[str, Stock]:
+        """Returns the key that it is kept under too."""
+        session, last = self._session, self._cache.latest(self._session.row)
+        last = last if last and last.own and last.generation < GENERATIONS and last.key != self.key else None
         session.progress(f"Installing dependencies with {self._installers}")
-        async with workshop(self._fleet, session, self._settings) as shop:
+        async with workshop(self._fleet, session, self._settings, stock=last) as loan:
+            shop = loan.supervisor
             stocked = await self._stock(shop, files)
             steps = stocked.needs.model_dump()["steps"]
             request = calls.dependencies_install(
@@ -175,8 +186,8 @@ class Install:
             await run_installer(session, shop, request)
             alike = (stocked.needs, stocked.toolchains) == (self._needs, self._survey.toolchains)
             key = self.key if alike and await shop.ask(calls.dependencies_is_whole()) else self._own_key
-            await self._cache.write(key, shop.download(calls.dependencies_pack()))
-        return key
+            stock = Stock(key=self.key, own=own, generation=last.generation + 1 if last else 1)
+            return key, await keep(self._cache, key, loan, stock, last)
 
     async def _stock(self, shop: Supervisor, files: Tree) -> Survey:
         """The session's sandbox may say anything. Nothing has run in this one yet, so its survey counts."""
@@ -187,8 +198,8 @@ class Install:
             raise Problem(Code.CONFLICT, "The manifests changed meanwhile. Start the app again.")
         return stocked
 
-    async def _vetted_files(self) -> Tree:
-        """The person's own files, under manifests that are theirs or that they have approved.
+    async def _vetted_files(self) -> tuple[Tree, bool]:
+        """The person's own files, under manifests that are theirs (True) or that they have approved.
 
         No other edit of an agent's reaches the network this way, nor any secret that it wrote into a file.
         """
@@ -197,7 +208,7 @@ class Install:
         for mark in (BASELINE, SYNCED) if session.row.throwaway else (SYNCED,):
             files = await self._with_manifests(own := await states.marked(vault, mark))
             if files == own:
-                return files
+                return files, True
         if not (state := approvals.answer(self._db, session, KIND, self._subject)):
             detail = "\n".join(
                 clip(file.diff, DIFF_BYTES) or file.path for file in await diffs.between(vault, own, files)
@@ -206,7 +217,7 @@ class Install:
             state = approvals.ask(self._db, session, KIND, self._subject, QUESTION, detail)
         if state != "approved":
             raise Problem(Code.DENIED, WAITING[state])
-        return files
+        return files, False
 
     async def _with_manifests(self, own: Tree) -> Tree:
         session, languages = self._session, [step.language for step in self._needs.steps]

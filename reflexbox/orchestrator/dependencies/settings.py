@@ -51,6 +51,10 @@ class InstallSettings(Section):
     def environment(self) -> dict[str, str]:
         return {variable: url for name, url in self._indexes().items() for variable in VARIABLES[name]}
 
+    def secrets(self) -> list[str]:
+        """The passwords and tokens in the indexes' URLs."""
+        return [secret for url in map(urlsplit, self._indexes().values()) if (secret := url.password or url.username)]
+
     def allow_list(self) -> AllowList:
         return AllowList(["*", *self.install_hosts, *map(_rule, self._indexes().values())])
 

@@ -12,10 +12,12 @@ from reflexbox.images.settings import ImageSettings
 from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.network.proxy import only_proxy
-from reflexbox.orchestrator.sessions.fleet import Fleet
+from reflexbox.orchestrator.policy.hosts import AllowList
+from reflexbox.orchestrator.sessions.fleet import Fleet, Loan
 from reflexbox.orchestrator.sessions.requests import Request
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
+from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.text.rendering import plain
 
 PROGRESS_LINES = 400
@@ -25,14 +27,19 @@ LINE_BYTES = 500
 
 @asynccontextmanager
 async def workshop(
-    fleet: Fleet, session: Session, settings: InstallSettings, toolchain: Toolchain | None = None
-) -> AsyncIterator[Supervisor]:
+    fleet: Fleet,
+    session: Session,
+    settings: InstallSettings,
+    toolchain: Toolchain | None = None,
+    stock: Stock | None = None,
+    *,
+    online: bool = True,
+) -> AsyncIterator[Loan]:
     seconds = settings.install_minutes * 60 + TRANSFER_SECONDS
+    serve = only_proxy(settings.allow_list() if online else AllowList([]))
     try:
-        async with fleet.lend(
-            session, toolchain or session.toolchain, seconds, only_proxy(settings.allow_list())
-        ) as shop:
-            yield shop
+        async with fleet.lend(session, toolchain or session.toolchain, stock, seconds, serve) as loan:
+            yield loan
     except TimeoutError:
         raise Problem(Code.TIMEOUT, f"The install took over {seconds:g} s.") from None
 

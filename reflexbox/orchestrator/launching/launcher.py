@@ -81,7 +81,7 @@ class Launcher:
 
     async def _prepare(self, session: Session, launch: Launch) -> str | None:
         """Put the session on the toolchain that its plan calls for, and install what it depends on, or say why not."""
-        if not (await session.wake()).knows(calls.app_start):  # it has run through an upgrade, and its app ends anyway
+        if not (await session.wake()).knows(calls.stock_take):  # it has run through an upgrade, and its app ends anyway
             await session.sandbox.switch(session.toolchain)
         plan = await session.wake_and_ask(calls.plan_adopt(launch=launch.model_dump()))
         await equip(self._installer, self._policy, session, launch, plan)

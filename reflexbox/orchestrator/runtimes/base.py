@@ -26,11 +26,19 @@ class Runtime(Protocol):
     Every method is harmless to repeat, raises only `Problem`, and touches only this install's sandboxes.
     """
 
-    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> str | None:
+    async def start(
+        self, sandbox: str, toolchain: Toolchain, progress: Progress, base: str | None = None
+    ) -> str | None:
         """Have the supervisor running, creating the sandbox if it is new. One that runs is left alone.
+
+        With a `base`, its files lie over that stopped sandbox's from now on, in place of any other's. It sees those
+        and can change only its own view of them. A base must never start again; one that is gone is done without.
 
         If the place itself had ended the sandbox, and tells why, that is returned once.
         """
+
+    async def can_be_base(self, sandbox: str) -> bool:
+        """Whether others could be laid over this one, which runs."""
 
     async def connect(self, sandbox: str) -> Stream:
         """Open a stream to a started supervisor. Closing it ends nothing in the sandbox."""
@@ -42,7 +50,7 @@ class Runtime(Protocol):
         """End every process and delete the files."""
 
     async def sandboxes(self) -> set[str]:
-        """Every sandbox that exists, running or not."""
+        """Every sandbox that exists, running or not, but for the bases that others lie over."""
 
     async def check(self) -> None:
         """Raise if the place does not answer. Its cost does not grow with the number of sandboxes."""

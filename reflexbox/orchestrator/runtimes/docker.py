@@ -18,6 +18,7 @@ from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
 from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, SUPERVISOR, Progress, Stream
+from reflexbox.orchestrator.runtimes.docker_storage import Storage, docker_name
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.wire.peer import over_stream
 
@@ -27,10 +28,6 @@ EXEC_HEADER = struct.Struct(">BxxxI")
 STDOUT = 1
 BUILDERS = ThreadPoolExecutor(256, "builder")
 """A start may wait minutes for an image, so it stays out of the threads that all else uses."""
-
-
-def docker_name(sandbox: str) -> str:
-    return f"reflexbox-{sandbox}"
 
 
 async def _ask(job: Callable[..., T], *args: Any, threads: Executor | None = None) -> T:
@@ -43,13 +40,16 @@ async def _ask(job: Callable[..., T], *args: Any, threads: Executor | None = Non
 
 class DockerRuntime:
     def __init__(self, settings: ServerSettings, install: str) -> None:
-        self._settings = settings
-        self._labels = {INSTALL_LABEL: install}
-        self._filters: dict[str, Any] = {"label": f"{INSTALL_LABEL}={install}"}
+        self._settings, self._install = settings, install
+        self._shares = None if settings.share_installs else False
 
     @cached_property
     def _client(self) -> docker.DockerClient:
         return engine.connect()
+
+    @cached_property
+    def _storage(self) -> Storage:
+        return Storage(self._client, self._install)
 
     @cached_property
     def _images(self) -> Images:
@@ -61,7 +61,7 @@ class DockerRuntime:
         engine_has = self._client.info()
         return min(self._settings.cpus, float(engine_has["NCPU"])) if engine_has.get("CpuCfsQuota", True) else 0
 
-    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> None:
+    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress, base: str | None = None) -> None:
         loop = asyncio.get_running_loop()
 
         def tell(line: str) -> None:
@@ -75,11 +75,19 @@ class DockerRuntime:
             return self._images.ensure(toolchain, tell)
 
         if image := await _ask(image_if_needed, threads=BUILDERS):  # if we are cancelled, the build goes on
-            creating = asyncio.create_task(_ask(self._create, sandbox, image))
+            creating = asyncio.create_task(_ask(self._create, sandbox, image, base))
             try:
                 await asyncio.shield(creating)
             finally:
                 await asyncio.wait([creating])  # or the container would appear after its removal
+
+    async def can_be_base(self, sandbox: str) -> bool:
+        def find_out() -> bool:
+            return self._storage.can_lay_over(sandbox, self._client.containers.get(docker_name(sandbox)).attrs["Image"])
+
+        if self._shares is None:
+            self._shares = await _ask(find_out)
+        return self._shares
 
     async def connect(self, sandbox: str) -> Stream:
         reader, writer = await asyncio.open_connection(sock=await _ask(self._exec_relay, sandbox))
@@ -100,11 +108,10 @@ class DockerRuntime:
 
     async def destroy(self, sandbox: str) -> None:
         await _ask(self._remove_container, sandbox)
-        await _ask(self._remove_volume, sandbox)
+        await _ask(lambda: self._storage.remove(sandbox))
 
     async def sandboxes(self) -> set[str]:
-        volumes = await _ask(lambda: self._client.volumes.list(filters=self._filters))
-        return {volume.name.removeprefix(docker_name("")) for volume in volumes}
+        return await _ask(lambda: self._storage.sandboxes())
 
     async def check(self) -> None:
         await _ask(lambda: self._client.ping())
@@ -112,21 +119,19 @@ class DockerRuntime:
     async def close(self) -> None:
         pass
 
-    def _create(self, sandbox: str, image: str) -> None:
-        name = docker_name(sandbox)
-        self._client.volumes.create(name, labels=self._labels)
+    def _create(self, sandbox: str, image: str, base: str | None) -> None:
         self._client.containers.create(
             image,
             entrypoint=SUPERVISOR,
-            name=name,
+            name=docker_name(sandbox),
             hostname="localhost",  # with no network, no other name would resolve
-            labels=self._labels,
+            labels={INSTALL_LABEL: self._install},
             user="1000:1000",
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             read_only=True,
             network_mode="none",
-            volumes={name: {"bind": "/sandbox", "mode": "rw"}},
+            mounts=self._storage.mounts(sandbox, base),
             tmpfs={"/tmp": f"exec,mode=1777,size={self._settings.memory_mb // 2}m"},
             mem_limit=f"{self._settings.memory_mb}m",
             memswap_limit=f"{self._settings.memory_mb}m",
@@ -150,7 +155,3 @@ class DockerRuntime:
     def _remove_container(self, sandbox: str) -> None:
         with suppress(NotFound):
             self._client.api.remove_container(docker_name(sandbox), force=True)
-
-    def _remove_volume(self, sandbox: str) -> None:
-        with suppress(NotFound):
-            self._client.api.remove_volume(docker_name(sandbox))

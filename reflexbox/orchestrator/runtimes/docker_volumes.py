@@ -1,4 +1,4 @@
-"""A Docker sandbox's volume as a tar archive, for backups."""
+"""A Docker sandbox's files as a tar archive, for backups. Those of its base are among them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import docker
-from docker.errors import DockerException, NotFound
+from docker.errors import DockerException
 from docker.models.containers import Container
 
 from reflexbox.errors import Code, Problem
@@ -15,35 +15,36 @@ from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
 from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, Progress
-from reflexbox.orchestrator.runtimes.docker import docker_name
+from reflexbox.orchestrator.runtimes.docker_storage import Storage
 
 
 class Volumes:
     def __init__(self, install: str, progress: Progress) -> None:
-        self._labels = {INSTALL_LABEL: install}
+        self._install = install
         self._progress = progress
 
     def save(self, sandbox: str, archive: Path) -> bool:
         """False if the sandbox has no volume."""
-        try:
-            self._client.volumes.get(docker_name(sandbox))
-        except NotFound:
+        if not self._storage.exists(sandbox):
             return False
         with self._mounted(sandbox) as container, archive.open("wb") as file:
             file.writelines(container.get_archive("/sandbox/.")[0])
         return True
 
     def load(self, sandbox: str, archive: Path) -> None:
-        self._client.volumes.create(docker_name(sandbox), labels=self._labels)
         with self._mounted(sandbox) as container, archive.open("rb") as file:
             container.put_archive("/sandbox", file)
 
     def remove(self, sandbox: str) -> None:
-        self._client.api.remove_volume(docker_name(sandbox), force=True)
+        self._storage.remove(sandbox)
 
     @cached_property
     def _client(self) -> docker.DockerClient:
         return engine.connect()
+
+    @cached_property
+    def _storage(self) -> Storage:
+        return Storage(self._client, self._install)
 
     @cached_property
     def _image(self) -> str:
@@ -53,8 +54,10 @@ class Volumes:
     def _mounted(self, sandbox: str) -> Iterator[Container]:
         """Docker copies files only through a container. This one is never started."""
         try:
-            mounts = {docker_name(sandbox): {"bind": "/sandbox", "mode": "rw"}}
-            container = self._client.containers.create(self._image, "true", volumes=mounts, labels=self._labels)
+            mounts = self._storage.mounts(sandbox)
+            container = self._client.containers.create(
+                self._image, "true", mounts=mounts, labels={INSTALL_LABEL: self._install}
+            )
             try:
                 yield container
             finally:

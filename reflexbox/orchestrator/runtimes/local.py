@@ -27,7 +27,7 @@ class LocalRuntime:
         self._folder = folder
         self._mode = mode
 
-    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> None:
+    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress, base: str | None = None) -> None:
         with suppress(OSError):
             (await self._dial(sandbox)).close()
             return
@@ -58,6 +58,9 @@ class LocalRuntime:
                 stderr=log,
                 start_new_session=True,
             )
+
+    async def can_be_base(self, sandbox: str) -> bool:
+        return False
 
     async def connect(self, sandbox: str) -> Stream:
         for _ in range(2000):

@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, and_, delete, or_, orm, select
 from reflexbox.errors import Code, Problem
 from reflexbox.files.languages import language_of_file
 from reflexbox.models.sessions import NewSession, Placement
+from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.admission import admit
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.fleet import Fleet
@@ -32,6 +33,8 @@ INHERITED = (
     *("linked", "runtime", "language", "version", "throwaway", "pending_changes"),
 )
 """The columns that a fork takes from its original."""
+PASSING = {"additions": None, "revision": None}
+"""What differs between two launches that ask for the same."""
 LONGEST_PAUSE = 60
 """In seconds, between two tries to reach a sandbox."""
 REMEMBERED_SECONDS = 60
@@ -40,13 +43,15 @@ REMEMBERED_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-def _likely_toolchain(sql: orm.Session, row: SessionRow) -> tuple[str, str | None]:
-    """A guess that usually saves a move, and finds the right spare. The supervisor decides once it has the files."""
+def _guess_toolchain(sql: orm.Session, policy: PolicySettings, row: SessionRow) -> None:
+    """It usually saves a move, and finds the right spare. The supervisor decides once it has the files."""
     alike = select(SessionRow).filter_by(owner_id=row.owner_id, project=row.project, runtime=row.runtime)
     last = row.project and sql.scalar(alike.order_by(SessionRow.created_at.desc()).limit(1))
-    if last and last.launch == row.launch:
-        return last.language, last.version
-    return language_of_file(row.launch["entry"] or "") or "base", None
+    row.language, row.version = language_of_file(row.launch["entry"] or "") or "base", None
+    if last and last.launch | PASSING == row.launch | PASSING:
+        row.language, row.version, additions = last.language, last.version, last.launch.get("additions", [])
+        if last.owner.admin or all("@" in name or terms.allows_package(policy, name) for name in additions):
+            row.launch = row.launch | {"additions": additions}
 
 
 def _matters(session: Session, now: float) -> bool:
@@ -72,7 +77,7 @@ class Sessions:
         row = SessionRow(**wanted.model_dump(exclude={"runtime"}), owner_id=caller.user_id, runtime=runtime)
         with self._db.transaction() as sql:
             admit(sql, self._policy, row)
-            row.language, row.version = _likely_toolchain(sql, row)
+            _guess_toolchain(sql, self._policy, row)
             sql.add(row)
         session = self.get(caller, row.id)
         session.audit(caller.user_id, "session.create", **terms_of(row))

@@ -19,15 +19,17 @@ from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.models.sessions import Placement
 from reflexbox.orchestrator.runtimes.registry import Runtimes
-from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
 MAX_RECIPES = 4
+"""Of those with a project's install, and as many of those without."""
 KEPT_SECONDS = 60
 """How long a spare outlives a server that died. Then its supervisor exits, and a sweep removes the rest."""
 REFILL_SECONDS = 0.5
@@ -52,6 +54,7 @@ class SpareRow(Table):
 class Recipe(NamedTuple):
     runtime: Placement
     toolchain: Toolchain
+    stock: Stock | None = None
 
 
 class Spare(NamedTuple):
@@ -74,9 +77,9 @@ class Pool:
         self._spares: dict[str, Spare] = {}
         self._filling: dict[str, asyncio.Task[None]] = {}
 
-    def claim(self, session: SessionRow, toolchain: Toolchain) -> Supervisor | None:
+    def claim(self, session: SessionRow, recipe: Recipe) -> Supervisor | None:
         """Bind a spare to a session that has no sandbox, if one fits. A spare of our own comes with its stream."""
-        if not (key := self._key(Recipe(session.runtime, toolchain))):
+        if not (key := self._key(recipe)):
             return None
         fitting = select(SpareRow.sandbox_id).filter_by(recipe=key, ready=True).where(SpareRow.kept_until > time.time())
         best = fitting.order_by(SpareRow.maker != self._maker).limit(1).with_for_update(skip_locked=True)
@@ -93,8 +96,15 @@ class Pool:
         """A sandbox of this recipe has just started, so its image exists and more of its kind are likely."""
         if key := self._key(recipe):
             self._wanted.pop(key, None)
-            self._wanted = dict([*self._wanted.items(), (key, (recipe, time.monotonic()))][-MAX_RECIPES:])
+            alike = [other for other, (each, _) in self._wanted.items() if bool(each.stock) == bool(recipe.stock)]
+            for other in alike[: 1 - MAX_RECIPES]:
+                del self._wanted[other]
+            self._wanted[key] = recipe, time.monotonic()
             self._fill_soon(key)
+
+    def replace(self, old: Recipe, new: Recipe) -> None:
+        if self._wanted.pop(self._key(old) or "", None):
+            self.expect(new)
 
     async def reconcile(self) -> None:
         """Keep our spares alive, let go of those that were claimed, died or are not wanted, and make what lacks."""
@@ -129,13 +139,14 @@ class Pool:
 
     def _key(self, recipe: Recipe) -> str | None:
         """None for what is not pooled. The name of a user's own image may mean another one tomorrow."""
-        runtime, toolchain = recipe
+        runtime, toolchain, stock = recipe
         if not self._settings.warm_sandboxes or runtime == "attached" or toolchain.image:
             return None
         plain = runtime == "local" or toolchain.language == BASE
         image = None if plain else (toolchain.language, toolchain.constraint())
         additions = () if runtime == "local" else toolchain.additions
-        return hashlib.sha256(repr([runtime, image, additions, self._made_with]).encode()).hexdigest()[:16]
+        held = stock and (stock.base, stock.archive)  # each is one user's
+        return hashlib.sha256(repr([runtime, image, additions, held, self._made_with]).encode()).hexdigest()[:16]
 
     def _fill_soon(self, key: str) -> None:
         if key not in self._filling and self._lacks(key):
@@ -166,8 +177,9 @@ class Pool:
         with self._db.transaction() as sql:
             sql.add(row)
         try:
-            await runtime.start(row.sandbox_id, recipe.toolchain, log.info)
-            supervisor = Supervisor(await runtime.connect(row.sandbox_id), _refuse)
+            supervisor = await stocking.start(
+                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, log.info, _refuse
+            )
             await supervisor.ask(calls.box_stand_by(patience=KEPT_SECONDS))
         except BaseException:
             await self._drop(row.sandbox_id, recipe.runtime, supervisor)

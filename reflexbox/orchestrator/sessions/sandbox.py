@@ -21,7 +21,7 @@ from reflexbox.wire.peer import Serve
 
 
 class Sandbox:
-    """Only `wake`, `reconnect` and `switch` start one. None of them starts the app."""
+    """Only `wake`, `reconnect`, `switch` and `lay_over` start one. None of them starts the app."""
 
     def __init__(
         self,
@@ -95,6 +95,12 @@ class Sandbox:
                 self._change("wake", **self._holding(present))
                 raise
 
+    async def lay_over(self, base: str) -> None:
+        """Start it afresh, on another base."""
+        async with self._changing:
+            await self._halt()
+            await self._wake(base)
+
     async def destroy(self) -> None:
         self._ending = True
         self._interrupt()
@@ -110,16 +116,16 @@ class Sandbox:
         if self._supervisor:
             await self._supervisor.close()
 
-    async def _wake(self) -> Supervisor:
+    async def _wake(self, base: str | None = None) -> Supervisor:
         runtime = self._fleet.runtimes[self._record.row.runtime]
-        supervisor = self._fleet.admit(self._record)
+        supervisor, likely = self._fleet.admit(self._record)
         sandbox = self._record.row.sandbox_id or new_id()
         self._change("wake", sandbox_id=sandbox, error=None, expires_at=None)
         ending = None
         try:
             if not supervisor:
                 ending = await self._interruptible(
-                    runtime.start(sandbox, self._record.toolchain, self._record.progress)
+                    runtime.start(sandbox, self._record.toolchain, self._record.progress, base or likely)
                 )
                 supervisor = Supervisor(await runtime.connect(sandbox), self._serve)
             self._supervisor, supervisor.peer.serve = supervisor, self._serve

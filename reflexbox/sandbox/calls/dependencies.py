@@ -1,28 +1,27 @@
-"""A session's sandbox is surveyed and adopts; an install's own sandbox installs and packs."""
+"""A session's sandbox is surveyed; an install's own sandbox installs and compiles."""
 
 import asyncio
 import os
 import sys
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import reflexbox
-from reflexbox.errors import Code, Problem
 from reflexbox.plan.installers import ecosystem
 from reflexbox.plan.making import SETUP
 from reflexbox.plan.model import Install
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.dependencies import revision, wheels
-from reflexbox.sandbox.dependencies.installed import Record, new_paths, paths_in
+from reflexbox.sandbox.dependencies.installed import Record, move, new_paths, paths_in, reused
 from reflexbox.sandbox.dependencies.survey import among_inputs, inputs, toolchain_stamp
-from reflexbox.sandbox.git import plain_env
 from reflexbox.sandbox.planning import plan_of
-from reflexbox.sandbox.processes import Child, capture
+from reflexbox.sandbox.processes import LOCAL_MARK, Child
 from reflexbox.wire.channel import Channel
 
+COMPILE_SECONDS = 600
 CA_VARIABLES = (
     *("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     *("NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "GIT_SSL_CAINFO"),
@@ -73,6 +72,9 @@ async def install(
     """Sends the installers' output. Returns how the first failed, or nothing. A later one fails by itself."""
     root, installs = box.workspace.root, [Install(**step) for step in steps]
     record = Record(None, str(root.parent), env=_variables(installs, "env"))
+    for earlier in root.parent.glob(box.installed.stock("*").name):
+        for name in {*reused("home"), *reused("deps"), *reused("deps", "compiled")}:
+            move(earlier / name, root.parent / name)
     box.installed.save(record)
     (box.installed.folder / "bin").mkdir()
     (left_out := box.state / "shortfall").touch()
@@ -82,7 +84,8 @@ async def install(
     env |= {"REFLEXBOX_CODE": str(Path(reflexbox.__file__).parents[1]), "TMPDIR": tempfile.mkdtemp(dir=box.home)}
     before, deadline = paths_in(root, [".git"]), asyncio.get_running_loop().time() + wait
     for step in installs:
-        ending = await _run(box, channel, step, _environment(box, env, ca), deadline)
+        script = f"{ecosystem(step.language).get('before', '')}\n{step.script}"
+        ending = await _run(box, channel, replace(step, script=script), _environment(box, env, ca), deadline)
         if ending and step is installs[0]:
             for batch in box.log.read(None, 5, ("error", "system"))[0]:  # what the proxy refused
                 await channel.send(b"\n" + b"\n".join(batch.lines))
@@ -97,7 +100,25 @@ async def install(
     record.env |= _variables(installs, "offline")
     record.shortfall += left_out.read_text(errors="replace").splitlines()[:50]
     box.installed.save(record)
+    if LOCAL_MARK not in os.environ:  # there each sandbox has other paths, so compilers would start again
+        soon = min(deadline, asyncio.get_running_loop().time() + COMPILE_SECONDS)
+        await _compile(box, channel, installs, "compile", _environment(box, env, ca), soon)
     return ""
+
+
+async def warm(box: Box, channel: Channel, steps: list[dict[str, Any]], wait: float) -> None:
+    """Compile what no start needs to wait for."""
+    installs = [Install(**step) for step in steps if LOCAL_MARK not in os.environ or step["language"] == "python"]
+    await _compile(box, channel, installs, "later", box.environment({}), asyncio.get_running_loop().time() + wait)
+
+
+async def _compile(
+    box: Box, channel: Channel, installs: list[Install], kind: str, env: dict[str, str], deadline: float
+) -> None:
+    """What fails here is left for the session, which shows the error."""
+    for step in installs:
+        if script := ecosystem(step.language).get(kind):
+            await _run(box, channel, replace(step, script=script), env, deadline)
 
 
 async def is_whole(box: Box, channel: Channel) -> bool:
@@ -106,7 +127,7 @@ async def is_whole(box: Box, channel: Channel) -> bool:
 
 async def _run(box: Box, channel: Channel, step: Install, env: dict[str, str], deadline: float) -> str:
     script = box.state / "install.sh"  # it may be too long for an argument
-    script.write_text(f"exec 2>&1\n{ecosystem(step.language).get('before', '')}\n{step.script}")
+    script.write_text(f"exec 2>&1\n{step.script}")
     output, oom_kills, status = bytearray(), endings.oom_kills(), None
     folder = box.workspace.resolve(step.folder)
     child = Child(["bash", "-e", script], cwd=folder, env=env, stdout=output.extend, stderr=output.extend)
@@ -135,31 +156,3 @@ def _environment(box: Box, env: dict[str, str], ca: str) -> dict[str, str]:
         (box.state / "ca.pem").write_text(ca)
         env = env | dict.fromkeys(CA_VARIABLES, str(box.state / "ca.pem"))
     return box.environment({"NO_COLOR": "1", **env})
-
-
-async def pack(box: Box, channel: Channel) -> None:
-    root = box.workspace.root
-    names = [box.installed.folder.name, *(f"{root.name}/{name}" for name in box.installed.record.paths)]
-    with tempfile.NamedTemporaryFile(dir=box.state) as archive, tempfile.TemporaryFile(dir=box.state) as listing:
-        listing.write(b"".join(b"./%s\0" % os.fsencode(name) for name in names))
-        listing.seek(0)
-        await _tar("-cf", archive.name, "--null", "-T", "-", cwd=root.parent, stdin=listing)
-        while data := archive.read(2**18):
-            await channel.send(data)
-
-
-async def adopt(box: Box, channel: Channel, key: str) -> None:
-    """Take in what `pack` sent. Nothing is touched until all of it has arrived."""
-    with tempfile.TemporaryDirectory(dir=box.state) as folder:
-        with tempfile.TemporaryFile(dir=box.state) as spool:
-            async for data in channel:
-                spool.write(data)
-            spool.seek(0)
-            await _tar("-xf", "-", cwd=Path(folder), stdin=spool)
-        await asyncio.to_thread(box.installed.adopt, Path(folder), key)
-
-
-async def _tar(*args: str, cwd: Path, stdin: IO[bytes]) -> None:
-    status, _, errors = await capture(["tar", *args], cwd=cwd, env=plain_env(), seconds=600, stdin=stdin)
-    if status:
-        raise Problem(Code.UNAVAILABLE, f"Moving the dependencies failed: {errors.decode(errors='replace')[-300:]}")

@@ -5,10 +5,11 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from string import Template
 
+from reflexbox.plan.findings import known
 from reflexbox.sandbox.workspace import Workspace
 
 RECORD = "installed.json"
@@ -28,6 +29,8 @@ class Record:
     """What is not as the project asked."""
     whole: bool = True
     """False if a language's installer failed outright, as it may for want of the network."""
+    witness: str = "."
+    """A file that nothing writes to, so that it goes with the layer that the install lies in."""
 
 
 class Installed:
@@ -66,7 +69,8 @@ class Installed:
     def key(self) -> str | None:
         """None unless all of it is still there."""
         record = self.record
-        return record.key if all(os.path.lexists(self._workspace.root / name) for name in record.paths) else None
+        paths = [self.folder / record.witness, *(self._workspace.root / name for name in record.paths)]
+        return record.key if all(map(os.path.lexists, paths)) else None
 
     def save(self, record: Record) -> None:
         self.folder.mkdir(exist_ok=True)
@@ -81,20 +85,32 @@ class Installed:
         path = os.pathsep.join(filter(None, [env.get("PATH"), str(self.folder / "bin"), os.environ["PATH"]]))
         return env | {"PATH": path, "REFLEXBOX_DEPS": str(self.folder)}
 
-    def adopt(self, unpacked: Path, key: str) -> None:
-        """Put another sandbox's install in place of the present one. The project's own files are never replaced."""
+    def stock(self, key: str) -> Path:
+        return self.folder.with_name(f"stock-{key}")
+
+    def shelve(self, key: str) -> Path:
+        record, stock, root = self.record, self.stock(key), self._workspace.root
+        (self.folder / (witness := f".{key}")).touch()
+        self.save(replace(record, origin=str(root.parent), witness=witness))
+        for name in record.paths:
+            move(root / name, stock / root.name / name)
+        move(self.folder, stock / self.folder.name)
+        return stock
+
+    def adopt(self, key: str) -> None:
+        """Put a stock in place of the present install. The project's own files are never replaced."""
+        stock = self.stock(key)
         for name in self.record.paths:
             remove(self._workspace.place(name))
         remove(self.folder)
-        (unpacked / self.folder.name).rename(self.folder)
+        move(stock / self.folder.name, self.folder)
         record, placed = self.record, []
         for name in record.paths:
             target = self._workspace.place(name)
             if target and target.name == "node_modules":  # left behind when the record was deleted
                 remove(target)
             if target and not os.path.lexists(target):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                (unpacked / self._workspace.root.name / name).rename(target)
+                move(stock / self._workspace.root.name / name, target)
                 placed.append(name)
         self._relocate(record.origin)
         record.key, record.paths = key, placed
@@ -126,6 +142,17 @@ def new_paths(folder: Path, before: dict[Path, bool]) -> Iterator[Path]:
             yield path
         elif before[path]:
             yield from new_paths(path, before)
+
+
+def reused(top: str, kind: str = "downloads") -> list[str]:
+    """The paths under one of the sandbox's folders that the next install may start from."""
+    return [name for each in known("installers").values() for name in each.get(kind, ()) if name.startswith(f"{top}/")]
+
+
+def move(source: Path, target: Path) -> None:
+    if os.path.lexists(source) and not os.path.lexists(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(source, target)  # an overlay refuses to rename a folder whose path is long
 
 
 def remove(path: Path | None) -> None:

@@ -104,8 +104,8 @@ async def add_repository(parts: TheParts, session: ManagedSession, repository: R
     settings = InstallSettings.load()
     wait = settings.install_minutes * 60
     request = calls.repository_clone(url=repository.url, branch=repository.branch, ca=certificates(), wait=wait)
-    async with workshop(parts.fleet, session, settings) as shop:
-        return await _unpack(parts, session, shop.download(request))
+    async with workshop(parts.fleet, session, settings) as loan:
+        return await _unpack(parts, session, loan.supervisor.download(request))
 
 
 async def _unpack(parts: Parts, session: Session, archive: AsyncIterable[bytes]) -> SyncReport:

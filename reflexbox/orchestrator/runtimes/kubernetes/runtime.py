@@ -65,7 +65,9 @@ class KubernetesRuntime:
         if self._cluster:
             await self._cluster.close()
 
-    async def start(self, sandbox: str, toolchain: Toolchain, progress: Progress) -> str | None:
+    async def start(
+        self, sandbox: str, toolchain: Toolchain, progress: Progress, base: str | None = None
+    ) -> str | None:
         cluster, name = await self.cluster(), PREFIX + sandbox
         made, told, waiting_for = False, None, STUCK
         async for waited in _glances(self._settings.kubernetes_start_seconds):
@@ -95,6 +97,9 @@ class KubernetesRuntime:
         if waiting_for != SILENT:  # there the app may still be running
             await cluster.delete(PODS, name)
         raise problem
+
+    async def can_be_base(self, sandbox: str) -> bool:
+        return False
 
     async def connect(self, sandbox: str) -> Stream:
         cluster = await self.cluster()

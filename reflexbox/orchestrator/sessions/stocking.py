@@ -1,0 +1,39 @@
+"""Starts a sandbox that no session has yet, with an install lying ready in it."""
+
+from reflexbox.errors import Code, Problem
+from reflexbox.images.catalog import Toolchain
+from reflexbox.orchestrator.runtimes.base import Progress, Runtime
+from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions.supervisor import Supervisor
+from reflexbox.orchestrator.store.cache import Stock, pieces_of
+from reflexbox.wire.peer import Serve
+
+
+async def start(
+    runtime: Runtime,
+    sandbox: str,
+    toolchain: Toolchain,
+    stock: Stock | None,
+    progress: Progress,
+    serve: Serve,
+    *,
+    downloads: bool = False,
+) -> Supervisor:
+    await runtime.start(sandbox, toolchain, progress, stock.base if stock else None)
+    supervisor = Supervisor(await runtime.connect(sandbox), serve)
+    try:
+        if stock:
+            await unpack(supervisor, stock, downloads=downloads)
+    except BaseException:
+        await supervisor.close()
+        raise
+    return supervisor
+
+
+async def unpack(supervisor: Supervisor, stock: Stock, *, downloads: bool = False) -> None:
+    """If it is an archive. Only another install has a use for the `downloads` that it was made from."""
+    if stock.archive:
+        try:
+            await supervisor.upload(calls.stock_receive(key=stock.key, downloads=downloads), pieces_of(stock.archive))
+        except FileNotFoundError:
+            raise Problem(Code.CONFLICT, "The install has just left the cache. Start the app again.") from None
