@@ -79,11 +79,10 @@ def test_sessions_lie_over_one_install_and_each_changes_only_its_own_view(machin
 @pytest.mark.parametrize("runtime", ["docker", "local"])
 def test_a_spare_holds_the_projects_install_with_its_bytecode(machine, start, runtime):
     folder = python_project(machine, f"spare on {runtime}")
-    first = start(folder, "--shell", "--runtime", runtime, "app.py")
+    start(folder, "--shell", "--runtime", runtime, "app.py")
     eventually(lambda: stocks(machine)[-1]["warm"])
     before = set(column(machine, "SELECT sandbox_id FROM spares"))
     spares = eventually(lambda: set(column(machine, "SELECT sandbox_id FROM spares WHERE ready")) - before)
-    first.remove()
     (folder / "app.py").write_text("")
     second = start(folder, "--shell", "--runtime", runtime, "app.py")
     assert set(column(machine, f"SELECT sandbox_id FROM sessions WHERE id = '{second.id}'")) <= spares
@@ -168,4 +167,5 @@ def test_a_crates_dependencies_are_compiled_once_and_its_own_code_each_time(mach
     session.sh("sed -i s/41/42/ src/main.rs; cargo build")
     proof = session.call("prove_fix", command="cargo run 2>&1 | grep -E 'Compiling|^4' | tee /dev/stderr | grep -qx 42")
     assert proof.text.startswith("PROVEN")
+    assert proof.data["files"] == ["src/main.rs"]  # and not the lock file that cargo wrote
     assert [proof.data[side]["output"].split()[1::3] for side in ("before", "after")] == [["app", "41"], ["app", "42"]]

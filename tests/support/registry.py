@@ -38,7 +38,9 @@ class Registry:
                 kind, body = pages.get(self.path, ("text/plain", b""))
                 self.send_response(200 if body else 404)
                 self.send_header("Content-Type", kind)
-                self.send_header("Cache-Control", "max-age=86400" if self.path.endswith((".whl", ".tgz")) else "no-cache")
+                self.send_header(
+                    "Cache-Control", "max-age=86400" if self.path.endswith((".whl", ".tgz")) else "no-cache"
+                )
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
                 if self.command == "GET":

@@ -78,10 +78,9 @@ class Fleet:
         try:
             async with asyncio.timeout(seconds):
                 supervisor = await stocking.start(
-                    runtime, sandbox, toolchain, stock, record.progress, serve, downloads=True
+                    runtime, sandbox, toolchain, stock, self.settings, record.progress, serve, downloads=True
                 )
                 try:
-                    await supervisor.greet(self.settings)
                     yield (loan := Loan(runtime, sandbox, supervisor))
                 finally:
                     await supervisor.close()

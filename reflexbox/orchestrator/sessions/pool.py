@@ -178,7 +178,7 @@ class Pool:
             sql.add(row)
         try:
             supervisor = await stocking.start(
-                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, log.info, _refuse
+                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
             )
             await supervisor.ask(calls.box_stand_by(patience=KEPT_SECONDS))
         except BaseException:

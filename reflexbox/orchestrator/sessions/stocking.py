@@ -5,6 +5,7 @@ from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.runtimes.base import Progress, Runtime
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
+from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Stock, pieces_of
 from reflexbox.wire.peer import Serve
 
@@ -14,6 +15,7 @@ async def start(
     sandbox: str,
     toolchain: Toolchain,
     stock: Stock | None,
+    settings: ServerSettings,
     progress: Progress,
     serve: Serve,
     *,
@@ -22,6 +24,7 @@ async def start(
     await runtime.start(sandbox, toolchain, progress, stock.base if stock else None)
     supervisor = Supervisor(await runtime.connect(sandbox), serve)
     try:
+        await supervisor.greet(settings)
         if stock:
             await unpack(supervisor, stock, downloads=downloads)
     except BaseException:

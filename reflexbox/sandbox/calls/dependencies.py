@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import reflexbox
+from reflexbox.files.moves import fingerprint_at
 from reflexbox.plan.installers import ecosystem
 from reflexbox.plan.making import SETUP
 from reflexbox.plan.model import Install
@@ -94,9 +95,9 @@ async def install(
             record.whole = False
             record.shortfall.append(f"The {step.language} packages are left out: {step.name} {ending}")
     scrap = {name for step in installs if step.name != SETUP for name in ecosystem(step.language).get("scrap", ())}
-    record.paths = [
-        box.workspace.name(path) for path in new_paths(root, before) if path.name not in {*scrap, "__pycache__"}
-    ]
+    new = {box.workspace.name(path): path for path in new_paths(root, before)}
+    record.paths = [name for name, path in new.items() if path.name not in {*scrap, "__pycache__"}]
+    record.locks = {mark: name for name, path in new.items() if path.name in scrap and (mark := fingerprint_at(path))}
     record.env |= _variables(installs, "offline")
     record.shortfall += left_out.read_text(errors="replace").splitlines()[:50]
     box.installed.save(record)

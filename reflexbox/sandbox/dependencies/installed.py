@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from string import Template
 
+from reflexbox.files.moves import fingerprint_at
 from reflexbox.plan.findings import known
 from reflexbox.sandbox.workspace import Workspace
 
@@ -29,6 +30,8 @@ class Record:
     """What is not as the project asked."""
     whole: bool = True
     """False if a language's installer failed outright, as it may for want of the network."""
+    locks: dict[str, str] = field(default_factory=dict)
+    """By fingerprint, the lock files that the installer wrote and the project lacks. A tool may write them again."""
     witness: str = "."
     """A file that nothing writes to, so that it goes with the layer that the install lies in."""
 
@@ -48,7 +51,9 @@ class Installed:
     @property
     def made(self) -> set[str]:
         """The paths in the workspace that an install or a preparing step made."""
-        return {*self.record.paths, *self._prepared_paths()}
+        record, root = self.record, self._workspace.root
+        locks = (name for fingerprint, name in record.locks.items() if fingerprint_at(root / name) == fingerprint)
+        return {*record.paths, *locks, *self._prepared_paths()}
 
     def add_prepared(self, names: Iterable[str]) -> None:
         self._prepared.write_text(json.dumps(sorted({*self._prepared_paths(), *names})))
@@ -99,7 +104,7 @@ class Installed:
 
     def adopt(self, key: str) -> None:
         """Put a stock in place of the present install. The project's own files are never replaced."""
-        stock = self.stock(key)
+        stock, locks = self.stock(key), self.record.locks
         for name in self.record.paths:
             remove(self._workspace.place(name))
         remove(self.folder)
@@ -113,7 +118,7 @@ class Installed:
                 move(stock / self._workspace.root.name / name, target)
                 placed.append(name)
         self._relocate(record.origin)
-        record.key, record.paths = key, placed
+        record.key, record.paths, record.locks = key, placed, locks | record.locks
         self.save(record)
 
     def _relocate(self, origin: str) -> None:
