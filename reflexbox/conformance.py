@@ -23,6 +23,7 @@ from reflexbox.sandbox.calls import (
     ports,
     repository,
     shell,
+    stock,
     terminal,
     waiting,
     watches,
@@ -70,8 +71,11 @@ _plain(calls.dependencies_deleted)(dependencies.deleted)
 _plain(calls.dependencies_fit)(dependencies.fit)
 _plain(calls.dependencies_install)(dependencies.install)
 _plain(calls.dependencies_is_whole)(dependencies.is_whole)
-_plain(calls.dependencies_pack)(dependencies.pack)
-_plain(calls.dependencies_adopt)(dependencies.adopt)
+_plain(calls.dependencies_warm)(dependencies.warm)
+_plain(calls.stock_shelve)(stock.shelve)
+_plain(calls.stock_send)(stock.send)
+_plain(calls.stock_receive)(stock.receive)
+_plain(calls.stock_take)(stock.take)
 _plain(calls.dependencies_conclude)(dependencies.conclude)
 _plain(calls.dependencies_shortfall)(dependencies.shortfall)
 _model(calls.app_start)(app.start)

@@ -1,9 +1,6 @@
 """What a project's files ask for: an installer, a language version, an image."""
 
-import os
-
 import pytest
-from reflexbox.orchestrator.dependencies.cache import Cache
 
 from reflexbox.cli.options import read_project_file
 from reflexbox.errors import Problem

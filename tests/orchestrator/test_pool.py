@@ -75,7 +75,9 @@ async def test_a_spare_is_used_once_by_its_own_language_and_none_outlives_the_se
     need("docker")
     one = server(runtime="docker")
     spare = await one.warm("python")
-    assert one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Toolchain("node")) is None
+    assert (
+        one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Recipe("docker", Toolchain("node"))) is None
+    )
     assert one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Toolchain("python", "3.11")) is None
     await one.sweep()
     assert await one.runtime.sandboxes() == one.spares() == {spare}

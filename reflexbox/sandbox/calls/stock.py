@@ -33,6 +33,8 @@ async def shelve(
     stock, root = box.installed.shelve(key), box.workspace.root.parent
     for name in reused("home"):
         move(root / name, stock / name)
+    for name in ("workspace", "home"):
+        (stock / name).mkdir(exist_ok=True)
     for secret in secrets:
         await _run("bash", "-c", 'grep -rlZsF -e "$0" home | xargs -0r rm -f', secret, cwd=stock)
     if alone:
@@ -41,7 +43,7 @@ async def shelve(
             "bash", "-c", 'rm -rf "$@" 2>/dev/null || { chmod -R u+rwX "$@"; rm -rf "$@"; }', "-", *others, cwd=root
         )
     if (size := disk.stored(stock)) > max_bytes:
-        await _run("rm", "-rf", "home", *reused("deps", "compiled"), cwd=stock)
+        await _run("rm", "-rf", *reused("home"), *reused("deps", "compiled"), cwd=stock)
         size = disk.stored(stock)
     return size
 
@@ -53,7 +55,8 @@ async def send(box: Box, channel: Channel, key: str) -> None:
     errors = bytearray()
     with open(source, "rb") as archive:
         with open(sink, "wb") as pipe:  # as its stdin, since a child's output is read however fast it comes
-            tar = ["bash", "-c", "exec tar -c --sort=name . >&0"]
+            # The downloads go last, so that no other file is a hard link to one of them.
+            tar = ["bash", "-c", "exec tar -c ./deps ./workspace ./home >&0"]
             child = Child(tar, cwd=stock, env=plain_env(), stdin=pipe, stdout=errors.extend, stderr=errors.extend)
         while data := await asyncio.to_thread(archive.read, PIECE_BYTES):
             await channel.send(data)
