@@ -75,10 +75,8 @@ async def test_a_spare_is_used_once_by_its_own_language_and_none_outlives_the_se
     need("docker")
     one = server(runtime="docker")
     spare = await one.warm("python")
-    assert (
-        one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Recipe("docker", Toolchain("node"))) is None
-    )
-    assert one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Toolchain("python", "3.11")) is None
+    for other in (Toolchain("node"), Toolchain("python", "3.11")):
+        assert one.pool.claim(one.sessions.create(one.caller, NewSession()).row, Recipe("docker", other)) is None
     await one.sweep()
     assert await one.runtime.sandboxes() == one.spares() == {spare}
 
