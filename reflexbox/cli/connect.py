@@ -9,6 +9,7 @@ from reflexbox import local_server
 from reflexbox.background import spawn
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import label_of
 from reflexbox.link.project import find_root, is_too_wide, project_label
 from reflexbox.settings import Settings, model_access
 
@@ -71,7 +72,7 @@ def find_session(client: Client, name: str | None) -> str:
     around = {project_label(folder) for folder in here.parents if not is_too_wide(folder)}
     below = project_label(find_root(here)).rstrip("/") + "/"
     for session in (each for each in sessions if each["access"] == "own"):
-        if session["project"] in around or f"{session['project']}/".startswith(below):
+        if (label := label_of(session)) in around or f"{label}/".startswith(below):
             return str(session["id"])
     raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")
 

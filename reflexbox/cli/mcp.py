@@ -81,7 +81,7 @@ class Bridge:
             self._unfinished[key] = calling
             again = "Repeat this call exactly to get its result; it will not run twice."
             raise Problem(Code.TIMEOUT, f"{name} is still at work{self._aside()}. {again}")
-        return calling.result() + ("\n[This is the result of the call that was still at work.]" if earlier else "")
+        return calling.result() + ("\n[This is the result of the earlier call.]" if earlier else "")
 
     def _deadline(self, asker: Asker) -> float | None:
         """A program that was written against the whole list waits for its result, and must still get it."""

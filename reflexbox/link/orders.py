@@ -1,14 +1,17 @@
 """What a session's link may do. It comes from the user's own flags, and never from the server."""
 
 import json
+import socket
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
 
 from reflexbox import local_server
 from reflexbox.background import spawn
 from reflexbox.client import Client
-from reflexbox.link.project import Project
+from reflexbox.link.project import Project, project_label
 from reflexbox.settings import DAY, Settings, data_dir
 
 REMOVED = "removed"
@@ -33,6 +36,13 @@ class Orders:
             return None
         saved = json.loads(path.read_bytes())
         return cls(Project(**saved.pop("project")), **saved)
+
+
+def label_of(session: dict[str, Any]) -> str:
+    """Its project as this machine would name it now. An old or attached one has the host's name of its day."""
+    host, _, root = session["project"].partition(":")
+    ours = host == socket.gethostname() or (data_dir() / f"links/{session['id']}.json").exists()
+    return project_label(Path(root)) if ours and root else str(session["project"])
 
 
 def ensure_link(session: str) -> bool:

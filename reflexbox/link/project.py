@@ -16,6 +16,7 @@ from reflexbox.files.trees import Tree, check_name, readable
 from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Patterns, Rules, is_ignored
 from reflexbox.link import repository
 from reflexbox.link.applies import OwnFolder
+from reflexbox.local_server import private_file
 from reflexbox.settings import Settings, data_dir
 
 
@@ -39,8 +40,16 @@ def is_too_wide(folder: Path) -> bool:
     return Path.home().resolve().is_relative_to(folder)
 
 
+def _machine() -> str:
+    """The host's name when it was first asked for. macOS changes that with the network, and a project must stay one."""
+    kept = private_file("machine")
+    if not (name := os.fsdecode(kept.read_bytes()).strip()):
+        kept.write_bytes(os.fsencode(name := socket.gethostname()))
+    return name
+
+
 def project_label(root: Path) -> str:
-    return os.fsencode(f"{socket.gethostname()}:{root}").decode(errors="replace")
+    return os.fsencode(f"{_machine()}:{root}").decode(errors="replace")
 
 
 def _rules_at(folder: str, path: Path) -> Rules:

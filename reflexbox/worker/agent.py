@@ -13,7 +13,6 @@ from reflexbox.worker.prompts import prompt
 MAX_OUTPUT_TOKENS = 32_000
 MIN_OUTPUT_TOKENS = 1_000
 RETRY_SECONDS = (0, 0.5, 2)
-CACHE = {"type": "ephemeral"}
 FINAL = ("end_turn", "stop_sequence")
 KEPT = (*FINAL, "tool_use", "pause_turn")
 OVER_QUOTA = (
@@ -76,10 +75,9 @@ class Agent:
         reply = await self.call_model(
             tokens,
             # One breakpoint serves every conversation with these tools; the other follows the newest message.
-            system=[{"type": "text", "text": self.job.system, "cache_control": CACHE}],
-            cache_control=CACHE,
+            system=[{"type": "text", "text": self.job.system, "cache_control": history.CACHE}],
             tools=self.job.tools,
-            messages=history.messages(self.entries),
+            messages=history.cached(history.messages(self.entries)),
         )
         if reply.stop_reason in KEPT:
             self.pay("reply", reply, content=reply.content, text=reply.text)

@@ -7,6 +7,7 @@ from typing import Any
 
 from reflexbox.models.runs import Block, Entry
 
+CACHE = {"type": "ephemeral"}
 SOURCE = re.compile(r'<[\w-]+ source="(.*)">\n')
 
 
@@ -24,6 +25,13 @@ def messages(entries: list[Entry]) -> list[dict[str, Any]]:
         else:
             found.append({"role": role, "content": list(entry.content)})
     return found
+
+
+def cached(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With a breakpoint on the user's last block. Not every cloud takes the request's own `cache_control`."""
+    content = next(message["content"] for message in reversed(messages) if message["role"] == "user")
+    content[-1] = content[-1] | {"cache_control": CACHE}
+    return messages
 
 
 def unsaid(entries: list[Entry], briefing: list[str]) -> list[str]:

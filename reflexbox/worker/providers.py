@@ -9,14 +9,20 @@ import httpx2
 from reflexbox.errors import Code, Problem
 from reflexbox.models.runs import ModelAccess
 
-Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
+Client = (
+    anthropic.AsyncAnthropic
+    | anthropic.AsyncAnthropicBedrock
+    | anthropic.AsyncAnthropicBedrockMantle
+    | anthropic.AsyncAnthropicVertex
+)
 
 NO_KEY = (
     "The agent needs a key: set ANTHROPIC_API_KEY and run the command again (with compose, put it in .env "
     "and run `docker compose up` again). Claude Code subscribers need none: use Reflexbox over MCP, with "
     "`claude mcp add reflexbox -- reflexbox --mcp --tools core`."
 )
-DATED_ON_VERTEX = {"claude-haiku-4-5": "claude-haiku-4-5@20251001"}
+DATES = {"claude-haiku-4-5": "20251001", "claude-sonnet-4-5": "20250929", "claude-opus-4-5": "20251101"}
+"""The models whose names on Vertex and on Bedrock's runtime endpoint have a date."""
 
 
 class Provider(NamedTuple):
@@ -44,6 +50,13 @@ def _anthropic(access: ModelAccess, **options: Any) -> Client:
     return anthropic.AsyncAnthropic(api_key=key, base_url=base_url, default_headers=headers, **options)
 
 
+def _inference_profile(name: str) -> str:
+    """The runtime endpoint serves current models only through one. Any other than the global one is named outright."""
+    if not name.startswith("claude-"):
+        return name
+    return f"global.anthropic.{name}" + (f"-{DATES[name]}-v1:0" if name in DATES else "")
+
+
 PROVIDERS = {
     "anthropic": Provider("The Claude API", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", str, _anthropic),
     "bedrock": Provider(
@@ -53,11 +66,18 @@ PROVIDERS = {
         lambda name: f"anthropic.{name}" if name.startswith("claude-") else name,
         lambda *_, **options: anthropic.AsyncAnthropicBedrockMantle(**options),
     ),
+    "bedrock-runtime": Provider(
+        "Amazon Bedrock",
+        "the worker's AWS credentials",
+        "AWS_REGION",
+        _inference_profile,
+        lambda *_, **options: anthropic.AsyncAnthropicBedrock(**options),
+    ),
     "vertex": Provider(
         "Vertex AI",
         "the worker's Google credentials",
         "CLOUD_ML_REGION",
-        lambda name: DATED_ON_VERTEX.get(name, name),
+        lambda name: f"{name}@{DATES[name]}" if name in DATES else name,
         lambda *_, **options: anthropic.AsyncAnthropicVertex(**options),
     ),
 }

@@ -14,8 +14,8 @@ class WorkerSettings(Section):
 
     redis_url: str | None = None
     """With it, agent runs go to RQ workers; without it, to threads in the server."""
-    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
-    """Who serves the model: `anthropic`, `bedrock` or `vertex`."""
+    provider: Literal["anthropic", "bedrock", "bedrock-runtime", "vertex"] = "anthropic"
+    """Who serves the model: `anthropic`, `bedrock`, `bedrock-runtime` or `vertex`."""
     chat_slots: int = Field(4, ge=0)
     """How many chat runs one worker takes at once."""
     triggered_slots: int = Field(2, ge=0)

@@ -4,6 +4,7 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp_types import Implementation
 
 from tests.support.machine import REFLEXBOX, eventually, write_files
 from tests.support.needs import need
@@ -17,10 +18,10 @@ def client(machine, project, *args):
 
 
 @asynccontextmanager
-async def over_http(session, **options):
+async def over_http(session, query="", **options):
     headers = {"Authorization": f"Bearer {session.api.token}"}
     async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
-        transport = streamable_http_client(f"{session.api.url}/mcp?session={session.id}", http_client=http)
+        transport = streamable_http_client(f"{session.api.url}/mcp?session={session.id}{query}", http_client=http)
         async with Client(transport, **options) as mcp:
             yield mcp
 
@@ -107,3 +108,68 @@ async def test_a_whole_debugging_story(machine, start, transport):
         assert "+    return cents - cents * discount // 100" in await use("get_changes")
         assert (await mcp.call_tool("apply_changes")).is_error != stdio
     assert ("// 100" in (project / "cart.py").read_text()) == stdio
+
+
+async def test_the_core_tools_on_both_transports(machine, start):
+    session = start({"app.py": "print('up')"}, "--write", "--debug", "app.py")
+    flags = ("--tools", "core", "--runtime", "local", "--write", "--debug")
+    async with client(machine, session.folder, *flags) as stdio, over_http(session, "&tools=core") as http:
+        on_stdio, on_http = [{tool.name for tool in (await mcp.list_tools()).tools} for mcp in (stdio, http)]
+        assert on_stdio - on_http == {"apply_changes"} and "debug" in on_http and "debug_resume" not in on_stdio
+        for mcp in (stdio, http):
+            for call in (("debug", {"action": "get_state"}), ("debug_list_breakpoints", {})):
+                assert not (await mcp.call_tool(*call)).is_error
+    assert machine.run("--tools", "core", "app.py", cwd=session.folder).returncode == 2
+
+
+async def test_a_client_that_cancels_long_calls_is_answered_first_and_loses_nothing(machine, tmp_path):
+    project, gate, runs = machine.project({"app.py": ""}), tmp_path / "gate", tmp_path / "runs"
+    flags = (
+        "--runtime",
+        "local",
+        "--shell",
+        "--reply-within",
+        "1",
+        "--setup",
+        f"until [ -e {gate} ]; do sleep .1; done",
+    )
+    command = {
+        "command": f"echo once >> {runs}; until [ ! -e {gate} ]; do sleep .1; done; echo ended",
+        "timeout": 600_000,
+    }
+    async with client(machine, project, *flags) as mcp:
+
+        async def past(words):
+            while words in (text := (await mcp.call_tool("exec_shell", command)).content[0].text):
+                pass
+            return text
+
+        assert "still starting" in await past("never said") and not runs.exists()
+        gate.touch()
+        assert "exec_shell is still at work" in await past("still starting")
+        gate.unlink()
+        assert (await past("still at work")).startswith("ended")
+    assert runs.read_text() == "once\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "progress", "hurried"),
+    [
+        ("claude-ai", [], True, True),
+        ("other", ["--tools", "core"], False, True),
+        ("other", ["--tools", "core"], True, False),
+        ("other", [], False, False),
+    ],
+)
+async def test_which_clients_are_hurried(machine, name, flags, progress, hurried):
+    """With the 50 s made short."""
+    code = "from reflexbox.cli import mcp; mcp.REPLY_SECONDS = 0.1; from reflexbox.__main__ import main; main()"
+    args = ["-P", "-c", code, "--mcp", "--runtime", "local", "--shell", *flags]
+    server = StdioServerParameters(command=REFLEXBOX[0], args=args, env=machine.env, cwd=machine.project({"a.py": ""}))
+
+    async def note(*_):
+        pass
+
+    async with Client(server, client_info=Implementation(name=name, version="1"), mode="legacy") as mcp:
+        result = await mcp.call_tool("exec_shell", {"command": "sleep 1"}, progress_callback=note if progress else None)
+    assert ("is still" in result.content[0].text) == result.is_error == hurried

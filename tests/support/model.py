@@ -9,15 +9,19 @@ request. In a container: `python model.py --host 0.0.0.0 --port 8080 SCRIPT.json
 """
 
 import argparse
+import base64
 import hashlib
 import itertools
 import json
 import re
 import select
+import struct
 import threading
+import zlib
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 KEY = "scripted-key"
 ERRORS = {
@@ -43,6 +47,7 @@ class Turn:
     text: str | None = None
     calls: list = field(default_factory=list)  # (name, arguments) pairs
     thinking: str = ""  # current models always send the block, and often an empty one
+    updates: bool = False  # a further signed thinking block before each call
     stop: str | None = None  # by default, tool_use or end_turn
     fault: str | None = None  # before the last block ends: "cut", "drop", "overload" or "stall"
     status: int = 200
@@ -257,21 +262,30 @@ class ScriptedModel(ThreadingHTTPServer):
     def events(self, request, turn):
         """The turn as stream events, in two lists: before and after the place where a fault strikes."""
         stop = turn.stop or ("tool_use" if turn.calls else "end_turn")
-        signature = sign(request.prefixes()[-1][0], turn.thinking)
-        if stop == "pause_turn":
-            self.paused.add(signature)
-        thought = [
-            *pieces("thinking", "thinking", turn.thinking),
-            *pieces("signature", "signature", signature, 64),
-        ]
-        content = [({"type": "thinking", "thinking": "", "signature": ""}, thought)]
+        content, said = [], []
+
+        def think(text):
+            """Its signature covers all that is before it, in this reply too."""
+            so_far = Request(request, messages=[*request["messages"], {"role": "assistant", "content": said}])
+            signature = sign(so_far.prefixes()[-1][0], text)
+            if stop == "pause_turn":
+                self.paused.add(signature)
+            deltas = [*pieces("thinking", "thinking", text), *pieces("signature", "signature", signature, 64)]
+            content.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
+            said.append({"type": "thinking", "thinking": text, "signature": signature})
+
+        think(turn.thinking)
         if turn.text is not None:
             content.append(({"type": "text", "text": ""}, pieces("text", "text", turn.text)))
+            said += [{"type": "text", "text": turn.text}] if turn.text.strip() else []
         for name, arguments in turn.calls:
+            if turn.updates:
+                think(f"Now {name}.")
             data = json.dumps(arguments)
             data = data[: len(data) * 2 // 3] if stop == "max_tokens" else data
             start = {"type": "tool_use", "id": f"toolu_{next(self.ids)}", "name": name, "input": {}}
             content.append((start, pieces("input_json", "partial_json", data)))
+            said.append(start | {"input": arguments})
         message = {"id": f"msg_{next(self.ids)}", "type": "message", "role": "assistant", "content": []}
         message |= {"model": request["model"], "stop_reason": None, "stop_sequence": None}
         message["usage"] = self.input_usage(request) | {"output_tokens": 1}
@@ -291,6 +305,21 @@ class ScriptedModel(ThreadingHTTPServer):
 
 def pieces(kind, name, text, size=8):
     return [{"type": f"{kind}_delta", name: text[at : at + size]} for at in range(0, len(text), size)]
+
+
+def signer(authorization, service):
+    found = re.match(rf"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/[\w-]+/{service}/", authorization)
+    return found and found[1]
+
+
+def aws_frame(event):
+    """One message of the binary event stream that Bedrock's runtime endpoint sends."""
+    named = {b":message-type": b"event", b":event-type": b"chunk"}
+    headers = b"".join(bytes([len(key)]) + key + struct.pack(">BH", 7, len(text)) + text for key, text in named.items())
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    message = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
+    return message + struct.pack(">I", zlib.crc32(message))
 
 
 def error_body(status, message):
@@ -335,9 +364,13 @@ class Handler(BaseHTTPRequestHandler):
             request["model"], version = found[1], request.pop("anthropic_version", None)
         elif path == "/anthropic/v1/messages":
             require(request["model"].startswith("anthropic."), f"model: {request['model']}", 404)
-            request["model"] = request["model"].removeprefix("anthropic.")
-            signed = re.match(r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/[\w-]+/bedrock-mantle/", given)
-            key = signed[1] if signed else key
+            request["model"], key = request["model"].removeprefix("anthropic."), signer(given, "bedrock-mantle") or key
+        elif found := re.fullmatch(r"/model/(.+)/invoke-with-response-stream", path):
+            require(not request.keys() & {"model", "stream", "cache_control"}, "Extra inputs are not permitted")
+            profile = re.search(r"\b\w+\.anthropic\.(.+)", unquote(found[1]))
+            require(profile, "Invocation with on-demand throughput isn't supported: use an inference profile")
+            request.update(model=profile[1], stream=True)
+            version, key = request.pop("anthropic_version", None), signer(given, "bedrock") or key
         else:
             require(path == "/v1/messages", "Not found", 404)
         require(key == self.server.key, "invalid x-api-key", 401)
@@ -356,7 +389,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def stream(self, fault, before, after):
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.binary = self.path.startswith("/model/")
+        self.send_header("Content-Type", "application/vnd.amazon.eventstream" if self.binary else "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.send_header("Connection", "close")
         self.end_headers()
@@ -373,7 +407,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def send_events(self, events):
         for event in events:
-            data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+            data = (
+                aws_frame(event) if self.binary else f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+            )
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
 

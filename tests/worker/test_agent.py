@@ -1,6 +1,8 @@
 """The loop, through a real server and sandbox. The scripted model rejects any history that the API would."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -169,3 +171,28 @@ def test_each_cap_stops_a_run_even_on_a_model_with_no_known_price(serve, model):
         model.play([say("Slow").but(fault="stall")])
         assert "5 seconds" in chat.ask("Stall.")["error"]
         assert model.hung_up.wait(30)
+
+
+def test_masking_leaves_no_thinking_that_was_signed_over_a_value(chat, model):
+    value = "sk-live-4f9a8b7c6d5e"
+    chat.client.request("PATCH", chat.path, json={"env": {"API_KEY": value}})
+    turn = say("Looking.") + call("list_directory") + call("read_file", path=value) + call("get_process_state")
+    model.play([turn.but(updates=True), call("list_directory").but(updates=True), say("Done.")])
+    assert chat.ask("Go.")["answer"] == "Done."
+    kinds = [block["type"] for block in model.requests[2]["messages"][1]["content"]]
+    assert kinds == ["thinking", "text", "thinking", "tool_use", "thinking", "tool_use", "tool_use"]
+    assert value not in str(model.requests)
+
+
+def test_a_stored_history_whose_thinking_is_rejected_goes_on_from_a_summary(laptop, chat, model):
+    model.play([(say("It is 4141.") + call("list_directory")).but(updates=True), say("Yes.")])
+    conversation = chat.ask("Which?")["conversation_id"]
+    with closing(sqlite3.connect(laptop.data / "reflexbox.db")) as db, db:  # as an earlier release's masking left it
+        db.execute(
+            "UPDATE entries SET body = replace(body, 'It is 4141', 'Hidden') WHERE conversation_id = ?", [conversation]
+        )
+    model.play([say("They asked which."), say("Still here.")])
+    assert chat.ask("And?")["answer"] == "Still here."
+    [rejection] = model.rejections
+    assert "signature" in rejection
+    model.rejections.clear()

@@ -3,6 +3,7 @@
 import json
 import os
 
+import anthropic
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -14,6 +15,8 @@ from reflexbox.worker.model import Model, Reply
 from tests.support.agent import Chat
 from tests.support.machine import free_port
 from tests.support.model import call, say
+
+PROFILE = "arn:aws:bedrock:eu-west-1:123456789012:inference-profile"
 
 
 @pytest.fixture
@@ -27,6 +30,7 @@ def clouds(model, tmp_path, monkeypatch):
     nowhere = f"127.0.0.1:{free_port()}"
     env = {
         "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": f"{model.url}/anthropic",
+        "ANTHROPIC_BEDROCK_BASE_URL": model.url,
         "AWS_REGION": "us-east-1",
         "AWS_ACCESS_KEY_ID": model.key,
         "AWS_SECRET_ACCESS_KEY": "made-up",
@@ -56,9 +60,10 @@ async def ask(provider, name="claude-sonnet-5-6"):
     return reply
 
 
-def test_a_whole_run_on_bedrock_needs_no_anthropic_key(serve, model, clouds):
+@pytest.mark.parametrize("provider", ["bedrock", "bedrock-runtime"])
+def test_a_whole_run_on_bedrock_needs_no_anthropic_key(serve, model, clouds, provider):
     model.play([call("read_file", path="app.py"), say("It prints.")])
-    with Chat(serve(**clouds, REFLEXBOX_PROVIDER="bedrock", ANTHROPIC_API_KEY="").api()) as chat:
+    with Chat(serve(**clouds, REFLEXBOX_PROVIDER=provider, ANTHROPIC_API_KEY="").api()) as chat:
         run = chat.ask("What does it do?")
     assert (run["state"], run["answer"], run["turns"]) == ("done", "It prints.", 2)
     assert "hello from the app" in model.requests[1].last
@@ -69,6 +74,9 @@ def test_a_whole_run_on_bedrock_needs_no_anthropic_key(serve, model, clouds):
     ("provider", "name", "sent"),
     [
         ("bedrock", "anthropic.claude-opus-5-5", "claude-opus-5-5"),
+        ("bedrock-runtime", "claude-haiku-4-5", "claude-haiku-4-5-20251001-v1:0"),
+        ("bedrock-runtime", f"{PROFILE}/eu.anthropic.claude-opus-5-5", "claude-opus-5-5"),
+        ("vertex", "claude-opus-4-5", "claude-opus-4-5@20251101"),
         ("vertex", "claude-sonnet-5-6", "claude-sonnet-5-6"),
         ("vertex", "claude-haiku-4-5", "claude-haiku-4-5@20251001"),
     ],
@@ -77,6 +85,37 @@ async def test_each_cloud_gets_its_own_name_for_the_model(model, clouds, provide
     model.play([say("Hi.")])
     assert (await ask(provider, name)).text == "Hi."
     assert model.requests[0]["model"] == sent
+
+
+@pytest.mark.parametrize(
+    ("provider", "region", "host"),
+    [
+        ("vertex", "global", "aiplatform.googleapis.com"),
+        ("vertex", "eu", "aiplatform.eu.rep.googleapis.com"),
+        ("vertex", "us-east5", "us-east5-aiplatform.googleapis.com"),
+        ("bedrock", "eu-west-1", "bedrock-mantle.eu-west-1.api.aws"),
+        ("bedrock-runtime", "sa-east-1", "bedrock-runtime.sa-east-1.amazonaws.com"),
+    ],
+)
+def test_each_kind_of_region_has_its_endpoint(clouds, monkeypatch, provider, region, host):
+    """The client is only made, and sends nothing."""
+    for name in (name for name in clouds if name.endswith("_BASE_URL")):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("CLOUD_ML_REGION" if provider == "vertex" else "AWS_REGION", region)
+    assert Model("claude-sonnet-5-6", ModelAccess(key="", base_url=""), provider).client.base_url.host == host
+
+
+@pytest.mark.anyio
+async def test_silence_is_borne_for_as_long_as_the_sdk_would_and_then_breaks_the_stream(model, monkeypatch):
+    access = ModelAccess(key=model.key, base_url=model.url)
+    assert Model("claude-sonnet-5-6", access).client.timeout.read >= anthropic.DEFAULT_TIMEOUT.read
+    monkeypatch.setattr("reflexbox.worker.model.SILENCE_SECONDS", 0.5)
+    model.play([say("Half a").but(fault="stall")])
+    silent, reply = Model("claude-sonnet-5-6", access), Reply()
+    async with silent.client:
+        await silent.stream(reply, lambda _: None, max_tokens=1000, messages=[{"role": "user", "content": "Hello"}])
+    assert (reply.text, reply.stop_reason) == ("Half a", None)
+    assert model.hung_up.wait(30)
 
 
 @pytest.mark.anyio
@@ -90,7 +129,13 @@ async def test_a_cloud_that_is_not_set_up_says_what_is_missing(clouds, monkeypat
 
 
 @pytest.mark.parametrize(
-    "name", ["anthropic.claude-haiku-4-5", "eu.anthropic.claude-haiku-4-5", "claude-haiku-4-5@20251001"]
+    "name",
+    [
+        "anthropic.claude-haiku-4-5",
+        "eu.anthropic.claude-haiku-4-5",
+        "claude-haiku-4-5@20251001",
+        f"{PROFILE}/us.anthropic.claude-haiku-4-5-20251001-v1:0",
+    ],
 )
 def test_a_clouds_name_for_a_model_has_that_models_price(name):
     assert AgentSettings.load().price(name) == PRICES["claude-haiku-4-5"]

@@ -13,6 +13,7 @@ from reflexbox.cli.main import NEGATIVE
 from reflexbox.cli.options import locate, plan_options, read_launch
 from reflexbox.cli.starting import say
 from reflexbox.errors import Code, Problem
+from reflexbox.link.orders import label_of
 from reflexbox.link.project import project_label
 from reflexbox.plan import own, saving, showing
 from reflexbox.plan.model import Plan
@@ -51,6 +52,6 @@ def _of_session(prefix: str, root: Path | None) -> Plan:
 
     client = connect()
     session = client.get(f"/sessions/{find_session(client, prefix)}")
-    if root and session["project"] != project_label(root):
+    if root and label_of(session) != project_label(root):
         raise Problem(Code.INVALID, f"Session {session['id']} is not of {root}. Save its plan in its own project.")
     return TypeAdapter(Plan).validate_python(client.call(session["id"], "get_plan").data)

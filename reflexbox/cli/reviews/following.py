@@ -14,6 +14,7 @@ from reflexbox.cli.starting import say
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import check_name
+from reflexbox.link.orders import label_of
 from reflexbox.link.project import project_label
 from reflexbox.models.reviews import SEVERITIES, Review, ReviewSummary, Severity, Stage
 from reflexbox.review import reports
@@ -27,7 +28,11 @@ SESSION_NAME = "code review"
 
 
 def reviews_of(client: Client, root: Path) -> list[ReviewSummary]:
-    return list(map(ReviewSummary.model_validate, client.get("/reviews", project=project_label(root))))
+    """Newest first, under whichever names this machine has had."""
+    label = project_label(root)
+    labels = {label, *(session["project"] for session in client.get("/sessions") if label_of(session) == label)}
+    found = (ReviewSummary.model_validate(review) for each in labels for review in client.get("/reviews", project=each))
+    return sorted(found, key=lambda review: review.created_at, reverse=True)
 
 
 def find_review(client: Client, root: Path, name: str | None) -> Review:

@@ -29,10 +29,11 @@ PRICES = {
     "claude-sonnet-5-5": _listed(2, 10),
     "claude-sonnet-5": _listed(2, 10),
     "claude-sonnet-4-6": _listed(3, 15),
+    "claude-sonnet-4-5": _listed(3, 15),
     "claude-haiku-5-5": _listed(0.5, 2.5),  # for a long prompt; a short one costs a fifth
     "claude-haiku-4-5": _listed(1, 5),
 }
-CLOUD_MARKS = re.compile(r"^([\w-]+\.)?anthropic\.|[@-]\d{8}$")
+CLOUD_MARKS = re.compile(r"^(arn:.*/)?([\w-]+\.)?anthropic\.|([@-]\d{8})?(-v\d+(:\d+)?)?$")
 """What Bedrock and Vertex add to a model's name."""
 
 
