@@ -25,8 +25,9 @@ def score(description, attempt):
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent / "bugs")
     parser.add_argument("--budget", type=float, default=3, help="US dollars for each bug (3)")
     options = parser.parse_args()
-    if not (labels := sorted(options.folder.glob("*/bug.toml"))):
-        parser.error(f"{options.folder} has no */bug.toml")
+    labels = sorted(options.folder.glob("*/bug.toml"))
+    if not (labels := [label for label in labels if "diagnose" not in tomllib.loads(label.read_text("utf-8-sig"))]):
+        parser.error(f"{options.folder} has no */bug.toml, but for those of benchmarks.diagnosis")
     if not os.environ.get("ANTHROPIC_API_KEY"):
         parser.error("this calls the real model, so it needs ANTHROPIC_API_KEY")
     env = {"ANTHROPIC_BASE_URL": "", "REFLEXBOX_MAX_RUN_USD": str(options.budget)}

@@ -13,6 +13,7 @@ from reflexbox.sandbox.calls import (
     crashes,
     debug,
     dependencies,
+    diagnosis,
     files,
     guard,
     history,
@@ -86,6 +87,9 @@ _plain(calls.app_write)(app.write)
 _model(calls.app_stop)(app.stop)
 _model(calls.waiting_until)(waiting.until)
 _model(calls.crashes_read)(crashes.read)
+_model(calls.diagnosis_run)(diagnosis.run)
+_model(calls.diagnosis_of_request)(diagnosis.of_request)
+_plain(calls.diagnosis_samples)(diagnosis.samples)
 _plain(calls.ports_connect)(ports.connect)
 _plain(calls.ports_reach)(ports.reach)
 _plain(calls.logs_note)(logs.note)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from reflexbox.sandbox import sdk
 from reflexbox.sandbox.app import App
+from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.disk import Disk
@@ -27,6 +28,7 @@ from reflexbox.wire.peer import Peer
 
 if TYPE_CHECKING:
     from reflexbox.sandbox.debug.debugger import Debugger
+    from reflexbox.sandbox.diagnosis.examiner import Examiner
 
 
 class Box:
@@ -49,6 +51,7 @@ class Box:
         self.probes = probes = Probes(probe_address)
         self.app = app = App(self.state / "app.json", journal, news)
         self.crashes = crashes = Crashes(self.state / "crashes", workspace, app, log, journal, probes)
+        self.failures = Failures(probes)
         processes = Processes(lambda: self.orchestrator, app, news, probes)
         self.inside = inside = Inside(processes, app, crashes, log, journal, probes)
         self.installed = installed = Installed(folder / "deps", workspace)
@@ -72,6 +75,13 @@ class Box:
         )
         self.meter = Meter(app, news)
         self.shells = Shells()
+
+    @cached_property
+    def examiner(self) -> "Examiner":
+        from reflexbox.sandbox.diagnosis.examiner import Examiner
+
+        parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports
+        return Examiner(self.state / "diagnoses", self.workspace.root, *parts)
 
     @cached_property
     def debugger(self) -> "Debugger":

@@ -122,14 +122,14 @@ class Child:
         stdin: Any = subprocess.DEVNULL,
         needed: bool = True,
     ) -> None:
-        self._mark = next(_marks)
+        self.mark = next(_marks)
         self._exited = asyncio.Event()
         self._pipes = Pipe(stdout), Pipe(stderr)
         try:
             self._popen = subprocess.Popen(
                 argv,
                 cwd=cwd,
-                env=env | {MARK: self._mark},
+                env=env | {MARK: self.mark},
                 stdin=stdin,
                 stdout=self._pipes[0].sink,
                 stderr=self._pipes[1].sink,
@@ -181,7 +181,7 @@ class Child:
         found = set()
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                ours = os.getsid(process.pid) == self.pid or process.environ().get(MARK) == self._mark
+                ours = os.getsid(process.pid) == self.pid or process.environ().get(MARK) == self.mark
                 if ours and process not in found and process.status() != psutil.STATUS_ZOMBIE:
                     found |= {process, *process.children(recursive=True)}
         return list(found)

@@ -41,7 +41,7 @@ ROUTES = {
         GET S/changes, GET S/changes/patch, GET S/checkpoints, GET S/proofs, GET S/proofs/{proof_id}/patch,
         GET S/approvals, GET S/note, GET S/shares, GET S/conversations, GET conversations/{conversation_id},
         GET runs/{run_id}, GET reviews/{review_id}, GET reviews/{review_id}/progress, GET reviews/{review_id}/sarif,
-        GET reviews/{review_id}/summary, POST /mcp
+        GET reviews/{review_id}/summary, GET S/diagnoses/{diagnosis_id}, POST /mcp
     """,
     "control": """
         POST S/stdin, POST S/checkpoints, POST S/rollback, WS S/channels, POST S/runs, POST S/conversations,
@@ -76,7 +76,7 @@ EXPECTED = {
     "worker": (401, 404, 404, 404, 404, 404),
 }
 ENDINGS = {"/mcp": "?session={session_id}", "/web": "/main.js", "/api/v1/attach": "?title=app&session=none"}
-MADE_UP = ("{token_id}", "{proof_id}", "{finding}", "{removed_id}")
+MADE_UP = ("{token_id}", "{proof_id}", "{finding}", "{removed_id}", "{diagnosis_id}")
 """With one of these in the path, a caller who is let in is told that there is no such thing."""
 VIEWING_TOOLS = """
     debug_get_call_stack debug_get_state debug_list_breakpoints get_changes get_crashes get_injected_state
@@ -136,7 +136,7 @@ def scene(team):
         olga=olga,
         session=session,
         hidden=hidden,
-        values=hidden | others | {"name": "get_process_state", "user": "mel"},
+        values=hidden | others | {"name": "get_process_state", "user": "mel", "diagnosis_id": 1},
         tokens=dict(zip(CALLERS, tokens, strict=True)),
         preview=preview_host(olga, session),
     )

@@ -13,6 +13,7 @@ from reflexbox.files.folder import Expected
 from reflexbox.files.trees import Tree
 from reflexbox.models.crashes import Crashes
 from reflexbox.models.debug import Breakpoint, DebugState, Stack, Variable, Variables
+from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.inside import Evaluation, Globals, Records
 from reflexbox.models.logs import LogMatches, LogPage
 from reflexbox.models.sessions import AppState, Said, StartOutcome
@@ -116,6 +117,21 @@ def waiting_until(
 ) -> replies.Waited: ...
 @since(1)
 def crashes_read(*, id: int | None = None) -> Crashes: ...
+@since(4)
+def diagnosis_run(
+    *,
+    symptom: str,
+    command: str | None,
+    passing: str | None,
+    actions: Env | None,
+    env: Env,
+    seconds: float,
+    wait: float,
+) -> Diagnosis: ...
+@since(4)
+def diagnosis_of_request(*, ago: float, env: Env) -> Diagnosis | None: ...
+@since(4)
+def diagnosis_samples(*, id: int) -> None: ...
 @since(1)
 def ports_connect(*, port: int) -> None: ...
 @since(1)

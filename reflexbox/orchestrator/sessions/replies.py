@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.logs import Line
 from reflexbox.models.sessions import AppState
-from reflexbox.orchestrator.text import rendering
+from reflexbox.orchestrator.text import diagnosis, rendering
 from reflexbox.plan.model import Install
 
 
@@ -62,15 +63,19 @@ class Finished(BaseModel):
     stderr: str
     output_bytes: int
     seconds: float
+    evidence: Diagnosis | None = None
+    """Why it failed, or where it stood when its time ran out."""
 
     def render(self, room: int = rendering.BODY_BYTES) -> str:
+        evidence = diagnosis.evidence(self.evidence)
+        room -= len(evidence.encode())
         stdout, stderr = (rendering.plain(text).rstrip("\n") for text in (self.stdout, self.stderr))
         errors = rendering.clip(stderr, max(room // 2, room - len(stdout.encode())))
         output = rendering.clip(stdout, room - len(errors.encode()))
         parts = [output, errors and f"[stderr]\n{errors}", f"[The command {self.reason}.]"]
         if (output, errors) != (stdout, stderr):
             parts.append(f"[It printed {self.output_bytes} bytes. Filter them, or send them to a file.]")
-        return "\n".join(filter(None, parts))
+        return "\n".join(filter(None, [*parts, evidence]))
 
 
 class Waited(BaseModel):

@@ -62,12 +62,12 @@ def _stack(frames: list[Frame], detailed: int, width: int) -> Iterator[str]:
         context = context and not first.source
         if detailed > 0:
             detailed -= bool(first.locals)
-            yield from (f"      {variable.name} = {_value(variable, width)}" for variable in first.locals)
+            yield from (f"      {variable.name} = {value_text(variable, width)}" for variable in first.locals)
         if others:
             yield f"  [{others} more {'in libraries' if key is None else 'like it'}]"
 
 
-def _value(variable: Variable, width: int) -> str:
-    children = ", ".join(f"{child.name}: {_value(child, width)}" for child in variable.children)
+def value_text(variable: Variable, width: int) -> str:
+    children = ", ".join(f"{child.name}: {value_text(child, width)}" for child in variable.children)
     text = " ".join(variable.value.splitlines()) + (f" {{{children}}}" if children else "")
     return text[:width] + ("…" if len(text) > width else "")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any, Literal
@@ -11,17 +12,21 @@ from pydantic import BaseModel
 
 from reflexbox.client import is_loopback
 from reflexbox.errors import Code, Problem
+from reflexbox.models.diagnosis import Diagnosis
+from reflexbox.models.sessions import AppState
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.network.exchange import exchange
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.text import rendering
+from reflexbox.orchestrator.text import diagnosis, rendering
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import Port, standing
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 KEPT_BYTES = 2**18
 HELD_SECONDS = 3600
+OPENING_SECONDS = 15
+"""How long after its start an app may be about to open a port."""
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
 
@@ -37,13 +42,17 @@ class Answer(BaseModel):
     body: str = ""
     size: int = 0
     complete: bool = False
+    evidence: Diagnosis | None = None
+    """Why the app answered with a 5xx."""
 
     def render(self) -> str:
         head = "\n".join([f"{self.status} {self.reason}", *(f"{name}: {value}" for name, value in self.headers)])
         head = rendering.clip(head, 3000)
-        room = rendering.BODY_BYTES - len(head.encode())
+        evidence = diagnosis.evidence(self.evidence)
+        room = rendering.BODY_BYTES - len(head.encode()) - len(evidence.encode())
         body = f"[{self.size} bytes that are not text]" if "\0" in self.body else rendering.clip(self.body, room)
-        return f"{head}\n\n{body}".rstrip() + ("" if self.complete else f"\n[The body goes on past {self.size} bytes.]")
+        more = "" if self.complete else f"\n[The body goes on past {self.size} bytes.]"
+        return f"{head}\n\n{body}".rstrip() + more + (evidence and f"\n\n{evidence}")
 
 
 @tool("control", in_reviews="running")
@@ -58,14 +67,15 @@ async def http_request(
 ) -> Reply:
     """Send an HTTP request to the app, and to nothing else. With one port open, `port` may be left out.
 
-    Redirects are not followed. If the debugger pauses the app, this returns and the request stays open.
+    A 5xx comes back with its crash. Redirects are not followed.
+    If the debugger pauses the app, this returns and the request stays open.
     """
     session = call.session
     given = {name.lower(): value for name, value in (headers or {}).items() if name.lower() not in FRAMING}
     if method not in ("GET", "HEAD") or body is not None or OVERRIDES & given.keys():
         call.need("write", "A request that is not a plain GET or HEAD")
     target, named_port = _read_url(url)
-    port = port or named_port or await _only_port(session)
+    port = await _open_port(session, port or named_port, timeout / 1000)
     content = (body if isinstance(body, str) else "" if body is None else json.dumps(body)).encode(errors="replace")
     usual = {"host": f"localhost:{port}", "accept": "*/*", "user-agent": "reflexbox"}
     if isinstance(body, dict | list):
@@ -73,21 +83,27 @@ async def http_request(
     if content or method not in ("GET", "HEAD"):
         usual["content-length"] = str(len(content))
 
-    answer = Answer()
+    answer, sent = Answer(), time.monotonic()
     fetching = asyncio.create_task(_fetch(session, port, method, target, usual | given, content, answer))
     watching = asyncio.create_task(call.ask(calls.waiting_until(wait=timeout / 1000, through_exit=True)))
     paused = False
     try:
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
         if fetching.done():
-            await _explained(session, fetching)
+            await _explained(session, fetching, sent)
+            if (answer.status or 0) >= 500:
+                answer.evidence = await _failure(session, sent)
             return Reply(text=answer.render(), data=answer)
         waited = watching.result()
         if paused := waited.outcome == "stop":
             _hold(session, fetching, f"{method} {target}", answer)
             text = "The request stays open, and the log will have its answer once the app is resumed."
         else:
-            text = answer.render() if answer.status else f"No answer in {timeout / 1000:g} s: it is still running."
+            text = (
+                answer.render()
+                if answer.status
+                else f"No answer in {timeout / 1000:g} s: it is still running. diagnose says where."
+            )
         return Reply(text="\n".join([text, *await standing(call, waited.app)]), data=answer)
     finally:
         watching.cancel()
@@ -107,8 +123,27 @@ def _read_url(url: str) -> tuple[str, int | None]:
     raise Problem(Code.INVALID, "This reaches only the app. Give a path such as /health, or http://localhost:PORT/.")
 
 
-async def _only_port(session: Session) -> int:
-    match (await session.wake_and_ask(calls.waiting_until(wait=0))).ports:
+async def _open_port(session: Session, named: int | None, seconds: float) -> int:
+    """An app that is starting, or has only just started, is given the time to open it."""
+
+    def is_opening(app: AppState) -> bool:
+        return app.state == "starting" or (
+            app.state == "running" and time.time() - (app.started_at or 0) < OPENING_SECONDS
+        )
+
+    if named and not is_opening(session.app):
+        return named
+    deadline = time.monotonic() + seconds
+    while True:
+        waited = await session.wake_and_ask(calls.waiting_until(wait=0))
+        if (
+            (named in waited.ports if named else waited.ports)
+            or not is_opening(waited.app)
+            or time.monotonic() > deadline
+        ):
+            break
+        await asyncio.sleep(0.1)
+    match [named] if named else waited.ports:
         case [port]:
             return port
         case []:
@@ -137,15 +172,22 @@ async def _fetch(
     answer.complete = True
 
 
-async def _explained(session: Session, fetching: asyncio.Task[None]) -> None:
-    """A request that kills the app is best explained by how the app ended."""
+async def _failure(session: Session, since: float) -> Diagnosis | None:
+    with suppress(Problem):  # an older sandbox cannot tell, and the answer stands without it
+        return await session.wake_and_ask(calls.diagnosis_of_request(ago=time.monotonic() - since, env=session.row.env))
+    return None
+
+
+async def _explained(session: Session, fetching: asyncio.Task[None], sent: float) -> None:
+    """A request that kills the app, or its handler, is best explained by how that ended."""
     try:
         await fetching
     except Problem as problem:
         if problem.code != Code.UNAVAILABLE:
             raise
         app = (await session.wake_and_ask(calls.waiting_until(wait=0.5))).app
-        raise Problem(problem.code, f"{problem.message} {rendering.app_state(app)}") from None
+        crash = diagnosis.evidence(await _failure(session, sent))
+        raise Problem(problem.code, f"{problem.message} {rendering.app_state(app)}\n{crash}".rstrip()) from None
 
 
 def _hold(session: Session, fetching: asyncio.Task[None], title: str, answer: Answer) -> None:

@@ -13,12 +13,17 @@ from reflexbox.orchestrator.tools.waiting import standing
 from reflexbox.toolkit import records
 
 
+def guard_actions() -> tuple[dict[str, str] | None, str]:
+    """What the guard is to do, or else why it is off."""
+    try:
+        return records.chosen_actions(), ""
+    except ValueError as error:
+        return None, f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
+
+
 async def _guarded(call: Call, command: str, cwd: str, wait: float) -> tuple[Finished, str]:
     """How the command ended, and the advice of the sandbox's guard, if any. Raises if that blocks it."""
-    try:
-        actions, advice = records.chosen_actions(), ""
-    except ValueError as error:
-        actions, advice = None, f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
+    actions, advice = guard_actions()
     env = call.session.row.env
     request = calls.guard_run(command=command, actions=actions, cwd=cwd, env=env, wait=wait, until_paused=True)
     verdict, finished = await call.ask(request)
@@ -38,7 +43,8 @@ async def exec_shell(
 ) -> Reply:
     """Run a command in the sandbox, beside the app and with its environment.
 
-    Each call is a fresh shell with no stdin. What it starts in the background keeps running.
+    Each call is a fresh shell with no stdin. What it starts in the background keeps running. A crash or a failed test
+    comes back with its locals, and a timeout with where it waited.
     """
     finished, advice = await _guarded(call, command, cwd, timeout / 1000)
     if finished.exit_code is None and (app := await call.ask(calls.app_status())).state == "paused":

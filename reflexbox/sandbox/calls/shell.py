@@ -1,12 +1,19 @@
 import asyncio
 import signal
 import time
+from contextlib import suppress
 from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.diagnosis.evidence import why_failed
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.processes import Child
 from reflexbox.wire.channel import Channel
+
+LOOK_SECONDS = 20
+"""At a command that has timed out."""
 
 
 async def run(
@@ -20,9 +27,42 @@ async def run(
     folder = box.workspace.resolve(cwd)
     if not folder.is_dir():
         raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
-    oom_kills, started, env = endings.oom_kills(), time.monotonic(), box.environment(env)
-    shell = box.shells.start(command, folder, env)
-    child, stdout, stderr = shell.child, shell.stdout, shell.stderr
+    oom_kills, started, whole = endings.oom_kills(), time.monotonic(), box.probes.for_command(box.environment(env))
+    shell = box.shells.start(command, folder, whole)
+    child, evidence = shell.child, None
+    with box.failures.of(child.mark) as reports:
+        in_time = await _wait(box, child, wait, until_paused)
+        box.probes.drain()
+    status, seconds, stdout, stderr = child.status, time.monotonic() - started, shell.stdout.text(), shell.stderr.text()
+    size, project = shell.stdout.size + shell.stderr.size, Project(box.workspace.root, folder, env)
+    if status is not None:
+        reason = endings.describe(status, oom_kills)
+    elif in_time:
+        reason = "goes on in the background, as the debugger has paused the app"
+    else:
+        reason = f"timed out after {wait:g} s"
+        try:
+            with suppress(Exception):  # a command can send anything as its evidence
+                evidence = await asyncio.wait_for(box.examiner.why_stuck(shell, project, env), LOOK_SECONDS)
+        finally:
+            await child.end_tree()
+    if reports and not evidence:
+        with suppress(Exception):
+            evidence = why_failed(reports.chosen(stdout + stderr, failed=bool(status)), project)
+    box.shells.expect(folder, whole)
+    return {
+        "exit_code": None if status is None else endings.exit_code(status),
+        "reason": reason,
+        "stdout": stdout,
+        "stderr": stderr,
+        "output_bytes": size,
+        "seconds": round(seconds, 3),
+        "evidence": evidence,
+    }
+
+
+async def _wait(box: Box, child: Child, wait: float, until_paused: bool) -> bool:
+    """Whether the command ended, or the app was paused, in time."""
     waits: list[asyncio.Task[object]] = [asyncio.create_task(child.wait())]
     if until_paused and box.app.status.state != "paused":
         waits.append(asyncio.create_task(box.news.until(lambda: box.app.status.state == "paused", wait + 1)))
@@ -34,19 +74,4 @@ async def run(
     finally:
         for task in waits:
             task.cancel()
-    if (status := child.status) is not None:
-        reason = endings.describe(status, oom_kills)
-    elif ended:
-        reason = "goes on in the background, as the debugger has paused the app"
-    else:
-        reason = f"timed out after {wait:g} s"
-        await child.end_tree()
-    box.shells.expect(folder, env)
-    return {
-        "exit_code": None if status is None else endings.exit_code(status),
-        "reason": reason,
-        "stdout": stdout.text(),
-        "stderr": stderr.text(),
-        "output_bytes": stdout.size + stderr.size,
-        "seconds": round(time.monotonic() - started, 3),
-    }
+    return bool(ended)

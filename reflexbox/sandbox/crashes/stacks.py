@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
@@ -22,17 +22,23 @@ GO_ROUTINE = re.compile(r"(goroutine \d+) .*\[.*\]:$")
 GO_PLACE = re.compile(r"\t(.+\.\w+):(\d+)(?: \+0x| fp=|$)")
 
 
-def parse_go(lines: list[str]) -> Json | None:
-    routine = next((number for number, line in enumerate(lines) if GO_ROUTINE.match(line)), None)
-    if routine is None:
-        return None
-    frames = []
-    for call, line in pairwise(takewhile(lambda line: not GO_ROUTINE.match(line), lines[routine + 1 :])):
-        if place := GO_PLACE.match(line):
+def go_frames(lines: list[str], *, creator: bool = True) -> list[Json]:
+    """Of the first goroutine, from below its heading. The last may be where it was started."""
+    frames: list[Json] = []
+    for call, line in pairwise(takewhile(lambda line: not GO_ROUTINE.match(line), lines)):
+        if (place := GO_PLACE.match(line)) and (creator or not call.startswith("created by")):
             function = re.sub(r"\([^()]*\)$", "", call)
             frames.append({"file": place[1], "line": int(place[2]), "function": re.sub(r"[\w.-]+/", "", function)})
         elif frames and (elided := re.fullmatch(r"\.\.\.(\d+) frames elided\.\.\.", line)):
             frames[-1]["skipped"] = int(elided[1])
+    return frames
+
+
+def parse_go(lines: list[str]) -> Json | None:
+    routine = next((number for number, line in enumerate(lines) if GO_ROUTINE.match(line)), None)
+    if routine is None:
+        return None
+    frames = go_frames(lines[routine + 1 :])
     panics = [number for number, frame in enumerate(frames) if frame["function"] == "panic"]
     said = takewhile(lambda line: line[:1] in ("\t", "["), lines[1 : min(routine, MESSAGE_LINES)])
     error = {
@@ -101,7 +107,21 @@ def parse_dotnet(lines: list[str]) -> Json | None:
     return {"language": "dotnet", "origin": "logged" if logged else "uncaught", "error": errors[0]}
 
 
+NATIVE_START = r"Fatal Python error: "
+NATIVE_FRAME = re.compile(r'  File "(.+)", line (\d+) in (.+)$')
+
+
+def parse_native(lines: list[str]) -> Json | None:
+    """What Python's faulthandler prints when native code crashes under it."""
+    current = dropwhile(lambda line: not line.startswith(("Current thread", "Stack (")), lines)
+    places = filter(None, map(NATIVE_FRAME.match, takewhile(str.strip, current)))
+    frames = [{"file": place[1], "line": int(place[2]), "function": place[3]} for place in places]
+    error = {"type": lines[0].removeprefix(NATIVE_START), "message": "in native code", "frames": frames}
+    return {"language": "python", "origin": "uncaught", "error": error} if frames else None
+
+
 FORMATS = {
+    "native": Format(NATIVE_START, parse_native),
     "go": Format(GO_START, parse_go),
     "rust": Format(RUST_START, parse_rust, end=b"RUST_BACKTRACE="),
     "dotnet": Format(DOTNET_START, parse_dotnet),

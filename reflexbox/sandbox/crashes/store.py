@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reflexbox.sandbox import secrets
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.reading import Reader
-from reflexbox.sandbox.crashes.tidying import Tidying, errors_in
+from reflexbox.sandbox.crashes.tidying import Tidying, errors_in, secrets_in
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.probes.channel import Probes
@@ -78,7 +77,7 @@ class Crashes:
     def expect(self, cwd: Path, env: dict[str, str]) -> None:
         """The app starts."""
         self._cwd = cwd
-        self._secrets = {secret for name in env.keys() - {"PWD"} for secret in secrets.hidden(name, f"'{env[name]}'")}
+        self._secrets = secrets_in(env)
         self._noted, self._half = 0, None
 
     def take_output(self, stream: str, data: bytes) -> None:
@@ -143,6 +142,12 @@ class Crashes:
         self.settle()
         crash = self.kept.get(self._half[0]) if self._half and self._half[1] else None
         return crash["title"] if crash else None
+
+    def catch_up(self) -> None:
+        """Take in what the probes and the pipes hold. A printed crash follows once it is whole."""
+        self._probes.drain()
+        if child := self._app.child:
+            child.drain()
 
     def settle(self) -> None:
         """The app has ended or stopped: take in and tell all that it reported."""

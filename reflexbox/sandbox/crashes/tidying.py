@@ -34,6 +34,10 @@ def _hidden(variables: list[Json] | None) -> Iterator[str]:
         yield from _hidden(variable.get("children"))
 
 
+def secrets_in(env: dict[str, str]) -> set[str]:
+    return {secret for name in env.keys() - {"PWD"} for secret in secrets.hidden(name, f"'{env[name]}'")}
+
+
 class Tidying:
     """One report's worth of budgets."""
 

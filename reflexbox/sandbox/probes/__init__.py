@@ -4,6 +4,9 @@ A probe connects to the Unix socket named in `$REFLEXBOX_PROBE`, as often as it 
 object a line, of at most 1 MiB. Each has a `kind`, which picks the listener in `box.probes.listeners`; the rest is the
 listener's business (for `crash`, see `sandbox/crashes`). A probe need not wait for an answer: whatever it wrote before
 the app ended is handled before that end is reported.
+
+In a command of the shell the socket is `$REFLEXBOX_COMMAND`, and a crash has the kind `failure`. Each message names its
+`pid`, and the `tree` of processes that it belongs to.
 """
 
 import os

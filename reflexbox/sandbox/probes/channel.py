@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -67,14 +68,21 @@ class Probes:
         self.listeners: dict[str, Listener] = {}
         """By the kind of message."""
         self.connected: set[Probe] = set()
-        self._address = address
+        self.address = address
         self._socket: socket.socket | None = None
 
     def environment(self, env: dict[str, str]) -> dict[str, str]:
-        """`env`, for a process that is to be probed."""
-        if not (self._socket and self._address.is_socket()):  # an app can delete it
+        """`env`, for the app."""
+        return self._probed(env, "REFLEXBOX_PROBE")
+
+    def for_command(self, env: dict[str, str]) -> dict[str, str]:
+        """`env`, for a command of the shell. Its failures are its own, and to an SDK it is not the app."""
+        return self._probed(env, "REFLEXBOX_COMMAND")
+
+    def _probed(self, env: dict[str, str], name: str) -> dict[str, str]:
+        if not (self._socket and self.address.is_socket()):  # an app can delete it
             self._listen()
-        return env | loading(env) | {"REFLEXBOX_PROBE": str(self._address)}
+        return env | loading(env) | {name: str(self.address), "REFLEXBOX_SUPERVISOR": str(os.getpid())}
 
     def drain(self) -> None:
         """Handle what has been sent so far."""
@@ -91,8 +99,8 @@ class Probes:
         if self._socket:
             loop.remove_reader(self._socket)
             self._socket.close()
-        self._address.unlink(missing_ok=True)
-        self._socket = socket.create_server(str(self._address), family=socket.AF_UNIX, backlog=MAX_CONNECTIONS)
+        self.address.unlink(missing_ok=True)
+        self._socket = socket.create_server(str(self.address), family=socket.AF_UNIX, backlog=MAX_CONNECTIONS)
         self._socket.setblocking(False)
         loop.add_reader(self._socket, self._accept)
 

@@ -2,14 +2,16 @@
 
 const fs = require("node:fs");
 
+const ADDRESS = process.env.REFLEXBOX_COMMAND ?? process.env.REFLEXBOX_PROBE;
+const TREE = process.env.REFLEXBOX_TREE;
 const PATIENCE_MS = 1_000;
 
 /** Sends without the event loop, which a dying process never returns to. A Unix socket connects at once. */
 function send(message) {
   const socket = require("node:net")
-    .connect(process.env.REFLEXBOX_PROBE)
+    .connect(ADDRESS)
     .on("error", () => {});
-  let unsent = Buffer.from(`${JSON.stringify(message)}\n`);
+  let unsent = Buffer.from(`${JSON.stringify({ ...message, tree: TREE, pid: process.pid })}\n`);
   try {
     for (let waited = 0; unsent.length && waited < PATIENCE_MS; ) {
       try {

@@ -1,6 +1,9 @@
 // Reports uncaught exceptions and rejections. A monitor only watches: Node prints and exits as it always does.
 
+const { subscribe } = require("node:diagnostics_channel");
 const throws = require("./throws.cjs");
+
+const ANSWER_SECONDS = 1;
 
 process.on("uncaughtExceptionMonitor", (error, origin) => {
   try {
@@ -14,6 +17,31 @@ process.on("uncaughtExceptionMonitor", (error, origin) => {
     // Throwing here would change the exit code.
   }
 });
+
+function sendCaught(error, frames) {
+  try {
+    require("./channel.cjs").send(require("./report.cjs").caughtReport(error, frames));
+  } catch {
+    // The app must go on as it would have.
+  }
+}
+
+// A framework catches what a handler throws and answers with a 5xx. That is the error's only trace, whichever it is.
+let last;
+throws.hear((error) => {
+  last = { error, at: process.uptime() };
+});
+subscribe("http.server.request.start", ({ request }) => {
+  if (request.headers["user-agent"] === "reflexbox") throws.refill();
+});
+subscribe("http.server.response.finish", ({ response }) => {
+  if (response.statusCode < 500 || !last) return;
+  if (process.uptime() - last.at < ANSWER_SECONDS) sendCaught(last.error);
+  last = undefined;
+});
+
+// A test runner catches too. The supervisor keeps those that a failed command goes on to print.
+if (process.env.REFLEXBOX_COMMAND) throws.hear(sendCaught);
 
 // Pausing on exceptions is one setting for all of a thread's debuggers, so a real one has it to itself.
 const debugged = process.env.REFLEXBOX_DEBUG_PORT || require("node:inspector").url();

@@ -3,8 +3,8 @@
 if (Number.parseInt(process.versions.node, 10) >= 20) {
   const probes = ["./crashes.cjs"];
   if (process.env.REFLEXBOX_DEBUG_PORT) probes.push("./debug.cjs");
-  if (process.env.REFLEXBOX_INJECT && require("node:worker_threads").isMainThread)
-    probes.push("./inject.cjs");
+  if (require("node:worker_threads").isMainThread)
+    probes.push(...(process.env.REFLEXBOX_INJECT ? ["./inject.cjs"] : []), "./diagnosis/index.cjs");
   // They only start the app. Their own errors are not its crashes, and nobody wants to stop in them.
   const packageManager = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(process.argv[1]);
   for (const probe of packageManager ? [] : probes) {

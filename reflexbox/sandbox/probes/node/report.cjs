@@ -8,6 +8,7 @@ const { GETTER, className, isObject, peek, preview, textAt } = require("./previe
 const { SourceMap, fileOf, mapAddressIn } = require("./sourcemap.cjs");
 const { framesAtThrow, lastUnparsed } = require("./throws.cjs");
 
+const KIND = process.env.REFLEXBOX_COMMAND ? "failure" : "crash";
 const CAUSES = 5;
 const MEMBERS = 5;
 const FRAMES = 60;
@@ -92,14 +93,32 @@ function describe(error, outer = []) {
 function report(error, origin) {
   const survives = process.listenerCount("uncaughtException") > 0;
   return {
-    kind: "crash",
+    kind: KIND,
     language: "node",
     origin: survives ? "logged" : origin === "unhandledRejection" ? "rejection" : "uncaught",
     half: Boolean(process.env.REFLEXBOX_DEBUG_PORT) && !survives, // the debugger has the locals
-    pid: process.pid,
     thread: isMainThread ? undefined : `worker ${threadId}`,
     error: describe(error),
   };
 }
 
-module.exports = { printedFrames, report };
+/** An error at the moment of its throw. Its `stack` is left alone, since V8 words that when it is first read. */
+function thrownError(error, frames) {
+  const message = textAt(error, "message") || preview(error);
+  const shown = frames.filter(({ url }) => url && !url.includes(__dirname)).slice(0, FRAMES);
+  return {
+    type: isObject(error) ? className(error) : typeof error,
+    message: message.slice(0, CHARACTERS),
+    frames: shown.map(frame),
+  };
+}
+
+/** Of an error that the app caught. With `frames`, it has only just been thrown. */
+function caughtReport(error, frames) {
+  const told = frames
+    ? { origin: "thrown", error: thrownError(error, frames) }
+    : { origin: "logged", error: describe(error) };
+  return { kind: KIND, language: "node", ...told };
+}
+
+module.exports = { caughtReport, frame, printedFrames, report, thrownError };

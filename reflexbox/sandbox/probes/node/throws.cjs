@@ -4,12 +4,14 @@
 // usual. So it runs on an allowance of time: what it costs is charged, it is switched off when nothing is left, and
 // the allowance is earned back from a hundredth of the time that the event loop is idle. A busy app pays nothing more.
 
-const inspector = require("node:inspector");
+const { url: inspectorUrl } = require("node:inspector");
 const { performance } = require("node:perf_hooks");
 const { setTimeout } = require("node:timers");
 const { promiseHooks } = require("node:v8");
+const { Inspector } = require("./inspector.cjs");
 
-const ALLOWANCE_MS = 100;
+// A test runner throws a good deal while it loads.
+const ALLOWANCE_MS = process.env.REFLEXBOX_COMMAND ? 400 : 100;
 const SHARE_OF_IDLE = 0.01;
 const PROMISE_MS = 0.002;
 const EVAL_MS = 0.1;
@@ -20,7 +22,7 @@ const LOCAL_SCOPES = ["block", "catch", "local"];
 const LIBRARY = /^node:|\/node_modules\/|^$/;
 
 const now = performance.now.bind(performance); // tests install fake clocks
-const session = new inspector.Session();
+const listeners = new Set();
 const scripts = new Map();
 const thrown = new WeakMap();
 let lastPrimitive;
@@ -28,52 +30,18 @@ let lastUnparsed;
 let allowance = ALLOWANCE_MS;
 let idleSeen = 0;
 let stopCounting;
-let receiver;
-let received;
+let inspector;
+let unbounded = false;
 
-/** On its own thread the inspector answers before `post` returns. */
-function call(method, params) {
-  let answer;
-  session.post(method, params, (_, result) => {
-    answer = result;
-  });
-  return answer;
-}
+const call = (method, params) => inspector.call(method, params);
 
-/** The values behind the inspector's handles. */
-function resolve(remotes) {
-  const handles = remotes.map(({ objectId, value, unserializableValue }) => ({
-    objectId,
-    value,
-    unserializableValue,
-  }));
-  const functionDeclaration = "function (...values) { this(values); }";
-  received = [];
-  call("Runtime.callFunctionOn", {
-    objectId: receiver,
-    functionDeclaration,
-    arguments: handles,
-    silent: true,
-  });
-  return received.splice(0);
-}
-
-/** The inspector's handle for an object. */
-function handleOf(object) {
-  const key = Symbol.for("reflexbox.lent");
-  globalThis[key] = object;
-  const { result } = call("Runtime.evaluate", { expression: 'this[Symbol.for("reflexbox.lent")]' });
-  delete globalThis[key];
-  return result.objectId;
-}
-
-function localsOf({ scopeChain, this: self }) {
+function localsOf({ scopeChain, this: self }, reader = inspector) {
   const { isPlumbing, variable } = require("./preview.cjs");
   const inFunction = scopeChain.some(({ type }) => type === "local");
   const scopes = scopeChain.filter(
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
-  const [instance, ...objects] = resolve([self, ...scopes.map(({ object }) => object)]);
+  const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
   const all = Object.assign({ __proto__: null }, ...objects.reverse());
   const topLevel = !inFunction || "__dirname" in all;
   if (self.type === "object" && !["global", "Object"].includes(self.className)) all.this = instance;
@@ -84,7 +52,7 @@ function localsOf({ scopeChain, this: self }) {
 }
 
 function remember({ data, callFrames }) {
-  const [error] = resolve([data]);
+  const [error] = inspector.resolve([data]);
   if (thrown.has(error)) return; // thrown again, from further out
   let left = FRAMES_WITH_LOCALS;
   const frames = callFrames.map((frame) => {
@@ -98,6 +66,7 @@ function remember({ data, callFrames }) {
   if (left === FRAMES_WITH_LOCALS) return; // the project's own code may yet throw it
   if (Object(error) === error) thrown.set(error, frames);
   else lastPrimitive = { error, frames };
+  for (const listener of listeners) listener(error, frames);
 }
 
 function earn() {
@@ -107,7 +76,7 @@ function earn() {
 }
 
 function charge(milliseconds) {
-  allowance -= milliseconds;
+  if (!unbounded) allowance -= milliseconds;
   if (allowance > 0 || !stopCounting) return;
   earn();
   if (allowance > 0) return;
@@ -120,8 +89,9 @@ function charge(milliseconds) {
 
 function rest() {
   setTimeout(() => {
+    if (stopCounting) return;
     earn();
-    if (allowance < ALLOWANCE_MS / 2 || inspector.url()) return rest();
+    if (allowance < ALLOWANCE_MS / 2 || inspectorUrl()) return rest();
     const began = now();
     watch();
     charge(now() - began);
@@ -135,7 +105,8 @@ function watch() {
 }
 
 function start() {
-  session.connect();
+  inspector = new Inspector();
+  const { session } = inspector;
   session.on("Debugger.scriptFailedToParse", ({ params }) => {
     lastUnparsed = params.url;
   });
@@ -153,9 +124,7 @@ function start() {
     // V8 has spent about this long describing the frames.
     charge(now() - began + 0.2 + 0.1 * params.callFrames.length);
   });
-  receiver = handleOf((values) => {
-    received = values;
-  });
+  inspector.resolve([]); // its first use evaluates code, which is best not done in a pause
   watch();
 }
 
@@ -164,4 +133,39 @@ function framesAtThrow(error, wrapped) {
   return thrown.get(error) ?? (wrapped || lastPrimitive?.error === error ? lastPrimitive?.frames : undefined);
 }
 
-module.exports = { framesAtThrow, lastUnparsed: () => lastUnparsed, start };
+/** Tells `listener` of each throw that is seen in the project's code. */
+const hear = (listener) => listeners.add(listener);
+
+function unwatched(work) {
+  if (stopCounting) call("Debugger.setPauseOnExceptions", { state: "none" });
+  work();
+  if (stopCounting) call("Debugger.setPauseOnExceptions", { state: "all" });
+}
+
+/** A throw is expected, so the whole allowance is there for it. */
+function refill() {
+  allowance = ALLOWANCE_MS;
+  if (inspector && !stopCounting && !inspectorUrl()) watch();
+}
+
+/** As `hear`, whatever it costs, until the returned function is called. */
+function hearAll(listener) {
+  refill();
+  hear(listener);
+  unbounded = true;
+  return () => {
+    unbounded = false;
+    listeners.delete(listener);
+  };
+}
+
+module.exports = {
+  framesAtThrow,
+  hear,
+  hearAll,
+  lastUnparsed: () => lastUnparsed,
+  localsOf,
+  refill,
+  start,
+  unwatched,
+};

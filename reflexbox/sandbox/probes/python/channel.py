@@ -5,7 +5,9 @@ import os
 import sys
 from _json import encode_basestring_ascii
 
-ADDRESS = os.environ.get("REFLEXBOX_PROBE", "")
+ADDRESS = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE", "")
+CRASH = "failure" if "REFLEXBOX_COMMAND" in os.environ else "crash"
+TREE = os.environ.get("REFLEXBOX_TREE", "")
 PATIENCE = (2).to_bytes(8, sys.byteorder) + bytes(8)
 """A `timeval`. With `settimeout`, `connect` would fail at once when the supervisor is behind."""
 
@@ -25,6 +27,6 @@ def send(message: dict[str, object]) -> None:
         connection.setblocking(True)
         connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDTIMEO, PATIENCE)
         connection.connect(ADDRESS)
-        connection.sendall(encode(message).encode() + b"\n")
+        connection.sendall(encode(message | {"tree": TREE, "pid": os.getpid()}).encode() + b"\n")
     finally:
         connection.close()

@@ -22,23 +22,29 @@ REPEAT_SECONDS = 1
 """A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
 MESSAGE_SECONDS = 1
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
+HIDDEN = ("__", "@", ".")
+"""Names that Python or pytest made."""
 DEFINITIONS = (type, type(sys), type(show), type(len))
 
 _detailed: dict[object, float] = {}
 _last: dict[object, set[object]] = {}
 
 
-def report(error: BaseException, origin: str, site: object) -> None:
+def is_library(file: str) -> bool:
+    return file.startswith(("<frozen", STANDARD_LIBRARY, os.path.dirname(__file__))) or "-packages/" in file
+
+
+def report(error: BaseException, origin: str, site: object, test: str = "") -> None:
     """`site` is the place that logged it."""
     stack = _stack(error)
     if _seen_elsewhere((id(error), *((id(frame), line) for frame, line in stack[:1])), site):
         return
     key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), time.monotonic()
-    if detailed := origin == "uncaught" or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
+    if detailed := origin in ("uncaught", "test") or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
         if len(_detailed) > 1000:
             _detailed.clear()
         _detailed[key] = now
-    message = {"kind": "crash", "language": "python", "origin": origin, "pid": os.getpid(), "thread": _thread_name()}
+    message = {"kind": channel.CRASH, "language": "python", "origin": origin, "thread": test or _thread_name()}
     channel.send(message | {"error": _describe(error, set(), detailed)})
 
 
@@ -70,7 +76,7 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> "dict[str
     seen.add(id(error))
     kind = type(error)
     name = kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
-    found: dict[str, Any] = {"type": name, "message": _message(error)[:2000], "frames": _frames(error, detailed)}
+    found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": _frames(error, detailed)}
     cause = error.__cause__ if error.__suppress_context__ else error.__context__
     if cause is not None and id(cause) not in seen and len(seen) < ERRORS:
         found["cause"] = _describe(cause, seen, detailed)
@@ -80,7 +86,7 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> "dict[str
     return found
 
 
-def _message(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     """`str` may run the app's code, so unless it plainly cannot, it runs in a thread that we need not wait for."""
     texts, done = [], _thread.allocate_lock()
 
@@ -110,9 +116,8 @@ def _frames(error: BaseException, detailed: bool) -> "list[dict[str, Any]]":
     for frame, line in stack:
         file = frame.f_code.co_filename
         frames.append({"file": file, "line": line, "function": frame.f_code.co_name})
-        library = file.startswith(("<frozen", STANDARD_LIBRARY)) or "-packages/" in file
-        if left and (len(frames) == 1 or not library):
-            frames[-1]["locals"] = _locals(frame)
+        if left and (len(frames) == 1 or not is_library(file)):
+            frames[-1]["locals"] = locals_of(frame)
             left -= 1
     if skipped:
         frames[INNER_FRAMES - 1]["skipped"] = skipped
@@ -121,8 +126,8 @@ def _frames(error: BaseException, detailed: bool) -> "list[dict[str, Any]]":
     return frames
 
 
-def _locals(frame: "FrameType") -> list[dict[str, str]]:
+def locals_of(frame: "FrameType") -> list[dict[str, str]]:
     named = [(str(name), value) for name, value in list(frame.f_locals.items())]
     if frame.f_code.co_name == "<module>":  # its newest names are the likeliest to matter
         named = [(name, value) for name, value in named if not issubclass(type(value), DEFINITIONS)][-LOCALS:]
-    return [{"name": name, "value": show(value)} for name, value in named if not name.startswith("__")][:LOCALS]
+    return [{"name": name, "value": show(value)} for name, value in named if not name.startswith(HIDDEN)][:LOCALS]

@@ -1,9 +1,11 @@
 """Python runs this in every process of the app. It sets hooks, loads no file, and gets out of the way."""
 
+import _signal  # type: ignore[import-not-found]
 import _thread
 import atexit
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +14,11 @@ if TYPE_CHECKING:
 FOLDER = __file__.rpartition("/")[0]
 PACKAGE = type(sys)("_reflexbox")
 PACKAGE.__path__ = [FOLDER]
+# As they are before gevent or a debugger replaces them.
+vars(PACKAGE).update(start_thread=_thread.start_new_thread, thread_id=_thread.get_ident, sleep=time.sleep)
+PR_SET_PTRACER = 0x59616D61
+SOCKET = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE")
+ORDERS = f"{SOCKET}.{os.environ.get('REFLEXBOX_TREE')}"
 
 
 def part(name: str) -> "Any":
@@ -65,10 +72,35 @@ def failed(details: "Any") -> None:
     report(details.exc_value, "uncaught")
 
 
+def hook_loguru(module: "Any") -> None:
+    log = module.Logger._log
+
+    def _log(logger: object, level: object, from_decorator: bool, options: "Any", *rest: object) -> object:
+        if (asked := options[0]) and level in ("ERROR", "CRITICAL"):
+            error = asked[1] if isinstance(asked, tuple) else asked
+            report(error if isinstance(error, BaseException) else sys.exc_info()[1], "logged", "loguru")
+        # It finds who logged by counting frames, and this is one more.
+        return log(logger, level, from_decorator, (options[0], options[1] + 1, *options[2:]), *rest)
+
+    module.Logger._log = _log
+
+
+def structlog_logs(logger: object, level: str, event: object, fields: "dict[str, Any]") -> None:
+    if (asked := fields.get("exc_info")) and level in ("error", "exception", "critical"):
+        report(asked if isinstance(asked, BaseException) else sys.exc_info()[1], "logged", "structlog")
+
+
 HOOKS: "dict[str, Any]" = {
     "logging": hook_logging,
     "traceback": lambda module: precede(module, "print_exc", printed),
     "asyncio": lambda module: part("crashes"),  # nothing can be imported by the time its last task is collected
+    "loguru._logger": hook_loguru,
+    "structlog._base": lambda module: precede(module.BoundLoggerBase, "_process_event", structlog_logs),
+    "gevent.hub": lambda module: precede(
+        module.Hub, "print_exception", lambda hub, context, kind, error, trace: report(error, "uncaught")
+    ),
+    "_pytest.runner": lambda module: part("tests").hook_pytest(module, precede),
+    "unittest.result": lambda module: part("tests").hook_unittest(module, precede),
     # In debug mode, Flask shows a page instead of logging.
     "werkzeug.debug.tbtools": lambda module: precede(
         module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
@@ -113,6 +145,33 @@ class HookOnImport:
         return spec
 
 
+def attend(*signalled: object) -> None:
+    """A diagnosis leaves its order in a file, and signals the processes that are already running."""
+    try:
+        if os.path.exists(ORDERS):
+            part("orders").attend(ORDERS)
+    except Exception:  # as in `report`
+        return
+
+
+def admit_tracers() -> None:
+    """Under Yama only an ancestor may read a process, and py-spy is none. This admits what the supervisor starts."""
+    try:
+        with open("/proc/sys/kernel/yama/ptrace_scope", "rb") as scope:
+            if scope.read(1) == b"1":
+                calls: Any = __import__("_ctypes")
+                prctl = calls.dlsym(calls.dlopen(None), "prctl")
+                calls.call_function(prctl, (PR_SET_PTRACER, int(os.environ["REFLEXBOX_SUPERVISOR"]), 0, 0, 0))
+    except (OSError, ImportError, KeyError):
+        return
+
+
+def begin() -> None:
+    """In each process, a forked one too."""
+    admit_tracers()
+    attend()
+
+
 def install() -> None:
     precede(sys, "excepthook", lambda kind, error, trace: report(error, "uncaught"))
     precede(sys, "unraisablehook", failed)
@@ -126,6 +185,10 @@ def install() -> None:
     sys.meta_path.insert(0, HookOnImport)
     for name in (HOOKS | INJECTED).keys() & sys.modules.keys():
         hook(sys.modules[name])
+    _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
+    __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
+    os.register_at_fork(after_in_child=begin)
+    begin()
 
 
 def step_aside() -> None:

@@ -33,7 +33,7 @@ def _show(value: "Any", depth: int, room: int) -> str:
         return repr(value)[:CHARACTERS]
     if issubclass(kind, type):
         return type.__repr__(value)
-    fields = _fields(value)
+    fields = fields_of(value)
     if "_name_" in fields and "_value_" in fields:
         return f"{name}.{fields['_name_']}"
     base: Any
@@ -49,6 +49,7 @@ def _show(value: "Any", depth: int, room: int) -> str:
     elif base := _container(kind):
         pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
+        body += "," if base is tuple and tuple.__len__(value) == 1 else ""
         left, right = BRACKETS.get(base, "[]")
         return f"{left}{body}{right}" if kind in (dict, list, tuple) else f"{name}({left}{body}{right})"
     elif issubclass(kind, BaseException):
@@ -67,7 +68,7 @@ def _container(kind: type) -> "Any":
     return next((base for base in kind.__mro__ if base in BRACKETS or base is deque), None)
 
 
-def _fields(value: object) -> "dict[str, Any]":
+def fields_of(value: object) -> "dict[str, Any]":
     found: dict[str, Any] = {}
     for base in type(value).__mro__:
         for name, member in vars(base).items() if "__slots__" in vars(base) or "__dict__" in vars(base) else ():

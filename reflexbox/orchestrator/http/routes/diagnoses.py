@@ -1,0 +1,30 @@
+"""The raw samples behind a diagnosis, which no model is sent."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
+
+from reflexbox.errors import Code, Problem
+from reflexbox.orchestrator.http.access import VisibleSession
+from reflexbox.orchestrator.sessions import calls
+
+router = APIRouter(prefix="/sessions/{session_id}/diagnoses", tags=["tools"])
+
+MAX_BYTES = 2**26
+SECONDS = 60
+
+
+@router.get("/{diagnosis_id}")
+async def read_samples(session: VisibleSession, diagnosis_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Response:
+    """The stacks, times, allocations and lines that `diagnose` digested, as JSON. The ten newest are kept."""
+    data = bytearray()
+    with (await session.wake()).open(calls.diagnosis_samples(id=diagnosis_id)) as channel:
+        async with asyncio.timeout(SECONDS):
+            async for piece in channel:
+                data += piece
+                if len(data) > MAX_BYTES:
+                    raise Problem(Code.TOO_LARGE, f"The samples are over {MAX_BYTES >> 20} MiB.")
+            await channel.result()
+    saved_as = f'attachment; filename="diagnosis-{diagnosis_id}.json"'
+    return Response(bytes(data), media_type="application/json", headers={"content-disposition": saved_as})

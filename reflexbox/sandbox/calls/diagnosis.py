@@ -1,0 +1,64 @@
+import asyncio
+import time
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.diagnosis.evidence import why_refused
+from reflexbox.sandbox.diagnosis.examiner import Question
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.guard import verdicts
+from reflexbox.sandbox.log import shown
+from reflexbox.wire.channel import Channel
+
+Json = dict[str, Any]
+PRINTED_LINES = 12
+REPORT_SECONDS = 0.4
+"""A server may answer with a 500 before it logs why."""
+
+
+async def run(
+    box: Box,
+    channel: Channel,
+    symptom: str,
+    command: str | None,
+    passing: str | None,
+    actions: dict[str, str] | None,
+    env: dict[str, str],
+    seconds: float,
+    wait: float,
+) -> Json:
+    """No `actions`, no guard."""
+    for line in filter(None, [command, passing]):
+        if actions is not None and (verdict := verdicts.judge(line, actions))["decision"] == "block":
+            raise Problem(Code.DENIED, verdict["message"])
+    box.workspace.mend()
+    return await box.examiner.diagnose(Question(symptom, seconds, _project(box, env), env), command, passing)
+
+
+async def samples(box: Box, channel: Channel, id: int) -> None:
+    try:
+        data = box.examiner.samples(id).read_bytes()
+    except OSError:
+        raise Problem(Code.NOT_FOUND, f"There is no diagnosis {id}. The ten newest are kept.") from None
+    await channel.send(data)
+
+
+async def of_request(box: Box, channel: Channel, ago: float, env: dict[str, str]) -> Json | None:
+    """What failed in the last `ago` seconds, in the app or in a server that a command started."""
+    since = time.time() - ago
+    while True:
+        box.crashes.catch_up()
+        reports = [crash for crash in reversed(box.crashes.kept.values()) if crash["last_at"] >= since]
+        if box.failures.latest and box.failures.latest[0] >= since:
+            reports.append(box.failures.latest[1])
+        if reports or time.time() > since + ago + REPORT_SECONDS:
+            break
+        await asyncio.sleep(0.02)
+    batches, _ = box.log.read(None, PRINTED_LINES, ("stdout", "stderr"))
+    printed = [shown(line[:200]) for batch in batches if batch.time >= since for line in batch.lines]
+    return why_refused(next(iter(reports), None), printed, since, _project(box, env))
+
+
+def _project(box: Box, env: dict[str, str]) -> Project:
+    return Project(box.workspace.root, box.workspace.root, env)

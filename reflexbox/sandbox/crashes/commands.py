@@ -1,0 +1,77 @@
+"""What fails in the shell's commands. It goes back with the command's reply, and is no crash of the app's."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from reflexbox.sandbox.crashes.reading import Reader
+from reflexbox.sandbox.probes.channel import Probes
+
+Json = dict[str, Any]
+
+KEPT = 30
+FATAL = ("test", "uncaught", "rejection", "task")
+ESCAPES = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Reports:
+    """Of one command: the first that ended a test or a process, and the last that were caught."""
+
+    def __init__(self) -> None:
+        self._fatal: list[Json] = []
+        self._caught: deque[Json] = deque(maxlen=KEPT)
+
+    def __bool__(self) -> bool:
+        return bool(self._fatal or self._caught)
+
+    def add(self, report: Json) -> None:
+        if report.get("origin") not in FATAL:
+            self._caught.append(report)
+        elif len(self._fatal) < KEPT:
+            self._fatal.append(report)
+
+    def chosen(self, output: str, *, failed: bool) -> list[Json]:
+        """Those that it failed of. A pipe hides an exit code, and a test runner catches, so the output tells."""
+        output = " ".join(ESCAPES.sub("", output).split())
+
+        def is_printed(report: Json) -> bool:
+            error = report["error"]
+            words = ESCAPES.sub("", str(error.get("message") or error.get("type"))).strip().partition("\n")[0]
+            # With its output in a file, a failed assertion is the likeliest cause.
+            return " ".join(words.split())[:50] in output or (not output and "Assertion" in str(error.get("type")))
+
+        fatal = [each for each in self._fatal if failed or is_printed(each) or each["origin"] == "test"]
+        failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]", output))
+        return fatal or [each for each in self._caught if failed and is_printed(each)]
+
+    def read(self, output: str) -> None:
+        """Take those that Go, Rust and .NET have printed."""
+        reader = Reader(self.add)
+        reader.feed(output.encode())
+        reader.finish()
+
+
+class Failures:
+    def __init__(self, probes: Probes) -> None:
+        self._probes = probes
+        self._awaited: dict[str, Reports] = {}
+        self.latest: tuple[float, Json] | None = None
+        """From what a command left in the background, such as a server."""
+        probes.listeners["failure"] = self._hear
+
+    def _hear(self, _: object, report: Json) -> None:
+        if (reports := self._awaited.get(report["tree"])) is not None:
+            reports.add(report)
+        elif report.get("origin") != "thrown":
+            self.latest = time.time(), report
+
+    @contextmanager
+    def of(self, mark: str) -> Iterator[Reports]:
+        reports = self._awaited[mark] = Reports()
+        try:
+            yield reports
+        finally:
+            del self._awaited[mark]

@@ -1,0 +1,24 @@
+"""Why a program hangs, crawls, grows or fails. `looks/` take samples in one shape, and `digests/` read them.
+
+A probe is ordered by the file `$SOCKET.$REFLEXBOX_TREE`, which holds `NUMBER SYMPTOM PHASE ROOT`. It reads the file as
+it starts, and on SIGURG. In the phase `watch` it starts to measure, and in `look` it reports. It answers with messages
+`{"kind": "sight", "tree": ..., "pid": ...}`: one at once, any more that it likes, and a last with `"done": 1`. Each may
+hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
+
+    waiters    {"kind": "thread", "name": "worker-1", "frames": [FRAME],
+                "thread": 12, "busy": 1, "state": "chan send",        its id in the kernel; what the runtime says of it
+                "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
+                "is": [KEY],                                          what others wait on, to wait for this one
+                "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...},
+                "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}
+    samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
+                "still": 1}                                           it has not moved since the watch began
+    repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ..."}
+    sites      {"frames": [FRAME], "bytes": 4096, "count": 2}         made since the watch began, and still alive
+    keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order"}
+    runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]}}   in the order in which they first ran
+    swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
+    unseen     a sentence on what could not be measured
+
+Only `frames` is needed of a waiter. A frame of a profiler that knows functions but not lines has `"about": 1`.
+"""

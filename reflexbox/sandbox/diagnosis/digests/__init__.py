@@ -1,0 +1,29 @@
+"""One module for each symptom, with `digest(sight, project)`. None of them knows how its samples were taken."""
+
+from dataclasses import dataclass, field
+
+from reflexbox.sandbox.diagnosis.sight import Json
+
+SUSPECTS = 8
+
+
+@dataclass
+class Digest:
+    finding: str
+    suspects: list[Json] = field(default_factory=list)
+    """The likeliest first."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        first: dict[object, Json] = {}
+        for each in self.suspects:
+            first.setdefault((each["file"], each["line"]), each)
+        self.suspects = list(first.values())[:SUSPECTS]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def at(frame: Json) -> str:
+    return f"{frame['file']}:{frame['line']}"

@@ -1,0 +1,81 @@
+"""What grew, where it was made, and what keeps it."""
+
+import re
+from collections import Counter
+
+from reflexbox.sandbox.diagnosis.digests import Digest, at, plural
+from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+
+LEAST_BYTES = 20_000
+LEAST_SHARE = 0.03
+STORES = (
+    r"(?<![\w$]){0}(\[[^\]]*\]|\.get\([^)]*\))*(\.(append\w*|add|push\w*|set|setdefault|put\w*|insert|extend|update"
+    r"|unshift|Store|Push\w*)\(|\[.*\] *(\?\?|\|\||\+)?=[^=]| *\+=| = append\()"
+)
+LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
+
+
+def size(count: float) -> str:
+    return f"{count / 1e6:.1f} MB" if abs(count) >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def digest(sight: Sight, project: Project) -> Digest:
+    sizes, counts, stacks, files = Counter[Place](), Counter[Place](), dict[Place, list[Json]](), list[Json]()
+    for site in sorted(sight.sites, key=lambda site: -site["bytes"]):
+        if own := project.own(site["frames"]):
+            sizes[where(own[0])] += site["bytes"]
+            counts[where(own[0])] += site.get("count", 0)
+            stacks.setdefault(where(own[0]), [own[0] | {"of": site.get("of")}, *own[1:]])
+            files += own
+    total = sum(site["bytes"] for site in sight.sites)
+    resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
+    notes = [resident] if sight.grown else []
+    if total < LEAST_BYTES:
+        native = " Native code may hold the rest." if sight.grown > 10**7 else ""
+        return Digest(f"Nothing grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
+    keepers = sorted(sight.keepers, key=lambda keeper: (-keeper["bytes"], -keeper.get("count", 0)))[:3]
+    made = [
+        project.suspect(stacks[place], _made(stacks[place][0], grown, counts[place]))
+        for place, grown in sizes.most_common(5)
+        if grown >= sizes.total() * LEAST_SHARE
+    ]
+    stores = _stores(keepers[0], files, project) if keepers else []
+    known = {where(each): each for each in made}
+    for store in stores:
+        if other := known.get(where(store)):
+            store |= other | {"note": f"{store['note']}; {other['note']}"}
+    parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
+    parts += [f"most of it made at {at(made[0])}"] if made else []
+    parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
+    return Digest(f"{', '.join(parts)}.", [*stores, *made], [*map(_kept, keepers), *notes])
+
+
+def _made(frame: Json, grown: int, count: int) -> str:
+    if frame.get("of"):
+        return f"{plural(count, 'more ' + frame['of'])} waiting here"
+    whose = "this function made" if frame.get("about") and not frame["calls"] else "made"
+    blocks = f" in {plural(count, 'block')}" if count else ""
+    return f"{whose} {size(grown)}{blocks}" + (f", through {frame['calls']}" if frame["calls"] else "")
+
+
+def _kept(keeper: Json) -> str:
+    count, kind = keeper.get("count"), keeper.get("of")
+    members = f"{count:,} new {kind}" if count and kind else f"{count:,} more" if count else ""
+    held = ", ".join(filter(None, [members, keeper["bytes"] >= 1000 and size(keeper["bytes"])]))
+    return f"`{keeper['chain']}` ({keeper.get('type')}) keeps {held}."
+
+
+def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
+    """The lines that put things into the keeper, by the last of its names that the project's source adds to."""
+    names = [last_name(part) for part in re.sub(r"\[[^\]]*\]", "", keeper["chain"]).split(".")]
+    seen = {where(frame) for frame in frames}
+
+    def distance(found: Json) -> int:
+        return min((abs(line - found["line"]) for file, line in seen if file == found["file"]), default=10**6)
+
+    for name in filter(None, reversed(names[-4:])):
+        pattern = f"{STORES}|{LISTENS}".format(re.escape(name))
+        if found := sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance):
+            return [project.suspect(found[:1], f"adds to `{name}`")]
+    return []

@@ -1,0 +1,207 @@
+"""Who waits where, for what, and for whom."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, fails, plural
+from reflexbox.sandbox.diagnosis.project import Project, last_name, where
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+
+IDLE = re.compile(
+    r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|accept|select|poll"
+    r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
+)
+"""What a program calls in order to wait for its clients, or for its own other parts."""
+TAKES = r"\.(acquire|R?Lock|lock)\("
+WAKERS = {
+    "wait": r"{}\.(set|notify\w*|Done|Signal|Broadcast|Add)\(",
+    "join": r"{}\.task_done\(",
+    "get": r"{}\.put\w*\(",
+    "put": r"{}\.get\w*\(",
+    "await": r"{}\.set_(result|exception)\(",
+    "receive": r"{0} <-|close\([\w.]*{0}\)",
+    "send": r"<-[\w.]*{0}\b|range [\w.]*{0}\b",
+}
+"""By the method that waits, what would end the wait."""
+DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, KEEPING, RESTING = range(9)
+HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
+
+
+@dataclass(eq=False)
+class Waiter:
+    told: Json
+    own: list[Json]
+    awaited: list["Waiter"] = field(default_factory=list)
+    """Those that hold what it waits for, or are it."""
+    blocked: int = 0
+    """How many wait for a lock that it holds."""
+
+    @property
+    def waits(self) -> Json:
+        return self.told.get("waits") or {}
+
+    @property
+    def holds(self) -> list[Json]:
+        return self.told.get("holds") or []
+
+    @property
+    def title(self) -> str:
+        return " ".join(
+            filter(None, [self.told.get("kind", "thread"), str(self.told.get("name") or "").partition(" (")[0][:40]])
+        )
+
+
+def digest(sight: Sight, project: Project) -> Digest:
+    everyone = [Waiter(told, project.own(told["frames"])) for told in sight.waiters]
+    waiters = [each for each in everyone if each.own]
+    _connect(waiters)
+    cycle = _cycle(waiters)
+    groups: dict[object, list[Waiter]] = {}
+    for each in sorted(waiters, key=lambda each: _rank(each, cycle)):
+        groups.setdefault((where(each.own[0]), _rank(each, cycle) <= BLOCKING), []).append(each)
+    ranked = sorted(groups.values(), key=lambda group: (_rank(group[0], cycle), -group[0].blocked, -len(group)))
+    outside = Counter(str(each.told.get("kind", "thread")) for each in everyone if not each.own)
+    notes = (
+        [f"Outside the project's code: {', '.join(plural(n, kind) for kind, n in outside.items())}."] if outside else []
+    )
+    deaths = [found for report in sight.failures[:2] if (found := fails.suspect(report, project, "Died earlier: "))]
+    if not ranked:
+        return Digest("Nothing is running or waiting in the project's code.", deaths, notes)
+    first, rank = ranked[0][0], _rank(ranked[0][0], cycle)
+    suspects = [project.suspect(group[0].own, _story(group, project)) for group in ranked[:SUSPECTS]]
+    for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
+        suspect["locals"] = [] if _rank(group[0], cycle) == RESTING else suspect["locals"]
+    after = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked))
+    suspects[after:after] = [*(deaths if rank > BUSY else []), *_causes(first, rank, project)]
+    if len(ranked) > SUSPECTS:
+        notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
+    return Digest(_finding(ranked[0], rank, cycle), suspects, notes)
+
+
+def _connect(waiters: list[Waiter]) -> None:
+    owners: dict[object, list[tuple[Waiter, Json]]] = {}
+    for each in waiters:
+        for held in [*each.holds, *({"key": key} for key in each.told.get("is") or ())]:
+            owners.setdefault((each.told["pid"], held["key"]), []).append((each, held))
+    for each in waiters:
+        found = [pair for pair in owners.get((each.told["pid"], each.waits.get("key")), [])[:20] if _fits(each, *pair)]
+        each.awaited = [other for other, _ in found if other is not each] or [other for other, _ in found]
+        for other in each.awaited:
+            other.blocked += bool(each.waits.get("lock")) and other is not each
+
+
+def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
+    """Locks that are known only by name differ when their types do. Readers do not keep each other out."""
+    kinds = {waiter.waits.get("owner"), held.get("owner")} - {None}
+    return len(kinds) < 2 and not (waiter.waits.get("shared") and held.get("shared") and holder is not waiter)
+
+
+def _cycle(waiters: list[Waiter]) -> list[Waiter]:
+    """One ring of those that wait only for each other. Whoever waits for one that can move is not in it."""
+    stuck = {each for each in waiters if each.awaited and not each.told.get("busy")}
+    behind: dict[Waiter, list[Waiter]] = {}
+    for each in stuck:
+        for other in each.awaited:
+            behind.setdefault(other, []).append(each)
+    free = [each for each in waiters if each not in stuck]
+    while free:
+        freed = stuck.intersection(behind.get(free.pop(), ()))
+        stuck -= freed
+        free += freed
+    path: dict[Waiter, int] = {}
+    current = next((each for each in waiters if each in stuck), None)
+    while current and current not in path:
+        path[current] = len(path)
+        current = current.awaited[0]
+    return list(path)[path[current] :] if current else []
+
+
+def _rank(waiter: Waiter, cycle: list[Waiter]) -> int:
+    if waiter in cycle:
+        return DEADLOCKED
+    if waiter.awaited:
+        return BEHIND
+    if waiter.blocked:
+        return BLOCKING
+    if waiter.told.get("busy"):
+        return BUSY
+    if waiter.waits.get("lock") or "not yet started" in waiter.waits.get("type", ""):
+        return ORPHANED
+    if waiter.told.get("keeps"):
+        return KEEPING
+    if waiter.waits:
+        return BEHIND if waiter.waits.get("type") == "WaitGroup" else WAITING
+    return RESTING if IDLE.search(waiter.own[0]["calls"]) or waiter.told.get("idle") else SLEEPING
+
+
+def _wanted(waiter: Waiter) -> str:
+    name, kind = waiter.waits.get("name"), waiter.waits.get("type")
+    return f"`{name}`{f' ({kind})' if kind else ''}" if name else str(kind)
+
+
+def _doing(waiter: Waiter) -> str:
+    if waiter.told.get("busy"):
+        return ", ".join(filter(None, ["is computing", waiter.told.get("state")]))
+    if waiter.told.get("keeps"):
+        return "keeps the process alive"
+    if waiter.waits:
+        return f"waits for {_wanted(waiter)}"
+    inner, called = waiter.told["frames"][0].get("function"), waiter.own[0]["calls"]
+    deeper = f" > {inner}" if called and inner not in (called, "runtime.gopark", "syscall") else ""
+    state = f" ({waiter.told['state']})" if waiter.told.get("state") else ""
+    return f"waits{f' in {called}' if called else ''}{deeper}{state}"
+
+
+def _titles(group: list[Waiter]) -> str:
+    return group[0].title + (f" (and {len(group) - 1} alike)" if group[1:] else "")
+
+
+def _story(group: list[Waiter], project: Project) -> str:
+    first = group[0]
+    parts = [f"{_titles(group)} {_doing(first)}"]
+    if other := next(iter(first.awaited), None):
+        whom = "itself" if other is first else f"{other.title} at {at(other.own[0])}"
+        parts.append(f"held by {whom}" if first.waits.get("lock") else f"which is {whom}")
+    elif first.waits.get("lock"):
+        parts.append("which no live thread or task is seen to hold")
+    for held in first.holds[:3]:
+        place = project.place(held)
+        parts.append(f"holds `{held['name']}`" + (f" since {place[0]}:{place[1]}" if place else ""))
+    return "; ".join(parts)
+
+
+def _causes(waiter: Waiter, rank: int, project: Project) -> list[Json]:
+    """Other lines than the one that waits: where a lock was taken, and what was meant to end the wait."""
+    if rank in (DEADLOCKED, BLOCKING):
+        taken = ((project.own([held]), held["name"]) for held in waiter.holds)
+        return [project.suspect(own, f"{waiter.title} took `{name}` here") for own, name in taken if own][:1]
+    if made := project.own([waiter.waits]):
+        return [project.suspect(made, "made the promise, and nothing has settled it")]
+    name, method = re.escape(last_name(waiter.waits.get("name") or "")), waiter.waits.get("method")
+    if rank == BUSY or not name or not (waiter.waits.get("lock") or method in WAKERS):
+        return []
+    pattern = rf"{name}{TAKES}" if waiter.waits.get("lock") else WAKERS[str(method)].format(name)
+    found = project.search(rf"(?<![\w$]){pattern}", [each["file"] for each in waiter.own[:1]])
+    note = f"would end the wait for {_wanted(waiter)}, if it ran"
+    if waiter.waits.get("lock"):
+        note = f"takes {_wanted(waiter)}: does every way out give it back?"
+        found.sort(key=lambda each: bool(re.match(r"\s*(defer|try)\b", project.text((each["file"], each["line"] + 1)))))
+    return [project.suspect([each], note) for each in found if where(each) != where(waiter.own[0])][:2]
+
+
+def _finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:
+    first = group[0]
+    here = f"{_titles(group)} {_doing(first)} at {at(first.own[0])}"
+    if rank == DEADLOCKED:
+        links = [link + (f", in each of {n}" if n > 1 else "") for link, n in Counter(map(_link, cycle)).items()]
+        return f"Deadlock: {'; '.join(links[:4])}."
+    if rank == BLOCKING:
+        return f"Blocked: {here}, while it holds `{first.holds[0]['name']}`, which {first.blocked} more wait for."
+    return f"{HEADINGS.get(rank, 'Waiting')}: {here}."
+
+
+def _link(waiter: Waiter) -> str:
+    held = ", ".join(f"`{each['name']}`" for each in waiter.holds[:2])
+    name = waiter.own[0].get("function") or waiter.title
+    return f"{name} {f'holds {held} and ' if held else ''}waits for `{waiter.waits.get('name')}`"

@@ -1,0 +1,248 @@
+"""Runs a diagnosis: on the app, on a command, or on both when the command is the app's client."""
+
+import asyncio
+import importlib
+import json
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import endings
+from reflexbox.sandbox.app import App
+from reflexbox.sandbox.crashes.commands import Failures
+from reflexbox.sandbox.crashes.store import Crashes
+from reflexbox.sandbox.diagnosis.digests import stuck
+from reflexbox.sandbox.diagnosis.evidence import told
+from reflexbox.sandbox.diagnosis.looks import gocover, inspector
+from reflexbox.sandbox.diagnosis.looks.compiled import COMPILERS
+from reflexbox.sandbox.diagnosis.looks.watch import Watch
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.environment import Environment
+from reflexbox.sandbox.ports import Ports
+from reflexbox.sandbox.probes.channel import Probes
+from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.shells import WAITING, Shell
+
+KEPT = 10
+GO_FLAGS = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true", "-count=1")
+"""`go run` and `go test` would leave out what Delve reads, and the latter might not run at all."""
+BUILD_SECONDS = 300
+"""A command's time does not run while it compiles, for up to this long."""
+DEATHS = ("uncaught", "task", "rejection")
+
+
+@dataclass(frozen=True)
+class Question:
+    symptom: str
+    seconds: float
+    project: Project
+    env: dict[str, str]
+    """The session's."""
+
+
+class Examiner:
+    def __init__(
+        self,
+        folder: Path,
+        root: Path,
+        app: App,
+        environment: Environment,
+        probes: Probes,
+        crashes: Crashes,
+        failures: Failures,
+        ports: Ports,
+    ) -> None:
+        self._folder, self._root, self._app, self._environment = folder, root, app, environment
+        self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
+        self._watches: dict[str, Watch] = {}
+        probes.listeners["sight"] = self._hear
+
+    def _hear(self, _: object, message: Json) -> None:
+        if watch := self._watches.get(message["tree"]):
+            watch.probed.hear(message)
+
+    @asynccontextmanager
+    async def _watching(self, child: Child, question: Question, shell: Shell | None = None) -> AsyncIterator[Watch]:
+        if child.mark in self._watches:
+            raise Problem(Code.CONFLICT, "Another diagnosis of the app is under way. Ask again when it has ended.")
+        if inspector.PORT not in self._ports.open:
+            self._ports.debugger = self._ports.debugger or inspector.PORT
+        env, printed = self._environment(question.env), partial(_printed, shell) if shell else None
+        watch = self._watches[child.mark] = Watch(child, question.symptom, question.project, self._probes, env, printed)
+        try:
+            await watch.begin()
+            yield watch
+        finally:
+            del self._watches[child.mark]
+            watch.close()
+
+    async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
+        sight, ending = await (self._of_command(question, command) if command else self._of_app(question))
+        if passing:
+            other, other_ending = await self._of_command(question, passing, passes=True)
+            sight.runs += [run for run in other.runs if not run.get("failed")]
+            sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
+            ending += "\n" + other_ending.replace("The command", "The passing one", 1)
+        module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
+        digest = await asyncio.to_thread(module.digest, sight, question.project)
+        digest.notes += filter(None, [ending])
+        return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
+
+    async def _of_app(self, question: Question) -> tuple[Sight, str]:
+        child, state = self._app.child, self._app.status.state
+        if question.symptom == "fails" and not child and self._app.status.starts:
+            return Sight(failures=self._app_failures(0)), ""
+        if state == "paused":
+            raise Problem(Code.CONFLICT, "The debugger has paused the app. debug_resume lets it go on.")
+        if not child:
+            raise Problem(Code.CONFLICT, "The app is not running. Start it with start_process, or give a `command`.")
+        async with self._watching(child, question) as watch:
+            await child.wait(question.seconds)
+            sight = await watch.end()
+        sight.failures += self._app_failures(0, DEATHS if question.symptom == "stuck" else None)
+        sight.runs.clear()  # with no command, nothing tells which of them failed
+        return sight, "" if child.status is None else "The app ended meanwhile."
+
+    async def _of_command(self, question: Question, command: str, *, passes: bool = False) -> tuple[Sight, str]:
+        env = gocover.with_flags(self._probes.for_command(self._environment(question.env)), *GO_FLAGS)
+        if question.symptom == "fails" and gocover.COMMAND.search(command):
+            sight, ending = await self._of_go(question, command, env)
+        else:
+            sight, ending, _ = await self._measure(question, command, env)
+        # Where there are no tests to tell apart, the command as a whole fails or passes.
+        tests = [run for run in sight.runs if run.get("test")]
+        sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]
+        return sight, ending
+
+    async def _of_go(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str]:
+        async def covered(*flags: str) -> tuple[Sight, str, str, Json]:
+            with tempfile.TemporaryDirectory() as folder:
+                measured = await self._measure(question, command, gocover.covering(env, Path(folder), *flags))
+                return *measured, await gocover.lines(Path(folder), self._root, env)
+
+        sight, ending, output, lines = await covered()
+        sight.runs.append({"lines": lines})
+        for flag, test, failed in gocover.reruns(output):
+            sight.runs.append({"test": test, "failed": failed, "lines": (await covered(flag))[-1]})
+        sight.unseen.append(gocover.UNSEEN)
+        return sight, ending
+
+    async def _measure(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str, str]:
+        """What was seen, how the command ended, and what it printed."""
+        began, oom_kills = time.time(), endings.oom_kills()
+        app, clients = self._app.child if self._app.status.state == "running" else None, await self._clients()
+        async with AsyncExitStack() as stack:
+            beside = await stack.enter_async_context(self._watching(app, question)) if app else None
+            shell = Shell(WAITING, self._root, env)
+            stack.push_async_callback(shell.child.end_tree)
+            reports = stack.enter_context(self._failures.of(shell.child.mark))
+            watch = await stack.enter_async_context(self._watching(shell.child, question, shell))
+            shell.feed(command.encode())
+            building = await _run(shell.child, question.seconds)
+            status, output = shell.child.status, _printed(shell)
+            sight, served = await asyncio.gather(watch.end(), beside.end() if beside else asyncio.sleep(0))
+            reports.read(output)
+            sight.failures += reports.chosen(output, failed=status != 0) + gocover.failures(output, self._root)
+        if served and (await self._clients() - clients or not _has_own(sight, question.project)):
+            served.failures += (
+                self._app_failures(0, DEATHS) if question.symptom == "stuck" else self._app_failures(began)
+            )
+            sight = _as_client(sight, served, question.project)
+        sight.seconds -= building
+        if status is None:
+            return sight, f"The command was still running after {sight.seconds:.0f} s, and was killed.", output
+        last = _last_lines(output) if status and not sight.failures else []
+        return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
+
+    async def _clients(self) -> set[tuple[str, str]]:
+        """The connections to the app's ports, those that were lately closed included."""
+        ports, found = {f":{port:04X}" for port in await self._ports.look()}, set()
+        for table in ("tcp", "tcp6"):
+            with suppress(OSError):
+                rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())
+                found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
+        return found
+
+    def _app_failures(self, since: float, origins: tuple[str, ...] | None = None) -> list[Json]:
+        self._probes.drain()
+        recent = (crash for crash in reversed(self._crashes.kept.values()) if crash["last_at"] >= since)
+        start = self._app.status.starts
+        return [
+            crash for crash in recent if crash["start"] == start and crash["origin"] in (origins or crash["origin"])
+        ]
+
+    async def why_stuck(self, shell: Shell, project: Project, env: dict[str, str]) -> Json | None:
+        """Of a command that is about to be killed."""
+        async with self._watching(shell.child, Question("stuck", 0, project, env), shell) as watch:
+            sight = await watch.end()
+        digest = await asyncio.to_thread(stuck.digest, sight, project)
+        return told("stuck", digest, sight.unseen, project) if digest.suspects else None
+
+    def _keep(self, sight: Sight) -> int | None:
+        """The samples, less the values in them, which are not masked."""
+        kept = sorted(int(path.stem) for path in self._folder.glob("*.json") if path.stem.isdecimal())
+        number = max(kept, default=0) + 1
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self.samples(number).write_text(json.dumps(_without_values(asdict(sight))))
+            for old in kept[: 1 - KEPT]:
+                self.samples(old).unlink()
+            return number
+        return None
+
+    def samples(self, number: int) -> Path:
+        return self._folder / f"{number}.json"
+
+
+def _printed(shell: Shell) -> str:
+    return f"{shell.stdout.text()}\n{shell.stderr.text()}"
+
+
+async def _run(child: Child, seconds: float) -> float:
+    """Waits for it to end, and returns how long it was compiling."""
+    building = 0.0
+    while seconds > 0 and await child.wait(step := min(seconds, 0.25)) is None:
+        if building < BUILD_SECONDS and any(map(_is_compiler, child.tree())):
+            building += step
+        else:
+            seconds -= step
+    return building
+
+
+def _is_compiler(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.name() in COMPILERS
+    return False
+
+
+def _has_own(sight: Sight, project: Project) -> bool:
+    items = (*sight.waiters, *sight.samples, *sight.sites, *(each["error"] for each in sight.failures))
+    files = (file for run in sight.runs for file in run["lines"])
+    return any(project.own(each.get("frames") or []) for each in items) or any(map(project.name, files))
+
+
+def _as_client(client: Sight, app: Sight, project: Project) -> Sight:
+    """That a client waits for the app says nothing, so its waiting counts last."""
+    client.waiters = [each | {"idle": 1, "waits": None} for each in client.waiters if project.own(each["frames"])]
+    client.samples = [each | {"still": 1} for each in client.samples]
+    client.sites = client.keepers = []
+    app.join(client)
+    return app
+
+
+def _last_lines(output: str) -> list[str]:
+    return [line[:160] for line in output.splitlines() if line.strip()][-2:]
+
+
+def _without_values(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_values(item) for key, item in value.items() if key not in ("locals", "message")}
+    return list(map(_without_values, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""The ways to sample a process. `watch.py` picks among them."""

@@ -1,0 +1,135 @@
+"""Go and Rust have no probe. A debugger attaches to each such process for as long as it is watched."""
+
+import asyncio
+import json
+import mmap
+import signal
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import probes
+from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines
+from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.processes import Child
+
+SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
+TOOLS = ("/usr/", "/opt/", "/bin/")
+COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
+DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
+GLANCE_SECONDS = 0.05
+END_SECONDS = 20
+MOST_PROCESSES = 4
+
+
+def language_of(process: psutil.Process) -> str | None:
+    with suppress(psutil.Error, OSError, ValueError):
+        if not (process.exe().startswith(TOOLS) or process.name() in COMPILERS | DRIVERS or runtime_of(process)):
+            with (
+                open(f"/proc/{process.pid}/exe", "rb") as file,
+                mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
+            ):
+                return next((language for language, sign in SIGNS.items() if data.find(sign) >= 0), None)
+    return None
+
+
+class Compiled:
+    def __init__(
+        self,
+        child: Child,
+        symptom: str,
+        project: Project,
+        env: dict[str, str],
+        sight: Sight,
+        printed: Callable[[], str] | None,
+    ) -> None:
+        """`printed` gives the output of a command, which is to be killed afterwards. The app has none."""
+        self._child, self._symptom, self._project, self._env = child, symptom, project, env
+        self._sight, self._printed = sight, printed
+        self._over = asyncio.Event()
+        self._looks: dict[psutil.Process, asyncio.Task[None]] = {}
+        self._finding: asyncio.Task[None] | None = None
+
+    async def begin(self) -> None:
+        if self._symptom in ("slow", "growing"):
+            ready = self._find()
+            self._finding = asyncio.create_task(self._keep_finding())
+            for attached in ready:
+                await attached.wait()
+
+    async def end(self) -> None:
+        self._over.set()
+        if self._symptom == "stuck":
+            self._find()
+        if self._looks:
+            await asyncio.wait(self._looks.values(), timeout=END_SECONDS)
+        if self._symptom == "stuck" and self._printed:
+            self._child.drain()
+            dumped = goroutines.from_dump(self._printed())
+            self._sight.take({"waiters": [goroutines.as_waiter(each, self._project) for each in dumped]}, 0)
+
+    def close(self) -> None:
+        """The looks end by themselves, once they have let their processes go."""
+        self._over.set()
+
+    async def _keep_finding(self) -> None:
+        while not self._over.is_set():
+            self._find()
+            await asyncio.sleep(GLANCE_SECONDS)
+
+    def _find(self) -> list[asyncio.Event]:
+        ready = []
+        for process in self._child.tree():
+            busy = sum(not look.done() for look in self._looks.values())
+            if process not in self._looks and busy < MOST_PROCESSES and (language := language_of(process)):
+                ready.append(attached := asyncio.Event())
+                self._looks[process] = asyncio.create_task(self._look(process, language, attached))
+        return ready
+
+    async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
+        found: Json = {"pid": process.pid, "was running": not self._printed}
+        try:
+            if language == "rust":
+                await self._with_lldb(process, attached, found)
+            elif self._symptom == "stuck" and self._printed:  # `go test` and `go run` strip what Delve reads
+                await self._have_it_dump(process)
+            else:
+                async with delve.attached(process.pid, self._env) as client:
+                    asyncio.get_running_loop().call_later(0.2, attached.set)
+                    await getattr(go, self._symptom)(client, self._project, self._over, found)
+        except (Problem, psutil.Error) as problem:
+            if is_alive(process):
+                found["unseen"] = [f"{language.title()} process {process.pid}: {problem}"]
+        finally:
+            attached.set()
+            self._sight.take(found, process.pid)
+
+    async def _have_it_dump(self, process: psutil.Process) -> None:
+        process.send_signal(signal.SIGQUIT)
+        await self._child.wait(1)
+
+    async def _with_lldb(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
+        with tempfile.TemporaryDirectory() as name:
+            folder, said = Path(name), bytearray()
+            script = f"script import look; look.run({process.pid}, {self._symptom!r})"
+            env = self._env | {"PYTHONPATH": str(probes.FOLDER / "rust"), "PYTHONDONTWRITEBYTECODE": "1"}
+            child = Child(
+                ["lldb", "-x", "-b", "-o", script], cwd=folder, env=env, stdout=said.extend, stderr=said.extend
+            )
+            try:
+                while await child.wait(GLANCE_SECONDS) is None:
+                    if (folder / "attached").exists():
+                        attached.set()
+                    if self._over.is_set():
+                        (folder / "over").touch()
+            finally:
+                await child.end_tree()
+            if not (folder / "sight").exists():
+                raise Problem(Code.UNAVAILABLE, said.decode(errors="replace").strip().rpartition("\n")[2])
+            found |= json.loads((folder / "sight").read_bytes())

@@ -1,0 +1,104 @@
+"""A client of Delve's own API, attached to a Go process that was not built for it."""
+
+import asyncio
+import json
+import os
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.diagnosis.sight import Json
+from reflexbox.sandbox.processes import Child
+
+SECONDS = 20
+DEPTH = 50
+MOST_GOROUTINES = 20_000
+ANYWHERE = {"GoroutineID": -1}
+
+
+class Delve:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self._sent = 0
+        self._answers: dict[int, Json] = {}
+
+    def _send(self, method: str, params: Json) -> int:
+        self._sent += 1
+        self._writer.write(json.dumps({"id": self._sent, "method": f"RPCServer.{method}", "params": [params]}).encode())
+        return self._sent
+
+    async def _result(self, number: int) -> Json:
+        while number not in self._answers:
+            if not (line := await asyncio.wait_for(self._reader.readline(), SECONDS)):
+                raise ConnectionResetError("Delve has ended.")
+            answer = json.loads(line)
+            self._answers[answer["id"]] = answer
+        if (answer := self._answers.pop(number)).get("error"):
+            raise Problem(Code.INVALID, str(answer["error"]))
+        return answer["result"] or {}
+
+    async def ask(self, method: str, **params: Any) -> Json:
+        return await self._result(self._send(method, params))
+
+    async def run_for(self, seconds: float) -> bool:
+        """Whether the process is still there, and halted again."""
+        running = self._send("Command", {"name": "continue"})
+        await asyncio.sleep(seconds)
+        # A halt is a SIGTRAP. One that is sent to a halted process stays pending, and kills it once it is let go.
+        while running not in self._answers:
+            with suppress(Problem):
+                if (await self.ask("State", NonBlocking=True))["State"]["Running"]:
+                    await self.ask("Command", name="halt")
+                    break
+        with suppress(Problem):
+            return not (await self._result(running))["State"]["exited"]
+        return False
+
+    async def goroutines(self) -> list[Json]:
+        return list((await self.ask("ListGoroutines", Start=0, Count=MOST_GOROUTINES))["Goroutines"] or ())
+
+    async def frames(self, goroutine: Json) -> list[Json]:
+        with suppress(Problem):
+            return list(map(frame, (await self.ask("Stacktrace", Id=goroutine["id"], Depth=DEPTH))["Locations"]))
+        return []
+
+    async def value(self, expression: str) -> Json:
+        return dict((await self.ask("Eval", Scope=ANYWHERE, Expr=expression))["Variable"])
+
+
+def frame(location: Json) -> Json:
+    name = (location.get("function") or {}).get("name", "")
+    return {"file": location["file"], "line": location["line"], "function": name.rpartition("/")[2]}
+
+
+@asynccontextmanager
+async def attached(pid: int, env: dict[str, str]) -> AsyncIterator[Delve]:
+    """The process is halted inside the block, and runs on after it."""
+    said = bytearray()
+    with tempfile.TemporaryDirectory() as folder:
+        address = os.path.join(folder, "delve")
+        argv = ["dlv", "attach", str(pid), "--headless", f"--listen=unix:{address}", "--check-go-version=false"]
+        child = Child(argv, cwd=Path(folder), env=env | {"HOME": folder}, stdout=said.extend, stderr=said.extend)
+        try:
+            while not os.path.exists(address) and await child.wait(0.01) is None:
+                continue
+            reader, writer = await asyncio.open_unix_connection(address, limit=2**26)
+            with closing(writer):
+                delve = Delve(reader, writer)
+                for own in (await delve.ask("ListBreakpoints", All=True))["Breakpoints"]:  # it would stop at a panic
+                    with suppress(Problem):
+                        await delve.ask("ClearBreakpoint", Id=own["id"])
+                try:
+                    yield delve
+                finally:
+                    with suppress(Problem, OSError):
+                        await delve.ask("Detach", Kill=False)
+        except (OSError, Problem) as error:
+            await child.wait(0.2)
+            words = said.decode(errors="replace").strip().rpartition("\n")[2] if child.status else str(error)
+            raise Problem(Code.UNAVAILABLE, words) from None
+        finally:
+            await child.end_tree()

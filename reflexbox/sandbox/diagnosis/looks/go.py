@@ -1,0 +1,165 @@
+"""Go, through Delve: its goroutines once or many times, and the runtime's own heap profile."""
+
+import asyncio
+import math
+import re
+import struct
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+from reflexbox.errors import Problem
+from reflexbox.sandbox.diagnosis.looks import delve as api
+from reflexbox.sandbox.diagnosis.looks.delve import Delve
+from reflexbox.sandbox.diagnosis.looks.gocover import modules
+from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Json
+
+MOST_STACKS = 1000
+TICK_SECONDS = 0.02
+LOOK_SECONDS = 0.3
+RUNNING = (1, 2)
+"""The runtime's numbers for runnable and running."""
+SETTINGS = {"runtime.MemProfileRate": 4096, "runtime.forcegcperiod": 200_000_000}
+"""A sample for each 4 kB, and a collection five times a second, since only that publishes the samples."""
+SIZES_ONLY = {"FollowPointers": True, "MaxVariableRecurse": 3, "MaxStructFields": -1}
+COLLECTIONS = (21, 23)
+"""The kinds of a map and a slice."""
+STACK_BYTES = 4096
+
+
+async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
+    goroutines = await delve.goroutines()
+    seen = Counter[int]()
+    for each in goroutines:  # one of each place comes before the second of any
+        seen[each["userCurrentLoc"]["pc"]] += 1
+        each["turn"] = seen[each["userCurrentLoc"]["pc"]]
+    found["waiters"] = []
+    for each in sorted(goroutines, key=lambda each: each["turn"])[:MOST_STACKS]:
+        state = "running" if each["status"] in RUNNING else ""
+        told = {"name": str(each["id"]), "state": state, "frames": await delve.frames(each)}
+        found["waiters"].append(as_waiter(told, project))
+    found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
+
+
+def _place(goroutine: Json) -> tuple[int, int]:
+    return goroutine["userCurrentLoc"]["pc"], goroutine["startLoc"]["pc"]
+
+
+def _is_the_runtimes(goroutine: Json) -> bool:
+    return bool(re.match(r"runtime\.(?!main)", api.frame(goroutine["startLoc"])["function"]))
+
+
+async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
+    """Halts it some twenty times a second, or less if that takes long. Goroutines that wait at one place count once."""
+    still = {each["id"]: _place(each) for each in await delve.goroutines()} if found.pop("was running") else {}
+    found["samples"], halted = [], 0.0
+    while not over.is_set() and await delve.run_for(ran := max(TICK_SECONDS, 3 * halted)):
+        began = time.monotonic()
+        groups: dict[object, Json] = {}
+        for each in await delve.goroutines():
+            if still.get(each["id"]) != _place(each):
+                still.pop(each["id"], None)
+            if not _is_the_runtimes(each):
+                groups.setdefault(each["id"] if each["status"] == 2 else (_place(each), each["id"] in still), each)
+        for each in list(groups.values())[:50]:
+            spent = {"cpu": ran * 1e6} if each["status"] in RUNNING else {"wait": (ran + halted) * 1e6}
+            found["samples"].append(spent | {"frames": await delve.frames(each), "still": each["id"] in still})
+        halted = time.monotonic() - began
+
+
+async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
+    """It looks again and again, since the process may end before it is asked to."""
+    profile = await Profile.of(delve, found["pid"])
+    names = f"^(main\\.|{'|'.join(map(re.escape, modules(project.root))) or 'main/'})"
+    usual = {name: (await delve.value(name))["value"].partition(" ")[0] for name in SETTINGS}
+    sizes, waiting = await _sizes(delve, names), Counter(map(_place, await delve.goroutines()))
+    with profile.memory:
+        before, last_looks = dict(profile.alive()), 3
+        try:
+            for name, value in SETTINGS.items():
+                await delve.ask("Set", Scope=api.ANYWHERE, Symbol=name, Value=str(value))
+            while last_looks and await delve.run_for(LOOK_SECONDS):
+                last_looks -= over.is_set()
+                found["sites"] = [*await profile.sites(before), *await _left_waiting(delve, waiting)]
+                found["keepers"] = [
+                    {"chain": chain, "type": kind, "count": more, "bytes": 0}
+                    for (chain, kind), size in (await _sizes(delve, names)).items()
+                    if (more := size - sizes.get((chain, kind), 0)) > 0
+                ]
+        finally:
+            for name, was in usual.items():
+                with suppress(Problem):
+                    await delve.ask("Set", Scope=api.ANYWHERE, Symbol=name, Value=was)
+
+
+async def _left_waiting(delve: Delve, before: Counter[tuple[int, int]]) -> list[Json]:
+    goroutines = [each for each in await delve.goroutines() if not _is_the_runtimes(each)]
+    examples, more = {_place(each): each for each in goroutines}, Counter(map(_place, goroutines)) - before
+    return [
+        {"frames": await delve.frames(examples[place]), "bytes": count * STACK_BYTES, "count": count, "of": "goroutine"}
+        for place, count in more.most_common(3)
+        if count >= 5
+    ]
+
+
+async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
+    """Of the maps and slices that the project's globals lead to, and the locals of its main goroutine."""
+
+    def within(variable: Json, chain: str) -> Iterator[tuple[tuple[str, str], int]]:
+        if variable["kind"] in COLLECTIONS:
+            yield (chain, variable["type"].rpartition("/")[2]), variable["len"]
+        for child in variable["children"] or ():
+            yield from within(child, f"{chain}.{child['name']}" if child["name"].isidentifier() else chain)
+
+    roots = (await delve.ask("ListPackageVars", Filter=names, Cfg=SIZES_ONLY))["Variables"] or []
+    with suppress(Problem):
+        for frame in (await delve.ask("Stacktrace", Id=1, Depth=api.DEPTH, Cfg=SIZES_ONLY))["Locations"]:
+            if re.match(names, (frame.get("function") or {}).get("name", "")):
+                roots += frame["Locals"] or []
+    return dict(pair for root in roots for pair in within(root, root["name"].rpartition("/")[2]))
+
+
+class Profile:
+    """The buckets that `runtime/pprof` would read, had the program imported it."""
+
+    def __init__(self, delve: Delve, memory: BinaryIO, head: int) -> None:
+        self._delve, self.memory, self._head = delve, memory, head
+        self._frames: dict[int, Json] = {}
+
+    @classmethod
+    async def of(cls, delve: Delve, pid: int) -> "Profile":
+        head = (await delve.value("runtime.mbuckets"))["addr"]
+        return cls(delve, open(f"/proc/{pid}/mem", "rb", buffering=0), head)
+
+    def _words(self, address: int, count: int) -> tuple[int, ...]:
+        self.memory.seek(address)
+        return struct.unpack(f"{count}Q", self.memory.read(8 * count))
+
+    def alive(self) -> Iterator[tuple[tuple[int, ...], int]]:
+        """Each object size with a stack, and how many sampled objects are alive."""
+        [bucket] = self._words(self._head, 1)
+        while bucket:
+            _, following, _, _, size, depth = self._words(bucket, 6)
+            *stack, allocated, freed = self._words(bucket + 48, depth + 2)
+            yield (size, *stack), allocated - freed
+            bucket = following
+
+    async def sites(self, before: dict[tuple[int, ...], int]) -> list[Json]:
+        found = []
+        for key, alive in list(self.alive()):
+            size, *stack = key
+            if size and (new := alive - before.get(key, 0)) > 0:
+                count = new / -math.expm1(-size / SETTINGS["runtime.MemProfileRate"])
+                frames = [await self._frame(address - 1) for address in stack[:30]]
+                found.append({"frames": frames, "bytes": round(count * size), "count": round(count)})
+        return found
+
+    async def _frame(self, address: int) -> Json:
+        if address not in self._frames:
+            found = await self._delve.ask("FindLocation", Scope=api.ANYWHERE, Loc=f"*{address:#x}")
+            self._frames[address] = api.frame(found["Locations"][0])
+        return self._frames[address]

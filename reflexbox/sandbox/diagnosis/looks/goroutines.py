@@ -1,0 +1,80 @@
+"""Goroutines as waiters. Go's locks do not know who holds them, so that is read from the source of their frames."""
+
+import re
+from itertools import pairwise
+
+from reflexbox.sandbox.crashes.stacks import go_frames
+from reflexbox.sandbox.diagnosis.project import Project, indent, last_name
+from reflexbox.sandbox.diagnosis.sight import Json
+
+HEAD = re.compile(r"goroutine (\d+) [^\[]*\[([^,\]]+).*\]:$")
+NAME = r"([\w.]+(?:\[[^\]]*\][\w.]*)*)"
+LOCK = re.compile(rf"^\s*{NAME}\.(R?)(Lock|Unlock)\(\)")
+FUNCTION = re.compile(r"func (?:\((\w+) \*?(\w+))?|.*\bfunc\(.*\{$")
+WAITS = {
+    "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
+    "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
+    "receive": (re.compile(rf"(?:<-|range ){NAME}"), "a receive"),
+}
+
+
+def from_dump(text: str) -> list[Json]:
+    """What the runtime prints on SIGQUIT, or when all are asleep."""
+    lines = text.splitlines()
+    heads = [(number, head) for number, line in enumerate(lines) if (head := HEAD.match(line))]
+    ends = [end for _, (end, _) in pairwise([*heads, (len(lines), None)])]
+    return [
+        {"name": head[1], "state": head[2], "frames": go_frames(lines[start + 1 : end], creator=False)}
+        for (start, head), end in zip(heads, ends, strict=True)
+    ]
+
+
+def as_waiter(goroutine: Json, project: Project) -> Json:
+    own = project.own(goroutine["frames"])
+    busy = goroutine["state"] in ("running", "runnable")
+    waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
+    holds = [held for frame in own for held in _held(frame, project)]
+    return waiter | {"holds": holds, "waits": _waits(own[0], project) if own and not busy else None}
+
+
+def _function(frame: Json, project: Project) -> tuple[int, list[str | None]]:
+    """The line where the frame's function starts, and the name and type of the method's receiver."""
+    lines, start = project.lines(frame["file"]), 0
+    depth = indent(project.text((frame["file"], frame["line"])))
+    for number in range(min(frame["line"] - 1, len(lines)), 0, -1):
+        if (text := lines[number - 1]).strip() and indent(text) < depth:
+            depth = indent(text)
+            if found := FUNCTION.match(text):
+                start = start or number
+                if not depth:
+                    return start, list(found.groups())
+    return start, [None, None]
+
+
+def _lock(found: re.Match[str], receiver: list[str | None]) -> Json:
+    owner = receiver[1] if found[1].rpartition(".")[0] == receiver[0] else None
+    return {"key": last_name(found[1]), "name": found[1], "owner": owner, "shared": bool(found[2])}
+
+
+def _held(frame: Json, project: Project) -> list[Json]:
+    start, receiver = _function(frame, project)
+    held: dict[str, tuple[int, Json]] = {}
+    depth = indent(project.text((frame["file"], frame["line"])))
+    for number, text in enumerate(project.lines(frame["file"])[start : frame["line"] - 1], start + 1):
+        if not (found := LOCK.match(text)):
+            continue
+        if found[3] == "Lock" and indent(text) <= depth:
+            held[found[1]] = indent(text), _lock(found, receiver) | {"file": frame["file"], "line": number}
+        elif found[1] in held and indent(text) <= max(depth, held[found[1]][0]):  # not on a way out that it passed by
+            del held[found[1]]
+    return [lock for _, lock in held.values()]
+
+
+def _waits(frame: Json, project: Project) -> Json | None:
+    text = project.text((frame["file"], frame["line"]))
+    if (found := LOCK.match(text)) and found[3] == "Lock":
+        return _lock(found, _function(frame, project)[1]) | {"lock": 1}
+    for method, (pattern, kind) in WAITS.items():
+        if found := pattern.search(text):
+            return {"name": found[1], "type": "WaitGroup" if "WaitGroup" in frame["calls"] else kind, "method": method}
+    return None

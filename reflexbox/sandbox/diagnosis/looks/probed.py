@@ -1,0 +1,112 @@
+"""Python and Node, whose probes measure from inside."""
+
+import asyncio
+import itertools
+import re
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from reflexbox.sandbox.diagnosis.looks import inspector, pyspy
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.probes.channel import Probes
+from reflexbox.sandbox.processes import Child
+
+ANSWER_SECONDS = 0.7
+REPORT_SECONDS = {"stuck": 15, "slow": 15, "growing": 60, "fails": 15}
+HELPERS = re.compile(r"multiprocessing\.(resource_tracker|forkserver)|^(\S*node \S*/)?(npm|npx|pnpm|yarn)\b")
+
+_numbers = itertools.count(1)
+
+
+def runtime_of(process: psutil.Process) -> str | None:
+    with suppress(psutil.Error, OSError):
+        name = Path(process.exe()).name
+        if not HELPERS.search(" ".join(process.cmdline())):
+            return "node" if name.startswith("node") else "python" if name.startswith(("python", "uwsgi")) else None
+    return None
+
+
+def _is_listening(process: psutil.Process) -> bool:
+    """Whether it has a handler for the probes' signal."""
+    with suppress(OSError):
+        caught = re.findall(r"SigCgt:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())
+        return bool(int(caught[0], 16) >> signal.SIGURG - 1 & 1)
+    return False
+
+
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Probed:
+    def __init__(self, child: Child, symptom: str, root: Path, probes: Probes, sight: Sight) -> None:
+        self._child, self._symptom, self._root, self._probes, self._sight = child, symptom, root, probes, sight
+        self._order, self._number = Path(f"{probes.address}.{child.mark}"), next(_numbers)
+        self._heard: dict[int, float] = {}
+        self._done: set[int] = set()
+        self._began = time.monotonic()
+
+    def hear(self, message: Json) -> None:
+        self._heard[pid := int(message["pid"])] = time.monotonic()
+        self._sight.take(message, pid)
+        if message.get("done"):
+            self._done.add(pid)
+
+    async def begin(self) -> None:
+        await self._order_all("watch", lambda process: runtime_of(process) == "node" or self._symptom != "stuck")
+
+    async def end(self) -> None:
+        ordered = time.monotonic()
+        processes = await self._order_all("look", lambda process: process.pid not in self._done)
+        answering = [each for each in processes if self._heard.get(each.pid, 0) > ordered]
+        await self._until(answering, lambda pid: pid in self._done, REPORT_SECONDS[self._symptom])
+        for process in processes:
+            if process.pid not in self._done and is_alive(process):
+                await self._look_from_outside(process, ordered - self._heard.get(process.pid, self._began))
+
+    def close(self) -> None:
+        self._order.unlink(missing_ok=True)
+
+    async def _order_all(self, phase: str, is_due: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
+        draft = self._order.with_name(f"{self._order.name}.new")
+        draft.write_text(f"{self._number} {self._symptom} {phase} {self._root}/")
+        draft.replace(self._order)
+        sent, processes = time.monotonic(), [each for each in self._child.tree() if runtime_of(each) and is_due(each)]
+        listening = list(filter(_is_listening, processes))
+        for process in listening:
+            with suppress(psutil.Error):
+                process.send_signal(signal.SIGURG)
+
+        def answered(pid: int) -> bool:
+            return self._heard.get(pid, 0) > sent or pid in self._done
+
+        await self._until(listening, answered, ANSWER_SECONDS)
+        for process in listening:
+            if not answered(process.pid) and runtime_of(process) == "node":  # its event loop is blocked
+                await inspector.interrupt(process)
+                await self._until([process], answered, ANSWER_SECONDS)
+        return processes
+
+    async def _until(self, processes: list[psutil.Process], is_over: Callable[[int], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and any(not is_over(each.pid) and is_alive(each) for each in processes):
+            await asyncio.sleep(0.01)
+        self._probes.drain()
+
+    async def _look_from_outside(self, process: psutil.Process, silent: float) -> None:
+        """It has no probe, or is in native code that never gives way to one."""
+        if runtime_of(process) == "python" and self._symptom in ("stuck", "slow"):
+            found = await (pyspy.waiters(process) if self._symptom == "stuck" else pyspy.samples(process, silent))
+            return self._sight.take(found, process.pid)
+        why = "did not answer, as in a native call" if _is_listening(process) else "runs without the probe"
+        with suppress(psutil.Error):
+            children = ", ".join(f"`{' '.join(each.cmdline())[:60]}`" for each in process.children()[:2])
+            why += f", and has started {children}" if children else ""
+        return self._sight.unseen.append(f"Process {process.pid}, which {why}.")

@@ -1,0 +1,86 @@
+"""One measurement of one tree of processes, in whatever languages they are."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+from reflexbox.sandbox.diagnosis.looks.compiled import Compiled, language_of
+from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Sight
+from reflexbox.sandbox.probes.channel import Probes
+from reflexbox.sandbox.processes import Child
+
+BUSY_SECONDS = 0.25
+
+
+class Watch:
+    def __init__(
+        self,
+        child: Child,
+        symptom: str,
+        project: Project,
+        probes: Probes,
+        env: dict[str, str],
+        printed: Callable[[], str] | None,
+    ) -> None:
+        self._child, self._symptom, self._sight = child, symptom, Sight()
+        self.probed = Probed(child, symptom, project.root, probes, self._sight)
+        self._compiled = Compiled(child, symptom, project, env, self._sight, printed)
+        self._began, self._resident = time.monotonic(), _resident(child)
+
+    async def begin(self) -> None:
+        await self.probed.begin()
+        await self._compiled.begin()
+        self._began = time.monotonic()
+
+    async def end(self) -> Sight:
+        sight = self._sight
+        sight.seconds = time.monotonic() - self._began
+        if not self._child.status:
+            sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
+        busy = await _busy_threads(self._child) if self._symptom == "stuck" else set()
+        if any(_name(process) == "dotnet" for process in self._child.tree()):
+            sight.unseen.append(".NET processes, which cannot be measured.")
+        await self.probed.end()
+        await self._compiled.end()
+        for waiter in sight.waiters:
+            waiter.setdefault("busy", waiter.get("thread") in busy)
+        return sight
+
+    def close(self) -> None:
+        self.probed.close()
+        self._compiled.close()
+
+
+def _name(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        return process.name()
+    return ""
+
+
+def _resident(child: Child) -> dict[int, int]:
+    found = {}
+    for process in child.tree():
+        with suppress(psutil.Error):
+            found[process.pid] = process.memory_info().rss
+    return found
+
+
+async def _busy_threads(child: Child) -> set[int]:
+    """Those that use a good part of a core."""
+
+    def clocks() -> dict[int, float]:
+        found: dict[int, float] = {}
+        for process in processes:
+            with suppress(psutil.Error):
+                found |= {each.id: each.user_time + each.system_time for each in process.threads()}
+        return found
+
+    processes = [each for each in child.tree() if runtime_of(each) or language_of(each) == "rust"]
+    before = clocks()
+    await asyncio.sleep(BUSY_SECONDS if processes else 0)
+    return {thread for thread, now in clocks().items() if now - before.get(thread, now) >= BUSY_SECONDS / 12}

@@ -1,0 +1,133 @@
+"""The project's source: which frames are its own, what their lines say, and where a name is used."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS, MAX_SOURCE_BYTES, Tidying, secrets_in
+from reflexbox.sandbox.diagnosis.sight import Json
+
+Place = tuple[str, int]
+CALLERS = 3
+MOST_FILES = 3000
+SEARCHED_BYTES = 2**24
+SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
+TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
+COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
+
+
+def is_test(file: str) -> bool:
+    return bool(TEST.search(file))
+
+
+class Project:
+    def __init__(self, root: Path, cwd: Path, env: dict[str, str]) -> None:
+        """`env` is the session's, whose secrets are masked."""
+        self.root, self._cwd, self._secrets = root, cwd, secrets_in(env)
+        self.name, self.lines = cache(self._name), cache(self._lines)
+
+    def _name(self, file: str) -> str | None:
+        """From the root, if the file is the project's own."""
+        folders = [self.root] if file.startswith("/") else [self._cwd, self.root]
+        path = next(filter(os.path.isfile, (Path(os.path.realpath(folder / file)) for folder in folders)), None)
+        if path and path.is_relative_to(self.root) and LIBRARY_FOLDERS.isdisjoint(path.relative_to(self.root).parts):
+            return str(path.relative_to(self.root))
+        return None
+
+    def _lines(self, name: str) -> list[str]:
+        with suppress(OSError):
+            if (path := self.root / name).stat().st_size <= MAX_SOURCE_BYTES:
+                return [line[:500].decode(errors="replace") for line in path.read_bytes().splitlines()]
+        return []
+
+    def text(self, place: Place) -> str:
+        return "".join(self.lines(place[0])[max(0, place[1] - 1) : place[1]])
+
+    def place(self, frame: Json) -> Place | None:
+        name = not frame.get("library") and self.name(frame.get("file") or "")
+        return (name, int(frame.get("line") or 0)) if name else None
+
+    def own(self, frames: list[Json]) -> list[Json]:
+        """The project's frames, each with the library's function that it `calls`, if any."""
+        found, inner = [], None
+        for frame in frames:
+            if place := self.place(frame):
+                called = str(inner.get("function") or "") if inner else ""
+                line = self._calling(place, called) if frame.get("about") else place[1]
+                calls = "" if inner and self.place(inner) else called
+                found.append(frame | {"file": place[0], "line": line, "calls": calls})
+            inner = frame
+        return found
+
+    def _calling(self, start: Place, function: str) -> int:
+        """In the function that starts here, the first line that calls the other."""
+        name = re.split(r"[. ]", function)[-1]
+        for number, text in self.body(start):
+            if name and re.search(rf"(?<![\w$]){re.escape(name)}\s*[(`]", text):
+                return number
+        return start[1]
+
+    def body(self, start: Place) -> Iterator[tuple[int, str]]:
+        """The lines that are indented below this one."""
+        head = self.text(start)
+        for number, text in enumerate(self.lines(start[0])[start[1] :], start[1] + 1):
+            if text.strip() and indent(text) <= indent(head) and not text.lstrip().startswith(")"):
+                return
+            yield number, text
+
+    @cached_property
+    def _files(self) -> list[str]:
+        found: list[str] = []
+        for folder, folders, files in os.walk(self.root):
+            folders[:] = sorted(name for name in folders if name not in LIBRARY_FOLDERS and name[0] != ".")
+            found += filter(None, (self.name(f"{folder}/{name}") for name in sorted(files) if name.endswith(SOURCES)))
+            if len(found) > MOST_FILES:
+                break
+        return found
+
+    def search(self, pattern: str, near: Iterable[str]) -> list[Json]:
+        """The lines that match, as frames: those of the `near` files, or else of any in their language."""
+        near, matches = list(dict.fromkeys(near)), re.compile(pattern).search
+
+        def within(files: Iterable[str]) -> Iterator[Json]:
+            left = SEARCHED_BYTES
+            for file in files:
+                for number, text in enumerate(self.lines(file) if left > 0 else (), 1):
+                    left -= len(text)
+                    if matches(text) and not COMMENT.match(text):
+                        yield {"file": file, "line": number}
+
+        kinds = tuple({os.path.splitext(file)[1] for file in near}) or SOURCES
+        return list(within(near)) or list(within(f for f in self._files if f.endswith(kinds) and not is_test(f)))
+
+    def tidy(self, error: Json) -> Json:
+        return Tidying(self.root, self._cwd, error, self._secrets).error(error)
+
+    def suspect(self, own: list[Json], note: str) -> Json:
+        """The first of these frames of the project's, as `models/diagnosis.py` has it."""
+        first = own[0] | {"file": str(self.root / own[0]["file"])}
+        tidied = self.tidy({"message": note, "frames": [first]})
+        [frame] = tidied["frames"]
+        callers = dict.fromkeys(f"{each['file']}:{each['line']}" for each in own[1:] if where(each) != where(own[0]))
+        return {name: frame[name] for name in ("file", "line", "function", "locals")} | {
+            "source": next((line["text"].strip() for line in frame["source"] if line["number"] == frame["line"]), ""),
+            "note": tidied["message"],
+            "callers": list(callers)[:CALLERS],
+        }
+
+
+def indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def where(frame: Json) -> Place:
+    return frame["file"], frame["line"]
+
+
+def last_name(expression: str) -> str:
+    """`lock` of `self.locks[key].lock`, and `locks` of `self.locks[key]`."""
+    names = re.findall(r"[A-Za-z_$][\w$]*", re.sub(r"\[[^\]]*\]|\([^)]*\)|\.__\w+__", "", expression))
+    return names[-1] if names else ""

@@ -1,0 +1,38 @@
+"""All that was seen of one tree of processes."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+Json = dict[str, Any]
+MOST_ITEMS = 50_000
+
+
+@dataclass
+class Sight:
+    waiters: list[Json] = field(default_factory=list)
+    samples: list[Json] = field(default_factory=list)
+    repeats: list[Json] = field(default_factory=list)
+    sites: list[Json] = field(default_factory=list)
+    keepers: list[Json] = field(default_factory=list)
+    runs: list[Json] = field(default_factory=list)
+    swallowed: list[Json] = field(default_factory=list)
+    failures: list[Json] = field(default_factory=list)
+    """Crash reports."""
+    unseen: list[str] = field(default_factory=list)
+    seconds: float = 0
+    grown: int = 0
+    """Bytes of resident memory."""
+
+    def take(self, message: Json, pid: int) -> None:
+        for name in LISTS:
+            kept, items = getattr(self, name), message.get(name) or ()
+            kept += [str(each) if name == "unseen" else each | {"pid": pid} for each in items[: MOST_ITEMS - len(kept)]]
+
+    def join(self, other: "Sight") -> None:
+        for name in LISTS:
+            getattr(self, name).extend(getattr(other, name))
+        self.grown += other.grown
+        self.seconds = max(self.seconds, other.seconds)
+
+
+LISTS = [each.name for each in fields(Sight) if each.default_factory is list]

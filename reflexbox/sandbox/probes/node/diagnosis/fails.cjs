@@ -1,0 +1,93 @@
+// The project's lines that each test ran, by V8's coverage, and the errors that were thrown in them.
+
+const { createHook } = require("node:async_hooks");
+const { Inspector } = require("../inspector.cjs");
+const { thrownError } = require("../report.cjs");
+const throws = require("../throws.cjs");
+const { frameAt, isOwn } = require("./places.cjs");
+
+const MOST_RUNS = 2_000;
+const MOST_KINDS = 50;
+
+function watch() {
+  const { session, call } = new Inspector();
+  const sight = { runs: [], swallowed: [] };
+  const sources = new Map();
+  let raised = new Map();
+  let over = false;
+  call("Debugger.enable");
+  call("Profiler.enable");
+  call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  const stopHearing = throws.hearAll((error, frames) => {
+    const key = `${frames[0]?.url}:${frames[0]?.lineNumber}`;
+    if (!raised.has(key) && raised.size < MOST_KINDS)
+      raised.set(key, { error: thrownError(error, frames), count: 0 });
+    if (raised.has(key)) raised.get(key).count++;
+  });
+
+  function turn(test, failed) {
+    if (over) return;
+    const lines = {};
+    for (const { scriptId, url, functions } of call("Profiler.takePreciseCoverage").result) {
+      if (!isOwn(url)) continue;
+      if (!sources.has(scriptId))
+        sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
+      for (const lineNumber of linesRun(sources.get(scriptId), functions)) {
+        const { file, line } = frameAt({ url, lineNumber });
+        lines[file] ??= [];
+        lines[file].push(line);
+      }
+    }
+    if (failed || sight.runs.length < MOST_RUNS) sight.runs.push({ test, failed, lines });
+    if (sight.swallowed.length < MOST_RUNS)
+      sight.swallowed.push(...[...raised.values()].map((each) => ({ ...each, test })));
+    raised = new Map();
+  }
+
+  const hook = hookTests(turn);
+
+  function finish() {
+    turn("", false);
+    over = true;
+    hook.disable();
+    stopHearing();
+    call("Profiler.stopPreciseCoverage");
+    session.disconnect();
+    return sight;
+  }
+  return { finish };
+}
+
+/** A line counts if all of it ran, so `if (x) return` does only when it returned. Ranges come outermost first. */
+function* linesRun(source, functions) {
+  const ran = new Uint8Array(source.length);
+  for (const { startOffset, endOffset, count } of functions.flatMap(({ ranges }) => ranges))
+    ran.fill(Math.min(count, 1), startOffset, endOffset);
+  let offset = 0;
+  for (const [lineNumber, text] of source.split("\n").entries()) {
+    const [start, end] = [text.search(/[^\s}]/), text.replace(/[\s{]+$/, "").length];
+    if (start >= 0 && !ran.subarray(offset + start, offset + end).includes(0)) yield lineNumber;
+    offset += text.length + 1;
+  }
+}
+
+/** `node:test` does not export its class, but each test is an async resource. */
+function hookTests(turn) {
+  const init = (_, type, __, resource) => {
+    if (type !== "Test") return;
+    hook.disable();
+    const kind = Object.getPrototypeOf(resource);
+    for (const name of ["run", "postRun"]) {
+      const method = kind[name];
+      kind[name] = function (...rest) {
+        if (this.constructor === kind.constructor && this.parent)
+          turn(name === "run" ? "" : this.name, name !== "run" && !this.passed);
+        return method.apply(this, rest);
+      };
+    }
+  };
+  const hook = createHook({ init });
+  return hook.enable();
+}
+
+module.exports = { watch };

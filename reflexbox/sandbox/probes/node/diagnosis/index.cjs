@@ -1,0 +1,24 @@
+// A diagnosis leaves its order in a file, and signals the processes that are already running. Until then nothing is loaded.
+
+const { existsSync } = require("node:fs");
+
+const { REFLEXBOX_COMMAND, REFLEXBOX_PROBE, REFLEXBOX_TREE } = process.env;
+const ORDER = `${REFLEXBOX_COMMAND ?? REFLEXBOX_PROBE}.${REFLEXBOX_TREE}`;
+
+function attend(interrupted) {
+  try {
+    if (existsSync(ORDER)) require("./orders.cjs").attend(ORDER, interrupted);
+  } catch {
+    // The diagnosis says that this process did not answer.
+  }
+}
+
+/** The supervisor has come in by the inspector's port. Until this returns, a pause would never end. */
+function interrupt() {
+  process._debugEnd();
+  require("../throws.cjs").unwatched(() => attend(true));
+}
+
+process.on("SIGURG", () => attend(false));
+Object.defineProperty(process, Symbol.for("reflexbox.attend"), { value: interrupt });
+attend(false);

@@ -1,0 +1,52 @@
+// Carries out a diagnosis's order. `sandbox/diagnosis` describes the order, and what is sent back.
+
+const fs = require("node:fs");
+const { send } = require("../channel.cjs");
+const places = require("./places.cjs");
+
+const BATCH = 50;
+
+let current;
+
+function tell(sight, done = false) {
+  for (const [name, items] of Object.entries(sight)) {
+    for (let start = 0; start < items.length; start += BATCH)
+      send({ kind: "sight", [name]: items.slice(start, start + BATCH) });
+  }
+  send({ kind: "sight", done });
+}
+
+function finish(interrupted) {
+  const { watcher } = current;
+  current.watcher = undefined;
+  process.off("exit", atExit);
+  clearInterval(current.timer);
+  if (watcher) attempt(() => tell(watcher.finish(interrupted), true));
+}
+
+function attempt(work) {
+  try {
+    return work();
+  } catch (error) {
+    tell({ unseen: [`The Node probe failed: ${error}`] }, true);
+  }
+}
+
+const atExit = () => finish(false);
+
+/** `interrupted` says that this runs on top of the app's own code, which never gives way. */
+function attend(path, interrupted) {
+  const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(fs.readFileSync(path, "utf8"));
+  tell({});
+  if (current?.number !== number) {
+    if (current) finish(false);
+    places.setRoot(root);
+    current = { number, watcher: attempt(() => require(`./${symptom}.cjs`).watch(interrupted)) };
+    process.on("exit", atExit);
+    // A diagnosis that is cancelled only takes its order away.
+    current.timer = setInterval(() => fs.existsSync(path) || finish(false), 1_000).unref();
+  }
+  if (phase === "look") finish(interrupted);
+}
+
+module.exports = { attend };

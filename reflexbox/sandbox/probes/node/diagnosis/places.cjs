@@ -1,0 +1,55 @@
+// Places in the code, as the frames that `sandbox/crashes` describes.
+
+const { findSourceMap } = require("node:module");
+const path = require("node:path");
+const { frame } = require("../report.cjs");
+const { fileOf } = require("../sourcemap.cjs");
+
+const PROBE = path.dirname(__dirname);
+const DEPTH = 16;
+const LINE_END = 1e6;
+
+let root = "/";
+
+const isProbe = (url) => url.includes(PROBE);
+const isOwn = (url) => Boolean(fileOf(url)?.startsWith(root)) && !url.includes("/node_modules/");
+
+/** Of a place as V8 gives it. With no column, the line is enough. */
+function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, locals }) {
+  const name = functionName || "(anonymous)";
+  if (!isOwn(url)) return { file: url, line: lineNumber + 1, function: name };
+  const entry = findSourceMap(url)?.findEntry(lineNumber, columnNumber);
+  if (!entry?.originalSource) return frame({ url, lineNumber, columnNumber, name, locals });
+  return {
+    file: fileOf(entry.originalSource) ?? fileOf(url),
+    line: entry.originalLine + 1,
+    function: name,
+    locals,
+  };
+}
+
+/** The places of the calls that led to `above`, those that await it included. */
+function stackBelow(above) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = {};
+  try {
+    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: DEPTH });
+    Error.captureStackTrace(holder, above);
+    return holder.stack.map((site) => ({
+      url: site.getFileName() ?? "",
+      lineNumber: site.getLineNumber() - 1,
+      columnNumber: site.getColumnNumber() - 1,
+      functionName: site.getFunctionName(),
+    }));
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+const keyOf = ({ url, lineNumber }) => `${url}:${lineNumber}`;
+
+function setRoot(folder) {
+  root = folder;
+}
+
+module.exports = { frameAt, isOwn, isProbe, keyOf, setRoot, stackBelow };

@@ -1,0 +1,75 @@
+// V8's profiler for what computes, and the pending awaits for what the event loop idles on.
+
+const { performance } = require("node:perf_hooks");
+const { Inspector } = require("../inspector.cjs");
+const { Awaits } = require("./awaits.cjs");
+const { frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
+
+const MOST_PROMISES = 20_000;
+const TICK_MS = 5;
+const BLOCKED = "The event loop never turned, so this rests on two looks.";
+const WAITING = /^(spawnSync|wait)$/;
+
+function watch(interrupted) {
+  const [began, first] = [performance.now(), interrupted && stackBelow(watch)];
+  const { session, call } = new Inspector();
+  const awaits = new Awaits(MOST_PROMISES);
+  const waited = new Map();
+  let idle = performance.nodeTiming.idleTime;
+  const timer = setInterval(() => {
+    const passed = performance.nodeTiming.idleTime - idle;
+    idle += passed;
+    // A hundred that wait together take no longer than one.
+    for (const [key, stack] of new Map(
+      awaits.innermost().map(({ own, stack }) => [own.map(keyOf).join(), stack]),
+    ))
+      waited.set(key, { stack, wait: (waited.get(key)?.wait ?? 0) + Math.round(1000 * passed) });
+  }, TICK_MS).unref();
+  call("Profiler.enable");
+  call("Profiler.start");
+
+  function finish(stillInterrupted) {
+    clearInterval(timer);
+    awaits.stop();
+    const { profile } = call("Profiler.stop");
+    session.disconnect();
+    if (first && stillInterrupted) {
+      // V8 has no lines for code that was already running when its profiler started.
+      const cpu = Math.round(500 * (performance.now() - began));
+      const stacks = [first, stackBelow(finish)].map((stack) => stack.filter(({ url }) => !isProbe(url)));
+      return { samples: stacks.map((stack) => ({ cpu, frames: stack.map(frameAt) })), unseen: [BLOCKED] };
+    }
+    const framed = ({ stack, ...rest }) => ({ ...rest, frames: stack.map(frameAt) });
+    return {
+      samples: [...computed(profile), ...[...waited.values()].map(framed)],
+      repeats: [...awaits.counts.values()].map(framed),
+      unseen: awaits.whole ? [] : [`Waiting, after the first ${MOST_PROMISES} promises.`],
+    };
+  }
+  return { finish };
+}
+
+/** The profile has lines only for the innermost function. */
+function* computed({ nodes, samples, timeDeltas }) {
+  const parents = new Map(nodes.flatMap((node) => (node.children ?? []).map((id) => [id, node])));
+  const spent = new Map();
+  for (const [index, id] of samples.entries()) spent.set(id, (spent.get(id) ?? 0) + timeDeltas[index]);
+  for (const node of nodes.filter(({ id }) => spent.has(id))) {
+    const stack = [];
+    for (let each = node; parents.has(each.id); each = parents.get(each.id)) stack.push(each.callFrame);
+    if (stack.some(({ url }) => isProbe(url)) || /^\((idle|program)\)$/.test(stack[0]?.functionName))
+      continue;
+    const [inner, ...callers] = stack.slice(0, 60).map((place) => ({ ...frameAt(place), about: 1 }));
+    const kind = stack.some(({ functionName, url }) => WAITING.test(functionName) && !url.startsWith("file:"))
+      ? "wait"
+      : "cpu";
+    const lines = node.positionTicks ?? [{ ticks: 1 }];
+    const all = lines.reduce((sum, { ticks }) => sum + ticks, 0);
+    for (const { line, ticks } of inner ? lines : []) {
+      const frame = line ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined }) : inner;
+      yield { frames: [frame, ...callers], [kind]: Math.round((spent.get(node.id) * ticks) / all) };
+    }
+  }
+}
+
+module.exports = { watch };

@@ -1,0 +1,207 @@
+// What the main thread runs, what is awaited, and what keeps the process alive.
+
+const { createHook } = require("node:async_hooks");
+const { Inspector } = require("../inspector.cjs");
+const { variable } = require("../preview.cjs");
+const { fileOf } = require("../sourcemap.cjs");
+const { localsOf } = require("../throws.cjs");
+const { Awaits } = require("./awaits.cjs");
+const { Heap, TOO_LARGE } = require("./heap.cjs");
+const { frameAt, isOwn, isProbe, keyOf, stackBelow } = require("./places.cjs");
+
+const MOST_PROMISES = 200_000;
+const MOST_SUSPENDED = 500;
+const HANDLES = {
+  TCPSERVERWRAP: "server",
+  TCPWRAP: "socket",
+  PROCESSWRAP: "child process",
+  WORKER: "worker",
+};
+const DROPPED = "Awaits from before the watch whose promise nothing can settle, which V8 has collected.";
+
+function watch(interrupted) {
+  const awaits = new Awaits(MOST_PROMISES);
+  const handles = new Map();
+  const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
+  const hook = createHook({ init }).enable();
+  const late = process.uptime() > 1;
+  const look = new Look();
+  let trapped;
+  if (interrupted && !process.env.REFLEXBOX_DEBUG_PORT) {
+    look.trap((found) => {
+      trapped = found;
+    });
+  }
+
+  function finish(interrupted) {
+    awaits.stop();
+    hook.disable();
+    try {
+      if (interrupted) return { waiters: [running(trapped)] };
+      const heap = Heap.take();
+      const found = heap ? look.suspended(heap) : [];
+      const waiters = [...awaited(awaits, found), ...look.requests(), ...look.timers(), ...open(handles)];
+      const unseen = [!heap && TOO_LARGE, late && DROPPED].filter(Boolean);
+      return { waiters, unseen };
+    } finally {
+      look.inspector.session.disconnect();
+    }
+  }
+  return { finish };
+}
+
+/** The code that this probe has interrupted. */
+function running(trapped) {
+  const places = stackBelow(running).filter(({ url }) => url && !isProbe(url));
+  const first = places.find(({ url }) => isOwn(url));
+  if (first && trapped?.functionName === (first.functionName ?? "")) first.locals = trapped.locals;
+  return {
+    kind: "the main thread",
+    thread: process.pid,
+    state: "which blocks the event loop",
+    frames: places.map(frameAt),
+  };
+}
+
+/** A followed await has its callers and its promise's origin. One that was found in the heap has its locals. */
+function awaited(awaits, found) {
+  const followed = awaits.innermost();
+  const locals = new Map(found.flat().map((place) => [keyOf(place), place.locals]));
+  const known = new Set(followed.flatMap(({ own }) => own.map(keyOf)));
+  const rest = found.filter(([place]) => !known.has(keyOf(place))).map((stack) => ({ stack }));
+  return [...followed, ...rest].map(({ stack, made }) => ({
+    kind: "await",
+    frames: stack.map((place) => frameAt({ locals: locals.get(keyOf(place)), ...place })),
+    waits: made && { ...frameAt(made), type: "a promise" },
+  }));
+}
+
+function open(handles) {
+  const alive = [...handles].filter(([handle]) => handle.hasRef?.());
+  return alive.map(([, [type, stack]]) => ({ kind: HANDLES[type], keeps: 1, frames: stack.map(frameAt) }));
+}
+
+/** From an async function's promise, through reactions, to the function that one of them would resume. */
+function awaiterOf(heap, generator) {
+  const leadsTo = { Generator: /^Promise$/, Promise: /PromiseReaction/, closure: /Context/ };
+  const nodes = [generator];
+  for (const node of nodes) {
+    const kind = heap.type(node) === "closure" ? "closure" : heap.name(node);
+    if (kind === "Generator" && node !== generator) return node;
+    const next = leadsTo[kind] ?? (kind.includes("Context") ? /^Generator$/ : /^(Promise|closure)$/);
+    heap.edges(node, (child) => {
+      const fits = next.test(heap.type(child) === "closure" ? "closure" : heap.name(child));
+      if (fits && nodes.length < 30 && !nodes.includes(child)) nodes.push(child);
+    });
+  }
+}
+
+class Look {
+  inspector = new Inspector();
+  #urls = new Map();
+
+  constructor() {
+    const { session, call } = this.inspector;
+    session.on("Debugger.scriptParsed", ({ params }) => this.#urls.set(params.scriptId, params.url));
+    call("Debugger.enable");
+  }
+
+  #place(location) {
+    return { url: this.#urls.get(location?.scriptId) ?? "", ...location };
+  }
+
+  #inside(objectId) {
+    const { internalProperties = [] } = this.inspector.call("Runtime.getProperties", {
+      objectId,
+      ownProperties: true,
+    });
+    return Object.fromEntries(internalProperties.map(({ name, value }) => [name.slice(2, -2), value]));
+  }
+
+  #frameOf(callback) {
+    const { FunctionLocation } = this.#inside(this.inspector.handleOf(callback));
+    return frameAt({ ...this.#place(FunctionLocation?.value), functionName: callback.name });
+  }
+
+  /** Notes the locals of the code that this probe has interrupted, when its line next runs. */
+  trap(note) {
+    const { session, call } = this.inspector;
+    const { url, lineNumber, columnNumber } = stackBelow(this.trap).find(({ url }) => isOwn(url)) ?? {};
+    const [scriptId] = [...this.#urls].find(([, known]) => url && fileOf(known) === fileOf(url)) ?? [];
+    const { breakpointId } =
+      call("Debugger.setBreakpoint", { location: { scriptId, lineNumber, columnNumber } }) ?? {};
+    session.on("Debugger.paused", ({ params: { hitBreakpoints, callFrames } }) => {
+      if (!hitBreakpoints?.includes(breakpointId)) return;
+      call("Debugger.removeBreakpoint", { breakpointId });
+      note({ functionName: callFrames[0].functionName, locals: localsOf(callFrames[0], this.inspector) });
+    });
+  }
+
+  /** To V8, an async function that awaits is a generator, and a generator knows where it stands. */
+  suspended(heap) {
+    const places = new Map();
+    for (let node = 0; node < heap.count && places.size < MOST_SUSPENDED; node++) {
+      if (heap.type(node) !== "object" || heap.name(node) !== "Generator") continue;
+      const { result } =
+        this.inspector.call("HeapProfiler.getObjectByHeapObjectId", { objectId: `${heap.id(node)}` }) ?? {};
+      const { GeneratorState, GeneratorLocation, GeneratorFunction, Scopes } = result
+        ? this.#inside(result.objectId)
+        : {};
+      const place = this.#place(GeneratorLocation?.value);
+      if (GeneratorState?.value !== "suspended" || !isOwn(place.url)) continue;
+      const [{ name, [Symbol.toStringTag]: kind }] = this.inspector.resolve([GeneratorFunction]);
+      if (kind === "AsyncFunction")
+        places.set(node, { ...place, functionName: name, locals: this.#locals(Scopes) });
+    }
+    const outer = new Map([...places.keys()].map((node) => [node, awaiterOf(heap, node)]));
+    const awaiting = new Set(outer.values());
+    const stackFrom = (node, left) =>
+      places.has(node) && left ? [places.get(node), ...stackFrom(outer.get(node), left - 1)] : [];
+    return [...places.keys()].filter((node) => !awaiting.has(node)).map((node) => stackFrom(node, 10));
+  }
+
+  #locals(scopes) {
+    const { result = [] } =
+      this.inspector.call("Runtime.getProperties", { objectId: scopes?.objectId, ownProperties: true }) ?? {};
+    const near = result.filter(({ value }) => /^(Local|Block|Catch)/.test(value?.description));
+    return near.flatMap(({ value: { objectId } }) => {
+      const named = this.inspector.call("Runtime.getProperties", { objectId, ownProperties: true }).result;
+      const values = this.inspector.resolve(named.map(({ value = {} }) => value));
+      return named.map(({ name }, index) => variable(name, values[index]));
+    });
+  }
+
+  /** Those that a server has not answered. Express notes the route that one has reached. */
+  requests() {
+    const responses = process._getActiveHandles().map((socket) => socket._httpMessage);
+    return responses
+      .filter((response) => response?.req?.url && !response.writableEnded)
+      .map(({ req }) => ({
+        kind: "request",
+        name: `${req.method} ${req.originalUrl ?? req.url}`,
+        state: "not answered by this route",
+        idle: 1,
+        frames: (req.route?.stack ?? []).map(({ handle }) => this.#frameOf(handle)).reverse(),
+      }));
+  }
+
+  timers() {
+    const sample = setTimeout(() => {});
+    clearTimeout(sample);
+    const prototypeObjectId = this.inspector.handleOf(Object.getPrototypeOf(sample));
+    const [timers] = this.inspector.resolve([
+      this.inspector.call("Runtime.queryObjects", { prototypeObjectId }).objects,
+    ]);
+    return timers
+      .filter((timer) => !timer._destroyed && timer.hasRef() && typeof timer._onTimeout === "function")
+      .slice(0, MOST_SUSPENDED)
+      .map(({ _repeat, _idleTimeout, _onTimeout }) => ({
+        kind: _repeat ? "interval" : "timer",
+        name: `of ${_idleTimeout} ms`,
+        keeps: 1,
+        frames: [this.#frameOf(_onTimeout)],
+      }));
+  }
+}
+
+module.exports = { watch };

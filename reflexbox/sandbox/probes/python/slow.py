@@ -1,0 +1,134 @@
+"""Samples every stack, and tells computing from waiting by each thread's own clock. Counts queries too."""
+
+import sys
+import time
+
+from . import stacks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+    from typing import Any
+
+TOOL = 3
+"""An id of `sys.monitoring` that is not reserved."""
+SWITCH_SECONDS = 0.0005
+"""With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
+TELL_SECONDS = 0.5
+QUERYING = {"execute", "executemany", "execute_command", "fetch", "fetchrow", "fetchval"}
+QUERIED = ("Cursor", "cursor", "Connection", "Redis")
+STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
+
+
+def _cpu(ident: int) -> int:
+    """Time on a core, and in the queue for one: on a busy machine that would look like waiting."""
+    native = stacks.native_id(ident)
+    try:
+        # Linux names a thread's clock after its id. `pthread_getcpuclockid` can crash on a thread that has ended.
+        used = time.clock_gettime_ns(~native << 3 | 6)
+    except OSError:
+        return 0
+    try:
+        with open(f"/proc/self/task/{native}/schedstat", "rb", buffering=0) as counts:
+            return (used + int(counts.read(100).split()[1])) // 1000
+    except OSError:
+        return used // 1000
+
+
+def _waiting_tasks(stack: "list[FrameType]") -> "Iterator[tuple[object, list[FrameType]]]":
+    """Those of a thread's event loop while it has nothing to run. Else they wait for the one that runs."""
+    for frame in stack:
+        file = frame.f_code.co_filename
+        if stacks.is_own(file):
+            return
+        if file.endswith(("asyncio/base_events.py", "asyncio/runners.py")) and frame.f_code.co_name.startswith("run"):
+            owner = frame.f_locals.get("loop") or frame.f_locals.get("self")
+            for task in sys.modules["asyncio"].all_tasks(getattr(owner, "_loop", owner)):
+                if not hasattr(task._fut_waiter, "_children") and not hasattr(task._fut_waiter, "get_coro"):
+                    yield id(task), stacks.of_task(task)
+            return
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._times: dict[Any, list[int]] = {}
+        self._clocks: dict[object, int] = {ident: _cpu(ident) for ident in sys._current_frames()}
+        self._first: dict[object, object] | None = None
+        """Where each stood when this began, for as long as it has not been seen elsewhere."""
+        self._greenlets = stacks.instances("greenlet", "greenlet")
+        self._ticked = self._told = time.monotonic()
+        self._queries: dict[Any, list[Any]] = {}
+        self._switch = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+        if self._monitoring:
+            self._monitoring.free_tool_id(TOOL)  # a fork has its parent's
+            self._monitoring.use_tool_id(TOOL, "reflexbox")
+            self._monitoring.register_callback(TOOL, self._monitoring.events.CALL, self._called)
+            self._monitoring.set_events(TOOL, self._monitoring.events.CALL)
+            self._monitoring.restart_events()
+
+    def tick(self) -> "dict[str, list[Any]] | None":
+        now = time.monotonic()
+        passed, self._ticked = int((now - self._ticked) * 1e6), now
+        threads, seen = stacks.of_threads(), dict[object, "Any"]()
+        for ident, stack in threads.items():
+            seen[ident] = stacks.places(stack)
+            seen |= {task: stacks.places(frames) for task, frames in _waiting_tasks(stack)}
+        seen |= {id(each): stacks.places(stacks.of_frame(each.gr_frame)) for each in self._greenlets}
+        # Only now, since reading a clock lets the threads move on.
+        clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
+        first = self._first = dict(seen) if self._first is None else self._first
+        counted = set()
+        for who, places in seen.items():
+            cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))
+            if first.get(who) != places:
+                first.pop(who, None)
+            times = self._times.setdefault(key := (places, who in first), [0, 0])
+            times[0] += cpu
+            times[1] += 0 if key in counted else passed - cpu  # a hundred that wait together take no longer
+            counted.add(key)
+        if now - self._told < TELL_SECONDS:
+            return None
+        self._told, self._greenlets = now, stacks.instances("greenlet", "greenlet")
+        return self._samples()
+
+    def finish(self) -> "dict[str, list[Any]]":
+        sys.setswitchinterval(self._switch)
+        if not self._monitoring:
+            return self._samples() | {"unseen": ["Repeated queries, which are counted from Python 3.12 on."]}
+        self._monitoring.set_events(TOOL, 0)
+        self._monitoring.free_tool_id(TOOL)
+        # A query passes through several layers that are all named alike, and is counted in each.
+        most: dict[Any, Any] = {}
+        for (own, _), (count, text) in list(self._queries.items()):
+            before = most.get(own, (0, ""))
+            most[own] = max(count, before[0]), text or before[1]
+        repeats = [{"frames": stacks.told(own), "count": count, "text": text} for own, (count, text) in most.items()]
+        return self._samples() | {"repeats": repeats}
+
+    def _samples(self) -> "dict[str, list[Any]]":
+        times, self._times = self._times, {}
+        return {
+            "samples": [
+                {"frames": stacks.told(places), "cpu": cpu, "wait": max(0, wait), "still": int(still)}
+                for (places, still), (cpu, wait) in list(times.items())
+                if places
+            ]
+        }
+
+    def _called(self, code: object, offset: int, called: "Any", first: object) -> object:
+        """A place that calls something else is never heard from again, so this costs next to nothing."""
+        plain = type(called).__module__ == "builtins"
+        owner, _, name = (getattr(called, "__qualname__", "") if plain else "").rpartition(".")
+        if name not in QUERYING or not any(kind in owner for kind in QUERIED):
+            return self._monitoring.DISABLE
+        caller = sys._getframe(1)
+        own = stacks.places(each for each in stacks.of_frame(caller) if stacks.is_own(each.f_code.co_filename))
+        if (key := (own, (id(code), offset))) not in self._queries:
+            texts = (value for value in list(caller.f_locals.values()) if type(value) is str)
+            text = next((text for text in texts if text.lstrip()[:8].upper().startswith(STATEMENTS)), "")
+            self._queries[key] = [0, " ".join(text[:1000].split())]
+        self._queries[key][0] += 1
+        return None

@@ -1,0 +1,81 @@
+"""The stacks of threads, tasks and greenlets, innermost frame first."""
+
+import gc
+import os
+import sys
+
+from .crashes import is_library
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from types import FrameType
+    from typing import Any
+
+FOLDER = os.path.dirname(__file__)
+DEPTH = 200
+LIBRARY_FRAMES = 4
+
+root = ""
+"""The project's folder."""
+ours: set[int] = set()
+"""The probe's own threads."""
+
+
+def is_own(file: str) -> bool:
+    return file.startswith(root) and not is_library(file)
+
+
+def of_frame(frame: "FrameType | None") -> "list[FrameType]":
+    stack: list[FrameType] = []
+    while frame and len(stack) < DEPTH:
+        if frame.f_code.co_filename.startswith(FOLDER) and frame.f_code.co_name == "attend":
+            stack.clear()  # a signal's handler runs on top of the app's frames
+        elif not frame.f_code.co_filename.startswith(FOLDER):
+            stack.append(frame)
+        frame = frame.f_back
+    return stack
+
+
+def of_threads() -> "dict[int, list[FrameType]]":
+    return {ident: of_frame(frame) for ident, frame in sys._current_frames().items() if ident not in ours}
+
+
+def thread(ident: int) -> "Any":
+    return getattr(sys.modules.get("threading"), "_active", {}).get(ident)
+
+
+def native_id(ident: int) -> int:
+    return getattr(thread(ident), "native_id", None) or os.getpid()
+
+
+def of_task(task: "Any") -> "list[FrameType]":
+    """Empty for one that is running, since a thread has its frames."""
+    stack, awaited = [], task.get_coro()
+    if getattr(awaited, "cr_running", False):
+        return []
+    while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
+        stack.append(frame)
+        awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
+    return stack[::-1]
+
+
+def instances(module: str, name: str) -> "list[Any]":
+    """All the objects of a class, if the app has loaded it."""
+    kind = getattr(sys.modules.get(module), name, None)
+    return [each for each in gc.get_objects() if issubclass(type(each), kind)] if isinstance(kind, type) else []
+
+
+def places(stack: "Iterable[FrameType]") -> "tuple[tuple[str, int, str], ...]":
+    return tuple((frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name) for frame in stack)
+
+
+def told(stack: "Iterable[tuple[str, int, str]]") -> "list[dict[str, Any]]":
+    """The project's frames, the library's that they call, and the innermost few."""
+    frames = list(stack)
+    own = [is_own(file) for file, _, _ in frames] + [False]
+    return [
+        {"file": file, "line": line, "function": function}
+        for depth, (file, line, function) in enumerate(frames)
+        if depth < LIBRARY_FRAMES or own[depth] or own[depth + 1]
+    ][:40]

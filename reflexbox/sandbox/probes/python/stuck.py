@@ -1,0 +1,85 @@
+"""Where each thread, task and greenlet stands, what it waits for and what it holds."""
+
+import sys
+
+from . import crashes, locks, stacks, values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+MOST = 3000
+WITH_LOCALS = 3
+"""Of those that stand at one place."""
+WAITS = {"wait", "wait_for", "join", "get", "put", "result", "await", "communicate", "read", "readline", "recv"}
+
+
+def look() -> "dict[str, list[Any]]":
+    found: list[tuple[str, str, object, int, list[FrameType]]] = []
+    for ident, stack in stacks.of_threads().items():
+        thread = stacks.thread(ident)
+        found.append(("thread", thread.name if thread else "MainThread", thread, stacks.native_id(ident), stack))
+    for task in stacks.instances("asyncio", "Task"):
+        if not task.done():
+            found.append(("task", task.get_name(), task, 0, stacks.of_task(task)))
+        elif getattr(task, "_log_traceback", False):  # it failed, and nobody has asked why
+            crashes.report(task._exception, "task", None)
+    for each in stacks.instances("greenlet", "greenlet"):
+        found.append(("greenlet", type(each).__name__, each, 0, stacks.of_frame(each.gr_frame)))
+    reading, alike = locks.Reading(), dict[object, int]()
+    waiters = []
+    for kind, name, itself, native, stack in [each for each in found if each[-1]][:MOST]:
+        places = stacks.places(stack)
+        alike[places] = alike.get(places, 0) + 1
+        frames = stacks.told(places)
+        own = [frame for frame in stack if stacks.is_own(frame.f_code.co_filename)]
+        if own and alike[places] <= WITH_LOCALS:
+            next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
+        waiter = {"kind": kind, "name": name, "thread": native, "frames": frames, "is": _identities(itself, stack)}
+        waiters.append(waiter | (_locks(reading, stack, own[0]) if own else {}))
+    return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
+
+
+def _identities(itself: object, stack: "list[FrameType]") -> list[int]:
+    """What others can wait on to wait for it: itself, and in a pool the future that it is working on."""
+    items = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
+    futures = (getattr(frame.f_locals.get("self"), "future", None) for frame in items)
+    return [id(each) for each in (itself, *futures) if each is not None]
+
+
+def _locks(reading: locks.Reading, stack: "list[FrameType]", own: "FrameType") -> "dict[str, Any]":
+    holds = [
+        {"key": locks.key(lock), "name": name, "file": frame.f_code.co_filename, "line": line}
+        for frame in stack
+        if not frame.f_code.co_filename.startswith(crashes.STANDARD_LIBRARY)
+        for lock, name, line in reading.taken(frame)
+    ]
+    # A library's own lock comes first, since that is where it stands. The standard library's are its machinery.
+    inside = not stack[0].f_code.co_filename.startswith(crashes.STANDARD_LIBRARY) and stack[0] is not own
+    used = [each for each in reading.used(stack[0]) if each[2] == "acquire"] if inside else []
+    used += reading.used(own)
+    wanted = [(lock, name) for lock, name, method in used if method == "acquire" and _is_taken(lock)]
+    if wanted:
+        # Of `with a, b:` with both taken, it may hold the first. It surely waits if it waits for the last.
+        lock, name = wanted[-1]
+        place = {"file": own.f_code.co_filename, "line": own.f_lineno}
+        holds += [place | {"key": locks.key(each), "name": called} for each, called in wanted[:-1]]
+        return {"holds": holds, "waits": {"key": locks.key(lock), "name": name, "type": _type(lock), "lock": 1}}
+    for value, name, method in used:
+        if method in WAITS and not issubclass(type(value), (dict, str, type(sys))):
+            released = locks.key(value) if "Condition" in _type(value) else None
+            waits = {"key": id(value), "name": name, "type": _type(value), "method": method}
+            return {"holds": [each for each in holds if each["key"] != released], "waits": waits}
+    return {"holds": holds}
+
+
+def _is_taken(lock: "Any") -> bool:
+    if type(lock).__module__ == "_thread":
+        return repr(lock).startswith("<locked")
+    return locks.is_lock(lock) or locks.key(lock) != id(lock)
+
+
+def _type(value: object) -> str:
+    state = values.fields_of(value).get("_state")
+    return type(value).__name__ + (", not yet started" if type(state) is str and state == "PENDING" else "")

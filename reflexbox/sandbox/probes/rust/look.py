@@ -1,0 +1,145 @@
+"""Runs in LLDB, in a folder of its own. It makes `attached` there, looks until it finds `over`, and writes `sight`."""
+
+import json
+import os
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import lldb  # type: ignore[import-not-found]
+
+Json = dict[str, Any]
+
+DEPTH = 60
+TICK_SECONDS = 0.04
+LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
+GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
+TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
+ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
+"""How the allocator asks the kernel for more, and which argument says how much."""
+REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
+
+
+def run(pid: int, symptom: str) -> None:
+    debugger, error = lldb.SBDebugger.Create(), lldb.SBError()
+    debugger.SetAsync(False)
+    debugger.HandleCommand("settings set symbols.enable-external-lookup false")
+    debugger.HandleCommand("settings set target.preload-symbols false")
+    process = debugger.CreateTarget("").AttachToProcessWithID(debugger.GetListener(), pid, error)
+    if error.Fail():
+        raise SystemExit(error.GetCString())
+    try:
+        sight = {"stuck": stuck, "slow": slow, "growing": growing}[symptom](process)
+    finally:
+        process.Detach()
+    Path("sight").write_text(json.dumps(sight))
+
+
+def _place(entry: Any) -> Json:
+    return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
+
+
+def _frames(thread: Any) -> list[Json]:
+    frames = (thread.GetFrameAtIndex(index) for index in range(min(DEPTH, thread.GetNumFrames())))
+    return [_place(frame.GetLineEntry()) | {"function": _name(frame)} for frame in frames]
+
+
+def _name(frame: Any) -> str:
+    name = re.sub(r"::h[0-9a-f]{16}$|::_?\{.*|::_\$.*", "", frame.GetFunctionName() or "?")
+    return "::".join(re.sub(r"<.*>|\$LT\$.*\$GT\$", "", name).split("::")[-2:])
+
+
+def _text(place: Json) -> str:
+    with suppress(OSError, IndexError):
+        return Path(place["file"]).read_text(errors="replace").split("\n")[int(place["line"]) - 1]
+    return ""
+
+
+def stuck(process: Any) -> Json:
+    waiters = [_waiter(thread) for thread in process]
+    tasks = any("tokio" in frame["file"] for each in waiters for frame in each["frames"])
+    return {"waiters": waiters, "unseen": ["Async tasks that no thread is running."] if tasks else []}
+
+
+def _waiter(thread: Any) -> Json:
+    """A lock is known by its address: that of `self` where it is asked for, and of `lock` in a guard."""
+    waiter: Json = {
+        "name": f"{thread.GetName()}/{thread.GetIndexID()}",
+        "thread": thread.GetThreadID(),
+        "frames": _frames(thread),
+        "holds": [],
+    }
+    wanted = None
+    for frame in list(thread)[:DEPTH]:
+        place = _place(frame.GetLineEntry())
+        name = (frame.GetFunctionName() or "").replace("$LT$", "<").replace("$GT$", ">")
+        if LOCKING.search(name) and (lock := frame.FindVariable("self")).IsValid():
+            wanted = {"key": lock.GetValueAsUnsigned(), "lock": 1, "shared": "::read" in name}
+        elif text := "/rustc/" not in place["file"] and _text(place):
+            waiter["holds"] += _guards(frame, place)
+            if "waits" not in waiter:
+                found = TAKEN.search(text)
+                waiter["waits"] = wanted and wanted | {"name": found[1] if found else "a lock"}
+    return waiter
+
+
+def _guards(frame: Any, here: Json) -> Iterator[Json]:
+    for variable in frame.GetVariables(True, True, False, True):
+        place = _place(variable.GetDeclaration())
+        since = (_text(place | {"line": line}) for line in range(place["line"], here["line"] + 1))
+        given_up = re.compile(rf"\b(drop|wait\w*)\({variable.GetName()}\b")
+        if (kind := GUARD.match(variable.GetTypeName() or "")) and not any(map(given_up.search, since)):
+            lock = variable.GetChildMemberWithName("inner_lock" if kind[2] == "Read" else "lock")
+            name = found[1] if (found := TAKEN.search(_text(place))) else variable.GetName()
+            yield place | {"key": lock.GetValueAsUnsigned(), "name": name, "shared": kind[2] == "Read"}
+
+
+def _turns(process: Any, seconds: float) -> Iterator[None]:
+    """Lets it run, and yields whenever it has stopped: at a breakpoint, or after this long."""
+    Path("attached").touch()
+    while not os.path.exists("over"):
+        timer = threading.Timer(seconds, process.SendAsyncInterrupt)
+        timer.start()
+        process.Continue()
+        timer.cancel()
+        if process.GetState() != lldb.eStateStopped:
+            return
+        yield
+
+
+def _is_computing(process: Any, thread: Any) -> bool:
+    """Whether it was stopped outside any call to the kernel."""
+    with suppress(OSError):
+        return Path(f"/proc/{process.GetProcessID()}/task/{thread.GetThreadID()}/syscall").read_text().startswith("-1")
+    return False
+
+
+def slow(process: Any) -> Json:
+    samples, ticked = [], time.monotonic()
+    for _ in _turns(process, TICK_SECONDS):
+        passed = int((time.monotonic() - ticked) * 1e6)
+        samples += [
+            {"frames": _frames(each), "cpu" if _is_computing(process, each) else "wait": passed} for each in process
+        ]
+        ticked = time.monotonic()
+    return {"samples": samples}
+
+
+def growing(process: Any) -> Json:
+    """Whoever allocates the most is the likeliest to be allocating when the heap must grow."""
+    names = {process.GetTarget().BreakpointCreateByName(name).GetID(): name for name in ASKS}
+    sites = []
+    for _ in _turns(process, 0.2):
+        for thread in (each for each in process if each.GetStopReason() == lldb.eStopReasonBreakpoint):
+            frame, name = thread.GetFrameAtIndex(0), names.get(thread.GetStopReasonDataAtIndex(0), "")
+            registers = next(each for each in REGISTERS if frame.FindRegister(each[0]).IsValid())
+            arguments = [frame.FindRegister(each).GetValueAsSigned() for each in registers]
+            size = arguments[ASKS.get(name, 0)] - (arguments[1] if name == "mremap" else 0)
+            if name and size > 0 and not (name == "mmap" and arguments[2] == 0):  # that only reserves addresses
+                sites.append({"frames": _frames(thread), "bytes": size})
+    process.GetTarget().DeleteAllBreakpoints()
+    return {"sites": sites, "unseen": ["What Rust freed, and what keeps the rest: these lines made the heap grow."]}

@@ -1,0 +1,105 @@
+"""Go and Rust, which are measured from outside."""
+
+from pathlib import Path
+
+import pytest
+
+from reflexbox.errors import Problem
+
+BUGS = Path(__file__).parents[2] / "benchmarks/bugs"
+GO = {
+    "go.mod": "module example.com/shop\n\ngo 1.22\n",
+    "main.go": """
+        package main
+
+        import (
+            "net/http"
+            "sync"
+            "time"
+        )
+
+        var stock sync.Mutex
+        var pages [][]byte
+
+        func sell(sold chan int) {
+            stock.Lock()
+            sold <- 1
+        }
+
+        func rate(gold bool) int {
+            if gold {
+                return 3
+            }
+            return 1
+        }
+
+        func main() {
+            http.HandleFunc("/sell", func(http.ResponseWriter, *http.Request) {
+                sell(make(chan int))
+            })
+            http.HandleFunc("/nap", func(http.ResponseWriter, *http.Request) {
+                time.Sleep(time.Second)
+            })
+            http.HandleFunc("/keep/", func(http.ResponseWriter, *http.Request) {
+                pages = append(pages, make([]byte, 100_000))
+            })
+            http.HandleFunc("/die", func(http.ResponseWriter, *http.Request) {
+                _ = pages[1000]
+            })
+            http.ListenAndServe("127.0.0.1:8000", nil)
+        }
+    """,
+    "main_test.go": """
+        package main
+
+        import "testing"
+
+        func TestPlain(t *testing.T) { rate(false) }
+        func TestGold(t *testing.T) {
+            if rate(true) != 2 {
+                t.Error("too much")
+            }
+        }
+        func TestSell(t *testing.T) {
+            if !testing.Short() {
+                sell(make(chan int))
+            }
+        }
+    """,
+}
+
+
+def places(diagnosis):
+    return [f"{each['file']}:{each['line']}" for each in diagnosis["suspects"]]
+
+
+def test_go(start):
+    shop = start(GO, "--shell", ".")
+    pid = shop.call("wait_for", port=8000, timeout=600_000).data["app"]["pid"]
+    assert places(shop.call("diagnose", symptom="slow", command="curl localhost:8000/nap").data)[0] == "main.go:29"
+    reply = shop.call("diagnose", symptom="growing", command="curl 'localhost:8000/keep/[1-20]'")
+    assert places(reply.data) == ["main.go:32"] and "`main.pages` ([][]uint8) keeps 20 more" in reply.text
+    reply = shop.call("diagnose", symptom="stuck", command="curl -m 0.3 localhost:8000/sell localhost:8000/sell")
+    assert reply.data["finding"].endswith("at main.go:14, while it holds `stock`, which 1 more wait for.")
+    with pytest.raises(Problem, match=r"index out of range \[1000\] with length 20 at main.go:35"):
+        shop.call("http_request", url="/die")
+    assert shop.call("get_process_state").data["pid"] == pid
+
+    reply = shop.call("diagnose", symptom="fails", command="go test -short")
+    assert places(reply.data) == ["main_test.go:8", "main.go:19"]
+    shop.sh("go test -c -o ~/tests", timeout=600_000)
+    assert places(shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"])[0] == "main.go:14"
+
+
+def test_rust(start):
+    project = BUGS / "rust-stuck-stock/project"
+    files = {str(path.relative_to(project)): path.read_bytes() for path in project.rglob("*.*")}
+    shop = start(files, "--shell", ".")
+    shop.sh("until pgrep -x stock; do sleep 0.1; done; sleep 0.5", timeout=600_000)
+    assert "Shop::refund holds `self.ledger` and waits for `self.stock`" in shop.text("diagnose", symptom="stuck")
+    program = """fn main() { let mut kept = vec![]; loop {
+        kept.push(String::from("x").repeat(100_000));
+        std::thread::sleep(std::time::Duration::from_millis(50)); } }"""
+    shop.sh(f"cat > grow.rs <<'END'\n{program}\nEND\nrustc -g grow.rs -o ~/grow", timeout=600_000)
+    assert places(shop.call("diagnose", symptom="growing", command="~/grow", seconds=6).data)[0] == "grow.rs:2"
+    assert "waiting at grow.rs:3" in shop.text("diagnose", symptom="slow", command="~/grow", seconds=6)

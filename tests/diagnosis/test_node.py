@@ -1,0 +1,118 @@
+"""Node apps and tests that hang, crawl, grow and fail."""
+
+import pytest
+
+PROJECT = {
+    "app.js": """
+        const { setTimeout: sleep } = require("node:timers/promises");
+        const kept = new Map();
+        const waiting = [];
+        const actions = {
+          async double(name) {
+            const price = { tea: { cents: 2 } }[name];
+            return 2 * price.cents;
+          },
+          async keep(name) {
+            kept.set(name, Array.from({ length: 5000 }, (_, number) => ({ number })));
+          },
+          async fetch() {
+            for (let page = 0; page < 30; page++)
+              await sleep(20);
+          },
+          async queue(name) {
+            const turn = new Promise((resolve) => waiting.push(resolve));
+            await turn;
+            return name;
+          },
+          async spin(name) {
+            while (name.length) name = name.trim();
+          },
+        };
+        require("node:http").createServer(async (request, response) => {
+          const [, action, name] = request.url.split("/");
+          await actions[action](name).catch(() => { response.statusCode = 500; });
+          response.end();
+        }).listen(8000);
+    """,
+    "rates.mjs": """
+        export function rate(tier) {
+          if (tier === "gold") return 2;
+          if (tier === "tin") return 0;
+          return 1;
+        }
+    """,
+    "rates.test.mjs": """
+        import assert from "node:assert";
+        import test from "node:test";
+        import { rate } from "./rates.mjs";
+        test("gold", () => assert.equal(rate("gold"), 2));
+        test("other", () => assert.equal(rate("other"), 1));
+        test("tin", () => {
+          const tier = "t" + "in";
+          assert.equal(rate(tier), 1);
+        });
+    """,
+    "forgotten.js": "setInterval(function refresh() {}, 60_000);",
+}
+
+
+@pytest.fixture(scope="module")
+def shop(start_shared):
+    session = start_shared(PROJECT, "--shell", "app.js")
+    session.call("wait_for", port=8000)
+    return session
+
+
+def places(diagnosis):
+    return [f"{each['file']}:{each['line']}" for each in diagnosis["suspects"]]
+
+
+def test_a_500_comes_with_the_error_that_the_app_caught(shop):
+    reply = shop.call("http_request", url="/double/jam")
+    assert places(reply.data["evidence"])[0] == "app.js:7"
+    assert 'name = "jam"' in reply.text and "price = undefined" in reply.text
+    assert "caught and logged" in shop.text("get_crashes")
+
+
+def test_a_failed_test_comes_with_its_locals(shop):
+    assert 'tier = "tin"' in shop.text("exec_shell", command="node --test")
+
+
+def test_failing_tests_are_set_against_passing_ones(shop):
+    reply = shop.call("diagnose", symptom="fails", command="node --test")
+    assert places(reply.data) == ["rates.test.mjs:8", "rates.mjs:3"]
+
+
+def test_a_script_that_never_ends_shows_what_keeps_it_alive(shop):
+    reply = shop.call("exec_shell", command="node forgotten.js", timeout=2000)
+    assert "interval of 60000 ms keeps the process alive at forgotten.js:1" in reply.text
+
+
+def test_awaits_in_turn_are_counted(shop):
+    reply = shop.call("diagnose", symptom="slow", command="curl -s localhost:8000/fetch")
+    assert reply.data["finding"].endswith("waiting at app.js:14, which runs 30 times.")
+
+
+def test_growth_is_traced_to_the_name_that_keeps_it(shop):
+    reply = shop.call("diagnose", symptom="growing", command="curl -s 'localhost:8000/keep/[1-20]'")
+    assert places(reply.data)[0] == "app.js:10"
+    assert "`kept` (Map) keeps 20 new Array" in reply.text
+
+
+def test_an_await_is_found_with_its_locals_and_if_it_was_followed_with_its_promise(shop):
+    shop.call("exec_shell", command="curl -m 0.5 localhost:8000/queue/ada")
+    reply = shop.call("diagnose", symptom="stuck")
+    assert places(reply.data)[0] == "app.js:18" and 'name = "ada"' in reply.text
+    reply = shop.call("diagnose", symptom="stuck", command="curl -m 0.5 localhost:8000/queue/bob")
+    assert places(reply.data)[:2] == ["app.js:18", "app.js:17"]
+
+
+def test_a_blocked_event_loop_is_reached_and_its_inspector_is_never_offered(start):
+    session = start(PROJECT, "--shell", "app.js")
+    session.call("wait_for", port=8000)
+    session.call("http_request", url="/spin/top", timeout=500)
+    reply = session.call("diagnose", symptom="stuck")
+    assert reply.data["finding"] == "Busy: the main thread is computing, which blocks the event loop at app.js:22."
+    assert 'name = "top"' in reply.text
+    assert places(session.call("diagnose", symptom="slow", seconds=0.5).data)[0] == "app.js:22"
+    assert not [line for line in session.lines("all") if "Port 9229" in line]
