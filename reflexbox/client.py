@@ -96,7 +96,7 @@ class Client:
         timeout: float | None = None,
     ) -> Iterator[http.client.HTTPResponse]:
         """There is no timeout by default: the server bounds each call, and an image build takes minutes."""
-        query = urlencode({name: value for name, value in (params or {}).items() if value is not None})
+        query = urlencode({name: value for name, value in (params or {}).items() if value is not None}, doseq=True)
         headers = {"Authorization": f"Bearer {self.token}"}
         if json is not None:
             content, headers["Content-Type"] = _encode(json), "application/json"

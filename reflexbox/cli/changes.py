@@ -1,14 +1,17 @@
 """Shows a session's changes in a terminal."""
 
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
 from reflexbox.cli.starting import say
 from reflexbox.client import Client
-from reflexbox.errors import Problem
+from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import Orders, revive_link
 
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -21,10 +24,21 @@ def visible(text: str) -> str:
     return UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def fetch_patch(client: Client, session: str, changes: dict[str, Any]) -> bytes:
-    span = {"base": changes["base"], "state": changes["state"]}
+def fetch_patch(client: Client, session: str, changes: dict[str, Any], only: list[str] | None = None) -> bytes:
+    span = {"base": changes["base"], "state": changes["state"], "only": only}
     with client.open("GET", f"/sessions/{session}/changes/patch", params=span) as response:
         return response.read()
+
+
+def from_root(session: str, paths: Iterable[str]) -> list[str]:
+    """As git takes them: from the present folder, if that is in the project."""
+    orders, here = Orders.load(session), Path.cwd()
+    root = orders.project.root.resolve() if orders else here
+    start = here if here.is_relative_to(root) else root
+    whole = {path: Path(os.path.normpath(start / path)) for path in paths}
+    if outside := [path for path, place in whole.items() if not (path and place.is_relative_to(root))]:
+        raise Problem(Code.INVALID, f"{outside[0]!r} is not a path in the project.")
+    return [place.relative_to(root).as_posix() for place in whole.values()]
 
 
 def show(patch: bytes) -> None:

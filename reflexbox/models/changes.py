@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from reflexbox.models.sessions import Grants, Input, NewSession, Text
+from reflexbox.models.sessions import Grants, Input, NewSession, ProjectPath, Text
 
 State = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
 """Names the project's files at one moment. Equal files have equal states."""
+Paths = Annotated[list[ProjectPath], Field(min_length=1, max_length=1000)]
 CheckpointKind = Literal["manual", "run", "undo"]
 Verdict = Literal["PROVEN", "NOT REPRODUCED", "NOT FIXED"]
 Quantity = Literal["time", "memory"]
@@ -79,6 +80,19 @@ class Rollback(BaseModel):
 class Apply(Input):
     state: State | None = None
     """The `state` of the changes that the person saw. If the workspace has moved on, nothing is applied."""
+    only: Paths | None = None
+    """Files or folders. The other changes stay pending."""
+
+
+class Discard(Input):
+    paths: Paths
+    """Files or folders."""
+
+
+class Discarded(BaseModel):
+    files: list[str]
+    undo: int
+    """The checkpoint that has them as they were."""
 
 
 class Applied(BaseModel):
@@ -95,6 +109,8 @@ class Edit(BaseModel):
     """None deletes the file."""
     content: str | None
     """Base64. For a link, its target."""
+    original: str | None = None
+    """The same for `old`, if that was asked for."""
 
 
 class Span(Input):

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from reflexbox.cli.changes import catch_up, fetch_patch, show, visible, warn_left_out
+from reflexbox.cli.branching import Branching, branch_option, pr_option, propose, tell
+from reflexbox.cli.changes import catch_up, fetch_patch, from_root, show, visible, warn_left_out
 from reflexbox.cli.connect import connect, find_session, json_option, session_argument
 from reflexbox.cli.main import NEGATIVE
 from reflexbox.cli.starting import say
@@ -22,13 +23,33 @@ from reflexbox.link.orders import Orders, revive_link
 @session_argument
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--undo", is_flag=True, help="Take back this project's last apply. Its changes are then pending again.")
+@click.option("--only", multiple=True, metavar="PATH", help="Only this file or folder. The rest stays pending.")
+@branch_option
+@pr_option
+@click.option("-m", "--message", help="With --branch or --pr: the title, and after a blank line the cause.")
 @json_option
-def command(session: str | None, yes: bool, undo: bool, as_json: bool) -> int:
+def command(
+    session: str | None,
+    yes: bool,
+    undo: bool,
+    only: tuple[str, ...],
+    branch: str | None,
+    pr: bool,
+    message: str | None,
+    as_json: bool,
+) -> int:
     """Write a session's changes into your project, merged with your own edits: all of them, or none."""
+    committing = branch is not None or pr
+    if undo and (only or committing):
+        raise Problem(Code.INVALID, "--undo takes back a whole apply, so it goes without --only, --branch and --pr.")
+    if message is not None and not committing:
+        raise Problem(Code.INVALID, "--message is for a commit. Add --branch or --pr.")
     if undo:
         return _undo(session, as_json)
     client = connect()
     session = find_session(client, session)
+    paths = from_root(session, only) or None
+    branching = Branching(_own(session).project.root, branch, pr) if committing else None
     catch_up(client, session)
     changes = client.get(f"/sessions/{session}/changes")
     warn_left_out(changes)
@@ -36,14 +57,28 @@ def command(session: str | None, yes: bool, undo: bool, as_json: bool) -> int:
         click.echo(json.dumps({"files": [], "merged": []}) if as_json else "No changes to apply.")
         return 0
     revive_link(client, session)
+    proof = next(iter(client.get(f"/sessions/{session}/proofs") if branching or not as_json else ()), None)
     if not as_json:
-        show(fetch_patch(client, session, changes))
-        for proof in client.get(f"/sessions/{session}/proofs")[:1]:
-            say(visible(f"{proof['verdict']}{', but edited since' if proof['stale'] else ''}: {proof['command']}"))
+        show(fetch_patch(client, session, changes, paths))
+        if proof:
+            doubt = ", but edited since" if proof["stale"] else ", with all of the changes" if paths else ""
+            say(visible(f"{proof['verdict']}{doubt}: {proof['command']}"))
+            for change in (proof.get("checks") or {}).get("altered", ()):
+                say(visible(f"It alters a test, which is for you to judge: {change['path']}"))
     asking = not yes and sys.stdin.isatty()
+    if branching:
+        proposal = propose(client, session, changes, paths, proof, message)
+        if asking:
+            click.echo(proposal.body() if pr else proposal.message(), err=True)
+        if asking and not click.confirm("Push this, and open a pull request?" if pr else "Commit this?", err=True):
+            return NEGATIVE
+        wanted = {"base": changes["base"], "state": changes["state"], "only": paths}
+        made = branching.deliver(client, session, wanted, proposal)
+        click.echo(json.dumps(made) if as_json else tell(made))
+        return 0
     if asking and not click.confirm("Apply these changes?", err=True):
         return NEGATIVE
-    done = _apply(client, session, changes["state"])
+    done = _apply(client, session, {"state": changes["state"]} | ({"only": paths} if paths else {}))
     merged = f" Merged with your edits: {', '.join(done['merged'])}." if done["merged"] else ""
     said = (
         f"Applied: {', '.join(done['files'])}.{merged}" if done["files"] else "Your files have these changes already."
@@ -54,12 +89,12 @@ def command(session: str | None, yes: bool, undo: bool, as_json: bool) -> int:
     return 0
 
 
-def _apply(client: Client, session: str, state: str) -> Any:
+def _apply(client: Client, session: str, wanted: dict[str, Any]) -> Any:
     """If the link or the server dies meanwhile, the project's own journal tells how it ended."""
     orders = Orders.load(session)
     before = orders and orders.project.folder.newest()
     try:
-        return client.post(f"/sessions/{session}/changes/apply", {"state": state})
+        return client.post(f"/sessions/{session}/changes/apply", wanted)
     except Problem as problem:
         if not orders or problem.code != Code.UNAVAILABLE or problem.message.startswith("Nothing was applied"):
             raise
@@ -75,12 +110,16 @@ def _apply(client: Client, session: str, state: str) -> Any:
     return {"files": list(map(readable, orders.project.folder.files_of(newest))), "merged": []}
 
 
+def _own(session: str) -> Orders:
+    if orders := Orders.load(session):
+        return orders
+    raise Problem(Code.NOT_FOUND, f"Session {session} did not begin on this machine.")
+
+
 def _undo(session: str | None, as_json: bool) -> int:
     """It needs neither the session nor a server."""
     if session:
-        if not (orders := Orders.load(session := find_session(connect(), session))):
-            raise Problem(Code.NOT_FOUND, f"Session {session} did not begin on this machine.")
-        folder = orders.project.folder
+        folder = _own(session := find_session(connect(), session)).project.folder
     else:
         here = Path.cwd()
         folder = applied_to(here) or OwnFolder(here)

@@ -1,15 +1,19 @@
 """A session's changes and checkpoints, and applying them."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Edits, Span, State
-from reflexbox.models.sessions import Input, Text
+from reflexbox.errors import Code, Problem
+from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Discard, Discarded, Edits, Span, State
+from reflexbox.models.sessions import Input, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
 from reflexbox.orchestrator.http.access import ControlledSession, ManagedSession, OwnSession, TheParts, VisibleSession
 
 router = APIRouter(prefix="/sessions/{session_id}", tags=["changes"])
+Only = Annotated[list[ProjectPath] | None, Query(description="Only the changes to these files or folders.")]
 
 
 class Named(Input):
@@ -29,25 +33,46 @@ async def get_changes(session: VisibleSession, since: diffs.Since = "sync", chec
 
 @router.get("/changes/patch")
 async def get_patch(
-    session: VisibleSession, since: diffs.Since = "sync", base: State | None = None, state: State | None = None
+    session: VisibleSession,
+    since: diffs.Since = "sync",
+    base: State | None = None,
+    state: State | None = None,
+    only: Only = None,
 ) -> Response:
     """All of the changes, for `git apply`; or the difference between two states that an earlier reply named."""
     if not (base and state):
         start, now = await diffs.span(session, since)
         base, state = base or start, state or now.state
+    state = await applying.narrowed(session.vault, base, state, only)
     return download(await diffs.patch_between(session.vault, base, state), session.id)
 
 
 @router.post("/changes/apply")
 async def apply_changes(session: OwnSession, wanted: Apply | None = None) -> Applied:
     """Write the changes into the user's project through its link, all or nothing. A conflict is a 409."""
-    return await applying.apply(session, wanted.state if wanted else None)
+    return await applying.apply(session, *((wanted.state, wanted.only) if wanted else ()))
+
+
+@router.post("/changes/discard")
+async def discard_changes(session: ControlledSession, wanted: Discard) -> Discarded:
+    """Drop the changes to some files, after making a checkpoint."""
+    return await applying.discard(session, wanted.paths)
 
 
 @router.get("/changes/edits")
-async def get_edits(session: OwnSession) -> Edits:
-    """For a client that writes the files itself. It checks every `old` first, and reports to `changes/applied`."""
-    return await applying.edits(session)
+async def get_edits(
+    session: OwnSession, base: State | None = None, state: State | None = None, only: Only = None
+) -> Edits:
+    """For a client that writes the files itself. It checks every `old` first, and reports to `changes/applied`.
+
+    Between two states that an earlier reply named, each file comes with its original, as a merge needs.
+    """
+    if not (base and state):
+        if base or state or only:
+            raise Problem(Code.INVALID, "Give both base and state.")
+        return await applying.edits(session)
+    state = await applying.narrowed(session.vault, base, state, only)
+    return await applying.edits_between(session.vault, base, state, originals=True)
 
 
 @router.post("/changes/applied", status_code=204)
