@@ -33,7 +33,9 @@ class Branching:
         """`wanted` names the edits. The `unrelated` files are no cause for a caveat, committed or not."""
         edits = [_edit(each) for each in client.get(f"/sessions/{session}/changes/edits", **wanted)["files"]]
         name = self._branch or f"{proposal.branch}-{wanted['state'][:7]}"
-        if uncommitted := self.repository.uncommitted(unrelated):
+        pending = {file["path"] for file in client.get(f"/sessions/{session}/changes")["files"]}
+        left_out = pending - {edit.path for edit in edits}
+        if uncommitted := sorted({*self.repository.uncommitted(unrelated), *left_out}):
             names = ", ".join(uncommitted[:10]) + (" and more" if uncommitted[10:] else "")
             proposal.caveat = (
                 f"The changes were made and run beside uncommitted edits, which the branch lacks: {names}."

@@ -18,6 +18,7 @@ from reflexbox.orchestrator.admin.upkeep import Upkeep
 from reflexbox.orchestrator.changes import custody, snapshots
 from reflexbox.orchestrator.chats import Chats
 from reflexbox.orchestrator.dependencies import installing
+from reflexbox.orchestrator.fixes.manager import FORKS_OF_FIXES, Fixes
 from reflexbox.orchestrator.http.access import Parts
 from reflexbox.orchestrator.http.app import create_app
 from reflexbox.orchestrator.launching import mending, removed
@@ -93,15 +94,16 @@ class Orchestrator:
         launcher = Launcher(self._installer, policy)
         forks, servers = Forks(sessions, launcher), Outside(db, settings.mcp_config)
         reviews = Reviews(db, events, sessions, launcher, forks, runs)
+        fixes = Fixes(db, events, sessions, launcher, forks, runs)
         self.parts = Parts(
-            *(runs.catalog, db, auth, policy, sessions, launcher, forks, servers, runs, reviews),
+            *(runs.catalog, db, auth, policy, sessions, launcher, forks, servers, runs, reviews, fixes),
             settings=settings,
             events=events,
             fleet=fleet,
             rates=Rates(policy.member_requests_per_second),
             queue=queue,
             assignments=Assignments(runs, db, events, sessions, policy.daily_usd),
-            people=People(db, policy, fleet.leases, sessions, runs, reviews),
+            people=People(db, policy, fleet.leases, sessions, runs, reviews, fixes),
             after_yes={
                 installing.KIND: launcher.install_approved,
                 mending.KIND: partial(mending.apply_approved, launcher),
@@ -118,13 +120,14 @@ class Orchestrator:
     async def sweep(self) -> None:
         """Remove what a crash left behind."""
         await removed.remove_unfinished(self.parts.sessions)
-        await self.parts.sessions.sweep(FORKS_IN_USE)
+        await self.parts.sessions.sweep(FORKS_IN_USE | FORKS_OF_FIXES)
         await self.parts.fleet.sweep()
 
     async def close(self) -> None:
         """Apps keep running."""
         self._watcher.close()
         self.parts.reviews.close()
+        self.parts.fixes.close()
         await self._installer.close()
         await self.parts.sessions.close()
         await self.parts.fleet.close()
@@ -142,6 +145,7 @@ class Orchestrator:
             every(600, removed.forget_old),
             every(0.5, self._watcher.reconcile),
             every(2, parts.reviews.reconcile),
+            every(2, parts.fixes.reconcile),
             every(2, parts.people.reconcile),
             *([every(1, parts.events.hear_others)] if parts.db.shared else []),
         ]

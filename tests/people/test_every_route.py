@@ -41,13 +41,14 @@ ROUTES = {
         GET S/changes, GET S/changes/patch, GET S/checkpoints, GET S/proofs, GET S/proofs/{proof_id}/patch,
         GET S/approvals, GET S/note, GET S/shares, GET S/conversations, GET conversations/{conversation_id},
         GET runs/{run_id}, GET reviews/{review_id}, GET reviews/{review_id}/progress, GET reviews/{review_id}/sarif,
-        GET reviews/{review_id}/summary, GET S/diagnoses/{diagnosis_id}, POST /mcp
+        GET reviews/{review_id}/summary, GET S/diagnoses/{diagnosis_id}, GET S/fixes, GET S/fixes/{fix_id}, POST /mcp
     """,
     "control": """
         POST S/stdin, POST S/checkpoints, POST S/rollback, WS S/channels, POST S/runs, POST S/conversations,
         POST runs/{run_id}/cancel, POST S/reviews/plan, POST S/reviews, POST reviews/{review_id}/cancel,
         POST reviews/{review_id}/resume, POST reviews/{review_id}/fixes,
-        POST reviews/{review_id}/findings/{finding}/replay, POST S/stop
+        POST reviews/{review_id}/findings/{finding}/replay, POST S/stop, POST S/changes/discard,
+        POST S/fixes, POST S/fixes/{fix_id}/cancel, POST S/fixes/{fix_id}/resume
     """,
     "manage": """
         PATCH S, DELETE S, PUT S/shares/{user}, DELETE S/shares/{user}, POST S/fork, POST S/baseline,
@@ -76,7 +77,7 @@ EXPECTED = {
     "worker": (401, 404, 404, 404, 404, 404),
 }
 ENDINGS = {"/mcp": "?session={session_id}", "/web": "/main.js", "/api/v1/attach": "?title=app&session=none"}
-MADE_UP = ("{token_id}", "{proof_id}", "{finding}", "{removed_id}", "{diagnosis_id}")
+MADE_UP = ("{token_id}", "{proof_id}", "{finding}", "{removed_id}", "{diagnosis_id}", "{fix_id}")
 """With one of these in the path, a caller who is let in is told that there is no such thing."""
 VIEWING_TOOLS = """
     debug_get_call_stack debug_get_state debug_list_breakpoints get_changes get_crashes get_injected_state
@@ -130,7 +131,7 @@ def scene(team):
         "conversation_id": run["conversation_id"],
         "review_id": olga.post(f"{session}/reviews", {"agent": "client", "shell": False})["id"],
     }
-    others = dict.fromkeys(["token_id", "proof_id", "finding", "approval_id", "removed_id"], "none")
+    others = dict.fromkeys(["token_id", "proof_id", "finding", "approval_id", "removed_id", "fix_id"], "none")
     tokens = ["wrong", member.token, agent, viewer.token, controller.token, team.admin.token]
     return SimpleNamespace(
         olga=olga,

@@ -1,8 +1,10 @@
 """A repository with a bare remote, and a server that answers the real `gh` and `glab` as their forges do."""
 
+import io
 import json
 import subprocess
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import ThreadingUnixStreamServer
 
@@ -25,6 +27,8 @@ def committed(folder):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if "/actions/" in self.path:
+            return self.answer(200, self.of_the_run(self.path.partition("?")[0].rpartition("/")[2]))
         project = {
             "id": 1,
             "path_with_namespace": "acme/shop",
@@ -32,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
             "merge_requests_enabled": True,
         }
         project |= {"merge_requests_access_level": "enabled", "namespace": {"full_path": "acme"}, "path": "shop"}
-        self.answer(200, project)
+        return self.answer(200, project)
 
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -48,14 +52,26 @@ class Handler(BaseHTTPRequestHandler):
         found = {"id": "1", "name": "shop", "owner": {"login": "acme"}, "defaultBranchRef": {"name": "trunk"}}
         return self.answer(200, {"data": {"repository": found | {"pullRequests": {"nodes": []}}}})
 
+    def of_the_run(self, part):
+        failed = {"id": 7, "name": "test", "number": 1, "status": "completed", "conclusion": "failure"}
+        if part != "logs":
+            jobs_url = "http://api.github.localhost/repos/acme/shop/actions/runs/7/jobs"
+            return failed | {"workflow_id": 1, "jobs_url": jobs_url, "jobs": [failed | {"steps": [failed]}]}
+        with zipfile.ZipFile(archive := io.BytesIO(), "w") as logs:
+            lines = self.server.forge.log.splitlines(keepends=True)
+            logs.writestr("test/1_test.txt", b"".join(b"2026-01-02T03:04:05.6789012Z " + line for line in lines))
+        return archive.getvalue()
+
     def opened(self, asked, head, base, body):
         request = {"head": asked[head], "base": asked[base], "title": asked["title"], "body": asked[body]}
         self.server.forge.requests.append(request)
 
     def answer(self, status, body):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data := json.dumps(body).encode())))
+        self.send_header("Content-Type", "application/zip" if isinstance(body, bytes) else "application/json")
+        self.send_header(
+            "Content-Length", str(len(data := body if isinstance(body, bytes) else json.dumps(body).encode()))
+        )
         self.end_headers()
         self.wfile.write(data)
 
@@ -68,6 +84,7 @@ class Forge:
 
     def __init__(self, program, folder):
         self.requests, self.refusing, self.bare = [], False, folder / "remote.git"
+        self.log = b""
         self._host = "github.localhost" if program == "gh" else "gitlab.localhost"
         self.address = f"http://{self._host}/acme/shop/pull/1"
         if program == "gh":

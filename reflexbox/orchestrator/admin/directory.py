@@ -5,6 +5,8 @@ import secrets
 from sqlalchemy import ColumnElement, delete, or_, select, update
 
 from reflexbox.models.people import Shared, UserChange
+from reflexbox.orchestrator.fixes.manager import Fixes
+from reflexbox.orchestrator.fixes.tables import FixRow
 from reflexbox.orchestrator.people.permits import Permits
 from reflexbox.orchestrator.people.settings import SignInSettings
 from reflexbox.orchestrator.people.tokens import Tokens
@@ -26,10 +28,17 @@ from reflexbox.orchestrator.watches.table import WatchRow
 
 class People:
     def __init__(
-        self, db: Database, policy: PolicySettings, leases: Leases, sessions: Sessions, runs: Runs, reviews: Reviews
+        self,
+        db: Database,
+        policy: PolicySettings,
+        leases: Leases,
+        sessions: Sessions,
+        runs: Runs,
+        reviews: Reviews,
+        fixes: Fixes,
     ) -> None:
         self._db, self._policy, self._leases = db, policy, leases
-        self._sessions, self._runs, self._reviews = sessions, runs, reviews
+        self._sessions, self._runs, self._reviews, self._fixes = sessions, runs, reviews, fixes
         self.settings = SignInSettings.load()
         self.users = Users(self._db)
         self.tokens = Tokens(self._db, self.settings.sign_in_days)
@@ -71,6 +80,8 @@ class People:
         theirs = {"user_id": user.id} | ({"session_id": session_id} if session_id else {})
         for review in self._reviews.where(*(getattr(ReviewRow, name) == value for name, value in theirs.items())):
             self._reviews.call_off(review)
+        for fix in self._fixes.where(*(getattr(FixRow, name) == value for name, value in theirs.items())):
+            self._fixes.call_off(fix)
         with self._db.transaction() as sql:
             sql.execute(delete(WatchRow).filter_by(**theirs))
             runs = sql.scalars(select(RunRow).filter_by(**theirs, ended_at=None).order_by(RunRow.created_at.desc()))

@@ -138,7 +138,7 @@ class Prover:
         verdict, reason = trial.judge(before.outcome, after.outcome)
         if verdict == "PROVEN" and (flaw := comparing.evasion(before, after) or _same(trial, tried)):
             verdict, reason = "NOT FIXED", flaw
-        found = Judgement(verdict, reason, before.outcome, after.outcome, mended=before.failed.keys())
+        found = Judgement(verdict, reason, before.outcome, after.outcome, mended=tuple(before.failed))
         if claim.runs:
             failed = sum(not trial.no_reproduction(run.outcome) for run in befores)
             found.checks.runs = Runs(

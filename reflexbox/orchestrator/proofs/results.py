@@ -84,6 +84,10 @@ def read(outcome: Outcome, output: str) -> Results:
     return Results(outcome, tally, passed, failed | others, nameable)
 
 
+def failed_tests(lines: list[str]) -> list[str]:
+    return [*_named([line[:LONGEST_LINE].strip() for line in lines], FAILED + FAILED_UNDER_ANOTHER_NAME)]
+
+
 def _named(lines: list[str], patterns: tuple[str, ...]) -> Counter[str]:
     match = re.compile("|".join(patterns)).match
     return Counter(found[found.lastindex or 0] for found in map(match, lines) if found)

@@ -1,7 +1,6 @@
 """What two runs of a command prove. A failure for any reason but the bug proves nothing."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -26,7 +25,7 @@ class Judgement:
     before: Outcome | None = None
     after: Outcome | None = None
     checks: Checks = field(default_factory=Checks)
-    mended: Collection[str] = ()
+    mended: tuple[str, ...] = ()
     """The tests that the command showed failing on the baseline."""
 
 

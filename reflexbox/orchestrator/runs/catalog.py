@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
+from reflexbox.models.fixes import FixStage
 from reflexbox.models.reviews import Stage
 from reflexbox.models.sessions import Access, Grant, Input
 from reflexbox.models.tools import Reply, ToolInfo
@@ -34,8 +35,8 @@ class Tool:
     """What it does goes on after the run and its cap, so an app's chat lacks it."""
     in_reviews: Literal["reading", "editing", "running"] | None = None
     """The least that a review's step must be allowed, to be offered it."""
-    hands_in: Stage | None = None
-    """The stage of a review whose result it takes. The built-in agent has it only in a run that names it."""
+    hands_in: Stage | FixStage | None = None
+    """The stage of a review or a fix whose result it takes. The built-in agent has it only in a run that names it."""
     halts: Literal["pause", "step"] | None = None
     """How it leaves the app stopped."""
 
@@ -88,5 +89,5 @@ def offered(
     ]
 
 
-def hand_in(catalog: Catalog, stage: Stage) -> str:
+def hand_in(catalog: Catalog, stage: Stage | FixStage) -> str:
     return next(name for name, tool in catalog.items() if tool.hands_in == stage)

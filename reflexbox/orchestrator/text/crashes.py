@@ -71,3 +71,8 @@ def value_text(variable: Variable, width: int) -> str:
     children = ", ".join(f"{child.name}: {value_text(child, width)}" for child in variable.children)
     text = " ".join(variable.value.splitlines()) + (f" {{{children}}}" if children else "")
     return text[:width] + ("…" if len(text) > width else "")
+
+
+def error_rows(error: Error) -> list[str]:
+    """For one that was reported, and not captured."""
+    return list(_error(error, "Raised ", *DETAILS[1]))

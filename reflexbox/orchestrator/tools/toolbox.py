@@ -16,6 +16,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Access, Grant
 from reflexbox.models.tools import Reply, ToolInfo, ToolSet
 from reflexbox.orchestrator.changes.snapshots import recount_soon
+from reflexbox.orchestrator.fixes.manager import Fixes
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.metrics import TOOL_CALLS
@@ -57,6 +58,7 @@ class ToolParts:
     outside: Outside
     runs: Runs
     reviews: Reviews
+    fixes: Fixes
 
 
 @dataclass(frozen=True)

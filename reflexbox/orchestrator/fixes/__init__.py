@@ -1,0 +1,1 @@
+"""From an error report to a proven fix: reproduce it, race fixes, prove the smallest."""

@@ -1,0 +1,132 @@
+"""Drives one fix through its steps.
+
+Whatever is started is stored first, so after a restart a step finds its fork and its run, and waits for that.
+"""
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.fixes import FixStage, FixState
+from reflexbox.models.runs import Run, RunKind
+from reflexbox.models.sessions import Grant
+from reflexbox.orchestrator.fixes.briefs import brief
+from reflexbox.orchestrator.fixes.judging import ROUNDS, Judge
+from reflexbox.orchestrator.fixes.record import FixRecord
+from reflexbox.orchestrator.fixes.tables import FixStepRow
+from reflexbox.orchestrator.proofs.prover import SUITE_SECONDS
+from reflexbox.orchestrator.proofs.sides import Sides, together
+from reflexbox.orchestrator.runs.catalog import hand_in
+from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.tables import RunRow
+from reflexbox.orchestrator.sessions.manager import Sessions
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.callers import Caller
+from reflexbox.orchestrator.store.tables import SessionRow, new_id
+
+WORKING: list[Grant] = ["debug", "shell", "write"]
+"""The grants of a step's fork."""
+CANCELLED = "It was cancelled."
+EVIDENCE_BYTES = 24_000
+
+
+class Job:
+    def __init__(self, sessions: Sessions, runs: Runs, sides: Sides, record: FixRecord) -> None:
+        self.record, self.judge = record, Judge(record, sides)
+        self._sessions, self._runs, self._forks = sessions, runs, sides.forks
+        self._made: set[str] = set()
+
+    async def run(self) -> tuple[FixState, str]:
+        record = self.record
+        [step] = await self._work("reproduce", 1, record.row.base, share=0.5)
+        if not (shown := record.reproduction):
+            return _without_result([step], "not reproduced", "Could not reproduce it.")
+        record.change(state="fixing")
+        steps = await self._work("repair", record.row.attempts, shown.state, share=1)
+        if record.row.reason:
+            return "unfinished", record.row.reason
+        if not (best := record.smallest):
+            return _without_result(steps, "not fixed", "It is reproduced, but no fix was proven.")
+        record.change(state="proving")
+        return "proven", await self.judge.conclude(best)
+
+    def fork_of(self, step: FixStepRow) -> Session | None:
+        return next(iter(self._sessions.where(SessionRow.id == step.fork_id)), None)
+
+    async def discard_forks(self) -> None:
+        for fork in self._sessions.where(SessionRow.id.in_(self._made)):
+            await self._sessions.remove(fork)
+
+    async def _work(self, stage: FixStage, count: int, state: str, share: float) -> list[FixStepRow]:
+        """A run cannot pass its own cap, so the budget holds if all the caps fit in the `share` that is left."""
+        record, cap = self.record, self._runs.settings.max_run_usd
+        steps = [step for step in record.lay_out(stage, count) if step.state in ("waiting", "running")]
+        if steps and (budget := record.row.budget):
+            left = budget - record.summary().cost_usd
+            begun = self._runs.where(RunRow.id.in_([step.run_id for step in steps]))
+            cap = min(cap, (share * left - sum(run.caps["usd"] for run in begun)) / max(1, len(steps) - len(begun)))
+        await together(*(self._do(step, state, cap) for step in steps))
+        return record.steps(stage)
+
+    async def _do(self, step: FixStepRow, state: str, cap: float) -> None:
+        record, run, error = self.record, None, None
+        try:
+            run = await self._attempt(step, state, cap)
+        except Problem as problem:
+            error = problem.message
+        step = record.step(step.id)
+        if run:
+            record.keep_transcript(step, run)
+            error = run.error and run.error.partition(" Ask again")[0].partition(" The conversation is saved")[0]
+            if not (error or step.settled):
+                self.judge.turn_down(step, run.answer or "Nothing.", "The model handed in nothing more.", last=True)
+        ending = {"cost_usd": step.cost_usd + run.cost_usd, "conversation_id": run.conversation_id} if run else {}
+        if record.step(step.id).settled:
+            record.save(step, state="done", fork_id=None, **ending)
+        else:
+            record.save(step, state="missed", fork_id=None, error=record.row.reason or error, **ending)
+        if fork := self.fork_of(step):
+            await self._sessions.remove(fork)
+
+    async def _attempt(self, step: FixStepRow, state: str, cap: float) -> Run | None:
+        record, row = self.record, self.record.row
+        self._made |= {step.fork_id} if step.fork_id else set()
+        if started := self._runs.where(RunRow.id == step.run_id):
+            run = Run.model_validate(started[0])
+        elif step.settled or row.reason:
+            return None
+        elif row.agent == "builtin" and cap <= 0:
+            raise Problem(Code.CONFLICT, f"The budget of ${row.budget:g} is used up.")
+        else:
+            fork = self.fork_of(step) or await self._forks.fork(
+                record.session, throwaway=True, state=state, grants=WORKING
+            )
+            self._made.add(fork.id)
+            step = record.save(
+                step, state="running", fork_id=fork.id, run_id=new_id() if row.agent == "builtin" else None
+            )
+            if row.agent == "client":
+                await record.until(lambda: record.row.reason or record.step(step.id).settled)
+                return None
+            run = await self._start(step, fork, cap)
+        if record.row.reason:
+            run = self._runs.cancel(self._runs.get(run.id))
+        return run if run.state.ended else await self._runs.wait(Caller(row.user_id, session_id=run.session_id), run)
+
+    async def _start(self, step: FixStepRow, fork: Session, cap: float) -> Run:
+        caps, catalog = self._runs.settings.caps, self._runs.catalog
+        task, evidence = brief(self.record, step, EVIDENCE_BYTES)
+        tools = {name for name, tool in catalog.items() if tool.in_reviews or tool.grant == "debug"}
+        return await self._runs.start(
+            fork,
+            self.record.row.user_id,
+            RunKind.REVIEW,
+            task,
+            evidence=evidence,
+            tools={hand_in(catalog, step.stage), *tools},
+            caps=caps.model_copy(update={"usd": cap, "seconds": caps.seconds + ROUNDS * SUITE_SECONDS}),
+            run_id=step.run_id,
+        )
+
+
+def _without_result(steps: list[FixStepRow], state: FixState, reason: str) -> tuple[FixState, str]:
+    """A model that was cut short has shown nothing, one way or the other."""
+    missed = [step.error or CANCELLED for step in steps if step.state == "missed"]
+    return ("unfinished", missed[0]) if missed else (state, reason)

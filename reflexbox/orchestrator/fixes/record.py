@@ -1,0 +1,131 @@
+"""One fix's record in SQL. Each change is a `fix` event. What is stored is masked."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import select, update
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.changes import Proof
+from reflexbox.models.fixes import FixDetails, FixStage, FixStep, FixSummary, Repair, Report, Reproduction
+from reflexbox.models.runs import Run
+from reflexbox.models.sessions import storable
+from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
+from reflexbox.orchestrator.proofs.tables import ProofRow
+from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.callers import Caller
+from reflexbox.orchestrator.store.database import Database
+from reflexbox.orchestrator.store.events import Events
+from reflexbox.orchestrator.text.masking import each_text
+
+WORDS = {"reason", "report", "suite", "tried", "result", "error"}
+STRUCTURE = {"kind", "state", "status", "verdict"}
+
+
+def masked(session: Session, values: dict[str, Any]) -> dict[str, Any]:
+    shown: dict[str, Any] = each_text(
+        session.row.mask.data({k: values[k] for k in values.keys() & WORDS}, STRUCTURE), storable
+    )
+    return values | shown
+
+
+class FixRecord:
+    def __init__(self, db: Database, events: Events, session: Session, fix_id: str) -> None:
+        self.db, self.session, self.id = db, session, fix_id
+        self._events = events
+
+    @property
+    def row(self) -> FixRow:
+        with self.db.transaction() as sql:
+            if row := sql.get(FixRow, self.id):
+                return row
+        raise Problem(Code.NOT_FOUND, f"Fix {self.id} was removed.")
+
+    @property
+    def report(self) -> Report:
+        return Report.model_validate(self.row.report)
+
+    @property
+    def reproduction(self) -> Reproduction | None:
+        return next((Reproduction.model_validate(step.result) for step in self.steps("reproduce") if step.result), None)
+
+    @property
+    def smallest(self) -> FixStepRow | None:
+        """Of the repairs that are proven."""
+
+        def size(step: FixStepRow) -> tuple[int, int]:
+            repair = Repair.model_validate(step.result)
+            return repair.lines, len(repair.files)
+
+        return min((step for step in self.steps("repair") if step.result), key=size, default=None)
+
+    def change(self, **values: Any) -> None:
+        with self.db.transaction() as sql:
+            sql.execute(update(FixRow).filter_by(id=self.id).values(masked(self.session, values)))
+        self._announce()
+
+    def steps(self, stage: FixStage | None = None) -> list[FixStepRow]:
+        query = select(FixStepRow).filter_by(fix_id=self.id, **({"stage": stage} if stage else {}))
+        with self.db.transaction() as sql:
+            return sorted(sql.scalars(query), key=lambda step: (step.stage == "repair", step.number))
+
+    def step(self, step_id: str) -> FixStepRow:
+        with self.db.transaction() as sql:
+            if step := sql.get(FixStepRow, step_id):
+                return step
+        raise Problem(Code.NOT_FOUND, f"Fix {self.id} was removed.")
+
+    def lay_out(self, stage: FixStage, count: int) -> list[FixStepRow]:
+        if not self.steps(stage):
+            with self.db.transaction() as sql:
+                sql.add_all(FixStepRow(fix_id=self.id, stage=stage, number=number + 1) for number in range(count))
+        return self.steps(stage)
+
+    def save(self, step: FixStepRow, **values: Any) -> FixStepRow:
+        """Returns the step as it now is."""
+        with self.db.transaction() as sql:
+            sql.execute(update(FixStepRow).filter_by(id=step.id).values(masked(self.session, values)))
+        self._announce()
+        return self.step(step.id)
+
+    def keep_transcript(self, step: FixStepRow, run: Run) -> None:
+        """Move a run to the fix's own session, so that it outlives its fork."""
+        with self.db.transaction() as sql:
+            sql.execute(update(RunRow).filter_by(id=run.id).values(session_id=self.session.id))
+            kept = {"session_id": self.session.id, "title": f"{step.stage} {step.number}: {self.report.title}"}
+            sql.execute(update(ConversationRow).filter_by(id=run.conversation_id).values(kept))
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        if not condition():
+            caller = Caller(self.row.user_id, session_id=self.session.id)
+            async for event in self._events.follow(caller, self.session.id, self._events.newest()):
+                if (event is None or event.kind in ("fix", "removed")) and condition():
+                    return
+
+    def summary(self) -> FixSummary:
+        row = self.row
+        stored = {name: getattr(row, name) for name in FixSummary.model_fields.keys() - {"title", "cost_usd"}}
+        return FixSummary(**stored, title=row.report["title"], cost_usd=sum(step.cost_usd for step in self.steps()))
+
+    def details(self) -> FixDetails:
+        row, best = self.row, self.smallest
+        with self.db.transaction() as sql:
+            proof = sql.get(ProofRow, row.proof_id) if row.proof_id else None
+        return FixDetails(
+            **dict(self.summary()),
+            report=self.report,
+            base=row.base,
+            steps=list(map(_shown, self.steps())),
+            reproduction=self.reproduction,
+            repair=_shown(best).repair if best else None,
+            proof=Proof.model_validate(proof, from_attributes=True) if proof else None,
+        )
+
+    def _announce(self) -> None:
+        self.session.publish("fix", self.summary().model_dump())
+
+
+def _shown(step: FixStepRow) -> FixStep:
+    stored = {name: getattr(step, name) for name in FixStep.model_fields.keys() - {"repair"}}
+    return FixStep.model_validate(stored | {"repair": step.result if step.stage == "repair" else None})
