@@ -9,7 +9,9 @@ from reflexbox.models.sessions import Input, Launch, ProjectPath, Text
 
 Severity = Literal["critical", "high", "medium", "low"]
 Label = Literal["reproduced", "unreproduced", "refuted"]
-Dimension = Literal["SECURITY", "DATA_INTEGRITY", "CONCURRENCY", "ERROR_HANDLING", "PERFORMANCE", "UX", "ACCESSIBILITY"]
+Dimension = Literal[
+    "CORRECTNESS", "SECURITY", "DATA_INTEGRITY", "CONCURRENCY", "ERROR_HANDLING", "PERFORMANCE", "UX", "ACCESSIBILITY"
+]
 ProjectType = Literal["backend", "frontend", "fullstack"]
 Stage = Literal["ask", "screen", "investigate", "fix"]
 SkipReason = Literal["ignored", "generated", "vendored", "binary", "too large", "not source"]

@@ -141,6 +141,10 @@ class Files:
     def ini(self, name: str) -> Table:
         return self._parsed(name, "INI")
 
+    def xml(self, name: str) -> Table:
+        """Only its `texts`: those of its elements and of their attributes."""
+        return self._parsed(name, "XML")
+
     def cite(self, name: str, *needles: str) -> str:
         """`name:line` for the last of the needles, each sought from the one before it."""
         text, at = self.text(name), -1
@@ -179,13 +183,16 @@ class Files:
             raise ValueError("it leads out of the project")
         return path
 
+    def _bytes(self, name: str, most: int) -> bytes:
+        if not os.path.isfile(path := self._inside(name)):  # a pipe would never end
+            return b""
+        with open(path, "rb") as file:
+            return file.read(most)
+
     def _read(self, name: str) -> str:
         limit = MAX_LOCK_BYTES if "lock" in posixpath.basename(name) else MAX_BYTES
         try:
-            if not os.path.isfile(path := self._inside(name)):  # a pipe would never end
-                return ""
-            with open(path, "rb") as file:
-                data = file.read(limit + 1)
+            data = self._bytes(name, limit + 1)
         except (OSError, ValueError) as error:
             self.refuse(name, f"cannot be read: {getattr(error, 'strerror', error)}")
             return ""
@@ -260,10 +267,21 @@ def _ini(text: str) -> Any:
     return {section: dict(parser[section]) for section in parser.sections()}
 
 
+def _xml(text: str) -> Any:
+    from xml.etree import ElementTree
+
+    try:
+        elements = ElementTree.fromstring(text).iter()
+    except ElementTree.ParseError as error:
+        raise ValueError(error) from None
+    return {"texts": [each for element in elements for each in (element.text or "", *element.attrib.values())]}
+
+
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "TOML": tomllib.loads,
     "JSON": json.loads,
     "JSON with comments": _jsonc,
     "YAML": _yaml,
     "INI": _ini,
+    "XML": _xml,
 }

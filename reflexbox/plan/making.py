@@ -1,13 +1,13 @@
 """Puts the plan together: flags first, then reflexbox.toml, what the project declares, and its conventions."""
 
 import posixpath
-import re
 from dataclasses import replace
 from functools import cached_property
 
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.plan import declared, environment, installers, languages, node, starting, testing, versions
 from reflexbox.plan.adapting import PROGRAMS, SERVERS, Adapter
+from reflexbox.plan.ecosystems import FOREIGN, RUNNABLE
 from reflexbox.plan.files import Files, around, table
 from reflexbox.plan.findings import Candidate, Findings, Rank, known
 from reflexbox.plan.languages import Part
@@ -19,16 +19,7 @@ from reflexbox.plan.python.needs import Needs
 
 SETUP = "the setup command"
 NO_START = "Cannot tell how to start this folder. Name a file in it, or use --command."
-UNSUPPORTED = (
-    "Gemfile",
-    "composer.json",
-    "pom.xml",
-    "build.gradle*",
-    "mix.exs",
-    "deno.json*",
-    "bun.lock*",
-    "pixi.toml",
-)
+UNSUPPORTED = (*(name for each in FOREIGN.values() for name in each.manifests), "deno.json*", "bun.lock*", "pixi.toml")
 MAX_PACKAGES = 60
 
 
@@ -84,8 +75,8 @@ class Planner:
             if part.language == "node":
                 found["node"] = node.dependencies(self.files, part.folder)
             elif part.language == "rust" and (choice := self.choices["rust"]):
-                text = self.files.text(choice.manifest)
-                names = (name for name in known()["packages"]["rust"] if re.search(rf"(?m)^{name}\b[ .]", text))
+                listed = {package.name for package in RUNNABLE["rust"].read(self.files, choice.manifest)}
+                names = (name for name in known()["packages"]["rust"] if name in listed)
                 found["rust"] = {name: self.files.cite(choice.manifest, name) for name in names}
         return found
 

@@ -10,7 +10,8 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import SYMLINK, Content, readable
 from reflexbox.models.reviews import Estimate, Part, Plan, Scope, SkipReason
 from reflexbox.models.runs import Price, Usage
-from reflexbox.review.profile import Read, profile
+from reflexbox.plan.stored import Read
+from reflexbox.review.profile import profile
 from reflexbox.review.stacks import language_of
 
 MAX_FILE_BYTES = 1 << 20

@@ -2,26 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import SYMLINK, Content
 from reflexbox.models.reviews import Dimension, Profile, ProjectType
-from reflexbox.review.manifests import dependencies, json_object
+from reflexbox.plan.ecosystems import ECOSYSTEMS
+from reflexbox.plan.stored import Read, Stored
 from reflexbox.review.stacks import language_of, stacks
 from reflexbox.sections import explain
 
-Read = Callable[[list[str]], Iterable[tuple[str, Content]]]
-"""The contents of the named files, one at a time."""
-
 CONFIG = ".reflect.json"
+STRUCTURED = (".json", ".toml", ".xml", "proj", "Pipfile")
 BACK: list[Dimension] = ["SECURITY", "DATA_INTEGRITY", "CONCURRENCY", "ERROR_HANDLING", "PERFORMANCE"]
 FRONT: list[Dimension] = ["UX", "ACCESSIBILITY"]
 DIMENSIONS: dict[ProjectType, list[Dimension]] = {"backend": BACK, "frontend": FRONT, "fullstack": BACK + FRONT}
+"""Beside correctness, which every project is asked about."""
 
 
 def _constant(value: Any) -> Any:
@@ -40,10 +39,10 @@ class Config(BaseModel):
 
 def profile(names: Collection[str], read: Read) -> Profile:
     """`names` are the project's own files, with nothing vendored or generated."""
-    table, warnings = stacks(), list[str]()
-    config = _config(names, read, warnings)
+    table, files, warnings = stacks(), Stored(names, read), list[str]()
+    config = _config(files, warnings)
     counts = Counter(name for name in map(language_of, names) if name and not table.languages[name].minor)
-    frameworks, server = _frameworks(names, read, warnings)
+    frameworks, server = _frameworks(names, files, warnings)
     language, framework = (name and name.lower() for name in (config.language, config.framework))
     for name, known in ((language, table.languages), (framework, table.frameworks)):
         if name and name not in known:
@@ -57,14 +56,16 @@ def profile(names: Collection[str], read: Read) -> Profile:
         languages=[language] if language else [name for name, _ in counts.most_common()],
         frameworks=[framework] if framework else frameworks,
         type=kind,
-        dimensions=config.dimensions or DIMENSIONS[kind],
+        dimensions=config.dimensions or ["CORRECTNESS", *DIMENSIONS[kind]],
         aliases=config.aliases,
         warnings=warnings,
     )
 
 
-def _config(names: Collection[str], read: Read, warnings: list[str]) -> Config:
-    given = next((json_object(name, content.data) for name, content in read([CONFIG] if CONFIG in names else [])), {})
+def _config(files: Stored, warnings: list[str]) -> Config:
+    given = files.json(CONFIG)
+    if fault := files.unreadable.get(CONFIG):
+        raise Problem(Code.INVALID, f"{CONFIG} {fault.value}.")
     if unknown := sorted(given.keys() - {*Config.model_fields, "$schema"}):
         warnings.append(f"{CONFIG}: {', '.join(unknown)} has no effect. It takes {', '.join(Config.model_fields)}.")
     try:
@@ -73,25 +74,27 @@ def _config(names: Collection[str], read: Read, warnings: list[str]) -> Config:
         raise Problem(Code.INVALID, f"{CONFIG}: {explain(error)}.") from None
 
 
-def _frameworks(names: Collection[str], read: Read, warnings: list[str]) -> tuple[list[str], bool]:
+def _frameworks(names: Collection[str], files: Stored, warnings: list[str]) -> tuple[list[str], bool]:
     """Those in any manifest, and whether there is a manifest of a language for servers."""
-    table, found, server = stacks(), set[str](), False
-    for ecosystem, facts in table.ecosystems.items():
-        for path, content in read([name for name in names if facts.has_manifest(name)]):
-            server |= facts.server
-            try:
-                needed = set() if content.mode == SYMLINK else set(dependencies(path, content.data))
-            except Problem as problem:
-                if "/" not in path:
-                    raise
-                warnings.append(problem.message)  # it may be a template or a test's fixture
-                continue
-            found |= {
-                name
-                for name, framework in table.frameworks.items()
-                if framework.ecosystem == ecosystem
-                for word, dev in needed
-                # A compiled front end is rightly a development dependency. A server that is one is a tool.
-                if not (dev and framework.type == "backend") and any(fnmatchcase(word, s) for s in framework.signs)
-            }
-    return [name for name in table.frameworks if name in found], server
+    table = stacks()
+    manifests = {kind: list(filter(each.has_manifest, names)) for kind, each in ECOSYSTEMS.items()}
+    files.fetch(every := [path for paths in manifests.values() for path in paths])
+    needed = {
+        kind: {package for path in paths for package in ECOSYSTEMS[kind].read(files, path)}
+        for kind, paths in manifests.items()
+    }
+    for path, fault in files.unreadable.items():
+        if "/" not in path and path in every and path.endswith(STRUCTURED):
+            raise Problem(Code.INVALID, f"{path} {fault.value}.")
+        warnings.append(f"{path} {fault.value}.")  # it may be a template or a test's fixture
+    found = [
+        name
+        for name, framework in table.frameworks.items()
+        if any(
+            # A compiled front end is rightly a development dependency. A server that is one is a tool.
+            not (package.for_development and framework.type == "backend") and fnmatchcase(package.name.lower(), sign)
+            for package in needed[framework.ecosystem]
+            for sign in framework.signs
+        )
+    ]
+    return found, any(manifests[kind] for kind in table.servers)

@@ -1,8 +1,6 @@
 """The table in stacks.toml, and what a file's name says by it."""
 
-import re
 import tomllib
-from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
@@ -11,25 +9,11 @@ from pydantic import BaseModel
 
 from reflexbox.models.reviews import ProjectType
 
-TEST_FILE = re.compile(
-    r"(^|/)(tests?|__tests__|spec|[^/]*\.Tests?)/|(^|/)(test_|conftest\.)[^/]*$|[._](test|spec)\.\w+$"
-)
-
 
 class Language(BaseModel):
     suffixes: list[str]
     ecosystem: str = ""
     minor: bool = False
-
-
-class Ecosystem(BaseModel):
-    manifests: list[str] = []
-    runs: str | None = None
-    tests: str | None = None
-    server: bool = False
-
-    def has_manifest(self, path: str) -> bool:
-        return any(fnmatchcase(path.rpartition("/")[2], pattern) for pattern in self.manifests)
 
 
 class Framework(BaseModel):
@@ -40,7 +24,8 @@ class Framework(BaseModel):
 
 class Stacks(BaseModel):
     languages: dict[str, Language]
-    ecosystems: dict[str, Ecosystem]
+    servers: list[str]
+    runs: dict[str, str]
     frameworks: dict[str, Framework]
 
 
@@ -54,6 +39,11 @@ def language_of(path: str) -> str | None:
     return next((name for name, language in stacks().languages.items() if suffix in language.suffixes), None)
 
 
-def ecosystem_of(path: str) -> Ecosystem:
+def ecosystem_of(path: str) -> str:
+    """Empty for a file of none."""
     language = language_of(path)
-    return stacks().ecosystems.get(stacks().languages[language].ecosystem if language else "") or Ecosystem()
+    return stacks().languages[language].ecosystem if language else ""
+
+
+def runner_of(path: str) -> str | None:
+    return stacks().runs.get(ecosystem_of(path))

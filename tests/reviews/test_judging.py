@@ -1,3 +1,4 @@
+from reflexbox.files.trees import PLAIN, Content
 from reflexbox.models.reviews import Finding
 from reflexbox.review.ranking import finding_id, ranked
 from reflexbox.review.testing import usual_command
@@ -30,7 +31,23 @@ def test_duplicates_merge_into_the_one_with_the_best_evidence():
     ]
 
 
-def test_the_tests_are_those_of_the_files_own_package():
-    names = ["api/go.mod", "api/a_test.go", "web/package.json", "web/a.ts", "a.rb", "spec/a_spec.rb"]
-    assert usual_command("api/db/a.go", names) == "cd ./api/ && { go test ./...; }"
-    assert [usual_command(name, names) for name in ("web/a.ts", "a.rb")] == [None, None]
+def command_for(file, files):
+    return usual_command(file, files, lambda names: ((name, Content(PLAIN, files[name].encode())) for name in names))
+
+
+def test_the_tests_are_the_plans_for_the_files_own_package():
+    files = dict.fromkeys(["api/go.mod", "api/a_test.go", "web/a.ts", "a.rb", "spec/a_spec.rb", "site/tests.py"], "")
+    files |= {
+        "web/package.json": "{}",
+        "site/manage.py": "import django",
+        "site/requirements.txt": "django",
+    }
+    assert command_for("api/db/a.go", files) == "cd ./api && { go test ./...\n}"
+    assert "python manage.py test" in command_for("site/shop/views.py", files)
+    assert [command_for(name, files) for name in ("web/a.ts", "a.rb")] == [None, None]
+
+
+def test_a_stated_test_command_holds_for_the_projects_main_language_only():
+    files = dict.fromkeys(["requirements.txt", "app.py", "tools/go.mod", "tools/a_test.go"], "")
+    files["reflexbox.toml"] = 'test = "make check"'
+    assert "make check" in command_for("app.py", files) and "go test" in command_for("tools/a.go", files)

@@ -40,6 +40,12 @@ def npm(*names, dev=()):
         ("requirements.txt", "\ufeffDjango==5.0\r\n# flask\r\npytest-flask\r\n", "django", "backend"),
         ("pyproject.toml", '[project]\nname = "django"\ndependencies = ["fastapi[all]>=1"]', "fastapi", "backend"),
         ("pyproject.toml", '[tool.poetry.dependencies]\nFlask = {version = "3"}', "flask", "backend"),
+        ("requirements/base.txt", "Django>=5", "django", "backend"),
+        ("api/Pipfile", '[packages]\nflask = "*"\n[dev-packages]\ndjango = "*"', "flask", "backend"),
+        ("setup.py", 'setup(install_requires=[\n"Flask>=2",\n],\n)', "flask", "backend"),
+        ("environment.yml", "dependencies:\n  - fastapi=0.110", "fastapi", "backend"),
+        ("Cargo.toml", '[dependencies]\nweb = {package = "axum"}\n[dev-dependencies]\nrocket = "1"', "axum", "backend"),
+        ("gradle/libs.versions.toml", '[plugins]\nboot = {id = "org.springframework.boot"}', "spring-boot", "backend"),
         ("go.mod", "require x.test/gin-gonic/gin v1\nrequire x.test/gofiber/fiber v2 // indirect", "gin", "backend"),
         ("go.mod", "require (\n\tx.test/labstack/echo/v4 v4\n\tx.test/gofiber/fiber/v2 v2\n)", "echo fiber", "backend"),
         ("Cargo.toml", '[dependencies]\nactix-web = "4"\nrocket = "1"', "actix rocket", "backend"),
@@ -62,11 +68,11 @@ def test_a_monorepo_is_the_sum_of_its_packages_and_the_config_overrides_it():
     files |= {"web/node_modules/x/package.json": npm("vue"), "fixtures/package.json": "{"}
     profile = planned(files).profile
     assert (profile.languages, profile.frameworks, profile.type) == (["typescript", "go"], ["react"], "fullstack")
-    assert (len(profile.dimensions), profile.warnings[0].split()[0]) == (7, "fixtures/package.json")
+    assert (len(profile.dimensions), profile.warnings[0].split()[0]) == (8, "fixtures/package.json")
     config = {"language": "javascript", "framework": "next", "projectType": "frontend", "aliases": {"@/": "src/"}}
     profile = planned(files | {".reflect.json": json.dumps(config)}).profile
     assert (profile.languages, profile.frameworks, profile.aliases) == (["javascript"], ["next"], {"@/": "src/"})
-    assert profile.dimensions == ["UX", "ACCESSIBILITY"]
+    assert profile.dimensions == ["CORRECTNESS", "UX", "ACCESSIBILITY"]
     profile = planned(files | {".reflect.json": '{"framework": " Remix "}'}).profile
     assert (profile.frameworks, profile.type, "remix" in profile.warnings[-1]) == (["remix"], "fullstack", True)
     assert planned({".reflect.json": '{"dimensions": ["error handling"]}'}).profile.dimensions == ["ERROR_HANDLING"]
@@ -79,6 +85,7 @@ def test_a_monorepo_is_the_sum_of_its_packages_and_the_config_overrides_it():
         ("package.json", "[]"),
         ("Cargo.toml", "[x"),
         ("pom.xml", "<a>"),
+        ("pyproject.toml", "[x"),
         (".reflect.json", "{,}"),
         (".reflect.json", '{"projectType": "mobile"}'),
         (".reflect.json", '{"dimensions": ["SPEED"]}'),

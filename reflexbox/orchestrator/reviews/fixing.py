@@ -1,9 +1,10 @@
 """Fixes: each is made in its own fork and checked alone, then the kept ones are combined and checked together."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterator, Sequence
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import Tree, readable
+from reflexbox.files.trees import Content, Tree, readable
 from reflexbox.models.changes import State
 from reflexbox.models.reviews import Finding, Fix, NewFixes
 from reflexbox.orchestrator.changes import checkpoints, states
@@ -90,7 +91,7 @@ class Fixer:
                     output = clip(found.after.output if found.after else "", EXCERPT_BYTES)
                     return False, f"The reproduction of {finding.id} does not prove it. {found.reason}\n{output}"
                 rewritten |= {*found.mended}
-        for command, finding in {self._test_command(each, base): each for each in findings}.items():
+        for command, finding in {await self._test_command(each, base): each for each in findings}.items():
             if command:
                 seconds = ReviewSettings.load().review_test_seconds
                 prover = self._provers.setdefault(command, Prover(self._reproducer(finding).sides))
@@ -138,10 +139,16 @@ class Fixer:
     def _mark(self, step: StepRow, **values: str) -> None:
         self._record.save(step, result=(step.result or {}) | values)
 
-    def _test_command(self, finding: Finding, base: Tree) -> str | None:
+    async def _test_command(self, finding: Finding, base: Tree) -> str | None:
         if self._reproducer(finding).no_image:
             return None
-        return usual_command(finding.file, base) if self.order.test_command is None else self.order.test_command
+        if self.order.test_command is not None:
+            return self.order.test_command
+
+        def read(names: list[str]) -> Iterator[tuple[str, Content]]:
+            return self._session.vault.contents({name: base[name] for name in names})
+
+        return await asyncio.to_thread(usual_command, finding.file, base, read)
 
     async def _base(self) -> Tree:
         return await self._session.vault.tree(self.order.base)

@@ -10,7 +10,7 @@ from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import clip
-from reflexbox.review.stacks import ecosystem_of, language_of
+from reflexbox.review.stacks import language_of, runner_of
 
 REPRODUCTION_SECONDS = 180
 OUTPUT_BYTES = 6000
@@ -24,7 +24,7 @@ class Reproducer:
     def __init__(self, forks: Forks, record: ReviewRecord, file: str) -> None:
         self._forks, self._session, self._file = forks, record.session, file
         own = record.options.launch or record.session.launch
-        runs, folder = ecosystem_of(file).runs, file.rpartition("/")[0] or "."
+        runs, folder = runner_of(file), file.rpartition("/")[0] or "."
         kept = own.model_dump(include={"setup", "image", "toolchains", "packages", "revision"})
         self._launch = Launch(command=runs, cwd=folder, **kept)
         self._shell = record.options.shell
