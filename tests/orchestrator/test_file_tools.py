@@ -79,6 +79,16 @@ def test_search_and_list(session):
     assert session.text("read_file", path=str(session.folder / "src/notes.md")) == "1\tNeedle"
 
 
+def test_a_search_shows_the_lines_around_its_matches(session):
+    session.sh("mkdir around; seq 30 > around/a; seq 5 > around/b; yes $(printf %0900d 7) | head -50 > around/wide")
+    found = session.text("search_files", pattern="^(1|3|20)$", path="around/a", context=1)
+    assert found == "[around/a]\n1\t1\n2\t2\n3\t3\n4\t4\n[around/a]\n19\t19\n20\t20\n21\t21"
+    assert session.text("search_files", pattern="^[45]$", path="around/b", context=3).endswith("4\t4\n5\t5")
+    too_much = session.text("search_files", pattern="7", path="around/wide", context=40)
+    assert too_much.startswith("around/wide:1: 0") and too_much.endswith("Narrow the pattern, the path or the glob.]")
+    session.sh("rm -r around")
+
+
 def test_wrong_arguments_name_the_right_ones(session):
     with pytest.raises(Problem, match=r"file: Extra inputs.*read_file takes path, offset, limit"):
         session.call("read_file", file="app.py")

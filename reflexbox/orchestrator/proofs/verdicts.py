@@ -15,6 +15,7 @@ NOTHING_RAN = re.compile(
     r"|has no attribute 'test\w*'|^error: no (test|bin|example) target named).*",
     re.MULTILINE,
 )
+NO_RUNNER = re.compile(r"(?m)^\S*python[\d.]*: No module named (\w+)$|: (pytest): (?:command )?not found$")
 ABSENT = re.compile(r"no such file|not found|cannot find|could not find|no module named|can't open", re.IGNORECASE)
 
 
@@ -76,6 +77,9 @@ class Trial:
             return "On the baseline the command timed out, which proves nothing. To show a hang, use `timeout 10 ...`."
         if before.exit_code == 0:
             return "The command passes on the baseline, so it does not show the bug."
+        if runner := self._missing_runner(before):
+            instead = "Use `python -m unittest` or a plain script, or add it to a manifest and name that in `keep`."
+            return f"{runner} is not installed, so the reproduction never ran. {instead}"
         if before.exit_code in NOT_STARTED:
             return "On the baseline the command was not found or could not start, which proves nothing."
         if sign := NOTHING_RAN.search(before.output):
@@ -93,6 +97,12 @@ class Trial:
                 "if its absence is the bug, say so with `expect`."
             )
         return None
+
+    def _missing_runner(self, before: Outcome) -> str | None:
+        """What the command runs and no file of the project could be, so that `keep` cannot help."""
+        found = NO_RUNNER.search(before.output)
+        name = found and (found[1] or found[2])
+        return None if name in {PurePosixPath(path).stem for path in _paths(self.changed)} else name
 
     def _named(self, having: Tree, lacking: Tree) -> list[str]:
         """The files and folders that the command names and only one side has."""

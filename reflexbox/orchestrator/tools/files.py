@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
+from reflexbox.errors import Problem
 from reflexbox.models.sessions import Text, Unicode
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions.replies import Match
 from reflexbox.orchestrator.text import rendering
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 FilePath = Annotated[Text, doc("From the project's root.", min_length=1)]
+IN_CONTEXT = 10
 
 
 @tool("view", in_reviews="reading")
@@ -49,15 +52,38 @@ async def search_files(
     glob: Annotated[Text | None, doc("Only files with such a name, like `*.py`.")] = None,
     regex: Annotated[bool, doc("False reads the pattern as plain text.")] = True,
     ignore_case: bool = False,
+    context: Annotated[int, doc(f"Lines to show on each side of the first {IN_CONTEXT} matches.", ge=0, le=200)] = 0,
 ) -> Reply:
     """Search the text of the project's files. Ignored and binary files are skipped."""
     found = await call.ask(
         calls.files_search(pattern=pattern, path=path, glob=glob, regex=regex, ignore_case=ignore_case, count=200)
     )
-    rows = rendering.fitting(f"{match.path}:{match.line}: {match.text}" for match in found.matches)
-    if len(rows) < found.total:
-        rows.append(f"[{found.total - len(rows)} more. Narrow the pattern, the path or the glob.]")
+    passages, covered = await _passages(call, found.matches[:IN_CONTEXT], context) if context else ([], set())
+    rest = [match for match in found.matches if (match.path, match.line) not in covered]
+    rows = rendering.fitting([*passages, *(f"{match.path}:{match.line}: {match.text}" for match in rest)])
+    if more := found.total - len(found.matches) + len(passages) + len(rest) - len(rows):
+        rows.append(f"[{more} more. Narrow the pattern, the path or the glob.]")
     return Reply(text="\n".join(rows) or "No matches.", data=found)
+
+
+async def _passages(call: Call, matches: list[Match], context: int) -> tuple[list[str], set[tuple[str, int]]]:
+    """The text around the matches, with no line twice, as far as it fits; and the lines that it has."""
+    passages, covered = list[str](), set[tuple[str, int]]()
+    for match in matches:
+        around = range(max(1, match.line - context), match.line + context + 1)
+        if not (wanted := [line for line in around if (match.path, line) not in covered]):
+            continue
+        try:
+            rows = (await call.ask(calls.files_read(path=match.path, offset=wanted[0], limit=len(wanted)))).numbered()
+        except Problem:  # too large to read, or gone: its match is still listed
+            continue
+        joins = (match.path, wanted[0] - 1) in covered
+        passage = "\n".join(rows if joins else [f"[{match.path}]", *rows])
+        if len("\n".join([*passages, passage]).encode()) > rendering.BODY_BYTES - 1000:
+            break
+        passages += [passage] if rows else []
+        covered.update((match.path, line) for line in wanted[: len(rows)])
+    return passages, covered
 
 
 @tool("destroy", "write", in_reviews="editing")
