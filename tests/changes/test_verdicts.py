@@ -36,6 +36,7 @@ def ran(code, output=""):
         ("python -m pytest", None, ran(1, "/bin/python: No module named pytest"), ran(1), "NOT REPRODUCED", "unittest"),
         ("pytest", None, ran(127, "bash: line 1: pytest: command not found"), ran(127), "NOT REPRODUCED", "unittest"),
         ("cd t*; python -m repro", None, ran(1, "python: No module named repro"), ran(0), "NOT REPRODUCED", "Is it"),
+        ("python /tmp/r.py", None, ran(2, "python: can't open file '/tmp/r.py'"), ran(2), "NOT REPRODUCED", "move it"),
         ("npm run repro", None, ran(1, 'npm error Missing script: "repro"'), ran(0), "NOT REPRODUCED", "never ran"),
         ("make check", None, ran(2, "No module named 'repro'"), ran(0), "NOT REPRODUCED", "for want of tests/repro.py"),
         ("python app.py", "named 'repro'", ran(1, "No module named 'repro'"), ran(0), "PROVEN", ""),

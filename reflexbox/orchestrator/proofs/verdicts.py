@@ -16,6 +16,7 @@ NOTHING_RAN = re.compile(
     re.MULTILINE,
 )
 NO_RUNNER = re.compile(r"(?m)^\S*python[\d.]*: No module named (\w+)$|: (pytest): (?:command )?not found$")
+ONLY_THE_PROJECT = "A proof has only the project's files: move it there, and name it in `keep`."
 ABSENT = re.compile(r"no such file|not found|cannot find|could not find|no module named|can't open", re.IGNORECASE)
 
 
@@ -83,7 +84,8 @@ class Trial:
         if before.exit_code in NOT_STARTED:
             return "On the baseline the command was not found or could not start, which proves nothing."
         if sign := NOTHING_RAN.search(before.output):
-            return f"On the baseline the reproduction never ran ({sign[0].strip()[:200]}). Is it named in `keep`?"
+            hint = ONLY_THE_PROJECT if "/tmp/" in sign[0] else "Is it named in `keep`?"
+            return f"On the baseline the reproduction never ran ({sign[0].strip()[:200]}). {hint}"
         if self.expect:
             return None if before.shows(self.expect) else "The baseline's failure does not show the `expect` text."
         if before.not_started:
