@@ -94,6 +94,8 @@ class TraceStep(BaseModel):
     changes: dict[str, str] = {}
     folded: int = 0
     """If not 0, this row stands for that many lines of a loop."""
+    seconds: float = 0
+    """Less the debugger's own time, and so rough."""
 
 
 class TracedCall(BaseModel):
@@ -102,6 +104,7 @@ class TracedCall(BaseModel):
     cut: bool
     outcome: Literal["returned", "raised", "unfinished"]
     value: str | None
+    seconds: float = 0
 
 
 class Trace(BaseModel):
@@ -131,6 +134,8 @@ class DebugEvent(Debugger):
 class DebugState(Debugger):
     app: AppState
     trace: Trace | None = None
+    command: str | None = None
+    """One of the shell's that is being debugged."""
     after: int | None = Field(exclude=True)
     newest: int = Field(exclude=True)
     """With `after`, the lines of output that are new."""

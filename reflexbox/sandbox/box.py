@@ -22,6 +22,7 @@ from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.runner import Runner
 from reflexbox.sandbox.shells import Shells
+from reflexbox.sandbox.sources import Sources
 from reflexbox.sandbox.whereabouts import Whereabouts
 from reflexbox.sandbox.workspace import Workspace
 from reflexbox.wire.peer import Peer
@@ -55,6 +56,7 @@ class Box:
         processes = Processes(lambda: self.orchestrator, app, news, probes)
         self.inside = inside = Inside(processes, app, crashes, log, journal, probes)
         self.installed = installed = Installed(folder / "deps", workspace)
+        self.sources = Sources(workspace, installed)
         self.disk = Disk(folder, log)
         self.network = Network(lambda: self.orchestrator, app, log)
         self.environment = env = Environment(self.state / "variables.json", self.home, self.network, installed)
@@ -85,7 +87,8 @@ class Box:
 
     @cached_property
     def debugger(self) -> "Debugger":
+        from reflexbox.sandbox.debug.breakpoints import Breakpoints
         from reflexbox.sandbox.debug.debugger import Debugger  # most sessions never need it
 
-        saved = self.state / "breakpoints.json"
+        saved = Breakpoints(self.workspace, self.sources, self.state / "breakpoints.json")
         return Debugger(saved, self.workspace, self.app, self.crashes, self.ports, self.log, self.journal, self.news)

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ LOCAL_MARK = "REFLEXBOX_SANDBOX"
 """The local runtime sets it, and all that we start inherits it."""
 READ_BYTES = 2**18
 F_SETPIPE_SZ = 1031
+PR_SET_PTRACER = 0x59616D61
 FLOOD_READS = 100
 REST_SECONDS = 0.002
 
@@ -60,6 +62,17 @@ def _signal_container(number: int) -> None:
     if os.getpid() == 1:
         with suppress(ProcessLookupError):
             os.kill(-1, number)
+
+
+@cache
+def _admitting_tracers() -> Callable[[], object] | None:
+    """Under Yama only an ancestor may trace a process. A child that calls this admits all that we start."""
+    with suppress(OSError):
+        if Path("/proc/sys/kernel/yama/ptrace_scope").read_text().strip() == "1":
+            import ctypes
+
+            return partial(ctypes.CDLL(None).prctl, PR_SET_PTRACER, os.getpid(), 0, 0, 0)
+    return None
 
 
 class Pipe:
@@ -134,6 +147,7 @@ class Child:
                 stdout=self._pipes[0].sink,
                 stderr=self._pipes[1].sink,
                 start_new_session=True,
+                preexec_fn=_admitting_tracers(),
             )
         except BlockingIOError:
             if not needed:

@@ -6,6 +6,8 @@ from reflexbox.errors import Problem
 from reflexbox.sandbox.debug import functions
 from reflexbox.sandbox.debug.breakpoints import Breakpoints, followed
 from reflexbox.sandbox.debug.tracing import EFFECTS, folded
+from reflexbox.sandbox.dependencies.installed import Installed
+from reflexbox.sandbox.sources import Sources
 from reflexbox.sandbox.workspace import Workspace
 
 
@@ -28,11 +30,13 @@ def test_a_breakpoint_follows_its_line(new, line):
 @pytest.mark.parametrize("saved", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")])
 def test_breakpoints_are_kept_with_the_source_that_they_were_set_in(tmp_path, saved):
     (tmp_path / "app.py").write_bytes(saved(b"# note\n\na = 1\nb = 2\n"))
-    first = Breakpoints(Workspace(tmp_path), tmp_path / "kept.json")
+    workspace = Workspace(tmp_path)
+    files = Sources(workspace, Installed(tmp_path / "deps", workspace))
+    first = Breakpoints(workspace, files, tmp_path / "kept.json")
     assert first.put("app.py", 1).line == 3
     assert first.put("app.py", 3, condition="a").id == "bp1"
     (tmp_path / "app.py").write_bytes(b"import os\n# note\n\na = 1\nb = 2\n")
-    second = Breakpoints(Workspace(tmp_path), tmp_path / "kept.json")
+    second = Breakpoints(workspace, files, tmp_path / "kept.json")
     second.follow_edits()
     assert [(each.id, each.line, each.condition) for each in second] == [("bp1", 4, "a")]
 

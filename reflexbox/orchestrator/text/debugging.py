@@ -10,6 +10,8 @@ from reflexbox.orchestrator.text import rendering
 STACK_ROWS = 8
 LOCALS_BYTES = 900
 OUTPUT_BYTES = 400
+NOTABLE_SECONDS = 0.03
+"""Stepping through a line varies by less than this."""
 
 
 def breakpoint_row(each: Breakpoint) -> str:
@@ -81,6 +83,10 @@ def stop_rows(stop: Stop) -> list[str]:
     return [*heading, *source, *_locals_rows(stop), "Stack:", *(f"  {row}" for row in stack)]
 
 
+def _took(seconds: float) -> str:
+    return f"  [{seconds * 1000:.0f} ms]" if seconds >= NOTABLE_SECONDS else ""
+
+
 def _call_rows(trace: Trace, number: int, call: TracedCall) -> list[str]:
     before = {each.name: each.value for each in trace.calls[number - 2].arguments} if number > 1 else {}
     arguments = (
@@ -91,16 +97,18 @@ def _call_rows(trace: Trace, number: int, call: TracedCall) -> list[str]:
     for step in call.steps:
         changes = ", ".join(f"{name}={value}" for name, value in step.changes.items())
         row = f"… {step.folded} more lines of the loop" if step.folded else f"{step.line} {step.text}"
-        rows.append(f"  {row}  → {changes}" if changes else f"  {row}")
+        rows.append((f"  {row}  → {changes}" if changes else f"  {row}") + _took(step.seconds))
     if call.cut:
         rows.append("  … the rest of this long call ran unrecorded")
     unknown = "" if call.outcome == "unfinished" else "(this debugger does not show the value)"
-    return [*rows, f"  {call.outcome} {call.value or unknown}".rstrip()]
+    return [*rows, f"  {call.outcome} {call.value or unknown}".rstrip() + _took(call.seconds)]
 
 
 def trace_rows(trace: Trace) -> list[str]:
     if not trace.calls:
-        again = " The trace stays set: make the app call it, then repeat this call to collect it."
+        again = (
+            " The trace stays set: http_request and exec_shell reply with what it records. So does this call, repeated."
+        )
         which = f"{trace.function} with {trace.condition}" if trace.condition else trace.function
         return [f"No call of {which} was seen.{'' if trace.over else again}"]
     room = 8000 // len(trace.calls)
@@ -116,7 +124,8 @@ def output_rows(page: LogPage, after: int, limit: int = OUTPUT_BYTES) -> list[st
 
 def state_rows(state: DebugState) -> list[str]:
     rows = trace_rows(state.trace) if state.trace else []
-    rows += stop_rows(state.stop) if state.stop else [rendering.app_state(state.app)]
+    running = f"`{state.command}` is running." if state.command else rendering.app_state(state.app)
+    rows += stop_rows(state.stop) if state.stop else [running]
     if state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")
     return [*rows, state.trouble] if state.trouble else rows

@@ -1,7 +1,9 @@
 """The debugger. A tool that moves the app replies with the next stop, whole."""
 
+from contextlib import suppress
 from typing import Annotated
 
+from reflexbox.errors import Problem
 from reflexbox.models.debug import DebugState, Variable
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
@@ -13,7 +15,7 @@ from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.watches import create as add_watch
 from reflexbox.orchestrator.watches import table as watches
 
-File = Annotated[Text, doc("From the project's root.")]
+File = Annotated[Text, doc("From the project's root, or an installed one such as flask/app.py.")]
 Condition = Annotated[Text | None, doc("An expression in the app's language.", max_length=2000)]
 FrameId = Annotated[int | None, doc("A frame's # in the stack. By default, the one that the stop shows.", ge=0)]
 Wait = Annotated[int, doc("Milliseconds to wait for the next stop.", ge=0, le=600_000)]
@@ -26,6 +28,14 @@ async def _reply(call: Call, state: DebugState) -> Reply:
         page = await call.ask(calls.logs_read(after=None, count=20))
         rows += debugging.output_rows(page, state.after, debugging.OUTPUT_BYTES if state.stop else 3000)
     return Reply(text="\n".join(rows), data=state)
+
+
+async def traced(call: Call) -> list[str]:
+    """The calls that a trace which was left set has recorded, for the reply of the tool that provoked them."""
+    with suppress(Problem):  # an older sandbox keeps them for debug_trace
+        if call.has("debug") and (state := await call.ask(calls.debug_take_trace())) and state.trace:
+            return debugging.trace_rows(state.trace)
+    return []
 
 
 async def _move(call: Call, command: str, wait: int) -> Reply:
@@ -85,7 +95,7 @@ async def debug_resume(call: Call, wait: Wait = 3000) -> Reply:
 async def debug_pause(call: Call, wait: Wait = 5000) -> Reply:
     """Pause the app wherever it is, as when it hangs. Replies with the stop."""
     reply = await _move(call, "pause", wait)
-    if reply.data.app.state == "running":
+    if not reply.data.stop and reply.data.app.state == "running":
         reply.text += "\nIt is blocked where the debugger cannot reach it, and will pause when it next runs code."
     return reply
 
@@ -160,7 +170,7 @@ async def debug_evaluate(
     expression: Annotated[Text, doc("In the app's language.", min_length=1, max_length=10_000)],
     callFrameId: FrameId = None,
 ) -> Reply:
-    """Evaluate an expression in a frame of the paused app. It can change the app's state."""
+    """Evaluate an expression, or several lines, in a paused frame. It can change the app's state."""
     result = await call.ask(calls.debug_evaluate(expression=expression, frame=callFrameId))
     return Reply(text=result.value + (f" @{result.reference}" if result.reference else "") or "Done.", data=result)
 
@@ -177,7 +187,7 @@ async def debug_trace(
 ) -> Reply:
     """Record the next calls of a function: arguments, each line run with the values it changed, and the outcome.
 
-    The app keeps running. If no call comes, the trace stays set: provoke one, then repeat this call to collect it.
+    The app keeps running. If no call comes, the trace stays set, and arrives with the request that causes one.
     """
     if restart:
         await sync(call.session)

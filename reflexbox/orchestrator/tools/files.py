@@ -21,7 +21,7 @@ async def read_file(
     offset: Annotated[int, doc("The first line to read.", ge=1)] = 1,
     limit: Annotated[int, doc("How many lines.", ge=1)] = 2000,
 ) -> Reply:
-    """Read a text file in the sandbox's copy of the project, with line numbers."""
+    """Read a text file of the project, or of an installed package (such as flask/app.py), with line numbers."""
     page = await call.ask(calls.files_read(path=path, offset=offset, limit=limit))
     rows = page.numbered()
     page.lines = page.lines[: len(rows)]
@@ -54,7 +54,7 @@ async def search_files(
     ignore_case: bool = False,
     context: Annotated[int, doc(f"Lines to show on each side of the first {IN_CONTEXT} matches.", ge=0, le=200)] = 0,
 ) -> Reply:
-    """Search the text of the project's files. Ignored and binary files are skipped."""
+    """Search the project's files, or an installed package that `path` names. Ignored and binary files are skipped."""
     found = await call.ask(
         calls.files_search(pattern=pattern, path=path, glob=glob, regex=regex, ignore_case=ignore_case, count=200)
     )

@@ -19,6 +19,7 @@ from reflexbox.orchestrator.network.exchange import exchange
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text import diagnosis, rendering
+from reflexbox.orchestrator.tools.debug import traced
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import Port, standing
 
@@ -93,7 +94,7 @@ async def http_request(
             await _explained(session, fetching, sent)
             if (answer.status or 0) >= 500:
                 answer.evidence = await _failure(session, sent)
-            return Reply(text=answer.render(), data=answer)
+            return Reply(text="\n".join([answer.render(), *await traced(call)]), data=answer)
         waited = watching.result()
         if paused := waited.outcome == "stop":
             _hold(session, fetching, f"{method} {target}", answer)

@@ -1,11 +1,14 @@
+import time
 from dataclasses import asdict
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.calls import guard, shell
 from reflexbox.sandbox.debug import functions, values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.ide import Ide
 from reflexbox.sandbox.debug.tracing import Trace
+from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
 
 PAGE = 50
@@ -16,15 +19,19 @@ CALL_SECONDS = 20
 async def state(box: Box, channel: Channel, wait: float = 0, after: int | None = None) -> Json:
     """With `wait`, give the app that long to stop or end. With `after`, add the output that follows that line."""
     debugger = box.debugger
-    await box.news.until(lambda: debugger.stop or not box.app.alive, wait)
+    command = debugger.command
+    await box.news.until(
+        lambda: debugger.stop or (debugger.command is not command if command else not box.app.alive), wait
+    )
     if box.app.child:
         box.app.child.drain()
     if not wait:
         debugger.breakpoints.follow_edits()
     app = asdict(box.app.status)
-    if app["state"] == "paused" and not debugger.stop:  # in a step that has only just begun
+    if app["state"] == "paused" and not debugger.app_is_paused:  # in a step that has only just begun
         app["state"] = "running"
-    return debugger.state() | {"app": app, "after": after, "newest": box.log.newest + len(box.log.unfinished)}
+    output = {"after": after, "newest": box.log.newest + len(box.log.unfinished)}
+    return debugger.state() | output | {"app": app, "command": debugger.command and debugger.command.line[:200]}
 
 
 async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
@@ -104,7 +111,7 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
         raise Problem(Code.CONFLICT, "Someone else has collected this trace.")
 
     def ended() -> bool:
-        return bool(trace.over or debugger.stop or not box.app.alive)
+        return bool(trace.over or debugger.stop or not (box.app.alive or debugger.command))
 
     await box.news.until(ended, wait)
     await box.news.until(lambda: ended() or not trace.recording, CALL_SECONDS)
@@ -114,6 +121,40 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
         debugger.trace = None
         await debugger.rebind()
     return await state(box, channel) | {"trace": report}
+
+
+async def take_trace(box: Box, channel: Channel) -> Json | None:
+    """A trace that has recorded calls since it was left set."""
+    trace = box.debugger.trace
+    await box.news.until(lambda: not (trace and trace.recording), 1)
+    return await collect_trace(box, channel, 0) if trace and trace.calls and trace is box.debugger.trace else None
+
+
+async def run_command(
+    box: Box,
+    channel: Channel,
+    command: str,
+    wanted: list[Json],
+    actions: dict[str, str] | None,
+    cwd: str,
+    env: dict[str, str],
+    wait: float,
+) -> Json:
+    """As `shell.run`, but it returns at the first stop, and the command stays."""
+    guard.require(command, actions)
+    folder, started, debugger = shell.folder_of(box, cwd), time.monotonic(), box.debugger
+
+    def start(whole: dict[str, str]) -> Shell:
+        return box.shells.start(command, folder, box.probes.for_command(whole))
+
+    running = await debugger.run_command(command, wanted, box.environment(env), wait, start)
+    try:
+        await box.news.until(lambda: debugger.stop or debugger.command is not running, wait + 5)
+    finally:
+        running.left = True
+    assert running.shell
+    reason = ". ".join([running.reason or "waits for the debugger", *running.missed]).rstrip(".")
+    return shell.finished(running.shell, reason, time.monotonic() - started)
 
 
 async def attach(box: Box, channel: Channel, root: str) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.calls import guard
 from reflexbox.sandbox.diagnosis.evidence import why_refused
 from reflexbox.sandbox.diagnosis.examiner import Question
 from reflexbox.sandbox.diagnosis.project import Project
-from reflexbox.sandbox.guard import verdicts
 from reflexbox.sandbox.log import shown
 from reflexbox.wire.channel import Channel
 
@@ -30,8 +30,7 @@ async def run(
 ) -> Json:
     """No `actions`, no guard."""
     for line in filter(None, [command, passing]):
-        if actions is not None and (verdict := verdicts.judge(line, actions))["decision"] == "block":
-            raise Problem(Code.DENIED, verdict["message"])
+        guard.require(line, actions)
     box.workspace.mend()
     return await box.examiner.diagnose(Question(symptom, seconds, _project(box, env), env), command, passing)
 

@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import STAGE
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
 from reflexbox.sandbox.grep import grep
 from reflexbox.sandbox.texts import TextFile, occurrences, replaced
 from reflexbox.sandbox.workspace import readable
@@ -67,12 +68,12 @@ def _save(path: Path, data: bytes) -> None:
 
 @_off_the_loop
 def read(box: Box, channel: Channel, path: str, offset: int, limit: int) -> dict[str, Any]:
-    found = box.workspace.resolve(path)
+    found = box.sources.find(path)
     lines = _load(found, path).shown().splitlines()
     wanted = [line[:PAGE_BYTES] for line in lines[offset - 1 : offset - 1 + limit]]
     sizes = itertools.accumulate(map(len, wanted))
     page = [line.decode(errors="replace") for line, size in zip(wanted, sizes, strict=True) if size <= PAGE_BYTES]
-    return {"path": box.workspace.name(found), "offset": offset, "total_lines": len(lines), "lines": page}
+    return {"path": box.sources.name(found), "offset": offset, "total_lines": len(lines), "lines": page}
 
 
 @_off_the_loop
@@ -117,7 +118,7 @@ def _nearest(data: bytes, old: str) -> str:
 
 
 async def entries(box: Box, channel: Channel, path: str) -> dict[str, Any]:
-    with os.scandir(box.workspace.resolve(path)) as scan:
+    with os.scandir(box.sources.find(path)) as scan:
         found = sorted(scan, key=lambda entry: (not entry.is_dir(follow_symlinks=False), entry.name))
     return {"total": len(found), "entries": [_describe(entry) for entry in found[:MAX_ENTRIES]]}
 
@@ -137,16 +138,19 @@ async def search(
     ignore_case: bool,
     count: int,
 ) -> dict[str, Any]:
-    found = box.workspace.resolve(path)
+    found = box.sources.find(path)
     found.stat()
-    inside = found.relative_to(box.workspace.root)
+    top = box.workspace.root if found.is_relative_to(box.workspace.root) else found.parent
+    inside = found.relative_to(top)
+    # What is installed is ignored too, and is searched by naming it.
+    ignoring = ["--exclude-standard"] if top == box.workspace.root and LIBRARY_FOLDERS.isdisjoint(inside.parts) else []
     scope = f":(glob){inside / '**' / glob}" if glob and found.is_dir() else f":(literal){inside}"
-    options = ["-n", "-I", "--exclude-standard", "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
-    output = await grep(box.workspace.root, pattern, options, [scope])
+    options = ["-n", "-I", *ignoring, "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
+    output = await grep(top, pattern, options, [scope])
     rows = re.finditer(rb"([^\0]*)\0(\d+)\0([^\n]*)\n", output)
     matches = [
         {
-            "path": readable(row[1]),
+            "path": box.sources.name(top / os.fsdecode(row[1])),
             "line": int(row[2]),
             "text": row[3][:500].decode(errors="replace").rstrip(),
         }

@@ -2,6 +2,7 @@ import asyncio
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
@@ -10,6 +11,7 @@ from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.diagnosis.evidence import why_failed
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
 
 LOOK_SECONDS = 20
@@ -23,41 +25,53 @@ async def run(
 
     With `until_paused` it also returns, and leaves the command running, when the debugger stops the app.
     """
-    box.workspace.root.mkdir(parents=True, exist_ok=True)
-    folder = box.workspace.resolve(cwd)
-    if not folder.is_dir():
-        raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
+    folder = folder_of(box, cwd)
     oom_kills, started, whole = endings.oom_kills(), time.monotonic(), box.probes.for_command(box.environment(env))
     shell = box.shells.start(command, folder, whole)
     child, evidence = shell.child, None
     with box.failures.of(child.mark) as reports:
         in_time = await _wait(box, child, wait, until_paused)
         box.probes.drain()
-    status, seconds, stdout, stderr = child.status, time.monotonic() - started, shell.stdout.text(), shell.stderr.text()
-    size, project = shell.stdout.size + shell.stderr.size, Project(box.workspace.root, folder, env)
-    if status is not None:
+    if (status := child.status) is not None:
         reason = endings.describe(status, oom_kills)
-    elif in_time:
-        reason = "goes on in the background, as the debugger has paused the app"
     else:
-        reason = f"timed out after {wait:g} s"
-        try:
-            with suppress(Exception):  # a command can send anything as its evidence
-                evidence = await asyncio.wait_for(box.examiner.why_stuck(shell, project, env), LOOK_SECONDS)
-        finally:
+        reason = (
+            "goes on in the background, as the debugger has paused the app"
+            if in_time
+            else f"timed out after {wait:g} s"
+        )
+    reply = finished(shell, reason, time.monotonic() - started)
+    try:
+        with suppress(Exception):  # a command can send anything as its evidence
+            if status is None and not in_time:
+                looking = box.examiner.why_stuck(shell, Project(box.workspace.root, folder, env), env)
+                evidence = await asyncio.wait_for(looking, LOOK_SECONDS)
+            if reports and not evidence:
+                chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=bool(status))
+                evidence = why_failed(chosen, Project(box.workspace.root, folder, env))
+    finally:
+        if status is None and not in_time:
             await child.end_tree()
-    if reports and not evidence:
-        with suppress(Exception):
-            evidence = why_failed(reports.chosen(stdout + stderr, failed=bool(status)), project)
     box.shells.expect(folder, whole)
+    return reply | {"evidence": evidence}
+
+
+def folder_of(box: Box, cwd: str) -> Path:
+    box.workspace.root.mkdir(parents=True, exist_ok=True)
+    if not (folder := box.workspace.resolve(cwd)).is_dir():
+        raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
+    return folder
+
+
+def finished(shell: Shell, reason: str, seconds: float) -> dict[str, Any]:
+    status = shell.child.status
     return {
         "exit_code": None if status is None else endings.exit_code(status),
         "reason": reason,
-        "stdout": stdout,
-        "stderr": stderr,
-        "output_bytes": size,
+        "stdout": shell.stdout.text(),
+        "stderr": shell.stderr.text(),
+        "output_bytes": shell.stdout.size + shell.stderr.size,
         "seconds": round(seconds, 3),
-        "evidence": evidence,
     }
 
 

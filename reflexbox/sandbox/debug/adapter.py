@@ -59,8 +59,8 @@ class Adapter:
     """Those that stop on uncaught exceptions and panics."""
     function_breakpoints: list[str] = field(default_factory=list)
     """Functions of the runtime in which a stop means a panic, for an adapter that has no filter for it."""
-    settings: dict[str, Json] = field(default_factory=dict)
-    """More requests to send before `configurationDone`, by command."""
+    binds_at_once: bool = False
+    """All of its program is loaded at the start, so a breakpoint that is not bound then never will be."""
     wraps_app: bool = False
     """The app's process is the adapter, and the program its child. So the exit code is taken from `exited`, `output`
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""

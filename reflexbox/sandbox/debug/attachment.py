@@ -30,6 +30,7 @@ class Driver(Protocol):
     async def greet(self, target: Target) -> None: ...
     async def judge(self, halt: Halt) -> None: ...
     def forget(self, target: Target) -> None: ...
+    def tell_unbound(self, target: Target) -> None: ...
     def announce(self, change: str) -> None: ...
 
 
@@ -65,7 +66,7 @@ class Attachment:
         """Start the app, and return once its first process has its breakpoints."""
         adapter, accepts = self.adapter, self.adapter.transport == "accept"
         if accepts:
-            self._server = await asyncio.start_server(self._accept, "127.0.0.1", self._setup.port)
+            await self.listen()
         if adapter.app:
             await self._spawn(adapter.app)
         if adapter.transport == "stdio":
@@ -80,6 +81,9 @@ class Attachment:
             said = self._last_words.decode(errors="replace").strip()
             why = self._failure if settled else f"it was not ready in {patience} s"
             raise Problem(Code.UNAVAILABLE, f"{adapter.name} could not start: {why} {said}".strip())
+
+    async def listen(self) -> None:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", self._setup.port)
 
     def absence(self) -> str:
         """Why no process is connected."""
@@ -169,6 +173,7 @@ class Attachment:
                 self._log.note(f"A process could not join the debugger, and may hang: {problem}", "error")
             return self._fail(str(problem))
         self._ready = True
+        self._debugger.tell_unbound(target)
         self._debugger.announce("breakpoints")
         while True:
             with suppress(Problem):  # the process may end at any moment

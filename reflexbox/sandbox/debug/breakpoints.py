@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.sources import Sources
 from reflexbox.sandbox.workspace import Workspace
 
 MAX_BREAKPOINTS = 200
@@ -57,8 +58,8 @@ def followed(old: list[str], new: list[str], line: int) -> int:
 
 
 class Breakpoints:
-    def __init__(self, workspace: Workspace, saved: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, files: Sources, saved: Path) -> None:
+        self._workspace, self._files = workspace, files
         self._saved = saved
         self._all: list[Breakpoint] = []
         self._made = 0
@@ -72,15 +73,15 @@ class Breakpoints:
         return iter(list(self._all))
 
     def source(self, file: str) -> tuple[str, list[str]]:
-        """A file's name from the project's root, and its lines."""
-        path = self._workspace.resolve(file)
+        """A file's name, from the project's root if it is the project's, and its lines."""
+        path = self._files.find(file)
         if not path.is_file():
             alike = (found for found in self._workspace.root.rglob("*") if found.name == path.name)
             hint = f"Did you mean {self._workspace.name(found)}?" if (found := next(alike, None)) else ""
             raise Problem(Code.NOT_FOUND, f"{file} is not a file in the workspace. {hint or 'Try search_files.'}")
         if path.stat().st_size > MAX_SOURCE_BYTES:
             raise Problem(Code.TOO_LARGE, f"{file} is over {MAX_SOURCE_BYTES >> 20} MiB, too large to debug.")
-        return self._workspace.name(path), read_source(path)
+        return self._files.name(path), read_source(path)
 
     def put(
         self,

@@ -1,7 +1,11 @@
 """What the adapters of compiled languages share."""
 
+import json
+import shlex
 import shutil
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Json, Setup
@@ -11,9 +15,7 @@ LAUNCH_SECONDS = 180
 
 
 def find_adapter(setup: Setup, name: str, absent: str, folder: str = "") -> str:
-    """The adapter's program, if it can debug this launch."""
-    if setup.launch.command:
-        raise Problem(Code.UNAVAILABLE, f"{name} cannot debug a --command. Give the program's file or folder instead.")
+    """The adapter's program."""
     if path := shutil.which(name, path=":".join(filter(None, [setup.env.get("PATH"), folder]))):
         return path
     raise Problem(Code.UNAVAILABLE, f"{name} is not installed, so the app runs without a debugger. {absent}")
@@ -24,3 +26,17 @@ def as_the_app(setup: Setup, argv: list[str]) -> Json:
     app = replace(setup.program, argv=argv)
     connection = {"argv": None, "transport": "connect", "request": "launch", "launch_seconds": LAUNCH_SECONDS}
     return connection | {"app": app, "wraps_app": True}
+
+
+def wrapper(setup: Setup, language: str, settings: Json) -> str:
+    """A command to put before a program, that debugs it. It is a script, since `cargo` splits it at each space."""
+    argv = [sys.executable, "-I", str(Path(__file__).with_name("wrapper.py")), language, str(setup.port)]
+    script = Path(setup.env["HOME"], f".debug-{language}-{setup.port}")
+    script.write_text(f'exec {shlex.join([*argv, json.dumps(settings)])} "$@"\n')
+    return f"bash {script}"
+
+
+def dialling_in(setup: Setup, env: dict[str, str]) -> Json:
+    """The fields of an adapter for a command, each of whose programs `env` puts under the wrapper."""
+    app = replace(setup.program, env=setup.program.env | env)
+    return {"app": app, "argv": None, "transport": "accept", "request": "launch", "launch_seconds": LAUNCH_SECONDS}

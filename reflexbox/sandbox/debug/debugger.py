@@ -4,9 +4,10 @@ import asyncio
 import importlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.languages import language_of_file
 from reflexbox.sandbox import languages
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
@@ -14,6 +15,7 @@ from reflexbox.sandbox.debug import crashing, values
 from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
+from reflexbox.sandbox.debug.commands import Command
 from reflexbox.sandbox.debug.stepping import Step
 from reflexbox.sandbox.debug.stops import Reporter, Stop
 from reflexbox.sandbox.debug.target import Halt, Target
@@ -22,6 +24,7 @@ from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.ports import Ports
+from reflexbox.sandbox.shells import Shell
 from reflexbox.sandbox.workspace import Workspace
 
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
@@ -31,10 +34,14 @@ QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 
 
+def _unbound(answer: Json) -> str:
+    return f"cannot bind: {answer.get('message') or 'the program has no code at that line, as when nothing calls it'}"
+
+
 class Debugger:
     def __init__(
         self,
-        saved: Path,
+        breakpoints: Breakpoints,
         workspace: Workspace,
         app: App,
         crashes: Crashes,
@@ -52,7 +59,8 @@ class Debugger:
             journal,
             news,
         )
-        self.breakpoints = Breakpoints(workspace, saved)
+        self.breakpoints = breakpoints
+        self.command: Command | None = None
         self.trace: Trace | None = None
         self._attachment: Attachment | None = None
         self._absence: str | None = None
@@ -62,6 +70,7 @@ class Debugger:
         self._step: Step | None = None
         self._pausing: Target | None = None
         self._pauses_left = 0
+        self._ever_bound: set[str] = set()
 
     @property
     def stop(self) -> Stop | None:
@@ -69,7 +78,19 @@ class Debugger:
 
     @property
     def targets(self) -> list[Target]:
-        return list(self._attachment.targets) if self._attachment else []
+        attachments = filter(None, [self._attachment, *(self.command.attachments if self.command else ())])
+        return [target for each in attachments for target in each.targets]
+
+    def _is_the_apps(self, target: Target) -> bool:
+        return bool(self._attachment and target.adapter is self._attachment.adapter)
+
+    @property
+    def app_is_paused(self) -> bool:
+        return any(self._is_the_apps(stop.halt.target) for stop in self._stops)
+
+    @property
+    def command_is_paused(self) -> bool:
+        return not all(self._is_the_apps(stop.halt.target) for stop in self._stops)
 
     async def launch(
         self,
@@ -84,15 +105,73 @@ class Debugger:
         setup = Setup(program, launch, self._workspace.root, env, free_port())
         self._ports.debugger = setup.port
         try:
-            if program.language not in ADAPTERS:
-                raise Problem(Code.UNAVAILABLE, "There is no debugger for this kind of app.")
-            adapter = importlib.import_module(f"{__package__}.{ADAPTERS[program.language]}").adapter(setup)
-            self._attachment = Attachment(self, adapter, setup, spawn, self._app, self._crashes, self._log, self._news)
+            self._attachment = self._attach(setup, spawn)
         except Problem as problem:
             await spawn(program)
             self._absence = problem.message
         else:
             await self._attachment.open()
+
+    def _attach(self, setup: Setup, spawn: Callable[[languages.Program], Awaitable[None]]) -> Attachment:
+        if setup.program.language not in ADAPTERS:
+            raise Problem(Code.UNAVAILABLE, "There is no debugger for this kind of app.")
+        adapter = importlib.import_module(f"{__package__}.{ADAPTERS[setup.program.language]}").adapter(setup)
+        return Attachment(self, adapter, setup, spawn, self._app, self._crashes, self._log, self._news)
+
+    async def run_command(
+        self,
+        line: str,
+        wanted: list[Json],
+        env: dict[str, str],
+        seconds: float,
+        start: Callable[[dict[str, str]], Shell],
+    ) -> Command:
+        """Have `start` run a command, with the variables that make its processes dial in. The last one is ended."""
+        if self.command and self.command.running and self.command.running.cancel():
+            await asyncio.wait([self.command.running])
+        files = [self.breakpoints.source(each["file"])[0] for each in wanted]
+        known = {each.id for each in self.breakpoints}
+        command = self.command = Command(line, [])
+        try:
+            for each in wanted:
+                command.breakpoints += [placed] if (placed := self.breakpoints.put(**each)).id not in known else []
+            for language in dict.fromkeys(map(language_of_file, files)):
+                program = languages.Program(line, ["bash"], self._workspace.root, language or "")
+                setup = Setup(program, languages.Launch(command=line), self._workspace.root, env, free_port())
+                command.attachments.append(attachment := self._attach(setup, lambda _: asyncio.sleep(0)))
+                await attachment.listen()
+                env = env | (attachment.adapter.app or program).env
+            command.shell = start(env)
+        except Problem:
+            await self._end_command(command)
+            raise
+        ended = partial(self._end_command, command)
+        command.running = asyncio.create_task(
+            command.run(command.shell, seconds, lambda: self.command_is_paused, ended)
+        )
+        return command
+
+    async def _end_command(self, command: Command) -> None:
+        for each in command.breakpoints:
+            why = "it was never hit" if each.id in self._ever_bound else "no process of the command had code there"
+            command.missed += [] if each.hits else [f"Breakpoint {each.file}:{each.line}: {why}."]
+            with suppress(Problem):
+                self.breakpoints.remove(each.id)
+        for attachment in command.attachments:
+            await attachment.close()
+        self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
+        if command.left:
+            self._log.note(command.last_words())
+        await self.rebind()
+        self.announce("breakpoints")
+
+    def tell_unbound(self, target: Target) -> None:
+        """The app has started. A command's other programs may yet have what one of them lacks."""
+        for each in (each for bindings in target.bindings.values() for each in bindings):
+            if each.answer.get("verified"):
+                self._ever_bound.add(each.breakpoint.id)
+            elif target.adapter.binds_at_once and self._is_the_apps(target):
+                self._log.note(f"Breakpoint {each.breakpoint.file}:{each.sent_line} {_unbound(each.answer)}", "error")
 
     async def end(self, *, by_itself: bool = False) -> int | None:
         """The app has ended. Returns its exit code if only the adapter knows it."""
@@ -100,7 +179,8 @@ class Debugger:
         if not attachment:
             return None
         await attachment.close()
-        self._attachment, self._stops, self._step = None, [], None
+        self._stops = [stop for stop in self._stops if not self._is_the_apps(stop.halt.target)]
+        self._attachment, self._step = None, None
         missed = [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]
         if missed and by_itself:
             self._log.note(f"Breakpoints that were never hit: {', '.join(missed)}")
@@ -140,6 +220,8 @@ class Debugger:
         line = bound.line if bound and bound.sent_line == breakpoint.line else breakpoint.line
         status = "pending" if not bound else "bound" if line == breakpoint.asked_line else "moved"
         message = None if bound else next((each.answer.get("message") for each in own), None)
+        if own and not bound and all(target.adapter.binds_at_once for target in self.targets):
+            message = _unbound(own[0].answer)
         with suppress(OSError, ValueError):
             edited_at = (self._workspace.root / breakpoint.file).stat().st_mtime
             if edited_at > max(target.started_at for target in self.targets):
@@ -148,7 +230,7 @@ class Debugger:
 
     def announce(self, change: str) -> None:
         self._journal.emit("debug", {"change": change} | self.state())
-        self._app.show_paused(bool(self.stop))
+        self._app.show_paused(self.app_is_paused)
         self._news.announce()
 
     async def greet(self, target: Target) -> None:
@@ -196,7 +278,7 @@ class Debugger:
         self.announce("stopped" if self.stop else "resumed")
 
     def _tell_if_slow(self, step: Step | None) -> None:
-        if step is self._step and not self.stop and self._app.status.state == "paused":
+        if step is self._step and not self.stop and (self._app.status.state == "paused" or self.command):
             self._tell_moved()
 
     async def pause(self) -> None:
@@ -233,8 +315,10 @@ class Debugger:
         if self.trace and self.trace.recording and self.trace.recording.entry.target is halt.target:
             self.trace.finish("unfinished")
             await self.rebind()
+        if reason == "pause":
+            halt = await halt.in_own_code()
         stop = await self._reporter.stop(halt, reason, hit)
-        if reason == "exception":
+        if reason == "exception" and self._is_the_apps(halt.target):
             await crashing.record(self._crashes, halt, stop.report["exception"])
             # Whoever watches only the log would think that the app had hung.
             self._log.note("The debugger paused the app at an uncaught exception. debug_resume lets it go on")
@@ -285,6 +369,8 @@ class Debugger:
         return "continue" if here or reason == "step" else None
 
     async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
+        if halt.is_nested and not breakpoint.condition:
+            return False
         checked = not emulated and halt.reason != "step"
         return not breakpoint.condition or checked or await values.holds(halt.target, breakpoint.condition, halt.top)
 

@@ -12,8 +12,7 @@ from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 IN_IMAGE = Path("/opt/reflexbox/debugpy")
 STARTUP = Path(__file__).with_name("python_startup")
 EVALUATION_SECONDS = 5
-BARE_OBJECT = re.compile(r"<(?:[\w<>]+\.)*(\w+) object at 0x[0-9a-f]+>")
-BOUND_TO = re.compile(r"(?<=<)bound (method [\w.]+) of <\w+>| at 0x[0-9a-f]+(?=>)")
+ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 ARGUMENTS = {
     # Library frames are folded here instead, and a step out of a request handler must end somewhere.
     "justMyCode": False,
@@ -21,10 +20,6 @@ ARGUMENTS = {
     "stopAllThreadsOnSuspend": True,
     "breakOnSystemExit": [],
     "variablePresentation": {"special": "hide", "function": "inline", "class": "inline", "protected": "inline"},
-}
-# A condition that fails must stop the app, or a mistake in it would look like a line that never ran.
-SETTINGS = {
-    "setDebuggerProperty": {"skipSuspendOnBreakpointException": [], "skipPrintBreakpointException": ["BaseException"]}
 }
 
 
@@ -43,15 +38,14 @@ class Debugpy(Adapter):
             return None
         if kind == "ReflexboxRaised":
             return variable | {"name": name.replace("(return)", "(raised)"), "variablesReference": 0}
-        defined = kind in ("module", "function", "type", "ABCMeta") and re.search(
-            rf"\b{re.escape(name)}\b", variable["value"]
-        )
-        value = BOUND_TO.sub(r"\1", BARE_OBJECT.sub(r"<\1>", variable["value"]))
+        named = re.search(rf"\b{re.escape(name)}\b", variable["value"])
+        defined = kind == "module" or (kind in ("function", "type", "ABCMeta") and named)
+        value = ADDRESS.sub("", variable["value"])
         return None if defined else variable | {"value": value}
 
     def is_whole(self, variable: Json) -> bool:
         value = variable["value"]
-        return len(value) <= 200 and "..." not in value and not value.startswith("<")
+        return len(value) <= 200 and not re.search(r"\.\.\.|…|^<", value)
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         kind, message = super().exception(info)
@@ -80,6 +74,4 @@ def adapter(setup: Setup) -> Adapter:
         "GUNICORN_CMD_ARGS": f"{setup.env.get('GUNICORN_CMD_ARGS', '')} --timeout 0".strip(),
     }
     app = replace(setup.program, env=setup.program.env | env)
-    return Debugpy(
-        "debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"], settings=SETTINGS
-    )
+    return Debugpy("debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"])

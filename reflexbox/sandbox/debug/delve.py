@@ -1,10 +1,13 @@
 """Go under Delve. Delve is the app's process, so the program inherits its stdin, stdout and stderr."""
 
 import re
+import shlex
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import as_the_app, find_adapter
+from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
 
+FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=false", "-count=1", "-timeout=0")
+"""For `go run` and `go test`, which would strip what Delve reads, reuse a result, or end a test that is paused."""
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
 SIZES = re.compile(r"(?<![\w\"])\[\][\w.*/\[\]]+(?: \{\})? len: \d+, cap: \d+, ")
@@ -39,13 +42,19 @@ class Delve(Adapter):
 
 def adapter(setup: Setup) -> Adapter:
     dlv = find_adapter(setup, "dlv", "Install Delve, or use the Docker runtime.")
+    settings = {"mode": "exec", "hideSystemGoroutines": True, "stackTraceDepth": 1200}
     program, *args = setup.program.argv
-    argv = [dlv, "dap", f"--listen=127.0.0.1:{setup.port}", "--check-go-version=false", "--log-dest=/dev/null"]
-    arguments = {"mode": "exec", "program": program, "args": args, "cwd": str(setup.program.cwd)}
+    if setup.launch.command:
+        flags = [setup.env.get("GOFLAGS", ""), *map(shlex.quote, [*FLAGS, f"-exec={wrapper(setup, 'go', settings)}"])]
+        way = dialling_in(setup, {"GOFLAGS": " ".join(flags).strip()})
+    else:
+        listen = f"--listen=127.0.0.1:{setup.port}"
+        way = as_the_app(setup, [dlv, "dap", listen, "--check-go-version=false", "--log-dest=/dev/null"])
     return Delve(
         name="Delve",
-        arguments=arguments | {"hideSystemGoroutines": True, "stackTraceDepth": 1200},
+        arguments=settings | {"program": program, "args": args, "cwd": str(setup.program.cwd)},
         exception_filters=["unrecovered-panic", "runtime-fatal-throw"],
         evaluate_context="watch",
-        **as_the_app(setup, argv),
+        binds_at_once=True,
+        **way,
     )

@@ -1,12 +1,14 @@
 """Rust under lldb-dap, with the formatters of the toolchain that built it."""
 
+import platform
 import re
 import shutil
 from pathlib import Path
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
-from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, find_adapter
+from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_adapter, wrapper
 
+PROFILE = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0"}
 COMMANDS = (
     "settings set target.disable-aslr false",  # Docker's seccomp profile forbids it
     "settings set target.preload-symbols false",  # the process starts as lldb-dap, whose symbols are huge
@@ -41,23 +43,30 @@ def _formatters(env: dict[str, str]) -> list[str]:
 
 def adapter(setup: Setup) -> Adapter:
     lldb = find_adapter(setup, "lldb-dap", "Install LLDB, or use the Docker runtime.")
+    settings = {"initCommands": [*COMMANDS, *_formatters(setup.env)], "enableAutoVariableSummaries": True}
     program, *args = setup.program.argv
+    way: Json = {
+        "app": None,
+        "argv": [lldb],
+        "transport": "stdio",
+        "request": "launch",
+        "launch_seconds": LAUNCH_SECONDS,
+    }
+    if setup.launch.command:
+        runner = f"CARGO_TARGET_{platform.machine().upper()}_UNKNOWN_LINUX_GNU_RUNNER"
+        way = dialling_in(setup, PROFILE | {runner: wrapper(setup, "rust", settings | {"disableASLR": False})})
+    own = {
+        "program": program,
+        "args": args,
+        "cwd": str(setup.program.cwd),
+        "runInTerminal": True,
+        "env": [f"LLDB_DAP_RIT_TIMEOUT_IN_MS={LAUNCH_SECONDS * 1000}"],  # how long the process waits for it
+    }
     return Lldb(
         name="lldb-dap",
-        app=None,
-        argv=[lldb],
-        transport="stdio",
-        request="launch",
-        launch_seconds=LAUNCH_SECONDS,
-        arguments={
-            "program": program,
-            "args": args,
-            "cwd": str(setup.program.cwd),
-            "runInTerminal": True,
-            "env": [f"LLDB_DAP_RIT_TIMEOUT_IN_MS={LAUNCH_SECONDS * 1000}"],  # how long the process waits for it
-            "initCommands": [*COMMANDS, *_formatters(setup.env)],
-            "enableAutoVariableSummaries": True,
-        },
+        arguments=settings | own,
         function_breakpoints=["rust_panic"],
         evaluate_context="watch",
+        binds_at_once=True,
+        **way,
     )

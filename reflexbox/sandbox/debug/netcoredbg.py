@@ -1,5 +1,6 @@
 """.NET under netcoredbg, written from its source. It keeps the program's stdin, and sends its output as events."""
 
+from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, find_adapter
 
@@ -18,6 +19,8 @@ class Netcoredbg(Adapter):
 
 
 def adapter(setup: Setup) -> Adapter:
+    if setup.launch.command:
+        raise Problem(Code.UNAVAILABLE, "netcoredbg cannot debug a command. Give the program's file or folder instead.")
     netcoredbg = find_adapter(setup, "netcoredbg", ABSENT, folder="/opt/netcoredbg")
     _, assembly, *args = setup.program.argv
     # Its own --server would listen on every interface.

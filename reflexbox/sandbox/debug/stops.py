@@ -63,8 +63,9 @@ class Reporter:
         self._stops = 0
 
     async def stop(self, halt: Halt, reason: str, hit: Breakpoint | None = None) -> Stop:
-        focus = next((number for number, frame in enumerate(halt.frames) if not frame.library), 0)
-        if reason == "breakpoint":
+        named = next((number for number, frame in enumerate(halt.frames) if frame.file), 0)
+        focus = next((number for number, frame in enumerate(halt.frames) if not frame.library), named)
+        if reason in ("breakpoint", "step"):  # either is in a library only if that was asked for
             focus = 0
         frame = halt.frames[focus] if halt.frames else halt.top
         lines = read_source(halt.target.root / frame.file) if frame.file else []

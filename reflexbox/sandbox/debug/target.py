@@ -4,7 +4,8 @@ import asyncio
 import os
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.debug.client import PATIENCE, Client
 
 MAX_FRAMES = 1200
+MOST_THREADS = 30
+ENTRIES = ("<module>", "main.main")
+COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Halt:
     reason: str
     frames: list[Frame]
     event: Json
+    at: float
+    """When the adapter said so."""
 
     @property
     def top(self) -> Frame:
@@ -47,6 +53,29 @@ class Halt:
         """A line that compiles to several pieces, as a Rust macro does, has its breakpoint in each of them."""
         places = {(each.thread, len(each.frames), each.top.name, each.top.line) for each in (self, before)}
         return self.reason == "breakpoint" and len(places) == 1 and self.top.address > before.top.address
+
+    @property
+    def is_nested(self) -> bool:
+        """In a generator or a comprehension that the same line has started."""
+        outer = {(frame.file, frame.line) for frame in self.frames[1:]}
+        return self.top.name in COMPREHENSIONS and (self.top.file, self.top.line) in outer
+
+    async def in_own_code(self) -> "Halt":
+        """This halt as another thread sees it, if that one is inside the project's code and this one only waits."""
+
+        def depth(frames: list[Frame]) -> int:
+            return sum(not frame.library and frame.name not in ENTRIES for frame in frames)
+
+        if depth(self.frames) or not self.top.library:
+            return self
+        best = self
+        for thread in [each["id"] for each in await self.target.threads() if each["id"] != self.thread][:MOST_THREADS]:
+            with suppress(Problem):
+                if depth(frames := await self.target.frames(thread)):
+                    return replace(self, thread=thread, frames=frames)
+                if all(frame.library for frame in best.frames) and not all(frame.library for frame in frames):
+                    best = replace(self, thread=thread, frames=frames)
+        return best
 
     def same_thread(self, other: "Halt") -> bool:
         return (self.target, self.thread) == (other.target, other.thread)
@@ -79,6 +108,7 @@ class Target:
         self.stopped_events: asyncio.Queue[Json] = asyncio.Queue()
         self.halted = False
         self.started_at = time.time()
+        self.moved_at = time.monotonic()
         self._client = client
         self._last_halt: Halt | None = None
         self._last_move = "continue"
@@ -116,8 +146,6 @@ class Target:
         return launch
 
     async def configure(self) -> None:
-        for command, arguments in self.adapter.settings.items():
-            await self.ask(command, self.adapter.launch_seconds, **arguments)
         if names := self.adapter.function_breakpoints:
             await self.ask("setFunctionBreakpoints", breakpoints=[{"name": name} for name in names])
         await self.ask("setExceptionBreakpoints", self.adapter.launch_seconds, filters=self.adapter.exception_filters)
@@ -182,7 +210,7 @@ class Target:
             await self.move(self._last_move, halt.thread)
 
     async def _read_halt(self) -> Halt:
-        event = await self.stopped_events.get()
+        event, at = await self.stopped_events.get(), time.monotonic()
         thread = event.get("threadId")
         if thread is None:
             thread = next((each["id"] for each in await self.threads()), 0)
@@ -190,10 +218,10 @@ class Target:
             frames = await self.frames(thread)
         except Problem:  # it is stopped all the same, and someone must be able to resume it
             frames = []
-        return Halt(self, thread, str(event.get("reason", "pause")), frames, event)
+        return Halt(self, thread, str(event.get("reason", "pause")), frames, event, at)
 
     async def move(self, command: str, thread: int) -> None:
-        self.halted, self._last_move = False, command
+        self.halted, self._last_move, self.moved_at = False, command, time.monotonic()
         try:
             await self.ask(command, threadId=thread)
         except Problem as problem:
@@ -209,8 +237,9 @@ class Target:
 
     def _frame(self, frame: Json) -> Frame:
         frame = self.adapter.frame(frame | {"source": frame.get("source") or {}})
-        path = frame["source"].get("path")
-        file = path and os.path.normpath(path).removeprefix(f"{self.root}/")
+        if path := frame["source"].get("path"):  # a file has one name, whatever link it was loaded through
+            path = frame["source"]["path"] = os.path.realpath(path) if os.path.isabs(path) else os.path.normpath(path)
+        file = path and path.removeprefix(f"{self.root}/")
         library = self.adapter.is_library(frame, self.root)
         address = int(frame.get("instructionPointerReference") or "0", 16)
         return Frame(frame["id"], str(frame.get("name", "?"))[:200], file, frame.get("line") or 0, library, address)

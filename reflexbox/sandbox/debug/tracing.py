@@ -14,6 +14,7 @@ from reflexbox.sandbox.debug.target import Halt
 
 MAX_STEPS = 400
 KEPT_TURNS = 2
+UNTIMED = {"seconds": 0, "moves": 0}
 RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
 EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
@@ -91,6 +92,9 @@ class Trace:
         """The next move. `recording` is None afterwards if the call is over."""
         recording = self.recording
         assert recording
+        if recording.steps:
+            recording.steps[-1]["seconds"] += halt.at - halt.target.moved_at
+            recording.steps[-1]["moves"] += 1
         if recording.is_below(halt):
             return "stepOut"
         if not recording.holds(halt):
@@ -113,8 +117,12 @@ class Trace:
 
     def _call(self, recording: Recording, outcome: str, value: str | None) -> Json:
         arguments = [vars(each) for each in recording.arguments]
-        steps = folded(recording.steps)
-        return {"arguments": arguments, "steps": steps, "cut": recording.cut, "outcome": outcome, "value": value}
+        # The quickest step is all the debugger's own time.
+        least = min((step["seconds"] / step["moves"] for step in recording.steps if step["moves"]), default=0)
+        timed = [step | {"seconds": max(0, step["seconds"] - least * step["moves"])} for step in recording.steps]
+        steps, seconds = folded(timed), sum(step["seconds"] for step in timed)
+        ending = {"cut": recording.cut, "outcome": outcome, "value": value}
+        return {"arguments": arguments, "steps": steps, "seconds": seconds} | ending
 
     async def _look(self, recording: Recording, halt: Halt) -> list[values.Variable]:
         """Credit what has changed to the line that ran, and open a step for the line that is next."""
@@ -127,7 +135,7 @@ class Trace:
         line = halt.top.line
         text = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
         if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:
-            recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}})
+            recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
         if text.strip(" \t};"):
             recording.foreseen = await self._foresee(halt, text)
         return found

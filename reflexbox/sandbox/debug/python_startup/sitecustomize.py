@@ -13,6 +13,8 @@ from typing import Any
 
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.semaphore_tracker")
 SPARE_TOOL = 4
+PATCHED_EARLY = ("ssl", "http", "urllib", "xmlrpc", "socketserver", "asyncio", "selectors")
+"""What gevent must find unloaded, since these keep hold of what it replaces."""
 
 
 def load(name: str, folders: list[str]) -> Any:
@@ -44,75 +46,11 @@ def follow_forks_only(monkey: Any) -> None:
     monkey.patch_new_process_functions = lambda: monkey.monkey_patch_os("fork", monkey.create_fork)
 
 
-def look_without_running(resolver: Any) -> None:
-    """List what an object stores, and none of its properties, which could do anything."""
-    from types import MemberDescriptorType
-
-    def get_names(_: object, value: object) -> tuple[list[str], bool]:
-        kinds = type(value).__mro__
-        slots = [name for kind in kinds for name, held in vars(kind).items() if type(held) is MemberDescriptorType]
-        try:
-            return [*object.__getattribute__(value, "__dict__"), *slots], False
-        except (AttributeError, TypeError):
-            return slots, False
-
-    resolver.DefaultResolver.get_names = get_names
-
-
-def reach_the_main_thread(timeout: Any, api: Any) -> None:
-    """A signal that no app uses gets the main thread out of a blocking call, to pause or to drop a hanging expression.
-
-    Left alone, debugpy cannot pause a blocked thread, and ends an expression with SIGINT, which shuts a server down.
-    """
-    import signal
-    import threading
-    import time
-
-    overdue: list[bool] = []
-    for_other_threads = timeout.create_interrupt_this_thread_callback
-    suspend = api.PyDevdAPI.request_suspend_thread
-
-    def blocked(*_: object) -> None:
-        if overdue and overdue.pop():
-            raise TimeoutError("the expression ran too long, and was interrupted")
-
-    def nudge() -> None:
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGVTALRM)
-
-    def interrupt() -> None:
-        overdue.append(True)
-        nudge()
-
-    def pause(*arguments: Any, **options: Any) -> None:
-        suspend(*arguments, **options)
-        time.sleep(0.1)  # a thread that is running pauses by itself, in its own code
-        nudge()
-
-    signal.signal(signal.SIGVTALRM, blocked)
-    api.PyDevdAPI.request_suspend_thread = pause
-    timeout.create_interrupt_this_thread_callback = lambda: (
-        interrupt if threading.current_thread() is threading.main_thread() else for_other_threads()
-    )
-
-
-def step_into_own_code(api: Any, names: Any) -> None:
-    """Stepping in passes through a library's decorator to the project's function, while other steps may leave it."""
-    request_step, own = api.PyDevdAPI.request_step, names.CMD_STEP_INTO_MY_CODE
-
-    def step(self: object, debugger: object, thread: object, command: int) -> None:
-        request_step(self, debugger, thread, own if command == names.CMD_STEP_INTO else command)
-
-    api.PyDevdAPI.request_step = step
-
-
 class ReflexboxRaised:
     """Stands where debugpy keeps a call's result."""
 
-    def __init__(self, words: str) -> None:
-        self._words = words
-
-    def __repr__(self) -> str:
-        return self._words
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 def note_raised(caller: Any, name: str, error: BaseException) -> None:
@@ -163,17 +101,42 @@ def part(name: str) -> Any:
 
 
 def connect(folder: str, port: int) -> None:
-    debugpy = load("debugpy", [folder])
-    debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
-    pydevd = importlib.import_module("pydevd")
-    send_at_once(pydevd)
-    (stop_when_a_step_raises if hasattr(sys, "monitoring") else tell_raised_from_none)(pydevd)
-    follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
-    look_without_running(part("resolver"))
-    reach_the_main_thread(part("timeout"), part("api"))
-    step_into_own_code(part("api"), part("comm_constants"))
-    debugpy.connect(("127.0.0.1", port))
-    debugpy.wait_for_client()
+    here, known, path = [os.path.dirname(__file__)], set(sys.modules), list(sys.path)
+    green = importlib.util.find_spec("gevent")
+    os.environ.update({"GEVENT_SUPPORT": "True"} if green else {})
+    standard = os.path.dirname(os.__file__)
+    sys.path.sort(key=lambda entry: not entry.startswith(standard) or "-packages" in entry)
+    try:
+        debugpy = load("debugpy", [folder])
+        debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
+        pydevd = importlib.import_module("pydevd")
+        looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
+        send_at_once(pydevd)
+        (stop_when_a_step_raises if hasattr(sys, "monitoring") else tell_raised_from_none)(pydevd)
+        follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
+        looking.look_without_running()
+        looking.evaluate_like_a_repl()
+        looking.judge_conditions_in_their_scope(pydevd)
+        threads.pause_whatever_blocks()
+        threads.look_into_blocked_threads()
+        threads.step_into_own_code()
+        debugpy.connect(("127.0.0.1", port))
+        debugpy.wait_for_client()
+    finally:
+        sys.path[:] = path
+        os.environ.pop("GEVENT_SUPPORT", None)  # a child may be another Python
+    forget_imports(set(sys.modules) - known, PATCHED_EARLY if green else ())
+
+
+def forget_imports(loaded: set[str], also: tuple[str, ...]) -> None:
+    """The debugger's imports must not stand in for the project's modules of the same names, such as `code`."""
+    first = os.path.dirname(os.path.realpath(sys.argv[0])) if os.path.isfile(sys.argv[0]) else os.getcwd()
+    folders = [first, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    for name in loaded:
+        top = name.partition(".")[0]
+        own = importlib.machinery.PathFinder.find_spec(top, folders) if top in sys.stdlib_module_names else None
+        if top in also or (own and own.origin):
+            sys.modules.pop(name, None)
 
 
 def start() -> None:

@@ -15,7 +15,12 @@ function attach() {
   const [ready, detached] = [0, 1].map(() => new Int32Array(new SharedArrayBuffer(4)));
   const adapter = new Worker(path.join(__dirname, "adapter", "main.cjs"), {
     name: "reflexbox",
-    workerData: { port: Number(process.env.REFLEXBOX_DEBUG_PORT), ready, detached },
+    workerData: {
+      port: Number(process.env.REFLEXBOX_DEBUG_PORT),
+      sdk: process.env.REFLEXBOX_SDK,
+      ready,
+      detached,
+    },
     env: {},
     execArgv: [],
     stdout: true,

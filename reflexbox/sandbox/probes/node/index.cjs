@@ -2,7 +2,10 @@
 
 if (Number.parseInt(process.versions.node, 10) >= 20) {
   const probes = ["./crashes.cjs"];
-  if (process.env.REFLEXBOX_DEBUG_PORT) probes.push("./debug.cjs");
+  // The parent of `node --test` or `--watch` runs none of the project's code, and has no inspector to connect to.
+  const flags = process.execArgv.join(" ");
+  const isParent = /(^| )--(test|watch|watch-path)( |=|$)/.test(flags) && !/isolation[= ]none/.test(flags);
+  if (process.env.REFLEXBOX_DEBUG_PORT && !isParent) probes.push("./debug.cjs");
   if (require("node:worker_threads").isMainThread)
     probes.push(...(process.env.REFLEXBOX_INJECT ? ["./inject.cjs"] : []), "./diagnosis/index.cjs");
   // They only start the app. Their own errors are not its crashes, and nobody wants to stop in them.

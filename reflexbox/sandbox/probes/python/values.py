@@ -31,6 +31,13 @@ def _show(value: "Any", depth: int, room: int) -> str:
     name, module = kind.__name__, kind.__module__
     if module.partition(".")[0] in PLAIN_MODULES or (module == "builtins" and name in PLAIN_TYPES):
         return repr(value)[:CHARACTERS]
+    if is_table(value):
+        columns = (
+            _listed(((None, each) for each in value.columns), value.shape[1], "", 1, room)
+            if name == "DataFrame"
+            else ""
+        )
+        return f"{name}({value.shape[0]} rows{columns and f' of {columns}'})"
     if issubclass(kind, type):
         return type.__repr__(value)
     fields = fields_of(value)
@@ -61,6 +68,18 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def is_table(value: object) -> bool:
+    kind = type(value)
+    return kind.__name__ in ("DataFrame", "Series") and kind.__module__.partition(".")[0] in ("pandas", "polars")
+
+
+def table(value: "Any") -> str:
+    """As its library prints it."""
+    if type(value).__module__.startswith("polars"):
+        return repr(value)
+    return str(value.to_string(max_rows=ITEMS, **{"max_cols": ITEMS} if value.ndim > 1 else {}))
 
 
 def _container(kind: type) -> "Any":

@@ -6,9 +6,15 @@ const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { SourceMap, fileOf } = require("../sourcemap.cjs");
 
+const { workerData } = require("node:worker_threads");
+
 const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 /** The scripts that steps skip. */
-const LIBRARIES = ["^node:", "/node_modules/", literally(path.dirname(__dirname))];
+const LIBRARIES = [
+  "^node:",
+  "/node_modules/",
+  ...[path.dirname(__dirname), workerData.sdk].filter(Boolean).map(literally),
+];
 const LIBRARY = new RegExp([...LIBRARIES, "^reflexbox:"].join("|"));
 
 /** Matches the file as a path or a URL, however Node escaped it, and with the query of a repeated import. */

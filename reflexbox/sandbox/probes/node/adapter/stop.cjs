@@ -4,6 +4,8 @@ const path = require("node:path");
 const { Values, describe } = require("./values.cjs");
 
 const EVALUATE_MS = 3_000;
+const NO_AWAIT =
+  "Nothing can be awaited while the event loop is paused. Without `await`, a settled promise shows its value.";
 const LOCAL = ["block", "catch", "with", "local", "eval"];
 const EVENT_LOOP = { functionName: "(event loop)", location: { lineNumber: -1 }, scopeChain: [] };
 const TITLES = { closure: "Closure", module: "Module", script: "Module", global: "Global" };
@@ -76,6 +78,14 @@ class Stop {
   async evaluate(expression, frameId) {
     const frame = this.#frames[frameId - 1];
     const request = { objectGroup: Stop.GROUP, generatePreview: true, silent: true, timeout: EVALUATE_MS };
+    const printed = [];
+    const hear = ({ params }) =>
+      printed.push(
+        params.args.map((each) => (each.type === "string" ? each.value : describe(each))).join(" "),
+      );
+    const prints = expression.includes("console.");
+    if (prints) await this.#inspector.call("Runtime.enable"); // which first repeats all that was printed before
+    this.#inspector.on("Runtime.consoleAPICalled", hear);
     const call = frame?.callFrameId
       ? this.#inspector.call("Debugger.evaluateOnCallFrame", {
           ...request,
@@ -83,12 +93,23 @@ class Stop {
           callFrameId: frame.callFrameId,
         })
       : this.#evaluateAfterwards(expression, frame?.scopeChain ?? [], request);
-    const { result, exceptionDetails } = await call.catch((error) => {
-      const late = /terminated/.test(error.message);
-      throw late ? new Error(`The expression was ended after ${EVALUATE_MS / 1000} s.`) : error;
-    });
+    const { result, exceptionDetails } = await call
+      .catch((error) => {
+        const late = /terminated/.test(error.message);
+        throw late ? new Error(`The expression was ended after ${EVALUATE_MS / 1000} s.`) : error;
+      })
+      .finally(() => {
+        this.#inspector.off("Runtime.consoleAPICalled", hear);
+        if (prints) this.#inspector.call("Runtime.disable");
+      });
+    if (result.className === "SyntaxError" && /\bawait\b/.test(expression)) throw new Error(NO_AWAIT);
     if (exceptionDetails) throw new Error(describe(result));
     const { value, type, variablesReference } = this.values.variable(expression, result);
+    if (printed.length)
+      return {
+        result: [...printed, ...(result.type === "undefined" ? [] : [value])].join("\n"),
+        variablesReference: 0,
+      };
     return { result: value, type, variablesReference };
   }
 

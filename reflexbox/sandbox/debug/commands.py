@@ -1,0 +1,51 @@
+"""A command of the shell under the debugger, beside the app."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from reflexbox.sandbox import endings
+from reflexbox.sandbox.debug.attachment import Attachment
+from reflexbox.sandbox.debug.breakpoints import Breakpoint
+from reflexbox.sandbox.shells import Shell
+
+TICK_SECONDS = 0.1
+TAIL_LINES = 15
+
+
+@dataclass(eq=False)
+class Command:
+    line: str
+    breakpoints: list[Breakpoint]
+    """Those that were set for it, and go with it."""
+    attachments: list[Attachment] = field(default_factory=list)
+    """One for each language that it has a breakpoint in."""
+    shell: Shell | None = None
+    running: asyncio.Task[None] | None = None
+    reason: str | None = None
+    """How it ended."""
+    missed: list[str] = field(default_factory=list)
+    left: bool = False
+    """The call that started it has returned, so its end goes to the log."""
+
+    async def run(
+        self, shell: Shell, seconds: float, is_paused: Callable[[], bool], ended: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Its time does not run while it is paused."""
+        oom_kills, left = endings.oom_kills(), seconds
+        try:
+            while left > 0 and await shell.child.wait(TICK_SECONDS) is None:
+                left -= 0 if is_paused() else TICK_SECONDS
+        finally:
+            if (status := shell.child.status) is None:
+                shell.child.signal_tree(signal.SIGKILL)
+                self.reason = "was ended by the next one" if left > 0 else f"timed out after {seconds:g} s"
+            else:
+                self.reason = endings.describe(status, oom_kills)
+            await ended()
+
+    def last_words(self) -> str:
+        texts = (each.text() for each in (self.shell.stdout, self.shell.stderr)) if self.shell else ()
+        tails = [line for text in texts for line in text.strip().splitlines()[-TAIL_LINES:]]
+        return "\n".join([*tails[-TAIL_LINES:], f"`{self.line[:100]}` {self.reason}", *self.missed])

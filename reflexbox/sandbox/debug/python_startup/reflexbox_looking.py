@@ -1,0 +1,125 @@
+"""How debugpy shows values, and evaluates expressions and conditions."""
+
+import ast
+import contextlib
+import importlib
+import io
+import runpy
+import textwrap
+from pathlib import Path
+from types import CodeType, MemberDescriptorType
+from typing import Any
+
+VALUES = runpy.run_path(str(Path(__file__).parents[2] / "probes/python/values.py"))
+"""The crash probe's way of showing a value, which runs none of the app's code."""
+NESTED = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "<lambda>")
+
+
+def part(name: str) -> Any:
+    return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
+
+
+class ReflexboxText:
+    """Stands for a value, as text that is ready to be shown."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def _is_in_disguise(value: object) -> bool:
+    """A lazy proxy does its work as soon as it is asked for its class, as `isinstance` asks."""
+    return any("__class__" in vars(kind) for kind in type(value).__mro__[:-1])
+
+
+def look_without_running() -> None:
+    """List what an object stores, and call none of its properties, nor its `__repr__`, which could do anything."""
+    frames = part("suspended_frames")
+    get_var_data, group = frames._AbstractVariable.get_var_data, frames._AbstractVariable._group_entries
+
+    def get_names(_: object, value: object) -> tuple[list[str], bool]:
+        kinds = type(value).__mro__
+        slots = [name for kind in kinds for name, held in vars(kind).items() if type(held) is MemberDescriptorType]
+        try:
+            return [*object.__getattribute__(value, "__dict__"), *slots], False
+        except (AttributeError, TypeError):
+            return slots, False
+
+    def harmless(value: object) -> object:
+        is_leaf = _is_in_disguise(value) or VALUES["is_table"](value)
+        return ReflexboxText(VALUES["show"](value)) if is_leaf else value
+
+    def described(variable: Any, *rest: Any, **options: Any) -> Any:
+        kind, value = type(variable.value), variable.value
+        if kind is ReflexboxText or kind.__name__ == "ReflexboxRaised":
+            name = f"(return) {variable.name}" if variable._is_return_value else variable.name
+            return {"name": name, "value": value.text, "type": kind.__name__, "variablesReference": 0}
+        found = get_var_data(variable, *rest, **options)
+        is_ours = kind.__module__.startswith("_pydev") or kind in (str, bytes) or callable(value)
+        return found if is_ours else found | {"value": VALUES["show"](value)}
+
+    part("resolver").DefaultResolver.get_names = get_names
+    part("xml")._str_from_providers = lambda *_: None
+    part("safe_repr").SafeRepr._repr = lambda self, value, level: (
+        self._repr_str(value, level) if type(value) in (str, bytes) else [_named(value)]
+    )
+    frames._AbstractVariable.get_var_data = described
+    frames._AbstractVariable._group_entries = lambda self, entries, *rest, **options: group(
+        self, [(name, harmless(value), way) for name, value, way in entries], *rest, **options
+    )
+
+
+def _named(value: Any) -> str:
+    """Of what can be called. The supervisor hides those that are only definitions, by their names."""
+    if type(value).__name__ in ("method", "builtin_function_or_method"):
+        return f"<method {value.__qualname__}>"
+    return str(VALUES["show"](value)) if callable(value) else ""
+
+
+def evaluate_like_a_repl() -> None:
+    """debugpy first tries a text as an expression, and if it is none, as statements, of which it shows nothing."""
+    variables = part("vars")
+    evaluate = variables.evaluate_expression
+
+    def evaluate_expression(debugger: object, frame: object, expression: str, is_exec: bool) -> object:
+        with contextlib.redirect_stdout(printed := io.StringIO()):
+            if is_exec:
+                *statements, last = ast.parse(textwrap.dedent(expression)).body or [ast.Pass()]
+                steps: Any = [statements, [last]] if isinstance(last, ast.Expr) else [[*statements, last]]
+                *_, value = [evaluate(debugger, frame, "\n".join(map(ast.unparse, step)), True) for step in steps]
+            else:
+                value = evaluate(debugger, frame, expression, False)
+        if type(value).__name__ == "ExceptionOnEvaluate":
+            return value
+        if VALUES["is_table"](value):
+            shown = str(VALUES["table"](value))
+        elif is_exec or printed.getvalue() or _is_in_disguise(value):
+            shown = "" if value is None else VALUES["show"](value)
+        else:
+            return value
+        text = (printed.getvalue() + shown).rstrip("\n")
+        return text if is_exec else ReflexboxText(text)
+
+    variables.evaluate_expression = evaluate_expression
+
+
+def _codes(code: CodeType) -> list[CodeType]:
+    return [code, *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _codes(inner))]
+
+
+def judge_conditions_in_their_scope(pydevd: Any) -> None:
+    """A line with a generator or a lambda runs in several frames. An inner one counts only if it is named."""
+
+    def handle(self: object, info: object, breakpoint: Any, frame: Any) -> bool:
+        code = frame.f_code
+        try:
+            condition = compile(breakpoint.condition or "False", "<condition>", "eval")
+            named = {name for each in _codes(condition) for name in each.co_names}
+            if code.co_name in NESTED and named.isdisjoint(code.co_varnames):
+                return False
+            return bool(eval(condition, frame.f_globals | dict(frame.f_locals)))
+        except NameError:
+            return code.co_name not in NESTED
+        except Exception:  # a mistake in it would otherwise look like a line that never ran
+            return True
+
+    pydevd.PyDB.handle_breakpoint_condition = handle

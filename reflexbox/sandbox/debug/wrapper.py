@@ -1,0 +1,87 @@
+"""`wrapper.py LANGUAGE PORT SETTINGS PROGRAM ARGUMENT...` runs a program under its debugger, for `go` or `cargo`.
+
+It dials the supervisor as a Python or Node process would, and passes the protocol between that and an adapter of its
+own, to which it names the program. It ends as the program does. It runs alone, outside our package.
+"""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Any
+
+Json = dict[str, Any]
+DELVES_EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
+DISCONNECT = {"seq": 2**30, "type": "request", "command": "disconnect", "arguments": {"terminateDebuggee": True}}
+
+
+def messages(stream: IO[bytes]) -> Iterator[Json]:
+    with suppress(OSError):
+        while header := stream.readline():
+            stream.readline()
+            yield json.loads(stream.read(int(header.partition(b":")[2])))
+
+
+def send(connection: socket.socket, message: Json) -> None:
+    body = json.dumps(message).encode()
+    with suppress(OSError):
+        connection.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
+
+def start_adapter(language: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    if language == "rust":
+        near, far = socket.socketpair()
+        with far:
+            return subprocess.Popen(["lldb-dap"], stdin=far.fileno(), stdout=far.fileno()), near
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"--client-addr=127.0.0.1:{listener.getsockname()[1]}"
+        process = subprocess.Popen(["dlv", "dap", address, "--check-go-version=false", "--log-dest=/dev/null"])
+        listener.settimeout(60)
+        return process, listener.accept()[0]
+
+
+def main(language: str, port: str, settings: str, program: str, *arguments: str) -> int:
+    try:
+        supervisor = socket.create_connection(("127.0.0.1", int(port)))
+    except OSError:  # the command has outlived its debugger
+        os.execv(program, [program, *arguments])
+    process, adapter = start_adapter(language)
+    launch = json.loads(settings) | {"program": os.path.abspath(program), "args": arguments, "cwd": os.getcwd()}
+
+    def forward() -> None:
+        for message in messages(supervisor.makefile("rb")):
+            send(adapter, message | {"arguments": launch} if message.get("command") == "launch" else message)
+        send(adapter, DISCONNECT)
+
+    for each in (supervisor, adapter):
+        with suppress(OSError):
+            each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    threading.Thread(target=forward, daemon=True).start()
+    status = 1
+    for message in messages(adapter.makefile("rb")):
+        event, body = message.get("event"), message.get("body") or {}
+        if event == "output" and (ended := DELVES_EXIT.match(body["output"])):
+            status = int(ended[1])
+        elif event == "output" and body.get("category") == "stdout" and language == "rust":
+            print(body["output"].replace("\r\n", "\n"), end="", flush=True)  # LLDB gives the program a terminal
+        elif event == "exited" and language == "rust":
+            status = body["exitCode"]
+        elif event == "terminated":
+            send(adapter, DISCONNECT)
+        elif message.get("request_seq") == DISCONNECT["seq"]:
+            break
+        else:
+            send(supervisor, message)
+        if message.get("command") == "launch" and not message["success"]:
+            print(f"The debugger could not start {program}: {message.get('message')}", file=sys.stderr)
+    process.kill()
+    return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,46 @@
+"""Files that may be read and debugged: the workspace's, and the source of what is installed for it."""
+
+import os
+import shutil
+from pathlib import Path
+
+from reflexbox.errors import Problem
+from reflexbox.sandbox.dependencies.installed import Installed
+from reflexbox.sandbox.workspace import Workspace, readable
+
+INSTALLED = ("python/lib/*/site-packages", "go", "cargo/registry/src/*", "cargo/git/checkouts")
+STANDARD = {"python3": ("lib/python3.*/site-packages", "lib/python3.*"), "go": ("src",)}
+"""Below the folder above each program's own."""
+
+
+class Sources:
+    def __init__(self, workspace: Workspace, installed: Installed) -> None:
+        self._workspace, self._installed = workspace, installed
+
+    def _libraries(self) -> list[Path]:
+        found = [path for pattern in INSTALLED for path in self._installed.folder.glob(pattern)]
+        # The app can put a link in the place of any of them.
+        found = [path for path in found if path.resolve().is_relative_to(self._installed.folder.resolve())]
+        for name, patterns in STANDARD.items():
+            if program := shutil.which(name):
+                found += [path for pattern in patterns for path in Path(program).resolve().parents[1].glob(pattern)]
+        return [path.resolve() for path in found]
+
+    def find(self, name: str) -> Path:
+        """A library's file is named whole, or as a stack shows it: `flask/app.py`. The workspace's come first."""
+        refusal = None
+        try:
+            if os.path.lexists(own := self._workspace.resolve(name)):
+                return own
+        except Problem as problem:
+            refusal = problem
+        for folder in self._libraries():
+            if (path := Path(os.path.realpath(folder / name))).is_relative_to(folder) and os.path.exists(path):
+                return path
+        if refusal:
+            raise refusal
+        return own
+
+    def name(self, path: Path) -> str:
+        """From the project's root, or else whole."""
+        return self._workspace.name(path) if path.is_relative_to(self._workspace.root) else readable(str(path))

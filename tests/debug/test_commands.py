@@ -1,0 +1,161 @@
+"""Breakpoints in the shell's commands, and Python as people write it."""
+
+import pytest
+
+from reflexbox.errors import Problem
+
+PYTHON = {
+    "app.py": "import time\ntime.sleep(3600)",
+    "code/__init__.py": "NAME = 'mine'",
+    "shop.py": """
+        import asyncio, json, threading, time
+        from code import NAME
+
+        class Query:
+            runs = 0
+            def __repr__(self):
+                Query.runs += 1
+                return "rows"
+
+        class Lazy:
+            @property
+            def __class__(self):
+                Query.runs += 1
+                return dict
+
+        def total(lines, tier):
+            rows, lazy, one = Query(), Lazy(), (1,)
+            return sum(price * count for price, count in lines)
+
+        def nap():
+            time.sleep(0.3)
+            return NAME
+
+        def main():
+            for tier in ("basic", "gold"):
+                print(tier, total([(3, 2), (4, 1)], tier))
+            print(json.dumps(nap()), "queries run:", Query.runs)
+    """,
+    "locks.py": """
+        import threading
+        stock, both = threading.Lock(), threading.Barrier(2)
+        def sell(item):
+            stock.acquire()
+            stock.acquire()
+        threading.Thread(target=sell, args=["tea"]).start()
+        print("started")
+    """,
+}
+RUN = "python -c 'import shop; shop.main()'"
+PATIENT = 600_000
+
+
+@pytest.fixture(scope="module")
+def shop(start_shared):
+    return start_shared(PYTHON, "--shell", "--debug", "app.py")
+
+
+def stop_at(session, command, file, line, **options):
+    breakpoints = [{"file": file, "line": line} | options]
+    reply = session.call("exec_shell", command=command, timeout=PATIENT, breakpoints=breakpoints)
+    assert "Paused (breakpoint" in reply.text, reply.text
+    return {each["name"]: each["value"] for each in session.call("debug_get_state").data["stop"]["locals"]}
+
+
+def resume(session):
+    return session.text("debug_resume", wait=PATIENT)
+
+
+def test_a_command_stops_once_beside_the_app_and_looking_runs_nothing(shop):
+    values = stop_at(shop, RUN, "shop.py", 18, condition="tier == 'gold'")
+    assert values == {"lines": "[(3, 2), (4, 1)]", "tier": "'gold'", "rows": "<Query>", "lazy": "<Lazy>", "one": "(1,)"}
+    assert shop.call("get_process_state").data["state"] == "running"
+    ending = resume(shop)
+    assert '"mine" queries run: 0' in ending and "exited with code 0" in ending
+    assert shop.text("debug_list_breakpoints") == "No breakpoints."
+
+
+def test_a_condition_may_hold_a_generator(shop):
+    assert stop_at(shop, RUN, "shop.py", 18, condition="any(tier == 'gold' for _ in lines)")["tier"] == "'gold'"
+
+
+def test_evaluation_is_like_a_repl(shop):
+    stop_at(shop, RUN, "shop.py", 18)
+    assert (
+        shop.text("debug_evaluate", expression="tier = 'tin'\nprint('was', len(lines))\ntier * 2") == "was 2\n'tintin'"
+    )
+    assert shop.text("debug_evaluate", expression="await asyncio.sleep(0, tier)") == "'tin'"
+    assert shop.text("debug_evaluate", expression="print(tier)") == "tin"
+    with pytest.raises(Problem, match="ZeroDivisionError"):
+        shop.call("debug_evaluate", expression="x = 1\nx / 0")
+
+
+def test_an_installed_file_is_read_searched_stopped_in_and_stepped_through(shop):
+    [match] = shop.call("search_files", pattern=r"return _default_encoder\.encode", path="json").data["matches"]
+    assert "_default_encoder" in shop.text("read_file", path=match["path"], offset=match["line"], limit=1)
+    assert stop_at(shop, RUN, "json/__init__.py", match["line"])["obj"] == "'mine'"
+    assert "in encode at" in shop.text("debug_step_into")
+    with pytest.raises(Problem, match="outside the workspace"):
+        shop.call("read_file", path="/etc/passwd")
+
+
+def test_a_trace_has_times(shop):
+    stop_at(shop, RUN, "shop.py", 26, condition="tier == 'gold'")
+    [call] = shop.call("debug_trace", file="shop.py", function="nap", calls=1, wait=PATIENT).data["trace"]["calls"]
+    assert max(call["steps"], key=lambda step: step["seconds"])["line"] == 21
+
+
+def test_a_breakpoint_that_is_never_hit_says_so(shop):
+    reply = shop.text("exec_shell", command="python -c 'import shop'", breakpoints=[{"file": "shop.py", "line": 21}])
+    assert "exited with code 0. Breakpoint shop.py:21: it was never hit" in reply
+
+
+def test_a_thread_that_is_blocked_after_the_script_has_ended_is_paused_with_its_locals(shop):
+    shop.call("run_app", path="locks.py")
+    shop.printed("started")
+    text = shop.text("debug_pause", wait=60_000)
+    assert "in sell at locks.py:5" in text and "item = 'tea'" in text
+    assert shop.text("debug_evaluate", expression="item.upper()") == "'TEA'"
+
+
+def test_node_test(start):
+    files = {
+        "app.js": "require('node:http').createServer((request, response) => answer(response)).listen(8000);\n"
+        "function answer(response) {\n  response.end('hi');\n}",
+        "sum.test.js": "require('node:test')('sum', () => {\n  const sum = 1 + 2;\n  console.log(sum);\n});",
+    }
+    session = start(files, "--shell", "--debug", "--inject", "app.js")
+    assert stop_at(session, "node --test", "sum.test.js", 3) == {"sum": "3"}
+    assert session.text("debug_evaluate", expression="console.log('is', sum);\nsum * 2") == "is 3\n6"
+    assert "exited with code 0" in resume(session)
+    session.call("debug_trace", file="app.js", function="answer", calls=1, wait=0)
+    assert "1 of 1 calls of answer" in session.text("http_request")
+    assert "link.cjs" not in session.text("debug_pause")
+    session.call("run_app", command="node --test")
+    assert session.exited()["exit_code"] == 0
+
+
+def test_go_test(start):
+    files = {
+        "go.mod": "module example.com/sums\n\ngo 1.22\n",
+        "main.go": "package main\n\nfunc main() {\n\tsum := 3\n\tprintln(sum)\n}\n\nfunc unused() {\n\tprintln()\n}\n",
+        "main_test.go": 'package main\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {\n\tmain()\n\tt.Fail()\n}\n',
+    }
+    session = start(files, "--shell", "--debug", ".")
+    assert stop_at(session, "go test", "main.go", 5) == {"sum": "3"}
+    assert "`go test` exited with code 1" in resume(session)
+    assert stop_at(session, "go run .", "main.go", 5) == {"sum": "3"}
+    assert "`go run .` exited with code 0" in resume(session)
+    session.call("run_app", path=".", breakpoints=[{"file": "main.go", "line": 9}])
+    session.printed("Breakpoint main.go:9 cannot bind")
+
+
+def test_cargo_test(start):
+    files = {
+        "Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/main.rs": 'fn main() {\n    let sum = 3;\n    println!("{sum}");\n}\n#[test]\nfn runs() { main() }\n',
+    }
+    session = start(files, "--shell", "--debug", ".")
+    assert stop_at(session, "cargo test", "src/main.rs", 3) == {"sum": "3"}
+    ending = resume(session)
+    assert "1 passed" in ending and "`cargo test` exited with code 0" in ending
