@@ -1,9 +1,11 @@
 """`reflexbox fix`, from a report to a branch."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import psutil
 import pytest
@@ -166,13 +168,33 @@ def test_a_sessions_crash_is_fixed_in_containers_without_its_other_changes(lapto
     assert list(dict.fromkeys(iter(states.__next__, "proven"))) == ["reproducing", "fixing", "proving"]
 
 
+def test_a_fix_that_is_cancelled_or_loses_its_session_leaves_no_fork(laptop, shop):
+    session = laptop.start(shop, "--command", "true")
+    path = f"/sessions/{session.id}/fixes"
+
+    def forks():
+        with closing(sqlite3.connect(laptop.data / "reflexbox.db")) as db:
+            return db.execute("SELECT id FROM sessions WHERE forked_from = ?", [session.id]).fetchall()
+
+    path += "/" + session.api.post(path, {"report": "It is wrong", "agent": "client"})["id"]
+    eventually(lambda: session.api.get(path)["steps"][0]["state"] == "running")
+    cancelled = session.api.post(f"{path}/cancel")
+    assert (cancelled["state"], cancelled["reason"]) == ("unfinished", "It was cancelled.")
+    eventually(lambda: not forks())
+    session.api.post(f"{path}/resume")
+    eventually(lambda: session.api.get(path)["steps"][0]["state"] == "running")
+    [(fork,)] = forks()
+    session.remove()
+    eventually(lambda: not (laptop.data / "vaults" / fork).exists())
+
+
 @pytest.mark.anyio
 async def test_over_mcp_the_clients_own_model_does_the_steps(laptop, model, shop):
     model.play([])
-    async with client(laptop, shop, "--write", "--shell") as mcp:
+    async with client(laptop, shop, "--write", "--shell", "--tools", "core") as mcp:
 
         async def fix(action, **arguments):
-            return (await mcp.call_tool(action, arguments)).content[0].text
+            return (await mcp.call_tool("fix", {"action": action, **arguments})).content[0].text
 
         assert "shop/prices.py:5 in discount" in await fix("start_fix", report=report_of("traceback", shop))
         assert "No such task" in await fix("submit_repair", title="Early", cause="")

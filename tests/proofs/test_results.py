@@ -40,6 +40,7 @@ RUNNERS = {
         "\u2139 tests {total}\n\u2139 pass {passed}\n\u2139 fail {failed}\n\u2139 skipped {skipped}",
     ),
     "jest": ("", "  ● a {}", "", "Tests:       {failed} failed, {skipped} skipped, {passed} passed, {total} total"),
+    "mocha": ("    ✔ {}", "    1) {}", "    - {}", "  {passed} passing (9ms)\n  {skipped} pending\n  {failed} failing"),
     "dotnet": (
         "",
         "  Failed T.{} [3 ms]",

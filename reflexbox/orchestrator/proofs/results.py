@@ -40,6 +40,8 @@ FAILED_UNDER_ANOTHER_NAME = (
     r"(?:not ok \d+ -|✖) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$",
 )
 """A file that could not be loaded, or a test that a passing run does not name so."""
+MOCHA_ENDS = re.compile(r"\d+ passing \(")
+"""Above this line, Mocha numbers the tests that fail."""
 SKIPPED = (r"--- SKIP: (\S+)",)
 
 SUMMARY = re.compile(
@@ -77,6 +79,8 @@ def read(outcome: Outcome, output: str) -> Results:
     lines = [line[:LONGEST_LINE].strip() for line in output.splitlines()]
     passed, failed, others = (_named(lines, each) for each in (PASSED, FAILED, FAILED_UNDER_ANOTHER_NAME))
     nameable = {name for name in failed if name not in others or (name.startswith("test") and name.endswith(")"))}
+    if ends := [number for number, line in enumerate(lines) if MOCHA_ENDS.match(line)]:
+        others += _named(lines[: ends[0]], (r"\d+\) (.+)",))
     tally = _summed("\n".join(lines))
     if not tally.total:  # Go gives no sums, nor does a run that was cut short
         skipped = _named(lines, SKIPPED).total()
