@@ -33,12 +33,15 @@ GRANT_FLAGS: dict[str, tuple[tuple[str, ...], str]] = {
     "--inspect": (("eval", "debug"), "--eval --debug"),
     "--full --dangerously-skip-permissions": (("write", "shell", "debug", "eval"), "Give every grant."),
 }
+DUMP = click.Path(exists=True, dir_okay=False, path_type=Path)
 PLAN_OPTIONS = [
     click.option("--command", help='Run this in place of an entry, as in "uvicorn app:app".'),
     click.option("--root", type=click.Path(exists=True, file_okay=False), help="The folder to copy in."),
     click.option("--include", multiple=True, metavar="GLOB", help="Copy these in even if they are ignored."),
     click.option("--toolchain", multiple=True, metavar="LANGUAGE[@VERSION]", help="Use this, as in python@3.11."),
     click.option("--package", multiple=True, metavar="NAME", help="Add a Debian package."),
+    click.option("--service", multiple=True, metavar="NAME[@VERSION]", help="Run this too, as in postgresql@16."),
+    click.option("--no-services", is_flag=True, help="Run none of the services that the project declares."),
     click.option("--setup", metavar="COMMAND", help="Install dependencies with this; '' installs none."),
     click.option("--image", help="Add the toolkit to your own Debian or Ubuntu based image, and run on that."),
 ]
@@ -46,6 +49,7 @@ OPTIONS = [
     *(click.option(*flag.split(), is_flag=True, help=text) for flag, (_, text) in GRANT_FLAGS.items()),
     *PLAN_OPTIONS,
     click.option("--history", is_flag=True, help="Bring the repository's commits and tags in, for log and bisect."),
+    click.option("--seed", type=DUMP, metavar="FILE", help="Load this dump into its service before the app starts."),
     click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="Set a variable for the app."),
     click.option("--env-file", multiple=True, type=Path, metavar="FILE", help="Read variables from a file."),
     click.option("--node-args", default="", help="Options for Node."),
@@ -97,6 +101,7 @@ class Request:
     orders: Orders
     has_env_file: bool
     history: bool = False
+    seed: Path | None = None
 
     @property
     def has_app(self) -> bool:
@@ -116,7 +121,7 @@ def locate(entry: str | None, chosen_root: str | None) -> tuple[Path, Path]:
 
 def read_launch(entry: str | None, flags: dict[str, Any], *, needs_app: bool = True) -> tuple[Project, dict[str, Any]]:
     """The files to copy, and the JSON of a `models.sessions.Launch` as far as `PLAN_OPTIONS` decide it."""
-    own.check(flags["toolchain"], flags["package"], {})
+    own.check(flags["toolchain"], flags["package"], {}, flags["service"])
     root, target = locate(entry, flags["root"])
     wide = is_too_wide(root) and not flags["root"]
     stated = {} if wide else read_project_file(root)
@@ -138,6 +143,8 @@ def read_launch(entry: str | None, flags: dict[str, Any], *, needs_app: bool = T
         "toolchains": list(flags["toolchain"]),
         "packages": list(flags["package"]),
     }
+    if flags["service"] or flags["no_services"]:  # an older server knows neither
+        launch |= {"services": list(flags["service"]), "no_services": flags["no_services"]}
     include = [inside(glob) for glob in (*stated.get("include", []), *flags["include"])]
     if stated.keys() - {"entry", "command", "setup", "include"}:  # the sandbox reads the others, even if git would not
         include.append(own.NAME)
@@ -170,7 +177,7 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
     }
     configs = [str(path.resolve()) for path in flags["mcp_config"] if read_servers(path)]
     orders = Orders(project, watch=flags["watch"], reach=flags["reach"], publish=flags["publish"], mcp_configs=configs)
-    return Request(settings, session, orders, bool(flags["env_file"]), flags["history"])
+    return Request(settings, session, orders, bool(flags["env_file"]), flags["history"], flags["seed"])
 
 
 def _key(flag: str) -> str:

@@ -22,12 +22,15 @@ def plan_of(root: Path, names: Collection[str], launch: dict[str, Any]) -> Plan:
     return make(Files(root, lambda name: name in names or name in folders), Launch.of(launch))
 
 
-def settle(root: Path, names: Collection[str], launch: dict[str, Any]) -> Plan:
-    """The plan, and the launch completed with what only this machine knows: a person's choice, and git's version."""
-    plan = plan_of(root, names, launch)
+def settle(root: Path, names: Collection[str], launch: dict[str, Any], known: dict[str, Any]) -> Plan:
+    """The plan, and the launch completed with what only this machine knows: a person's choice, and git's version.
+
+    `known` is what else of the session the plan depends on.
+    """
+    plan = plan_of(root, names, launch | known)
     if plan.undecided and sys.stdin.isatty() and sys.stderr.isatty():
         launch["command"] = _choose(plan)
-        plan = plan_of(root, names, launch)
+        plan = plan_of(root, names, launch | known)
     if any(install.asks_git for install in plan.installs):
         launch["revision"] = _described(root)
     return plan

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 import click
 
@@ -15,11 +16,18 @@ from reflexbox.errors import Problem
 from reflexbox.link import history
 from reflexbox.link.orders import ensure_link, forget, revive_link
 from reflexbox.plan import showing
+from reflexbox.wire.addresses import read_address
 
 
 def say(message: str) -> None:
     """Our own words go to stderr, so that stdout is the app's alone."""
     click.secho(f"reflexbox: {message}", err=True, dim=True)
+
+
+def seed(client: Client, session: str, dump: Path, *, start: bool = False) -> None:
+    with dump.open("rb") as file:
+        pieces = iter(lambda: file.read(2**18), b"")
+        client.request("PUT", f"/sessions/{session}/seed", params={"name": dump.name, "start": start}, content=pieces)
 
 
 class Start:
@@ -33,7 +41,14 @@ class Start:
         if request.orders.project.only_included:
             say("Your home folder is not a project, so only the entry is copied in. --root names a project.")
         root, launch = request.orders.project.root, request.session.get("launch", {})
-        self.plan = planning.settle(root, self._files, launch) if planned else None
+        known = {
+            "given": list(request.session.get("env", ())),
+            "reached": [read_address(address).port for address in request.session.get("reach", ())],
+            "runnable": [] if request.session.get("runtime") == "local" else None,
+        }
+        self.plan = planning.settle(root, self._files, launch, known) if planned else None
+        self.unseeded: Problem | None = None
+        """Why the dump was not loaded. The session stays, and its app is not started."""
         created = client.post("/sessions", request.session)
         if not (".env" in self._files or request.has_env_file) and (root / ".env").is_file():
             say("The project's .env is left out. To give the app its variables: --env-file .env")
@@ -65,12 +80,18 @@ class Start:
         if self._request.history:
             commits = history.stream(self._request.orders.project.root)
             self._client.request("PUT", f"/sessions/{self.session}/history", content=commits)
+        start, dump = self._request.has_app and bool(self.plan and self.plan.start), self._request.seed
         self._client.request(
             "PUT",
             f"/sessions/{self.session}/workspace",
-            params={"start": self._request.has_app and bool(self.plan and self.plan.start), "prepare": prepare},
+            params={"start": start and not dump, "prepare": prepare},
             content=self._request.orders.project.pack(self._files),
         )
+        try:
+            if dump:
+                seed(self._client, self.session, dump, start=start)
+        except Problem as problem:
+            self.unseeded = problem
         if self._request.orders.publish:
             revive_link(self._client, self.session)  # waits, so that the ports are open when we return
         ensure_link(self.session)

@@ -55,7 +55,7 @@ def unpack(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[s
     ours = spool.read(HEADER.size).endswith(OURS)
     spool.seek(0)
     if ours:
-        yield from _unpack_ours(spool, max_bytes, max_files)
+        yield from unpack_ours(spool, max_bytes, max_files)
     else:
         from reflexbox.files.archives import unpack_any
 
@@ -68,8 +68,8 @@ def _entry(name: bytes, kind: bytes, data: bytes, mode: bytes = b"0000644", targ
     return HEADER.pack(name, mode, size, checksum, kind, target, OURS) + data + bytes(-len(data) % HEADER.size)
 
 
-def _unpack_ours(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[str, Content]]:
-    """Anyone can write an archive that looks like ours, so this trusts it no more than any other."""
+def unpack_ours(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[str, Content]]:
+    """It reads straight through. Anyone can write an archive that looks like ours, so none is trusted."""
 
     def read(size: int) -> bytes:
         if len(data := spool.read(size)) < size:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from reflexbox.errors import Code, Problem
+from reflexbox.images.services import Server, catalogue
 
 BASE = "base"
 PACKAGE = r"[a-z0-9][a-z0-9+.-]{0,100}[a-z0-9+]\??"
@@ -58,7 +59,7 @@ class Toolchain:
     image: str | None = None
     """The user's own image, whose toolchain is used whatever the language."""
     additions: tuple[str, ...] = ()
-    """More languages, as `node@22` or `node@`, and Debian's packages. One that ends with `?` need not exist."""
+    """More languages, as `node@22` or `node@`; services; Debian's packages, optional if they end with `?`."""
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -72,7 +73,11 @@ class Toolchain:
 
     @property
     def others(self) -> list["Toolchain"]:
-        return [Toolchain.named(name) for name in sorted(self.additions) if "@" in name]
+        return [Toolchain.named(name) for name in sorted(self.additions) if "@" in name and not _is_service(name)]
+
+    @property
+    def services(self) -> list[Server]:
+        return [Server.named(name) for name in sorted(self.additions) if "@" in name and _is_service(name)]
 
     @property
     def packages(self) -> list[str]:
@@ -120,6 +125,10 @@ class Toolchain:
                 )
             clauses += _expand(match[1], match[2])
         return clauses
+
+
+def _is_service(addition: str) -> bool:
+    return (name := addition.partition("@")[0]) not in LANGUAGES and name in catalogue()
 
 
 def _expand(sign: str, number: str) -> list[tuple[str, str]]:

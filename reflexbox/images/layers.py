@@ -1,4 +1,4 @@
-"""The layers of an image, bottom to top: toolkit, languages, packages, our code. Each is named by its contents."""
+"""The layers of an image, bottom to top: toolkit, languages, services, packages, our code. Each is named by its contents."""
 
 import hashlib
 import shlex
@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from reflexbox.images.catalog import BASE, LANGUAGES, Toolchain
+from reflexbox.images.services import Server
 
 LABEL = "reflexbox.layer"
 
@@ -21,6 +22,7 @@ _SANDBOX_CODE = (
     "errors.py",
     "images/__init__.py",
     "images/catalog.py",
+    "images/services.*",
     "images/toolkit.toml",
     "plan/**/*",
     "files/**/*",
@@ -67,6 +69,8 @@ def image_layer(toolchain: Toolchain, toolkit: Layer) -> Layer:
     parent = toolkit if toolchain.language == BASE or toolchain.image else _language_layer(toolchain, toolkit)
     for other in toolchain.others:
         parent = _language_layer(other, parent, added=True)
+    for server in toolchain.services:
+        parent = _service_layer(server, parent)
     if names := " ".join(toolchain.packages):
         parent = Layer(
             "layer-packages", f"Debian's {names.replace('?', '')}", parent, recipe(script("packages"), PACKAGES=names)
@@ -94,6 +98,20 @@ def _language_layer(toolchain: Toolchain, parent: Layer, *, added: bool = False)
     env["PATH"] = f"{prefix}/bin:{parent.env['PATH']}"
     title = f"{'an added ' if added else ''}{name} {constraint.removesuffix('.*')}"
     return Layer(f"layer-{name}", title, parent, files | _installer(), env)
+
+
+def _service_layer(server: Server, parent: Layer) -> Layer:
+    entry = server.entry
+    lists = {
+        "PACKAGES": [f"{entry['packages'][0]}={server.version}", *entry["packages"][1:]],
+        "EXTRAS": server.extensions,
+        "DEBIAN": entry.get("debian", ()),
+        "CLIENTS": entry["clients"],
+    }
+    create = server.script("create") if entry["create"] else ""
+    words = {name: " ".join(listed) for name, listed in lists.items()}
+    files = recipe(script("service"), PREFIX=server.prefix, CREATE=create, **words)
+    return Layer(f"layer-{server.kind}", f"the service {server}", parent, files | _installer())
 
 
 def recipe(text: str, **variables: str) -> dict[str, bytes]:

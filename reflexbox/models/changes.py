@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from reflexbox.models.services import TableChange
 from reflexbox.models.sessions import Grants, Input, NewSession, ProjectPath, Text
 
 State = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
@@ -45,6 +46,8 @@ class Changes(BaseModel):
     """Files that went to an ignored place, and that place. They do not count as deleted."""
     notes: list[str] = []
     """What a person should know before applying."""
+    tables: list[TableChange] = []
+    """How the data differs from what it was when the app had first started. It is never applied."""
 
 
 class Checkpoint(BaseModel):
@@ -55,6 +58,8 @@ class Checkpoint(BaseModel):
     """For a run, the start of its question."""
     state: State
     synced: State
+    data: State | None = None
+    """The databases at that instant. None if they could not be kept, or if an older release made it."""
     syncs: int = 0
     """How often the sync mark had moved."""
     changes: int
@@ -75,6 +80,8 @@ class Rollback(BaseModel):
     kept: list[str]
     """Files that differ from the checkpoint because the user's own copy has changed since."""
     left_out: list[str]
+    data: bool = False
+    """Whether the databases differed, and were put back."""
 
 
 class Apply(Input):

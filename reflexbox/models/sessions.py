@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from reflexbox.errors import Problem
 from reflexbox.images.catalog import PACKAGE
+from reflexbox.images.services import Server
 from reflexbox.models.network import Addresses, HostRules, OpenPort
 from reflexbox.settings import RuntimeName
 
@@ -21,7 +23,7 @@ Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Unicode = Annotated[str, StringConstraints(min_length=0)]
 """Any text that UTF-8 can hold. JSON can carry half a surrogate pair, which only a constrained string refuses."""
 MAX_ENV = 2**18
-LANGUAGE = r"[a-z]{1,16}@[\w.,|<>=!~* ]{0,64}"
+LANGUAGE = r"[a-z]{1,16}@[\w.,|<>=!~*+ ]{0,64}"
 
 
 def _modest(env: dict[str, str]) -> dict[str, str]:
@@ -44,6 +46,14 @@ def _inside(path: str) -> str:
     if path.startswith("/") or ".." in PurePosixPath(path).parts:
         raise ValueError("must be a path inside the project")
     return PurePosixPath(path).as_posix()
+
+
+def _service(name: str) -> str:
+    try:
+        Server.named(name)
+    except Problem as problem:
+        raise ValueError(problem.message.rstrip(".")) from None
+    return name
 
 
 def _complete(grants: list[Grant]) -> list[Grant]:
@@ -86,6 +96,10 @@ class Launch(Input):
     """The shell command that runs the tests, in place of the plan's."""
     variables: Env = {}
     """Added to the plan's. Everyone who sees the session sees these, so a secret belongs in its `env`."""
+    services: list[Annotated[Text, Field(max_length=80), AfterValidator(_service)]] = Field([], max_length=10)
+    """To run in the sandbox, as in `postgresql@16`, beside those that the plan finds or in their place."""
+    no_services: bool = False
+    """Run none that the plan finds."""
     revision: Annotated[Text, Field(max_length=400)] | None = None
     """What `git describe --tags --long --always --abbrev=40` says, for a build that takes its version from git."""
     additions: list[Annotated[str, StringConstraints(pattern=f"^({PACKAGE}|{LANGUAGE})$")]] = Field([], max_length=200)

@@ -53,6 +53,8 @@ class ServerSettings(Section, Settings):
     """A session's log drops its oldest lines past this size."""
     max_vault_mb: int = Field(4096, ge=16)
     """Past this size a session's vault drops its oldest checkpoints: first the automatic ones, and never the newest."""
+    max_data_mb: int = Field(1024, ge=1)
+    """A session's databases are checkpointed and forked up to this size in all."""
     mcp_config: Path | None = None
     """An .mcp.json whose HTTP servers are offered to sessions that have no link."""
     idle_minutes: float = Field(60, gt=0)

@@ -2,10 +2,11 @@
 
 import re
 
-from reflexbox.plan import shell
+from reflexbox.images.services import Server, family, kind_of
+from reflexbox.plan import leads, services, shell
 from reflexbox.plan.adapting import Adapter
 from reflexbox.plan.findings import Findings, known
-from reflexbox.plan.model import Fact
+from reflexbox.plan.model import Fact, Service
 
 NAME = r"[A-Za-z_]\w{0,200}"
 THE_SANDBOXS = r"(?i)PATH|HOME|USER|SHELL|TZ|LANG|LC_\w+|LD_\w+|BASH_ENV|\w*_proxy|VIRTUAL_ENV|NODE_OPTIONS|NODE_ENV|REFLEXBOX_\w+|(PYTHON(?!PATH)|PIP_|UV_|POETRY_|PIPENV_|DEBIAN_|NPM_CONFIG_)\w*"  # noqa: E501
@@ -17,37 +18,52 @@ MAX_VARIABLES = 200
 
 
 def usable(found: Findings, adapter: Adapter, env: dict[str, Fact], folder: str) -> dict[str, Fact]:
-    """Without those that lead to a service: an app that is not told of one often falls back on a file."""
-    values = {name: fact.value for name, fact in env.items()}
-    services = {name: kind for name, value in values.items() if (kind := _service(found, name, value))}
-    families = tuple(name.rpartition("_")[0] + "_" for name in services if re.search("_(HOST|ENGINE|SERVER)", name))
+    """Without those that lead to a service which does not run: an app that is not told of one may use a file."""
+    values = {name: fact.value for name, fact in env.items()} | {name: f"«{name}»" for name in found.given}
+    absent = [name for name, fact in env.items() if _leads_to(found, name, fact.value) is False]
+    families = tuple(name.rpartition("_")[0] + "_" for name in absent if re.search("_(HOST|ENGINE|SERVER)", name))
     kept, withheld = {}, []
     for name, fact in list(env.items())[:MAX_VARIABLES]:
         value: str | None = shell.expanded(fact.value, values) if "$" in fact.value else fact.value
         if not re.fullmatch(NAME, name) or re.fullmatch(THE_SANDBOXS, name) or value is None:
             continue
-        if name in services or name.startswith(families):
+        if name in absent or name.startswith(families):
             withheld.append(name)
-            if services.get(name) in known()["services"]:
-                found.services.append(Fact(services[name], fact.source))
+        elif (url := leads.of_url(value)) and (not url[1] or re.search(UNSET, value)) and (ours := _running(found, url[0])):
+            kept[name] = Fact(leads.url(ours.leads, url[0], value.partition("://")[0]), fact.source)
         elif re.fullmatch(SECRET, name) and (not value or re.search(UNSET, value)):
             kept[name] = Fact(DEVELOPMENT_SECRET, fact.source)
         elif value and not re.search(UNSET, value) and not re.fullmatch(PLACEHOLDER, value):
-            if re.fullmatch(r"/(?!tmp\b)[\w./:-]*", value) and not re.search("URL|PREFIX|ROUTE|ENDPOINT", name):
+            if re.fullmatch(r"/(?!tmp\b)[\w./:-]*", value) and not re.search("URL|PREFIX|ROUTE|ENDPOINT|VHOST", name):
                 value = adapter.path(value, folder) or ("." if name == "PYTHONPATH" else None)
             if value and not re.match(r"sqlite[\w+]*:////(?!tmp/)", value):
                 kept[name] = Fact(value[: shell.MAX_LINE], fact.source)
     if withheld:
-        why = "the service that they lead to is not running. --reach and -e give the app your own"
+        why = f"the service that they lead to is not running. {services.YOUR_OWN}"
         found.leave(env[withheld[0]].source, f"{', '.join(withheld)}: {why}")
     return kept
 
 
-def _service(found: Findings, name: str, value: str) -> str | None:
-    url = re.match(r"([a-z]{1,20})[\w+]{0,40}://(?:[^@/]*@)?([\w.-]*)", value)
-    word = url[1] if url else value.rpartition(".")[2] if re.search(r"(^|_)(DB|DATABASE|SQL|ENGINE)($|_)", name) else ""
-    for kind, pattern in known()["services"].items():
-        if re.fullmatch(rf"({pattern})(_psycopg2)?", word) and not re.search("USER|PASS|NAME", name):
-            return str(kind)
+def for_services(found: Findings, env: dict[str, Fact]) -> dict[str, Fact]:
+    """Those of the variables that lead to the services that run, or say who signs in there."""
+    prefixes = "|".join(Server.named(service.value).entry["prefixes"] for service in found.running)
+    return {
+        name: fact
+        for name, fact in env.items()
+        if found.running and (_leads_to(found, name, fact.value) or re.match(rf"(\w+_)?({prefixes})_", name))
+    }
+
+
+def _running(found: Findings, kind: str) -> Service | None:
+    return next((each for each in found.running if family(Server.named(each.value).kind) == kind), None)
+
+
+def _leads_to(found: Findings, name: str, value: str) -> bool | None:
+    """Whether the service that a variable leads to runs. None if it leads to none."""
+    url = re.match(r"([a-z0-9]{1,20})[\w+]{0,40}://(?:[^/]*@)?([\w.-]*)", value)
+    if kind := kind_of("schemes", url[1]) if url else services.kind_named(name, value):
+        return bool(_running(found, kind))
+    if url and re.fullmatch(known()["services"]["others"], url[1]):
+        return False
     host = url[2] if url else value.partition(":")[0] if re.search("HOST(NAME)?$|SERVER$|ADDR", name) else ""
-    return host if host in found.hosts else None
+    return any(lead.host == host for each in found.running for lead in each.leads) if host in found.hosts else None

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from reflexbox.plan.files import Files, Table
-from reflexbox.plan.model import Fact, Start, Step
+from reflexbox.plan.model import Fact, Service, Start, Step
 
 PORT = "8000"
 """For a start that leaves its port to the platform."""
@@ -43,6 +43,8 @@ class Declared:
     env: dict[str, Fact] = field(default_factory=dict)
     before: list[Fact] = field(default_factory=list)
     serves: bool = False
+    name: str = ""
+    """Of its container or its process type."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,14 @@ class Candidate:
     start: Start
     prepare: list[Step] = field(default_factory=list)
     env: dict[str, Fact] = field(default_factory=dict)
+    name: str = ""
 
 
 @dataclass
 class Findings:
     files: Files
+    given: list[str] = field(default_factory=list)
+    """The names of the session's own variables."""
     starts: list[Declared] = field(default_factory=list)
     tests: list[Declared] = field(default_factory=list)
     test_installs: list[Fact] = field(default_factory=list)
@@ -63,7 +68,9 @@ class Findings:
     versions: dict[str, Fact] = field(default_factory=dict)
     """By language, the first that a file hints at."""
     packages: list[Fact] = field(default_factory=list)
-    services: list[Fact] = field(default_factory=list)
+    services: list[Service] = field(default_factory=list)
+    """Every container of one that a file declares."""
+    running: list[Service] = field(default_factory=list)
     hosts: set[str] = field(default_factory=set)
     """The names of the other containers in a compose file."""
     env: dict[str, Fact] = field(default_factory=dict)

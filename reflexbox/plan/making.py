@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from reflexbox.images.catalog import BASE, Toolchain
-from reflexbox.plan import declared, environment, installers, languages, node, starting, testing, versions
+from reflexbox.images.services import Server
+from reflexbox.plan import declared, environment, installers, languages, leads, node, services, starting, testing, versions
 from reflexbox.plan.adapting import PROGRAMS, SERVERS, Adapter
 from reflexbox.plan.ecosystems import FOREIGN, RUNNABLE
 from reflexbox.plan.files import Files, around, table
 from reflexbox.plan.findings import Candidate, Findings, Rank, known
 from reflexbox.plan.languages import Part
-from reflexbox.plan.model import Fact, Install, Launch, Plan, Start, Step, Tool
+from reflexbox.plan.model import Fact, Install, Launch, Plan, Service, Start, Step, Tool
 from reflexbox.plan.own import Own
 from reflexbox.plan.python import conventions, installing, limits, settings
 from reflexbox.plan.python import testing as python_testing
@@ -29,7 +30,7 @@ def make(files: Files, launch: Launch) -> Plan:
 
 class Planner:
     def __init__(self, files: Files, launch: Launch) -> None:
-        self.files, self.found = files, Findings(files)
+        self.files, self.found = files, Findings(files, launch.given)
         self.own = Own(files, launch)
         self.launch = launch = self.own.launch
         self.place = launch.entry or launch.cwd
@@ -92,11 +93,16 @@ class Planner:
         found, launch = self.found, self.launch
         if "python" in self.choices:
             conventions.scripts(found, self.needs)
-        test = self._test()
         chosen, others = self._start()
+        declaring = (each.env for each in found.starts if each.rank == Rank.COMPOSE)
+        offered = found.env | (chosen.env if chosen and chosen.env else next(declaring, {}))
+        found.running = self._services(chosen, offered)
+        test = self._test()
         undecided = not chosen and len([each for each in others if each.rank < Rank.NEVER]) > 1
         start = chosen.start if chosen else None
-        env, prepare = self._setting(chosen)
+        env, prepare = self._setting(chosen, offered)
+        has_broker = any(not Server.named(each.value).entry["variable"].startswith(("DATABASE", "MONGO")) for each in found.running)
+        processes = starting.beside(start, others, has_broker=has_broker) if start and start.inferred else []
         installs = self._installs(start, test)
         library = bool(test or self.needs.packaged or self.part.language in ("go", "rust", "dotnet") or others)
         trouble = None
@@ -107,13 +113,12 @@ class Planner:
             trouble = "".join(f"{fact.source} {fact.value}. " for fact in self.files.unreadable.values()) + NO_START
         for name in self.files.find(self.part.folder, *UNSUPPORTED):
             found.leave(name, "Reflexbox has no installer for it: see --setup and --image")
-        services = [Fact(name, self.own.source("services", name)) for name in self.own.services] + found.services
         return Plan(
             tools=[self._tool(part) for part in self.parts],
             packages=self._packages(),
             installs=installs,
             limits=limits.on_packages(self.bounds) if launch.setup is None else [],
-            services=list({fact.value.partition("@")[0]: fact for fact in reversed(services)}.values())[::-1],
+            services=found.running,
             env=env,
             prepare=prepare,
             start=start,
@@ -123,7 +128,35 @@ class Planner:
             undecided=undecided,
             unused=list(dict.fromkeys(found.unused)),
             unreadable=list(self.files.unreadable.values()),
+            processes=processes,
         )
+
+    def _services(self, chosen: Candidate | None, offered: dict[str, Fact]) -> list[Service]:
+        language, names = self.part.language, dict[str, str]()
+        for each in self.dependencies.values():
+            names |= each
+        needed = self.needs.names() if language == "python" else self.dependencies.get("node", {})
+        for line, source in self.needs.lines(development=True).items() if language == "python" else ():
+            names |= dict.fromkeys(re.findall(r"[\w-]+", line.partition("[")[2].partition("]")[0]), source)
+        knows_drivers = (language in ("python", "node") and not self.launch.setup) or self.names_file
+        chooser = services.Chooser(self.found, self.launch, self.part.folder, offered, names if knows_drivers else None)
+        asked = [Fact(name, "--service") for name in self.launch.services]
+        is_app = chosen and (chosen.start.inferred or chosen.start.serves) and not self.names_file
+        return chooser.choose(asked, self.own.services, needed if is_app else {})
+
+    def _to_services(self, offered: dict[str, Fact], folder: str) -> dict[str, Fact]:
+        """The project's own variables for them, and the usual one for a service that none leads to."""
+        found = self.found
+        if not found.running:
+            return {}
+        env = environment.usable(found, self.adapter, environment.for_services(found, offered), folder)
+        read = settings.without_default(self.files, self.part.folder) if self.part.language == "python" else None
+        for service in found.running:
+            server = Server.named(service.value)
+            name = server.entry["variable"]
+            if name not in env and (read is None or name in read or service.source == "--service"):
+                env[name] = Fact(leads.url(service.leads, server.kind), service.source)
+        return env
 
     def _start(self) -> tuple[Candidate | None, list[Candidate]]:
         launch = self.launch
@@ -147,7 +180,7 @@ class Planner:
             return None, found
         return best, rest
 
-    def _setting(self, chosen: Candidate | None) -> tuple[dict[str, Fact], list[Step]]:
+    def _setting(self, chosen: Candidate | None, offered: dict[str, Fact]) -> tuple[dict[str, Fact], list[Step]]:
         """The variables and the steps. A start that a person named gets only those that a person named."""
         env, prepare = dict[str, Fact](), list[Step]()
         if chosen and chosen.start.inferred:
@@ -164,6 +197,7 @@ class Planner:
             if left := next((fact for name, fact in self.found.env.items() if name not in env), None):
                 why = "its variables, since the start was not inferred: see --env-file"
                 self.found.leave(left.source.rpartition(":")[0], why)
+        env |= self._to_services(offered, chosen.start.folder if chosen else self.part.folder)
         env |= {name: Fact(value, self.own.source("env", value)) for name, value in self.launch.variables.items()}
         if self.launch.prepare is not None:
             prepare = [

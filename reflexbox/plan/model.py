@@ -9,6 +9,11 @@ ON_DATA = r"migrat|upgrade|(init|create)[-_]?(db|tables)"
 """In a command that sets up a database."""
 
 
+def filled(text: str, given: dict[str, str]) -> str:
+    """With the values of the session's own variables in their places."""
+    return re.sub(r"«(\w+)»", lambda found: given.get(found[1], ""), text) if "«" in text else text
+
+
 @dataclass(frozen=True)
 class Launch:
     """What the plan takes of `models.sessions.Launch`, which says what each means."""
@@ -25,6 +30,14 @@ class Launch:
     prepare: list[str] | None = None
     test: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    services: list[str] = field(default_factory=list)
+    no_services: bool = False
+    given: list[str] = field(default_factory=list)
+    """The names of the session's own variables. A plan holds `«NAME»` in place of the value of one."""
+    reached: list[int] = field(default_factory=list)
+    """The ports that lead to the user's machine."""
+    runnable: list[str] | None = None
+    """The kinds of service that the sandbox has, once that is known."""
 
     @classmethod
     def of(cls, launch: dict[str, Any]) -> Self:
@@ -40,6 +53,30 @@ class Fact:
     def private(self) -> bool:
         """A `.env` may hold secrets, so its values are neither printed nor saved."""
         return bool(re.search(r"(^|/)\.env:\d+$", self.source))
+
+
+@dataclass(frozen=True)
+class Lead:
+    """One way in which the project expects to reach a service. What is empty is the service's default."""
+
+    host: str = ""
+    port: int = 0
+    role: str = ""
+    password: str = ""
+    database: str = ""
+
+
+@dataclass(frozen=True)
+class Service(Fact):
+    """Its value is a name such as `postgresql@16+pgvector`."""
+
+    leads: list[Lead] = field(default_factory=list)
+    init: list[str] = field(default_factory=list)
+    """The project's scripts that fill it when it is new."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Its container's, for those scripts."""
+    stands_for: str = ""
+    """What the project names, where that is another."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +135,13 @@ class Start(Step):
 
 
 @dataclass(frozen=True)
+class Process(Step):
+    """It runs beside the app, as a queue's worker does."""
+
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class Plan:
     tools: list[Tool]
     """The first is the app's language."""
@@ -106,7 +150,7 @@ class Plan:
     installs: list[Install]
     limits: list[Fact]
     """Upper bounds on packages that the project leaves open, and whose newest releases would break it."""
-    services: list[Fact]
+    services: list[Service]
     env: dict[str, Fact]
     prepare: list[Step]
     start: Start | None
@@ -119,3 +163,4 @@ class Plan:
     unused: list[Fact]
     """What was seen and left out, and why."""
     unreadable: list[Fact]
+    processes: list[Process] = field(default_factory=list)

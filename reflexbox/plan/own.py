@@ -1,14 +1,16 @@
 """A project's own reflexbox.toml. Whoever wrote the project wrote this, so it can grant nothing."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import BASE, PACKAGE, Toolchain
+from reflexbox.images.services import Server
 from reflexbox.plan.environment import NAME as VARIABLE
 from reflexbox.plan.files import Files, Table, strings
-from reflexbox.plan.model import Launch
+from reflexbox.plan.model import Fact, Launch
 
 NAME = "reflexbox.toml"
 TEXT, LIST, EITHER, TABLE = "a string", "a list of strings", "a string or a list of strings", "a table of strings"
@@ -34,13 +36,15 @@ def checked(own: Table, path: str) -> Table:
         if not _is(value, KEYS[key]):
             raise Problem(Code.INVALID, f"{path}: {key} must be {KEYS[key]}.")
     try:
-        check(strings(own, "toolchain"), strings(own, "packages"), own.get("env", {}))
+        check(strings(own, "toolchain"), strings(own, "packages"), own.get("env", {}), strings(own, "services"))
     except Problem as problem:
         raise Problem(Code.INVALID, f"{path}: {problem.message}") from None
     return own
 
 
-def check(toolchains: list[str], packages: list[str], env: dict[str, str]) -> None:
+def check(toolchains: list[str], packages: list[str], env: dict[str, str], services: Iterable[str] = ()) -> None:
+    for name in services:
+        Server.named(name)
     for toolchain in map(Toolchain.named, toolchains):
         if toolchain.language != BASE:
             toolchain.constraint()
@@ -58,8 +62,8 @@ class Own:
     def __init__(self, files: Files, launch: Launch) -> None:
         self._files = files
         self._own = own = checked(files.toml(NAME), NAME)
-        check(launch.toolchains, launch.packages, launch.variables)
-        self.services = strings(own, "services")
+        check(launch.toolchains, launch.packages, launch.variables, launch.services)
+        self.services = [Fact(name, self.source("services", name)) for name in own["services"]] if "services" in own else None
         named = launch.command or launch.entry != "."
         self.launch = replace(
             launch,

@@ -23,7 +23,7 @@ def whole(plan: Plan) -> list[str]:
 def brief(plan: Plan) -> list[str]:
     """Nothing where a person named the start and there is no more to it."""
     inferred = not plan.start or plan.start.inferred or plan.other_starts
-    if not (inferred or plan.installs or plan.prepare or plan.packages or plan.unreadable or plan.tools[0].version):
+    if not (inferred or plan.services or plan.installs or plan.prepare or plan.packages or plan.unreadable or plan.tools[0].version):
         return []
     lines = [
         _line(heading, what if len(what) < BRIEF_WIDTH or heading == "start" else f"{what[:BRIEF_WIDTH]}…", source)
@@ -49,9 +49,12 @@ def _rows(plan: Plan) -> Iterator[Row]:
         yield "packages", ", ".join(fact.value.rstrip("?") for fact in plan.packages if fact.source == source), source
     yield from (("install", f"with {install.name}", install.source) for install in plan.installs)
     yield from (("hold back", fact.value, fact.source) for fact in plan.limits)
-    yield from (("service", f"{fact.value}, which is not started", fact.source) for fact in plan.services)
+    for service in plan.services:
+        instead = f", the nearest to {service.stands_for}" if service.stands_for else ""
+        yield "service", service.value + instead, service.source
     yield from (_step("prepare", step) for step in plan.prepare)
     yield _step("start", plan.start) if plan.start else ("start", plan.trouble or "none: there is no app to run", "")
+    yield from (("beside it", f"{each.name}: {each.line}", each.source) for each in plan.processes)
     if plan.test:
         yield _step("test", plan.test)
 

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reflexbox.plan import languages, node
-from reflexbox.plan.adapting import PROGRAMS, Adapter, Unusable
+from reflexbox.plan.adapting import PROGRAMS, WORKING, Adapter, Unusable
 from reflexbox.plan.files import within
 from reflexbox.plan.findings import Candidate, Findings, Rank
 from reflexbox.plan.languages import Part
+from reflexbox.plan.model import Process, Start
 from reflexbox.plan.python import conventions
 from reflexbox.plan.python.needs import Needs
 
-MAX_STARTS = 12
+MAX_STARTS, MAX_PROCESSES = 12, 5
+NEEDS_BROKER = r"\b(celery|rq|rqworker|dramatiq)\b"
 SERVE = {"run", "runserver", "serve", "server"}
 
 
@@ -32,10 +34,27 @@ def candidates(found: Findings, adapter: Adapter, part: Part, needs: Needs) -> l
     return list(unique.values())[:MAX_STARTS]
 
 
+def beside(start: Start, others: list[Candidate], *, has_broker: bool) -> list[Process]:
+    """The workers that the project declares, or else the one that its queue calls for."""
+    workers = [
+        each
+        for each in others
+        if each.rank == Rank.WORKER and each.start.line != start.line and not each.start.serves
+        if re.search(WORKING, each.start.command) or "Procfile" in each.start.source
+        if "flower" not in each.start.command and (has_broker or not re.search(NEEDS_BROKER, each.start.command))
+    ]
+    first = next((each.start.source.partition(":")[0] for each in workers if each.name), None)
+    chosen = [each for each in workers if each.name and each.start.source.startswith(f"{first}:")] or workers[:1]
+    return [
+        Process(each.start.command, each.start.source, each.start.folder, name=each.name or "worker")
+        for each in chosen[:MAX_PROCESSES]
+    ]
+
+
 def _declared(found: Findings, adapter: Adapter) -> Iterator[Candidate]:
     for declared in found.starts:
         try:
-            yield adapter.start(declared, found.env)
+            yield adapter.start(declared, [*found.env, *found.given])
         except Unusable as why:
             found.leave(declared.source, f"its command, since {why}")
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 
 from reflexbox.plan import compiled, environment, node, shell
 from reflexbox.plan.adapting import Adapter, Unusable
@@ -42,7 +43,7 @@ def _plain(found: Findings, adapter: Adapter, declared: Declared) -> Step | None
             and not re.search(r"[$`{<>]|/tmp/\.root", text)
             and found.files.is_folder(each.folder)
         ):
-            env = environment.usable(Findings(found.files, hosts=found.hosts), adapter, declared.env, each.folder)
+            env = environment.usable(replace(found, unused=[], given=[]), adapter, declared.env, each.folder)
             given = {name: shlex.quote(fact.value) for name, fact in env.items()} | each.env
             words = [f"{name}={value}" for name, value in given.items() if not re.search(r"[$`]", value)]
             return Step(" ".join([*words, re.sub("^pytest", "python -m pytest", text)]), declared.source, each.folder)

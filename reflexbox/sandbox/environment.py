@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from reflexbox.plan.model import filled
 from reflexbox.sandbox import sdk
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.network import Network
@@ -17,6 +18,8 @@ class Environment:
         self.products = home / "build"
         """Where compilers write, so that the workspace holds only the project."""
         self.products.mkdir(parents=True, exist_ok=True)
+        self.of_services: dict[str, str] = {}
+        """What lets their clients connect with no arguments."""
         self._planned: dict[str, str] = {}
         with suppress(OSError, ValueError):
             self._planned = json.loads(saved.read_bytes())
@@ -33,6 +36,7 @@ class Environment:
             inherited.pop("PYTHONPATH", None)
         inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
         inherited |= {"npm_config_update_notifier": "false"}  # its check would be logged as a refused connection
-        inherited |= self._network.environment() | self._installed.environment() | self._planned
+        inherited |= self._network.environment() | self._installed.environment() | self.of_services
+        inherited |= {name: filled(value, extra) for name, value in self._planned.items()}
         inherited |= {"HOME": str(self._home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"}
         return sdk.environment(inherited | extra)

@@ -27,6 +27,8 @@ class Ports:
         """The address that each port is bound to."""
         self.debugger: int | None = None
         """The debug adapter's port. It runs any code for whoever connects, so it is never offered."""
+        self.services: set[int] = set()
+        """Theirs are not the app's."""
         self._app, self._news, self._journal = app, news, journal
         self._sockets: set[str] | None = None
         self._looking = asyncio.Lock()
@@ -38,7 +40,7 @@ class Ports:
             sockets = _listening_sockets()
             if sockets is None or sockets != self._sockets:
                 found = dict(sorted((await asyncio.to_thread(_app_ports)).items()))
-                found.pop(self.debugger or 0, None)
+                found = {port: host for port, host in found.items() if port not in (self.debugger, *self.services)}
                 if found.keys() != self.open.keys():
                     self._journal.emit("ports", {"ports": list(found)[:MAX_PORTS]})
                 self.open, self._sockets = found, sockets

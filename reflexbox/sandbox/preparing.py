@@ -20,6 +20,8 @@ class Preparer:
         self._workspace, self._installed, self._log = workspace, installed, log
         self._done = installed.folder.with_name("steps")
         """A file for each step that is not to be repeated."""
+        self._done_to_data = installed.folder.with_name("data") / "steps"
+        """Those that filled a database go wherever the data goes."""
 
     async def run(self, steps: list[Step], env: dict[str, str], *, tunnelled: bool) -> None:
         """What the steps add to the workspace is no change of anyone's, so it stays out of diffs."""
@@ -27,11 +29,13 @@ class Preparer:
         before = await asyncio.to_thread(paths_in, workspace.root, self._installed.made)
         try:
             for step in steps:
-                mark = self._done / hashlib.sha256(step.line.encode(errors="replace")).hexdigest()
+                name = hashlib.sha256(step.line.encode(errors="replace")).hexdigest()
+                mark = (self._done_to_data if step.writes_data else self._done) / name
+                done = step.once and (mark.exists() or (self._done / name).exists())
                 if tunnelled and step.writes_data and not step.asked:
                     self._log.note(f"`{step.line}` is not run: {NOT_ON_YOURS}")
-                elif not (step.once and mark.exists()) and await self._run(step, env) and step.once:
-                    self._done.mkdir(exist_ok=True)
+                elif not done and await self._run(step, env) and step.once:
+                    mark.parent.mkdir(parents=True, exist_ok=True)
                     mark.touch()
         finally:
             self._installed.add_prepared(map(workspace.name, new_paths(workspace.root, before)))

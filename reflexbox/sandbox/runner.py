@@ -10,10 +10,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.plan.model import Plan, Start, Step
+from reflexbox.plan.model import Plan, Process, Start, Step
 from reflexbox.sandbox import endings, mishaps
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.building import Build, BuildFailed
+from reflexbox.sandbox.companions import Companions
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.environment import Environment
@@ -70,7 +71,9 @@ class Runner:
         self._restarting = False
         self._debugged = False
         self._preparer = Preparer(workspace, installed, log)
+        self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
+        self._beside: list[Process] = []
         self._spawned_in = 0
         """The number of the last start that got as far as running the app."""
         if self._app.alive:
@@ -103,7 +106,7 @@ class Runner:
                 await self._stop()
             finally:
                 self._restarting = False
-            self._start = start
+            self._start, self._beside = start, plan.processes
             self.adopt(plan)
             starts = self._app.status.starts + 1
             self._app.set(command=chosen.title, starts=starts, first_line=first_line, state="starting", trouble=None)
@@ -142,6 +145,15 @@ class Runner:
             if abs(child.cpu_seconds() - used) < CALM_SECONDS / 20:
                 break
         return self._app.status.trouble
+
+    async def migrate(self, wanted: dict[str, Any], env: dict[str, str]) -> str | None:
+        """Bring the data in line with the workspace's code, as a start would. Returns how that failed."""
+        steps = [step for step in plan_of(self._workspace, self._installed, wanted).prepare if step.writes_data]
+        try:
+            await self._preparer.run(steps, self._environment(env), tunnelled=self._network.has_tunnels)
+        except BuildFailed as failure:
+            return f"The data {failure.reason}: {mishaps.last_words(self._last_lines())}"
+        return None
 
     async def stop(self) -> None:
         async with self._changing:
@@ -226,6 +238,7 @@ class Runner:
 
     async def _launch(self, chosen: Program, launch: Launch, env: dict[str, str], debug: bool) -> None:
         self._debugged = debug
+        self._companions.start(self._beside, self._probes.environment(self._environment(env)) if self._beside else {})
         if not debug:
             await self._spawn(chosen, env)
             return
@@ -271,6 +284,7 @@ class Runner:
         reason = "was stopped" if self._stopping else endings.describe(status, oom_kills)
         if not self._stopping:
             await child.end_tree(GRACE_SECONDS)
+        await self._companions.stop()
         self._app.child = None
         if self._leaving:
             self._ended(None, "ended with its sandbox")
@@ -288,6 +302,7 @@ class Runner:
             if self._app.child and self._watching:
                 await self._app.child.end_tree(0 if self._app.status.state == "paused" else GRACE_SECONDS)
                 await asyncio.shield(self._watching)
+            await self._companions.stop()
         finally:
             self._stopping = False
 

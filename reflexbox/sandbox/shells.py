@@ -20,13 +20,13 @@ WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; e
 class Ends:
     """The start and the end of an output of any size."""
 
-    def __init__(self) -> None:
-        self._head, self._tail, self.size = b"", b"", 0
+    def __init__(self, each: int = END_BYTES) -> None:
+        self._head, self._tail, self.size, self._each = b"", b"", 0, each
 
     def add(self, data: bytes) -> None:
-        room = END_BYTES - len(self._head)
+        room = self._each - len(self._head)
         self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-END_BYTES:]
+        self._tail = (self._tail + data[room:])[-self._each :]
         self.size += len(data)
 
     def text(self) -> str:

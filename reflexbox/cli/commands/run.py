@@ -61,6 +61,8 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
         start.abandon()
         raise
     _announce(start, flags)
+    if start.unseeded:
+        raise start.unseeded
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if start.plan and not start.plan.start:
         if start.plan.trouble:

@@ -27,7 +27,7 @@ from reflexbox.orchestrator.store.copying import copy_rows
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.orchestrator.store.secrets import KEY_FILE
 from reflexbox.orchestrator.store.tables import InstallRow, SessionRow, new_id
-from reflexbox.orchestrator.store.vault import LOCK
+from reflexbox.orchestrator.store.vault import DATA, LOCK, vaults
 from reflexbox.settings import data_dir
 
 BY_INSTALL = ("sandboxes", "attached")
@@ -51,8 +51,9 @@ def back_up(settings: ServerSettings, out: IO[bytes], say: Say) -> None:
                 _add(archive, data_dir() / name)
         volumes = Volumes(db.install, say)
         for row in sessions:
-            if row.runtime == "docker" and row.sandbox_id and volumes.save(row.sandbox_id, scratch / "volume.tar"):
-                archive.add(scratch / "volume.tar", f"volumes/{row.id}.tar")
+            still, saved = (vaults() / row.id / DATA).exists(), scratch / "volume.tar"
+            if row.runtime == "docker" and row.sandbox_id and volumes.save(row.sandbox_id, saved, still=still):
+                archive.add(saved, f"volumes/{row.id}.tar")
     say(f"Saved {len(sessions)} sessions.")
 
 

@@ -7,11 +7,11 @@ import time
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree, readable
 from reflexbox.models.changes import Checkpoint, CheckpointKind, Rollback
-from reflexbox.orchestrator.changes import custody, pruning, snapshots
+from reflexbox.orchestrator.changes import custody, data, pruning, snapshots
 from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
 from reflexbox.orchestrator.changes.snapshots import Snapshot
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.vault import BASELINE, CHECKPOINTS, SYNCED, SYNCS, UNDOS, Vault
+from reflexbox.orchestrator.store.vault import BASELINE, CHECKPOINTS, FIRST_DATA, SYNCED, SYNCS, UNDOS, Vault
 from reflexbox.orchestrator.text.rendering import some
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ async def create(session: Session, name: str | None = None) -> Checkpoint:
     if name and (name == "baseline" or name.isdecimal()):
         raise Problem(Code.INVALID, f"{name} already means something to rollback. Choose another name.")
     async with session.vault.lock:
-        return await _record(session, await snapshots.take(session), "manual", name)
+        return await _take(session, "manual", name)
 
 
 async def before_run(session: Session, title: str) -> None:
@@ -46,7 +46,7 @@ async def before_run(session: Session, title: str) -> None:
         return
     try:
         async with session.vault.lock:
-            await _record(session, await snapshots.take(session), "run", title)
+            await _take(session, "run", title)
             await pruning.thin(session.vault)
     except Problem as problem:  # a broken sandbox is a fair thing to ask about
         log.warning("Session %s has no checkpoint for its run: %s", session.id, problem)
@@ -63,8 +63,15 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
         now = await snapshots.take(session, also=restored)
         if not target:  # all that has been synced since the baseline is the user's own
             wanted = restored = await vault.tree(now.synced)
-        undo = await _record(session, now, "undo", None) if restored != now.files else None
-        changed = await custody.write(session, now.present, restored, unless_changed=False)
+        supervisor, wanted_data = await session.sandbox.wake(), target.data if target else vault.mark(FIRST_DATA)
+        data_now = await data.capture(session, supervisor, now.state)
+        if wanted_data == data_now or not data_now:  # what no undo would hold is not overwritten
+            wanted_data = None
+        undo = await _record(session, now, data_now, "undo", None) if restored != now.files or wanted_data else None
+        files = restored if wanted_data else overlaid(restored, {}, now.databases)
+        changed = await custody.write(session, now.present, files, unless_changed=False)
+        if wanted_data:
+            await data.restore(session, supervisor, wanted_data)
         vault.drop(custody.NOTICE)
         await pruning.thin(vault)
         await snapshots.observe(session, restored)
@@ -74,6 +81,7 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
         changed=list(map(readable, changed)),
         kept=list(map(readable, differing(wanted, restored))),
         left_out=[readable(name) for name in now.left_out if name not in restored],
+        data=bool(wanted_data),
     )
     session.publish("rollback", {"checkpoint": target and target.number, "changed": len(changed)})
     return report
@@ -81,8 +89,9 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
 
 async def tell(session: Session, done: Rollback) -> str:
     where = f"checkpoint {done.checkpoint.label}" if done.checkpoint else "the baseline"
-    if done.changed:
-        rows = [f"Rolled back to {where}: {some(done.changed)}. A running app needs a restart."]
+    if done.changed or done.data:
+        what = " and ".join(filter(None, [some(done.changed), "the databases" if done.data else ""]))
+        rows = [f"Rolled back to {where}: {what}. A running app needs a restart."]
     else:
         rows = [f"Nothing to roll back to {where}. There are: {_choices(await listing(session))}."]
     if done.kept:
@@ -100,6 +109,7 @@ async def move_baseline(session: Session) -> None:
     async with session.vault.lock:
         state = (await snapshots.take(session)).state
         await session.vault.move(BASELINE, state)
+        await data.mark_first(session, await session.sandbox.wake())
     session.publish("baseline", {"state": state})
 
 
@@ -130,7 +140,12 @@ def _choices(known: list[Checkpoint]) -> str:
     return ", ".join([*(item.label for item in known[:20]), "baseline"])
 
 
-async def _record(session: Session, now: Snapshot, kind: CheckpointKind, name: str | None) -> Checkpoint:
+async def _take(session: Session, kind: CheckpointKind, name: str | None) -> Checkpoint:
+    now = await snapshots.take(session)
+    return await _record(session, now, await data.capture(session, await session.sandbox.wake(), now.state), kind, name)
+
+
+async def _record(session: Session, now: Snapshot, held: str | None, kind: CheckpointKind, name: str | None) -> Checkpoint:
     vault = session.vault
     number = vault.count(CHECKPOINTS) + 1
     made = Checkpoint(
@@ -139,11 +154,12 @@ async def _record(session: Session, now: Snapshot, kind: CheckpointKind, name: s
         name=name,
         state=now.state,
         synced=now.synced,
+        data=held,
         syncs=vault.count(SYNCS),
         changes=session.row.pending_changes,
         created_at=time.time(),
     )
-    parents = [word for state in {now.state, now.synced} for word in ("-p", state)]
+    parents = [word for state in {now.state, now.synced, held or now.state} for word in ("-p", state)]
     commit = await vault.git("commit-tree", *parents, f"{now.state}^{{tree}}", stdin=json.dumps(dict(made)).encode())
     await vault.move(f"{CHECKPOINTS}/{number}", commit.decode().strip())
     session.publish("checkpoint", made.model_dump())

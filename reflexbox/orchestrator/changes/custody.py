@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
-from reflexbox.orchestrator.changes import history, uploads
+from reflexbox.orchestrator.changes import data, history, uploads
 from reflexbox.orchestrator.changes.merging import differing, file_and_folder, overlaid
 from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, Side, scan
 from reflexbox.orchestrator.sessions import calls
@@ -68,11 +68,12 @@ async def settle_on_wake(session: Session, supervisor: Supervisor) -> None:
     """Before anything runs in the sandbox."""
     vault = session.vault
     vault.drop(ASLEEP)
-    if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in vault.chores:
-        try:
+    try:
+        if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in vault.chores:
             await settle(session, supervisor)
-        except Problem as problem:  # a shell may be just what is needed, and every snapshot tries again
-            log.warning("Session %s: %s", session.id, problem)
+        await data.on_wake(session, supervisor)
+    except Problem as problem:  # a shell may be just what is needed, and every snapshot tries again
+        log.warning("Session %s: %s", session.id, problem)
 
 
 async def settle(session: Session, supervisor: Supervisor, *, refill: bool = True) -> bool:

@@ -7,10 +7,10 @@ from typing import Literal
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree, readable
 from reflexbox.models.changes import Changes, FileChange
-from reflexbox.orchestrator.changes import checkpoints, snapshots
+from reflexbox.orchestrator.changes import checkpoints, data, snapshots
 from reflexbox.orchestrator.changes.custody import NOTICE
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.vault import BASELINE, SHOWN, Vault
+from reflexbox.orchestrator.store.vault import BASELINE, FIRST_DATA, SHOWN, Vault
 from reflexbox.orchestrator.text.rendering import clip, some
 
 Since = Literal["sync", "baseline"]
@@ -50,7 +50,8 @@ async def changes(session: Session, since: Since = "sync") -> Changes:
     moved = {readable(name): readable(place) for name, place in now.moved.items()}
     notes = [note for note in (session.vault.mark(NOTICE), moved and _held_back(moved)) if note]
     left_out = list(map(readable, now.left_out))
-    return Changes(base=old, state=now.state, files=files, left_out=left_out, moved=moved, notes=notes)
+    tables = await data.changed_tables(session, await session.wake(), session.vault.mark(FIRST_DATA))
+    return Changes(base=old, state=now.state, files=files, left_out=left_out, moved=moved, notes=notes, tables=tables)
 
 
 async def held_by(session: Session, checkpoint: str) -> Changes:

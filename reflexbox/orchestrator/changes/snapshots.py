@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files import likeness
-from reflexbox.files.trees import Tree
-from reflexbox.orchestrator.changes import custody, pruning
+from reflexbox.files.trees import SQLITE, Tree
+from reflexbox.orchestrator.changes import custody, data, pruning
 from reflexbox.orchestrator.changes.merging import differing, file_and_folder, overlaid
 from reflexbox.orchestrator.changes.transfer import SCAN_SECONDS, Side, scan
 from reflexbox.orchestrator.sessions import calls
@@ -33,10 +33,12 @@ class Snapshot(NamedTuple):
     left_out: list[str]
     moved: dict[str, str] = {}
     """The files that went to an ignored place, with that place."""
+    databases: list[str] = []
+    """The SQLite files that differ from the sync mark's. They are data, and so no change to the project."""
 
     @property
     def unseen(self) -> list[str]:
-        return [*self.left_out, *self.moved]
+        return [*self.left_out, *self.moved, *self.databases]
 
     @property
     def present(self) -> Tree:
@@ -49,6 +51,7 @@ class _Sighting(NamedTuple):
     """With the places of the `moved` files."""
     left_out: list[str]
     moved: dict[str, str]
+    databases: list[str]
 
 
 async def take(session: Session, also: Iterable[str] = (), *, wake: bool = True, refill: bool = True) -> Snapshot:
@@ -57,12 +60,12 @@ async def take(session: Session, also: Iterable[str] = (), *, wake: bool = True,
     for _ in range(TRIES):
         supervisor = await session.wake() if wake else session.sandbox.running()
         synced = await vault.tree(vault.mark(SYNCED))
-        found, left_out, moved = await _look(session, supervisor, synced, also)
+        found, left_out, moved, databases = await _look(session, supervisor, synced, also)
         if not await custody.settle(session, supervisor, refill=refill):  # afterwards: the folder can go at any time
             break
     else:
         raise Problem(Code.CONFLICT, "The workspace's folder keeps being removed. Stop what removes it.")
-    state = await vault.save(found := overlaid(found, synced, left_out))
+    state = await vault.save(found := overlaid(found, synced, [*left_out, *databases]))
     if vault.mark(SYNCED):
         await vault.move(LATEST, state)
     elif found:  # they came by no upload, so this is the first that we see of them
@@ -72,7 +75,7 @@ async def take(session: Session, also: Iterable[str] = (), *, wake: bool = True,
         state = await vault.save(overlaid(project, found, [*file_and_folder(project)]))
     files = await vault.tree(state)
     await observe(session, files, moved)
-    return Snapshot(state, files, vault.mark(SYNCED) or state, left_out, moved)
+    return Snapshot(state, files, vault.mark(SYNCED) or state, left_out, moved, databases)
 
 
 async def _look(session: Session, supervisor: Supervisor, synced: Tree, also: list[str]) -> _Sighting:
@@ -82,7 +85,11 @@ async def _look(session: Session, supervisor: Supervisor, synced: Tree, also: li
         too_large = {*left_out}  # to be new, but a file that was only renamed is not
         listed, left_out = await scan(session, supervisor, synced, [*also, *moved.values()])
         moved = {name: place for name, place in moved.items() if place not in too_large or place not in listed}
-    return _Sighting(await Side(session, supervisor.peer).fetch(listed, synced), left_out, moved)
+    named = [name for name in (*dict(listed.items() - synced.items()), *left_out) if SQLITE.fullmatch(name)]
+    answer = await supervisor.ask(calls.data_among(names=named)) if named and supervisor.knows(calls.data_among) else []
+    databases = sorted({*answer} & {*named})
+    found = await Side(session, supervisor.peer).fetch(overlaid(listed, {}, databases), synced)
+    return _Sighting(found, [name for name in left_out if name not in databases], moved, databases)
 
 
 async def _find(session: Session, supervisor: Supervisor, missing: Tree, listed: Tree) -> dict[str, str]:
@@ -129,6 +136,8 @@ async def recount(session: Session, seconds: float = LAST_COUNT_SECONDS, *, wake
         async with asyncio.timeout(seconds), session.vault.lock:
             if await _save(session, wake=wake):
                 await session.vault.move(custody.ASLEEP, "yes")
+                with suppress(Problem):
+                    await data.capture(session, session.sandbox.running())
 
 
 async def _save(session: Session, *, wake: bool = False, refill: bool = True) -> bool:

@@ -3,18 +3,23 @@
 from collections.abc import Iterable
 
 from reflexbox.files.trees import Content, Tree, readable
-from reflexbox.orchestrator.changes import custody, snapshots
-from reflexbox.orchestrator.changes.merging import merge
+from reflexbox.orchestrator.changes import custody, data, snapshots
+from reflexbox.orchestrator.changes.merging import merge, overlaid
 from reflexbox.orchestrator.changes.transfer import Side, checked
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.vault import LATEST, Vault
+from reflexbox.orchestrator.store.vault import DATA, FIRST_DATA, LATEST, UNMIGRATED, Vault
 
 
 async def capture(session: Session, also: Iterable[str] = (), *, pin: bool = False) -> snapshots.Snapshot:
-    """The workspace as it is now, with the files in `also` even if they are ignored. A pinned one is never pruned."""
+    """The workspace as it is now, with the files in `also` even if they are ignored.
+
+    A pinned one is never pruned. It is for forks, so the data is saved with it.
+    """
     async with session.vault.lock:
         now = await snapshots.take(session, also)
-        await session.vault.pin(*([now.state] if pin else []))
+        if pin:
+            await session.vault.pin(now.state)
+            await data.capture(session, await session.sandbox.wake(), now.state)
     return now
 
 
@@ -65,28 +70,49 @@ async def bring_in(session: Session, base: Tree, edited: list[Tree]) -> list[str
 
 async def reset(session: Session, state: str) -> None:
     async with session.vault.lock:
-        await custody.write(session, (await snapshots.take(session)).present, await session.vault.tree(state))
+        now = await snapshots.take(session)
+        await custody.write(session, now.present, overlaid(await session.vault.tree(state), {}, now.databases))
 
 
 async def share(original: Session, fork: Session, *, look: bool) -> None:
     """Give a new session the other's vault, with its workspace as it is now if we `look`."""
     async with original.vault.lock:
         if look:
-            await snapshots.take(original)
+            state = (await snapshots.take(original)).state
+            await data.capture(original, await original.sandbox.wake(), state)
         await original.vault.share_with(fork.vault)
 
 
 async def fill(session: Session, state: str | None = None) -> Tree:
-    """Give a new session, whose vault came from another, these files or else that one's latest."""
+    """Give a new session, whose vault came from another, that one's latest files and data.
+
+    With a `state` it gets those files, and the newest data that no later code has migrated.
+    """
     vault = session.vault
     async with vault.lock:
         vault.drop(custody.NOTICE, custody.INTENT)
         await vault.move(custody.UNFILLED, "yes")
         if state:
             await vault.move(LATEST, state)
+            if unmigrated := vault.mark(UNMIGRATED):
+                await vault.move(DATA, unmigrated)
         await custody.settle(session, await session.sandbox.wake())
         await snapshots.observe(session, files := await vault.tree(vault.latest))
     return files
+
+
+async def save_data(session: Session, *, first: bool = False) -> str | None:
+    """Before something that may change the data for good. It wakes no sandbox."""
+    async with session.vault.lock:
+        if first:
+            await data.mark_first(session, session.sandbox.running())
+            return session.vault.mark(FIRST_DATA)
+        return await data.capture(session, session.sandbox.running())
+
+
+async def restore_data(session: Session, state: str) -> None:
+    async with session.vault.lock:
+        await data.restore(session, await session.sandbox.wake(), state)
 
 
 async def _merged(vault: Vault, base: Tree, files: Tree, edited: list[Tree]) -> tuple[Tree, list[str]]:

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import PACKAGE, Toolchain
+from reflexbox.images.services import Server
 from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.dependencies.installing import Installer, own_key
 from reflexbox.orchestrator.dependencies.stocks import cache_of
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.plan.model import Plan, Tool
+from reflexbox.plan.model import Fact, Plan, Tool
+from reflexbox.plan.services import YOUR_OWN
 
 MAX_ADDITIONS = 200
 
@@ -23,13 +25,18 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
         return await _do_without(session, plan)
     tools = [await _fitted(installer, session, launch, plan, tool) for tool in plan.tools]
     packages = [fact.value for fact in plan.packages]
+    services = list(plan.services)
     if not session.row.owner.admin:
         packages = [name for name in packages if name[-1] != "?" or terms.allows_package(policy, name)]
-        terms.check(policy, packages=packages)
-    whole = _toolchain(tools, packages, launch.image)
+        for fact in [fact for fact in services if not (_asked(fact) or terms.allows_service(policy, fact.value))]:
+            services.remove(fact)
+            await session.note(f"{fact.value} is not started: REFLEXBOX_MEMBER_SERVICES forbids it. {YOUR_OWN}", "error")
+        terms.check(policy, packages=packages, services=[fact.value for fact in services])
+    whole = _toolchain(tools, [*packages, *(fact.value for fact in services)], launch.image)
     firm = [tool for tool in tools[1:] if tool.firm]
     main = tools[0] if tools[0].firm else replace(tools[0], version=None)
-    least = _toolchain([main, *firm], [name for name in packages if name[-1] != "?"], launch.image)
+    named = [*(name for name in packages if name[-1] != "?"), *(fact.value for fact in services if _asked(fact))]
+    least = _toolchain([main, *firm], named, launch.image)
     failures = cache_of(session)
     if whole != least and not failures.recall(failure := own_key(session, repr(whole))):
         try:
@@ -44,6 +51,10 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
         raise Problem(problem.code, (asker if main.version else "") + problem.message) from None
 
 
+def _asked(service: Fact) -> bool:
+    return service.source == "--service"
+
+
 def _check(plan: Plan) -> None:
     """The plan is the sandbox's word, and these parts of it go into a build that runs as root."""
     versions = [version for tool in plan.tools for version in (tool.version, *tool.choices) if version]
@@ -53,6 +64,8 @@ def _check(plan: Plan) -> None:
         and all(re.fullmatch(r"[a-z]{1,16}", tool.language) for tool in plan.tools)
         and all(re.fullmatch(r"[\w.,|<>=!~* ]{1,64}", version) for version in versions)
         and all(re.fullmatch(PACKAGE, fact.value) for fact in plan.packages)
+        and all(fact.value == str(Server.named(fact.value)) for fact in plan.services)
+        and len({Server.named(fact.value).kind for fact in plan.services}) == len(plan.services)
     ):
         raise Problem(Code.INVALID, "The plan names too many packages, or a toolchain that cannot be. See get_plan.")
 
@@ -85,6 +98,9 @@ async def _do_without(session: Session, plan: Plan) -> None:
         if main.version:
             wanted = f"{main.source.partition(':')[0]} asks for {Toolchain(main.language, main.version)}"
             await session.note(f"{wanted}, but --runtime local uses this machine's own")
+    if plan.services:
+        listed = ", ".join(fact.value for fact in plan.services)
+        await session.note(f"--runtime local runs no services, so {listed} must be on this machine, and -e must lead there")
     if named := [fact.value for fact in plan.packages if fact.value[-1] != "?"]:
         await session.note(
             f"--runtime local installs no Debian packages, so {', '.join(named)} must be on this machine"

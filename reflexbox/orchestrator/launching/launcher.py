@@ -7,18 +7,21 @@ from weakref import WeakValueDictionary
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
+from reflexbox.images.services import Server
 from reflexbox.models.approvals import Approval
 from reflexbox.models.sessions import AppState, Launch, StartOutcome, SyncReport
 from reflexbox.orchestrator.changes import states, syncing
 from reflexbox.orchestrator.dependencies.equipping import equip
 from reflexbox.orchestrator.dependencies.installing import Installer
+from reflexbox.orchestrator.launching import services
+from reflexbox.orchestrator.launching.services import SETTLE_SECONDS
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.vault import DATA
 
 BUILD_NEWS_SECONDS = 10
-SETTLE_SECONDS = 30
-"""What a server has to come up."""
+MIGRATE_SECONDS = 1200
 
 
 class Launcher:
@@ -36,9 +39,21 @@ class Launcher:
         return report
 
     async def fill(self, session: Session, state: str | None = None) -> str | None:
-        """Give a session that has another's vault its files, and their dependencies or the reason why not."""
+        """Give a session that has another's vault its files, and their dependencies or the reason why not.
+
+        With a `state`, the data is older than the code may be, so the code's migrations are run on it.
+        """
         async with self._turn(session):
-            return await self._prepare(session, _launch_for(session.launch, await states.fill(session, state)))
+            launch = _launch_for(session.launch, await states.fill(session, state))
+            trouble = await self._prepare(session, launch)
+            if state and not trouble and (session.vault.mark(DATA) or session.toolchain.services):
+                request = calls.services_migrate(launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS)
+                return await session.wake_and_ask(request)
+            return trouble
+
+    async def seed(self, session: Session, name: str, dump: AsyncIterable[bytes], max_bytes: int) -> None:
+        async with self._turn(session):
+            await services.seed(session, name, dump, max_bytes)
 
     async def sync(self, session: Session) -> SyncReport:
         async with self._turn(session):
@@ -67,9 +82,10 @@ class Launcher:
             if not prepared:
                 await self._prepare(session, wanted)
             env, debug = session.row.env | _injection(session), "debug" in session.row.grants
-            request = calls.app_start(launch=wanted.model_dump(), env=env, first_line=first_line, debug=debug)
+            request = calls.app_start(launch=session.to_plan(wanted), env=env, first_line=first_line, debug=debug)
             app = await session.wake_and_ask(request)
             session.update(launch=wanted.model_dump() | {"additions": session.launch.additions}, app=app.model_dump())
+            services.mark_first_soon(session)
         return await _built(session, app)
 
     async def settled(self, session: Session) -> StartOutcome:
@@ -77,15 +93,27 @@ class Launcher:
         async with self._turn(session):
             app = await session.wake_and_ask(calls.app_status())
         await _built(session, app)
-        return await session.wake_and_ask(calls.app_settle(wait=SETTLE_SECONDS))
+        outcome = await session.wake_and_ask(calls.app_settle(wait=SETTLE_SECONDS))
+        await services.await_first(session)
+        return outcome
 
     async def _prepare(self, session: Session, launch: Launch) -> str | None:
-        """Put the session on the toolchain that its plan calls for, and install what it depends on, or say why not."""
+        """Put the session on the toolchain that its plan calls for, install what it depends on, and start its services.
+
+        Returns why the install failed.
+        """
         if not (await session.wake()).knows(calls.stock_take):  # it has run through an upgrade, and its app ends anyway
             await session.sandbox.switch(session.toolchain)
-        plan = await session.wake_and_ask(calls.plan_adopt(launch=launch.model_dump()))
+        plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch, equipped=False)))
         await equip(self._installer, self._policy, session, launch, plan)
-        return await self._installer.install(session, launch) if plan.installs else None
+        if {Server.named(each.value).kind for each in plan.services} - {each.kind for each in session.toolchain.services}:
+            plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
+        trouble = await self._installer.install(session, launch) if plan.installs else None
+        await services.start(session, plan)
+        await services.save_before_migrating(session, plan)
+        if plan.services and not plan.start:
+            services.mark_first_soon(session)
+        return trouble
 
     @asynccontextmanager
     async def _turn(self, session: Session) -> AsyncIterator[None]:

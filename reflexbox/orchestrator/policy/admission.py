@@ -3,6 +3,7 @@
 from sqlalchemy import func, orm, select
 
 from reflexbox.errors import Code, Problem
+from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.policy import quotas, terms
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.store.tables import SessionRow, UserRow
@@ -20,6 +21,7 @@ def admit(sql: orm.Session, policy: PolicySettings, row: SessionRow) -> None:
     if not sql.scalar(select(UserRow.admin).filter_by(id=row.owner_id).with_for_update(key_share=True)):
         image = row.launch.get("image")
         terms.check(policy, grants=row.grants, image=image, allow_hosts=row.allow_hosts, reach=row.reach)
+        terms.check(policy, services=row.launch.get("services", ()))
         if not row.throwaway:
             quotas.check_count(sql, policy, row.owner_id)
 
@@ -30,6 +32,7 @@ def check_wake(policy: PolicySettings, row: SessionRow) -> None:
     if image and row.runtime == "local":
         raise Problem(Code.DENIED, "--image needs a runtime with containers.")
     if not row.owner.admin:
-        terms.check(policy, image=image, packages=[name for name in row.launch.get("additions", ()) if "@" not in name])
+        held = Toolchain(additions=tuple(row.launch.get("additions", ())))
+        terms.check(policy, image=image, packages=held.packages, services=map(str, held.services))
         if row.runtime == "local" and not policy.shared_local_runtime:
             raise Problem(Code.DENIED, "The local runtime is off on a shared server.")

@@ -23,6 +23,8 @@ class PolicySettings(Section):
     """What members may name with `--image`, as patterns such as `acme/*`. By default, nothing."""
     member_packages: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = ["*"]
     """The Debian packages that members' plans may add, as patterns such as `lib*`, or `none`. By default, all."""
+    member_services: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = ["*"]
+    """The services that members' sandboxes may run, such as `postgresql`, or `none`. By default, all."""
     member_hosts: Annotated[HostRules, NoDecode, BeforeValidator(_listed)] = ["*"]
     """What members may open with `--allow-host`, or `none`. By default `*`, which is every public host."""
     member_reach: bool = True

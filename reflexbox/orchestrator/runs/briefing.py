@@ -89,7 +89,7 @@ async def _plan(at: Occasion) -> str | None:
     if session.row.runtime == "attached":
         return None
     supervisor = session.sandbox.running()
-    plan = await supervisor.ask(calls.plan_read(launch=session.launch.model_dump()))
+    plan = await supervisor.ask(calls.plan_read(launch=session.to_plan()))
     knows = plan.installs and supervisor.knows(calls.dependencies_shortfall)
     shortfall = await supervisor.ask(calls.dependencies_shortfall()) if knows else []
     rows = [*fitting(showing.whole(plan), PLAN_BYTES), *fitting(shortfall, PLAN_BYTES)]

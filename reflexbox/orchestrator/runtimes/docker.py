@@ -131,6 +131,7 @@ class DockerRuntime:
             security_opt=["no-new-privileges"],
             read_only=True,
             network_mode="none",
+            dns=["127.0.0.1"],  # where the supervisor answers for the names of services
             mounts=self._storage.mounts(sandbox, base),
             tmpfs={"/tmp": f"exec,mode=1777,size={self._settings.memory_mb // 2}m"},
             mem_limit=f"{self._settings.memory_mb}m",

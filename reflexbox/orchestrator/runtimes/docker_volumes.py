@@ -1,12 +1,12 @@
 """A Docker sandbox's files as a tar archive, for backups. Those of its base are among them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 import docker
-from docker.errors import DockerException
+from docker.errors import APIError, DockerException
 from docker.models.containers import Container
 
 from reflexbox.errors import Code, Problem
@@ -15,7 +15,7 @@ from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
 from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, Progress
-from reflexbox.orchestrator.runtimes.docker_storage import Storage
+from reflexbox.orchestrator.runtimes.docker_storage import Storage, docker_name
 
 
 class Volumes:
@@ -23,11 +23,15 @@ class Volumes:
         self._install = install
         self._progress = progress
 
-    def save(self, sandbox: str, archive: Path) -> bool:
-        """False if the sandbox has no volume."""
+    def save(self, sandbox: str, archive: Path, *, still: bool) -> bool:
+        """False if the sandbox has no volume. With `still` it is paused meanwhile, so its files are of one instant."""
         if not self._storage.exists(sandbox):
             return False
-        with self._mounted(sandbox) as container, archive.open("wb") as file:
+        with self._mounted(sandbox) as container, archive.open("wb") as file, ExitStack() as paused:
+            with suppress(APIError):  # it is not running, or the engine is rootless on cgroup v1
+                if still:
+                    self._client.api.pause(docker_name(sandbox))
+                    paused.callback(self._client.api.unpause, docker_name(sandbox))
             file.writelines(container.get_archive("/sandbox/.")[0])
         return True
 

@@ -16,6 +16,7 @@ from reflexbox.models.debug import Breakpoint, DebugState, Stack, Variable, Vari
 from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.inside import Evaluation, Globals, Records
 from reflexbox.models.logs import LogMatches, LogPage
+from reflexbox.models.services import Rows, ServiceState
 from reflexbox.models.sessions import AppState, Said, StartOutcome
 from reflexbox.models.watches import Sample
 from reflexbox.orchestrator.sessions import replies
@@ -24,6 +25,8 @@ from reflexbox.plan.model import Plan
 
 Json = dict[str, Any]
 Env = dict[str, str]
+Tables = dict[str, dict[str, tuple[int, str]] | None]
+"""By service or SQLite file, each table's rows and digest. None for one that did not answer."""
 
 
 @since(1)
@@ -92,6 +95,30 @@ def stock_take(*, key: str, wait: float) -> Literal["taken", "lacking", "lacking
 def dependencies_conclude(*, failure: str | None) -> list[Said]: ...
 @since(4)
 def dependencies_shortfall() -> list[Said]: ...
+
+
+@since(4)
+def services_start(*, services: list[Json], env: Env, wait: float) -> list[Said]: ...
+@since(4)
+def services_resume(*, wait: float) -> None: ...
+@since(4)
+def services_migrate(*, launch: Json, env: Env, wait: float) -> Said | None: ...
+@since(4)
+def services_states(*, lines: int) -> list[ServiceState]: ...
+@since(4)
+def services_load(*, name: str, wait: float) -> Said: ...
+@since(4)
+def services_query(*, query: str, service: str | None, rows: int, wait: float) -> Rows: ...
+@since(4)
+def data_among(*, names: list[str]) -> list[str]: ...
+@since(4)
+def data_is_whole() -> bool: ...
+@since(4)
+def data_tables(*, wait: float) -> Tables: ...
+@since(4)
+def data_send(*, last: Tree, own: Tree, max_bytes: int) -> Tree: ...
+@since(4)
+def data_receive(*, wanted: Tree, own: list[str]) -> None: ...
 
 
 @since(3)

@@ -15,6 +15,7 @@ from sqlalchemy import ColumnElement, and_, delete, or_, orm, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.languages import language_of_file
+from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import NewSession, Placement
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.admission import admit
@@ -50,7 +51,10 @@ def _guess_toolchain(sql: orm.Session, policy: PolicySettings, row: SessionRow) 
     row.language, row.version = language_of_file(row.launch["entry"] or "") or "base", None
     if last and last.launch | PASSING == row.launch | PASSING:
         row.language, row.version, additions = last.language, last.version, last.launch.get("additions", [])
-        if last.owner.admin or all("@" in name or terms.allows_package(policy, name) for name in additions):
+        held = Toolchain(additions=tuple(additions))
+        with suppress(Problem):  # the policy may have changed since
+            if not last.owner.admin:
+                terms.check(policy, packages=held.packages, services=map(str, held.services))
             row.launch = row.launch | {"additions": additions}
 
 

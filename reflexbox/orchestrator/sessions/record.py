@@ -13,6 +13,7 @@ from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.orchestrator.text.masking import each_text
+from reflexbox.wire.addresses import read_address
 
 _STORE = update(SessionRow).where(SessionRow.id == bindparam("session"))
 STRUCTURE = {"id", "kind", "state", "status", "reason", "origin", "file", "path", "place", "keys"}
@@ -39,6 +40,12 @@ class Record:
     def toolchain(self) -> Toolchain:
         launch = self.launch
         return Toolchain(self.row.language, self.row.version, launch.image, tuple(launch.additions))
+
+    def to_plan(self, launch: Launch | None = None, *, equipped: bool = True) -> dict[str, Any]:
+        """The launch, with what else of the session its plan depends on. An install's sandbox is never given this."""
+        runnable = [server.kind for server in self.toolchain.services] if equipped else None
+        reached = [read_address(address).port for address in self.row.reach]
+        return (launch or self.launch).model_dump() | {"given": [*self.row.env], "reached": reached, "runnable": runnable}
 
     def info(self) -> SessionInfo:
         derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": self.row.link_connected}

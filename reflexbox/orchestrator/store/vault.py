@@ -28,6 +28,8 @@ LATEST = "refs/marks/latest"
 """The workspace as it was last seen or written, from which a lost one is filled again."""
 SHOWN, OFFERED = "refs/marks/shown", "refs/marks/offered"
 """The states that a client was last given to look at, and to write itself."""
+DATA, FIRST_DATA, UNMIGRATED = "refs/marks/data", "refs/marks/first-data", "refs/marks/unmigrated-data"
+"""The databases: as last seen or written; once the app had first started; the newest that fit the baseline's code."""
 SYNCS = "refs/syncs"
 """The states that the sync mark has moved to, by number."""
 UNDOS = "refs/undos"
@@ -48,7 +50,7 @@ protectNTFS = false
 name = Reflexbox
 email = reflexbox@localhost
 """
-REMEMBERED = 4
+REMEMBERED = 6
 FEW_FILES = 500
 
 
@@ -66,6 +68,7 @@ class Vault:
         self.limits = [settings.max_project_mb << 20, settings.max_project_files]
         """The most bytes and the most files of a project."""
         self.max_bytes = settings.max_vault_mb << 20
+        self.max_data_bytes = settings.max_data_mb << 20
         self.readers = 0
         self.lock = asyncio.Lock()
         """Held from reading the workspace or a mark until the last change that rests on it. Only `changes` takes it."""
@@ -211,7 +214,7 @@ class Vault:
         script.append(b"\nget-mark :1\n")
         return (await self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))).decode().strip()
 
-    async def keep(self, files: Iterable[tuple[str, Content]]) -> Tree:
+    async def keep(self, files: Iterable[tuple[str, Content]], *, compress: bool = True) -> Tree:
         """Store the contents. Their fingerprints are our own reading, whatever the sender claimed."""
 
         def store() -> Tree:
@@ -221,7 +224,7 @@ class Vault:
                     tree[name] = content.fingerprint
                     script.writelines([b"blob\ndata %d\n" % len(content.data), content.data, b"\n"])
                 script.seek(0)
-                self._run("fast-import", "--quiet", "--depth=0", stdin=script)
+                self._run("fast-import", "--quiet", "--depth=0", stdin=script, level=int(compress))
             return tree
 
         self.has_grown = True
@@ -289,13 +292,13 @@ class Vault:
             (self.folder / FORMAT).write_text("2\n")
             (self.folder / "HEAD").write_text("ref: refs/heads/none\n")
 
-    def _run(self, *args: str, check: bool = True, **streams: Any) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, *args: str, check: bool = True, level: int = 1, **streams: Any) -> subprocess.CompletedProcess[bytes]:
         self._prepare()
         if not (git := shutil.which("git")):
             raise Problem(Code.UNAVAILABLE, "Changes are tracked with git. Install it where the server runs.")
         env = {"GIT_DIR": str(self.folder), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
         pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        done = subprocess.run([git, *args], cwd=self.folder, env=env, check=False, **pipes | streams)
+        done = subprocess.run([git, "-c", f"core.compression={level}", *args], cwd=self.folder, env=env, check=False, **pipes | streams)
         if check and done.returncode:
             raise Problem(Code.INTERNAL, f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()[:500]}")
         return done

@@ -24,6 +24,10 @@ async def get_changes(
         rows.append(f"[and {len(found.files) - len(rows)} more files]")
     if found.left_out:
         rows.append(f"[Too large to track: {clip(some(found.left_out), 1000)}]")
+    if found.tables and not path:
+        tables = fitting((f"  {each.summary}" for each in found.tables), BODY_BYTES // 8)
+        more = [f"  and {len(found.tables) - len(tables)} more tables"] if len(found.tables) > len(tables) else []
+        rows += ["Data, since the app first started. It is never applied:", *tables, *more]
     rows += [f"[{clip(note, 1000)}]" for note in found.notes]
     room, cut = BODY_BYTES - len("\n".join(rows).encode()), 0
     for file in found.files:
@@ -42,7 +46,7 @@ async def get_changes(
 async def checkpoint(
     call: Call, name: Annotated[Text | None, doc("For rollback.", min_length=1, max_length=100)] = None
 ) -> Reply:
-    """Remember the workspace's files as they are now. This is also done before every agent run."""
+    """Remember the workspace's files and databases as they are now. This is also done before every agent run."""
     made = await checkpoints.create(call.session, name)
     return Reply(text=f"Made checkpoint {made.label}.", data=made)
 
@@ -52,7 +56,7 @@ async def rollback(
     call: Call,
     name: Annotated[Text | None, doc("A checkpoint's name or number, or `baseline`. By default the newest.")] = None,
 ) -> Reply:
-    """Put the workspace's files back as they were at a checkpoint. Ignored files and the user's own edits stay."""
+    """Put the files and databases back as they were at a checkpoint. Other ignored files and the user's own edits stay."""
     done = await checkpoints.roll_back(call.session, name)
     return Reply(text=await checkpoints.tell(call.session, done), data=done)
 

@@ -27,7 +27,7 @@ Command = Annotated[Text, doc("Run by bash, at the project's root.", max_length=
 
 async def current(session: Session) -> Plan:
     """With the Python that the wheels chose, which the files alone do not tell."""
-    plan = await session.wake_and_ask(calls.plan_read(launch=session.launch.model_dump()))
+    plan = await session.wake_and_ask(calls.plan_read(launch=session.to_plan()))
     present = {each.language: each.version for each in (session.toolchain, *session.toolchain.others)}
     tools = [
         replace(each, version=version, source="the wheels of the pinned packages", choices=[])

@@ -1,16 +1,24 @@
 """A Compose file: the containers that are built from the project are starts, and the others are services."""
 
 import re
+from dataclasses import replace
+from functools import partial
 
-from reflexbox.plan import shell
+from reflexbox.images.services import catalogue, kind_of
+from reflexbox.plan import leads, shell
 from reflexbox.plan.declared import dockerfile, variables
-from reflexbox.plan.files import Files, Table, join, string, strings, table
+from reflexbox.plan.environment import UNSET
+from reflexbox.plan.files import Files, Table, join, parent, string, strings, table, within
 from reflexbox.plan.findings import Declared, Findings, Rank, known
-from reflexbox.plan.model import Fact
+from reflexbox.plan.model import Fact, Lead, Service
+from reflexbox.plan.services import YOUR_OWN
 
 BASES = ("compose.y*ml", "docker-compose.y*ml")
 VARIANTS = [f"*compose[.-]{word}.y*ml" for word in ("override", "dev", "development", "local")]
+ELSEWHERE = [f"{folder}/{name}" for folder in ("docker", ".docker", "dev") for name in (*VARIANTS, *BASES)]
 MAX_SERVICES, MAX_VARIABLES = 50, 200
+Layers = list[tuple[str, Table]]
+"""What each file says of one container."""
 
 
 def read(found: Findings, folder: str) -> None:
@@ -19,36 +27,109 @@ def read(found: Findings, folder: str) -> None:
     for other in files.find(folder, "compose*.y*ml", "docker-compose*.y*ml"):
         if other not in names:
             found.leave(other, "it is not the one for development")
-    services: dict[str, list[tuple[str, Table]]] = {}
-    for name in names:
-        for key, service in list(table(files.yaml(name), "services").items())[:MAX_SERVICES]:
-            services.setdefault(key, []).append((name, table(service)))
-    found.hosts |= services.keys()
-    for key, layers in services.items():
-        _read_service(found, folder, key, layers)
+    read_files(found, names)
+    if not names:
+        read_files(found, files.find(folder, *ELSEWHERE)[:1], starts=False)
 
 
-def note_service(found: Findings, image: str, source: str) -> bool:
-    name, _, tag = image.rpartition("/")[2].partition(":")
-    kind = next((kind for kind, pattern in known()["services"].items() if re.fullmatch(pattern, name)), None)
-    if kind:
-        version = re.match(r"(?:pg)?(\d+)", tag) if name != "mariadb" else None
-        found.services.append(Fact(f"{kind}@{version[1]}" if version else kind, source))
-    return bool(kind)
+def read_files(found: Findings, names: list[str], *, starts: bool = True) -> None:
+    """Each overrides those before it."""
+    containers: dict[str, Layers] = {}
+    for name in [*(other for name in names for other in _included(found.files, name)), *names]:
+        for key in list(table(found.files.yaml(name), "services"))[:MAX_SERVICES]:
+            containers.setdefault(key, []).extend(_extended(found.files, name, key))
+    found.hosts |= containers.keys()
+    for key, layers in containers.items():
+        if not _read_service(found, key, layers) and starts:
+            _read_container(found, key, layers)
 
 
-def _read_service(found: Findings, folder: str, key: str, layers: list[tuple[str, Table]]) -> None:
-    files = found.files
+def service_of(found: Findings, image: str, source: str, env: dict[str, str], ports: list[str]) -> Service | None:
+    """The service in a container of that image, if it is one that a sandbox can run."""
+    name, _, tag = image.rpartition("/")[2].partition("@")[0].partition(":")
+    if not (kind := kind_of("images", name)):
+        if re.fullmatch(known()["services"]["others"], name):
+            found.leave(source, f"{name}: Reflexbox cannot run it. {YOUR_OWN}")
+        return None
+    version = re.search(r"pg(\d\d)", tag) or re.match(r"(\d{1,4})(?!\d)", tag)
+    published = (re.search(rf"(\d{{1,5}}):{catalogue()[kind]['port']}\b", port) for port in ports)
+    ways = [*leads.of_container(env, kind), *(Lead(port=int(port[1])) for port in published if port)]
+    name = name if re.fullmatch("[a-z]+", name) else kind
+    return Service(f"{name}@{version[1]}" if version else name, source, ways, env=env)
+
+
+def _included(files: Files, name: str) -> list[str]:
+    listed = files.yaml(name).get("include")
+    paths = (strings({"path": each} | table(each), "path") for each in (listed[:10] if isinstance(listed, list) else ()))
+    return [join(parent(name), path) for each in paths for path in each[:10]]
+
+
+def _extended(files: Files, name: str, key: str, depth: int = 0) -> Layers:
+    own = table(files.yaml(name), "services", key)
+    base = string(own, "extends") or string(own, "extends", "service")
+    other = join(parent(name), string(own, "extends", "file")) if string(own, "extends", "file") else name
+    return [*(_extended(files, other, base, depth + 1) if base and depth < 5 else ()), (name, own)]
+
+
+def _values(found: Findings) -> dict[str, str]:
+    """For `${NAME}`."""
+    return {name: fact.value for name, fact in found.env.items()} | {name: f"«{name}»" for name in found.given}
+
+
+def _cite(files: Files, key: str, layers: Layers, field: str) -> str:
+    name = next((name for name, layer in reversed(layers) if field in layer), layers[0][0])
+    return files.cite(name, _heading(files, name, key), f"{field}:")
+
+
+def _is_off(found: Findings, container: Table) -> bool:
+    active = re.findall(r"[\w.*-]+", found.env.get("COMPOSE_PROFILES", Fact("", "")).value)
+    return bool(profiles := strings(container, "profiles")) and not {*profiles, "*"} & {*active}
+
+
+def _read_service(found: Findings, key: str, layers: Layers) -> bool:
+    files, values, folder = found.files, _values(found), parent(layers[-1][0])
+    container = {name: value for _, layer in layers for name, value in layer.items()}
+    image, source = shell.expanded(string(container, "image"), values), _cite(files, key, layers, "image")
+    if "build" in container:
+        context = join(folder, string(container, "build") or string(container, "build", "context") or ".")
+        recipe = files.text(join(context, string(container, "build", "dockerfile") or "Dockerfile"))
+        image = [image, *re.findall(r"(?mi)^FROM +(?:--\S+ +)?(\S+)", recipe)][-1]
+    env = {name: fact.value for name, fact in _environment(files, key, layers, values).items()}
+    env = {name: value for name, value in env.items() if not re.search(UNSET, value)}
+    if password := re.search(r"--requirepass[ =]+(\S+)", shell.expanded(shell.as_line(container.get("command")), values)):
+        env["REDIS_PASSWORD"] = shell.unquoted(password[1])
+    ports = [shell.expanded(port, values) for _, layer in layers for port in _pairs(layer, "ports", "published")]
+    if not (service := service_of(found, image, source, env, ports)):
+        return bool(re.fullmatch(known()["services"]["others"], image.rpartition("/")[2].partition(":")[0]))
+    if _is_off(found, container):
+        found.leave(source, f"the container {key}: its profile is off. --service runs it")
+        return True
+    aliases = (alias for network in table(container, "networks").values() for alias in strings(network, "aliases"))
+    hosts = [key, *strings(container, "container_name"), *strings(container, "hostname"), *aliases][:10]
+    found.hosts.update(hosts)
+    mounts = (mount.split(":")[:2] for _, layer in layers for mount in _pairs(layer, "volumes", "source") if ":" in mount)
+    init = {
+        join(target, within(path, name)): name
+        for origin, target in mounts
+        if target.startswith("/docker-entrypoint-initdb.d") and (path := join(folder, origin))
+        for name in ([path] if files.is_file(path) else files.find(path, "*"))[:MAX_SERVICES]
+    }
+    ways = [*service.leads, *map(Lead, hosts)]
+    found.services.append(replace(service, leads=ways, init=[init[target] for target in sorted(init)]))
+    return True
+
+
+def _pairs(container: Table, field: str, first: str) -> list[str]:
+    """Ports or volumes, with their long form written as the short one."""
+    items = listed[:MAX_SERVICES] if isinstance(listed := container.get(field), list) else []
+    return [each if isinstance(each, str) else f"{string(each, first)}:{string(each, 'target')}" for each in items]
+
+
+def _read_container(found: Findings, key: str, layers: Layers) -> None:
+    files, defaults, folder = found.files, _values(found), parent(layers[-1][0])
     service = {name: value for _, layer in layers for name, value in layer.items()}
-    defaults = {name: fact.value for name, fact in found.env.items()}
-
-    def cite(field: str) -> str:
-        name = next((name for name, layer in reversed(layers) if field in layer), layers[0][0])
-        return files.cite(name, _heading(files, name, key), f"{field}:")
-
+    cite = partial(_cite, files, key, layers)
     image = shell.expanded(string(service, "image"), defaults)
-    if note_service(found, image, cite("image")):
-        return
     mounted = [volume.partition(":")[0] for volume in strings(service, "volumes") if re.match(r"\.[^:]*:", volume)]
     runs_source = mounted and re.match(r"(.*/)?(python|node)(:|$)", image)
     if "build" not in service and not runs_source:
@@ -63,19 +144,16 @@ def _read_service(found: Findings, folder: str, key: str, layers: list[tuple[str
     recipe = join(context, string(service, "build", "dockerfile") or "Dockerfile")
     stage = dockerfile.read_stage(found, recipe, string(service, "build", "target"))
     entrypoint, command = (
-        shell.expanded(shell.as_line(service.get(name)), defaults) for name in ("entrypoint", "command")
+        shell.expanded(shell.as_line(service.get(name)), defaults | {each: f"${{{each}}}" for each in found.given})
+        for name in ("entrypoint", "command")
     )
     source = cite("command") if command else cite("entrypoint")
     if not (entrypoint or command):
         command, source = stage.command, stage.source
     if line := dockerfile.command_of(entrypoint or stage.entrypoint, command):
-        env = dict(stage.env)
-        for name, layer in layers:
-            env |= _environment(files, folder, name, key, layer, defaults)
-        rank = Rank.NEVER if "profiles" in service else Rank.COMPOSE
-        found.starts.append(
-            Declared(rank, line, source, context, env, serves="ports" in service or "expose" in service)
-        )
+        env = stage.env | _environment(files, key, layers, defaults)
+        rank, serves = Rank.NEVER if _is_off(found, service) else Rank.COMPOSE, "ports" in service or "expose" in service
+        found.starts.append(Declared(rank, line, source, context, env, serves=serves, name=key))
 
 
 def _heading(files: Files, name: str, key: str) -> str:
@@ -84,17 +162,16 @@ def _heading(files: Files, name: str, key: str) -> str:
     return f"\n{indent[1] if indent else ''}{key}:"
 
 
-def _environment(
-    files: Files, folder: str, name: str, key: str, service: Table, defaults: dict[str, str]
-) -> dict[str, Fact]:
+def _environment(files: Files, key: str, layers: Layers, defaults: dict[str, str]) -> dict[str, Fact]:
     env: dict[str, Fact] = {}
-    for listed in strings(service, "env_file")[:10]:
-        if not listed.endswith("/.env") and listed != ".env":  # which is a person's own, and --env-file's to read
-            env |= variables.of_file(files, join(folder, listed))
-    pairs = [item.partition("=")[::2] for item in strings(service, "environment")]
-    for variable, value in [*pairs, *table(service, "environment").items()][:MAX_VARIABLES]:
-        if isinstance(value, str):
-            env[variable] = Fact(
-                shell.expanded(value, defaults), files.cite(name, _heading(files, name, key), variable)
-            )
+    for name, container in layers:
+        listed = [*strings(container, "env_file"), *(each.rstrip(":") for each in _pairs(container, "env_file", "path"))]
+        for path in list(dict.fromkeys(listed))[:10]:
+            if not path.endswith("/.env") and path != ".env":  # which is a person's own, and --env-file's to read
+                env |= variables.of_file(files, join(parent(name), path))
+        pairs = [item.partition("=")[::2] for item in strings(container, "environment")]
+        for variable, value in [*pairs, *table(container, "environment").items()][:MAX_VARIABLES]:
+            if isinstance(value, str):
+                source = files.cite(name, _heading(files, name, key), variable)
+                env[variable] = Fact(shell.expanded(value, defaults) or defaults.get(variable, ""), source)
     return env

@@ -1,8 +1,8 @@
 """A dev container: its image, its variables, and the command that it starts with."""
 
 from reflexbox.plan import shell
-from reflexbox.plan.declared import dockerfile
-from reflexbox.plan.files import join, parent, string, table
+from reflexbox.plan.declared import compose, dockerfile
+from reflexbox.plan.files import join, parent, string, strings, table
 from reflexbox.plan.findings import Declared, Findings, Rank
 from reflexbox.plan.model import Fact
 
@@ -12,6 +12,8 @@ def read(found: Findings, folder: str) -> None:
     if not (name := files.first(folder, ".devcontainer/devcontainer.json", ".devcontainer.json")):
         return
     config = files.jsonc(name)
+    beside = [join(parent(name), each) for each in strings(config, "dockerComposeFile")[:5]]
+    compose.read_files(found, beside, starts=False)
     dockerfile.note_image(found, string(config, "image"), files.cite(name, '"image"'))
     if recipe := string(config, "build", "dockerfile"):
         inside = Findings(files, versions=found.versions)

@@ -24,4 +24,4 @@ def read(found: Findings, folder: str) -> None:
         web = kind == "web"
         env = {"PORT": Fact(PORT, command.source)} if web else {}
         rank = Rank.PROCFILE if web or "web" not in processes else Rank.WORKER
-        found.starts.append(Declared(rank, command.value, command.source, folder, env, before, web))
+        found.starts.append(Declared(rank, command.value, command.source, folder, env, before, web, kind))

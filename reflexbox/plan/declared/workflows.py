@@ -27,8 +27,12 @@ def read(found: Findings, folder: str) -> None:
 
 def _read_job(found: Findings, folder: str, name: str, key: str, shared: Table, job: Table) -> None:
     files = found.files
-    for service in list(table(job, "services").values())[:MAX_ITEMS]:
-        compose.note_service(found, image := string(service, "image"), files.cite(name, f" {key}:", image))
+    for container in list(table(job, "services").values())[:MAX_ITEMS]:
+        image = string(container, "image")
+        told = {each: value for each, value in table(container, "env").items() if isinstance(value, str)}
+        told = {each: value for each, value in told.items() if "${{" not in value}
+        source = files.cite(name, f" {key}:", image)
+        found.services += filter(None, [compose.service_of(found, image, source, told, strings(container, "ports"))])
     for step in _items(job.get("steps")):
         for language in ("python", "node"):
             if version := string(step, "with", f"{language}-version"):

@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from collections import Counter
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -110,6 +111,8 @@ class Needs:
         else:
             self.needed = ["-e ."] if self.packaged else [WHOLE_PROJECT] if declared else []
         self._note(declared, self.at("pyproject.toml"))
+        if "project" not in self.pyproject:  # then uv installs every member
+            self._read_members()
         self._read_legacy()
         self._read_development(manifest)
 
@@ -148,6 +151,12 @@ class Needs:
             return self.files.is_file(self.at(line[2:].strip()))
         name = name_of(line)
         return bool(name) and not re.search(r"[{$:/*]|\.(txt|whl|gz)$", line) and not re.fullmatch(ONLY_FOR_CI, name)
+
+    def _read_members(self) -> None:
+        patterns = [f"{self.at(each)}/pyproject.toml" for each in strings(self.pyproject, "tool", "uv", "workspace", "members")]
+        for name in self.files.below(self.folder) if patterns else ():
+            if name.endswith("/pyproject.toml") and any(fnmatchcase(name, each) for each in patterns[:20]):
+                self._note(strings(self.files.toml(name), "project", "dependencies"), name)
 
     def _read_legacy(self) -> None:
         self._note(string(self._setup_cfg, "options", "install_requires").splitlines(), self.at("setup.cfg"))

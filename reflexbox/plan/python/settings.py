@@ -22,6 +22,12 @@ def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
     return {read[1]: source for read, source in _found(files, folder, RAISING, *entries)}
 
 
+def without_default(files: Files, folder: str) -> set[str]:
+    """The variables that give nothing, or an error, if they are not set."""
+    names = {read[1] for pattern in (RAISING, GIVING_NONE) for read, _ in _found(files, folder, pattern)}
+    return names | {"DATABASE_URL" for _ in _found(files, folder, r"dj_database_url\.config\(|\benv\.db(_url)?\(")}
+
+
 def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
     """Values for those variables without a default whose names tell what serves in development."""
     wanted = [(read[1], source, STAND_INS) for read, source in _found(files, folder, GIVING_NONE, *entries)]

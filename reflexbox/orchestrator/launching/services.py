@@ -1,0 +1,95 @@
+"""A session's services: starting them, seeding them, and saving their data at the moments that matter."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterable, AsyncIterator
+from dataclasses import asdict
+
+from reflexbox.errors import Code, Problem
+from reflexbox.models.services import Services, Table
+from reflexbox.orchestrator.changes import states
+from reflexbox.orchestrator.changes.data import START_SECONDS, TABLE_SECONDS
+from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.vault import FIRST_DATA
+from reflexbox.plan.model import Plan
+
+SETTLE_SECONDS = 30
+"""What a server has to come up."""
+
+log = logging.getLogger(__name__)
+
+
+async def start(session: Session, plan: Plan) -> None:
+    """One that fails says why in the log, and the app starts without it."""
+    if session.toolchain.services:
+        wanted = list(map(asdict, plan.services))
+        for trouble in await session.wake_and_ask(calls.services_start(services=wanted, env=session.row.env, wait=START_SECONDS)):
+            session.progress(trouble)
+
+
+async def save_before_migrating(session: Session, plan: Plan) -> None:
+    """A proof of a migration needs the data as it was."""
+    migrates = plan.services or any(step.writes_data for step in plan.prepare)
+    if migrates and session.vault.mark(FIRST_DATA) and not session.row.throwaway:
+        await states.save_data(session)
+
+
+def mark_first_soon(session: Session) -> None:
+    """Once the app has come up, since it may make its tables itself."""
+    chores = session.vault.chores
+
+    async def later() -> None:
+        try:
+            supervisor = session.sandbox.running()
+            while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
+                pass
+            await supervisor.ask(calls.app_settle(wait=SETTLE_SECONDS))
+            await states.save_data(session, first=True)
+        except Problem as problem:
+            log.info("Session %s: %s", session.id, problem)
+        finally:
+            del chores[FIRST_DATA]
+
+    if not (session.row.throwaway or session.vault.mark(FIRST_DATA) or FIRST_DATA in chores):
+        chores[FIRST_DATA] = asyncio.create_task(later())
+
+
+async def await_first(session: Session) -> None:
+    if session.toolchain.services and (chore := session.vault.chores.get(FIRST_DATA)):
+        await asyncio.shield(chore)
+
+
+async def seed(session: Session, name: str, dump: AsyncIterable[bytes], max_bytes: int) -> None:
+    """A dump that fails leaves the data as it was."""
+
+    async def bounded() -> AsyncIterator[bytes]:
+        size = 0
+        async for data in dump:
+            if (size := size + len(data)) > max_bytes:
+                raise Problem(Code.TOO_LARGE, f"The dump is over {max_bytes >> 20} MB (REFLEXBOX_DISK_MB).")
+            yield data
+
+    supervisor = await session.wake()
+    await await_first(session)
+    before = await states.save_data(session)
+    try:
+        kind = await supervisor.upload(calls.services_load(name=name, wait=START_SECONDS), bounded())
+    except Problem as problem:
+        if before and session.sandbox.connected:
+            await states.restore_data(session, before)
+        raise Problem(problem.code, f"{name} was not loaded. {problem.message}") from None
+    await session.note(f"Loaded {name} into {kind}")
+    if session.app.state == "idle":
+        session.vault.drop(FIRST_DATA)
+
+
+async def overview(session: Session, log_lines: int) -> Services:
+    found = await session.wake_and_ask(calls.data_tables(wait=TABLE_SECONDS))
+    tables = [
+        Table(service=service, name=name, rows=rows)
+        for service, each in found.items()
+        for name, (rows, _) in (each or {}).items()
+        if not name.endswith("(schema)")
+    ]
+    return Services(services=await session.wake_and_ask(calls.services_states(lines=log_lines)), tables=tables)

@@ -1,0 +1,1 @@
+"""The databases and queues that run beside the app, and their data."""
