@@ -1,4 +1,4 @@
-"""The layers of an image, bottom to top: toolkit, languages, services, packages, our code. Each is named by its contents."""
+"""An image's layers, from the bottom: toolkit, languages, services, packages, our code. Their contents name them."""
 
 import hashlib
 import shlex

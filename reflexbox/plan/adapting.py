@@ -87,7 +87,9 @@ class Adapter:
         start = Start(
             last.command, declared.source, last.folder, serves=bool(serving or declared.serves) and not working
         )
-        return Candidate(max(declared.rank, Rank.WORKER) if working else declared.rank, start, prepare, env, declared.name)
+        return Candidate(
+            max(declared.rank, Rank.WORKER) if working else declared.rank, start, prepare, env, declared.name
+        )
 
     def commands(self, line: str, folder: str, depth: int = 0) -> Iterator[Simple]:
         """Without what installs, waits or only serves a container."""

@@ -29,7 +29,11 @@ def usable(found: Findings, adapter: Adapter, env: dict[str, Fact], folder: str)
             continue
         if name in absent or name.startswith(families):
             withheld.append(name)
-        elif (url := leads.of_url(value)) and (not url[1] or re.search(UNSET, value)) and (ours := _running(found, url[0])):
+        elif (
+            (url := leads.of_url(value))
+            and (not url[1] or re.search(UNSET, value))
+            and (ours := _running(found, url[0]))
+        ):
             kept[name] = Fact(leads.url(ours.leads, url[0], value.partition("://")[0]), fact.source)
         elif re.fullmatch(SECRET, name) and (not value or re.search(UNSET, value)):
             kept[name] = Fact(DEVELOPMENT_SECRET, fact.source)

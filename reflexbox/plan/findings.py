@@ -71,6 +71,7 @@ class Findings:
     services: list[Service] = field(default_factory=list)
     """Every container of one that a file declares."""
     running: list[Service] = field(default_factory=list)
+    """Those that run, and that the app has the means to reach."""
     hosts: set[str] = field(default_factory=set)
     """The names of the other containers in a compose file."""
     env: dict[str, Fact] = field(default_factory=dict)

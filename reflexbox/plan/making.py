@@ -6,7 +6,18 @@ from functools import cached_property
 
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.images.services import Server
-from reflexbox.plan import declared, environment, installers, languages, leads, node, services, starting, testing, versions
+from reflexbox.plan import (
+    declared,
+    environment,
+    installers,
+    languages,
+    leads,
+    node,
+    services,
+    starting,
+    testing,
+    versions,
+)
 from reflexbox.plan.adapting import PROGRAMS, SERVERS, Adapter
 from reflexbox.plan.ecosystems import FOREIGN, RUNNABLE
 from reflexbox.plan.files import Files, around, table
@@ -96,12 +107,14 @@ class Planner:
         chosen, others = self._start()
         declaring = (each.env for each in found.starts if each.rank == Rank.COMPOSE)
         offered = found.env | (chosen.env if chosen and chosen.env else next(declaring, {}))
-        found.running = self._services(chosen, offered)
+        running = self._services(chosen, offered)
         test = self._test()
         undecided = not chosen and len([each for each in others if each.rank < Rank.NEVER]) > 1
         start = chosen.start if chosen else None
         env, prepare = self._setting(chosen, offered)
-        has_broker = any(not Server.named(each.value).entry["variable"].startswith(("DATABASE", "MONGO")) for each in found.running)
+        has_broker = any(
+            not Server.named(each.value).entry["variable"].startswith(("DATABASE", "MONGO")) for each in found.running
+        )
         processes = starting.beside(start, others, has_broker=has_broker) if start and start.inferred else []
         installs = self._installs(start, test)
         library = bool(test or self.needs.packaged or self.part.language in ("go", "rust", "dotnet") or others)
@@ -118,7 +131,7 @@ class Planner:
             packages=self._packages(),
             installs=installs,
             limits=limits.on_packages(self.bounds) if launch.setup is None else [],
-            services=found.running,
+            services=running,
             env=env,
             prepare=prepare,
             start=start,
@@ -138,11 +151,13 @@ class Planner:
         needed = self.needs.names() if language == "python" else self.dependencies.get("node", {})
         for line, source in self.needs.lines(development=True).items() if language == "python" else ():
             names |= dict.fromkeys(re.findall(r"[\w-]+", line.partition("[")[2].partition("]")[0]), source)
-        knows_drivers = (language in ("python", "node") and not self.launch.setup) or self.names_file
+        knows_drivers = (language in ("python", "node") and names and not self.launch.setup) or self.names_file
         chooser = services.Chooser(self.found, self.launch, self.part.folder, offered, names if knows_drivers else None)
         asked = [Fact(name, "--service") for name in self.launch.services]
         is_app = chosen and (chosen.start.inferred or chosen.start.serves) and not self.names_file
-        return chooser.choose(asked, self.own.services, needed if is_app else {})
+        running = chooser.choose(asked, self.own.services, needed if is_app else {})
+        self.found.running = [each for each in running if each.source == "--service" or chooser.has_driver(each)]
+        return running
 
     def _to_services(self, offered: dict[str, Fact], folder: str) -> dict[str, Fact]:
         """The project's own variables for them, and the usual one for a service that none leads to."""

@@ -63,7 +63,9 @@ class Own:
         self._files = files
         self._own = own = checked(files.toml(NAME), NAME)
         check(launch.toolchains, launch.packages, launch.variables, launch.services)
-        self.services = [Fact(name, self.source("services", name)) for name in own["services"]] if "services" in own else None
+        self.services = (
+            [Fact(name, self.source("services", name)) for name in own["services"]] if "services" in own else None
+        )
         named = launch.command or launch.entry != "."
         self.launch = replace(
             launch,

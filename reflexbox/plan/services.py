@@ -11,7 +11,9 @@ from reflexbox.plan.model import Fact, Launch, Service
 
 SETTINGS = r"(^|/)(settings|config|configs?/\w+|database|db|knexfile|ormconfig|data-source)(/[\w-]+)?\.(py|[cm]?[jt]s|json|toml|ya?ml)$|(^|/)(alembic\.ini|schema\.prisma)$"  # noqa: E501
 DJANGO = r"""(?s)\{[^{}]{0,600}?backends\.(postg|mysql)[^{}]{0,1200}"""
-DJANGO_KEY = r"""['"](NAME|USER|PASSWORD|HOST|PORT)['"] *: *(?:[\w.]+\(\s*['"]\w+['"], *(?:default *= *)?)?['"]([^'"\n]*)['"]"""  # noqa: E501
+DJANGO_KEY = (
+    r"""['"](NAME|USER|PASSWORD|HOST|PORT)['"] *: *(?:[\w.]+\(\s*['"]\w+['"], *(?:default *= *)?)?['"]([^'"\n]*)['"]"""
+)
 MAX_FILES, MAX_LEADS = 12, 40
 YOUR_OWN = "--reach and -e give the app your own"
 
@@ -29,8 +31,7 @@ class Chooser:
     def choose(self, asked: list[Fact], listed: list[Fact] | None, needed: dict[str, str]) -> list[Service]:
         """`asked` come from flags, and `listed` from reflexbox.toml. `needed` are an app's own dependencies."""
         sightings = [*self.found.services, *self._in_variables(), *self._in_settings()]
-        seen = [each for each in sightings if self._has_driver(each)] if listed is None else []
-        seen += self._by_drivers(needed) if listed is None else listed
+        seen = [*filter(self._is_wanted, sightings), *self._by_drivers(needed)] if listed is None else listed
         chosen: dict[str, Fact] = {}
         for fact in [*asked, *([] if self.launch.no_services else seen)]:
             chosen.setdefault(family(Server.named(fact.value).kind), fact)
@@ -56,13 +57,22 @@ class Chooser:
         """Several containers of one kind become one server, with all their users and databases."""
         server, env = Server.named(fact.value), _values(self.offered)
         signs = [*(self.dependencies or ()), *(name for each in alike for name in Server.named(each.value).extensions)]
-        wanted = {name for name, sign in server.entry.get("extensions", {}).items() if any(re.fullmatch(sign, each) for each in signs)}
+        wanted = {
+            name
+            for name, sign in server.entry.get("extensions", {}).items()
+            if any(re.fullmatch(sign, each) for each in signs)
+        }
         server = replace(server, extensions=tuple(sorted({*server.extensions, *wanted})))
         found = [lead for each in alike for lead in each.leads]
-        found += [lead for tests in self.found.tests[:5] for lead in leads.of_variables(_values(tests.env), server.kind)]
+        found += [
+            lead for tests in self.found.tests[:5] for lead in leads.of_variables(_values(tests.env), server.kind)
+        ]
         found += leads.of_variables(env, server.kind)
         name, _, version = fact.value.partition("+")[0].partition("@")
-        same = name not in ("mariadb", "keydb", "dragonfly", "timescaledb") and version.partition(".")[0] in ("", str(server.version))
+        same = name not in ("mariadb", "keydb", "dragonfly", "timescaledb") and version.partition(".")[0] in (
+            "",
+            str(server.version),
+        )
         return Service(
             str(server),
             fact.source,
@@ -72,11 +82,16 @@ class Chooser:
             "" if same else f"{name} {version}".strip(),
         )
 
-    def _has_driver(self, service: Service) -> bool:
+    def has_driver(self, service: Fact) -> bool:
         """Without one, the app has another way, such as a file."""
         entry = catalogue()[family(Server.named(service.value).kind)]
         signs = "|".join(entry[key] for key in ("drivers", "brings", "images"))
-        if self.dependencies is None or any(re.fullmatch(signs, name) for name in self.dependencies):
+        return self.dependencies is None or any(re.fullmatch(signs, name) for name in self.dependencies)
+
+    def _is_wanted(self, service: Service) -> bool:
+        """What a compose file declares runs, unless a person named one script."""
+        in_compose = any(lead.host in self.found.hosts for lead in service.leads)
+        if self.has_driver(service) or (in_compose and not self.found.files.is_file(self.launch.entry or ".")):
             return True
         self.found.leave(service.source, f"{service.value}: no driver for it is installed. --service runs it anyway")
         return False

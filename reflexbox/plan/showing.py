@@ -23,7 +23,15 @@ def whole(plan: Plan) -> list[str]:
 def brief(plan: Plan) -> list[str]:
     """Nothing where a person named the start and there is no more to it."""
     inferred = not plan.start or plan.start.inferred or plan.other_starts
-    if not (inferred or plan.services or plan.installs or plan.prepare or plan.packages or plan.unreadable or plan.tools[0].version):
+    if not (
+        inferred
+        or plan.services
+        or plan.installs
+        or plan.prepare
+        or plan.packages
+        or plan.unreadable
+        or plan.tools[0].version
+    ):
         return []
     lines = [
         _line(heading, what if len(what) < BRIEF_WIDTH or heading == "start" else f"{what[:BRIEF_WIDTH]}…", source)

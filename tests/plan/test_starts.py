@@ -162,7 +162,8 @@ def test_an_example_gives_its_variables_but_no_placeholder_and_no_way_to_a_servi
     found = plan(DJANGO | {".env.example": example})
     assert list(values(found)) == ["MODE", "SECRET_KEY"]
     assert len(found.env["SECRET_KEY"].value) > 30
-    assert [(fact.value, fact.source) for fact in found.services] == [("postgresql", ".env.example:7")]
+    assert found.services == []
+    assert any(fact.source == ".env.example:7" and "no driver" in fact.value for fact in found.unused)
     assert [fact.value.partition(":")[0] for fact in found.unused] == ["DATABASE_URL"]
 
 

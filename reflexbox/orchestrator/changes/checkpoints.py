@@ -145,7 +145,9 @@ async def _take(session: Session, kind: CheckpointKind, name: str | None) -> Che
     return await _record(session, now, await data.capture(session, await session.sandbox.wake(), now.state), kind, name)
 
 
-async def _record(session: Session, now: Snapshot, held: str | None, kind: CheckpointKind, name: str | None) -> Checkpoint:
+async def _record(
+    session: Session, now: Snapshot, held: str | None, kind: CheckpointKind, name: str | None
+) -> Checkpoint:
     vault = session.vault
     number = vault.count(CHECKPOINTS) + 1
     made = Checkpoint(

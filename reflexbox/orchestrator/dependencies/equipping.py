@@ -30,7 +30,9 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
         packages = [name for name in packages if name[-1] != "?" or terms.allows_package(policy, name)]
         for fact in [fact for fact in services if not (_asked(fact) or terms.allows_service(policy, fact.value))]:
             services.remove(fact)
-            await session.note(f"{fact.value} is not started: REFLEXBOX_MEMBER_SERVICES forbids it. {YOUR_OWN}", "error")
+            await session.note(
+                f"{fact.value} is not started: REFLEXBOX_MEMBER_SERVICES forbids it. {YOUR_OWN}", "error"
+            )
         terms.check(policy, packages=packages, services=[fact.value for fact in services])
     whole = _toolchain(tools, [*packages, *(fact.value for fact in services)], launch.image)
     firm = [tool for tool in tools[1:] if tool.firm]
@@ -100,7 +102,9 @@ async def _do_without(session: Session, plan: Plan) -> None:
             await session.note(f"{wanted}, but --runtime local uses this machine's own")
     if plan.services:
         listed = ", ".join(fact.value for fact in plan.services)
-        await session.note(f"--runtime local runs no services, so {listed} must be on this machine, and -e must lead there")
+        await session.note(
+            f"--runtime local runs no services, so {listed} must be on this machine, and -e must lead there"
+        )
     if named := [fact.value for fact in plan.packages if fact.value[-1] != "?"]:
         await session.note(
             f"--runtime local installs no Debian packages, so {', '.join(named)} must be on this machine"

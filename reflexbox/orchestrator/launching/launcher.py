@@ -47,7 +47,9 @@ class Launcher:
             launch = _launch_for(session.launch, await states.fill(session, state))
             trouble = await self._prepare(session, launch)
             if state and not trouble and (session.vault.mark(DATA) or session.toolchain.services):
-                request = calls.services_migrate(launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS)
+                request = calls.services_migrate(
+                    launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS
+                )
                 return await session.wake_and_ask(request)
             return trouble
 
@@ -106,7 +108,9 @@ class Launcher:
             await session.sandbox.switch(session.toolchain)
         plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch, equipped=False)))
         await equip(self._installer, self._policy, session, launch, plan)
-        if {Server.named(each.value).kind for each in plan.services} - {each.kind for each in session.toolchain.services}:
+        if {Server.named(each.value).kind for each in plan.services} - {
+            each.kind for each in session.toolchain.services
+        }:
             plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
         trouble = await self._installer.install(session, launch) if plan.installs else None
         await services.start(session, plan)

@@ -24,7 +24,9 @@ async def start(session: Session, plan: Plan) -> None:
     """One that fails says why in the log, and the app starts without it."""
     if session.toolchain.services:
         wanted = list(map(asdict, plan.services))
-        for trouble in await session.wake_and_ask(calls.services_start(services=wanted, env=session.row.env, wait=START_SECONDS)):
+        for trouble in await session.wake_and_ask(
+            calls.services_start(services=wanted, env=session.row.env, wait=START_SECONDS)
+        ):
             session.progress(trouble)
 
 

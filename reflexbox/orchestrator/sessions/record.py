@@ -45,7 +45,11 @@ class Record:
         """The launch, with what else of the session its plan depends on. An install's sandbox is never given this."""
         runnable = [server.kind for server in self.toolchain.services] if equipped else None
         reached = [read_address(address).port for address in self.row.reach]
-        return (launch or self.launch).model_dump() | {"given": [*self.row.env], "reached": reached, "runnable": runnable}
+        return (launch or self.launch).model_dump() | {
+            "given": [*self.row.env],
+            "reached": reached,
+            "runnable": runnable,
+        }
 
     def info(self) -> SessionInfo:
         derived = {"owner": self.row.owner.name, "env_names": sorted(self.row.env), "linked": self.row.link_connected}

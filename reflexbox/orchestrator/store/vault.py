@@ -292,13 +292,17 @@ class Vault:
             (self.folder / FORMAT).write_text("2\n")
             (self.folder / "HEAD").write_text("ref: refs/heads/none\n")
 
-    def _run(self, *args: str, check: bool = True, level: int = 1, **streams: Any) -> subprocess.CompletedProcess[bytes]:
+    def _run(
+        self, *args: str, check: bool = True, level: int = 1, **streams: Any
+    ) -> subprocess.CompletedProcess[bytes]:
         self._prepare()
         if not (git := shutil.which("git")):
             raise Problem(Code.UNAVAILABLE, "Changes are tracked with git. Install it where the server runs.")
         env = {"GIT_DIR": str(self.folder), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
         pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        done = subprocess.run([git, "-c", f"core.compression={level}", *args], cwd=self.folder, env=env, check=False, **pipes | streams)
+        done = subprocess.run(
+            [git, "-c", f"core.compression={level}", *args], cwd=self.folder, env=env, check=False, **pipes | streams
+        )
         if check and done.returncode:
             raise Problem(Code.INTERNAL, f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()[:500]}")
         return done

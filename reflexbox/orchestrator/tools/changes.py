@@ -56,7 +56,7 @@ async def rollback(
     call: Call,
     name: Annotated[Text | None, doc("A checkpoint's name or number, or `baseline`. By default the newest.")] = None,
 ) -> Reply:
-    """Put the files and databases back as they were at a checkpoint. Other ignored files and the user's own edits stay."""
+    """Put the files and databases back as at a checkpoint. Other ignored files and the user's own edits stay."""
     done = await checkpoints.roll_back(call.session, name)
     return Reply(text=await checkpoints.tell(call.session, done), data=done)
 

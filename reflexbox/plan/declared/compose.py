@@ -35,7 +35,7 @@ def read(found: Findings, folder: str) -> None:
 def read_files(found: Findings, names: list[str], *, starts: bool = True) -> None:
     """Each overrides those before it."""
     containers: dict[str, Layers] = {}
-    for name in [*(other for name in names for other in _included(found.files, name)), *names]:
+    for name in [*(other for each in names for other in _included(found.files, each)), *names]:
         for key in list(table(found.files.yaml(name), "services"))[:MAX_SERVICES]:
             containers.setdefault(key, []).extend(_extended(found.files, name, key))
     found.hosts |= containers.keys()
@@ -60,7 +60,9 @@ def service_of(found: Findings, image: str, source: str, env: dict[str, str], po
 
 def _included(files: Files, name: str) -> list[str]:
     listed = files.yaml(name).get("include")
-    paths = (strings({"path": each} | table(each), "path") for each in (listed[:10] if isinstance(listed, list) else ()))
+    paths = (
+        strings({"path": each} | table(each), "path") for each in (listed[:10] if isinstance(listed, list) else ())
+    )
     return [join(parent(name), path) for each in paths for path in each[:10]]
 
 
@@ -96,7 +98,9 @@ def _read_service(found: Findings, key: str, layers: Layers) -> bool:
         image = [image, *re.findall(r"(?mi)^FROM +(?:--\S+ +)?(\S+)", recipe)][-1]
     env = {name: fact.value for name, fact in _environment(files, key, layers, values).items()}
     env = {name: value for name, value in env.items() if not re.search(UNSET, value)}
-    if password := re.search(r"--requirepass[ =]+(\S+)", shell.expanded(shell.as_line(container.get("command")), values)):
+    if password := re.search(
+        r"--requirepass[ =]+(\S+)", shell.expanded(shell.as_line(container.get("command")), values)
+    ):
         env["REDIS_PASSWORD"] = shell.unquoted(password[1])
     ports = [shell.expanded(port, values) for _, layer in layers for port in _pairs(layer, "ports", "published")]
     if not (service := service_of(found, image, source, env, ports)):
@@ -107,7 +111,9 @@ def _read_service(found: Findings, key: str, layers: Layers) -> bool:
     aliases = (alias for network in table(container, "networks").values() for alias in strings(network, "aliases"))
     hosts = [key, *strings(container, "container_name"), *strings(container, "hostname"), *aliases][:10]
     found.hosts.update(hosts)
-    mounts = (mount.split(":")[:2] for _, layer in layers for mount in _pairs(layer, "volumes", "source") if ":" in mount)
+    mounts = (
+        mount.split(":")[:2] for _, layer in layers for mount in _pairs(layer, "volumes", "source") if ":" in mount
+    )
     init = {
         join(target, within(path, name)): name
         for origin, target in mounts
@@ -152,8 +158,11 @@ def _read_container(found: Findings, key: str, layers: Layers) -> None:
         command, source = stage.command, stage.source
     if line := dockerfile.command_of(entrypoint or stage.entrypoint, command):
         env = stage.env | _environment(files, key, layers, defaults)
-        rank, serves = Rank.NEVER if _is_off(found, service) else Rank.COMPOSE, "ports" in service or "expose" in service
-        found.starts.append(Declared(rank, line, source, context, env, serves=serves, name=key))
+        rank, serves = (
+            Rank.NEVER if _is_off(found, service) else Rank.COMPOSE,
+            "ports" in service or "expose" in service,
+        )
+        found.starts.append(Declared(rank, line, source, stage.folder(files, context), env, serves=serves, name=key))
 
 
 def _heading(files: Files, name: str, key: str) -> str:
@@ -165,7 +174,10 @@ def _heading(files: Files, name: str, key: str) -> str:
 def _environment(files: Files, key: str, layers: Layers, defaults: dict[str, str]) -> dict[str, Fact]:
     env: dict[str, Fact] = {}
     for name, container in layers:
-        listed = [*strings(container, "env_file"), *(each.rstrip(":") for each in _pairs(container, "env_file", "path"))]
+        listed = [
+            *strings(container, "env_file"),
+            *(each.rstrip(":") for each in _pairs(container, "env_file", "path")),
+        ]
         for path in list(dict.fromkeys(listed))[:10]:
             if not path.endswith("/.env") and path != ".env":  # which is a person's own, and --env-file's to read
                 env |= variables.of_file(files, join(parent(name), path))

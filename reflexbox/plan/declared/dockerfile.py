@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from reflexbox.plan import shell
-from reflexbox.plan.files import Files
+from reflexbox.plan.files import Files, join
 from reflexbox.plan.findings import Declared, Findings, Rank, known
 from reflexbox.plan.model import Fact
 
@@ -24,13 +24,19 @@ class Stage:
     source: str = ""
     """Of whichever of those two came last."""
     exposes: bool = False
+    workdir: str = "/"
+    inside: str = "."
+    """The folder of the project that it went on into, after its last copy of all of it."""
+
+    def folder(self, files: Files, context: str) -> str:
+        return join(context, self.inside) if files.is_folder(join(context, self.inside)) else context
 
 
 def read(found: Findings, folder: str) -> None:
     if name := found.files.first(folder, *NAMES):
         stage = read_stage(found, name)
         if line := command_of(stage.entrypoint, stage.command):
-            found.starts.append(Declared(Rank.DOCKERFILE, line, stage.source, folder, stage.env, serves=stage.exposes))
+            found.starts.append(Declared(Rank.DOCKERFILE, line, stage.source, stage.folder(found.files, folder), stage.env, serves=stage.exposes))
 
 
 def command_of(entrypoint: str, command: str) -> str:
@@ -57,6 +63,11 @@ def read_stage(found: Findings, name: str, target: str = "") -> Stage:
         elif keyword == "ENV" and words:
             pairs = words if "=" in words[0] else [f"{words[0]}={' '.join(words[1:])}"]
             stage.env |= {key: Fact(value, source) for key, _, value in (pair.partition("=") for pair in pairs)}
+        elif keyword == "WORKDIR" and words:
+            before, stage.workdir = stage.workdir, join(stage.workdir, words[0])
+            stage.inside = stage.workdir.removeprefix(f"{before}/") if stage.workdir.startswith(f"{before}/") else "."
+        elif keyword in ("COPY", "ADD") and words[:1] in (["."], ["./"]):
+            stage.inside = "."
         elif keyword == "RUN":
             note_packages(found, rest, source)
         elif keyword == "EXPOSE":

@@ -153,7 +153,9 @@ class Needs:
         return bool(name) and not re.search(r"[{$:/*]|\.(txt|whl|gz)$", line) and not re.fullmatch(ONLY_FOR_CI, name)
 
     def _read_members(self) -> None:
-        patterns = [f"{self.at(each)}/pyproject.toml" for each in strings(self.pyproject, "tool", "uv", "workspace", "members")]
+        patterns = [
+            f"{self.at(each)}/pyproject.toml" for each in strings(self.pyproject, "tool", "uv", "workspace", "members")
+        ]
         for name in self.files.below(self.folder) if patterns else ():
             if name.endswith("/pyproject.toml") and any(fnmatchcase(name, each) for each in patterns[:20]):
                 self._note(strings(self.files.toml(name), "project", "dependencies"), name)

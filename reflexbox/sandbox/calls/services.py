@@ -59,7 +59,9 @@ async def states(box: Box, channel: Channel, lines: int) -> list[Json]:
 async def load(box: Box, channel: Channel, name: str, wait: float) -> str:
     """Load the dump on the channel into the first service that takes files of that name, and return its kind."""
     instances = box.services.instances.values()
-    if not (chosen := next((each for each in instances if re.search(each.server.entry.get("dumps", "$^"), name)), None)):
+    if not (
+        chosen := next((each for each in instances if re.search(each.server.entry.get("dumps", "$^"), name)), None)
+    ):
         there = ", ".join(box.services.instances) or "none: add one with --service"
         known = ".sql, .dump (PostgreSQL), .rdb (Redis) or .archive (MongoDB)"
         raise Problem(Code.INVALID, f"No service takes {name}. A dump ends in {known}. The services: {there}.")
@@ -95,7 +97,9 @@ async def _source(box: Box, name: str | None) -> tuple[Instance | str, str]:
     instances = box.services.instances
     first, _, database = (name or "").partition("/")
     for each in sorted(instances.values(), key=lambda each: bool(each.server.entry.get("plain"))):
-        named = first in (each.kind, *(lead.host for lead in each.service.leads)) or kind_of("images", first) == each.kind
+        named = (
+            first in (each.kind, *(lead.host for lead in each.service.leads)) or kind_of("images", first) == each.kind
+        )
         if (not name or (first and named)) and re.fullmatch(leads.NAME, database):
             if each.state != "ready":
                 raise Problem(Code.UNAVAILABLE, f"{each.kind} is {each.state}:\n{each.log_end(8)}")

@@ -50,7 +50,11 @@ class Data:
     def changed_from(self, own: Tree, databases: list[str]) -> list[str]:
         """A database that is just as the user's own project has it is one of its files, and no data."""
         root = self._workspace.root
-        return [name for name in databases if _stamp(f"{root / name}-wal") or name not in own or own[name] != fingerprint_at(root / name)]
+        return [
+            name
+            for name in databases
+            if _stamp(f"{root / name}-wal") or name not in own or own[name] != fingerprint_at(root / name)
+        ]
 
     def known(self, stamps: Stamps) -> Tree:
         """The chunks of the files that have not changed since they were last read."""
@@ -93,7 +97,9 @@ class Data:
                 remove(self._path(name))
         # A database's chunks are those of a copy, which differs from it here and there.
         whole = {name for name in rewritten if name.startswith("sqlite/")}
-        return [name for name in sorted(wanted) if present.get(name) != wanted[name] or name.rpartition("#")[0] in whole]
+        return [
+            name for name in sorted(wanted) if present.get(name) != wanted[name] or name.rpartition("#")[0] in whole
+        ]
 
     def write(self, chunks: Iterable[tuple[str, Content]], wanted: Tree) -> None:
         for chunk, content in chunks:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,11 @@ Json = dict[str, Any]
 
 def completed(planned: Json, env: dict[str, str]) -> Service:
     """With what only the session's own variables tell."""
-    texts = ({key: filled(part, env) if key != "port" else part for key, part in each.items()} for each in planned["leads"])
-    ways = [*(Lead(**each) for each in texts), *leads.of_variables(env, Server.named(planned["value"]).kind)]
+    ways = [
+        Lead(filled(host, env), port, filled(role, env), filled(password, env), filled(database, env))
+        for host, port, role, password, database in (astuple(Lead(**each)) for each in planned["leads"])
+    ]
+    ways += leads.of_variables(env, Server.named(planned["value"]).kind)
     told = {name: filled(value, env) for name, value in planned["env"].items()}
     return replace(Service(**planned), source="", leads=list(filter(leads.is_sound, ways)), env=told)
 
@@ -53,7 +56,9 @@ class Services:
             if os.path.isdir((server := Server.named(service.value)).prefix):
                 self.instances.setdefault(server.kind, self._new(service))
         instances = list(self.instances.values())
-        self._ports.services = {port for each in instances for port in (each.port, *each.server.entry.get("inner_ports", ()))}
+        self._ports.services = {
+            port for each in instances for port in (each.port, *each.server.entry.get("inner_ports", ()))
+        }
         self._environment.of_services = {name: value for each in instances for name, value in each.shell.items()}
         troubles = []
         try:
@@ -64,7 +69,10 @@ class Services:
         except OSError as error:
             troubles.append(f"The services could not be given their folders or names: {error.strerror}.")
         await self._open_detours()
-        troubles += filter(None, await asyncio.gather(*(self._start(each) for each in instances if each.state in ("stopped", "failed"))))
+        troubles += filter(
+            None,
+            await asyncio.gather(*(self._start(each) for each in instances if each.state in ("stopped", "failed"))),
+        )
         for trouble in troubles:
             self._log.note(trouble, "error")
         return troubles

@@ -70,7 +70,9 @@ def copy(path: Path, target: Path) -> None:
 
 def tables(path: Path) -> Tables:
     with _reading(path) as db:
-        shapes = db.execute("SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite!_%' ESCAPE '!'").fetchall()
+        shapes = db.execute(
+            "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite!_%' ESCAPE '!'"
+        ).fetchall()
         found = {"(schema)": (len(shapes), _digest(iter(sorted(shapes))))}
         for kind, name, sql in shapes:
             if kind == "table" and not sql.upper().startswith("CREATE VIRTUAL"):

@@ -21,7 +21,11 @@ async def get_services(session: VisibleSession, lines: Annotated[int, Query(ge=1
 
 @router.put("/seed", status_code=204)
 async def load_seed(
-    parts: TheParts, session: ManagedSession, request: Request, name: Annotated[Text, Query(max_length=300)], start: bool = False
+    parts: TheParts,
+    session: ManagedSession,
+    request: Request,
+    name: Annotated[Text, Query(max_length=300)],
+    start: bool = False,
 ) -> None:
     """Load a dump into the service that its file's `name` calls for, and with `start`, start the app."""
     await parts.launcher.seed(session, name, request.stream(), parts.settings.disk_mb << 20)
