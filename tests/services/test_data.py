@@ -1,0 +1,224 @@
+"""An app with PostgreSQL and Redis, and one with SQLite: their data through checkpoints, proofs and mishaps."""
+
+import json
+import os
+import signal
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import docker
+import pytest
+
+from reflexbox.errors import Problem
+from reflexbox.orchestrator.runtimes.docker_storage import docker_name
+from tests.support.machine import Machine, eventually
+from tests.support.needs import need
+
+SHOP = {
+    "compose.yaml": """
+        services:
+          web:
+            build: .
+            command: sh -c "python migrate.py && python app.py"
+            environment:
+              DATABASE_URL: postgresql://shop:${DB_PASSWORD:-shop}@db:5432/${DB_NAME:-shop}
+          worker:
+            build: .
+            command: python -m rqworker
+          db:
+            image: postgres:16-alpine
+            environment: {POSTGRES_USER: shop, POSTGRES_DB: "${DB_NAME:-shop}"}
+            ports: ["5433:5432"]
+            volumes: ["./init:/docker-entrypoint-initdb.d"]
+          cache:
+            image: redis:7
+    """,
+    "init/1.sql": "CREATE TABLE orders (item text); CREATE TABLE migrations (name text);",
+    "init/2.sh": b'psql -U "$POSTGRES_USER" -d "$POSTGRES_DB" -c "INSERT INTO orders VALUES (\'tea\')"\r\n',
+    "db.py": """
+        import os, subprocess
+        def sql(text):
+            return subprocess.check_output(["psql", os.environ["DATABASE_URL"], "-Atqc", text], text=True).strip()
+    """,
+    "migrate.py": """
+        import glob, db
+        for name in sorted(glob.glob("steps/*.sql")):
+            if name not in db.sql("SELECT name FROM migrations"):
+                db.sql(open(name).read() + f"; INSERT INTO migrations VALUES ('{name}')")
+    """,
+    "app.py": "import db, time; print('orders', db.sql('SELECT count(*) FROM orders')); time.sleep(600)",
+    "rqworker.py": "job = 'job-7'\ndef work(job):\n    print('working', flush=True)\n    1 / 0\nwork(job)",
+}
+NOTES = """
+    import sqlite3, sys
+    db = sqlite3.connect(sys.argv[1])
+    db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS notes (text); INSERT INTO notes VALUES (1)")
+"""
+
+
+def rows(session, query, **more):
+    return session.call("query_database", query=query, **more).data["rows"]
+
+
+def vault_bytes(machine, session):
+    return sum(path.stat().st_size for path in (machine.data / "vaults" / session.id).rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def shop(start):
+    return start(SHOP, "--shell", "--write", ".")
+
+
+def test_the_app_finds_its_services_by_their_names_and_its_worker_runs(start):
+    session = start(SHOP, "--shell", "-e", "DB_NAME=other", ".")
+    assert session.lines() == ["orders 1"]
+    assert session.sh("psql -p 5433 -Atc 'SELECT current_database()'; redis-cli -h cache ping") == "other\nPONG\n"
+    assert session.sh("getent hosts example.invalid || echo none") == "none\n"
+    session.printed("[worker] working")
+    session.printed("worker exited with code 1", "error")
+    assert "job = 'job-7'" in session.text("get_crashes", id=1)
+    assert "postgresql other.orders: 1 rows" in session.text("query_database")
+    assert session.text("query_database", query="SELECT generate_series(1, 100000)").endswith(
+        "100\n[The first 100 rows. Narrow the query for others.]"
+    )
+    with pytest.raises(Problem, match="statement timeout"):
+        session.call("query_database", query="SELECT pg_sleep(60)")
+    assert "ready to accept connections" in session.machine.run("services", session.id, "--log", "postgresql").stdout
+
+
+def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, shop):
+    shop.sh('psql -c "INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 200000) n"; redis-cli set a 1')
+    shop.sh("psql -c VACUUM")
+    shop.call("checkpoint", name="full")
+    size = vault_bytes(machine, shop)
+    shop.call("checkpoint")
+    assert vault_bytes(machine, shop) - size < 3 << 20 < size // 10  # the server's own clock is among its files
+    shop.sh("psql -c 'DROP TABLE orders'; redis-cli flushall; echo new > file")
+    assert "postgresql shop.orders: dropped, with 1 rows" in shop.text("get_changes")
+    undo = shop.call("rollback", name="full").data["undo"]["number"]
+    assert (rows(shop, "SELECT count(*) FROM orders"), rows(shop, "get a", service="cache")) == (
+        [["200001"]],
+        [['"1"']],
+    )
+    assert "postgresql shop.orders: +200000 rows, now 200001" in shop.text("get_changes")
+    shop.call("rollback", name=str(undo))
+    assert shop.sh("cat file; psql -Atc \"SELECT to_regclass('orders')\"") == "new\n\n"
+
+
+def test_a_migration_is_proved_from_the_data_before_it_and_the_sessions_own_stays(shop):
+    shop.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
+    shop.call("write_file", path="steps/1.sql", content="ALTER TABLE orders ADD price int DEFAULT 3")
+    shop.call("restart_process", wait=60_000)
+    assert rows(shop, "SELECT sum(price) FROM orders") == [["6"]]
+    command = "psql -Atc 'SELECT count(*) FROM orders'; psql -Atc 'SELECT sum(price) FROM orders' -c 'DELETE FROM orders' -v ON_ERROR_STOP=1"
+    proof = shop.call("prove_fix", command=command).data
+    assert (proof["verdict"], proof["before"]["output"][:2], proof["after"]["output"]) == (
+        "PROVEN",
+        "2\n",
+        "2\n6\nDELETE 2",
+    )
+    assert rows(shop, "SELECT sum(price) FROM orders") == [["6"]]
+
+    shop.call("write_file", path="steps/2.sql", content="ALTER TABLE nothing ADD x int")
+    assert 'relation "nothing" does not exist' in shop.text("restart_process", wait=60_000)
+    assert rows(shop, "SELECT count(*) FROM orders") == [["2"]]
+
+
+def test_a_seed_is_loaded_before_the_app_and_a_damaged_one_leaves_a_usable_session(machine, start, tmp_path):
+    (dump := tmp_path / "shop.sql").write_text(
+        "\ufeffINSERT INTO orders VALUES ('é');\r\nALTER TABLE orders OWNER TO someone;\r\n", newline=""
+    )
+    assert start(SHOP, "--seed", dump, ".").lines() == ["orders 2"]
+    dump.write_text("INSERT INTO orders VALUES ('a');\nINSERT INTO nothing VALUES (1);")
+    done = machine.run("--detach", "--json", "--seed", dump, ".", cwd=machine.project(SHOP))
+    assert done.returncode and "shop.sql was not loaded" in done.stderr and '"nothing" does not exist' in done.stderr
+    session = json.loads(done.stdout)["id"]
+    assert machine.api().call(session, "query_database", query="SELECT * FROM orders").data["rows"] == [["tea"]]
+    machine.api().request("DELETE", f"/sessions/{session}")
+
+
+def test_data_outlives_a_kill_during_a_checkpoint_a_backup_and_a_lost_volume(tmp_path):
+    need("docker")
+    with closing(Machine(tmp_path / "one")) as machine, closing(Machine(tmp_path / "two")) as other:
+        session = machine.start(SHOP, "--shell", "--write", ".")
+        session.call("checkpoint", name="whole")
+        session.sh(
+            "psql -c 'INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 1000000) n'", timeout=300_000
+        )
+        with ThreadPoolExecutor() as threads, suppress(Problem):
+            cut_short = threads.submit(session.call, "checkpoint")
+            eventually(lambda: cut_short.done() or "T" in session.sh("ps -o stat= -C postgres"))
+            os.kill(json.loads((machine.data / "server.json").read_text())["pid"], signal.SIGKILL)
+        machine.run("server", "start", check=True)
+        session.api = machine.api()
+        assert rows(session, "SELECT count(*) FROM orders") == [["1000001"]]
+        session.call("rollback", name="whole")
+        session.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
+
+        machine.run("server", "backup", tmp_path / "backup.tar.gz", check=True)
+        other.run("server", "restore", tmp_path / "backup.tar.gz", check=True)
+        other.run("server", "start", check=True)
+        found = other.api().call(session.id, "query_database", query="SELECT * FROM orders").data["rows"]
+        assert found == [["tea"], ["jam"]]
+
+        machine.run("stop", session.id, check=True)
+        with closing(sqlite3.connect(machine.data / "reflexbox.db")) as db:
+            [(sandbox,)] = db.execute("SELECT sandbox_id FROM sessions")
+        docker.from_env().volumes.get(docker_name(sandbox)).remove()
+        assert session.call("restart_process", wait=60_000).text.count("orders 2") == 1
+
+
+@pytest.mark.parametrize("runtime", ["docker", "local"])
+def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, runtime):
+    folder = machine.project({"note.py": NOTES, ".gitignore": "var/", "app.py": ""})
+    with closing(sqlite3.connect(folder / "tracked.db")) as db:
+        db.execute("CREATE TABLE notes (text)")
+    original, names = (folder / "tracked.db").read_bytes(), ("tracked.db", "var/ignored.sqlite3", "new.db")
+    session = start(folder, "--shell", "--write", "--runtime", runtime, "app.py")
+    eventually((machine.data / "vaults" / session.id / "refs/marks/first-data").exists)
+
+    def counts(where=session.id):
+        query = {"query": "SELECT count(*) FROM notes"}
+        return [session.api.call(where, "query_database", service=name, **query).data["rows"][0][0] for name in names]
+
+    add = f"mkdir -p var; for name in {' '.join(names)}; do python3 note.py $name; done"
+    session.sh(add)
+    session.call("checkpoint", name="one")
+    session.sh(f"{add}; python3 note.py later.db; echo edit > app.py")
+    changes = session.call("get_changes").data
+    assert [file["path"] for file in changes["files"]] == ["app.py"]
+    assert {(each["service"], each["after"]) for each in changes["tables"]} == {
+        ("later.db", 1),
+        *((n, 2) for n in names),
+    }
+    for query in ("DELETE FROM notes", "ATTACH 'other.db' AS other", "VACUUM INTO 'other.db'", "PRAGMA query_only = 0"):
+        with pytest.raises(Problem):
+            session.call("query_database", query=query, service="new.db")
+    machine.run("apply", session.id, "--yes", check=True)
+    assert ((folder / "tracked.db").read_bytes(), (folder / "new.db").exists()) == (original, False)
+
+    fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
+    session.call("rollback", name="one")
+    assert (counts(), counts(fork), session.sh("ls *.db")) == (["1"] * 3, ["2"] * 3, "new.db\ntracked.db\n")
+    session.api.request("DELETE", f"/sessions/{fork}")
+    session.call("rollback", name="baseline")
+    assert (session.sh("ls *.db"), rows(session, "SELECT count(*) FROM notes")) == ("tracked.db\n", [["0"]])
+    assert session.call("get_changes").data["files"] == []
+
+
+def test_a_full_disk_gives_the_cause_and_a_usable_session(tmp_path):
+    need("docker")
+    with closing(Machine(tmp_path, REFLEXBOX_DISK_MB="120")) as machine:
+        session = machine.start(SHOP, "--shell", "--write", ".")
+        fill = "psql -c 'INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 5000000) n'"
+        assert session.call("exec_shell", command=fill, timeout=300_000).data["exit_code"]
+        session.printed("over its disk limit", "error")
+        session.call("rollback", name="baseline")
+        assert rows(session, "SELECT count(*) FROM orders") == [["1"]]
+
+
+def test_the_local_runtime_names_what_it_cannot_run_and_gives_no_way_to_it(start):
+    session = start(SHOP, "--shell", "--runtime", "local", "--command", "true")
+    session.printed("--runtime local runs no services, so postgresql@16, redis@7", "system")
+    assert session.sh("echo ${DATABASE_URL:-none}") == "none\n"
