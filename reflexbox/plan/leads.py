@@ -36,7 +36,7 @@ def of_variables(env: Mapping[str, str], kind: str) -> Iterator[Lead]:
         if (url := of_url(value)) and url[0] == family(kind) and url[1]:
             yield url[1]
         for part, ending in PARTS.items():
-            if found := re.fullmatch(rf"((?:\w+_)??(?:{catalogue()[kind]['prefixes']}))_?(?:{ending})", name):
+            if found := re.fullmatch(rf"((?:\w+_)??(?:{catalogue()[kind]['prefixes']}))_*(?:{ending})", name):
                 families.setdefault(found[1], {})[part] = value
     yield from filter(None, (_lead(**parts) for parts in families.values()))
 
