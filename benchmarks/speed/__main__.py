@@ -8,13 +8,15 @@ from contextlib import closing
 import click
 import psutil
 
-from benchmarks.speed import agent, calls, crowd, debugger, logs, packages, starts
+from benchmarks.speed import agent, calls, crowd, debugger, logs, packages, services, starts
 from benchmarks.speed.bench import Bench
 
 GROUPS = {
     "packages": packages.cached,
     "install": packages.first_install,
     "compiled": packages.compiled,
+    "services": services.ready,
+    "data": services.data,
     "start": starts.small,
     "project": starts.large,
     "exec": calls.shell,
@@ -26,7 +28,7 @@ GROUPS = {
     "question": agent.question,
     "sessions": crowd.sessions,
 }
-SIZED = ("packages", "project", "logs", "question", "sessions")
+SIZED = ("packages", "data", "project", "logs", "question", "sessions")
 
 
 @click.command(help=f"Measure the named groups, or all: {', '.join(GROUPS)}.")

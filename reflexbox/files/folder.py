@@ -5,14 +5,14 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.moves import Moves, fingerprint_at, give_owner
-from reflexbox.files.tar import pack, unpack
+from reflexbox.files.tar import is_ours, pack, unpack, unpack_ours
 from reflexbox.files.trees import (
     EXECUTABLE,
     SYMLINK,
@@ -83,24 +83,40 @@ class Folder:
         """`change`, with the files from a tar archive on the channel. Nothing is touched until it has all arrived."""
         import asyncio  # which a command that only packs a folder does without
 
+        from reflexbox.wire.blocking import as_file
+
+        async def spooled() -> AsyncIterator[bytes]:
+            async for data in channel:
+                spool.write(data)
+                yield data
+
+        def read_out() -> None:
+            while arriving.read(2**18):
+                pass
+
+        def as_they_arrive() -> Iterator[tuple[str, Content]]:
+            if is_ours(arriving.peek()):
+                yield from unpack_ours(arriving, *limits)
+                read_out()
+            else:
+                read_out()
+                yield from unpack(spool, *limits)
+
         def write() -> list[str]:
             with spool:
                 if self._disposable and not (expected or any(self.root.iterdir())):
                     with suppress(FileExistsError):
-                        return self.fill(unpack(spool, *limits), **outcome)
+                        return self.fill(as_they_arrive(), **outcome)
+                read_out()
                 return self.change(unpack(spool, *limits), deleted, expected, **outcome)
 
-        with ExitStack() as unless_whole:
-            spool = unless_whole.enter_context(
-                tempfile.TemporaryFile(dir=self.root.parent if self._disposable else None)
-            )
-            async for data in channel:
-                spool.write(data)
-            unless_whole.pop_all()
+        spool = tempfile.TemporaryFile(dir=self.root.parent if self._disposable else None)  # noqa: SIM115 (`write` closes it)
+        arriving = as_file(spooled())
         writing = asyncio.create_task(asyncio.to_thread(write))
         try:
             return await asyncio.shield(writing)
         finally:
+            arriving.raw.close()
             await asyncio.wait([writing])  # a caller who has gone away cannot stop the thread
 
     def fill(self, files: Iterable[tuple[str, Content]], **outcome: Any) -> list[str]:

@@ -49,10 +49,14 @@ def pack(files: Iterable[tuple[str, Content]]) -> Iterator[bytes]:
     yield bytes(buffer) + bytes(2 * HEADER.size)
 
 
+def is_ours(start: bytes) -> bool:
+    return start[: HEADER.size].endswith(OURS)
+
+
 def unpack(spool: IO[bytes], max_bytes: int, max_files: int) -> Iterator[tuple[str, Content]]:
     """The files and links of a tar archive, plain or compressed, without any `.git`."""
     spool.seek(0)
-    ours = spool.read(HEADER.size).endswith(OURS)
+    ours = is_ours(spool.read(HEADER.size))
     spool.seek(0)
     if ours:
         yield from unpack_ours(spool, max_bytes, max_files)
