@@ -119,7 +119,7 @@ def test_every_entry_has_its_case():
 def test_it_serves_rolls_back_forks_recovers_and_loads(machine, start, kind, tmp_path):
     case = CASES[kind]
     files = {"compose.yaml": json.dumps({"services": {"store": case.container}}), "publish.py": PUBLISH}
-    session = start(files, "--shell", "--write", "--toolchain", "base", "--command", "sleep 600")
+    session = start(files, "--shell", "--write", "--command", "sleep 600")
     api, numbers = session.api, iter(range(100))
 
     def add(where=session.id):
