@@ -51,7 +51,7 @@ def key_values(program):
         {"image": program, "command": f'{program}-server --requirepass "it\'s"'},
         f'{program}-cli -e -h store -a "it\'s" set item$N 1',
         "dbsize",
-        ["flushall", "eval 'return redis.call(\"flushall\")' 0", "auth reflexbox any\nflushall", "--eval /dev/null"],
+        ["flushall", "eval 'return redis.call(\"flushall\")' 0", "auth reflexbox any\nflushall", "--user reflexbox flushall"],
         ("all.rdb", f"{program}-cli --rdb /tmp/rdb >/dev/null 2>&1; cat /tmp/rdb"),
     )
 
@@ -86,7 +86,7 @@ CASES = {
             },
         },
         f'echo "{{\\"n\\": $N}}" | mongoimport --uri {MONGO} -c items --writeConcern "{{j: true}}"',
-        '{"count": "items"}',
+        '{"aggregate": "items", "pipeline": [{"$count": "n"}]}',
         ['{"drop": "items"}', '{"aggregate": "items", "pipeline": [{"$limit": 1}, {"\\u0024out": "items"}]}'],
         ("all.archive", "mongodump -d shop --archive 2>/dev/null"),
     ),
@@ -108,7 +108,7 @@ CASES = {
 
 def count(api, session, case):
     rows = api.call(session, "query_database", query=case.count).data["rows"]
-    return int(next(word for word in rows[-1][0].replace(",", " ").split() if word.isdecimal()))
+    return int(next(word for word in rows[-1][0].replace("}", "").split() if word.isdecimal()))
 
 
 def test_every_entry_has_its_case():
