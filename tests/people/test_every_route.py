@@ -39,6 +39,7 @@ ROUTES = {
         GET S, GET S/start,
         GET S/logs, GET S/logs/stream, GET S/logs/search, GET S/source, GET S/tools, POST S/tools/{name},
         GET S/changes, GET S/changes/patch, GET S/checkpoints, GET S/proofs, GET S/proofs/{proof_id}/patch,
+        GET S/services,
         GET S/approvals, GET S/note, GET S/shares, GET S/conversations, GET conversations/{conversation_id},
         GET runs/{run_id}, GET reviews/{review_id}, GET reviews/{review_id}/progress, GET reviews/{review_id}/sarif,
         GET reviews/{review_id}/summary, GET S/diagnoses/{diagnosis_id}, GET S/fixes, GET S/fixes/{fix_id}, POST /mcp
@@ -53,7 +54,7 @@ ROUTES = {
     "manage": """
         PATCH S, DELETE S, PUT S/shares/{user}, DELETE S/shares/{user}, POST S/fork, POST S/baseline,
         PUT S/workspace, PUT S/archive/workspace, POST S/examples/{name}, POST S/clone, PUT S/history,
-        DELETE reviews/{review_id}
+        DELETE reviews/{review_id}, PUT S/seed
     """,
     "own": """
         WS S/link, POST S/changes/apply, GET S/changes/edits, POST S/changes/applied,
