@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import statistics
 import sys
 import tempfile
 import time
@@ -14,6 +15,7 @@ from tests.support.machine import REFLEXBOX
 
 IDLE = "import time\nprint('ready')\ntime.sleep(10**6)\n"
 PAUSE_SECONDS = 0.03
+BURST = 10
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 TRUE = {"name": "exec_shell", "arguments": {"command": "true"}}
 HOOKED = {
@@ -82,18 +84,23 @@ def shell(bench):
         time.sleep(PAUSE_SECONDS)
         return timed(job)
 
-    def back_to_back():
-        session.sh("true")
-        return timed(session.sh, "true")
+    def back_to_back(job):
+        time.sleep(PAUSE_SECONDS)
+        job()
+        return statistics.mean(timed(job) for _ in range(BURST))
 
     sides = (partial(after_a_pause, job) for job in [*jobs, *rivals.values()])
-    docker, api, over_http, over_stdio, *theirs, hurried = bench.medians(101, *sides, back_to_back)
+    docker, api, over_http, over_stdio, *theirs = bench.medians(101, *sides)
+    bursts = (partial(back_to_back, job) for job in [*jobs[:2], *rivals.values()])
+    docker_hurried, hurried, *theirs_hurried = bench.medians(11, *bursts)
     yield Row('`exec_shell("true")` over the API', api, docker, 0.07)
-    yield Row("The same straight after another, with no shell started ahead", hurried, docker)
     yield Row("The same over MCP on HTTP", over_http, docker, 0.15)
     yield Row("The same over MCP on stdio", over_stdio, docker, 0.15)
     for name, median in zip(rivals, theirs, strict=True):
         yield Row(f"The same in {name}", median, docker)
+    yield Row(f"`exec_shell` {BURST} times in a row, with no pause", hurried, docker_hurried)
+    for name, median in zip(rivals, theirs_hurried, strict=True):
+        yield Row(f"The same in {name}", median, docker_hurried)
 
 
 def hook(bench):

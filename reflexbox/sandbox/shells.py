@@ -12,8 +12,8 @@ from reflexbox.sandbox.processes import Child
 END_BYTES = 2**15
 PIPE_BYTES = 2**14
 """What a pipe holds on every system."""
-AHEAD_SECONDS = 0.01
-"""The reply to the last command goes first."""
+AHEAD, AHEAD_SECONDS = 2, 0.01
+"""How many wait. The reply to the last command goes first, unless commands follow each other too fast for that."""
 WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; eval \"$BASH_EXECUTION_STRING\""
 
 
@@ -64,11 +64,12 @@ def _setting(folder: Path, env: dict[str, str]) -> object:
 
 class Shells:
     def __init__(self) -> None:
-        self._waiting: Shell | None = None
+        self._waiting: list[Shell] = []
+        self._refill: asyncio.TimerHandle | None = None
 
     @property
     def waiting(self) -> list[int]:
-        return [self._waiting.child.pid] if self._waiting else []
+        return [shell.child.pid for shell in self._waiting]
 
     def start(self, command: str, folder: Path, env: dict[str, str]) -> Shell:
         text = os.fsencode(command)
@@ -76,21 +77,25 @@ class Shells:
             shell = Shell(f"exec </dev/null; {command}", folder, env)
             shell.feed(b"")
             return shell
-        waiting, self._waiting = self._waiting, None
-        if waiting and waiting.setting != _setting(folder, env):
-            waiting.feed(b"")
-        elif waiting and waiting.feed(text):
-            return waiting
+        while self._waiting:
+            if (waiting := self._waiting.pop(0)).setting != _setting(folder, env):
+                waiting.feed(b"")
+            elif waiting.feed(text):
+                return waiting
         shell = Shell(WAITING, folder, env)
         shell.feed(text)
         return shell
 
     def expect(self, folder: Path, env: dict[str, str]) -> None:
-        """The next command is likely to run where the last one did."""
+        """The next commands are likely to run where the last one did."""
 
         def start() -> None:
             with suppress(Problem, OSError):
-                self._waiting = self._waiting or Shell(WAITING, folder, env, needed=False)
+                while len(self._waiting) < AHEAD:
+                    self._waiting.append(Shell(WAITING, folder, env, needed=False))
 
+        if self._refill:
+            self._refill.cancel()
         if "BASH_ENV" not in env:  # which names a script that would run early
-            asyncio.get_running_loop().call_later(AHEAD_SECONDS, start)
+            pause = AHEAD_SECONDS if len(self._waiting) == AHEAD - 1 else 0.0001
+            self._refill = asyncio.get_running_loop().call_later(pause, start)
