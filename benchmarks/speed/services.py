@@ -18,7 +18,8 @@ createdb -U postgres shop; pg_ctl -sw -m fast stop; exec postgres -k /tmp
 """The steps of the official image's entry point."""
 REDIS = "exec /opt/services/redis/bin/redis-server --dir /sandbox"
 FILL = """
-CREATE TABLE orders AS SELECT n, md5(n::text) AS customer, repeat(md5(n::text), 4) AS note FROM generate_series(1, {}) n;
+CREATE TABLE orders AS SELECT n, md5(n::text) AS customer, repeat(md5(n::text), 4) AS note
+FROM generate_series(1, {}) n;
 ALTER TABLE orders ADD PRIMARY KEY (n)
 """
 ROWS = 900_000

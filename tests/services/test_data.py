@@ -111,7 +111,8 @@ def test_a_migration_is_proved_from_the_data_before_it_and_the_sessions_own_stay
     shop.call("write_file", path="steps/1.sql", content="ALTER TABLE orders ADD price int DEFAULT 3")
     shop.call("restart_process", wait=60_000)
     assert rows(shop, "SELECT sum(price) FROM orders") == [["6"]]
-    command = "psql -Atc 'SELECT count(*) FROM orders'; psql -Atc 'SELECT sum(price) FROM orders' -c 'DELETE FROM orders' -v ON_ERROR_STOP=1"
+    command = "psql -Atc 'SELECT count(*) FROM orders'"
+    command += " -c 'SELECT sum(price) FROM orders' -c 'DELETE FROM orders' -v ON_ERROR_STOP=1"
     proof = shop.call("prove_fix", command=command).data
     assert (proof["verdict"], proof["before"]["output"][:2], proof["after"]["output"]) == (
         "PROVEN",
