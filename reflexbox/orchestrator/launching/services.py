@@ -16,6 +16,8 @@ from reflexbox.plan.model import Plan
 
 SETTLE_SECONDS = 30
 """What a server has to come up."""
+HEAD_START_SECONDS = 1
+"""Most apps have no data, and their start should not share the machine with a search for some."""
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ def mark_first_soon(session: Session) -> None:
 
     async def later() -> None:
         try:
+            await asyncio.sleep(0 if session.toolchain.services else HEAD_START_SECONDS)
             supervisor = session.sandbox.running()
             while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
                 pass
