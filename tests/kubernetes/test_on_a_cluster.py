@@ -114,6 +114,21 @@ def test_dependencies_are_installed_in_a_pod_of_their_own(machine):
     session.remove()
 
 
+def test_a_database_runs_in_the_pod_and_rolls_back_and_forks(machine):
+    machine.run("images", "push", "python", "--with", "postgresql@16", check=True)
+    files = {"app.py": "", "compose.yaml": "services: {db: {image: 'postgres:16'}}"}
+    session = machine.start(files, "--shell", "--write", ".")
+    session.sh("psql -h db -c 'CREATE TABLE orders AS SELECT 7'")
+    session.call("checkpoint")
+    fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
+    session.sh("psql -c 'DROP TABLE orders'")
+    session.call("rollback")
+    machine.run("stop", session.id, check=True)
+    for each in (session.id, fork):
+        assert session.api.call(each, "query_database", query="TABLE orders").data["rows"] == [["7"]]
+        session.api.request("DELETE", f"/sessions/{each}")
+
+
 @pytest.mark.parametrize("part", ["kube-apiserver", "kubelet"])
 def test_a_restart_of_the_cluster_drops_the_stream_and_not_the_paused_app(cluster, session, part):
     debugged = Debugged(session, "app.py")

@@ -10,8 +10,13 @@ from contextlib import closing, suppress
 import docker
 import pytest
 
+from reflexbox.client import Client
 from reflexbox.errors import Problem
+from reflexbox.images.snapshot import archive
+from reflexbox.orchestrator.people.auth import Auth
 from reflexbox.orchestrator.runtimes.docker_storage import docker_name
+from reflexbox.orchestrator.store.database import Database, sqlite_url
+from reflexbox.orchestrator.store.tables import UserRow
 from tests.support.machine import Machine, eventually
 from tests.support.needs import need
 
@@ -217,6 +222,26 @@ def test_a_full_disk_gives_the_cause_and_a_usable_session(tmp_path):
         session.printed("over its disk limit", "error")
         session.call("rollback", name="baseline")
         assert rows(session, "SELECT count(*) FROM orders") == [["1"]]
+
+
+def test_a_policy_refuses_a_service_that_is_asked_for_and_leaves_out_one_that_is_found(tmp_path):
+    need("docker")
+    with closing(Machine(tmp_path, REFLEXBOX_MEMBER_SERVICES="none")) as machine:
+        machine.run("server", "start", check=True)
+        db = Database(sqlite_url(machine.data))
+        with db.transaction() as sql:
+            sql.add(UserRow(id="ann", name="ann"))
+        member = Client(machine.api().url, Auth(db, "unused").issue("ann"))
+        with pytest.raises(Problem, match=r"may not use --service redis.*REFLEXBOX_MEMBER_SERVICES"):
+            member.post("/sessions", {"launch": {"services": ["redis"]}})
+        session = member.post("/sessions", {"launch": {"entry": "."}})["id"]
+        packed = archive({"compose.yaml": b"services: {db: {image: postgres}}", "app.py": b""})
+        member.request("PUT", f"/sessions/{session}/workspace", content=packed)
+        assert "REFLEXBOX_MEMBER_SERVICES forbids it" in member.call(session, "get_output_logs").text
+        assert member.get(f"/sessions/{session}/services")["services"] == []
+        member.request("PATCH", f"/sessions/{session}", json={"launch": {"entry": ".", "services": ["redis"]}})
+        with pytest.raises(Problem, match="may not use --service redis"):
+            member.call(session, "restart_process")
 
 
 def test_the_local_runtime_names_what_it_cannot_run_and_gives_no_way_to_it(start):
