@@ -11,6 +11,7 @@ from reflexbox.sandbox.calls import (
     app,
     box,
     crashes,
+    data,
     debug,
     dependencies,
     diagnosis,
@@ -23,6 +24,7 @@ from reflexbox.sandbox.calls import (
     plan,
     ports,
     repository,
+    services,
     shell,
     stock,
     terminal,
@@ -79,6 +81,17 @@ _plain(calls.stock_receive)(stock.receive)
 _plain(calls.stock_take)(stock.take)
 _plain(calls.dependencies_conclude)(dependencies.conclude)
 _plain(calls.dependencies_shortfall)(dependencies.shortfall)
+_plain(calls.services_start)(services.start)
+_plain(calls.services_resume)(services.resume)
+_plain(calls.services_migrate)(services.migrate)
+_model(calls.services_states)(services.states)
+_plain(calls.services_load)(services.load)
+_model(calls.services_query)(services.query)
+_plain(calls.data_among)(data.among)
+_plain(calls.data_is_whole)(data.is_whole)
+_plain(calls.data_tables)(data.tables)
+_plain(calls.data_send)(data.send)
+_plain(calls.data_receive)(data.receive)
 _model(calls.app_start)(app.start)
 _model(calls.app_built)(app.built)
 _model(calls.app_settle)(app.settle)

@@ -27,8 +27,13 @@ ROWS = 900_000
 
 def start(api):
     launch = {"entry": "app.py", "services": SERVICES}
-    session = api.post("/sessions", {"project": "benchmark:/shop", "launch": launch, "grants": ["shell", "write"]})["id"]
-    files = {"app.py": "print('ready')", "compose.yaml": "services: {db: {image: postgres, environment: [POSTGRES_DB=shop]}}"}
+    session = api.post("/sessions", {"project": "benchmark:/shop", "launch": launch, "grants": ["shell", "write"]})[
+        "id"
+    ]
+    files = {
+        "app.py": "print('ready')",
+        "compose.yaml": "services: {db: {image: postgres, environment: [POSTGRES_DB=shop]}}",
+    }
     api.request("PUT", f"/sessions/{session}/workspace", params={"start": True}, content=archive(files))
     await_line(api, session, "ready")
     return session
@@ -41,7 +46,9 @@ def ready(bench):
     start(api)
 
     def serve(stack, script):
-        container = bench.engine.containers.run(image, ["bash", "-ec", script], user="1000", volumes=["/sandbox"], detach=True)
+        container = bench.engine.containers.run(
+            image, ["bash", "-ec", script], user="1000", volumes=["/sandbox"], detach=True
+        )
         stack.callback(container.remove, force=True, v=True)
         assert any(b"ready to accept" in line.lower() for line in container.logs(stream=True, follow=True))
 

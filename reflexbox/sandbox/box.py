@@ -30,6 +30,8 @@ from reflexbox.wire.peer import Peer
 if TYPE_CHECKING:
     from reflexbox.sandbox.debug.debugger import Debugger
     from reflexbox.sandbox.diagnosis.examiner import Examiner
+    from reflexbox.sandbox.services.data import Data
+    from reflexbox.sandbox.services.manager import Services
 
 
 class Box:
@@ -84,6 +86,19 @@ class Box:
 
         parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports
         return Examiner(self.state / "diagnoses", self.workspace.root, *parts)
+
+    @cached_property
+    def services(self) -> "Services":
+        from reflexbox.sandbox.services.manager import Services
+
+        folder, run = self.state.with_name("data"), self.state / "services"
+        return Services(folder, run, self.workspace, self.environment, self.ports, self.log)
+
+    @cached_property
+    def data(self) -> "Data":
+        from reflexbox.sandbox.services.data import Data
+
+        return Data(self.state.with_name("data"), self.workspace, self.installed)
 
     @cached_property
     def debugger(self) -> "Debugger":

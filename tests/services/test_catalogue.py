@@ -51,7 +51,12 @@ def key_values(program):
         {"image": program, "command": f'{program}-server --requirepass "it\'s"'},
         f'{program}-cli -e -h store -a "it\'s" set item$N 1',
         "dbsize",
-        ["flushall", "eval 'return redis.call(\"flushall\")' 0", "auth reflexbox any\nflushall", "--user reflexbox flushall"],
+        [
+            "flushall",
+            "eval 'return redis.call(\"flushall\")' 0",
+            "auth reflexbox any\nflushall",
+            "--user reflexbox flushall",
+        ],
         ("all.rdb", f"{program}-cli --rdb /tmp/rdb >/dev/null 2>&1; cat /tmp/rdb"),
     )
 
