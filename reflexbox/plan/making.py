@@ -1,6 +1,7 @@
 """Puts the plan together: flags first, then reflexbox.toml, what the project declares, and its conventions."""
 
 import posixpath
+import re
 from dataclasses import replace
 from functools import cached_property
 
