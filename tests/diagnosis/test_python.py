@@ -76,6 +76,16 @@ PROJECT = {
             await ready.wait()
         asyncio.run(main())
     """,
+    "mixed.py": """
+        import asyncio, threading
+        lock = threading.Lock()
+        async def save():
+            with lock:
+                await asyncio.sleep(0)
+        async def main():
+            await asyncio.gather(save(), save())
+        asyncio.run(main())
+    """,
     "native.py": """
         import hashlib
         hashlib.pbkdf2_hmac("sha256", b"a", b"b", 2**31 - 1)
@@ -143,6 +153,11 @@ def test_a_wait_is_traced_to_the_task_that_died(shop):
     reply = shop.call("diagnose", symptom="stuck", command="python tasks.py", seconds=2)
     assert places(reply.data) == ["tasks.py:9", "tasks.py:4", "tasks.py:5", "tasks.py:10"]
     assert "Died earlier: KeyError" in reply.text
+
+
+def test_a_task_that_holds_what_its_own_thread_waits_for_is_a_deadlock(shop):
+    finding = shop.call("diagnose", symptom="stuck", command="python mixed.py", seconds=2).data["finding"]
+    assert finding == "Deadlock: save waits for `lock`; save holds `lock` and waits for its event loop."
 
 
 def test_a_native_call_that_never_returns_is_read_from_outside(shop):

@@ -8,6 +8,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     waiters    {"kind": "thread", "name": "worker-1", "frames": [FRAME],
                 "thread": 12, "busy": 1, "state": "chan send",        its id in the kernel; what the runtime says of it
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
+                "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...},
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}

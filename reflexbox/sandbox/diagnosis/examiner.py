@@ -11,8 +11,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
@@ -21,7 +19,7 @@ from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis.digests import stuck
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import gocover, inspector
-from reflexbox.sandbox.diagnosis.looks.compiled import COMPILERS
+from reflexbox.sandbox.diagnosis.looks.compiled import is_building
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -208,19 +206,13 @@ def _printed(shell: Shell) -> str:
 
 async def _run(child: Child, seconds: float) -> float:
     """Waits for it to end, and returns how long it was compiling."""
+    began = ticked = time.monotonic()
     building = 0.0
-    while seconds > 0 and await child.wait(step := min(seconds, 0.25)) is None:
-        if building < BUILD_SECONDS and any(map(_is_compiler, child.tree())):
-            building += step
-        else:
-            seconds -= step
+    while (left := seconds + building - (ticked - began)) > 0 and await child.wait(min(left, 0.25)) is None:
+        compiles = building < BUILD_SECONDS and is_building(child)
+        passed, ticked = time.monotonic() - ticked, time.monotonic()
+        building += passed if compiles else 0
     return building
-
-
-def _is_compiler(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.name() in COMPILERS
-    return False
 
 
 def _has_own(sight: Sight, project: Project) -> bool:

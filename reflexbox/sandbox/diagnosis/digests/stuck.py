@@ -89,6 +89,10 @@ def _connect(waiters: list[Waiter]) -> None:
         each.awaited = [other for other, _ in found if other is not each] or [other for other, _ in found]
         for other in each.awaited:
             other.blocked += bool(each.waits.get("lock")) and other is not each
+    for each in waiters:
+        for thread, _ in owners.get((each.told["pid"], each.told.get("loop")), []):
+            if thread.waits.get("lock"):
+                each.awaited, each.told = [thread], each.told | {"waits": {"type": "its event loop"}}
 
 
 def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
@@ -204,4 +208,4 @@ def _finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:
 def _link(waiter: Waiter) -> str:
     held = ", ".join(f"`{each['name']}`" for each in waiter.holds[:2])
     name = waiter.own[0].get("function") or waiter.title
-    return f"{name} {f'holds {held} and ' if held else ''}waits for `{waiter.waits.get('name')}`"
+    return f"{name} {f'holds {held} and ' if held else ''}waits for {_wanted(waiter).partition(' (')[0]}"

@@ -24,7 +24,7 @@ TOOLS = ("/usr/", "/opt/", "/bin/")
 COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
 DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
-END_SECONDS = 20
+END_SECONDS = 30
 MOST_PROCESSES = 4
 
 
@@ -37,6 +37,18 @@ def language_of(process: psutil.Process) -> str | None:
             ):
                 return next((language for language, sign in SIGNS.items() if data.find(sign) >= 0), None)
     return None
+
+
+def name_of(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        return process.name()
+    return ""
+
+
+def is_building(child: Child) -> bool:
+    """Whether a compiler runs, or `go` or `cargo` has yet to start a program."""
+    names = set(map(name_of, processes := child.tree()))
+    return bool(names & COMPILERS) or (bool(names & {"go", "cargo"}) and not any(map(language_of, processes)))
 
 
 class Compiled:
@@ -101,7 +113,7 @@ class Compiled:
                 await self._have_it_dump(process)
             else:
                 async with delve.attached(process.pid, self._env) as client:
-                    asyncio.get_running_loop().call_later(0.2, attached.set)
+                    client.on_run = attached.set
                     await getattr(go, self._symptom)(client, self._project, self._over, found)
         except (Problem, psutil.Error) as problem:
             if is_alive(process):

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ ANYWHERE = {"GoroutineID": -1}
 class Delve:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self.on_run: Callable[[], object] = lambda: None
         self._sent = 0
         self._answers: dict[int, Json] = {}
 
@@ -46,6 +47,7 @@ class Delve:
     async def run_for(self, seconds: float) -> bool:
         """Whether the process is still there, and halted again."""
         running = self._send("Command", {"name": "continue"})
+        self.on_run()
         await asyncio.sleep(seconds)
         # A halt is a SIGTRAP. One that is sent to a halted process stays pending, and kills it once it is let go.
         while running not in self._answers:

@@ -20,6 +20,7 @@ from reflexbox.sandbox.diagnosis.sight import Json
 
 MOST_STACKS = 1000
 TICK_SECONDS = 0.02
+LEAST_TICKS = 5
 LOOK_SECONDS = 0.3
 RUNNING = (1, 2)
 """The runtime's numbers for runnable and running."""
@@ -55,20 +56,23 @@ def _is_the_runtimes(goroutine: Json) -> bool:
 
 async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
     """Halts it some twenty times a second, or less if that takes long. Goroutines that wait at one place count once."""
-    still = {each["id"]: _place(each) for each in await delve.goroutines()} if found.pop("was running") else {}
-    found["samples"], halted = [], 0.0
-    while not over.is_set() and await delve.run_for(ran := max(TICK_SECONDS, 3 * halted)):
-        began = time.monotonic()
+    first = await delve.goroutines()
+    await delve.frames(first[0])  # Delve's first stack takes it long
+    still = {each["id"]: _place(each) for each in first} if found.pop("was running") else {}
+    found["samples"], halted, due = [], 0.0, LEAST_TICKS
+    while (due > 0 or not over.is_set()) and await delve.run_for(ran := max(TICK_SECONDS, min(3 * halted, 0.5))):
+        began, due = time.monotonic(), due - 1
         groups: dict[object, Json] = {}
         for each in await delve.goroutines():
             if still.get(each["id"]) != _place(each):
                 still.pop(each["id"], None)
             if not _is_the_runtimes(each):
                 groups.setdefault(each["id"] if each["status"] == 2 else (_place(each), each["id"] in still), each)
-        for each in list(groups.values())[:50]:
+        stacks = [(each, await delve.frames(each)) for each in list(groups.values())[:50]]
+        halted = time.monotonic() - began  # in which a sleep or a query goes on
+        for each, frames in stacks:
             spent = {"cpu": ran * 1e6} if each["status"] in RUNNING else {"wait": (ran + halted) * 1e6}
-            found["samples"].append(spent | {"frames": await delve.frames(each), "still": each["id"] in still})
-        halted = time.monotonic() - began
+            found["samples"].append(spent | {"frames": frames, "still": each["id"] in still})
 
 
 async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:

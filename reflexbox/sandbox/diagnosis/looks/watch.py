@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks.compiled import Compiled, language_of
+from reflexbox.sandbox.diagnosis.looks.compiled import Compiled, language_of, name_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -15,6 +17,7 @@ from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child
 
 BUSY_SECONDS = 0.25
+GLANCES = 10
 
 
 class Watch:
@@ -43,7 +46,7 @@ class Watch:
         if not self._child.status:
             sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
         busy = await _busy_threads(self._child) if self._symptom == "stuck" else set()
-        if any(_name(process) == "dotnet" for process in self._child.tree()):
+        if any(name_of(process) == "dotnet" for process in self._child.tree()):
             sight.unseen.append(".NET processes, which cannot be measured.")
         await self.probed.end()
         await self._compiled.end()
@@ -56,12 +59,6 @@ class Watch:
         self._compiled.close()
 
 
-def _name(process: psutil.Process) -> str:
-    with suppress(psutil.Error):
-        return process.name()
-    return ""
-
-
 def _resident(child: Child) -> dict[int, int]:
     found = {}
     for process in child.tree():
@@ -71,16 +68,12 @@ def _resident(child: Child) -> dict[int, int]:
 
 
 async def _busy_threads(child: Child) -> set[int]:
-    """Those that use a good part of a core."""
-
-    def clocks() -> dict[int, float]:
-        found: dict[int, float] = {}
-        for process in processes:
-            with suppress(psutil.Error):
-                found |= {each.id: each.user_time + each.system_time for each in process.threads()}
-        return found
-
-    processes = [each for each in child.tree() if runtime_of(each) or language_of(each) == "rust"]
-    before = clocks()
-    await asyncio.sleep(BUSY_SECONDS if processes else 0)
-    return {thread for thread, now in clocks().items() if now - before.get(thread, now) >= BUSY_SECONDS / 12}
+    """Those that are often on a core, or in the queue for one."""
+    pids = [each.pid for each in child.tree() if runtime_of(each) or language_of(each) == "rust"]
+    running = Counter[int]()
+    for _ in range(GLANCES if pids else 0):
+        for stat in (path for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/stat")):
+            with suppress(OSError):
+                running[int(stat.parent.name)] += stat.read_bytes().rpartition(b") ")[2].startswith(b"R")
+        await asyncio.sleep(BUSY_SECONDS / GLANCES)
+    return {thread for thread, count in running.items() if count > GLANCES / 3}

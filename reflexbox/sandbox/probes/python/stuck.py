@@ -16,7 +16,7 @@ WAITS = {"wait", "wait_for", "join", "get", "put", "result", "await", "communica
 
 
 def look() -> "dict[str, list[Any]]":
-    found: list[tuple[str, str, object, int, list[FrameType]]] = []
+    found: list[tuple[str, str, Any, int, list[FrameType]]] = []
     for ident, stack in stacks.of_threads().items():
         thread = stacks.thread(ident)
         found.append(("thread", thread.name if thread else "MainThread", thread, stacks.native_id(ident), stack))
@@ -37,6 +37,8 @@ def look() -> "dict[str, list[Any]]":
         if own and alike[places] <= WITH_LOCALS:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames, "is": _identities(itself, stack)}
+        if kind == "task":
+            waiter["loop"] = id(stacks.thread(getattr(itself.get_loop(), "_thread_id", 0)))
         waiters.append(waiter | (_locks(reading, stack, own[0]) if own else {}))
     return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
 

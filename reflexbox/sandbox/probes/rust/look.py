@@ -15,6 +15,8 @@ import lldb  # type: ignore[import-not-found]
 Json = dict[str, Any]
 
 DEPTH = 60
+LEAST_SECONDS = 2
+"""A command's time may have run out while LLDB was attaching."""
 TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
 GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
@@ -101,7 +103,8 @@ def _guards(frame: Any, here: Json) -> Iterator[Json]:
 def _turns(process: Any, seconds: float) -> Iterator[None]:
     """Lets it run, and yields whenever it has stopped: at a breakpoint, or after this long."""
     Path("attached").touch()
-    while not os.path.exists("over"):
+    began = time.monotonic()
+    while time.monotonic() - began < LEAST_SECONDS or not os.path.exists("over"):
         timer = threading.Timer(seconds, process.SendAsyncInterrupt)
         timer.start()
         process.Continue()

@@ -6,7 +6,8 @@ const { frame } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 
 const PROBE = path.dirname(__dirname);
-const DEPTH = 16;
+const DEPTH = 16
+const DEEP = 50;
 const LINE_END = 1e6;
 
 let root = "/";
@@ -29,11 +30,11 @@ function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, local
 }
 
 /** The places of the calls that led to `above`, those that await it included. */
-function stackBelow(above) {
+function stackBelow(above, deep = false) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = {};
   try {
-    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: DEPTH });
+    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: deep ? DEEP : DEPTH });
     Error.captureStackTrace(holder, above);
     return holder.stack.map((site) => ({
       url: site.getFileName() ?? "",

@@ -11,7 +11,7 @@ const BLOCKED = "The event loop never turned, so this rests on two looks.";
 const WAITING = /^(spawnSync|wait)$/;
 
 function watch(interrupted) {
-  const [began, first] = [performance.now(), interrupted && stackBelow(watch)];
+  const [began, first] = [performance.now(), interrupted && stackBelow(watch, true)];
   const { session, call } = new Inspector();
   const awaits = new Awaits(MOST_PROMISES);
   const waited = new Map();
@@ -36,7 +36,7 @@ function watch(interrupted) {
     if (first && stillInterrupted) {
       // V8 has no lines for code that was already running when its profiler started.
       const cpu = Math.round(500 * (performance.now() - began));
-      const stacks = [first, stackBelow(finish)].map((stack) => stack.filter(({ url }) => !isProbe(url)));
+      const stacks = [first, stackBelow(finish, true)].map((stack) => stack.filter(({ url }) => !isProbe(url)));
       return { samples: stacks.map((stack) => ({ cpu, frames: stack.map(frameAt) })), unseen: [BLOCKED] };
     }
     const framed = ({ stack, ...rest }) => ({ ...rest, frames: stack.map(frameAt) });

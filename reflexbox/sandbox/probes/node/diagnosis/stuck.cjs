@@ -52,7 +52,7 @@ function watch(interrupted) {
 
 /** The code that this probe has interrupted. */
 function running(trapped) {
-  const places = stackBelow(running).filter(({ url }) => url && !isProbe(url));
+  const places = stackBelow(running, true).filter(({ url }) => url && !isProbe(url));
   const first = places.find(({ url }) => isOwn(url));
   if (first && trapped?.functionName === (first.functionName ?? "")) first.locals = trapped.locals;
   return {
@@ -126,7 +126,7 @@ class Look {
   /** Notes the locals of the code that this probe has interrupted, when its line next runs. */
   trap(note) {
     const { session, call } = this.inspector;
-    const { url, lineNumber, columnNumber } = stackBelow(this.trap).find(({ url }) => isOwn(url)) ?? {};
+    const { url, lineNumber, columnNumber } = stackBelow(this.trap, true).find(({ url }) => isOwn(url)) ?? {};
     const [scriptId] = [...this.#urls].find(([, known]) => url && fileOf(known) === fileOf(url)) ?? [];
     const { breakpointId } =
       call("Debugger.setBreakpoint", { location: { scriptId, lineNumber, columnNumber } }) ?? {};
