@@ -162,6 +162,8 @@ class Outcome(BaseModel):
     """Why the app did not come up, if it was to."""
     app_log: Annotated[str | None, IF_ANY] = None
     """What the app printed, if it ran."""
+    evidence: Annotated[str | None, IF_ANY] = None
+    """The locals of its failure, or where it stood when its time ran out."""
     seconds: float
 
     def shows(self, text: str) -> bool:

@@ -84,7 +84,7 @@ class Box:
     def examiner(self) -> "Examiner":
         from reflexbox.sandbox.diagnosis.examiner import Examiner
 
-        parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports
+        parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports, self.services
         return Examiner(self.state / "diagnoses", self.workspace.root, *parts)
 
     @cached_property

@@ -27,6 +27,8 @@ class Ports:
         """The address that each port is bound to."""
         self.debugger: int | None = None
         """The debug adapter's port. It runs any code for whoever connects, so it is never offered."""
+        self.inspector: int | None = None
+        """Likewise the one that a diagnosis may have Node open."""
         self.services: set[int] = set()
         """Theirs are not the app's."""
         self._app, self._news, self._journal = app, news, journal
@@ -40,7 +42,8 @@ class Ports:
             sockets = _listening_sockets()
             if sockets is None or sockets != self._sockets:
                 found = dict(sorted((await asyncio.to_thread(_app_ports)).items()))
-                found = {port: host for port, host in found.items() if port not in (self.debugger, *self.services)}
+                hidden = {self.debugger, self.inspector, *self.services}
+                found = {port: host for port, host in found.items() if port not in hidden}
                 if found.keys() != self.open.keys():
                     self._journal.emit("ports", {"ports": list(found)[:MAX_PORTS]})
                 self.open, self._sockets = found, sockets

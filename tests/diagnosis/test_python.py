@@ -205,6 +205,28 @@ def test_the_command_line_saves_the_samples(shop, tmp_path):
         shop.api.get(f"/sessions/{shop.id}/diagnoses/999")
 
 
+def test_a_proof_shows_the_locals_of_its_failure(shop):
+    assert "tier = '3x'" in shop.text("prove_fix", command="python -m unittest")
+
+
+def test_a_database_lock_is_traced_to_the_statement_that_holds_it(start):
+    source = """
+        import subprocess, time
+        subprocess.run(["psql", "-c", "CREATE TABLE stock AS SELECT 1 AS left_over"])
+        open_one = subprocess.Popen(["psql"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        print("BEGIN; UPDATE stock SET left_over = 0;", file=open_one.stdin, flush=True)
+        print(open_one.stdout.readline(), open_one.stdout.readline())
+        time.sleep(3600)
+    """
+    session = start({"app.py": source}, "--shell", "--service", "postgresql", "app.py")
+    session.printed("UPDATE 1")
+    reply = session.call("diagnose", symptom="stuck", command="psql -c 'DELETE FROM stock'", seconds=2)
+    assert reply.text.startswith(
+        "Database lock: `DELETE FROM stock` waits for a connection that is idle in transaction after `UPDATE stock"
+    )
+    assert "app.py:4" in places(reply.data)
+
+
 def test_the_app_needs_no_grant_and_a_command_does(start):
     session = start({"app.py": PROJECT["locks.py"]}, "app.py")
     assert session.text("diagnose", symptom="stuck", seconds=1).startswith("Deadlock:")

@@ -17,6 +17,7 @@ from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.proofs import results
 from reflexbox.orchestrator.sessions import calls, replies
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.text import diagnosis
 from reflexbox.orchestrator.text.rendering import app_state, clip, plain
 
 T = TypeVar("T")
@@ -101,6 +102,7 @@ class Side:
         outcome = Outcome(
             exit_code=done.exit_code, output=storable(output), seconds=done.seconds, not_installed=self.not_installed
         )
+        outcome.evidence = storable(diagnosis.evidence(done.evidence)) or None
         if self.has_app:
             app = await self.fork.wake_and_ask(calls.app_status(wait=LAST_WORDS_SECONDS))
             page = await self.fork.wake_and_ask(calls.logs_read(after=None, count=LOG_LINES))

@@ -27,7 +27,8 @@ def evidence(proof: Proof | Judgement) -> list[str]:
 def outcome_parts(title: str, outcome: Outcome) -> list[tuple[str, str]]:
     ending = "timed out" if outcome.exit_code is None else f"exit code {outcome.exit_code}"
     log = [("The app's log", outcome.app_log)] if outcome.app_log and outcome.exit_code != 0 else []
-    return [(f"{title}: {ending}", outcome.output), *log]
+    seen = [("What was seen of it", outcome.evidence)] if outcome.evidence else []
+    return [(f"{title}: {ending}", outcome.output), *seen, *log]
 
 
 def shown(parts: list[tuple[str, str]]) -> list[str]:

@@ -103,9 +103,9 @@ class Debugger:
         for each in self.breakpoints:
             each.hits = 0
         setup = Setup(program, launch, self._workspace.root, env, free_port())
+        self._ports.debugger = setup.port
         try:
             self._attachment = self._attach(setup, spawn)
-            self._ports.debugger = setup.port if self._attachment.adapter.transport == "connect" else None
         except Problem as problem:
             await spawn(program)
             self._absence = problem.message

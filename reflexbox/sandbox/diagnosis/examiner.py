@@ -18,7 +18,7 @@ from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis.digests import stuck
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import gocover, inspector
+from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector
 from reflexbox.sandbox.diagnosis.looks.compiled import is_building
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
@@ -27,6 +27,7 @@ from reflexbox.sandbox.environment import Environment
 from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
@@ -57,7 +58,9 @@ class Examiner:
         crashes: Crashes,
         failures: Failures,
         ports: Ports,
+        services: Services,
     ) -> None:
+        self._services = services
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
         self._watches: dict[str, Watch] = {}
@@ -72,7 +75,7 @@ class Examiner:
         if child.mark in self._watches:
             raise Problem(Code.CONFLICT, "Another diagnosis of the app is under way. Ask again when it has ended.")
         if inspector.PORT not in self._ports.open:
-            self._ports.debugger = self._ports.debugger or inspector.PORT
+            self._ports.inspector = inspector.PORT
         env, printed = self._environment(question.env), partial(_printed, shell) if shell else None
         watch = self._watches[child.mark] = Watch(child, question.symptom, question.project, self._probes, env, printed)
         try:
@@ -81,6 +84,12 @@ class Examiner:
         finally:
             del self._watches[child.mark]
             watch.close()
+
+    async def _end(self, watch: Watch, symptom: str) -> Sight:
+        sight = await watch.end()
+        if symptom == "stuck":
+            await databases.look(self._services, sight)
+        return sight
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
         sight, ending = await (self._of_command(question, command) if command else self._of_app(question))
@@ -104,7 +113,7 @@ class Examiner:
             raise Problem(Code.CONFLICT, "The app is not running. Start it with start_process, or give a `command`.")
         async with self._watching(child, question) as watch:
             await child.wait(question.seconds)
-            sight = await watch.end()
+            sight = await self._end(watch, question.symptom)
         sight.failures += self._app_failures(0, DEATHS if question.symptom == "stuck" else None)
         sight.runs.clear()  # with no command, nothing tells which of them failed
         return sight, "" if child.status is None else "The app ended meanwhile."
@@ -146,7 +155,9 @@ class Examiner:
             shell.feed(command.encode())
             building = await _run(shell.child, question.seconds)
             status, output = shell.child.status, _printed(shell)
-            sight, served = await asyncio.gather(watch.end(), beside.end() if beside else asyncio.sleep(0))
+            sight, served = await asyncio.gather(
+                self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
+            )
             reports.read(output)
             sight.failures += reports.chosen(output, failed=status != 0) + gocover.failures(output, self._root)
         if served and (await self._clients() - clients or not _has_own(sight, question.project)):
@@ -180,9 +191,9 @@ class Examiner:
     async def why_stuck(self, shell: Shell, project: Project, env: dict[str, str]) -> Json | None:
         """Of a command that is about to be killed."""
         async with self._watching(shell.child, Question("stuck", 0, project, env), shell) as watch:
-            sight = await watch.end()
+            sight = await self._end(watch, "stuck")
         digest = await asyncio.to_thread(stuck.digest, sight, project)
-        return told("stuck", digest, sight.unseen, project) if digest.suspects else None
+        return told("stuck", digest, sight.unseen, project) if digest.suspects or sight.locks else None
 
     def _keep(self, sight: Sight) -> int | None:
         """The samples, less the values in them, which are not masked."""

@@ -10,6 +10,8 @@ MOST_ITEMS = 50_000
 @dataclass
 class Sight:
     waiters: list[Json] = field(default_factory=list)
+    locks: list[Json] = field(default_factory=list)
+    """In a database: the statement that is `waiting`, and the `last` statement and `state` of who holds the lock."""
     samples: list[Json] = field(default_factory=list)
     repeats: list[Json] = field(default_factory=list)
     sites: list[Json] = field(default_factory=list)

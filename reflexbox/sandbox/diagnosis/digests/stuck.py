@@ -53,6 +53,21 @@ class Waiter:
 
 
 def digest(sight: Sight, project: Project) -> Digest:
+    found = _of_waiters(sight, project)
+    if not sight.locks:
+        return found
+    waiting, last, state = (" ".join(sight.locks[0].get(name, "").split()) for name in ("waiting", "last", "state"))
+    held = f"a connection that is {state} after `{last[:150]}`"
+    start = re.split(r"\$\d|\d|'", last)[0].strip()[:60]  # up to its first value
+    sources = project.search(re.escape(start), []) if len(start) > 10 else []
+    takers = [
+        project.suspect([each], "runs the last statement of the transaction that holds the lock") for each in sources
+    ]
+    finding = f"Database lock: `{waiting[:150]}` waits for {held}. {found.finding}"
+    return Digest(finding, [*found.suspects[:1], *takers[:2], *found.suspects[1:]], found.notes)
+
+
+def _of_waiters(sight: Sight, project: Project) -> Digest:
     everyone = [Waiter(told, project.own(told["frames"])) for told in sight.waiters]
     waiters = [each for each in everyone if each.own]
     _connect(waiters)

@@ -54,9 +54,9 @@ class Watcher:
     def __init__(self) -> None:
         self._times: dict[Any, list[int]] = {}
         self._clocks: dict[object, int] = {ident: _cpu(ident) for ident in sys._current_frames()}
-        self._first: dict[object, object] | None = None
-        """Where each stood when this began, for as long as it has not been seen elsewhere."""
         self._greenlets = stacks.instances("greenlet", "greenlet")
+        self._first = self._places(stacks.of_threads())
+        """Where each stood when this began, for as long as it has not been seen elsewhere."""
         self._ticked = self._told = time.monotonic()
         self._queries: dict[Any, list[Any]] = {}
         self._switch = sys.getswitchinterval()
@@ -69,17 +69,21 @@ class Watcher:
             self._monitoring.set_events(TOOL, self._monitoring.events.CALL)
             self._monitoring.restart_events()
 
-    def tick(self) -> "dict[str, list[Any]] | None":
-        now = time.monotonic()
-        passed, self._ticked = int((now - self._ticked) * 1e6), now
-        threads, seen = stacks.of_threads(), dict[object, "Any"]()
+    def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[object, Any]":
+        seen: dict[object, Any] = {}
         for ident, stack in threads.items():
             seen[ident] = stacks.places(stack)
             seen |= {task: stacks.places(frames) for task, frames in _waiting_tasks(stack)}
         seen |= {id(each): stacks.places(stacks.of_frame(each.gr_frame)) for each in self._greenlets}
+        return seen
+
+    def tick(self) -> "dict[str, list[Any]] | None":
+        now = time.monotonic()
+        passed, self._ticked = int((now - self._ticked) * 1e6), now
+        threads, first = stacks.of_threads(), self._first
+        seen = self._places(threads)
         # Only now, since reading a clock lets the threads move on.
         clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
-        first = self._first = dict(seen) if self._first is None else self._first
         counted = set()
         for who, places in seen.items():
             cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))

@@ -6,7 +6,7 @@ const { frame } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 
 const PROBE = path.dirname(__dirname);
-const DEPTH = 16
+const DEPTH = 16;
 const DEEP = 50;
 const LINE_END = 1e6;
 

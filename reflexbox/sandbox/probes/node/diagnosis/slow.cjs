@@ -36,7 +36,9 @@ function watch(interrupted) {
     if (first && stillInterrupted) {
       // V8 has no lines for code that was already running when its profiler started.
       const cpu = Math.round(500 * (performance.now() - began));
-      const stacks = [first, stackBelow(finish, true)].map((stack) => stack.filter(({ url }) => !isProbe(url)));
+      const stacks = [first, stackBelow(finish, true)].map((stack) =>
+        stack.filter(({ url }) => !isProbe(url)),
+      );
       return { samples: stacks.map((stack) => ({ cpu, frames: stack.map(frameAt) })), unseen: [BLOCKED] };
     }
     const framed = ({ stack, ...rest }) => ({ ...rest, frames: stack.map(frameAt) });
