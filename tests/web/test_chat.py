@@ -72,6 +72,7 @@ def test_conversations_are_kept_apart_and_have_links(dashboard, launch, model):
     page = dashboard.open(launch({"app.py": ""}).id)
     chat = dashboard.ask("First question")
     expect(chat.locator(".items")).to_have_text("The first answer.")
+    assert "in a browser" in model.requests[0].last and "--write" not in model.requests[0].last
     chat.get_by_role("button", name="New conversation").click()
     expect(chat.get_by_text("Ask the agent")).to_be_visible()
     dashboard.ask("Second question")
