@@ -43,6 +43,13 @@ def test_the_actions_of_a_family_agree_on_each_argument():
     assert not {name for name, entry in core.entries().items() if entry.actions} & TABLE.keys()
 
 
+def test_every_name_in_the_core_set_is_the_tables():
+    for entry in core.entries().values():
+        listed = {name: set(shown.partition(":")[0].split()) for name, shown in entry.members.items()}
+        assert all(arguments <= TABLE[name].arguments.model_fields.keys() for name, arguments in listed.items()), entry
+        assert entry.notes.keys() | entry.needs.keys() <= set().union(*listed.values()), entry
+
+
 def test_a_tool_that_no_entry_places_is_left_out_unless_a_run_names_it():
     tools = [TABLE["read_file"].info, TABLE["read_file"].info.model_copy(update={"name": "new_one"})]
     assert [tool.name for tool in core.fold(tools, [], agent=True)] == ["read_file"]
