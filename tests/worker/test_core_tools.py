@@ -31,7 +31,7 @@ def test_a_request_names_only_what_it_offers(laptop, model, grants):
     words = set(re.findall(r"\w+", f"{request.system} {request['tools']} {request.first}"))
     assert {word for word in words & TABLE.keys() if "_" in word} <= within_reach
     assert ("debugger" in words) == ("debug" in grants)
-    assert ("command" in str(request["tools"])) == ("shell" in grants)
+    assert any("command" in tool["input_schema"]["properties"] for tool in request["tools"]) == ("shell" in grants)
 
 
 def test_the_actions_of_a_family_agree_on_each_argument():
