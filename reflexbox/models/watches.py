@@ -30,7 +30,7 @@ class Watch(BaseModel):
     id: str
     kind: WatchKind
     pattern: str | None
-    """The text or regular expression; for a breakpoint's prompt, the breakpoint's id."""
+    """The text or regular expression; for a breakpoint's prompt, the breakpoint's id; for crashes, `new` or None."""
     regex: bool
     metric: Metric | None
     threshold: float | None
@@ -49,4 +49,6 @@ class Watch(BaseModel):
     def subject(self) -> str:
         if self.metric:
             return f"{self.metric} over {self.threshold:g}{UNITS[self.metric]}"
-        return {"pattern": f"lines with {self.pattern!r}", "crash": "crashes"}.get(self.kind, f"hits of {self.pattern}")
+        return {"pattern": f"lines with {self.pattern!r}", "crash": "new crashes" if self.pattern else "crashes"}.get(
+            self.kind, f"hits of {self.pattern}"
+        )

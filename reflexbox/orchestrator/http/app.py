@@ -25,6 +25,7 @@ from reflexbox.orchestrator.http.gate import Gate, Traffic, refusal
 from reflexbox.orchestrator.http.mcp import McpEndpoint
 from reflexbox.orchestrator.http.previews import Previews
 from reflexbox.orchestrator.http.revoking import Revocable
+from reflexbox.orchestrator.http.stream_sockets import StreamSockets
 from reflexbox.orchestrator.sessions.lease import Elsewhere
 
 WEB = Path(__file__).parents[2] / "web"
@@ -82,6 +83,7 @@ def create_app(parts: Parts, running: Callable[[], AbstractAsyncContextManager[N
     app.add_middleware(Revocable, permits=parts.people.permits)
     if parts.db.shared:
         app.add_middleware(Forwarding, leases=parts.fleet.leases)
+    app.add_middleware(StreamSockets)
     for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, OperationalError, Exception):
         app.add_exception_handler(kind, _refuse)
     # Routes are tried in order, so the busiest go first.

@@ -26,6 +26,8 @@ async def start(session: Session, plan: Plan) -> None:
     """One that fails says why in the log, and the app starts without it."""
     if session.toolchain.services:
         wanted = list(map(asdict, plan.services))
+        if wanted and session.app.state == "idle":
+            session.progress(f"Starting {', '.join(each.value for each in plan.services)}")
         for trouble in await session.wake_and_ask(
             calls.services_start(services=wanted, env=session.row.env, wait=START_SECONDS)
         ):

@@ -45,11 +45,13 @@ async def add_watch(
     ] = None,
     cooldown: Annotated[float, doc("Seconds after a run before it may fire again.", ge=0, le=86_400)] = 60,
     max_usd: Annotated[float, doc("What all its runs together may spend.", gt=0, le=1000)] = USUAL_USD,
+    only_new: Annotated[bool, doc("With `crash`: not on one that has happened before.")] = False,
 ) -> Reply:
     """Start an agent run whenever the app prints a pattern, crashes, or passes a threshold. Give one of the three."""
     kinds = [kind for kind, given in {"pattern": pattern, "crash": crash, "metric": metric}.items() if given]
     if len(kinds) != 1 or (metric is None) != (threshold is None):
         raise Problem(Code.INVALID, "Give one of: a pattern, crash, or a metric with its threshold.")
+    pattern = "new" if crash and only_new else pattern
     terms = {"pattern": pattern, "regex": regex, "metric": metric, "threshold": threshold, "cooldown": cooldown}
     watch = await create(call, kind=kinds[0], prompt=prompt, max_usd=max_usd, **terms)
     return Reply(text=f"Added {_row(watch)}", data=watch)

@@ -29,9 +29,9 @@ async def _pattern(box: Box, after: int | None, pattern: str, regex: bool, **_: 
     return end if after is None else after, found
 
 
-async def _crash(box: Box, after: float | None, **_: object) -> Seen:
-    now = time.time()
-    return now, [crash["id"] for crash in box.crashes.kept.values() if crash["last_at"] > (after or now)]
+async def _crash(box: Box, after: float | None, pattern: str | None, **_: object) -> Seen:
+    now, moment = time.time(), "first_at" if pattern == "new" else "last_at"
+    return now, [crash["id"] for crash in box.crashes.kept.values() if crash[moment] > (after or now)]
 
 
 async def _metric(box: Box, after: float | None, metric: str, threshold: float, **_: object) -> Seen:

@@ -6,6 +6,7 @@ import { fold, group, hint, outcome } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { verdict } from "../parts/status.js";
 import { action, button, field, tell } from "../parts/widgets.js";
+import { checkList } from "./checks.js";
 
 function proofCard(session, proof, index) {
   const onclick = action(() =>
@@ -26,6 +27,7 @@ function proofCard(session, proof, index) {
         h("p.grow", {}, proof.reason, proof.stale && " The files have been edited since."),
         button("Its patch", { symbol: "download", look: "quiet", onclick }),
       ),
+      proof.checks && checkList(session, proof.checks),
       h("div.columns", {}, runs),
     ),
   );
@@ -40,14 +42,14 @@ function rollBack(session, name, label) {
   const text = h(
     "p",
     {},
-    `The sandbox's files go back to: ${label}. A checkpoint is made first, to undo this.`,
+    `The sandbox's files and data go back to: ${label}. A checkpoint is made first, to undo this.`,
   );
   ask("Roll back?", text, "Roll back", async () => {
-    const { changed } = (await session.post("/rollback", { name })).data;
+    const { changed, data } = (await session.post("/rollback", { name })).data;
     const restart = session.alive ? " Restart the app to run them." : "";
     tell(
-      changed.length
-        ? `Rolled back ${count(changed.length, "file")}.${restart}`
+      changed.length || data
+        ? `Rolled back ${count(changed.length, "file")}${data ? " and the data" : ""}.${restart}`
         : "The files were so already.",
     );
   });

@@ -26,8 +26,9 @@ export function toolCard(session, call) {
   );
   function settle(result) {
     const failed = !result || result.is_error;
-    element.classList.toggle("failed", failed);
-    fill(mark, icon(failed ? "alert" : "check")).title = failed ? "Failed" : "Done";
+    const unproven = call.name === "prove_fix" && result?.text.match(/^NOT (REPRODUCED|FIXED)/)?.[0];
+    element.classList.toggle("failed", Boolean(failed || unproven));
+    fill(mark, icon(failed || unproven ? "alert" : "check")).title = failed ? "Failed" : unproven || "Done";
     fill(
       output,
       h("pre", {}, result ? linkPlaces(session, result.text) : "The run ended before the result came."),

@@ -36,10 +36,15 @@ function refusal(status, body, token) {
 }
 
 /** Resolves to the response of a request that succeeded. Paths are relative to the API. */
-export async function open(method, path, { params = {}, json, signal, token = credentials.token } = {}) {
+export async function open(
+  method,
+  path,
+  { params = {}, json, signal, keepalive, token = credentials.token } = {},
+) {
   const response = await fetch(`api/v1${path}${queryString(params)}`, {
     method,
     signal,
+    keepalive,
     cache: "no-store",
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
     body: JSON.stringify(json),
@@ -48,6 +53,38 @@ export async function open(method, path, { params = {}, json, signal, token = cr
   });
   if (!response.ok) throw refusal(response.status, await response.json().catch(() => null), token);
   return response;
+}
+
+/** The body of an event stream. It comes over a WebSocket, since a browser allows six plain connections in all. */
+export async function openStream(path, params = {}, signal) {
+  const { token } = credentials;
+  const url = new URL(`api/v1${path}${queryString(params)}`, location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  signal.throwIfAborted();
+  const socket = Object.assign(new WebSocket(url, "reflexbox.events"), { binaryType: "arraybuffer" });
+  const head = Promise.withResolvers();
+  const body = new ReadableStream({
+    start(stream) {
+      const end = (error) => {
+        socket.onmessage = socket.onclose = null;
+        head.reject(error ?? new Error(UNREACHABLE));
+        if (error) stream.error(error);
+        else stream.close();
+      };
+      // Closing one that is still connecting would be logged as an error.
+      socket.onopen = () => (signal.aborted ? socket.close() : socket.send(token));
+      socket.onmessage = ({ data }) =>
+        typeof data === "string" ? head.resolve(Number(data)) : stream.enqueue(new Uint8Array(data));
+      socket.onclose = ({ code }) => end(code === 1000 ? null : new Error(UNREACHABLE));
+      signal.addEventListener("abort", () => {
+        if (socket.onclose) end(signal.reason);
+        if (socket.readyState === WebSocket.OPEN) socket.close();
+      });
+    },
+  });
+  const status = await head.promise;
+  if (status === 200) return body;
+  throw refusal(status, await new Response(body).json().catch(() => null), token);
 }
 
 export async function request(method, path, options) {
@@ -60,7 +97,11 @@ export const post = (path, json, signal) => request("POST", path, { json, signal
 
 /** Saves a reply as a file. A plain link could not send the token. */
 export async function download(path, name, params) {
-  const href = URL.createObjectURL(await (await open("GET", path, { params })).blob());
+  save(await (await open("GET", path, { params })).blob(), name);
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -36,7 +36,7 @@ export class Store extends EventTarget {
       await readEvents("/events", { params: { after }, signal, onData, onOpen: () => this.#setOnline(true) });
       throw new Error("The server hung up.");
     };
-    keepConnected(connect, signal, () => this.#setOnline(false));
+    keepConnected(connect, signal, () => this.#setOnline(false), { unseen: true });
   }
 
   /** Calls `listener(data, sessionId)` for each event of a kind, until `signal` aborts. */

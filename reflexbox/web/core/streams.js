@@ -1,13 +1,13 @@
-import { open } from "./api.js";
+import { openStream } from "./api.js";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
 
-/** Reads server-sent events to their end. EventSource cannot send the token. */
+/** Reads server-sent events to their end. */
 export async function readEvents(path, { params, signal, onOpen, onData }) {
-  const response = await open("GET", path, { params, signal });
+  const body = await openStream(path, params, signal);
   onOpen?.();
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     const lines = piece.value.split("\n");
@@ -22,18 +22,18 @@ export async function readEvents(path, { params, signal, onOpen, onData }) {
 
 /**
  * Runs `connect(signal)` again whenever it fails, until it returns or `signal` aborts. A hidden tab hangs up
- * and resumes when shown, because a browser allows a server six connections across all tabs.
+ * and resumes when shown, unless it is to go on `unseen`.
  */
-export async function keepConnected(connect, signal, onTrouble) {
+export async function keepConnected(connect, signal, onTrouble, { unseen = false } = {}) {
   let delay = FIRST_RETRY_MS;
   while (!signal.aborted) {
     const attempt = new AbortController();
     const over = AbortSignal.any([signal, attempt.signal]);
     const ended = new Promise((resolve) => over.addEventListener("abort", resolve));
-    document.addEventListener("visibilitychange", () => attempt.abort(), { signal: over });
+    if (!unseen) document.addEventListener("visibilitychange", () => attempt.abort(), { signal: over });
     const began = Date.now();
     try {
-      if (!document.hidden) return await connect(over);
+      if (unseen || !document.hidden) return await connect(over);
       await ended;
     } catch (error) {
       if (over.aborted) continue;

@@ -6,6 +6,7 @@ import { breakpointList } from "./breakpoints.js";
 import { stackView } from "./stack.js";
 import { traceView } from "./trace.js";
 import { evaluator, variablesView } from "./values.js";
+import { watchedView } from "./watched.js";
 
 const MOVES = [
   ["debug_resume", "Continue", "play", "c F8"],
@@ -65,7 +66,7 @@ export function debugDock(debug, here) {
       button("Trace", { "data-needs": "control", symbol: "trace", look: "quiet", onclick }),
     ),
     h("div.side", {}, stackView(debug), breakpointList(debug, here)),
-    h("div.values", {}, trouble, trace.element, variablesView(debug), evaluate.answers),
+    h("div.values", {}, trouble, trace.element, variablesView(debug), watchedView(debug), evaluate.answers),
     evaluate.box,
   );
   const refusal = offer(session);

@@ -2,8 +2,9 @@ import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { fold, group, hint } from "../parts/blocks.js";
 import { ask, checkbox, numberInput } from "../parts/forms.js";
-import { action, badge, button, codeInput, field, iconButton } from "../parts/widgets.js";
+import { badge, codeInput, field, iconButton, report, spinner } from "../parts/widgets.js";
 
+const FOLLOW_MS = 2000;
 const TONES = { returned: "good", raised: "bad", unfinished: "busy" };
 const assignments = (pairs) => pairs.map(([name, value]) => `${name}=${value}`).join(", ");
 
@@ -34,14 +35,34 @@ function callCard(session, trace, call, index) {
 /** Whole calls of a function, line by line. `begin(path)` asks which. */
 export function traceView(session) {
   const element = h("div");
+  let watching;
 
   async function collect(wanted) {
-    const { trace } = await session.call("debug_trace", wanted);
-    const again = button("Collect", { onclick: action(() => collect({ ...wanted, restart: false })) });
-    const none = hint(`No call was seen.${trace.over ? "" : " Make the app call it, then collect."}`);
-    const close = iconButton("close", "Close the trace", { onclick: () => fill(element) });
+    watching?.abort();
+    watching = new AbortController();
+    const signal = AbortSignal.any([watching.signal, session.signal]);
+    const read = async (more) => (await session.call("debug_trace", { ...wanted, ...more })).trace;
+    let trace = await read({ wait: 0 });
+    draw(trace);
+    const follow = async () => {
+      while (!trace.over && session.alive && !signal.aborted) {
+        const seen = trace.calls.length;
+        trace = await read({ restart: false, wait: FOLLOW_MS });
+        if (!signal.aborted && (trace.over || trace.calls.length !== seen)) draw(trace);
+      }
+    };
+    follow().catch(report);
+  }
+
+  function draw(trace) {
+    const none = hint(trace.over ? "No call was seen." : "Waiting for the app to call it…");
+    const onclick = () => {
+      watching.abort();
+      fill(element);
+    };
     const calls = trace.calls.map((call, index) => callCard(session, trace, call, index));
-    fill(element, group("Trace", [!trace.over && again, close], calls.length ? calls : none));
+    const tools = [!trace.over && spinner(), iconButton("close", "Close the trace", { onclick })];
+    fill(element, group("Trace", tools, calls.length ? calls : none));
     element.scrollIntoView({ block: "nearest" });
   }
 

@@ -1,6 +1,7 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { failure, notice } from "../parts/widgets.js";
+import { failure, iconButton, notice, tell } from "../parts/widgets.js";
+import { fileEditor } from "./editing.js";
 
 const LINES_ABOVE = 2000;
 
@@ -11,6 +12,22 @@ export function sourceView(session) {
   let reading;
   let drawn;
   const rowOf = (line) => lines.querySelector(`[data-number="${line}"]`);
+
+  let editing = false;
+  const edit = iconButton("edit", "Edit this file", { "data-needs": "control", onclick: startEditing });
+  session.watch(({ grants }) => {
+    edit.hidden = !grants.includes("write");
+  });
+
+  function startEditing() {
+    const { path } = drawn;
+    [editing, edit.disabled] = [true, true];
+    const onClose = () => {
+      [editing, drawn] = [false, null];
+      open(path, 0, true);
+    };
+    fill(stage, fileEditor(session, drawn, onClose));
+  }
 
   function draw(page) {
     const { path, offset, total_lines: total } = page;
@@ -39,7 +56,13 @@ export function sourceView(session) {
       next <= total && h("a.more", { href: link(next) }, "Later lines"),
     );
     lines.style.setProperty("--digits", Math.max(3, String(next).length));
-    fill(heading, h("code", {}, path), h("span", {}, `${page.language} · ${count(total, "line")}`));
+    edit.disabled = page.lines.length < total || path.startsWith("/");
+    fill(
+      heading,
+      h("code.grow", {}, path),
+      h("span", {}, `${page.language} · ${count(total, "line")}`),
+      edit,
+    );
     if (!total) fill(stage, notice("file", "This file is empty"));
     else if (!lines.isConnected) fill(stage, lines);
   }
@@ -54,6 +77,7 @@ export function sourceView(session) {
 
   /** With `stay`, only the content is renewed, and the view stays where the person has scrolled it. */
   async function open(path, line, stay) {
+    if (editing) return stay || tell("Save or cancel the edit first.");
     reading?.abort();
     reading = new AbortController();
     const { signal } = reading;

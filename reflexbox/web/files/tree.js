@@ -2,6 +2,7 @@ import { arrange, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../parts/icons.js";
 import { warning } from "../parts/widgets.js";
+import { fileSearch } from "./search.js";
 
 /** A folder's entries, read when it is opened. Rows are kept across readings, and so stay open or focused. */
 class Folder {
@@ -74,7 +75,14 @@ function moveFocus(event) {
 
 export function fileTree(session) {
   const root = new Folder(session, "");
-  const element = h("nav.tree", { "aria-label": "Project files", onkeydown: moveFocus }, root.element);
+  const { box, results } = fileSearch(session, root.element, () => ".");
+  const element = h(
+    "nav.tree",
+    { "aria-label": "Project files", onkeydown: moveFocus },
+    box,
+    results,
+    root.element,
+  );
   root.load();
   return {
     element,

@@ -58,7 +58,7 @@ function addWatch(session) {
 function subject({ kind, pattern, metric, threshold }) {
   if (metric) return `${METRICS[metric].title} over ${amount(metric, threshold)}`;
   return kind === "crash"
-    ? "Any crash"
+    ? `Any ${pattern ? "new " : ""}crash`
     : [kind === "pattern" ? "Output " : "Breakpoint ", h("code", {}, pattern)];
 }
 

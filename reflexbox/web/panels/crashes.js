@@ -1,9 +1,13 @@
+import { askForFix } from "../changes/fixes.js";
+import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clock, count } from "../core/format.js";
+import { ESCAPES } from "../parts/ansi.js";
 import { excerpt, fold, hint, place } from "../parts/blocks.js";
+import { ask } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { known, variableTree } from "../parts/variables.js";
-import { action, badge, button, notice } from "../parts/widgets.js";
+import { action, badge, button, notice, tell } from "../parts/widgets.js";
 
 const ORIGINS = {
   logged: "caught and logged",
@@ -11,6 +15,10 @@ const ORIGINS = {
   rejection: "unhandled rejection",
 };
 const OPEN_FRAMES = 3;
+const REQUEST = /\b(GET|POST|PUT|PATCH|DELETE) \/\S{0,300}/;
+const FAILED_REQUEST =
+  "(GET|POST|PUT|PATCH|DELETE) /\\S*(.{0,20}HTTP/\\S+)?.{0,12}\\s(\\e\\[\\d+m)?5\\d\\d\\b";
+const REQUEST_SECONDS = 2;
 
 const node = ({ children, ...variable }) => ({ ...variable, children: known(children, node) });
 
@@ -34,12 +42,41 @@ function frameCard(session, frame, key, open, unfolded) {
   return [card, frame.skipped > 0 && hint(`${count(frame.skipped, "frame")} left out`)];
 }
 
+/** Each of the project's frames alone, and library frames that follow each other together. */
+function inRuns(frames) {
+  const runs = [];
+  for (const frame of frames) {
+    if (frame.library && runs.at(-1)?.[0].library) runs.at(-1).push(frame);
+    else runs.push([frame]);
+  }
+  return runs;
+}
+
+/** The request that a server logged as failed when the crash last happened. */
+function requestOf(crash, failed) {
+  const near = failed.filter(({ time }) => Math.abs(time - crash.last_at) < REQUEST_SECONDS);
+  const [nearest] = near.toSorted(
+    (a, b) => Math.abs(a.time - crash.last_at) - Math.abs(b.time - crash.last_at),
+  );
+  return nearest?.text.replace(ESCAPES, "").match(REQUEST)?.[0];
+}
+
 function errorView(session, error, key, lead, unfolded) {
   const open = error.frames.filter((frame) => !frame.library).slice(0, OPEN_FRAMES);
   const told = !lead && error.message.length <= 200 && !error.message.includes("\n");
   return [
     !told && h("pre.output", {}, lead && h("strong", {}, `${lead} `), `${error.type}: ${error.message}`),
-    error.frames.map((frame, n) => frameCard(session, frame, `${key}.${n}`, open.includes(frame), unfolded)),
+    inRuns(error.frames).map((frames) => {
+      const keyOf = (frame) => `${key}.${error.frames.indexOf(frame)}`;
+      const cards = frames.map((frame) =>
+        frameCard(session, frame, keyOf(frame), open.includes(frame), unfolded),
+      );
+      if (frames.length === 1) return cards;
+      const summary = [
+        h("span.grow.hint", {}, `${count(frames.length, "library frame")}, from ${frames[0].function}`),
+      ];
+      return fold(`${keyOf(frames[0])} run`, false, summary, h("div.stack", {}, cards));
+    }),
     error.members.map((member, n) => errorView(session, member, `${key}.m${n}`, `Member ${n + 1}`, unfolded)),
     error.cause && errorView(session, error.cause, `${key}.cause`, "Caused by", unfolded),
   ];
@@ -54,6 +91,20 @@ async function explain(session, { id }) {
   if (location.hash === from) location.hash = session.link("chat", { conversation: run.conversation_id });
 }
 
+function watchForNew(session) {
+  const text = hint(
+    "The agent looks into each crash that has not happened before, and spends at most $2 in all.",
+  );
+  ask("Watch for new crashes?", text, "Watch", async () => {
+    await session.call("add_watch", {
+      crash: true,
+      only_new: true,
+      prompt: "Find out why this happened, and say what should be done.",
+    });
+    tell("Watching. ", h("a", { href: session.link("monitor") }, "See watches"));
+  });
+}
+
 function crashView(session, crash, unfolded) {
   const facts = [
     ORIGINS[crash.origin] ?? crash.origin,
@@ -61,14 +112,34 @@ function crashView(session, crash, unfolded) {
     crash.start < session.info.app.starts && "not since the restart",
   ];
   const onclick = action(() => explain(session, crash));
+  const resolve = action(() =>
+    request("PUT", `${session.path}/resolved-crashes/${crash.id}`, {
+      json: { up_to: crash.resolved ? null : crash.last_at },
+    }),
+  );
   return h(
     "article.sheet",
     {},
     h(
       "header",
       {},
-      h("div.grow", {}, h("h2", {}, crash.title), hint(facts.filter(Boolean).join(" · "))),
-      button("Explain and fix", { "data-needs": "control", symbol: "spark", look: "primary", onclick }),
+      h(
+        "div.grow",
+        {},
+        h("h2", {}, crash.title),
+        crash.request && h("code", {}, crash.request),
+        hint(facts.filter(Boolean).join(" · ")),
+      ),
+      h(
+        "div.row.wrapping",
+        { "data-needs": "control" },
+        button(crash.resolved ? "Reopen" : "Resolve", {
+          symbol: crash.resolved ? "undo" : "check",
+          onclick: resolve,
+        }),
+        button("Fix with proof", { onclick: () => askForFix(session, crash.id) }),
+        button("Explain and fix", { symbol: "spark", look: "primary", onclick }),
+      ),
     ),
     errorView(session, crash.error, String(crash.id), "", unfolded),
   );
@@ -82,24 +153,51 @@ function create(session, remember) {
       "a.entry.tall",
       { href: session.link("crashes", { id: each.id }), "aria-current": each.id === shown.id && "true" },
       h("span", {}, each.title),
+      each.request && h("small", {}, each.request),
       h("small", {}, [each.place, each.count > 1 && count(each.count, "time")].filter(Boolean).join(" · ")),
     );
+  const watching = () =>
+    button("Watch for new ones", {
+      "data-needs": "control",
+      symbol: "eye",
+      look: "quiet",
+      onclick: () => watchForNew(session),
+    });
   const { element, refresh } = live(session, {
     what: "the crashes",
-    events: ["crash"],
+    events: ["crash", "resolved"],
     sandbox: true,
     async read() {
       const found = await session.call("get_crashes", { id: chosen });
       // A newer crash must not take the place of the one that is being read.
       if (found.crash && !chosen) remember({ id: found.crash.id });
       chosen ??= found.crash?.id;
-      return { ...found, starts: session.info.app.starts };
+      if (!found.crash) return found;
+      const [resolved, failed] = await Promise.all([
+        session.get("/resolved-crashes"),
+        session.get("/logs/search", { query: FAILED_REQUEST, regex: true }),
+      ]);
+      const told = (each) => ({
+        ...each,
+        request: requestOf(each, failed.lines),
+        resolved: each.last_at <= resolved[each.id],
+      });
+      return { crash: told(found.crash), crashes: found.crashes.map(told), starts: session.info.app.starts };
     },
     draw({ crash, crashes }) {
       const advice = "An uncaught exception, a panic or a logged error shows here with its locals.";
-      if (!crash) return notice("check", "No crashes", advice);
-      const entries = crashes.map((each) => entry(each, crash));
-      const list = h("nav.tree", { "aria-label": "All crashes" }, entries);
+      if (!crash) return notice("check", "No crashes", advice, watching());
+      const [open, resolved] = [false, true].map((wanted) =>
+        crashes.filter((each) => each.resolved === wanted).map((each) => entry(each, crash)),
+      );
+      const list = h(
+        "nav.tree",
+        { "aria-label": "All crashes" },
+        open.length ? open : hint("All are resolved."),
+        resolved.length > 0 &&
+          h("section.resolved", { "aria-label": "Resolved" }, hint("Resolved"), resolved),
+        watching(),
+      );
       return h("div.files", {}, list, crashView(session, crash, unfolded));
     },
   });

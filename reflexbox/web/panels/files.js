@@ -4,6 +4,7 @@ import { Debugger } from "../debug/debugger.js";
 import { debugDock } from "../debug/dock.js";
 import { sourceView } from "../files/source.js";
 import { fileTree } from "../files/tree.js";
+import { paneEdge } from "../parts/panes.js";
 import { placeLink } from "../parts/places.js";
 
 function create(session, remember) {
@@ -54,7 +55,10 @@ function create(session, remember) {
   session.on("rollback", changed);
   session.watchValue((info) => [info.app.starts, info.pending_changes], changed);
   const dock = debugDock(debug, () => place);
-  return { element: h("div.files", {}, tree.element, source.element, dock), show };
+  const element = h("div.files.browsing", {}, tree.element, source.element, dock);
+  element.append(paneEdge("tree", "the list of files", element, tree.element, "left"));
+  dock[0].after(paneEdge("dock", "the debugger", element, dock[0], "bottom"));
+  return { element, show };
 }
 
 export const filesPanel = { id: "files", title: "Source", icon: "file", readsSandbox: true, create };

@@ -1,5 +1,7 @@
 import { changesPanel } from "./changes.js";
 import { crashesPanel } from "./crashes.js";
+import { dataPanel } from "./data.js";
+import { diagnosePanel } from "./diagnose.js";
 import { filesPanel } from "./files.js";
 import { logsPanel } from "./logs.js";
 import { monitorPanel } from "./monitor.js";
@@ -18,7 +20,9 @@ export const PANELS = [
   logsPanel,
   filesPanel,
   crashesPanel,
+  diagnosePanel,
   changesPanel,
+  dataPanel,
   monitorPanel,
   reviewsPanel,
   shellPanel,

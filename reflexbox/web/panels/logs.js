@@ -1,13 +1,17 @@
+import { download } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { feed } from "../logs/feed.js";
+import { LEVELS } from "../logs/line.js";
 import { logSearch } from "../logs/search.js";
 import { LogViewer, STEP } from "../logs/viewer.js";
+import { select } from "../parts/forms.js";
 import {
   action,
   button,
   codeInput,
   failure,
+  iconButton,
   loading,
   notice,
   searchBox,
@@ -38,6 +42,13 @@ function create(session, remember) {
   const types = segmented("Stream", TYPES, changed);
   const query = searchBox("Search the whole log", { oninput: changed, maxlength: 1000 });
   const regex = h("input", { type: "checkbox", "aria-label": "Regular expression", onchange: changed });
+  const levels = { "": "Any level", warning: "Warnings and errors", error: "Errors only" };
+  const level = select(levels, { "aria-label": "Level", onchange: changed });
+  const saving = iconButton("download", "Download the log", {
+    onclick: action(() =>
+      download(`${session.path}/logs/download`, `${session.info.name}.log`, { type: types.value }),
+    ),
+  });
   const slider = h("input", { type: "range", "aria-label": "Place in the log", oninput: slide });
   const latest = button("Follow", { symbol: "down", hidden: true, onclick: follow });
   latest.classList.add("latest");
@@ -47,6 +58,7 @@ function create(session, remember) {
       type: types.value === "all" ? null : types.value,
       query: query.input.value,
       regex: regex.checked || null,
+      level: level.value,
     };
     remember(params);
     show(params);
@@ -79,11 +91,12 @@ function create(session, remember) {
     feed(session, viewer, AbortSignal.any([feeding.signal, session.signal]), onTrouble);
   }
 
-  function show({ type, query: text = "", regex: isRegex, line }) {
+  function show({ type, query: text = "", regex: isRegex, line, level: least }) {
+    level.value = least in levels ? least : "";
     types.value = type;
     query.input.value = text;
     regex.checked = Boolean(isRegex);
-    const wanted = JSON.stringify([types.value, text, regex.checked, line]);
+    const wanted = JSON.stringify([types.value, text, regex.checked, line, level.value]);
     if (wanted === shown) return;
     shown = wanted;
     if (viewer?.type !== types.value) {
@@ -92,8 +105,13 @@ function create(session, remember) {
       if (session.awake) connect();
       else viewer.follow();
     }
-    matches.search({ query: text, regex: regex.checked, type: types.value });
-    viewer.element.inert = Boolean(text);
+    const words = regex.checked ? text : text.replace(/[^\w\s]/g, "\\$&");
+    const ofLevel = level.value && {
+      query: `^(?=.{0,200}?(?-i:${LEVELS[level.value]})).*?(?:${words})`,
+      regex: true,
+    };
+    matches.search({ query: text, regex: regex.checked, type: types.value, ...ofLevel });
+    viewer.element.inert = Boolean(text || level.value);
     if (/^[1-9]\d*$/.test(line)) viewer.jump(Number(line), true);
   }
 
@@ -105,7 +123,7 @@ function create(session, remember) {
   const element = h(
     "div.logs",
     {},
-    h("div.toolbar", {}, types.element, query.element),
+    h("div.toolbar", {}, types.element, level, query.element, saving),
     stage,
     h("footer.toolbar", {}, stdinBox(session), slider, total),
   );

@@ -3,10 +3,13 @@ import { fill, h } from "../core/dom.js";
 import { date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
-import { action, button, field, report, tell } from "../parts/widgets.js";
+import { live } from "../parts/live.js";
+import { action, badge, button, field, report, tell, warning } from "../parts/widgets.js";
+import { planEditor } from "../plan/editor.js";
 
 function appForm(session) {
   const [launch, env, names] = [launchFields(), envInput(), h("span")];
+  env.id = "environment";
   session.watchValue(
     (info) => info.launch,
     (value) => Object.assign(launch, { value }),
@@ -36,6 +39,64 @@ function appForm(session) {
     field("Environment", env, names),
     h("div.row", {}, save),
   );
+}
+
+function planForm(session, focusOn) {
+  const trouble = h("div");
+  const change = (values) => session.change({ launch: { ...session.info.launch, ...values() } });
+  const editor = planEditor(
+    async (values) => {
+      try {
+        await change(values);
+        fill(trouble);
+      } catch (error) {
+        fill(trouble, warning(error.message));
+      }
+    },
+    (command) => change(() => ({ command, entry: null, args: [] })).catch(report),
+  );
+  async function read() {
+    editor.element.hidden = !session.awake;
+    if (!session.awake) return fill(trouble, h("p.hint", {}, "The plan shows while the sandbox runs."));
+    try {
+      editor.draw(await session.call("get_plan"), session.info.launch);
+      fill(trouble);
+      focusOn();
+    } catch (error) {
+      fill(trouble, warning(error.message));
+    }
+  }
+  session.watchValue((info) => [info.launch, session.awake], read);
+  const onclick = action(async () => {
+    await session.call("restart_process", { wait: 0 });
+    location.hash = session.link("logs");
+  });
+  return h(
+    "div.stack",
+    {},
+    editor.element,
+    trouble,
+    h("div.row", {}, button("Start with this plan", { symbol: "play", onclick })),
+  );
+}
+
+function activity(session) {
+  const row = ({ time, user, by_agent: byAgent, action: what, subject, outcome }) =>
+    h(
+      "div.item",
+      {},
+      h("strong", {}, byAgent ? `The agent, for ${user}` : (user ?? "The server")),
+      h("span", {}, what.replace(/[._]/g, " ")),
+      h("code.grow.clipped", { title: subject }, subject),
+      outcome && outcome !== "ok" && badge(outcome, "bad"),
+      h("time.total", {}, date(time)),
+    );
+  return live(session, {
+    what: "who did what",
+    events: ["session", "run", "checkpoint", "rollback", "resolved"],
+    read: () => session.get("/activity"),
+    draw: (deeds) => h("div.card.deeds", { tabindex: 0 }, deeds.map(row)),
+  });
 }
 
 function grantsForm(session) {
@@ -96,18 +157,34 @@ function facts(session) {
 }
 
 function create(session) {
+  let wanted;
+  const deeds = activity(session);
+  /** A failed start links to the control that mends it. */
+  function focusOn() {
+    const control = wanted && element.querySelector(`#${CSS.escape(wanted)}`);
+    requestAnimationFrame(() => control?.focus());
+    if (control?.checkVisibility()) wanted = null;
+  }
   const parts = Object.entries({
     App: appForm,
+    Plan: () => planForm(session, focusOn),
     Grants: grantsForm,
     Network: networkForm,
     Note: noteForm,
     Session: facts,
+    Activity: () => deeds.element,
   });
-  const needs = { App: "manage", Grants: "manage", Network: "manage", Note: "own" };
+  const needs = { App: "manage", Plan: "manage", Grants: "manage", Network: "manage", Note: "own" };
   const sections = parts.map(([title, make]) =>
     h("section", { "data-needs": needs[title] }, h("h2", {}, title), make(session)),
   );
-  return { element: h("div.settings.sections", {}, sections) };
+  const element = h("div.settings.sections", {}, sections);
+  function show({ focus }) {
+    wanted = focus;
+    focusOn();
+    deeds.refresh();
+  }
+  return { element, show };
 }
 
 export const settingsPanel = { id: "settings", title: "Settings", icon: "settings", create };

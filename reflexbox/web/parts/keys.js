@@ -4,6 +4,7 @@ import { button, dialog } from "./widgets.js";
 const KEYS = {
   "/": "Search or filter",
   "1 … 9": "Open a session's panel",
+  "g, d": "Open Diagnose, or Data",
   a: "Ask the agent",
   "c, F8": "Debugger: continue",
   "p, F8": "Debugger: pause",

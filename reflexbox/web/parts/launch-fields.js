@@ -51,13 +51,13 @@ const quoted = (word) => (/^[^\s"']+$/.test(word) ? word : `'${word.replaceAll("
 /** An entry with its arguments, or a command. `value` is that part of a launch. */
 export function launchFields() {
   const suggestions = h("datalist", { id: "entries" });
-  const entry = codeInput({ placeholder: "app.py", list: "entries" });
+  const entry = codeInput({ id: "entry", placeholder: "app.py", list: "entries" });
   const args = codeInput({ placeholder: "--port 8000" });
   const command = codeInput({ placeholder: "python -m http.server" });
   const byEntry = h(
     "div.columns",
     {},
-    field("Entry", entry, "Empty runs the usual entry."),
+    field("Entry", entry, "Empty leaves it to the plan."),
     field("Arguments", args),
   );
   const byCommand = field("Command", command, "Run by bash, from the project's root.");

@@ -54,6 +54,9 @@ export function findingCard(session, review, finding) {
         {},
         facts.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]),
       ),
+      Object.entries(reproduction?.files ?? {}).map(([name, text]) =>
+        fold(`${id} ${name}`, true, h("code", {}, name), h("pre.output", { tabindex: 0 }, text)),
+      ),
       finding.outcome && outcome(session, "As reviewed", finding.outcome),
       replayed,
       h(

@@ -7,6 +7,8 @@ import { tar } from "./tar.js";
 export const ARCHIVE = /\.(zip|tar|tgz|tar\.(gz|bz2|xz))$/i;
 const RUNNABLE = /\.(py|[cm]?[jt]s|sh|go|rs|csproj)$/;
 const USUAL = /^(src\/)?(app|main|server|index)\.\w+$/;
+const MANIFEST =
+  /^(package\.json|pyproject\.toml|requirements\.txt|Procfile|Dockerfile|manage\.py|go\.mod|Cargo\.toml|.*compose\.ya?ml)$/;
 const SUGGESTIONS = 200;
 
 const sendBlob = (path, blob, onProgress, signal) =>
@@ -27,6 +29,7 @@ export function repositoryProject(address) {
       .at(-1),
     summary: branch ? `Git repository, at ${branch}` : "Git repository",
     step: "Cloning in a sandbox",
+    typed: true,
     send: (path, _, signal) => post(`${path}/clone`, { url, branch: branch || null }, signal),
   };
 }
@@ -47,11 +50,12 @@ export async function folderProject(root, limits, signal) {
   const paths = files.map(([path]) => path);
   const entries = paths.filter((path) => RUNNABLE.test(path));
   const guess = entries.length === 1 ? entries[0] : entries.find((path) => USUAL.test(path));
+  const isPlanned = paths.some((path) => MANIFEST.test(path));
   return {
     name: root.name,
     summary: `${count(files.length, "file")}, ${size(bytes)}`,
-    entry: paths.includes("package.json") ? "" : guess,
+    entry: isPlanned ? "" : guess,
     entries: entries.slice(0, SUGGESTIONS),
-    send: async (path, ...rest) => sendBlob(`${path}/workspace`, await tar(files), ...rest),
+    send: async (path, ...rest) => sendBlob(`${path}/workspace?prepare=false`, await tar(files), ...rest),
   };
 }

@@ -7,6 +7,8 @@ import { action, badge, button, dialog, iconButton, warning } from "../parts/wid
 import { shareDialog } from "../people/share.js";
 import { approvalsBar } from "./approvals.js";
 
+const NEWS_MS = 20_000;
+
 const unapplied = (files) =>
   `Changes to ${count(files, "file")} were never applied. Only "reflexbox restore" can bring them back, for a limited time.`;
 
@@ -45,6 +47,31 @@ function expiry({ expires_at: at, pending_changes: files }) {
   return files ? warning(`${fate} ${unapplied(files)}`) : h("p.hint", {}, fate);
 }
 
+/** By the flag that a terminal's user is told of: the words for its control, and where that is. */
+const MENDS = [
+  [/-e [A-Z]/, "Set the variable", "environment"],
+  [/--service/, "Add a service", "plan-service"],
+  [/--toolchain/, "Change the toolchain", "plan-toolchain"],
+  [/--setup/, "Change the install", "plan-setup"],
+  [/--package/, "Add a package", "plan-package"],
+  [/not prepared/, "Change the steps", "plan-prepare"],
+  [/--command/, "Change the start", "entry"],
+];
+
+function failedStart(session, trouble) {
+  const [, label, focus] = MENDS.find(([sign]) => sign.test(trouble)) ?? [
+    null,
+    "See the plan",
+    "plan-toolchain",
+  ];
+  const sentences = trouble.split(/(?<=\.) (?=[A-Z`-])/);
+  const cause = sentences
+    .filter((each, index) => !index || !/(^| )(-e|--\w+)|`reflexbox/.test(each))
+    .join(" ");
+  const mend = h("a.button", { href: session.link("settings", { focus }), "data-needs": "manage" }, label);
+  return h("div.row.mending", {}, warning(cause), mend);
+}
+
 function portLink({ port, preview }) {
   if (!preview) return badge(`port ${port}`);
   return h("a", { href: preview, target: "_blank", rel: "noopener noreferrer" }, `Preview :${port}`);
@@ -76,8 +103,15 @@ export function sessionHeader(session) {
   const [title, state, facts] = [h("h1"), h("span", { role: "status" }), h("p.summary")];
   const trouble = h("div.trouble");
 
-  session.on("progress", ({ message }) => fill(facts, h("span", {}, message)));
-  session.watch((info) => {
+  let passing;
+  session.on("progress", ({ message }) => {
+    fill(facts, h("span", { title: message }, message));
+    clearTimeout(passing);
+    passing = setTimeout(() => session.info.state === "starting" || draw(session.info), NEWS_MS);
+  });
+  for (const kind of ["proof", "fix", "run"]) session.on(kind, () => draw(session.info));
+  session.watch(draw);
+  function draw(info) {
     document.title = `${info.name} · Reflexbox`;
     title.textContent = info.name;
     const toStop = { href: session.link("files"), title: "Show where it is paused" };
@@ -94,14 +128,14 @@ export function sessionHeader(session) {
     fill(
       trouble,
       info.error && warning(info.error),
-      info.app.trouble && warning(info.app.trouble),
+      info.app.trouble && failedStart(session, info.app.trouble),
       expiry(info),
     );
     start.hidden = session.alive;
     start.disabled = !(info.launch.entry || info.launch.command);
     restart.hidden = stop.hidden = !session.alive;
     halt.disabled = info.state === "stopped";
-  });
+  }
   return h(
     "header.session-header",
     {},

@@ -4,9 +4,23 @@ import { Session } from "../core/session.js";
 import { chatPanel } from "../panels/chat.js";
 import { PANELS } from "../panels/index.js";
 import { icon } from "../parts/icons.js";
+import { paneEdge } from "../parts/panes.js";
 import { action, button, loading, notice } from "../parts/widgets.js";
 import { sessionHeader } from "./session-header.js";
 
+const KEYS = {
+  logs: 1,
+  files: 2,
+  crashes: 3,
+  changes: 4,
+  monitor: 5,
+  reviews: 6,
+  shell: 7,
+  settings: 8,
+  chat: 9,
+  diagnose: "g",
+  data: "d",
+};
 const PRIVATE = "If it is a colleague's, ask them to share it with you.";
 const missing = (title, ...more) => notice("box", title, ...more, h("a", { href: "#/" }, "See all sessions"));
 
@@ -21,13 +35,17 @@ function asleep(session) {
 }
 
 /** A panel's tab and place. The panel is made when first shown, and then keeps its state while hidden. */
-function slot(panel, session, key) {
+function slot(panel, session) {
   const number = h("span.count");
   const content = [icon(panel.icon), h("span", {}, panel.title), number];
   const drawCount = () => fill(number, String(panel.count?.(session) || ""));
   session.watch(drawCount);
   session.on("crash", drawCount);
-  const tab = h("a.tab", { href: session.link(panel.id), "data-key": key, "data-panel": panel.id }, content);
+  const tab = h(
+    "a.tab",
+    { href: session.link(panel.id), title: panel.title, "data-key": KEYS[panel.id], "data-panel": panel.id },
+    content,
+  );
   const element = h("section.panel", { "aria-label": panel.title, "data-panel": panel.id });
   if (panel.needs) tab.dataset.needs = element.dataset.needs = panel.needs;
   let made;
@@ -58,7 +76,7 @@ function slot(panel, session, key) {
 }
 
 function workbench(session) {
-  const slots = [...PANELS, chatPanel].map((panel, index) => slot(panel, session, index + 1));
+  const slots = [...PANELS, chatPanel].map((panel) => slot(panel, session));
   const chat = slots.at(-1);
   const tabs = slots.map(({ tab }) => tab);
   const element = h(
@@ -68,6 +86,8 @@ function workbench(session) {
     h("nav.tabs", { "aria-label": "Panels" }, tabs),
     slots.map((each) => each.element),
   );
+  const edge = element.appendChild(paneEdge("chat", "the chat", element, chat.element, "right"));
+  chat.tab.addEventListener("click", edge.open);
   let beside;
   return {
     element,
@@ -78,6 +98,7 @@ function workbench(session) {
         beside = current === chat ? slots[0] : current;
         beside.open(current === chat ? {} : params);
       }
+      if (current === chat) edge.open();
       chat.open(current === chat ? params : { ask: params.ask });
       for (const each of slots) {
         each.tab.ariaCurrent = each === current ? "page" : null;

@@ -3,6 +3,7 @@ import { icon } from "../parts/icons.js";
 import { showKeys } from "../parts/keys.js";
 import { iconButton, spinner } from "../parts/widgets.js";
 import { signOut } from "../people/links.js";
+import { notifications } from "./notifications.js";
 
 const THEME = "reflexbox.theme";
 const { dataset } = document.documentElement;
@@ -43,6 +44,7 @@ export function topBar(store, signal) {
     ),
     connection,
     person,
+    notifications(store, signal),
     iconButton("keys", "Keyboard shortcuts", { onclick: showKeys, "data-key": "?" }),
     iconButton("moon", "Switch between light and dark", { onclick: switchTheme }),
     iconButton("leave", "Sign out", { onclick: signOut }),

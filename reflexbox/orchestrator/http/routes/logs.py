@@ -28,6 +28,22 @@ async def read_logs(
     return await session.wake_and_ask(calls.logs_read(after=after, count=count, type=type))
 
 
+@router.get("/download")
+async def download_logs(session: VisibleSession, type: LogType = "all") -> StreamingResponse:
+    """All that is kept of it, as plain text."""
+    supervisor = await session.wake()
+
+    async def text() -> AsyncIterator[bytes]:
+        cursor, end = 0, await supervisor.ask(calls.logs_next_line()) - 1
+        while cursor < end:
+            page = await supervisor.ask(calls.logs_read(after=cursor, count=PAGE_LINES, type=type))
+            yield "".join(f"{line}\n" for batch in page.batches for line in batch.lines).encode(errors="replace")
+            cursor = page.cursor if page.cursor > cursor else end
+
+    saved_as = {"Content-Disposition": f'attachment; filename="{session.id}.log"'}
+    return StreamingResponse(text(), media_type="text/plain", headers=saved_as)
+
+
 @router.get("/stream")
 async def follow_logs(
     session: VisibleSession, after: After = None, count: Count = 1000, type: LogType = "all", wake: bool = True
