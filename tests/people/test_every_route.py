@@ -39,7 +39,7 @@ ROUTES = {
         GET S, GET S/start,
         GET S/logs, GET S/logs/stream, GET S/logs/search, GET S/source, GET S/tools, POST S/tools/{name},
         GET S/changes, GET S/changes/patch, GET S/checkpoints, GET S/proofs, GET S/proofs/{proof_id}/patch,
-        GET S/services,
+        GET S/services, GET S/changes/tables, GET S/logs/download, GET S/activity, GET S/resolved-crashes,
         GET S/approvals, GET S/note, GET S/shares, GET S/conversations, GET conversations/{conversation_id},
         GET runs/{run_id}, GET reviews/{review_id}, GET reviews/{review_id}/progress, GET reviews/{review_id}/sarif,
         GET reviews/{review_id}/summary, GET S/diagnoses/{diagnosis_id}, GET S/fixes, GET S/fixes/{fix_id}, POST /mcp
@@ -49,7 +49,7 @@ ROUTES = {
         POST runs/{run_id}/cancel, POST S/reviews/plan, POST S/reviews, POST reviews/{review_id}/cancel,
         POST reviews/{review_id}/resume, POST reviews/{review_id}/fixes,
         POST reviews/{review_id}/findings/{finding}/replay, POST S/stop, POST S/changes/discard,
-        POST S/fixes, POST S/fixes/{fix_id}/cancel, POST S/fixes/{fix_id}/resume
+        POST S/fixes, POST S/fixes/{fix_id}/cancel, POST S/fixes/{fix_id}/resume, PUT S/resolved-crashes/{crash_id}
     """,
     "manage": """
         PATCH S, DELETE S, PUT S/shares/{user}, DELETE S/shares/{user}, POST S/fork, POST S/baseline,

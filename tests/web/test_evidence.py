@@ -92,7 +92,12 @@ def test_a_crash_names_its_request_and_stays_resolved_until_it_comes_again(dashb
 
 
 def test_tables_rows_and_what_changed_since_a_checkpoint(dashboard, host, launch):
-    folder = host.project({"app.py": "", "add.py": "import sqlite3\nwith sqlite3.connect('shop.db') as db: db.execute('INSERT INTO orders VALUES (2)')"})
+    folder = host.project(
+        {
+            "app.py": "",
+            "add.py": "import sqlite3\nwith sqlite3.connect('shop.db') as db: db.execute('INSERT INTO orders VALUES (2)')",
+        }
+    )
     with closing(sqlite3.connect(folder / "shop.db")) as db, db:
         db.execute("CREATE TABLE orders (item)")
         db.execute("INSERT INTO orders VALUES (?)", [MARKUP])

@@ -4,7 +4,6 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.support.machine import eventually
 from tests.support.model import call, say
 from tests.support.needs import need
 
@@ -119,7 +118,7 @@ def test_a_dropped_folder_runs_a_command(dashboard, host):
     expect(start(page)).to_contain_text("yes indeed")
 
 
-def test_a_wrong_entry_keeps_the_form_and_leaves_no_session(dashboard, host, api, tmp_path):
+def test_a_wrong_entry_keeps_the_form_and_its_upload(dashboard, host, api, tmp_path):
     dashboard.tolerate("status of 404")
     folder = host.project({"main.py": "print('from the zip')"})
     page = form(dashboard)
@@ -127,10 +126,10 @@ def test_a_wrong_entry_keeps_the_form_and_leaves_no_session(dashboard, host, api
     expect(page.get_by_label("Name")).to_have_value("job")
     page.get_by_label("Entry").fill("mian.py")
     page.get_by_role("button", name="Start session").click()
-    expect(page.locator(".warning")).to_contain_text("mian.py is not in the workspace")
-    eventually(lambda: not api.get("/sessions"))
+    expect(page.locator(".form-bar .warning")).to_contain_text("mian.py is not in the workspace")
     page.get_by_label("Entry").fill("")
     expect(start(page)).to_contain_text("from the zip")
+    assert len(api.get("/sessions")) == 1
 
 
 def test_a_folder_past_the_limit_is_refused_before_any_upload(dashboard, host, api):
@@ -153,7 +152,7 @@ def test_a_repository_is_cloned_in_a_sandbox(dashboard, host, git_host):
     expect(page.get_by_text("Give the repository's https:// address.")).to_be_visible()
     address.fill(f"{url}#nowhere")
     page.get_by_role("button", name="Start session").click()
-    expect(page.get_by_text("The clone failed: Remote branch nowhere not found")).to_be_visible(timeout=800_000)
+    expect(page.locator(".form-bar")).to_contain_text("The clone failed: Remote branch nowhere not", timeout=800_000)
     address.fill(f"{url}#trunk")
     page.evaluate(NOTE_STEPS)
     expect(start(page)).to_contain_text("has ['app.py', 'requirements.txt']")

@@ -1,6 +1,5 @@
 """The plan, editing and searching, the diff, and what makes the page comfortable to stay in."""
 
-
 from playwright.sync_api import expect
 
 from tests.support.forges import committed, git
