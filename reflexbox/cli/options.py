@@ -57,6 +57,9 @@ OPTIONS = [
     click.option("-i", "--interactive", is_flag=True, help="Pass stdin to the app; the agent may type too."),
     *network.OPTIONS,
     click.option("--runtime", type=click.Choice(get_args(RuntimeName)), help="local has no isolation."),
+    click.option(
+        "--allow-pr", is_flag=True, help="Let the dashboard push a branch and open its pull request from here."
+    ),
     click.option("--mcp", is_flag=True, help="Serve the tools over MCP on stdio."),
     tools_option,
     click.option(
@@ -177,6 +180,7 @@ def interpret(entry: str | None, args: list[str], flags: dict[str, Any]) -> Requ
     }
     configs = [str(path.resolve()) for path in flags["mcp_config"] if read_servers(path)]
     orders = Orders(project, watch=flags["watch"], reach=flags["reach"], publish=flags["publish"], mcp_configs=configs)
+    orders.pull_requests = flags["allow_pr"]
     return Request(settings, session, orders, bool(flags["env_file"]), flags["history"], flags["seed"])
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -16,6 +17,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import SETTLED_SECONDS, Expected
 from reflexbox.files.trees import Tree
 from reflexbox.link.applies import Edits, forget_old_applies
+from reflexbox.link.committing import commit
 from reflexbox.link.orders import Orders, forget
 from reflexbox.link.outside import Outside
 from reflexbox.link.streams import dial, over_websocket
@@ -49,6 +51,7 @@ class Link:
             "files.present": self._find_files,
             "files.send": self._send_files,
             "files.receive": self._receive_files,
+            "git.commit": partial(commit, session, orders),
         }
 
     async def run(self) -> None:

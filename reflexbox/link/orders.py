@@ -25,6 +25,7 @@ class Orders:
     publish: list[tuple[int, int]] = field(default_factory=list)
     """A port on this machine, and the app's port that it leads to."""
     mcp_configs: list[str] = field(default_factory=list)
+    pull_requests: bool = False
 
     def save(self, session: str) -> None:
         local_server.private_file(f"links/{session}.json").write_text(json.dumps(asdict(self), default=str))

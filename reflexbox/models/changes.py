@@ -91,6 +91,24 @@ class Apply(Input):
     """Files or folders. The other changes stay pending."""
 
 
+class NewCommit(Input):
+    state: State
+    """The `state` of the changes that the person saw."""
+    branch: Annotated[Text, Field(min_length=1, max_length=200)]
+    message: Annotated[Text, Field(min_length=1, max_length=20_000)]
+    pr: bool = False
+    """Push it and open a pull request, if the link was started with --allow-pr."""
+
+
+class Committed(BaseModel):
+    branch: str
+    commit: str
+    files: list[str]
+    uncommitted: list[str]
+    """Edits that the changes were run beside, and that the branch lacks."""
+    url: str | None
+
+
 class Discard(Input):
     paths: Paths
     """Files or folders."""

@@ -57,7 +57,7 @@ ROUTES = {
         DELETE reviews/{review_id}, PUT S/seed
     """,
     "own": """
-        WS S/link, POST S/changes/apply, GET S/changes/edits, POST S/changes/applied,
+        WS S/link, POST S/changes/apply, GET S/changes/edits, POST S/changes/applied, POST S/changes/commit,
         POST S/approvals/{approval_id}, PUT S/note, POST S/sync
     """,
     "worker": """

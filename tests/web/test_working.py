@@ -77,10 +77,23 @@ def test_a_file_is_found_edited_compared_committed_and_discarded(dashboard, host
     changes.get_by_label("Discard the changes to other.py").click()
     dialog.get_by_role("button", name="Discard").click()
     expect(changes.get_by_role("heading", name="1 changed file")).to_be_visible()
-    changes.get_by_role("button", name="As a commit").click()
+    dashboard.tolerate("status of 403")
+    changes.get_by_role("button", name="Commit").click()
+    dialog.get_by_label("Title").fill("--Share")
+    dialog.get_by_role("textbox", name="Branch").fill("mended")
+    dialog.get_by_label("Push it").check()
+    dialog.get_by_role("button", name="Commit").click()
+    expect(dialog).to_contain_text("Start the session with --allow-pr")
+    dialog.get_by_label("Push it").uncheck()
+    dialog.get_by_role("button", name="Commit").click()
+    expect(page.get_by_text("Committed on mended.")).to_be_visible()
+    assert git(folder, "show", "--format=%s", "--name-only", "mended") == "--Share\n\napp.py\n"
+
+    changes.get_by_role("button", name="Commit").click()
+    dialog.get_by_role("radio", name="As a file").check()
     dialog.get_by_label("Title").fill("Share among nobody, é")
     with page.expect_download() as download:
-        dialog.get_by_role("button", name="Download").click()
+        dialog.get_by_role("button", name="Commit").click()
     git(folder, "am", "--keep-cr", download.value.path())
     assert git(folder, "log", "-1", "--format=%s") == "Share among nobody, é\n"
     assert (folder / "app.py").read_bytes() == APP.replace("/ people", "/ max(people, 1)").encode()

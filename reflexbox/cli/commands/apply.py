@@ -27,6 +27,7 @@ from reflexbox.link.orders import Orders, revive_link
 @branch_option
 @pr_option
 @click.option("-m", "--message", help="With --branch or --pr: the title, and after a blank line the cause.")
+@click.option("--state", help="Only if the changes are still those that `diff --json` gave with this state.")
 @json_option
 def command(
     session: str | None,
@@ -36,6 +37,7 @@ def command(
     branch: str | None,
     pr: bool,
     message: str | None,
+    state: str | None,
     as_json: bool,
 ) -> int:
     """Write a session's changes into your project, merged with your own edits: all of them, or none."""
@@ -52,6 +54,8 @@ def command(
     branching = Branching(_own(session).project.root, branch, pr) if committing else None
     catch_up(client, session)
     changes = client.get(f"/sessions/{session}/changes")
+    if state not in (None, changes["state"]):
+        raise Problem(Code.CONFLICT, "Nothing was applied: the changes are no longer those shown. Look again.")
     warn_left_out(changes)
     if not changes["files"]:
         click.echo(json.dumps({"files": [], "merged": []}) if as_json else "No changes to apply.")

@@ -5,9 +5,11 @@ import base64
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree, folders_of, readable
-from reflexbox.models.changes import Applied, Discarded, Edit, Edits
+from reflexbox.models.changes import Applied, Committed, Discarded, Edit, Edits, NewCommit
 from reflexbox.orchestrator.changes import checkpoints, custody, diffs, snapshots, syncing
 from reflexbox.orchestrator.changes.merging import differing, file_and_folder, overlaid
+from reflexbox.orchestrator.changes.transfer import in_time
+from reflexbox.orchestrator.sessions.requests import validated
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.vault import OFFERED, SYNCED, Vault
 from reflexbox.orchestrator.text.rendering import some
@@ -52,6 +54,15 @@ async def apply(session: Session, reviewed: str | None = None, only: list[str] |
     files = list(map(readable, written))
     _record(session, files)
     return Applied(files=files, merged=sorted({*files} & {*report.changed}))
+
+
+async def commit(session: Session, wanted: NewCommit) -> Committed:
+    if not (link := await syncing.find_link(session)):
+        raise Problem(Code.UNAVAILABLE, "This session has no link to your repository. Take the changes for `git am`.")
+    async with in_time():
+        made = validated(Committed, await link.peer.call("git.commit", **wanted.model_dump()))
+    session.audit(session.row.owner_id, "commit", made.branch, url=made.url)
+    return made
 
 
 async def discard(session: Session, paths: list[str]) -> Discarded:

@@ -8,9 +8,9 @@ import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask } from "../parts/forms.js";
+import { ask, checkbox } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, field, iconButton, tell, warning } from "../parts/widgets.js";
+import { action, button, codeInput, field, iconButton, segmented, tell, warning } from "../parts/widgets.js";
 
 const FIXES = 5;
 
@@ -47,23 +47,61 @@ function discardButton(session, { path, old_path: old }) {
   return iconButton("undo", `Discard the changes to ${path}`, { "data-needs": "control", onclick });
 }
 
-function commit(session, { base, state }) {
-  const title = h("input", { required: true, autofocus: true, maxlength: 200, autocomplete: "off" });
-  const fields = [field("Title", title), hint("Then, in your repository: git am --keep-cr FILE")];
-  ask("Download as a commit", fields, "Download", () =>
-    downloadCommit(session, { base, state }, title.value),
+/** On a branch where there is a link, and as a file for `git am` anywhere. */
+function commit(session, { base, state }, repair) {
+  const title = h("input", {
+    required: true,
+    autofocus: true,
+    maxlength: 200,
+    autocomplete: "off",
+    value: repair?.title,
+  });
+  const branch = codeInput({ value: `reflexbox/fix-${state.slice(0, 7)}`, required: true, maxlength: 200 });
+  const pr = checkbox("Push it, and open a pull request");
+  const onBranch = h(
+    "fieldset.stack",
+    {},
+    field("Branch", branch, "Your files and your own branch stay as they are."),
+    pr.element,
   );
+  const asFile = hint("Then, in your repository: git am --keep-cr FILE");
+  const reveal = (where) => {
+    onBranch.hidden = onBranch.disabled = where !== "branch";
+    asFile.hidden = !onBranch.hidden;
+  };
+  const where = segmented("Where", { branch: "On a new branch", file: "As a file" }, reveal);
+  where.element.hidden = !(session.info.linked && session.may("own"));
+  where.value = where.element.hidden ? "file" : "branch";
+  reveal(where.value);
+  ask("Commit the changes", [where.element, field("Title", title), onBranch, asFile], "Commit", async () => {
+    if (where.value === "file") return downloadCommit(session, { base, state }, title.value, repair?.cause);
+    const message = [title.value, repair?.cause].filter(Boolean).join("\n\n");
+    const made = await session.post("/changes/commit", {
+      state,
+      branch: branch.value.trim(),
+      message,
+      pr: pr.input.checked,
+    });
+    const link =
+      /^https?:/.test(made.url) &&
+      h("a", { href: made.url, target: "_blank", rel: "noopener noreferrer" }, "See the pull request");
+    const caveat =
+      made.uncommitted.length > 0 &&
+      `It lacks ${count(made.uncommitted.length, "uncommitted file")} that it was run beside. `;
+    tell(`Committed on ${made.branch}. `, caveat, link);
+  });
 }
 
-function diffList(session, changes) {
+function diffList(session, changes, fixes) {
   const { base, state, files, notes, left_out: leftOut } = changes;
+  const repair = fixes.find((fix) => fix.state === "proven" && fix.repair.state === state)?.repair;
   const canApply = session.info.linked || canWriteFolders();
   const onclick = action(() =>
     download(`${session.path}/changes/patch`, `${session.id}.patch`, { base, state }),
   );
   const tools = files.length > 0 && [
     button("Download patch", { symbol: "download", onclick }),
-    button("As a commit", { title: "For git am", onclick: () => commit(session, changes) }),
+    button("Commit", { symbol: "fork", onclick: () => commit(session, changes, repair) }),
     canApply &&
       button("Apply", {
         "data-needs": "own",
@@ -104,7 +142,7 @@ function create(session) {
         "div.sheet",
         {},
         fixList(session, fixes),
-        diffList(session, changes),
+        diffList(session, changes, fixes),
         changes.tables.length > 0 &&
           group("Data", null, tableChanges(changes.tables), hint("Data is never applied.")),
         proofList(session, proofs),

@@ -6,7 +6,19 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.changes import Applied, Apply, Changes, Checkpoint, Discard, Discarded, Edits, Span, State
+from reflexbox.models.changes import (
+    Applied,
+    Apply,
+    Changes,
+    Checkpoint,
+    Committed,
+    Discard,
+    Discarded,
+    Edits,
+    NewCommit,
+    Span,
+    State,
+)
 from reflexbox.models.sessions import Input, ProjectPath, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
@@ -51,6 +63,12 @@ async def get_patch(
 async def apply_changes(session: OwnSession, wanted: Apply | None = None) -> Applied:
     """Write the changes into the user's project through its link, all or nothing. A conflict is a 409."""
     return await applying.apply(session, *((wanted.state, wanted.only) if wanted else ()))
+
+
+@router.post("/changes/commit")
+async def commit_changes(session: OwnSession, wanted: NewCommit) -> Committed:
+    """Have the link commit the changes on a new branch of the user's repository, as `apply --branch` does."""
+    return await applying.commit(session, wanted)
 
 
 @router.post("/changes/discard")
