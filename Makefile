@@ -12,9 +12,10 @@ EARLY := tests/wire tests/worker
 QUICK := tests/wire tests/sandbox tests/test_docs.py tests/test_structure.py $(patsubst %,tests/%.py, \
 	changes/test_vault changes/test_verdicts proofs/test_chance proofs/test_results proofs/test_testfiles \
 	crashes/test_reading crashes/test_secrets debug/test_framing debug/test_sources \
-	plan/test_bad_manifests plan/test_starts plan/test_toolchains \
+	plan/test_bad_manifests plan/test_services plan/test_starts plan/test_toolchains \
 	link/test_project network/test_policy orchestrator/test_runs orchestrator/test_store reviews/test_planning \
 	toolkit/test_guard worker/test_agent)
+WHOLE_JOB := tests/web/test_whole_job.py
 BOOTSTRAPPED := reflexbox-debian:trixie
 CA_BUNDLE := $(or $(REFLEXBOX_CA_BUNDLE),$(SSL_CERT_FILE))
 
@@ -43,7 +44,8 @@ demo: $(VENV)/.installed
 test: $(VENV)/.developing
 	$(MAKE) --jobs 2 test-images test-early
 	$(PYTEST) -n 4 $(addprefix --ignore ,$(EARLY) tests/web)
-	$(PYTEST) -n 3 tests/web
+	$(PYTEST) -n 3 tests/web --ignore $(WHOLE_JOB)
+	$(PYTEST) $(WHOLE_JOB)
 
 test-all: test
 

@@ -95,7 +95,7 @@ def test_tables_rows_and_what_changed_since_a_checkpoint(dashboard, host, launch
     folder = host.project(
         {
             "app.py": "",
-            "add.py": "import sqlite3\nwith sqlite3.connect('shop.db') as db: db.execute('INSERT INTO orders VALUES (2)')",
+            "add.py": "import sqlite3\nsqlite3.connect('shop.db').executescript('INSERT INTO orders VALUES (2)')",
         }
     )
     with closing(sqlite3.connect(folder / "shop.db")) as db, db:

@@ -8,7 +8,7 @@ from tests.support.model import say
 from tests.web.test_new_session import choose, form, start
 
 APP = "def share(total, people):\r\n    return total / people\r\n"
-LEVELS = "print('INFO fine'); print('WARNING odd one'); print('{\"level\":\"error\",\"msg\":\"bad one\"}'); print('no error here')"
+LEVELS = """print('INFO fine\\nWARNING odd one\\n{"level":"error","msg":"bad one"}\\nno error here')"""
 NOTING = """() => {
     window.notes = [];
     document.hasFocus = () => false;
