@@ -29,7 +29,7 @@ def test_the_plan_is_shown_with_its_evidence_and_edited_before_anything_runs(das
     choose(page, "Choose a folder", host.project(files))
     plan = page.locator(".plan")
     expect(plan.locator(".plan-row", has_text="python3 serve.py").locator("small")).to_have_text("Procfile:2")
-    expect(page.get_by_label("Before each start", exact=True)).to_have_value("python3 first.py")
+    expect(page.get_by_label("Before each start", exact=True)).to_have_value("python3 first.py || true")
     assert api.get("/sessions")[0]["app"]["starts"] == 0
     services = page.get_by_label("Services", exact=True)
     services.fill("oracle")
@@ -53,7 +53,7 @@ def test_the_plan_is_shown_with_its_evidence_and_edited_before_anything_runs(das
 def test_a_plan_that_was_only_looked_at_leaves_no_session(dashboard, host, api):
     page = form(dashboard)
     choose(page, "Choose a folder", host.project({"app.py": ""}))
-    expect(page.locator(".plan")).to_contain_text("python3 app.py")
+    expect(page.locator(".plan")).to_contain_text("the entry")
     page.get_by_role("link", name="Sessions").click()
     eventually(lambda: not api.get("/sessions"))
 

@@ -107,7 +107,7 @@ function create(session, remember) {
     }
     const words = regex.checked ? text : text.replace(/[^\w\s]/g, "\\$&");
     const ofLevel = level.value && {
-      query: `^(?=.{0,200}?(?-i:${LEVELS[level.value]})).*?(?:${words})`,
+      query: `^(?=.{0,200}?(?-i:${LEVELS[level.value]})).*?(?:${words}).*`,
       regex: true,
     };
     matches.search({ query: text, regex: regex.checked, type: types.value, ...ofLevel });
