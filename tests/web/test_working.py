@@ -58,6 +58,18 @@ def test_a_plan_that_was_only_looked_at_leaves_no_session(dashboard, host, api):
     eventually(lambda: not api.get("/sessions"))
 
 
+def test_an_installed_package_is_browsed_and_searched(dashboard, host, launch):
+    page = dashboard.open(launch(host.project({"app.py": ""})).id)
+    source = dashboard.panel("Source")
+    source.get_by_label("Installed package").fill("json")
+    page.keyboard.press("Enter")
+    source.get_by_role("link", name="decoder.py").click()
+    expect(page.locator(".source")).to_contain_text("class JSONDecoder")
+    source.get_by_label("Search the files").fill("class JSONEncoder(")
+    source.get_by_role("link", name="encoder.py:").click()
+    expect(page.locator(".source .marked")).to_contain_text("class JSONEncoder(")
+
+
 def test_a_file_is_found_edited_compared_committed_and_discarded(dashboard, host, launch, tmp_path):
     folder = committed(host.project({"app.py": APP.encode(), "other.py": "x = 1\n"}))
     session = launch(folder, "--write")

@@ -27,7 +27,9 @@ Command = Annotated[Text, doc("Run by bash, at the project's root.", max_length=
 
 async def current(session: Session) -> Plan:
     """With the Python that the wheels chose, which the files alone do not tell."""
-    plan = await session.wake_and_ask(calls.plan_read(launch=session.to_plan()))
+    # Any other sandbox gets its services at the next start.
+    launch = session.to_plan(equipped=session.row.runtime == "local")
+    plan = await session.wake_and_ask(calls.plan_read(launch=launch))
     present = {each.language: each.version for each in (session.toolchain, *session.toolchain.others)}
     tools = [
         replace(each, version=version, source="the wheels of the pinned packages", choices=[])

@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { hint } from "../parts/blocks.js";
-import { placeLink } from "../parts/places.js";
+import { isInProject, placeLink } from "../parts/places.js";
 import { button } from "../parts/widgets.js";
 
 const NARROWEST = 0.004;
@@ -11,7 +11,7 @@ function merged(session, stacks) {
   for (const { frames, weight, waiting } of stacks) {
     const path = [root];
     for (const frame of frames.toReversed()) {
-      const href = frame.file && !frame.file.startsWith("<") && placeLink(session, frame.file, frame.line);
+      const href = isInProject(frame.file) && placeLink(session, frame.file, frame.line);
       if (!href && !path.at(-1).href) continue;
       const [{ children }, name] = [path.at(-1), frame.function || "(anonymous)"];
       const key = href ? `${name} ${href}` : name;

@@ -2,14 +2,11 @@
 import { h } from "../core/dom.js";
 import { count, size } from "../core/format.js";
 import { group, hint, place } from "../parts/blocks.js";
-import { placeLink } from "../parts/places.js";
+import { isInProject, shortest } from "../parts/places.js";
 import { badge } from "../parts/widgets.js";
 import { flameGraph } from "./flame.js";
 
 const MOST = 40;
-const isOwn = (session, { file }) =>
-  Boolean(file) && !file.startsWith("<") && Boolean(placeLink(session, file, 1));
-const inProject = (file) => file.replace(/^\/(?:.*?\/)??workspace\//, "");
 const titled = (title, content) => content && group(title, null, content);
 
 function slow(session, { samples }) {
@@ -58,7 +55,7 @@ function growing(session, { sites, keepers }) {
 
 function stuck(session, { waiters }) {
   const own = waiters.flatMap((each) => {
-    const frame = each.frames.find((frame) => isOwn(session, frame));
+    const frame = each.frames.find((frame) => isInProject(frame.file));
     return frame ? [{ ...each, frame, title: `${each.kind ?? "thread"} ${each.name ?? ""}`.trim() }] : [];
   });
   const owners = new Map(
@@ -80,7 +77,7 @@ function stuck(session, { waiters }) {
       "div.node",
       {},
       h("strong", {}, each.title, more > 0 && ` and ${more} more`),
-      place(session, inProject(each.frame.file), each.frame.line),
+      place(session, shortest(each.frame.file), each.frame.line),
     );
   const alike = Map.groupBy(own, (each) =>
     [each.frame.file, each.frame.line, holderOf(each)?.title].join(" "),
@@ -110,10 +107,10 @@ async function fails(session, { runs }) {
   if (!failed.length || !passed.length) return null;
   const taken = (some, file) => new Set(some.flatMap(({ lines }) => lines[file] ?? []));
   const files = [...new Set(failed.flatMap(({ lines }) => Object.keys(lines)))].filter((file) =>
-    isOwn(session, { file }),
+    isInProject(file),
   );
   const only = files.map((file) => [
-    inProject(file),
+    shortest(file),
     [...taken(failed, file).difference(taken(passed, file))].sort((a, b) => a - b),
   ]);
   async function card([path, numbers]) {

@@ -1,7 +1,7 @@
-import { arrange, h } from "../core/dom.js";
+import { arrange, fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../parts/icons.js";
-import { warning } from "../parts/widgets.js";
+import { codeInput, warning } from "../parts/widgets.js";
 import { fileSearch } from "./search.js";
 
 /** A folder's entries, read when it is opened. Rows are kept across readings, and so stay open or focused. */
@@ -74,21 +74,34 @@ function moveFocus(event) {
 }
 
 export function fileTree(session) {
-  const root = new Folder(session, "");
-  const { box, results } = fileSearch(session, root.element, () => ".");
+  const project = new Folder(session, "");
+  let root = project;
+  const shown = h("div", {}, root.element);
+  const { box, results, search } = fileSearch(session, shown, () => root.prefix || ".");
+  const installed = codeInput({ placeholder: "Open a package", "aria-label": "Installed package" });
+  installed.onchange = () => {
+    const name = installed.value.trim().replace(/\/+$/, "");
+    root = name ? new Folder(session, `${name}/`) : project;
+    root.load();
+    fill(shown, root.element);
+    search();
+  };
   const element = h(
     "nav.tree",
     { "aria-label": "Project files", onkeydown: moveFocus },
     box,
     results,
-    root.element,
+    shown,
+    installed,
   );
   root.load();
   return {
     element,
-    refresh: () => root.refresh(),
+    refresh: () => project.refresh(),
     async select(path) {
-      const row = await root.reveal(path.split("/"));
+      const row = path.startsWith(root.prefix)
+        ? await root.reveal(path.slice(root.prefix.length).split("/"))
+        : null;
       element.querySelector("[aria-current]")?.removeAttribute("aria-current");
       row?.setAttribute("aria-current", "true");
       row?.scrollIntoView({ block: "nearest" });

@@ -24,15 +24,12 @@ const node = ({ children, ...variable }) => ({ ...variable, children: known(chil
 
 function frameCard(session, frame, key, open, unfolded) {
   const lines = frame.source.map(({ number, text }) => [number, text]);
-  const where = frame.library
-    ? h("code", {}, `${frame.file}:${frame.line}`)
-    : place(session, frame.file, frame.line);
   const card = fold(
     key,
     open,
     [
       h("strong", {}, frame.function),
-      h("span.grow", {}, frame.file && where),
+      h("span.grow", {}, frame.file && place(session, frame.file, frame.line)),
       frame.library && badge("library"),
     ],
     lines.length > 0 && excerpt(lines, frame.line),

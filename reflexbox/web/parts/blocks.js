@@ -18,7 +18,7 @@ export function fold(key, open, summary, ...content) {
 
 export const hint = (...text) => h("p.hint", {}, text);
 
-/** `file:line`, as a link if it is in the project. */
+/** `file:line`, as a link if its source can be shown. */
 export function place(session, file, line) {
   const href = placeLink(session, file, line);
   return h(href ? "a.place" : "span", { href }, h("code", {}, line ? `${file}:${line}` : file));
