@@ -13,7 +13,7 @@ function merged(session, stacks) {
     for (const frame of frames.toReversed()) {
       const href = isInProject(frame.file) && placeLink(session, frame.file, frame.line);
       if (!href && !path.at(-1).href) continue;
-      const [{ children }, name] = [path.at(-1), frame.function || "(anonymous)"];
+      const [{ children }, name] = [path.at(-1), frame.function || (href ? "" : "(anonymous)")];
       const key = href ? `${name} ${href}` : name;
       const place = href && `${frame.file.split("/").at(-1)}:${frame.line}`;
       if (!children.has(key))

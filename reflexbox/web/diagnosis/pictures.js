@@ -88,11 +88,9 @@ function stuck(session, { waiters }) {
       "div.waiting",
       { "data-ring": inRing(each) },
       node(each, more.length),
-      h(
-        "div.arrow",
-        {},
-        each.busy ? "is busy" : ["waits", each.waits?.name && [" for ", h("code", {}, each.waits.name)]],
-      ),
+      each.busy
+        ? h("span.hint", {}, "is busy")
+        : h("div.arrow", {}, "waits", each.waits?.name && [" for ", h("code", {}, each.waits.name)]),
       holderOf(each) ? node(holderOf(each)) : h("small", {}, each.state ?? each.waits?.type ?? ""),
       inRing(each) && badge("deadlock", "bad"),
     );

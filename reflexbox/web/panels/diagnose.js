@@ -4,10 +4,14 @@ import { PICTURES } from "../diagnosis/pictures.js";
 import { excerpt, fold, group, hint, place } from "../parts/blocks.js";
 import { linkPlaces } from "../parts/places.js";
 import { known, variableTree } from "../parts/variables.js";
-import { action, button, codeInput, failure, loading, notice, segmented, warning } from "../parts/widgets.js";
+import { action, button, codeInput, failure, loading, notice, segmented } from "../parts/widgets.js";
 
 const SYMPTOMS = { stuck: "Stuck", slow: "Slow", growing: "Growing", fails: "Fails" };
 const node = ({ children, ...variable }) => ({ ...variable, children: known(children, node) });
+const prose = (session, text) =>
+  text
+    .split(/`([^`]*)`/)
+    .map((piece, index) => (index % 2 ? h("code", {}, piece) : linkPlaces(session, piece)));
 
 const suspectCard = (session, { file, line, source, note, locals, ...suspect }, index) =>
   fold(
@@ -16,7 +20,7 @@ const suspectCard = (session, { file, line, source, note, locals, ...suspect }, 
     [
       h("strong", {}, suspect.function),
       place(session, file, line),
-      h("span.grow.hint", { title: note }, note),
+      h("span.grow.hint", { title: note }, prose(session, note)),
     ],
     source && excerpt([[line, source]], line),
     locals.length > 0 && h("div.variables", {}, variableTree(locals.map(node), new Set(), [index])),
@@ -32,7 +36,7 @@ async function findings(session, { id, symptom, finding, suspects, notes, unseen
     h(
       "header",
       {},
-      h("h2.grow", {}, linkPlaces(session, finding)),
+      h("h2.grow", {}, prose(session, finding)),
       id && button("Samples", { symbol: "download", look: "quiet", onclick }),
     ),
     id && (await PICTURES[symptom](session, await session.get(path))),
@@ -45,8 +49,8 @@ async function findings(session, { id, symptom, finding, suspects, notes, unseen
     h(
       "div.stack",
       {},
-      notes.map((note) => hint(linkPlaces(session, note))),
-      unseen.map((text) => warning(text)),
+      notes.map((note) => hint(prose(session, note))),
+      unseen.map((text) => hint("Not seen: ", text)),
     ),
   );
 }
