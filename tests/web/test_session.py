@@ -110,7 +110,19 @@ def test_no_view_is_wider_than_a_phone(dashboard, launch):
     page = dashboard.open(session.id)
     page.set_viewport_size({"width": 360, "height": 700})
     too_wide = "[document.body, document.querySelector('main')].some((e) => e.scrollWidth > innerWidth)"
-    for title in ("Logs", "Source", "Crashes", "Changes", "Monitor", "Reviews", "Shell", "Settings", "Chat"):
+    for title in [
+        "Logs",
+        "Source",
+        "Crashes",
+        "Diagnose",
+        "Changes",
+        "Data",
+        "Monitor",
+        "Reviews",
+        "Shell",
+        "Settings",
+        "Chat",
+    ]:
         expect(dashboard.panel(title)).to_be_in_viewport(ratio=0.99)
         assert not page.evaluate(too_wide), title
     for name, sign in (("Sessions", "tbody"), ("New", "form")):

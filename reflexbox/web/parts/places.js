@@ -9,7 +9,7 @@ const INSTALLED = /\/site-packages\/|\/lib\/python3[\d.]+\/|\/deps\/(go|cargo)\/
 
 export const shortest = (file) => file.replace(WORKSPACE, "").replace(/^\.\//, "");
 
-export const isInProject = (file) => Boolean(file) && !/^(\/|<|node:)/.test(shortest(file));
+export const isInProject = (file) => Boolean(file) && !/^(\/|<.*>$|node:)/.test(shortest(file));
 
 /** The link to a file's line, or null for a file that is neither the project's nor an installed package's. */
 export function placeLink(session, file, line) {
