@@ -7,7 +7,7 @@ import { codeInput, iconButton } from "../parts/widgets.js";
 export function watchedView(debug) {
   const key = `reflexbox.watched.${debug.session.id}`;
   const [list, unfolded] = [h("div.variables"), new Set()];
-  const input = codeInput({ "aria-label": "Expression to watch", placeholder: "Add an expression" });
+  const input = codeInput({ "aria-label": "Watch a value", placeholder: "Add an expression" });
   let [expressions, drawing] = [JSON.parse(localStorage.getItem(key)) ?? [], 0];
 
   function keep(wanted) {
