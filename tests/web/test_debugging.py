@@ -132,9 +132,8 @@ def trace_a_call(dashboard, api, session):
     page.get_by_label("Calls").fill("1")
     page.keyboard.press("Enter")
     trace = page.get_by_role("region", name="Trace")
-    expect(trace).to_contain_text("No call was seen")
+    expect(trace).to_contain_text("Waiting for the app to call it")
     send(api, session, 4)
-    trace.get_by_role("button", name="Collect").click()
     expect(trace.locator(".effect")).to_contain_text(["total=1200", "each=300"])
     dashboard.stays_text(trace, "<img src=x")
 
