@@ -81,6 +81,7 @@ def test_a_failed_test_comes_with_its_locals(shop):
 def test_failing_tests_are_set_against_passing_ones(shop):
     reply = shop.call("diagnose", symptom="fails", command="node --test")
     assert places(reply.data) == ["rates.test.mjs:8", "rates.mjs:3"]
+    assert reply.data["unseen"] == []
 
 
 def test_a_script_that_never_ends_shows_what_keeps_it_alive(shop):

@@ -13,6 +13,7 @@ STORES = (
     r"(?<![\w$]){0}(\[[^\]]*\]|\.get\([^)]*\))*(\.(append\w*|add|push\w*|set|setdefault|put\w*|insert|extend|update"
     r"|unshift|Store|Push\w*)\(|\[.*\] *(\?\?|\|\||\+)?=[^=]| *\+=| = append\()"
 )
+CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
 
 
@@ -78,4 +79,7 @@ def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
         pattern = f"{STORES}|{LISTENS}".format(re.escape(name))
         if found := sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance):
             return [project.suspect(found[:1], f"adds to `{name}`")]
+        for each in project.search(rf"\bdef {re.escape(name)}\(", []):
+            if CACHES.match(project.text((each["file"], each["line"] - 1))):
+                return [project.suspect([each | {"line": each["line"] - 1}], f"keeps each call of `{name}`")]
     return []

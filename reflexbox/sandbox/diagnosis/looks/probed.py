@@ -19,6 +19,8 @@ from reflexbox.sandbox.processes import Child
 ANSWER_SECONDS = 0.7
 REPORT_SECONDS = {"stuck": 15, "slow": 15, "growing": 60, "fails": 15}
 HELPERS = re.compile(r"multiprocessing\.(resource_tracker|forkserver)|^(\S*node \S*/)?(npm|npx|pnpm|yarn)\b")
+PARENTS = re.compile(r"^\S*node (?!.*isolation[= ]none)(-\S+ )*--(test|watch)( |$)")
+"""They only start the processes that run the project's code."""
 
 _numbers = itertools.count(1)
 
@@ -26,7 +28,7 @@ _numbers = itertools.count(1)
 def runtime_of(process: psutil.Process) -> str | None:
     with suppress(psutil.Error, OSError):
         name = Path(process.exe()).name
-        if not HELPERS.search(" ".join(process.cmdline())):
+        if not (HELPERS.search(line := " ".join(process.cmdline())) or PARENTS.search(line)):
             return "node" if name.startswith("node") else "python" if name.startswith(("python", "uwsgi")) else None
     return None
 

@@ -8,16 +8,37 @@ const { frameAt, isOwn } = require("./places.cjs");
 
 const MOST_RUNS = 2_000;
 const MOST_KINDS = 50;
+const LINGER_MS = 60_000;
+const WHOLE =
+  "Branches inside Node's functions that had run before the watch. After a restart, they are told apart.";
+
+let covering;
+
+/** V8 counts branches only in what it compiles while coverage is on, so that stays on for the passing run to follow. */
+function cover() {
+  clearTimeout(covering?.timer);
+  if (!covering) {
+    covering = new Inspector();
+    covering.call("Debugger.enable");
+    covering.call("Profiler.enable");
+    covering.call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  }
+  covering.call("Profiler.takePreciseCoverage");
+  return covering;
+}
+
+function uncover() {
+  covering.call("Profiler.stopPreciseCoverage");
+  covering.session.disconnect();
+  covering = undefined;
+}
 
 function watch() {
-  const { session, call } = new Inspector();
+  const { call } = cover();
   const sight = { runs: [], swallowed: [] };
   const sources = new Map();
   let raised = new Map();
   let over = false;
-  call("Debugger.enable");
-  call("Profiler.enable");
-  call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   const stopHearing = throws.hearAll((error, frames) => {
     const key = `${frames[0]?.url}:${frames[0]?.lineNumber}`;
     if (!raised.has(key) && raised.size < MOST_KINDS)
@@ -30,6 +51,8 @@ function watch() {
     const lines = {};
     for (const { scriptId, url, functions } of call("Profiler.takePreciseCoverage").result) {
       if (!isOwn(url)) continue;
+      if (functions.some(({ isBlockCoverage, ranges }) => ranges[0].count && !isBlockCoverage))
+        sight.unseen = [WHOLE];
       if (!sources.has(scriptId))
         sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
       for (const lineNumber of linesRun(sources.get(scriptId), functions)) {
@@ -51,8 +74,7 @@ function watch() {
     over = true;
     hook.disable();
     stopHearing();
-    call("Profiler.stopPreciseCoverage");
-    session.disconnect();
+    covering.timer = setTimeout(uncover, LINGER_MS).unref();
     return sight;
   }
   return { finish };

@@ -37,7 +37,10 @@ function watch(interrupted) {
     awaits.stop();
     hook.disable();
     try {
-      if (interrupted) return { waiters: [running(trapped)] };
+      // On a busy machine an event loop that does turn can be too late to answer.
+      if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
+        return { waiters: [running(trapped)] };
+      if (interrupted) return { waiters: [running(), ...awaited(awaits, []), ...open(handles)] };
       const heap = Heap.take();
       const found = heap ? look.suspended(heap) : [];
       const waiters = [...awaited(awaits, found), ...look.requests(), ...look.timers(), ...open(handles)];
