@@ -15,7 +15,7 @@ IDLE = re.compile(
 """What a program calls in order to wait for its clients, or for its own other parts."""
 TAKES = r"\.(acquire|R?Lock|lock)\("
 WAKERS = {
-    "wait": r"{}\.(set|notify\w*|Done|Signal|Broadcast|Add)\(",
+    "wait": r"{}\.(set|notify\w*|Done|Signal|Broadcast)\(",
     "join": r"{}\.task_done\(",
     "get": r"{}\.put\w*\(",
     "put": r"{}\.get\w*\(",

@@ -26,6 +26,8 @@ RUNNING = (1, 2)
 """The runtime's numbers for runnable and running."""
 SETTINGS = {"runtime.MemProfileRate": 4096, "runtime.forcegcperiod": 200_000_000}
 """A sample for each 4 kB, and a collection five times a second, since only that publishes the samples."""
+LAST_COLLECTION = "runtime.memstats.last_gc_nanotime"
+"""While it is 0, time never sets off a collection."""
 SIZES_ONLY = {"FollowPointers": True, "MaxVariableRecurse": 3, "MaxStructFields": -1}
 COLLECTIONS = (21, 23)
 """The kinds of a map and a slice."""
@@ -86,6 +88,8 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
         try:
             for name, value in SETTINGS.items():
                 await delve.ask("Set", Scope=api.ANYWHERE, Symbol=name, Value=str(value))
+            if not int((await delve.value(LAST_COLLECTION))["value"].partition(" ")[0]):
+                await delve.ask("Set", Scope=api.ANYWHERE, Symbol=LAST_COLLECTION, Value="1")
             while last_looks and await delve.run_for(LOOK_SECONDS):
                 last_looks -= over.is_set()
                 found["sites"] = [*await profile.sites(before), *await _left_waiting(delve, waiting)]
@@ -115,7 +119,7 @@ async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
 
     def within(variable: Json, chain: str) -> Iterator[tuple[tuple[str, str], int]]:
         if variable["kind"] in COLLECTIONS:
-            yield (chain, variable["type"].rpartition("/")[2]), variable["len"]
+            yield (chain, re.sub(r"[\w.-]+/", "", variable["type"])), variable["len"]
         for child in variable["children"] or ():
             yield from within(child, f"{chain}.{child['name']}" if child["name"].isidentifier() else chain)
 

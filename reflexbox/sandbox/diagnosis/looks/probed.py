@@ -67,7 +67,9 @@ class Probed:
     async def end(self) -> None:
         ordered = time.monotonic()
         processes = await self._order_all("look", lambda process: process.pid not in self._done)
-        answering = [each for each in processes if self._heard.get(each.pid, 0) > ordered]
+        # One that is measuring may be too busy with its report to answer the signal.
+        since = ordered if self._symptom == "stuck" else 0
+        answering = [each for each in processes if self._heard.get(each.pid, 0) > since]
         await self._until(answering, lambda pid: pid in self._done, REPORT_SECONDS[self._symptom])
         for process in processes:
             if process.pid not in self._done and is_alive(process):
