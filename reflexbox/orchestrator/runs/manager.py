@@ -72,8 +72,8 @@ class Runs:
         else:
             await checkpoints.before_run(session, " ".join(question.split())[:TITLE_LENGTH])
             conversation = self._earlier(session, kind, conversation_id)
-            answered = self.where(RunRow.conversation_id == conversation.id, RunRow.turns > 0) if conversation else []
-            occasion = briefing.Occasion(self._db, session, kind, answered[-1] if answered else None, in_browser)
+            previous = self._last_answered(conversation) if conversation else None
+            occasion = briefing.Occasion(self._db, session, kind, previous, in_browser)
             context = await briefing.context(occasion, evidence or {})
         model = model or self.settings.model_for(kind)
         if earlier := self._earlier(session, kind, conversation_id):  # another question may have opened one meanwhile
@@ -194,6 +194,11 @@ class Runs:
         if conversation_id:
             return self.conversations.get(conversation_id, *alike)
         return next(iter(self.conversations.where(*alike, limit=1)), None) if kind == RunKind.CHAT else None
+
+    def _last_answered(self, conversation: ConversationRow) -> RunRow | None:
+        answered = select(RunRow).where(RunRow.conversation_id == conversation.id, RunRow.turns > 0)
+        with self._db.transaction() as sql:
+            return sql.scalar(answered.order_by(RunRow.created_at.desc()).limit(1))
 
     def _dispatch(self, *conditions: ColumnElement[bool]) -> None:
         """Queue each waiting run with none before it, in its conversation or in one that it continues."""
