@@ -61,7 +61,7 @@ def cached(bench):
     machine = bench.machine(SPARES, REFLEXBOX_INSTALL_CACHE_MB="20000")
     api, plain = machine.api(), machine.project({"app.py": "print('ready')"})
     first = start(api, files, **launch)
-    api.call(first, "exec_shell", command="touch fixed")
+    api.call(first, "exec_shell", command="echo '# fixed' >> app.py")
     await_warmth(machine)
 
     def side(job):
@@ -75,7 +75,7 @@ def cached(bench):
         return turn
 
     docker = partial(run, "docker", "run", "--rm", "-v", f"{plain}:/app:ro", bench.image, "python3", "/app/app.py")
-    jobs = docker, partial(start, api, files, **launch), partial(prove, api, first, "test -e fixed")
+    jobs = docker, partial(start, api, files, **launch), partial(prove, api, first, "grep -q fixed app.py")
     baseline, session, proof = bench.medians(7, *map(side, jobs))
     megabytes = api.call(first, "exec_shell", command="du -sm $REFLEXBOX_DEPS", timeout=120_000).text.split()[0]
     yield Row(f"New session with {int(megabytes):,} MB of packages, to its first line", session, baseline, 1)
