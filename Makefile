@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath $(VENV))/tools
-CHOSEN ?= not cluster
+CHOSEN ?= not cluster and not rare_service
 PYTEST := "$(BIN)/pytest" --dist loadfile --no-loadscope-reorder -m "$(CHOSEN)"
 # These need no image, so they run while the images are built.
 EARLY := tests/wire tests/worker
@@ -34,7 +34,7 @@ define install
 		|| "$(BIN)/pip" install --quiet --constraint constraints.txt --editable "$(1)"
 endef
 
-.PHONY: demo test test-quick test-all test-images test-early test-kubernetes lint benchmark up down constraints reference
+.PHONY: demo test test-quick test-all test-images test-early test-services test-kubernetes lint benchmark up down constraints reference
 
 demo: $(VENV)/.installed
 	$(call images,python)
@@ -57,6 +57,11 @@ test-images:
 
 test-early: lint
 	$(PYTEST) -n 2 $(EARLY)
+
+# Each of these servers has an image to build, which takes too long for `make test`.
+test-services: $(VENV)/.developing
+	$(call images,python)
+	CI=true "$(BIN)/pytest" -m rare_service tests/services
 
 # Builds and starts a real node in a container, which takes too long for `make test`.
 test-kubernetes: $(VENV)/.developing

@@ -116,11 +116,21 @@ def count(api, session, case):
     return int(next(word for word in rows[-1][0].replace("}", "").split() if word.isdecimal()))
 
 
+@pytest.mark.rare_service
+def test_postgresql_has_its_extensions(start):
+    session = start({}, "--shell", "--service", "postgresql@16+pgvector+postgis", "--command", "sleep 600")
+    asked = "CREATE EXTENSION vector; SELECT '[0,0]'::vector <-> '[3,4]', ST_Distance('POINT(0 0)', 'POINT(6 8)')"
+    assert session.sh(f'psql -Atqc "{asked}"') == "5|10\n"
+
+
 def test_every_entry_has_its_case():
     assert CASES.keys() == catalogue().keys()
 
 
-@pytest.mark.parametrize("kind", CASES)
+@pytest.mark.parametrize(
+    "kind",
+    [kind if kind in ("postgresql", "redis") else pytest.param(kind, marks=pytest.mark.rare_service) for kind in CASES],
+)
 def test_it_serves_rolls_back_forks_recovers_and_loads(machine, start, kind, tmp_path):
     case = CASES[kind]
     files = {"compose.yaml": json.dumps({"services": {"store": case.container}}), "publish.py": PUBLISH}
