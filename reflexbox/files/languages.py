@@ -1,5 +1,7 @@
 """The file names that give a language away, which the link, the orchestrator and the sandbox all go by."""
 
+import tomllib
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -40,6 +42,19 @@ def holds_projects(folder: Path) -> bool:
     if cargo.is_file() and b"[workspace" in cargo.read_bytes():
         return True
     return any(any(folder.glob(pattern)) for pattern in ("go.work", "*.sln", "*.slnx"))
+
+
+def uv_workspace_of(member: Path) -> Path | None:
+    """The folder above that lists this one as a member, and so has its lock file."""
+    for folder in member.parents[:2]:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            listed = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))["tool"]["uv"]["workspace"]
+            name = str(member.relative_to(folder))
+            is_in, is_out = (
+                any(fnmatchcase(name, each) for each in listed.get(key, ())) for key in ("members", "exclude")
+            )
+            return folder if is_in and not is_out else None
+    return None
 
 
 def language_of_manifest(folder: Path) -> str | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import Expected
-from reflexbox.files.languages import holds_projects, language_of_manifest
+from reflexbox.files.languages import holds_projects, language_of_manifest, uv_workspace_of
 from reflexbox.files.moves import is_direct
 from reflexbox.files.trees import Tree, check_name, readable
 from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Patterns, Rules, is_ignored
@@ -31,6 +31,8 @@ def find_root(folder: Path) -> Path:
         language = None if member else language_of_manifest(candidate)
         if language in ("go", "rust", "dotnet"):
             member = candidate
+        if language == "python" and (workspace := uv_workspace_of(candidate)) and not is_too_wide(workspace):
+            return workspace
         if (candidate / ".git").exists() or (language and not member):
             return member or candidate
     return member or folder

@@ -48,6 +48,14 @@ def test_a_member_of_a_workspace_or_a_solution_has_its_root_there(tmp_path):
     assert {start: str(find_root(tmp_path / start).relative_to(tmp_path)) for start in roots} == roots
 
 
+def test_a_listed_member_of_a_uv_workspace_has_its_root_there(tmp_path):
+    members = dict.fromkeys((f"all/{name}/pyproject.toml" for name in ("libs/a", "libs/old", "other")), "")
+    listing = '[tool.uv.workspace]\nmembers = ["libs/*"]\nexclude = ["libs/old"]'
+    write_files(tmp_path, members | {"all/pyproject.toml": listing})
+    roots = {"all/libs/a/src": "all", "all/libs/old": "all/libs/old", "all/other": "all/other"}
+    assert {start: str(find_root(tmp_path / start).relative_to(tmp_path)) for start in roots} == roots
+
+
 def test_skipping_patterns_by_their_plain_text_changes_no_verdict():
     lines = [
         "*.py[!a-b]",
