@@ -169,3 +169,16 @@ def test_a_crates_dependencies_are_compiled_once_and_its_own_code_each_time(mach
     assert proof.text.startswith("PROVEN")
     assert proof.data["files"] == ["src/main.rs"]  # and not the lock file that cargo wrote
     assert [proof.data[side]["output"].split()[1::3] for side in ("before", "after")] == [["app", "41"], ["app", "42"]]
+
+
+def test_a_go_modules_dependencies_are_compiled_once(machine, start):
+    files = {
+        "go.mod": "module app\ngo 1.21\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ./lib\n",
+        "lib/go.mod": "module example.com/lib\ngo 1.21\n",
+        "lib/lib.go": "package lib\nconst Zero = 0\n",
+        "main.go": 'package main\nimport "example.com/lib"\nfunc main() { println(41 + lib.Zero) }\n',
+    }
+    session = start(files, "--shell", ".")
+    session.sh("sed -i s/41/42/ main.go")
+    proof = session.call("prove_fix", command="go run -buildvcs=false -v . 2>&1 | tee /dev/stderr | grep -qx 42").data
+    assert (proof["verdict"], proof["after"]["output"].split()) == ("PROVEN", ["app", "42"])

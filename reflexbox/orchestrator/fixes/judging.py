@@ -43,7 +43,7 @@ class Judge:
         if not (flaw or files != base or re.search("(?i)test|spec", claim.command)):
             flaw = "It fails, but it is no test, so the branch would have nothing to keep the fault from coming back."
         if flaw and outcome.not_installed:
-            flaw += f" The dependencies were not installed: {clip(outcome.not_installed, 500)}"
+            flaw += f" Its sandbox was not fully set up: {clip(outcome.not_installed, 500)}"
         if flaw and (dropped := list(map(readable, differing(files, made)))):
             flaw += f" Only test files are kept, so it ran without your changes to {some(dropped)}."
         if flaw:

@@ -85,7 +85,7 @@ class Prover:
         self._check(claim)
         files = old | kept
         trial = Trial(claim.command, claim.expect, files, files)
-        async with self._sides.open(files, baseline=True) as side:
+        async with self._sides.open(files) as side:
             outcome = _telling(trial, await _runs(claim, side)).outcome
             after = await states.capture(side.fork, files)
         edited = [readable(name) for name in differing(files, after.files) if name in old]
@@ -101,9 +101,9 @@ class Prover:
         key = (command, await states.pin(self._vault, old))
         async with self._turns[key]:
             if key not in self._suites:
-                async with self._sides.open(old, baseline=True) as side:
+                async with self._sides.open(old) as side:
                     self._suites[key] = await side.test(command, seconds)
-        async with self._sides.open(await testfiles.with_tests_of(self._vault, changed, old), baseline=False) as side:
+        async with self._sides.open(await testfiles.with_tests_of(self._vault, changed, old)) as side:
             return comparing.compare(command, self._suites[key], await side.test(command, seconds), rewritten)
 
     async def try_hunks(self, claim: Claim, before: Tree, changed: Tree, checks: Checks) -> None:
@@ -117,7 +117,7 @@ class Prover:
         for hunk, files in parts:
             if files != before:
                 self._sides.session.progress(f"Trying the fix without its change to {hunk.place}")
-                async with self._sides.open(files, baseline=False) as side:
+                async with self._sides.open(files) as side:
                     if all(run.outcome.exit_code == 0 for run in await _runs(claim, side, to_first_failure=True)):
                         checks.needless.append(hunk)
 

@@ -37,7 +37,7 @@ async def prove(
     else:
         found = await Prover(Sides(forks, session, launcher=launcher)).judge(claim, old, kept, tried.files)
     if found.after and found.after.not_installed:
-        found.reason += f" The dependencies were not installed: {clip(found.after.not_installed, 1000)}"
+        found.reason += f" Its sandbox was not fully set up: {clip(found.after.not_installed, 1000)}"
         await launcher.install(session)  # a question for a person went with the fork, so ask it here
     if unsynced:
         found.reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."

@@ -128,8 +128,8 @@ class Sides:
     """For a proof that may start the app."""
 
     @asynccontextmanager
-    async def open(self, files: Tree, *, baseline: bool) -> AsyncIterator[Side]:
-        """Every fork of a proof is made here. `baseline` says that the files lack the fix."""
+    async def open(self, files: Tree) -> AsyncIterator[Side]:
+        """Every fork of a proof is made here."""
         trouble: list[str] = []
         state = await states.pin(self.session.vault, files)
         async with self.forks.throwaway(
@@ -142,7 +142,7 @@ class Sides:
         turn, begun = asyncio.Lock(), asyncio.Event()
 
         async def visit(files: Tree, baseline: bool) -> T:
-            async with self.open(files, baseline=baseline) as side:
+            async with self.open(files) as side:
                 if baseline:
                     begun.set()
                 with suppress(TimeoutError):
@@ -157,7 +157,7 @@ class Sides:
     async def both(self, before: Tree, after: Tree) -> AsyncIterator[list[Side]]:
         """For runs that alternate."""
         async with AsyncExitStack() as stack:
-            opening = self.open(before, baseline=True), self.open(after, baseline=False)
+            opening = self.open(before), self.open(after)
             yield await together(*map(stack.enter_async_context, opening))
 
 

@@ -57,7 +57,7 @@ class Reproducer:
         claim = Claim(reproduction.command, reproduction.expect, REPRODUCTION_SECONDS)
         flaw, outcome = await Prover(self.sides).reproduce(claim, project, await self.files_of(reproduction))
         if flaw and outcome.not_installed:
-            flaw += f" The dependencies were not installed: {clip(outcome.not_installed, 500)}"
+            flaw += f" Its sandbox was not fully set up: {clip(outcome.not_installed, 500)}"
         outcome.output = clip(outcome.output, OUTPUT_BYTES)
         reason = flaw or "Reflexbox ran the command in a fresh sandbox, and it failed with the expected text."
         return Replay(reproduced=not flaw, reason=reason, outcome=outcome)
