@@ -171,6 +171,7 @@ def test_a_crates_dependencies_are_compiled_once_and_its_own_code_each_time(mach
     assert [proof.data[side]["output"].split()[1::3] for side in ("before", "after")] == [["app", "41"], ["app", "42"]]
 
 
+@pytest.mark.slow
 def test_a_go_modules_dependencies_are_compiled_once(machine, start):
     files = {
         "go.mod": "module app\ngo 1.21\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ./lib\n",
