@@ -9,7 +9,7 @@ from reflexbox.plan.findings import Findings, known
 from reflexbox.plan.model import Fact, Service
 
 NAME = r"[A-Za-z_]\w{0,200}"
-THE_SANDBOXS = r"(?i)PATH|HOME|USER|SHELL|TZ|LANG|LC_\w+|LD_\w+|BASH_ENV|\w*_proxy|VIRTUAL_ENV|NODE_OPTIONS|NODE_ENV|REFLEXBOX_\w+|(PYTHON(?!PATH)|PIP_|UV_|POETRY_|PIPENV_|DEBIAN_|NPM_CONFIG_)\w*"  # noqa: E501
+THE_SANDBOXS = r"(?i)PATH|HOME|USER|SHELL|TZ|LANG|LC_\w+|LD_\w+|BASH_ENV|\w*_proxy|VIRTUAL_ENV|NODE_OPTIONS|NODE_ENV|REFLEXBOX_\w+|(PYTHON(?!PATH|_VERSION)|PIP_|UV_|POETRY_|PIPENV_|DEBIAN_|NPM_CONFIG_)\w*"  # noqa: E501
 SECRET = r"\w*(SECRET_KEY(_BASE)?|(JWT|SESSION|COOKIE|APP|AUTH)_SECRET)|SECRET"
 DEVELOPMENT_SECRET = "not-a-secret-and-only-for-development-in-this-sandbox"
 PLACEHOLDER = r"(?i)<.*>|\{.*\}|\.\.\.|x{3,}|(your|insert|replace)[-_ ].*"

@@ -167,6 +167,7 @@ def test_an_example_gives_its_variables_but_no_placeholder_and_no_way_to_a_servi
 
 
 def test_a_start_that_leaves_its_port_to_the_platform_gets_one(plan):
+    assert values(plan(FLASK | {"Dockerfile": "FROM python:3.12.1-slim"}))["PYTHON_VERSION"] == "3.12.1"
     assert values(plan(FLASK | {"Dockerfile": "FROM python\nCMD exec gunicorn -b :${PORT} a:app"})) == {"PORT": "8000"}
 
 

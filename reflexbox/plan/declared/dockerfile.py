@@ -67,6 +67,8 @@ def read_stage(found: Findings, name: str, target: str = "") -> Stage:
             base = stages.get(words[0].lower(), Stage())
             stage = stages[words[2].lower() if words[2:] else ""] = replace(base, env=dict(base.env))
             note_image(found, words[0], source)
+            if official := re.match(r"python:(\d[\d.]*)", words[0]):  # which sets it, and apps show it
+                found.env.setdefault("PYTHON_VERSION", Fact(official[1], source))
         elif keyword == "ARG":
             arguments |= {key: value for key, _, value in (word.partition("=") for word in words) if value}
         elif keyword == "ENV" and words:
