@@ -130,7 +130,9 @@ def test_node_test(start):
     assert "exited with code 0" in resume(session)
     session.call("debug_trace", file="app.js", function="answer", calls=1, wait=0)
     assert "1 of 1 calls of answer" in session.text("http_request")
-    assert "link.cjs" not in session.text("debug_pause")
+    for _ in range(5):
+        assert session.call("debug_pause").data["stop"]["frames"][0]["name"] == "(event loop)"
+        session.call("debug_resume", wait=0)
     session.call("run_app", command="node --test")
     assert session.exited()["exit_code"] == 0
 

@@ -9,12 +9,9 @@ const { SourceMap, fileOf } = require("../sourcemap.cjs");
 const { workerData } = require("node:worker_threads");
 
 const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+const OURS = [path.dirname(__dirname), workerData.sdk].filter(Boolean);
 /** The scripts that steps skip. */
-const LIBRARIES = [
-  "^node:",
-  "/node_modules/",
-  ...[path.dirname(__dirname), workerData.sdk].filter(Boolean).map(literally),
-];
+const LIBRARIES = ["^node:", "/node_modules/", ...OURS.map(literally)];
 const LIBRARY = new RegExp([...LIBRARIES, "^reflexbox:"].join("|"));
 
 /** Matches the file as a path or a URL, however Node escaped it, and with the query of a repeated import. */
@@ -155,4 +152,4 @@ class Scripts {
   }
 }
 
-module.exports = { LIBRARIES, Scripts };
+module.exports = { LIBRARIES, OURS, Scripts };

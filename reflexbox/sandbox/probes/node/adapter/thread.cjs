@@ -1,6 +1,6 @@
 // One JavaScript thread as a DAP debuggee. Each public method answers the request of its name.
 
-const { LIBRARIES, Scripts } = require("./scripts.cjs");
+const { LIBRARIES, OURS, Scripts } = require("./scripts.cjs");
 const { Step } = require("./step.cjs");
 const { Stop } = require("./stop.cjs");
 const { Throws, keyOf } = require("./throws.cjs");
@@ -162,12 +162,19 @@ class Thread {
     if (hit.length) return this.#show(event, "breakpoint", { hit });
     if (here.url === "reflexbox:idle") {
       if (!this.#pausing) return this.#inspector.call("Debugger.resume");
-      return this.#show(event, "pause", { callFrames: callFrames.slice(1) });
+      return this.#show(event, "pause", { callFrames: this.#unlessOurs(callFrames.slice(1)) });
     }
-    if (this.#pausing) return this.#show(event, "pause");
+    if (this.#pausing) return this.#show(event, "pause", { callFrames: this.#unlessOurs(callFrames) });
     if (!this.#step) return this.#show(event, "breakpoint"); // a `debugger` statement
     const end = await this.#step.arrived(event);
     if (end) this.#show(event, "step", end);
+  }
+
+  /** An idle app's only code to run is a timer of our own, in which it is as good as idle. */
+  #unlessOurs(callFrames) {
+    const urls = callFrames.map(({ location }) => this.#scripts.locate(location).url);
+    const isOurs = (url) => !url || url.startsWith("node:") || OURS.some((folder) => url.includes(folder));
+    return urls.every(isOurs) ? [] : callFrames;
   }
 
   /** The thread is about to die, and its stack is gone. Show the frames as they were at the throw. */
