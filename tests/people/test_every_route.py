@@ -83,7 +83,7 @@ MADE_UP = ("{token_id}", "{proof_id}", "{finding}", "{removed_id}", "{diagnosis_
 VIEWING_TOOLS = """
     debug_get_call_stack debug_get_state debug_list_breakpoints get_changes get_crashes get_injected_state
     get_injection_logs get_metrics get_output_logs get_plan
-    get_process_state get_review list_directory list_watches read_file
+    get_process_state get_review list_directory list_watches query_database read_file
     reflexive_self_knowledge search_files search_logs wait_for
 """.split()  # noqa: SIM905
 OWNERS_TOOLS = ["apply_changes", "enable_mcp_server", "remember"]
