@@ -93,7 +93,9 @@ def test_a_request_stops_in_a_cluster_worker_of_compiled_typescript_behind_npm(s
     assert get("/tea").endswith("7")
 
     def outcome(function, path):
-        (call,) = app.trace(function, lambda: get(path), calls=1).data["trace"]["calls"]
+        replies = []
+        (call,) = app.trace(function, lambda: replies.extend([get(path), get(path)]), calls=1).data["trace"]["calls"]
+        assert "\n".join(replies).count(f"Call 1: {function}(") == 1
         return call["outcome"], call["value"]
 
     assert outcome("price", "/tea") == ("returned", 'Promise{state: "fulfilled", result: 7}')

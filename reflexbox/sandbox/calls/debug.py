@@ -124,10 +124,13 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
 
 
 async def take_trace(box: Box, channel: Channel) -> Json | None:
-    """A trace that has recorded calls since it was left set."""
+    """The calls that a trace has recorded since this was last asked. They stay in it, to be collected."""
     trace = box.debugger.trace
     await box.news.until(lambda: not (trace and trace.recording), 1)
-    return await collect_trace(box, channel, 0) if trace and trace.calls and trace is box.debugger.trace else None
+    if not (trace and (unseen := trace.calls[trace.shown :])):
+        return None
+    trace.shown = len(trace.calls)
+    return await state(box, channel) | {"trace": trace.report() | {"calls": unseen}}
 
 
 async def run_command(

@@ -75,6 +75,7 @@ class Trace:
         self.calls: list[Json] = []
         self.recording: Recording | None = None
         self.over = False
+        self.shown = 0
         self._lines = lines
 
     def report(self) -> Json:
