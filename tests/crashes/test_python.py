@@ -166,7 +166,7 @@ SERVERS = """
 def frameworks(tmp_path):
     target = tmp_path / "site-packages"
     install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable, "--target", target]
-    subprocess.run([*install, "flask", "django", "fastapi", "uvicorn"], check=True)
+    subprocess.run([*install, "flask", "django", "fastapi", "uvicorn", "structlog", "loguru"], check=True)
     return target
 
 
@@ -182,4 +182,31 @@ def test_a_500_in_real_frameworks(machine, frameworks):
     assert counts() == {"Flask": 2, "FlaskDebug": 2, "Django": 2, "FastAPI": 2}
     text = session.text("get_crashes")
     assert "framework = 'FastAPI'" in text and "library frames" in text and len(text) < 2000
+    session.remove()
+
+
+LOGGERS = """
+    import sys, loguru, structlog
+    from structlog.processors import CallsiteParameter as Of, CallsiteParameterAdder
+
+    structlog.configure([CallsiteParameterAdder([Of.FUNC_NAME]), lambda logger, level, event: event["func_name"]])
+    loguru.logger.configure(handlers=[{"sink": lambda line: print(line.record["function"])}])
+
+    def pay(log, kind):
+        try:
+            raise kind
+        except kind:
+            log.exception("no")
+
+    pay(structlog.get_logger(), KeyError)
+    pay(loguru.logger, OSError)
+"""
+
+
+def test_other_loggers_errors_are_captured_and_still_say_who_logged(machine, frameworks):
+    options = ["--runtime", "local", "-e", f"PYTHONPATH={frameworks}", "--command", f"'{sys.executable}' app.py"]
+    session = machine.start({"app.py": LOGGERS}, *options)
+    session.exited()
+    assert session.lines("stdout") == ["pay", "pay"]
+    eventually(lambda: len(session.call("get_crashes").data["crashes"]) == 2)
     session.remove()

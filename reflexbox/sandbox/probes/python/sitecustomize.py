@@ -45,7 +45,9 @@ def precede(owner: object, name: str, notice: "Any") -> None:
         notice(*args, **options)
         return function(*args, **options)
 
-    setattr(owner, name, noticed)
+    # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
+    module = {"__name__": function.__module__}
+    setattr(owner, name, type(noticed)(noticed.__code__, module, name, None, noticed.__closure__))
 
 
 def hook_logging(logging: "Any") -> None:

@@ -31,7 +31,7 @@ def of_frame(frame: "FrameType | None") -> "list[FrameType]":
     while frame and len(stack) < DEPTH:
         if frame.f_code.co_filename.startswith(FOLDER) and frame.f_code.co_name == "attend":
             stack.clear()  # a signal's handler runs on top of the app's frames
-        elif not frame.f_code.co_filename.startswith(FOLDER):
+        elif not frame.f_code.co_filename.startswith(FOLDER) and "/pydevd/" not in frame.f_code.co_filename:
             stack.append(frame)
         frame = frame.f_back
     return stack
