@@ -138,7 +138,7 @@ def scene(team):
         olga=olga,
         session=session,
         hidden=hidden,
-        values=hidden | others | {"name": "get_process_state", "user": "mel", "diagnosis_id": 1},
+        values=hidden | others | {"name": "get_process_state", "user": "mel", "diagnosis_id": 1, "crash_id": 1},
         tokens=dict(zip(CALLERS, tokens, strict=True)),
         preview=preview_host(olga, session),
     )

@@ -81,7 +81,8 @@ class Probes:
 
     def _probed(self, env: dict[str, str], name: str) -> dict[str, str]:
         if not (self._socket and self.address.is_socket()):  # an app can delete it
-            self._listen()
+            with suppress(OSError):  # a full disk must not stop the command that frees it
+                self._listen()
         return env | loading(env) | {name: str(self.address), "REFLEXBOX_SUPERVISOR": str(os.getpid())}
 
     def drain(self) -> None:
@@ -99,6 +100,8 @@ class Probes:
         if self._socket:
             loop.remove_reader(self._socket)
             self._socket.close()
+            self._socket = None
+        self.address.parent.mkdir(parents=True, exist_ok=True)
         self.address.unlink(missing_ok=True)
         self._socket = socket.create_server(str(self.address), family=socket.AF_UNIX, backlog=MAX_CONNECTIONS)
         self._socket.setblocking(False)
