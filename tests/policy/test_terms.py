@@ -106,9 +106,11 @@ def test_the_days_spend_stops_a_run_and_outlives_the_session(admin, member, mode
     assert (run["state"], 0.4 < run["cost_usd"] <= 0.5) == ("failed", True)
     assert "REFLEXBOX_DAILY_USD" in run["error"]
     with Chat(member) as chat:
-        assert chat.ask("And now?")["turns"] == 0
+        rest = chat.ask("And now?")  # whose shorter request may still fit once
+    spent = run["cost_usd"] + rest["cost_usd"]
+    assert (rest["error"], spent <= 0.5) == (run["error"], True)
     usage = next(each for each in admin.get("/admin/usage")["users"] if each["user"] == member.name)
-    assert usage["day_usd"] == usage["month_usd"] == pytest.approx(run["cost_usd"])
+    assert usage["day_usd"] == usage["month_usd"] == pytest.approx(spent)
     model.play([say("Others go on.")])
     with Chat(admin) as chat:
         assert chat.ask("And you?")["state"] == "done"
