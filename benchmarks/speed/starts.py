@@ -50,7 +50,7 @@ def small(bench):
         rivals = starters(bench, APP)
     docker, pooled, unpooled, command, *theirs = bench.medians(11, *sides, *rivals.values())
     yield Row("New session to first log line, warm pool", pooled, docker, 0.3)
-    yield Row("The same with the pool off", unpooled, docker)
+    yield Row("The same with the pool off", unpooled, docker, 0.85)
     for name, median in zip(rivals, theirs, strict=True):
         yield Row(f"The same in {name}", median, docker)
     yield Row("`reflexbox app.py` as a whole process", command, docker, 1)
@@ -109,5 +109,5 @@ def large(bench):
         return timed(job)
 
     piped, started, restarted = bench.medians(5 if bench.scale <= 1 else 3, tar, start, restart)
-    yield Row(f"Start on {count:,} files", started, piped, 2)
+    yield Row(f"Start on {count:,} files", started, piped, 2 if bench.scale <= 1 else 1.3)
     yield Row("Restart after one edit", restarted, piped, 0.5)
