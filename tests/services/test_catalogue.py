@@ -118,7 +118,7 @@ def count(api, session, case):
 
 @pytest.mark.rare_service
 def test_postgresql_has_its_extensions(start):
-    session = start({}, "--shell", "--service", "postgresql@16+pgvector+postgis", "--command", "sleep 600")
+    session = start({"app.py": ""}, "--shell", "--service", "postgresql@16+pgvector+postgis", "app.py")
     asked = "CREATE EXTENSION vector; SELECT '[0,0]'::vector <-> '[3,4]', ST_Distance('POINT(0 0)', 'POINT(6 8)')"
     assert session.sh(f'psql -Atqc "{asked}"') == "5|10\n"
 

@@ -46,8 +46,9 @@ def precede(owner: object, name: str, notice: "Any") -> None:
         return function(*args, **options)
 
     # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
+    new_function: Any = type(noticed)
     module = {"__name__": function.__module__}
-    setattr(owner, name, type(noticed)(noticed.__code__, module, name, None, noticed.__closure__))
+    setattr(owner, name, new_function(noticed.__code__, module, name, None, noticed.__closure__))
 
 
 def hook_logging(logging: "Any") -> None:
