@@ -103,8 +103,7 @@ def _language_layer(toolchain: Toolchain, parent: Layer, *, added: bool = False)
 def _service_layer(server: Server, parent: Layer) -> Layer:
     entry = server.entry
     lists = {
-        "PACKAGES": [f"{entry['packages'][0]}={server.version}", *entry["packages"][1:]],
-        "EXTRAS": server.extensions,
+        "PACKAGES": [f"{entry['packages'][0]}={server.version}", *entry["packages"][1:], *server.extensions],
         "DEBIAN": entry.get("debian", ()),
         "CLIENTS": entry["clients"],
     }

@@ -1,6 +1,6 @@
 # One service of services.toml, with a data folder that is created already.
 if [ "$DEBIAN" ]; then apt_install $DEBIAN; fi
-/opt/reflexbox/tools/bin/python /build/conda.py "$PREFIX" $PACKAGES --extras $EXTRAS
+/opt/reflexbox/tools/bin/python /build/conda.py "$PREFIX" $PACKAGES
 for client in $CLIENTS; do
     printf '#!/bin/sh\nPATH=%s/bin:$PATH exec %s "$@"\n' "$PREFIX" "$client" >/usr/local/bin/$client
     chmod +x /usr/local/bin/$client
