@@ -12,16 +12,14 @@ from reflexbox.models.reviews import Agent
 from reflexbox.models.runs import Result, as_data
 from reflexbox.models.sessions import Text, Unicode
 from reflexbox.models.tools import Reply
-from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.fixes.briefs import brief
 from reflexbox.orchestrator.fixes.job import Job
 from reflexbox.orchestrator.fixes.record import FixRecord
 from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
 from reflexbox.orchestrator.proofs.prover import Claim
-from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import some
-from reflexbox.orchestrator.tools.review_results import Edit, Task
+from reflexbox.orchestrator.tools.review_results import Edit, Task, apply_edits
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 WAIT_SECONDS = 45
@@ -111,15 +109,7 @@ def _open_step(call: Call, task: str | None, stage: FixStage) -> tuple[Job, FixS
 async def _edited(call: Call, job: Job, step: FixStepRow, state: str, edits: list[Edit] | None) -> Session:
     if not (fork := job.fork_of(step)):
         raise Problem(Code.UNAVAILABLE, "The task's sandbox is gone.")
-    if not call.by_agent:  # a client cannot see what its last try left behind
-        await states.reset(fork, state)
-    for edit in edits or []:
-        if edit.old_string:
-            await fork.wake_and_ask(
-                calls.files_edit(path=edit.path, old=edit.old_string, new=edit.new_string, everywhere=False)
-            )
-        else:
-            await fork.wake_and_ask(calls.files_write(path=edit.path, content=edit.new_string))
+    await apply_edits(call, fork, state, edits)
     return fork
 
 

@@ -147,6 +147,19 @@ async def submit_finding(
     return Result(text=text, data=finding, final=not again)
 
 
+async def apply_edits(call: Call, fork: Session, state: str, edits: list[Edit] | None) -> None:
+    """A client's edits start from the `state`, and the agent's from the fork as it left it."""
+    if not call.by_agent:  # a client cannot see what its last try left behind
+        await states.reset(fork, state)
+    for edit in edits or []:
+        if edit.old_string:
+            await fork.wake_and_ask(
+                calls.files_edit(path=edit.path, old=edit.old_string, new=edit.new_string, everywhere=False)
+            )
+        else:
+            await fork.wake_and_ask(calls.files_write(path=edit.path, content=edit.new_string))
+
+
 @tool("control", hands_in="fix")
 async def submit_fix(
     call: Call,
@@ -157,15 +170,7 @@ async def submit_fix(
     """Hand in the fix for a finding. Reflexbox runs its reproduction and the project's tests, and keeps or drops it."""
     record, step = open_step(call, task, "fix")
     fork, fixer = _fork(call, step), call.parts.reviews.fixer(record)
-    if not call.by_agent:  # a client cannot see what its last try left behind
-        await states.reset(fork, fixer.order.base)
-    for edit in edits or []:
-        if edit.old_string:
-            await fork.wake_and_ask(
-                calls.files_edit(path=edit.path, old=edit.old_string, new=edit.new_string, everywhere=False)
-            )
-        else:
-            await fork.wake_and_ask(calls.files_write(path=edit.path, content=edit.new_string))
+    await apply_edits(call, fork, fixer.order.base, edits)
     fix = await fixer.judge(step, fork, summary)
     again = fix.status == "dropped" and step.rounds + 1 < fixer.order.rounds
     record.save(step, result=fix.model_dump(), rounds=step.rounds + 1, settled=not again)

@@ -6,7 +6,7 @@ import { ESCAPES } from "../parts/ansi.js";
 import { excerpt, fold, hint, place } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { known, variableTree } from "../parts/variables.js";
+import { captured, variableTree } from "../parts/variables.js";
 import { action, badge, button, notice, tell } from "../parts/widgets.js";
 
 const ORIGINS = {
@@ -20,8 +20,6 @@ const FAILED_REQUEST =
   "(GET|POST|PUT|PATCH|DELETE) /\\S*(.{0,20}HTTP/\\S+)?.{0,12}\\s(\\e\\[\\d+m)?5\\d\\d\\b";
 const REQUEST_SECONDS = 2;
 
-const node = ({ children, ...variable }) => ({ ...variable, children: known(children, node) });
-
 function frameCard(session, frame, key, open, unfolded) {
   const lines = frame.source.map(({ number, text }) => [number, text]);
   const card = fold(
@@ -33,7 +31,8 @@ function frameCard(session, frame, key, open, unfolded) {
       frame.library && badge("library"),
     ],
     lines.length > 0 && excerpt(lines, frame.line),
-    frame.locals.length > 0 && h("div.variables", {}, variableTree(frame.locals.map(node), unfolded, [key])),
+    frame.locals.length > 0 &&
+      h("div.variables", {}, variableTree(frame.locals.map(captured), unfolded, [key])),
     !lines.length && !frame.locals.length && hint("No source or locals were captured here."),
   );
   return [card, frame.skipped > 0 && hint(`${count(frame.skipped, "frame")} left out`)];

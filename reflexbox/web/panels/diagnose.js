@@ -3,11 +3,10 @@ import { fill, h } from "../core/dom.js";
 import { PICTURES } from "../diagnosis/pictures.js";
 import { excerpt, fold, group, hint, place } from "../parts/blocks.js";
 import { linkPlaces } from "../parts/places.js";
-import { known, variableTree } from "../parts/variables.js";
+import { captured, variableTree } from "../parts/variables.js";
 import { action, button, codeInput, failure, loading, notice, segmented } from "../parts/widgets.js";
 
 const SYMPTOMS = { stuck: "Stuck", slow: "Slow", growing: "Growing", fails: "Fails" };
-const node = ({ children, ...variable }) => ({ ...variable, children: known(children, node) });
 const prose = (session, text) =>
   text
     .split(/`([^`]*)`/)
@@ -23,7 +22,7 @@ const suspectCard = (session, { file, line, source, note, locals, ...suspect }, 
       h("span.grow.hint", { title: note }, prose(session, note)),
     ],
     source && excerpt([[line, source]], line),
-    locals.length > 0 && h("div.variables", {}, variableTree(locals.map(node), new Set(), [index])),
+    locals.length > 0 && h("div.variables", {}, variableTree(locals.map(captured), new Set(), [index])),
     suspect.callers.length > 0 && hint("Called from ", linkPlaces(session, suspect.callers.join(", "))),
   );
 

@@ -51,3 +51,6 @@ export function known(items, asVariable) {
     total: items.length,
   });
 }
+
+/** A variable that came whole, as a crash's and a diagnosis's do. */
+export const captured = ({ children, ...variable }) => ({ ...variable, children: known(children, captured) });
