@@ -11,7 +11,7 @@ $pip py-rattler==0.30.0 $PIP
 # Alone in its folder, so that an app's Python of any version can load it and nothing else of ours.
 $pip --target $home/debugpy debugpy==1.8.23
 $pip --target $home/lib tree-sitter==0.27.0 tree-sitter-bash==0.25.1 \
-    json5==0.17.3 packaging==26.4 python-dotenv==1.2.4 pyyaml==6.0.5
+    json5==0.17.3 packaging==26.4 python-dotenv==1.2.4 pyyaml==6.0.5 zstandard==0.26.0
 $home/tools/bin/python /build/conda.py $home/conda $CONDA
 
 for command in $COMMANDS; do
