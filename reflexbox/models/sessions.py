@@ -102,6 +102,8 @@ class Launch(Input):
     """Run none that the plan finds."""
     revision: Annotated[Text, Field(max_length=400)] | None = None
     """What `git describe --tags --long --always --abbrev=40` says, for a build that takes its version from git."""
+    as_of: Annotated[str, StringConstraints(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | None = None
+    """The day of an old project's last commit. What it leaves unpinned gets the Python releases of that time."""
     additions: list[Annotated[str, StringConstraints(pattern=f"^({PACKAGE}|{LANGUAGE})$")]] = Field([], max_length=200)
     """What the sandbox's image holds beside its language. The server keeps this."""
 

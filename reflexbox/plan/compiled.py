@@ -2,7 +2,7 @@
 
 import re
 
-from reflexbox.plan.files import Files, around
+from reflexbox.plan.files import Files, around, within
 from reflexbox.plan.findings import Candidate, Rank
 from reflexbox.plan.model import Start, Step
 
@@ -16,13 +16,14 @@ SIGNS = {
 }
 """What the name and the text of a program's file match."""
 MANIFESTS = {"go": ("go.mod",), "rust": ("Cargo.toml",), "dotnet": ("*.sln*", "*.[cf]sproj")}
+NOT_THE_PROGRAM = r"(?i)(^|/)(examples|fuzz)/|^(tests?|bench(es|marks?)?|xtask)/"
 MAX_READ = 200
 
 
 def start(files: Files, language: str, folder: str) -> Candidate | None:
     above = (files.first(place, *MANIFESTS[language]) for place in around(folder))
     manifest = next(filter(None, above), None)
-    scope = [name for name in files.below(folder) if "/examples/" not in f"/{name}"]
+    scope = [name for name in files.below(folder) if not re.search(NOT_THE_PROGRAM, within(folder, name))]
     for pattern, content in SIGNS[language].items():
         named = [name for name in scope if re.search(pattern, name.removeprefix(f"{folder}/"))]
         if found := next((name for name in named[:MAX_READ] if re.search(content, files.text(name))), None):

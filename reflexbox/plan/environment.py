@@ -48,6 +48,16 @@ def usable(found: Findings, adapter: Adapter, env: dict[str, Fact], folder: str)
     return kept
 
 
+def placeholders(env: dict[str, Fact]) -> dict[str, Fact]:
+    """Those that an example leaves for a person to fill in, as a copy of it would have them."""
+    return {
+        name: Fact("" if "$" in fact.value else fact.value, fact.source)
+        for name, fact in env.items()
+        if not fact.value or re.fullmatch(rf"(?i:{PLACEHOLDER.removeprefix('(?i)')})|\$\{{\{{ *secrets\..*", fact.value)
+        if not re.fullmatch(THE_SANDBOXS, name)
+    }
+
+
 def for_services(found: Findings, env: dict[str, Fact]) -> dict[str, Fact]:
     """Those of the variables that lead to the services that run, or say who signs in there."""
     prefixes = "|".join(Server.named(service.value).entry["prefixes"] for service in found.running)

@@ -24,11 +24,13 @@ class Rank(IntEnum):
     SCRIPT = 5
     MAKEFILE = 6
     WORKFLOW = 7
-    CONVENTION = 8
-    PRODUCTION = 9
-    GUESS = 10
-    WORKER = 11
-    NEVER = 12
+    TOX = 8
+    CONVENTION = 9
+    PRODUCTION = 10
+    README = 11
+    GUESS = 12
+    WORKER = 13
+    NEVER = 14
     """Only listed."""
 
 
@@ -45,6 +47,17 @@ class Declared:
     serves: bool = False
     name: str = ""
     """Of its container or its process type."""
+
+
+@dataclass(frozen=True)
+class Told:
+    """Code in a guide for people, which may be a command."""
+
+    line: str
+    source: str
+    folder: str
+    serves: bool = False
+    """Whether a local address is named beside it."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,7 @@ class Findings:
     tests: list[Declared] = field(default_factory=list)
     test_installs: list[Fact] = field(default_factory=list)
     """The commands with which a job that tests installs its packages."""
+    told: list[Told] = field(default_factory=list)
     versions: dict[str, Fact] = field(default_factory=dict)
     """By language, the first that a file hints at."""
     packages: list[Fact] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from string import Template
 from urllib.parse import quote, unquote
 
@@ -67,6 +68,17 @@ def url(leads: list[Lead], kind: str, scheme: str = "") -> str:
     role, password, database = (part if "«" in part else quote(part, "") for part in parts)
     who = f"{role}:{password}@" if password else f"{role}@" if entry["variable"] == "DATABASE_URL" else ""
     return f"{scheme or entry['scheme']}://{who}127.0.0.1:{entry['port']}/{database}"
+
+
+def value_for(name: str, leads: list[Lead], kind: str) -> str | None:
+    """What a variable of that name must be to lead to the service, if its name tells."""
+    entry, account = catalogue()[kind], accounts(leads, kind)[0]
+    others = "|BROKER|CACHE" if family(kind) == "redis" else "|BROKER" if kind == "rabbitmq" else ""
+    if re.fullmatch(rf"(\w+_)?({entry['prefixes']}{others})_UR[LI]", name) and "TEST" not in name:
+        return url(leads, kind)
+    values = asdict(account) | {"host": "127.0.0.1", "port": entry["port"]}
+    named = (part for part, ending in PARTS.items() if re.fullmatch(rf"(\w+_)?({entry['prefixes']})_*({ending})", name))
+    return next((str(values[part]) for part in named), None)
 
 
 def _lead(host: str = "", port: str = "", role: str = "", password: str = "", database: str = "") -> Lead | None:

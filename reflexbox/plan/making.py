@@ -26,7 +26,7 @@ from reflexbox.plan.findings import Candidate, Findings, Rank, known
 from reflexbox.plan.languages import Part
 from reflexbox.plan.model import Fact, Install, Launch, Plan, Service, Start, Step, Tool
 from reflexbox.plan.own import Own
-from reflexbox.plan.python import conventions, installing, limits, settings
+from reflexbox.plan.python import conventions, guided, installing, limits, settings
 from reflexbox.plan.python import testing as python_testing
 from reflexbox.plan.python.needs import Needs
 
@@ -78,7 +78,8 @@ class Planner:
 
     @cached_property
     def bounds(self) -> list[Fact]:
-        return limits.bounds(self.needs) if "python" in self.choices else []
+        dated = [limits.of_its_time(self.launch.as_of)] if self.launch.as_of else []
+        return [*limits.bounds(self.needs), *dated] if "python" in self.choices else []
 
     @cached_property
     def dependencies(self) -> dict[str, dict[str, str]]:
@@ -119,6 +120,7 @@ class Planner:
         processes = starting.beside(start, others, has_broker=has_broker) if start and start.inferred else []
         installs = self._installs(start, test)
         library = bool(test or self.needs.packaged or self.part.language in ("go", "rust", "dotnet") or others)
+        dated = [Fact(f"releases after {launch.as_of}", limits.LAST_COMMIT)] if launch.as_of else []
         trouble = None
         if undecided:
             listed = "; ".join(f"`{each.start.line}`" for each in others if each.rank == others[0].rank)
@@ -131,7 +133,7 @@ class Planner:
             tools=[self._tool(part) for part in self.parts],
             packages=self._packages(),
             installs=installs,
-            limits=limits.on_packages(self.bounds) if launch.setup is None else [],
+            limits=[*limits.on_packages(self.bounds), *dated] if launch.setup is None else [],
             services=running,
             env=env,
             prepare=prepare,
@@ -156,7 +158,12 @@ class Planner:
         chooser = services.Chooser(self.found, self.launch, self.part.folder, offered, names if knows_drivers else None)
         asked = [Fact(name, "--service") for name in self.launch.services]
         is_app = chosen and (chosen.start.inferred or chosen.start.serves) and not self.names_file
-        running = chooser.choose(asked, self.own.services, needed if is_app else {})
+        is_tested = (
+            not chosen
+            and self.launch.entry
+            and any(re.search(python_testing.TEST_FILE, name) for name in self.files.below(self.part.folder))
+        )
+        running = chooser.choose(asked, self.own.services, needed if is_app or is_tested else {})
         self.found.running = [each for each in running if each.source == "--service" or chooser.has_driver(each)]
         return running
 
@@ -172,6 +179,9 @@ class Planner:
             name = server.entry["variable"]
             if name not in env and (read is None or name in read or service.source == "--service"):
                 env[name] = Fact(leads.url(service.leads, server.kind), service.source)
+            for name in sorted({*(read or ())} - env.keys()):
+                if (value := leads.value_for(name, service.leads, server.kind)) is not None:
+                    env[name] = Fact(value, service.source)
         return env
 
     def _start(self) -> tuple[Candidate | None, list[Candidate]]:
@@ -192,6 +202,8 @@ class Planner:
             return None, found
         best, *rest = found
         tied = rest and Rank.CONVENTION <= best.rank == rest[0].rank and best.start.serves == rest[0].start.serves
+        if tied and best.rank == Rank.WORKER and self.needs.packaged and not best.start.serves:
+            return None, [replace(each, rank=Rank.NEVER) for each in found]  # a library's examples
         if tied and best.rank != Rank.PRODUCTION and not (best.start.entry and not best.start.inferred):
             return None, found
         return best, rest
@@ -203,6 +215,9 @@ class Planner:
             plain = replace(chosen, env=self.found.env | chosen.env)
             if self.part.language == "python":
                 plain = conventions.completed(self.found, self.needs, self.part.folder, plain)
+                tables = any(step.writes_data for step in plain.prepare)
+                first = [] if tables else guided.first_setup(self.found, self.adapter, self.needs)
+                plain = replace(plain, prepare=[*guided.copies(self.found), *first, *plain.prepare])
             env = environment.usable(self.found, self.adapter, plain.env, chosen.start.folder)
             assets = [
                 step for part in self.others if part.language == "node" for step in node.assets(self.files, part.folder)
@@ -214,6 +229,8 @@ class Planner:
                 why = "its variables, since the start was not inferred: see --env-file"
                 self.found.leave(left.source.rpartition(":")[0], why)
         env |= self._to_services(offered, chosen.start.folder if chosen else self.part.folder)
+        if chosen and self.part.language == "python" and (chosen.start.inferred or chosen.start.entry):
+            env = self._still_required(chosen.start) | env
         env |= {name: Fact(value, self.own.source("env", value)) for name, value in self.launch.variables.items()}
         if self.launch.prepare is not None:
             prepare = [
@@ -229,6 +246,23 @@ class Planner:
         offered = settings.stand_ins(self.files, start.folder, start.entry) | self.found.env
         usable = environment.usable(self.found, self.adapter, offered, start.folder)
         return {name: fact for name, fact in usable.items() if name in required}
+
+    def _still_required(self, start: Start) -> dict[str, Fact]:
+        """What the settings raise an error without, from any file that has it, even as an example's placeholder."""
+        if self.names_file:
+            return {}
+        found, offered = self.found, dict[str, Fact]()
+        for each in reversed([*found.starts, *found.tests]):
+            offered |= each.env
+        required = settings.required(self.files, self.part.folder)
+        offered = {name: fact for name, fact in (offered | found.env).items() if name in required}
+        usable = environment.usable(replace(found, unused=[]), self.adapter, offered, start.folder)
+        stand_ins = settings.stand_ins(self.files, self.part.folder)
+        return (
+            environment.placeholders(offered)
+            | {name: stand_ins[name] for name in required if name in stand_ins}
+            | usable
+        )
 
     def _test(self) -> Step | None:
         if self.launch.test is not None:
@@ -277,7 +311,8 @@ class Planner:
                 self.found.leave(name, "--setup can install it")
         row = choice.row if choice else {"name": "uv pip"}
         source = choice.source if choice else self.part.source
-        return [installing.install(needs, row["name"], row.get("run", ""), source, limits.on_packages(self.bounds))]
+        bounds = limits.on_packages(self.bounds)
+        return [installing.install(needs, row["name"], row.get("run", ""), source, bounds, self.launch.as_of)]
 
     def _tool(self, part: Part) -> Tool:
         asked, name = self.asked.get(part.language, (None, ""))

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-ON_DATA = r"migrat|upgrade|(init|create)[-_]?(db|tables)"
+ON_DATA = r"migrat|upgrade|(init|create|setup)[-_ ]?(db|database|tables)|\b(db|database) (init|create)"
 """In a command that sets up a database."""
 
 
@@ -32,6 +32,7 @@ class Launch:
     variables: dict[str, str] = field(default_factory=dict)
     services: list[str] = field(default_factory=list)
     no_services: bool = False
+    as_of: str | None = None
     given: list[str] = field(default_factory=list)
     """The names of the session's own variables. A plan holds `«NAME»` in place of the value of one."""
     reached: list[int] = field(default_factory=list)

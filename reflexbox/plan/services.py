@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from reflexbox.images.services import Server, catalogue, family, kind_of
 from reflexbox.plan import leads, shell
 from reflexbox.plan.findings import Findings
-from reflexbox.plan.model import Fact, Launch, Service
+from reflexbox.plan.model import Fact, Launch, Lead, Service
 
 SETTINGS = r"(^|/)(settings|config|configs?/\w+|database|db|knexfile|ormconfig|data-source)(/[\w-]+)?\.(py|[cm]?[jt]s|json|toml|ya?ml)$|(^|/)(alembic\.ini|schema\.prisma)$"  # noqa: E501
 DJANGO = r"""(?s)\{[^{}]{0,600}?backends\.(postg|mysql)[^{}]{0,1200}"""
 DJANGO_KEY = (
     r"""['"](NAME|USER|PASSWORD|HOST|PORT)['"] *: *(?:[\w.]+\(\s*['"]\w+['"], *(?:default *= *)?)?['"]([^'"\n]*)['"]"""
 )
+LITERAL = r"""[a-z0-9+]{4,30}://[^\s'"`]{1,300}"""
+TEST_SETUP = r"(^|/)(conftest|tests?/(__init__|settings|config|base|utils))\.py$"
+TEST_DATABASE = r"(TEST_(DB|DATABASE)(_NAME)?|(DB|DATABASE)(_NAME)?_TEST(_NAME)?)$"
 MAX_FILES, MAX_LEADS = 12, 40
 YOUR_OWN = "--reach and -e give the app your own"
 
@@ -68,6 +71,7 @@ class Chooser:
             lead for tests in self.found.tests[:5] for lead in leads.of_variables(_values(tests.env), server.kind)
         ]
         found += leads.of_variables(env, server.kind)
+        found += self._for_tests(found, server.kind, env) if server.entry["variable"] == "DATABASE_URL" else []
         name, _, version = fact.value.partition("+")[0].partition("@")
         same = name not in ("mariadb", "keydb", "dragonfly", "timescaledb") and version.partition(".")[0] in (
             "",
@@ -81,6 +85,20 @@ class Chooser:
             next((each.env for each in alike if each.init), {}),
             "" if same else f"{name} {version}".strip(),
         )
+
+    def _for_tests(self, found: list[Lead], kind: str, env: dict[str, str]) -> list[Lead]:
+        """The databases that tests expect a person to have made: by a URL, a variable, or a suffix to the app's."""
+        files, first = self.found.files, leads.accounts(found, kind)[0]
+        setups = [name for name in files.below(self.folder) if re.search(TEST_SETUP, name)][:MAX_FILES]
+        text = "\n".join(map(files.text, [*setups, *self._settings()]))
+        named = [value for name, value in env.items() if re.search(TEST_DATABASE, name)]
+        named += [f"{first.database}_test"] if re.search(r"""['"}]_test['"?]""", text) else []
+        urls = filter(None, map(leads.of_url, re.findall(LITERAL, "\n".join(map(files.text, setups)))[:MAX_LEADS]))
+        more = [
+            *(replace(first, database=name) for name in named),
+            *(url for each, url in urls if url and each == kind),
+        ]
+        return [first, *filter(leads.is_sound, more)] if more else []
 
     def has_driver(self, service: Fact) -> bool:
         """Without one, the app has another way, such as a file."""
@@ -109,7 +127,7 @@ class Chooser:
             return
         for name in self._settings():
             text = re.sub(r"(?m)^([ \t]*)(#|//).*", lambda comment: " " * len(comment[0]), files.text(name))
-            for literal in list(re.finditer(r"""[a-z0-9+]{4,30}://[^\s'"`]{1,300}""", text))[:MAX_LEADS]:
+            for literal in list(re.finditer(LITERAL, text))[:MAX_LEADS]:
                 if (url := leads.of_url(literal[0])) and url[1]:
                     yield Service(url[0], files.cite_at(name, literal.start()), [url[1]])
             if "backends." in text and (block := re.search(DJANGO, text)):

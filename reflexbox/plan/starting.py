@@ -10,7 +10,7 @@ from reflexbox.plan.files import within
 from reflexbox.plan.findings import Candidate, Findings, Rank
 from reflexbox.plan.languages import Part
 from reflexbox.plan.model import Process, Start
-from reflexbox.plan.python import conventions
+from reflexbox.plan.python import conventions, guided
 from reflexbox.plan.python.needs import Needs
 
 MAX_STARTS, MAX_PROCESSES = 12, 5
@@ -28,6 +28,8 @@ def candidates(found: Findings, adapter: Adapter, part: Part, needs: Needs) -> l
         own = [*node.starts(files, part.folder), *node.member_starts(files, part.folder)]
     conventional = list(filter(None, own))
     declared = [_ranked(each, part, needs, conventional) for each in _declared(found, adapter)]
+    if part.language == "python" and not any(each.rank < Rank.README for each in [*declared, *conventional]):
+        declared += guided.start(found, adapter, needs)
     unique: dict[str, Candidate] = {}
     for each in sorted([*declared, *conventional], key=lambda each: (each.rank, not each.start.serves)):
         unique.setdefault(each.start.line.replace("python3 ", "python "), each)

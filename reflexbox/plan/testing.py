@@ -13,9 +13,14 @@ from reflexbox.plan.model import Step
 from reflexbox.plan.python import testing
 from reflexbox.plan.python.needs import Needs
 
-RUNNER = r"(python3? -m )?(pytest|unittest|nose2)( |$)|python3? (\S*manage\.py test|-m django test|\S*runtests\.py)"
+RUNNER = (
+    r"(pytest|nose2|django-admin test)( |$)"
+    r"|python3? (-[WX] ?\S+ )*(-m (pytest|unittest|nose2|django test)( |$)|\S*manage\.py test|\S*runtests\.py)"
+)
 COVERAGE = r"^(?:python3? -m )?coverage run(?: (?:--(?:source|omit|include|rcfile) \S+|--\S+|-[pa]))*"
-REPORTING = r" (--cov|--(cov-report|cov-config|junit-?xml|cov-fail-under))(=\S+| (?!-)\S+)?(?= |$)"
+REPORTING = (
+    r" (--cov-(branch|append)|--(cov(-report|-config|-context|-fail-under)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)"
+)
 
 
 def command(found: Findings, adapter: Adapter, part: Part, needs: Needs) -> Step | None:

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from reflexbox.errors import Problem
+from reflexbox.images.catalog import LANGUAGES
 from tests.support.machine import Machine, Session, free_port
 from tests.support.needs import need
 from tests.support.registry import Registry
@@ -62,6 +63,8 @@ def registry():
     served = Registry()
     for name in ("alpha", "beta", "pytest", "openai"):
         served.add_python(name)
+    served.add_releases("dated", {"1": "2023-01-01", "2": "2024-06-01", "3": "2024-06-02"})
+    served.add_releases("recent", {"1": "2025-01-01"})
     served.add_python("aged", "cp312-none-any")
     served.add_source("broken", package("broken", "raise OSError('no such header')"))
     work = "subprocess.check_call('make'); version, files = '1.0', ['native.so']"
@@ -130,7 +133,7 @@ def test_a_package_that_needs_a_compiler_builds_and_a_broken_one_for_development
     files = {
         "app.py": "import native; print('have', native.__name__)",
         "requirements/base.txt": "native",
-        "requirements/local.txt": "-r base.txt\nbroken\nbeta",
+        "requirements/local.txt": "-r base.txt\nbroken\nbeta --no-binary beta",
     }
     done, session = attempt(machine, files, "app.py")
     session.printed("have native", "stdout")
@@ -162,6 +165,20 @@ def test_a_build_that_asks_git_gets_the_true_version(machine, start):
     script = f"git init -q && git add . && {git} commit -qm a && git tag v2.7.1 && {git} commit -qm b --allow-empty"
     commit = subprocess.check_output(f"{script} && git rev-parse --short HEAD", shell=True, cwd=folder, text=True)
     start(folder, "app.py").printed(f"2.7.1.post1+g{commit.strip()}", "stdout")
+
+
+def test_an_old_project_gets_the_releases_of_its_time_where_there_are_any(machine, start):
+    """The index gives no upload time for alpha."""
+    files = {"app.py": "", "requirements.txt": "dated\nrecent", "requirements-dev.txt": "alpha"}
+    folder, git = machine.project(files), "git -c user.name=a -c user.email=a@example.com"
+    script = f"git init -q && git add . && GIT_COMMITTER_DATE=2024-06-01T09:00Z {git} commit -qm a"
+    subprocess.run(script, shell=True, cwd=folder, check=True)
+    planned = machine.run("plan", cwd=folder).stdout
+    assert "python 3.12  (the last commit, of 2024-06-01)" in planned
+    assert "hold back  releases after 2024-06-01" in planned
+    session = start(folder, "--shell", "--toolchain", f"python@{LANGUAGES['python'].default}", "app.py")
+    listed = session.sh("cd $VIRTUAL_ENV/lib/*/site-packages; echo *.dist-info")
+    assert listed.split() == ["alpha-1.0.dist-info", "dated-2.dist-info", "recent-1.dist-info"]
 
 
 def test_a_library_gets_a_session_with_its_test_runner_and_no_app(machine):

@@ -175,3 +175,25 @@ def test_a_workspaces_member_gives_its_driver_and_its_dockerfile_the_folder(plan
         "cd api && alembic upgrade head",
         "cd api && fastapi dev",
     ]
+
+
+def test_what_has_no_name_calls_for_no_service(plan):
+    assert names(plan(DJANGO | {"requirements.txt": "django\n./vendored.whl", ".env.example": "DB_ENGINE="})) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "database"),
+    [
+        ({"tests/conftest.py": 'uri = f"{settings.URI}_test"'}, "shop_test"),
+        ({"tests/conftest.py": 'uri = "postgresql://ann@localhost/trial"'}, "trial"),
+        ({".env.example": "DATABASE_URL=postgres://ann@db/shop\nPOSTGRES_TEST_DB=checks"}, "checks"),
+    ],
+)
+def test_the_database_that_tests_expect_is_made_too(plan, files, database):
+    found = plan(WITH_PSYCOPG | {".env.example": "DATABASE_URL=postgres://ann@db/shop"} | files)
+    assert accounts(found.services[0]) == [("ann", "", "shop"), ("ann", "", database)]
+
+
+def test_a_library_that_cannot_do_without_a_driver_is_tested_with_its_service(plan):
+    library = {"pyproject.toml": "[build-system]\n[project]\ndependencies = ['redis']"}
+    assert (names(plan(library)), names(plan(library | {"tests/test_it.py": ""}))) == ([], ["redis@7"])

@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from reflexbox.images.snapshot import archive
 
 
-def wheel(name, source, tag):
+def wheel(name, source, tag, version="1.0"):
     """A package of one module, whose `main` is a command of the same name."""
-    info = f"{name}-1.0.dist-info"
+    info = f"{name}-{version}.dist-info"
     files = {
         f"{name}.py": source,
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         f"{info}/entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
     }
@@ -66,6 +66,15 @@ class Registry:
         file = f"/files/{file_name}"
         self._pages[file] = "application/octet-stream", data
         self._pages[f"/simple/{name}/"] = "text/html", f'<a href="{file}">{file[7:]}</a>'.encode()
+
+    def add_releases(self, name, days):
+        """By version, the day on which each was uploaded."""
+        listed = []
+        for version, day in days.items():
+            file = f"{name}-{version}-py3-none-any.whl"
+            self._pages[f"/files/{file}"] = "application/octet-stream", wheel(name, "", "py3-none-any", version)
+            listed.append({"filename": file, "url": f"/files/{file}", "hashes": {}, "upload-time": f"{day}T12:00:00Z"})
+        self._pages[f"/simple/{name}/"] = "application/vnd.pypi.simple.v1+json", json.dumps({"files": listed}).encode()
 
     def add_node(self, name):
         package = {"name": name, "version": "1.0.0", "bin": {name: "index.js"}}

@@ -25,7 +25,7 @@ class Reproducer:
         self._forks, self._session, self._file = forks, record.session, file
         own = record.options.launch or record.session.launch
         runs, folder = runner_of(file), file.rpartition("/")[0] or "."
-        kept = own.model_dump(include={"setup", "image", "toolchains", "packages", "revision"})
+        kept = own.model_dump(include={"setup", "image", "toolchains", "packages", "revision", "as_of"})
         self._launch = Launch(command=runs, cwd=folder, **kept)
         self._shell = record.options.shell
         self.sides = Sides(forks, self._session, {"launch": self._launch, "env": False, "tunnels": False})

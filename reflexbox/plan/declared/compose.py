@@ -23,7 +23,7 @@ Layers = list[tuple[str, Table]]
 
 def read(found: Findings, folder: str) -> None:
     files = found.files
-    names = [*files.find(folder, *BASES)[:1], *files.find(folder, *VARIANTS)[:1]]
+    names = [*files.find(folder, *BASES)[:1], *files.find(folder, *VARIANTS, "local.yml")[:1]]
     for other in files.find(folder, "compose*.y*ml", "docker-compose*.y*ml"):
         if other not in names:
             found.leave(other, "it is not the one for development")

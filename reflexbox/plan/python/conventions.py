@@ -34,7 +34,7 @@ FRAMEWORKS = {
     "Celery": r"Celery",
 }
 WEB = {"django", "flask", "fastapi", "starlette", "litestar", "quart", "streamlit", "aiohttp", "tornado", "bottle"}
-BUILT = r"(?m)^(\w*app|application|\w+(?= *= *create_app\()) *(?::[^=\n]+)?= *[\w.]*app\w*\("
+BUILT = r"(?m)^((?!celery)\w*app|application|\w+(?= *= *create_app\()) *(?::[^=\n]+)?= *[\w.]*app\w*\("
 RUNS = r"__name__ *==|\b(run|serve|serve_forever|run_app|run_simple|launch)\("
 SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|run_app|run_simple)\("
 SERVES_FLASK = r"(?m)^[ \t]*app\.run\("
@@ -102,7 +102,8 @@ def completed(found: Findings, needs: Needs, folder: str, candidate: Candidate) 
     steps, env = [], settings.stand_ins(files, folder)
     if manage := django_script(files, folder):
         steps = [Step("python manage.py migrate --noinput", manage, parent(manage), optional=True)]
-        env |= settings.switches(files, parent(manage))
+        steps[:0] = _first_migrations(files, manage)
+        env |= settings.switches(files, parent(manage)) | settings.development_module(files, manage)
     elif "flask-migrate" in names and (config := files.first(start.folder, "migrations/env.py")):
         steps = [Step("flask db upgrade", config, start.folder, optional=True)]
     elif "alembic" in names and (config := files.first(start.folder, "alembic.ini")):
@@ -120,6 +121,16 @@ def completed(found: Findings, needs: Needs, folder: str, candidate: Candidate) 
     if manage and "collectstatic" not in declared and (source := settings.static_manifest(files, parent(manage))):
         steps.append(Step("python manage.py collectstatic --noinput", source, parent(manage), optional=True, once=True))
     return replace(candidate, prepare=[*steps, *candidate.prepare], env=env | candidate.env)
+
+
+def _first_migrations(files: Files, manage: str) -> list[Step]:
+    """Some projects commit none, and leave them to whoever clones."""
+    folder = parent(manage)
+    models = [name for name in files.program(folder, r"^[\w/]+/models\.py$") if "class " in files.text(name)]
+    if not models or any(re.search(r"migrations\w*/(\w+/)?\d\w+\.py$", name) for name in files.below(folder)):
+        return []
+    apps = " ".join(posixpath.basename(parent(name)) for name in models[:30])
+    return [Step(f"python manage.py makemigrations --noinput {apps}", models[0], folder, optional=True, once=True)]
 
 
 def _first_tables(files: Files, folder: str) -> Fact | None:
@@ -169,7 +180,7 @@ def _flask_app(files: Files, app: Application, folder: str) -> str:
 
 def _applications(files: Files, folder: str) -> list[Application]:
     """The likeliest first. An object that is made by a factory is of the kind that the project's factory makes."""
-    names = sorted(files.program(folder, r"^(?!(.*/)?(test_|conftest|setup\.py))[\w./ -]*\.py$"), key=_likelihood)
+    names = sorted(files.program(folder, r"^(?!(.*/)?(test_|conftest|(setup|env)\.py))[\w./ -]*\.py$"), key=_likelihood)
     texts = {name: files.text(name) for name in names[:MAX_READ]}
     made = {
         name: kind for kind, call in reversed(FRAMEWORKS.items()) for name, text in texts.items()

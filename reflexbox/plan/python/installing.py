@@ -5,13 +5,13 @@ import shlex
 from reflexbox.plan.files import table, within
 from reflexbox.plan.model import Fact, Install
 from reflexbox.plan.python.limits import pins
-from reflexbox.plan.python.needs import Needs, locked
-from reflexbox.plan.python.requirements import CONSTRAINT
+from reflexbox.plan.python.needs import LOCKS, Needs, locked
+from reflexbox.plan.python.requirements import AS_OF, CONSTRAINT
 
 MAX_PINS = 400
 
 
-def install(needs: Needs, name: str, native: str, source: str, bounds: list[Fact]) -> Install:
+def install(needs: Needs, name: str, native: str, source: str, bounds: list[Fact], as_of: str | None) -> Install:
     """`native` is the project's own installer. Where that fails or there is none, each package gets its chance."""
     pinned, names = pins(needs), needs.names()
     limits = [fact.value for fact in bounds]
@@ -19,12 +19,12 @@ def install(needs: Needs, name: str, native: str, source: str, bounds: list[Fact
         limits += [f"{package}=={version}" for package, version in locked(needs.files, needs.folder).items()]
     own = [["-e ."]] if needs.packaged and "-e ." not in needs.needed else []
     groups = list({tuple(group): group for group in [*own, *needs.wanted] if group}.values())
-    needed = [*needs.needed, *(CONSTRAINT + limit for limit in limits)]
-    script = _leniently(needed, groups)
-    if native and not bounds:  # which it cannot be told of
+    terms = [*(CONSTRAINT + limit for limit in limits), *([AS_OF + as_of] if as_of else [])]
+    script = _leniently([*needs.needed, *terms], groups)
+    if native and not bounds and (not as_of or needs.files.first(needs.folder, *LOCKS)):  # it can be told of neither
         options = [f"--extra={extra}" for extra in needs.extras] + [f"--group={group}" for group in needs.groups]
         options += ["--all-packages"] if table(needs.pyproject, "tool", "uv", "workspace") else []
-        rest = _leniently([f"{CONSTRAINT}{limit}" for limit in limits], groups)
+        rest = _leniently(terms, groups)
         script = f"if {native.replace('$OPTIONS', shlex.join(options))}; then\n  {rest}\nelse\n  {script}\nfi"
     exact = [f"{package}=={pin.value}" for package, pin in pinned.items() if package in names or native]
     return Install(name, "python", needs.folder, script, source, exact[:MAX_PINS], needs.asks_git)

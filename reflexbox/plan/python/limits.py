@@ -8,6 +8,7 @@ from reflexbox.plan.python.needs import LOCKS, Needs, locked
 from reflexbox.plan.python.requirements import name_of, pin_of
 
 MAX_READ = 300
+LAST_COMMIT = "the last commit"
 
 
 def pins(needs: Needs) -> dict[str, Fact]:
@@ -38,6 +39,12 @@ def bounds(needs: Needs) -> list[Fact]:
                     found += [Fact(bound, files.cite_at(name, use.start())) for bound in rule["bounds"].split()]
                     break
     return list({fact.value: fact for fact in found if name_of(fact.value) not in pinned}.values())
+
+
+def of_its_time(day: str) -> Fact:
+    """Python 3.N came out in the autumn of 2011 + N, and most packages had wheels for it by the next spring."""
+    newest = int(day[:4]) - 2012 - (day[5:] < "04")
+    return Fact(f"python<3.{max(newest, 7) + 1}", f"{LAST_COMMIT}, of {day}")
 
 
 def on_packages(found: list[Fact]) -> list[Fact]:

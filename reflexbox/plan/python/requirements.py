@@ -9,8 +9,12 @@ from reflexbox.plan.files import Files, join, parent
 INCLUDE = r"(-r|-c|--requirement|--constraint)[ \t=]*(?!https?:)(\S+)"
 CONSTRAINT = "--bound "
 """Marks a line that only limits a package, if something else requires it."""
+AS_OF = "--as-of "
+"""Before a day, after which no release is taken unless the earlier ones fail."""
 WHOLE_PROJECT = "--project"
 """Stands for the dependencies in pyproject.toml, which uv must read itself since they have sources."""
+ONLY_PIPS = r"(?<=\S)[ \t]{1,20}--(no-binary|only-binary|install-option|global-option)[ =]\S+"
+"""Options after a requirement, for which uv would refuse it."""
 MAX_FILES, MAX_LINES = 50, 5000
 
 
@@ -62,5 +66,5 @@ def _lines(files: Files, name: str) -> Iterator[tuple[int, str]]:
             if (count := count + 1) > MAX_LINES:
                 files.refuse(name, f"has over {MAX_LINES:,} requirements", first)
                 return
-            yield first, pending.strip()
+            yield first, re.sub(ONLY_PIPS, "", pending).strip()
             pending = ""

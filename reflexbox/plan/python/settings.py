@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reflexbox.plan.environment import DEVELOPMENT_SECRET, SECRET
-from reflexbox.plan.files import Files
+from reflexbox.plan.files import Files, join, parent, within
 from reflexbox.plan.findings import PORT
 from reflexbox.plan.model import Fact
 
@@ -14,17 +14,25 @@ GIVING_NONE = r"""(?m)^[^#\n]*?(?:getenv|environ\.get)\(\s*['"](\w+)['"]\s*\)(?!
 STAND_INS = {SECRET: DEVELOPMENT_SECRET, r"\w*ALLOWED_HOSTS": "*"}
 STAND_INS_IF_RAISING = {r"\w*DEBUG": "True", "DATABASE_URL": "sqlite:///db.sqlite3", "PORT": PORT}
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
+FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
+BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): [^=\n(\[]+(\[[^=\n]*\])?$"
 MAX_FILES = 6
 
 
 def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
     """The variables whose absence raises an error, each with its source."""
-    return {read[1]: source for read, source in _found(files, folder, RAISING, *entries)}
+    fields = {
+        field[1].upper(): source
+        for body, source in _found(files, folder, FIELDS)
+        if "env_prefix" not in body.string
+        for field in re.finditer(BARE_FIELD, body[1])
+    }
+    return fields | {read[1]: source for read, source in _found(files, folder, RAISING, *entries)}
 
 
 def without_default(files: Files, folder: str) -> set[str]:
     """The variables that give nothing, or an error, if they are not set."""
-    names = {read[1] for pattern in (RAISING, GIVING_NONE) for read, _ in _found(files, folder, pattern)}
+    names = {*required(files, folder), *(read[1] for read, _ in _found(files, folder, GIVING_NONE))}
     return names | {"DATABASE_URL" for _ in _found(files, folder, r"dj_database_url\.config\(|\benv\.db(_url)?\(")}
 
 
@@ -49,6 +57,19 @@ def switches(files: Files, folder: str) -> dict[str, Fact]:
         elif "DEBUG" in read[1]:
             env[read[1]] = Fact("1" if "int(" in read[0] or "cast=int" in read[0] else "True", source)
     return env
+
+
+def development_module(files: Files, manage: str) -> dict[str, Fact]:
+    """Django's settings for development, where manage.py names none, or a package of them that is empty itself."""
+    folder, text = parent(manage), files.text(manage)
+    named = re.search(r"""DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)['"]""", text)
+    package = join(folder, f"{named[1].replace('.', '/')}/__init__.py") if named else None
+    if "DJANGO_SETTINGS_MODULE" in text and not (
+        package and files.is_file(package) and not files.text(package).strip()
+    ):
+        return {}
+    own = files.program(folder, r"^[\w/]*settings/(dev|develop|development|local)\.py$")
+    return {"DJANGO_SETTINGS_MODULE": Fact(within(folder, own[0])[:-3].replace("/", "."), own[0])} if own else {}
 
 
 def static_manifest(files: Files, folder: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 
-from reflexbox.plan.files import parent, within
+from reflexbox.plan.files import around, parent, table, within
 from reflexbox.plan.model import Step
 from reflexbox.plan.python.conventions import django_script
 from reflexbox.plan.python.limits import pins
@@ -24,9 +24,13 @@ PLUGINS = {
 def usual(needs: Needs, folder: str) -> Step | None:
     files = needs.files
     tests = [name for name in files.below(folder) if re.search(TEST_FILE, name)]
-    tests.sort(key=lambda name: not re.match("tests?/", within(folder, name)))
+    tests.sort(key=lambda name: (not re.match("tests?/", within(folder, name)), not re.search("(^|/)tests?/", name)))
     if not tests:
         return None
+    if member := _member(needs, folder, tests[0]):
+        inner = Needs(files, member)
+        inner.read(inner.at("pyproject.toml"))
+        return usual(inner, member)
     if not ({"pytest-django"} & {*needs.names(development=True), *packages(needs, "pytest")}) and (
         step := _by_django(needs, folder, tests[0])
     ):
@@ -38,10 +42,19 @@ def usual(needs: Needs, folder: str) -> Step | None:
     return Step(shlex.join(["python", "-m", "pytest", *options]), tests[0], folder)
 
 
+def _member(needs: Needs, folder: str, test: str) -> str | None:
+    """The package of a workspace that the test is in, unless pytest is set up for the whole."""
+    if "workspace" not in table(needs.pyproject, "tool", "uv") or _configuration(needs):
+        return None
+    inside = (place for place in around(parent(test)) if place not in around(folder))
+    return next((place for place in inside if needs.files.first(place, "pyproject.toml")), None)
+
+
 def _by_django(needs: Needs, folder: str, source: str) -> Step | None:
     """An app's tests, with its settings for tests if it has any; or a library's, which have settings among them."""
     files = needs.files
-    if manage := django_script(files, folder):
+    manage = django_script(files, folder)
+    if manage and not (needs.packaged and source.startswith(needs.at("tests/")) and parent(manage) != folder):
         own = files.program(parent(manage), r"^[\w/]*(settings[/_]test(s|ing)?|test_settings)\.py$")
         own = [name for name in own if re.search(r"(?m)^from \S+ import \*", files.text(name))]
         options = [f"--settings={_module(parent(manage), name)}" for name in own[:1]]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reflexbox.plan.files import Files
-from reflexbox.plan.python.requirements import CONSTRAINT, WHOLE_PROJECT, canonical, flattened, name_of
+from reflexbox.plan.python.requirements import AS_OF, CONSTRAINT, WHOLE_PROJECT, canonical, flattened, name_of, pin_of
 
 UNREACHABLE = r"Failed to fetch|error sending request|No space left"
 CULPRITS = (
@@ -26,13 +26,20 @@ OWN_BUILD = r"Failed to build (?:editable:? )?`(?:[\w.-]+ @ )?(?:file:)?/|build_
 OLD_TOOLS = "setuptools<72\ncython<3"
 """What releases from before 2024 were built with."""
 WITH_PKG_RESOURCES = "setuptools<81"
-MAX_ATTEMPTS = 12
+BACKENDS, BACKENDS_SINCE = ("setuptools", "wheel", "flit-core", "poetry-core"), "2022-10-01"
+"""Earlier ones cannot install a project as editable."""
+ANY_DAY = "2999-01-01"
+MAX_ATTEMPTS = 20
 
 
 @dataclass
 class Installer:
     folder: Path
     """For the files that uv is given."""
+    as_of: str | None = None
+    """Releases of that day or before are preferred."""
+    undated: set[str] = field(default_factory=set)
+    """The packages for which none of those will do."""
     kept: list[str] = field(default_factory=list)
     """What is installed, which a later group must not disturb."""
     excluded: set[str] = field(default_factory=set)
@@ -44,19 +51,27 @@ class Installer:
         """Whether any of it could be installed."""
         self.kept += [line for line in lines if not _is_requirement(line) and line not in self.kept]
         lines = [line for line in lines if line not in self.kept]
+        day = self.as_of
         for _ in range(MAX_ATTEMPTS):
             if not (lines := [line for line in lines if name_of(line) not in self.excluded]):
                 return False
-            if not (error := self._run(lines)):
+            if not (error := self._run(lines, day)):
                 self.kept += [line for line in lines if not line.startswith("-e ")]
                 return True
-            if not self._mend(lines, error, needed=needed):
+            if day and (named := _culprit(error)) and named not in self.undated and "upload date" not in error:
+                self.undated.add(named)
+            elif day and not (named and named in self.undated and self._is_pinned(named, lines)):
+                day = None
+            elif not self._mend(lines, error, needed=needed):
                 break
         if len(lines) > 1:
             return sum(self.add([line], needed=needed) for line in lines) > 0
         name = name_of(lines[0]) or ("the project itself" if lines[0] == "-e ." else lines[0][:80])
         self.shortfall[name] = f"{name} is left out: {_cause(error)}"
         return False
+
+    def _is_pinned(self, name: str, lines: list[str]) -> bool:
+        return any(name_of(line) == name and pin_of(line) for line in lines) or name in map(_bounded, self.kept)
 
     def _mend(self, lines: list[str], error: str, *, needed: bool) -> bool:
         """Changes the lines or the way that they are built, if the error suggests how."""
@@ -68,7 +83,7 @@ class Installer:
                 return False
             self.isolated = False
             return not self._run(["setuptools", "wheel"])
-        named = next((canonical(found[1]) for pattern in CULPRITS if (found := re.search(pattern, error))), None)
+        named = _culprit(error)
         mentioned = [canonical(word) for word in re.findall(r"([\w.-]+)(?:\[\S*\])?[=<>~!]", error)]
         for name in [named] if named else reversed(mentioned if "No solution found" in error else []):
             if self._loosen(lines, name, error, needed=needed):
@@ -101,7 +116,7 @@ class Installer:
             self.shortfall[name] = f"Another release stands in for {asked[0]}: {_cause(error)}"
         return bool(asked)
 
-    def _run(self, lines: list[str]) -> str:
+    def _run(self, lines: list[str], day: str | None = None) -> str:
         """uv's error, or nothing."""
         every = [*self.kept, *lines]
         limits = [line.removeprefix(CONSTRAINT) for line in every if _bounded(line)]
@@ -114,6 +129,9 @@ class Installer:
         options += (
             [] if self.isolated or not any(line.startswith("-e ") for line in lines) else ["--no-build-isolation"]
         )
+        if day:
+            later = dict.fromkeys(BACKENDS, max(day, BACKENDS_SINCE)) | dict.fromkeys(self.undated, ANY_DAY)
+            options += [f"--exclude-newer={day}", *(f"--exclude-newer-package={name}={later[name]}" for name in later)]
         for option, text in lists.items():
             if text:
                 (path := self.folder / f"{option.lstrip('-')}s.txt").write_text(text)
@@ -133,6 +151,10 @@ class Installer:
         if re.search(UNREACHABLE, error):
             sys.exit(1)  # nothing is wrong with the requirement, so no result may be kept without it
         return error
+
+
+def _culprit(error: str) -> str | None:
+    return next((canonical(found[1]) for pattern in CULPRITS if (found := re.search(pattern, error))), None)
 
 
 def _is_requirement(line: str) -> bool:
@@ -181,10 +203,11 @@ def main(needed: str, *groups: str) -> int:
 
     def lines(text: str) -> list[str]:
         found = (_editable(line) for line, _ in flattened(files, here, text.splitlines()))
-        return [line for line in dict.fromkeys(found) if line and line != "--require-hashes"]
+        return [line for line in dict.fromkeys(found) if line and not line.startswith(("--require-hashes", AS_OF))]
 
+    day = next((line.removeprefix(AS_OF) for line in needed.splitlines() if line.startswith(AS_OF)), None)
     with tempfile.TemporaryDirectory() as folder:
-        installer, first = Installer(Path(folder)), lines(needed)
+        installer, first = Installer(Path(folder), day), lines(needed)
         if not installer.add(first, needed=True) and any(map(_is_requirement, first)) and installer.shortfall:
             return 1
         for group in groups:
