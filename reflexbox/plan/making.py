@@ -102,6 +102,10 @@ class Planner:
             programs |= {*SERVERS, *self.needs.scripts, "flask", "alembic", "django-admin", "pybabel", "coverage"}
         return Adapter(self.files, programs - {"uwsgi", ""})
 
+    @cached_property
+    def first_read(self) -> list[str]:
+        return [] if self.names_file else conventions.first_read(self.files, self.part.folder)
+
     def plan(self) -> Plan:
         found, launch = self.found, self.launch
         if "python" in self.choices:
@@ -173,7 +177,11 @@ class Planner:
         if not found.running:
             return {}
         env = environment.usable(found, self.adapter, environment.for_services(found, offered), folder)
-        read = settings.without_default(self.files, self.part.folder) if self.part.language == "python" else None
+        read = (
+            settings.without_default(self.files, self.part.folder, *self.first_read)
+            if self.part.language == "python"
+            else None
+        )
         for service in found.running:
             server = Server.named(service.value)
             name = server.entry["variable"]
@@ -254,10 +262,10 @@ class Planner:
         found, offered = self.found, dict[str, Fact]()
         for each in reversed([*found.starts, *found.tests]):
             offered |= each.env
-        required = settings.required(self.files, self.part.folder)
+        required = settings.required(self.files, self.part.folder, *self.first_read)
         offered = {name: fact for name, fact in (offered | found.env).items() if name in required}
         usable = environment.usable(replace(found, unused=[]), self.adapter, offered, start.folder)
-        stand_ins = settings.stand_ins(self.files, self.part.folder)
+        stand_ins = settings.stand_ins(self.files, self.part.folder, *self.first_read)
         return (
             environment.placeholders(offered)
             | {name: stand_ins[name] for name in required if name in stand_ins}

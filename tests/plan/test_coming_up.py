@@ -64,7 +64,7 @@ def registry():
     for name in ("alpha", "beta", "pytest", "openai"):
         served.add_python(name)
     served.add_releases("dated", {"1": "2023-01-01", "2": "2024-06-01", "3": "2024-06-02"})
-    served.add_releases("recent", {"1": "2025-01-01"})
+    served.add_releases("recent", {"1": "2025-01-01", "2": "2026-01-01"})
     served.add_python("aged", "cp312-none-any")
     served.add_source("broken", package("broken", "raise OSError('no such header')"))
     work = "subprocess.check_call('make'); version, files = '1.0', ['native.so']"

@@ -106,3 +106,10 @@ def test_a_fuzzer_or_a_librarys_example_workers_are_no_app(plan):
     workers = "services:\n" + "".join(f"  {each}: {{build: ., command: bin {each} worker}}\n" for each in "ab")
     for found in (plan(crate), plan(TOOL | {"compose.yaml": workers})):
         assert (found.start, found.trouble) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "line", ["app.secret_key = os.environ['SECRET_KEY']", "app.config.update(SECRET_KEY='CHANGE ME')"]
+)
+def test_the_file_that_makes_the_app_counts_as_settings(plan, line):
+    assert values(plan(FLASK | {"shop.py": f"{FLASK['shop.py']}\n{line}"}))["SECRET_KEY"] == DEVELOPMENT_SECRET

@@ -96,10 +96,15 @@ def django_script(files: Files, folder: str) -> str | None:
     return next((name for name in named if re.search(DJANGO_SCRIPT, files.text(name))), None)
 
 
+def first_read(files: Files, folder: str) -> list[str]:
+    """The files that make the web app. Small projects have their settings there."""
+    return [] if django_script(files, folder) else [app.file for app in _applications(files, folder)[:3]]
+
+
 def completed(found: Findings, needs: Needs, folder: str, candidate: Candidate) -> Candidate:
     """With the migrations and the variables that the framework needs, and that its start does not bring."""
     files, names, start = found.files, needs.names(), candidate.start
-    steps, env = [], settings.stand_ins(files, folder)
+    steps, env = [], settings.stand_ins(files, folder, *first_read(files, folder))
     if manage := django_script(files, folder):
         steps = [Step("python manage.py migrate --noinput", manage, parent(manage), optional=True)]
         steps[:0] = _first_migrations(files, manage)

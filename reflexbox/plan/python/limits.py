@@ -9,6 +9,7 @@ from reflexbox.plan.python.requirements import name_of, pin_of
 
 MAX_READ = 300
 LAST_COMMIT = "the last commit"
+OLDEST_WITH_PROBES = 8
 
 
 def pins(needs: Needs) -> dict[str, Fact]:
@@ -44,7 +45,7 @@ def bounds(needs: Needs) -> list[Fact]:
 def of_its_time(day: str) -> Fact:
     """Python 3.N came out in the autumn of 2011 + N, and most packages had wheels for it by the next spring."""
     newest = int(day[:4]) - 2012 - (day[5:] < "04")
-    return Fact(f"python<3.{max(newest, 7) + 1}", f"{LAST_COMMIT}, of {day}")
+    return Fact(f"python<3.{max(newest, OLDEST_WITH_PROBES) + 1}", f"{LAST_COMMIT}, of {day}")
 
 
 def on_packages(found: list[Fact]) -> list[Fact]:

@@ -8,15 +8,16 @@ from reflexbox.plan.files import Files, join, parent, within
 from reflexbox.plan.findings import PORT
 from reflexbox.plan.model import Fact
 
-SETTINGS = r"(^|/)(settings|config)(/(__init__|base|common|dev\w*|local))?\.py$"
+SETTINGS = r"(^|/)(settings|config|configuration|conf|database|db)(/(__init__|base|common|dev\w*|local))?\.py$"
 RAISING = r"""(?m)^[^#\n]*?(?:environ\[|\b(?:env(?:\.\w+)?|config)\()\s*['"](\w+)['"]\s*(?:[\])](?! *=[^=])|, *cast=)(?!.*default)"""  # noqa: E501
 GIVING_NONE = r"""(?m)^[^#\n]*?(?:getenv|environ\.get)\(\s*['"](\w+)['"]\s*\)(?! *or )"""
+TO_BE_CHANGED = r"""(?m)^[^#\n]*?\b(SECRET_KEY)['"\]]*(?: *[=:,] *)['"](?i:change[ _-]?(?:me|this))?['"]"""
 STAND_INS = {SECRET: DEVELOPMENT_SECRET, r"\w*ALLOWED_HOSTS": "*"}
 STAND_INS_IF_RAISING = {r"\w*DEBUG": "True", "DATABASE_URL": "sqlite:///db.sqlite3", "PORT": PORT}
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
 FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
 BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): [^=\n(\[]+(\[[^=\n]*\])?$"
-MAX_FILES = 6
+MAX_FILES = 8
 
 
 def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
@@ -30,15 +31,16 @@ def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
     return fields | {read[1]: source for read, source in _found(files, folder, RAISING, *entries)}
 
 
-def without_default(files: Files, folder: str) -> set[str]:
+def without_default(files: Files, folder: str, *entries: str) -> set[str]:
     """The variables that give nothing, or an error, if they are not set."""
-    names = {*required(files, folder), *(read[1] for read, _ in _found(files, folder, GIVING_NONE))}
+    names = {*required(files, folder, *entries), *(read[1] for read, _ in _found(files, folder, GIVING_NONE, *entries))}
     return names | {"DATABASE_URL" for _ in _found(files, folder, r"dj_database_url\.config\(|\benv\.db(_url)?\(")}
 
 
 def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
     """Values for those variables without a default whose names tell what serves in development."""
     wanted = [(read[1], source, STAND_INS) for read, source in _found(files, folder, GIVING_NONE, *entries)]
+    wanted += [(read[1], source, STAND_INS) for read, source in _found(files, folder, TO_BE_CHANGED, *entries)]
     wanted += [(*each, STAND_INS | STAND_INS_IF_RAISING) for each in required(files, folder, *entries).items()]
     return {
         name: Fact(value, source)

@@ -38,8 +38,8 @@ class Installer:
     """For the files that uv is given."""
     as_of: str | None = None
     """Releases of that day or before are preferred."""
-    undated: set[str] = field(default_factory=set)
-    """The packages for which none of those will do."""
+    later: dict[str, str] = field(default_factory=dict)
+    """The days for packages of which none of those will do."""
     kept: list[str] = field(default_factory=list)
     """What is installed, which a later group must not disturb."""
     excluded: set[str] = field(default_factory=set)
@@ -58,9 +58,13 @@ class Installer:
             if not (error := self._run(lines, day)):
                 self.kept += [line for line in lines if not line.startswith("-e ")]
                 return True
-            if day and (named := _culprit(error)) and named not in self.undated and "upload date" not in error:
-                self.undated.add(named)
-            elif day and not (named and named in self.undated and self._is_pinned(named, lines)):
+            named = None if "upload date" in error else _culprit(error)
+            if day and named and self.later.get(named) != ANY_DAY:
+                # The next releases mend a build, and still suit the packages beside them.
+                self.later[named] = ANY_DAY if named in self.later else f"{int(day[:4]) + 1}-12-31"
+                if self._is_pinned(named, lines) and "Failed to" in error:
+                    self._mend(lines, error, needed=needed)
+            elif day:
                 day = None
             elif not self._mend(lines, error, needed=needed):
                 break
@@ -130,7 +134,7 @@ class Installer:
             [] if self.isolated or not any(line.startswith("-e ") for line in lines) else ["--no-build-isolation"]
         )
         if day:
-            later = dict.fromkeys(BACKENDS, max(day, BACKENDS_SINCE)) | dict.fromkeys(self.undated, ANY_DAY)
+            later = dict.fromkeys(BACKENDS, max(day, BACKENDS_SINCE)) | self.later
             options += [f"--exclude-newer={day}", *(f"--exclude-newer-package={name}={later[name]}" for name in later)]
         for option, text in lists.items():
             if text:
