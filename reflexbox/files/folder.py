@@ -41,6 +41,11 @@ class Staged(NamedTuple):
     fingerprint: str
 
 
+def stamp_of(facts: os.stat_result) -> tuple[int, ...]:
+    """It changes whenever the file does."""
+    return facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino
+
+
 class Folder:
     """With `disposable`, whatever is in a file's way is removed. Otherwise that is a conflict."""
 
@@ -53,7 +58,7 @@ class Folder:
         """Only files whose size or times have changed since the last call are read again."""
         known, seen = self._seen, {}
         for name, facts in files.items():
-            stamp = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
+            stamp = stamp_of(facts)
             if name in known and known[name][0] == stamp:
                 seen[name] = known[name]
             elif content := read_content(f"{self.root}/{name}"):
@@ -136,10 +141,13 @@ class Folder:
                     made.add(folder)
                 _create(f"{stage}/{name}", content)
                 written.append(name)
-            for name in os.listdir(stage):
-                os.rename(f"{stage}/{name}", f"{self.root}/{name}")
+            self._move_in(stage)
             moves.commit(outcome)
         return written
+
+    def _move_in(self, folder: str | Path) -> None:
+        for name in os.listdir(folder):
+            os.rename(f"{folder}/{name}", f"{self.root}/{name}")
 
     def change(
         self, files: Iterable[tuple[str, Content]], deleted: list[str], expected: Expected, **outcome: Any

@@ -7,7 +7,7 @@ from reflexbox.orchestrator.changes import custody, data, snapshots
 from reflexbox.orchestrator.changes.merging import merge, overlaid
 from reflexbox.orchestrator.changes.transfer import Side, checked
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.vault import DATA, FIRST_DATA, LATEST, UNMIGRATED, Vault
+from reflexbox.orchestrator.store.vault import DATA, LATEST, UNMIGRATED, Vault
 
 
 async def capture(session: Session, also: Iterable[str] = (), *, pin: bool = False) -> snapshots.Snapshot:
@@ -101,13 +101,15 @@ async def fill(session: Session, state: str | None = None) -> Tree:
     return files
 
 
-async def save_data(session: Session, *, first: bool = False) -> str | None:
+async def save_data(session: Session) -> str | None:
     """Before something that may change the data for good. It wakes no sandbox."""
     async with session.vault.lock:
-        if first:
-            await data.mark_first(session, session.sandbox.running())
-            return session.vault.mark(FIRST_DATA)
         return await data.capture(session, session.sandbox.running())
+
+
+async def mark_first_data(session: Session) -> None:
+    async with session.vault.lock:
+        await data.mark_first(session, session.sandbox.running())
 
 
 async def restore_data(session: Session, state: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterable, AsyncIterator
 from dataclasses import asdict
 
@@ -11,13 +12,14 @@ from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.data import START_SECONDS, TABLE_SECONDS
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.vault import FIRST_DATA
+from reflexbox.orchestrator.store.vault import DATA, FIRST_DATA
 from reflexbox.plan.model import Plan
 
 SETTLE_SECONDS = 30
 """What a server has to come up."""
 HEAD_START_SECONDS = 1
 """Most apps have no data, and their start should not share the machine with a search for some."""
+MIGRATES = re.compile(r"(?i)migrat|alembic|aerich|goose|dbmate|\bdb[ :](upgrade|push)\b|\b(alter|create) table\b")
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,13 @@ async def save_before_migrating(session: Session, plan: Plan) -> None:
         await states.save_data(session)
 
 
+async def save_before_command(session: Session, command: str) -> None:
+    """Likewise, if a command in the shell looks like a migration."""
+    if MIGRATES.search(command) and session.vault.mark(DATA) and not session.row.throwaway:
+        await session.wake()
+        await states.save_data(session)
+
+
 def mark_first_soon(session: Session) -> None:
     """Once the app has come up, since it may make its tables itself."""
     chores = session.vault.chores
@@ -52,7 +61,7 @@ def mark_first_soon(session: Session) -> None:
             while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
                 pass
             await supervisor.ask(calls.app_settle(wait=SETTLE_SECONDS))
-            await states.save_data(session, first=True)
+            await states.mark_first_data(session)
         except Problem as problem:
             log.info("Session %s: %s", session.id, problem)
         finally:

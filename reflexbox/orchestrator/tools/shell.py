@@ -7,6 +7,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.debug import NewBreakpoint
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
+from reflexbox.orchestrator.launching import services
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.replies import Finished
 from reflexbox.orchestrator.text import debugging
@@ -68,6 +69,7 @@ async def exec_shell(
     Each call is a fresh shell with no stdin. What it starts in the background keeps running. A crash or a failed test
     comes back with its locals, and a timeout with where it waited.
     """
+    await services.save_before_command(call.session, command)
     if breakpoints:
         return await _debugged(call, command, cwd, timeout / 1000, breakpoints)
     finished, advice = await _guarded(call, command, cwd, timeout / 1000)

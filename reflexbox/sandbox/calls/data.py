@@ -45,8 +45,8 @@ async def send(box: Box, channel: Channel, last: Tree, own: Tree, max_bytes: int
         if not (stamps or databases) or (same_files and data.known(stamps) | {TABLES: last[TABLES]} == last):
             await channel.send(b"".join(pack(())))
             return last if stamps or databases else {}
-        listing = Content(PLAIN, json.dumps(await _tables(box, databases)).encode())
-        await asyncio.gather(*map(_flush, box.services.instances.values()))
+        found, _ = await asyncio.gather(_tables(box, databases), _flush(box))
+        listing = Content(PLAIN, json.dumps(found).encode())
         async with AsyncExitStack() as still:
             for instance in box.services.instances.values():
                 await still.enter_async_context(instance.held_still())
@@ -74,10 +74,11 @@ async def receive(box: Box, channel: Channel, wanted: Tree, own: list[str]) -> N
     await asyncio.shield(replace())  # a caller who has gone away cannot stop a thread, so the turn stays taken
 
 
-async def _flush(instance: Instance) -> None:
-    with suppress(Problem):  # its files then take longer to come up from
-        if instance.state == "ready":
-            await instance.run("flush")
+async def _flush(box: Box) -> None:
+    for instance in box.services.instances.values():
+        with suppress(Problem):  # its files then take longer to come up from
+            if instance.state == "ready":
+                await instance.run("flush")
 
 
 async def _tables(box: Box, databases: list[str]) -> dict[str, sqlite.Tables | None]:

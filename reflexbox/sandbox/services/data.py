@@ -1,6 +1,7 @@
 """The services' files and the SQLite databases as one tree of chunks, which a vault stores as it does a project.
 
-`services/FOLDER#` is a folder, and `services/FILE#N` or `sqlite/FILE#N` is a file's Nth chunk. The last is short.
+`services/FOLDER#` is a folder, and `services/FILE#N.zst` or `sqlite/FILE#N.zst` is a file's Nth chunk, compressed.
+The last is short. In a tree of an earlier release the chunks are plain, and their names have no suffix.
 """
 
 import os
@@ -8,9 +9,13 @@ import stat
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
+import zstandard
+
 from reflexbox.errors import Code, Problem
+from reflexbox.files.folder import stamp_of
 from reflexbox.files.moves import fingerprint_at
 from reflexbox.files.trees import PLAIN, Content, Tree, check_name
 from reflexbox.sandbox.dependencies.installed import Installed, remove
@@ -18,6 +23,7 @@ from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.workspace import Workspace
 
 CHUNK = 2**20
+PACKED = ".zst"
 NOTHING = Content(PLAIN, b"")
 SETTLED_NS = 20_000_000
 """A file's times move in ticks, so one that is younger than this may change again and look the same."""
@@ -61,21 +67,23 @@ class Data:
         tree = {f"{name}#": NOTHING.fingerprint for name, stamp in stamps.items() if not stamp}
         for name, (stamp, chunks) in self._read.items():
             if stamps.get(name) == stamp:
-                tree |= {f"{name}#{number}": each for number, each in enumerate(chunks)}
+                tree |= {f"{name}#{number}{PACKED}": each for number, each in enumerate(chunks)}
         return tree
 
     def read(self, stamps: Stamps, stored: set[str], tree: Tree, max_bytes: int) -> Iterator[tuple[str, Content]]:
         """Fills the `tree`, and yields each content that is not `stored`."""
         if sum(sum(stamp[::4]) for stamp in stamps.values()) > max_bytes:
             raise Problem(Code.TOO_LARGE, f"The data is over {max_bytes >> 20} MB (REFLEXBOX_MAX_DATA_MB).")
-        time.sleep(min(SETTLED_NS, max(0, _newest(stamps) + SETTLED_NS - time.time_ns())) / 1e9)
+        _settle(stamps)
         self._read = {name: self._read[name] for name in stamps.keys() & self._read.keys()}
+        compress = zstandard.ZstdCompressor(level=1).compress
         yield "nothing", NOTHING
         for name, stamp in stamps.items():
             last, chunks = self._read.get(name, ((), []))
             if stamp and not (last == stamp and stored.issuperset(chunks)):
                 chunks = []
-                for content in self._chunks(name):
+                for data in self._chunks(name):
+                    content = Content(PLAIN, compress(data))
                     chunks.append(fingerprint := content.fingerprint)
                     if fingerprint not in stored:
                         stored.add(fingerprint)
@@ -102,35 +110,44 @@ class Data:
         ]
 
     def write(self, chunks: Iterable[tuple[str, Content]], wanted: Tree) -> None:
+        @cache
+        def made(folder: str) -> Path:
+            (path := self._path(f"{folder}/file").parent).mkdir(0o700, parents=True, exist_ok=True)
+            return path
+
+        decompress = zstandard.ZstdDecompressor().decompress
         for chunk, content in chunks:
-            name, _, number = chunk.rpartition("#")
-            path = self._path(name)
-            (path.parent if number else path).mkdir(0o700, parents=True, exist_ok=True)
-            if number:
-                with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
-                    file.seek(int(number) * CHUNK)
-                    file.write(content.data)
-                    if len(content.data) < CHUNK:
-                        file.truncate()
+            name, _, number = check_name(chunk).rpartition("#")
+            if not number:
+                made(name)
+                continue
+            data = decompress(content.data) if number.endswith(PACKED) else content.data
+            folder, _, base = name.rpartition("/")
+            flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
+            with open(os.open(f"{made(folder)}/{base}", flags, 0o600), "wb") as file:
+                file.seek(int(number.removesuffix(PACKED)) * CHUNK)
+                file.write(data)
+                if len(data) < CHUNK:
+                    file.truncate()
         self._remember(wanted)
         self.whole.touch()
 
     def _remember(self, written: Tree) -> None:
-        time.sleep(SETTLED_NS / 1e9)
         databases = {name.rpartition("#")[0].removeprefix("sqlite/") for name in written if name.startswith("sqlite/")}
+        _settle(stamps := self.stamps(list(databases)))
         self._read = {
-            name: (stamp, [written.get(f"{name}#{number}", "") for number in range(stamp[0] // CHUNK + 1)])
-            for name, stamp in self.stamps(list(databases)).items()
+            name: (stamp, [written.get(f"{name}#{number}{PACKED}", "") for number in range(stamp[0] // CHUNK + 1)])
+            for name, stamp in stamps.items()
             if len(stamp) == 4
         }
 
     def _path(self, name: str) -> Path:
         top, _, rest = check_name(name).partition("/")
         if not (path := self._workspace.place(rest) if top == "sqlite" else self._folder / rest):
-            raise Problem(Code.CONFLICT, f"A link is in the way of the database {rest}.")
+            raise Problem(Code.CONFLICT, f"A link is in the way of the databases in {os.path.dirname(rest)}.")
         return path
 
-    def _chunks(self, name: str) -> Iterator[Content]:
+    def _chunks(self, name: str) -> Iterator[bytes]:
         if name.startswith("sqlite/"):
             with tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
                 sqlite.copy(self._path(name), Path(scratch, "copy"))
@@ -139,11 +156,11 @@ class Data:
             yield from _chunks_of(self._path(name))
 
 
-def _chunks_of(path: Path) -> Iterator[Content]:
+def _chunks_of(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while len(data := file.read(CHUNK)) == CHUNK:
-            yield Content(PLAIN, data)
-    yield Content(PLAIN, data)
+            yield data
+    yield data
 
 
 def _stamp(path: Path | str) -> Stamp:
@@ -153,8 +170,9 @@ def _stamp(path: Path | str) -> Stamp:
     except OSError:
         return ()
     is_file = stat.S_ISREG(facts.st_mode) and (facts.st_size or not str(path).endswith("-wal"))
-    return (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino) if is_file else ()
+    return stamp_of(facts) if is_file else ()
 
 
-def _newest(stamps: Stamps) -> int:
-    return max((moment for stamp in stamps.values() for moment in stamp[2::4]), default=0)
+def _settle(stamps: Stamps) -> None:
+    newest = max((moment for stamp in stamps.values() for moment in stamp[2::4]), default=0)
+    time.sleep(min(SETTLED_NS, max(0, newest + SETTLED_NS - time.time_ns())) / 1e9)
