@@ -172,6 +172,13 @@ def test_a_crates_dependencies_are_compiled_once_and_its_own_code_each_time(mach
 
 
 @pytest.mark.slow
+def test_gos_standard_library_comes_compiled(start):
+    main = 'package main\nimport ("fmt"; "net/http")\nfunc main() { fmt.Println(http.StatusOK) }\n'
+    session = start({"go.mod": "module app\ngo 1.21\n", "main.go": main}, "--shell", "--command", "true")
+    assert session.sh("go run -v . 2>&1; go run -v -gcflags='all=-N -l' . 2>&1", timeout=120_000) == "app\n200\n" * 2
+
+
+@pytest.mark.slow
 def test_a_go_modules_dependencies_are_compiled_once(machine, start):
     files = {
         "go.mod": "module app\ngo 1.21\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ./lib\n",
