@@ -20,14 +20,15 @@ SLACK = 2**20
 """Past the limit, a command may write this much: enough to look around and to delete."""
 
 
-def stored(folder: Path, *, but: Path | None = None) -> int:
-    return sum(_sizes(folder, but).values())
+def own_part(folder: Path) -> Path:
+    """What lies in a base, and is shared with other sandboxes, does not count."""
+    return OWN / folder.relative_to(SANDBOX) if folder.is_relative_to(SANDBOX) and os.path.ismount(OWN) else folder
 
 
-def _sizes(folder: Path, but: Path | None) -> dict[int, int]:
-    """By inode. What lies in a base, and is shared with other sandboxes, does not count."""
-    own = OWN / folder.relative_to(SANDBOX) if folder.is_relative_to(SANDBOX) and os.path.ismount(OWN) else folder
-    sizes, skipped = {}, but and str(own / but.relative_to(folder))
+def _sizes(folder: Path, but: Path) -> dict[int, int]:
+    """By inode."""
+    own = own_part(folder)
+    sizes, skipped = {}, str(own / but.relative_to(folder))
     for parent, folders, files in os.walk(own):
         folders[:] = [name for name in folders if os.path.join(parent, name) != skipped]
         for name in folders + files:

@@ -183,7 +183,11 @@ class Install:
                 ca=certificates(),
                 wait=self._settings.install_minutes * 60,
             )
-            await run_installer(session, shop, request)
+            trial = asyncio.create_task(loan.runtime.can_be_base(loan.sandbox))  # slow once, and then remembered
+            try:
+                await run_installer(session, shop, request)
+            finally:
+                await trial
             alike = (stocked.needs, stocked.toolchains) == (self._needs, self._survey.toolchains)
             key = self.key if alike and await shop.ask(calls.dependencies_is_whole()) else self._own_key
             stock = Stock(key=self.key, own=own, generation=last.generation + 1 if last else 1)

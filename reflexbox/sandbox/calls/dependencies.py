@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import sys
 import tempfile
 from dataclasses import asdict, replace
@@ -13,7 +14,7 @@ from reflexbox.files.moves import fingerprint_at
 from reflexbox.plan.installers import ecosystem
 from reflexbox.plan.making import SETUP
 from reflexbox.plan.model import Install
-from reflexbox.sandbox import endings
+from reflexbox.sandbox import disk, endings
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.dependencies import revision, wheels
 from reflexbox.sandbox.dependencies.installed import Record, move, new_paths, paths_in, reused
@@ -23,6 +24,8 @@ from reflexbox.sandbox.processes import LOCAL_MARK, Child
 from reflexbox.wire.channel import Channel
 
 COMPILE_SECONDS = 600
+COPYING = {"UV_LINK_MODE": "copy", "npm_config_package_import_method": "copy"}
+"""A hard link to a file in a base has the overlay copy it and wait for the disk, which is slower than a plain copy."""
 CA_VARIABLES = (
     *("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     *("NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "GIT_SSL_CAINFO"),
@@ -73,9 +76,10 @@ async def install(
     """Sends the installers' output. Returns how the first failed, or nothing. A later one fails by itself."""
     root, installs = box.workspace.root, [Install(**step) for step in steps]
     record = Record(None, str(root.parent), env=_variables(installs, "env"))
-    for earlier in root.parent.glob(box.installed.stock("*").name):
+    for earlier in box.installed.stocks():
         for name in {*reused("home"), *reused("deps"), *reused("deps", "compiled")}:
             move(earlier / name, root.parent / name)
+        env |= COPYING if os.path.ismount(disk.OWN) else {}
     box.installed.save(record)
     (box.installed.folder / "bin").mkdir()
     (left_out := box.state / "shortfall").touch()
@@ -108,7 +112,9 @@ async def install(
 
 
 async def warm(box: Box, channel: Channel, steps: list[dict[str, Any]], wait: float) -> None:
-    """Compile what no start needs to wait for."""
+    """Compile, and clear away, what no start needs to wait for."""
+    for earlier in {*box.installed.stocks()} - {box.installed.stock(box.installed.record.key or "")}:
+        await asyncio.to_thread(shutil.rmtree, earlier, ignore_errors=True)
     installs = [Install(**step) for step in steps if LOCAL_MARK not in os.environ or step["language"] == "python"]
     await _compile(box, channel, installs, "later", box.environment({}), asyncio.get_running_loop().time() + wait)
 

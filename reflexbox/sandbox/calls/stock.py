@@ -38,13 +38,16 @@ async def shelve(
     for secret in secrets:
         await _run("bash", "-c", 'grep -rlZsF -e "$0" home | xargs -0r rm -f', secret, cwd=stock)
     if alone:
-        others = [path for path in root.iterdir() if path != stock]
+        stocks = box.installed.stocks()
+        others = [path for path in root.iterdir() if path not in stocks]
+        # An earlier stock lies in the base, where removing it frees nothing and is slow. So it is only spoilt.
+        others += [path / box.installed.folder.name / RECORD for path in stocks if path != stock]
         await _run(
             "bash", "-c", 'rm -rf "$@" 2>/dev/null || { chmod -R u+rwX "$@"; rm -rf "$@"; }', "-", *others, cwd=root
         )
-    if (size := disk.stored(stock)) > max_bytes:
+    if (size := await _size(stock)) > max_bytes:
         await _run("rm", "-rf", *reused("home"), *reused("deps", "compiled"), cwd=stock)
-        size = disk.stored(stock)
+        size = await _size(stock)
     return size
 
 
@@ -93,10 +96,16 @@ async def take(box: Box, channel: Channel, key: str, wait: float) -> Literal["ta
     return "lacking and busy" if used else "lacking"
 
 
-async def _run(*argv: str | Path, cwd: Path, stdin: IO[bytes] | int = subprocess.DEVNULL) -> None:
-    status, _, errors = await capture(argv, cwd=cwd, env=plain_env(), seconds=900, stdin=stdin)
+async def _size(stock: Path) -> int:
+    script = 'du -sk "$0" 2>/dev/null || { chmod -R u+rX .; du -sk "$0"; }'
+    return int((await _run("bash", "-c", script, disk.own_part(stock), cwd=stock)).splitlines()[-1].split()[0]) << 10
+
+
+async def _run(*argv: str | Path, cwd: Path, stdin: IO[bytes] | int = subprocess.DEVNULL) -> bytes:
+    status, output, errors = await capture(argv, cwd=cwd, env=plain_env(), seconds=900, stdin=stdin)
     if status:
         raise _failed(errors)
+    return output
 
 
 def _failed(errors: bytes | bytearray) -> Problem:

@@ -93,6 +93,9 @@ class Installed:
     def stock(self, key: str) -> Path:
         return self.folder.with_name(f"stock-{key}")
 
+    def stocks(self) -> list[Path]:
+        return list(self.folder.parent.glob(self.stock("*").name))
+
     def shelve(self, key: str) -> Path:
         record, stock, root = self.record, self.stock(key), self._workspace.root
         (self.folder / (witness := f".{key}")).touch()
