@@ -15,6 +15,7 @@ GROUPS = {
     "packages": packages.cached,
     "install": packages.first_install,
     "compiled": packages.compiled,
+    "go": packages.go,
     "services": services.ready,
     "data": services.data,
     "start": starts.small,

@@ -95,6 +95,16 @@ def settle(machine=None):
             break
 
 
+def settle_with_spares(machine):
+    """Those that hold a project's install or upload too."""
+    eventually(lambda: len(query(machine, "SELECT 1 FROM spares WHERE ready")) >= 2 * SPARES, 300)
+    settle()
+
+
+def prove(api, session, command):
+    assert api.call(session, "prove_fix", command=command).text.startswith("PROVEN")
+
+
 class Bench:
     def __init__(self, folder, scale, rounds, rivals):
         self.folder, self.scale, self.rounds, self.rivals = folder, scale, rounds, rivals

@@ -6,7 +6,7 @@ import subprocess
 import time
 from functools import partial
 
-from benchmarks.speed.bench import SPARES, Row, archive, await_line, query, run, settle, timed
+from benchmarks.speed.bench import SPARES, Row, archive, await_line, prove, run, settle, settle_with_spares, timed
 from benchmarks.speed.starts import remove_sessions
 from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.store.cache import Stock
@@ -25,6 +25,10 @@ TOKIO = {
     '[dependencies]\ntokio = { version = "1", features = ["full"] }\n',
     "src/main.rs": '#[tokio::main]\nasync fn main() {\n    println!("ready");\n}\n',
 }
+GO = {
+    "go.mod": "module app\n\ngo 1.22\n",
+    "main.go": 'package main\n\nimport ("fmt"; "net/http")\n\nfunc main() { fmt.Println("ready", http.StatusOK) }\n',
+}
 
 
 def start(api, files, project="benchmark:/project", **launch):
@@ -42,15 +46,6 @@ def await_warmth(machine):
     eventually(lambda: all(Stock.model_validate_json(note.read_bytes()).warm for note in notes()), 900)
     time.sleep(3)
     settle_with_spares(machine)
-
-
-def settle_with_spares(machine):
-    eventually(lambda: len(query(machine, "SELECT 1 FROM spares WHERE ready")) >= 2 * SPARES, 300)
-    settle()
-
-
-def prove(api, session, command):
-    assert api.call(session, "prove_fix", command=command).text.startswith("PROVEN")
 
 
 def cached(bench):
@@ -130,4 +125,26 @@ def compiled(bench):
 
     afresh, again, proved = bench.medians(3, partial(in_container, bench, image, "cargo run", TOKIO), second, proof)
     yield Row("A second session on a small tokio project", again, afresh)
+    yield Row("A proof there, which builds it twice", proved, afresh)
+
+
+def go(bench):
+    image, machine = bench.images.ensure(Toolchain("go"), bench.progress), bench.machine(SPARES)
+    api = machine.api()
+    sessions = [start(api, GO, entry=".")]
+
+    def second():
+        remove_sessions(machine)
+        settle(machine)
+        return timed(lambda: sessions.append(start(api, GO, entry=".")))
+
+    def proof():
+        api.call(sessions[-1], "exec_shell", command="sed -i s/ready/fixed/ main.go")
+        time.sleep(2)
+        settle(machine)
+        return timed(prove, api, sessions[-1], "go run . | grep fixed")
+
+    unseeded = partial(in_container, bench, image, "/opt/toolchain/go/bin/go run .", GO)
+    afresh, again, proved = bench.medians(3, unseeded, second, proof)
+    yield Row("A session on a small Go server with no requirements", again, afresh)
     yield Row("A proof there, which builds it twice", proved, afresh)

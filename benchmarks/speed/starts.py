@@ -1,10 +1,23 @@
 """From nothing to an app's first line."""
 
 import shlex
+import shutil
 import subprocess
 import time
 
-from benchmarks.speed.bench import SPARES, Row, await_line, new_session, run, settle, timed
+from benchmarks.speed.bench import (
+    SPARES,
+    Row,
+    await_line,
+    new_session,
+    prove,
+    query,
+    run,
+    settle,
+    settle_with_spares,
+    timed,
+)
+from reflexbox.files.folder import SETTLED_SECONDS
 from tests.support.machine import REFLEXBOX, eventually
 
 APP = "print('ready')\n"
@@ -69,7 +82,6 @@ def large(bench):
     machine, count = bench.machine(SPARES), bench.sized(FILES)
     files = {f"part_{n // 25}/module_{n}.py": MODULE.format(n) * 30 for n in range(count)}
     project, api = machine.project(files | {"app.py": EDITED, ".gitignore": "*.log\nbuild/\n"}), machine.api()
-    new_session(api, APP)
     unpack = [
         "docker",
         "run",
@@ -87,18 +99,39 @@ def large(bench):
 
     def tar():
         remove_sessions(machine)
+        for upload in machine.data.glob("installs/*/*.upload"):
+            upload.unlink()
+        new_session(api, APP)  # after which the pool lets go of the spares that held it
+        eventually(lambda: len(query(machine, "SELECT 1 FROM spares")) == SPARES)
+        remove_sessions(machine)
         settle(machine)
         return until_ready(["sh", "-c", f"tar c . | {shlex.join(unpack)}"], cwd=project)
 
     def start():
         settle(machine)
-        return until_ready([*REFLEXBOX, "app.py"], cwd=project, env=machine.env, stdin=subprocess.DEVNULL)
+        return until_ready([*REFLEXBOX, "--shell", "app.py"], cwd=project, env=machine.env, stdin=subprocess.DEVNULL)
+
+    def first():
+        shutil.rmtree(machine.data / "uploads", ignore_errors=True)
+        return start()
+
+    def second():
+        remove_sessions(machine)
+        settle_with_spares(machine)
+        return start()
+
+    def proof():
+        [session] = [each["id"] for each in api.get("/sessions")]
+        api.call(session, "exec_shell", command="echo '# fixed' >> app.py")
+        api.get(f"/sessions/{session}/changes")
+        settle_with_spares(machine)
+        return timed(prove, api, session, "grep -q fixed app.py")
 
     def restart():
         [session] = eventually(lambda: [each["id"] for each in api.get("/sessions") if each["linked"]])
         api.get(f"/sessions/{session}/changes")  # which waits for the baseline to be stored
         time.sleep(3)  # as a person would before an edit. The link reads the project meanwhile
-        settle(machine)
+        settle_with_spares(machine)
         edit = time.time_ns()
         with (project / "part_0/module_0.py").open("a") as file:
             file.write(f"EDIT = {edit}\n")
@@ -108,6 +141,10 @@ def large(bench):
 
         return timed(job)
 
-    piped, started, restarted = bench.medians(5 if bench.scale <= 1 else 3, tar, start, restart)
+    time.sleep(SETTLED_SECONDS)
+    sides = tar, first, restart, second, proof
+    piped, started, restarted, again, proved = bench.medians(5 if bench.scale <= 1 else 3, *sides)
     yield Row(f"Start on {count:,} files", started, piped, 2 if bench.scale <= 1 else 1.3)
     yield Row("Restart after one edit", restarted, piped, 0.5)
+    yield Row("A second session on them", again, piped, 0.5 if bench.scale > 1 else None)
+    yield Row("`prove_fix` of a trivial command on them", proved, piped)

@@ -15,6 +15,7 @@ from reflexbox.client import Client
 from reflexbox.errors import Problem
 from reflexbox.link import history
 from reflexbox.link.orders import ensure_link, forget, revive_link
+from reflexbox.link.uploading import Upload
 from reflexbox.plan import showing
 from reflexbox.wire.addresses import read_address
 
@@ -35,7 +36,7 @@ class Start:
         """Files that will only be read are not `planned`."""
         self._client = client
         self._request = request
-        self._files = request.orders.project.files()
+        self._upload = Upload(request.orders.project)
         if request.history:
             history.check(request.orders.project.root)
         if request.orders.project.only_included:
@@ -46,11 +47,11 @@ class Start:
             "reached": [read_address(address).port for address in request.session.get("reach", ())],
             "runnable": [] if request.session.get("runtime") == "local" else None,
         }
-        self.plan = planning.settle(root, self._files, launch, known) if planned else None
+        self.plan = planning.settle(root, self._upload.files, launch, known) if planned else None
         self.unseeded: Problem | None = None
         """Why the dump was not loaded. The session stays, and its app is not started."""
         created = client.post("/sessions", request.session)
-        if not (".env" in self._files or request.has_env_file) and (root / ".env").is_file():
+        if not (".env" in self._upload.files or request.has_env_file) and (root / ".env").is_file():
             say("The project's .env is left out. To give the app its variables: --env-file .env")
         for line in showing.brief(self.plan) if self.plan else ():
             say(line)
@@ -81,12 +82,7 @@ class Start:
             commits = history.stream(self._request.orders.project.root)
             self._client.request("PUT", f"/sessions/{self.session}/history", content=commits)
         start, dump = self._request.has_app and bool(self.plan and self.plan.start), self._request.seed
-        self._client.request(
-            "PUT",
-            f"/sessions/{self.session}/workspace",
-            params={"start": start and not dump, "prepare": prepare},
-            content=self._request.orders.project.pack(self._files),
-        )
+        self._upload.send(self._client, self.session, start=start and not dump, prepare=prepare)
         try:
             if dump:
                 seed(self._client, self.session, dump, start=start)

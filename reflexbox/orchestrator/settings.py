@@ -59,3 +59,8 @@ class ServerSettings(Section, Settings):
     """An .mcp.json whose HTTP servers are offered to sessions that have no link."""
     idle_minutes: float = Field(60, gt=0)
     """A session with no app running stops after this long unused, and then the local server exits."""
+
+    @property
+    def project_limits(self) -> list[int]:
+        """The most bytes and the most files of a project."""
+        return [self.max_project_mb << 20, self.max_project_files]

@@ -3,6 +3,9 @@
 # ruff: noqa: E402
 import sys
 
+from reflexbox.sandbox import bundle
+
+bundle.use()
 sys.modules["ssl"] = None  # type: ignore[assignment]  # asyncio would load it, and nothing here has a use for it
 
 import asyncio

@@ -11,6 +11,7 @@ from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.disk import Disk
 from reflexbox.sandbox.environment import Environment
+from reflexbox.sandbox.held import Held
 from reflexbox.sandbox.inside.processes import Processes
 from reflexbox.sandbox.inside.store import Inside
 from reflexbox.sandbox.journal import Journal
@@ -43,6 +44,7 @@ class Box:
         self.workspace = workspace = Workspace(folder / "workspace")
         workspace.open()
         self.whereabouts = Whereabouts(workspace.root, self.state / "moved.json")
+        self.held = Held(self.state / "held")
         sdk.place(folder)
         self.orchestrator: Peer | None = None
         self.patience: float | None = None

@@ -54,6 +54,12 @@ class Workspace(Folder):
         elif not self._seal_file.exists():
             self._save_seal()
 
+    def become(self, filled: Path, seal: int) -> None:
+        """Take the files of another folder. This one is empty."""
+        with self._moves() as moves:
+            self._move_in(filled)
+            moves.commit({"seal": seal})
+
     def resolve(self, path: str) -> Path:
         """Where `path` leads once every link is followed."""
         found = Path(os.path.realpath(self.root / path))

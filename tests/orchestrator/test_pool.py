@@ -24,7 +24,8 @@ class Server:
         whole = Orchestrator(self.settings, "token", ThreadQueue(print, {}))
         self.sweep, self.close, self.name = whole.sweep, whole.close, self.settings.runtime
         self.db, self.sessions, self.caller = whole.parts.db, whole.parts.sessions, whole.parts.auth.identify("token")
-        self.pool, self.runtime = whole.parts.fleet.pool, whole.parts.fleet.runtimes[self.name]
+        self.fleet = whole.parts.fleet
+        self.pool, self.runtime = self.fleet.pool, self.fleet.runtimes[self.name]
 
     def spares(self):
         with self.db.transaction() as sql:
@@ -129,3 +130,19 @@ async def test_the_spare_of_a_killed_server_ends_itself_and_is_swept(server, mon
         sql.execute(update(SpareRow).values(kept_until=time.time() - 1))
     await survivor.sweep()
     assert await survivor.runtime.sandboxes() == survivor.spares() == set()
+
+
+async def test_an_install_borrows_a_spare_which_no_sweep_or_session_takes_and_which_then_goes(server):
+    one = server()
+    spare, session = await one.warm(), one.sessions.create(one.caller, NewSession())
+    async with one.fleet.lend(session, Toolchain(), None, 60, print) as loan:
+        assert loan.sandbox == spare
+        assert one.pool.claim(session.row, Recipe("local", Toolchain())) is None
+        assert not session.row.sandbox_id
+        await one.pool.reconcile()
+        await one.sweep()
+        assert (
+            await loan.supervisor.ask(calls.shell_run(command="echo up", cwd=".", env={}, wait=30))
+        ).stdout == "up\n"
+    await one.close()
+    assert await one.runtime.sandboxes() == one.pool.kept() == set()

@@ -54,7 +54,7 @@ ROUTES = {
     "manage": """
         PATCH S, DELETE S, PUT S/shares/{user}, DELETE S/shares/{user}, POST S/fork, POST S/baseline,
         PUT S/workspace, PUT S/archive/workspace, POST S/examples/{name}, POST S/clone, PUT S/history,
-        DELETE reviews/{review_id}, PUT S/seed
+        DELETE reviews/{review_id}, PUT S/seed, PUT S/workspace/over/{upload}
     """,
     "own": """
         WS S/link, POST S/changes/apply, GET S/changes/edits, POST S/changes/applied, POST S/changes/commit,
@@ -138,7 +138,9 @@ def scene(team):
         olga=olga,
         session=session,
         hidden=hidden,
-        values=hidden | others | {"name": "get_process_state", "user": "mel", "diagnosis_id": 1, "crash_id": 1},
+        values=hidden
+        | others
+        | {"name": "get_process_state", "user": "mel", "diagnosis_id": 1, "crash_id": 1, "upload": "0" * 32},
         tokens=dict(zip(CALLERS, tokens, strict=True)),
         preview=preview_host(olga, session),
     )

@@ -98,7 +98,7 @@ def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, sh
     shop.call("checkpoint", name="full")
     size = vault_bytes(machine, shop)
     shop.call("checkpoint")
-    assert vault_bytes(machine, shop) - size < 3 << 20 < size // 10  # the server's own clock is among its files
+    assert vault_bytes(machine, shop) - size < 1 << 19 < size // 10  # the server's own clock is among its files
     shop.sh("psql -c 'DROP TABLE orders'; redis-cli flushall; echo new > file")
     assert "postgresql shop.orders: dropped, with 1 rows" in shop.text("get_changes")
     undo = shop.call("rollback", name="full").data["undo"]["number"]
@@ -129,6 +129,23 @@ def test_a_migration_is_proved_from_the_data_before_it_and_the_sessions_own_stay
     shop.call("write_file", path="steps/2.sql", content="ALTER TABLE nothing ADD x int")
     assert 'relation "nothing" does not exist' in shop.text("restart_process", wait=60_000)
     assert rows(shop, "SELECT count(*) FROM orders") == [["2"]]
+
+
+def test_rows_made_before_a_migration_in_the_shell_are_in_its_proof(shop):
+    shop.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
+    shop.call("write_file", path="steps/1.sql", content="ALTER TABLE orders ADD price int DEFAULT 3")
+    shop.sh("python migrate.py")
+    proof = shop.call("prove_fix", command="psql -Atc 'SELECT sum(price) FROM orders'").data
+    assert (proof["verdict"], proof["after"]["output"]) == ("PROVEN", "6")
+
+
+def test_the_next_session_starts_with_the_services_although_the_last_was_removed(machine):
+    first, api = machine.start(SHOP, "."), machine.api()
+    asked = api.get(f"/sessions/{first.id}")
+    api.request("DELETE", f"/sessions/{first.id}")
+    second = api.post("/sessions", {"project": asked["project"], "launch": asked["launch"] | {"additions": []}})
+    api.request("DELETE", f"/sessions/{second['id']}")
+    assert (second["language"], second["launch"]["additions"]) == ("python", ["postgresql@16", "redis@7"])
 
 
 def test_a_seed_is_loaded_before_the_app_and_a_damaged_one_leaves_a_usable_session(machine, start, tmp_path):

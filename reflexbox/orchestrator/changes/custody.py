@@ -7,6 +7,7 @@ too low has been lost or swapped: it is filled again from the vault, and never r
 
 import json
 import logging
+import re
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,7 +20,8 @@ from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, Side, scan
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
-from reflexbox.orchestrator.store.vault import LATEST, SEAL, SYNCED, Vault
+from reflexbox.orchestrator.store.cache import UPLOAD_NAME
+from reflexbox.orchestrator.store.vault import LATEST, SEAL, SYNCED, UPLOADS, Vault
 
 INTENT, UNFILLED, NOTICE, ASLEEP = "write", "unfilled", "notice", "asleep"
 """Notes in the vault: a write under way, that the sandbox is new, what a person should know, and that the latest mark
@@ -109,7 +111,8 @@ async def _refill(session: Session, supervisor: Supervisor, state: str) -> bool:
     wanted = overlaid(wanted, present, [*file_and_folder(wanted)])
     if wanted != present and not vault.mark(UNFILLED):
         await vault.move(NOTICE, LOST.format(when=time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(seen_at))))
-    await _write(session, supervisor, present, wanted, Intent(vault.seal + 1, state, None), unless_changed=False)
+    over, old = (None, present) if present else await _head_start(vault, supervisor, wanted)
+    await _write(session, supervisor, old, wanted, Intent(vault.seal + 1, state, None), unless_changed=False, over=over)
     await history.deliver(session, supervisor)
     if wanted != present and (notice := vault.mark(NOTICE)):
         session.progress(notice)
@@ -118,11 +121,24 @@ async def _refill(session: Session, supervisor: Supervisor, state: str) -> bool:
     return wanted != present
 
 
+async def _head_start(vault: Vault, supervisor: Supervisor, wanted: Tree) -> tuple[str | None, Tree]:
+    """The name and the files of the upload that a fork's spare holds, if that is the quicker way to the `wanted`."""
+    name = await supervisor.ask(calls.workspace_holding()) if supervisor.knows(calls.workspace_holding) else None
+    files = await vault.tree(vault.mark(f"{UPLOADS}/{name}")) if re.fullmatch(UPLOAD_NAME, name or "") else {}
+    return (name, files) if files and len(differing(files, wanted)) < len(wanted) // 10 else (None, {})
+
+
 async def _write(
-    session: Session, supervisor: Supervisor, old: Tree, new: Tree, intent: Intent, unless_changed: bool
+    session: Session,
+    supervisor: Supervisor,
+    old: Tree,
+    new: Tree,
+    intent: Intent,
+    unless_changed: bool,
+    over: str | None = None,
 ) -> None:
     """If this fails, the intent stays until the sandbox has told its seal."""
-    side = Side(session, supervisor.peer)
+    side = Side(session, supervisor.peer, over=over)
     await session.vault.move(INTENT, json.dumps(intent))
     if not supervisor.knows(calls.workspace_identify):
         intent = intent._replace(seal=session.vault.seal)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
@@ -19,7 +20,7 @@ Undos = dict[str, dict[str, tuple[str | None, str | None]]]
 """For each undo of an apply, its files with their fingerprints before and after."""
 
 
-async def receive(session: Session, archive: AsyncIterable[bytes]) -> SyncReport:
+async def receive(session: Session, archive: AsyncIterable[bytes], keep: uploads.Keep | None = None) -> SyncReport:
     """Add the files of a tar archive. The first one is the baseline, which is stored while the app starts."""
     vault = session.vault
     async with AsyncExitStack() as held:
@@ -27,7 +28,17 @@ async def receive(session: Session, archive: AsyncIterable[bytes]) -> SyncReport
         await custody.settle_if_cut_short(session)
         if synced := vault.mark(SYNCED):
             return (await take_in(session, await vault.tree(synced) | await transfer.store(session, archive)))[0]
-        return SyncReport(changed=list(map(readable, await uploads.receive(session, archive, held))))
+        return SyncReport(changed=list(map(readable, await uploads.receive(session, archive, held, keep))))
+
+
+async def receive_over(session: Session, under: Path | None, edits: AsyncIterable[bytes]) -> SyncReport:
+    """A session's first files, as edits over an upload in the cache."""
+    async with AsyncExitStack() as held:
+        await held.enter_async_context(session.vault.lock)
+        await custody.settle_if_cut_short(session)
+        if not under or session.vault.mark(SYNCED):
+            raise uploads.unknown()
+        return SyncReport(changed=list(map(readable, await uploads.receive_over(session, under, edits, held))))
 
 
 async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None = None) -> tuple[SyncReport, Tree]:

@@ -83,6 +83,8 @@ class Side:
     session: Session
     peer: Peer
     prefix: str = "workspace"
+    over: str | None = None
+    """The upload that an empty sandbox holds, if what it is sent are edits to that."""
 
     def _open(self, request: Request[Any]) -> AbstractContextManager[Channel]:
         return self.peer.open(request.method.name.replace("workspace", self.prefix), **request.params)
@@ -112,8 +114,11 @@ class Side:
         self, archive: AsyncIterable[bytes], deleted: list[str], expected: Expected, seal: int
     ) -> list[str]:
         """A `seal` of 0 is not sent, since a link and a first supervisor know of none."""
-        request = calls.workspace_receive(deleted=deleted, expected=expected, limits=self.session.vault.limits)
+        limits = self.session.vault.limits
+        request = calls.workspace_receive(deleted=deleted, expected=expected, limits=limits)
         request.params.update({"seal": seal} if seal else {})
+        if self.over:
+            request = calls.workspace_receive_over(name=self.over, deleted=deleted, limits=limits, seal=seal)
         async with in_time():
             with self._open(request) as sink:
                 return request.checked(await sink.send_all(archive))

@@ -10,7 +10,6 @@ from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.workshop import workshop
 from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.fleet import Fleet, Loan
-from reflexbox.orchestrator.sessions.pool import Recipe
 from reflexbox.orchestrator.sessions.replies import Needs
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.cache import Cache, Stock, project_key
@@ -78,8 +77,6 @@ class Stocks:
         cache = cache_of(session)
         if not session.row.throwaway and cache.recall(project_key(session.row)) != entry:
             await cache.remember(project_key(session.row), entry)
-        if cache.latest(session.row) == stock:
-            self._fleet.pool.expect(Recipe(session.row.runtime, session.toolchain, stock))
         due = not stock.warm and any("later" in ecosystem(step.language) for step in needs.steps)
         if due and not session.row.throwaway and (job := session.row.owner_id + entry) not in self._warming:
             self._warming[job] = asyncio.create_task(self._warm_in_turn(session, entry, needs))
@@ -102,7 +99,7 @@ class Stocks:
     async def _warm_in_turn(self, session: Session, entry: str, needs: Needs) -> None:
         await asyncio.sleep(LATER_SECONDS)
         async with self._one_at_a_time:
-            cache, toolchain = cache_of(session), session.toolchain
+            cache = cache_of(session)
             if session.removed or not (stock := cache.stock(entry)) or stock.warm:
                 return
             try:
@@ -110,7 +107,7 @@ class Stocks:
             except (Problem, OSError) as problem:  # as when the session is removed meanwhile; its next use tries again
                 log.info("An install of session %s was not compiled: %s", session.id, problem)
                 return
-        self._fleet.pool.replace(*(Recipe(session.row.runtime, toolchain, each) for each in (stock, warm)))
+        self._fleet.pool.restock(stock, warm)
 
     async def _warm(self, session: Session, entry: str, stock: Stock, needs: Needs) -> Stock:
         """It sees the person's own files only, and so no edit of an agent's gets into what others are given."""

@@ -20,7 +20,7 @@ MAX_MESSAGE = 32 * 2**20
 """On a WebSocket. One message may carry several frames."""
 HEALTH = ("/healthz", "/readyz", "/metrics")
 """They are asked by address, and tell a page that rebinds its name nothing of use."""
-UPLOAD = re.compile(r"/api/v1/sessions/[^/]+(/history|/seed|(/archive)?/workspace)")
+UPLOAD = re.compile(r"/api/v1/sessions/[^/]+(/history|/seed|/archive/workspace|/workspace(/over/\w+)?)")
 STATUS = {
     Code.INVALID: 400,
     Code.UNAUTHORIZED: 401,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from weakref import WeakValueDictionary
 
 from reflexbox.errors import Code, Problem
@@ -13,12 +14,15 @@ from reflexbox.models.sessions import AppState, Launch, StartOutcome, SyncReport
 from reflexbox.orchestrator.changes import states, syncing
 from reflexbox.orchestrator.dependencies.equipping import equip
 from reflexbox.orchestrator.dependencies.installing import Installer
+from reflexbox.orchestrator.dependencies.stocks import cache_of
 from reflexbox.orchestrator.launching import services
 from reflexbox.orchestrator.launching.services import SETTLE_SECONDS
 from reflexbox.orchestrator.policy.settings import PolicySettings
-from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions import calls, guessing
+from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.vault import DATA
+from reflexbox.plan.model import Plan
 
 BUILD_NEWS_SECONDS = 10
 MIGRATE_SECONDS = 1200
@@ -27,13 +31,26 @@ MIGRATE_SECONDS = 1200
 class Launcher:
     """A session's syncs, installs and starts take turns here, so that no two interleave."""
 
-    def __init__(self, installer: Installer, policy: PolicySettings) -> None:
-        self._installer, self._policy = installer, policy
+    def __init__(self, installer: Installer, policy: PolicySettings, fleet: Fleet) -> None:
+        self._installer, self._policy, self._fleet = installer, policy, fleet
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
 
-    async def receive(self, session: Session, archive: AsyncIterable[bytes], *, prepare: bool = False) -> SyncReport:
+    async def receive(
+        self,
+        session: Session,
+        archive: AsyncIterable[bytes],
+        *,
+        prepare: bool = False,
+        keep_as: str | None = None,
+        over: str | None = None,
+    ) -> SyncReport:
+        """The cache keeps a first upload under the name `keep_as`. A later session's may be edits `over` that."""
         async with self._turn(session):
-            report = await syncing.receive(session, archive)
+            if over:
+                report = await syncing.receive_over(session, cache_of(session).upload(over), archive)
+            else:
+                keep = partial(cache_of(session).keep_upload, session.row, keep_as) if keep_as else None
+                report = await syncing.receive(session, archive, keep)
             if prepare:
                 await self._prepare(session, session.launch)
         return report
@@ -45,7 +62,7 @@ class Launcher:
         """
         async with self._turn(session):
             launch = _launch_for(session.launch, await states.fill(session, state))
-            trouble = await self._prepare(session, launch)
+            _, trouble = await self._supply(session, launch)
             if state and not trouble and (session.vault.mark(DATA) or session.toolchain.services):
                 request = calls.services_migrate(
                     launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS
@@ -99,25 +116,30 @@ class Launcher:
         await services.await_first(session)
         return outcome
 
-    async def _prepare(self, session: Session, launch: Launch) -> str | None:
+    async def _prepare(self, session: Session, launch: Launch) -> None:
+        plan, _ = await self._supply(session, launch)
+        await services.save_before_migrating(session, plan)
+
+    async def _supply(self, session: Session, launch: Launch) -> tuple[Plan, str | None]:
         """Put the session on the toolchain that its plan calls for, install what it depends on, and start its services.
 
-        Returns why the install failed.
+        Returns the plan, and why the install failed.
         """
-        if not (await session.wake()).knows(calls.stock_take):  # it has run through an upgrade, and its app ends anyway
+        if not (await session.wake()).knows(calls.workspace_hold):  # it ran through an upgrade. Its app ends anyway
             await session.sandbox.switch(session.toolchain)
         plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch, equipped=False)))
         await equip(self._installer, self._policy, session, launch, plan)
+        await guessing.remember(cache_of(session), session.row)
         if {Server.named(each.value).kind for each in plan.services} - {
             each.kind for each in session.toolchain.services
         }:
             plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
         trouble = await self._installer.install(session, launch) if plan.installs else None
         await services.start(session, plan)
-        await services.save_before_migrating(session, plan)
+        self._fleet.expect_more_like(session)
         if plan.services and not plan.start:
             services.mark_first_soon(session)
-        return trouble
+        return plan, trouble
 
     @asynccontextmanager
     async def _turn(self, session: Session) -> AsyncIterator[None]:

@@ -37,6 +37,16 @@ def is_passing(sandbox: str, servers: Collection[str] | None = None) -> bool:
     return bool(found and time.time() < int(found[1]) and (servers is None or found[2] in (None, *servers)))
 
 
+def _likely(record: Record) -> Recipe:
+    cache = Cache(record.row.owner_id)
+    return Recipe(record.row.runtime, record.toolchain, cache.latest(record.row), cache.latest_upload(record.row))
+
+
+async def _destroy(runtime: Runtime, sandbox: str) -> None:
+    with suppress(Problem):  # the sweep takes it later
+        await runtime.destroy(sandbox)
+
+
 @dataclass
 class Loan:
     runtime: Runtime
@@ -52,6 +62,7 @@ class Fleet:
         self.runtimes = Runtimes(settings, db.install)
         self.leases = Leases(db, settings.peer_url or "")
         self.pool = Pool(settings, db, self.runtimes)
+        self._ending: set[asyncio.Task[None]] = set()
 
     def admit(self, record: Record) -> tuple[Supervisor | None, str | None]:
         """Count a session as running here, or refuse it.
@@ -63,31 +74,42 @@ class Fleet:
         quotas.take_memory(self._db, self._policy, row, self.settings.memory_mb)
         if row.sandbox_id:
             return None, None
-        stock = Cache(row.owner_id).latest(row)
-        spare = self.pool.claim(row, Recipe(row.runtime, record.toolchain, stock))
-        if stock and stock.archive and not row.sandbox_id:
-            spare = self.pool.claim(row, Recipe(row.runtime, record.toolchain))
-        return spare, stock.base if stock else None
+        best, spare = _likely(record), None
+        base = best.stock.base if best.stock else None
+        for recipe in (best, best._replace(upload=None), *([] if base else [Recipe(row.runtime, record.toolchain)])):
+            spare = spare if row.sandbox_id else self.pool.claim(row, recipe)
+        return spare, base
+
+    def expect_more_like(self, record: Record) -> None:
+        """The project's next sessions and forks are likely to need the same."""
+        self.pool.expect(_likely(record))
 
     @asynccontextmanager
     async def lend(
         self, record: Record, toolchain: Toolchain, stock: Stock | None, seconds: float, serve: Serve
     ) -> AsyncIterator[Loan]:
         """A second sandbox for a session, until the block ends. Raises `TimeoutError` after `seconds`."""
-        runtime, sandbox, loan = self.runtimes[record.row.runtime], passing_id(seconds, self.leases.id), None
+        runtime, loan = self.runtimes[record.row.runtime], None
+        # A spare that unpacked an archive has left out its downloads.
+        spare = None if stock and stock.archive else self.pool.lend(Recipe(record.row.runtime, toolchain, stock))
+        sandbox, supervisor = spare or (passing_id(seconds, self.leases.id), None)
         try:
             async with asyncio.timeout(seconds):
-                supervisor = await stocking.start(
-                    runtime, sandbox, toolchain, stock, self.settings, record.progress, serve, downloads=True
-                )
-                try:
-                    yield (loan := Loan(runtime, sandbox, supervisor))
-                finally:
-                    await supervisor.close()
+                if supervisor:
+                    supervisor.peer.serve = serve
+                    await supervisor.greet(self.settings)
+                else:
+                    supervisor = await stocking.start(
+                        runtime, sandbox, toolchain, stock, self.settings, record.progress, serve, downloads=True
+                    )
+                yield (loan := Loan(runtime, sandbox, supervisor))
         finally:
+            self.pool.release(sandbox)
             if not (loan and loan.kept):
-                with suppress(Problem):  # the sweep takes it later
-                    await asyncio.shield(runtime.destroy(sandbox))
+                self._ending.add(task := asyncio.create_task(_destroy(runtime, sandbox)))
+                task.add_done_callback(self._ending.discard)
+            if supervisor:
+                await supervisor.close()
 
     async def sweep(self) -> None:
         """Destroy this install's sandboxes that no session is bound to, and the bases that nothing needs."""
@@ -105,5 +127,5 @@ class Fleet:
     async def close(self) -> None:
         """Sessions' sandboxes keep running."""
         self.leases.release()
-        await self.pool.close()
+        await asyncio.gather(self.pool.close(), *self._ending)
         await self.runtimes.close()

@@ -11,15 +11,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from sqlalchemy import ColumnElement, and_, delete, or_, orm, select
+from sqlalchemy import ColumnElement, and_, delete, or_, select
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.languages import language_of_file
-from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import NewSession, Placement
-from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.admission import admit
 from reflexbox.orchestrator.policy.settings import PolicySettings
+from reflexbox.orchestrator.sessions import guessing
 from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.session import Hooks, Session
 from reflexbox.orchestrator.store.audit import terms_of
@@ -34,28 +32,12 @@ INHERITED = (
     *("linked", "runtime", "language", "version", "throwaway", "pending_changes"),
 )
 """The columns that a fork takes from its original."""
-PASSING = {"additions": None, "revision": None}
-"""What differs between two launches that ask for the same."""
 LONGEST_PAUSE = 60
 """In seconds, between two tries to reach a sandbox."""
 REMEMBERED_SECONDS = 60
 """How long a stopped session stays in memory after its last use."""
 
 log = logging.getLogger(__name__)
-
-
-def _guess_toolchain(sql: orm.Session, policy: PolicySettings, row: SessionRow) -> None:
-    """It usually saves a move, and finds the right spare. The supervisor decides once it has the files."""
-    alike = select(SessionRow).filter_by(owner_id=row.owner_id, project=row.project, runtime=row.runtime)
-    last = row.project and sql.scalar(alike.order_by(SessionRow.created_at.desc()).limit(1))
-    row.language, row.version = language_of_file(row.launch["entry"] or "") or "base", None
-    if last and last.launch | PASSING == row.launch | PASSING:
-        row.language, row.version, additions = last.language, last.version, last.launch.get("additions", [])
-        held = Toolchain(additions=tuple(additions))
-        with suppress(Problem):  # the policy may have changed since
-            if not last.owner.admin:
-                terms.check(policy, packages=held.packages, services=map(str, held.services))
-            row.launch = row.launch | {"additions": additions}
 
 
 def _matters(session: Session, now: float) -> bool:
@@ -81,7 +63,7 @@ class Sessions:
         row = SessionRow(**wanted.model_dump(exclude={"runtime"}), owner_id=caller.user_id, runtime=runtime)
         with self._db.transaction() as sql:
             admit(sql, self._policy, row)
-            _guess_toolchain(sql, self._policy, row)
+            guessing.guess(self._policy, row, admin=caller.admin)
             sql.add(row)
         session = self.get(caller, row.id)
         session.audit(caller.user_id, "session.create", **terms_of(row))

@@ -10,6 +10,7 @@ import logging
 import time
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
@@ -29,7 +30,7 @@ from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
 MAX_RECIPES = 4
-"""Of those with a project's install, and as many of those without."""
+"""Of those that are plain, and as many of the others."""
 KEPT_SECONDS = 60
 """How long a spare outlives a server that died. Then its supervisor exits, and a sweep removes the rest."""
 REFILL_SECONDS = 0.5
@@ -55,6 +56,16 @@ class Recipe(NamedTuple):
     runtime: Placement
     toolchain: Toolchain
     stock: Stock | None = None
+    upload: Path | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it holds nothing of a project's."""
+        return not (self.stock or self.upload)
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self.upload and not self.upload.exists())
 
 
 class Spare(NamedTuple):
@@ -75,6 +86,7 @@ class Pool:
         self._wanted: dict[str, tuple[Recipe, float]] = {}
         """Each recipe with the time of its last use, the latest last."""
         self._spares: dict[str, Spare] = {}
+        self._lent: set[str] = set()
         self._filling: dict[str, asyncio.Task[None]] = {}
 
     def claim(self, session: SessionRow, recipe: Recipe) -> Supervisor | None:
@@ -92,23 +104,43 @@ class Pool:
         spare = self._spares.pop(sandbox, None)
         return spare.supervisor if spare and not spare.supervisor.peer.closed else None
 
+    def lend(self, recipe: Recipe) -> tuple[str, Supervisor] | None:
+        """One of our own spares, for no session. Its row keeps sweeps off it until `release`, or our death."""
+        key = self._key(recipe)
+        for sandbox, spare in self._spares.items():
+            if spare.recipe == key and not spare.supervisor.peer.closed:
+                take = update(SpareRow).filter_by(sandbox_id=sandbox, ready=True).values(ready=False)
+                with self._db.engine.begin() as sql:
+                    if sql.execute(take).rowcount:
+                        self._lent.add(sandbox)
+                        return sandbox, self._spares.pop(sandbox).supervisor
+        return None
+
+    def release(self, sandbox: str) -> None:
+        if sandbox in self._lent:
+            self._lent.remove(sandbox)
+            self._withdraw(SpareRow.sandbox_id == sandbox)
+
     def expect(self, recipe: Recipe) -> None:
         """A sandbox of this recipe has just started, so its image exists and more of its kind are likely."""
         if key := self._key(recipe):
             self._wanted.pop(key, None)
-            alike = [other for other, (each, _) in self._wanted.items() if bool(each.stock) == bool(recipe.stock)]
+            self._wanted = {other: each for other, each in self._wanted.items() if not each[0].is_outdated}
+            alike = [other for other, (each, _) in self._wanted.items() if each.is_plain == recipe.is_plain]
             for other in alike[: 1 - MAX_RECIPES]:
                 del self._wanted[other]
             self._wanted[key] = recipe, time.monotonic()
             self._fill_soon(key)
 
-    def replace(self, old: Recipe, new: Recipe) -> None:
-        if self._wanted.pop(self._key(old) or "", None):
-            self.expect(new)
+    def restock(self, old: Stock, new: Stock) -> None:
+        for key, (recipe, _) in list(self._wanted.items()):
+            if recipe.stock == old:
+                del self._wanted[key]
+                self.expect(recipe._replace(stock=new))
 
     async def reconcile(self) -> None:
         """Keep our spares alive, let go of those that were claimed, died or are not wanted, and make what lacks."""
-        if not (self._wanted or self._spares):
+        if not (self._wanted or self._spares or self._lent):
             return
         stale = time.monotonic() - self._settings.idle_minutes * 60
         self._wanted = {key: wanted for key, wanted in self._wanted.items() if wanted[1] > stale}
@@ -139,13 +171,13 @@ class Pool:
 
     def _key(self, recipe: Recipe) -> str | None:
         """None for what is not pooled. The name of a user's own image may mean another one tomorrow."""
-        runtime, toolchain, stock = recipe
+        runtime, toolchain, stock, upload = recipe
         if not self._settings.warm_sandboxes or runtime == "attached" or toolchain.image:
             return None
         plain = runtime == "local" or toolchain.language == BASE
         image = None if plain else (toolchain.language, toolchain.constraint())
         additions = () if runtime == "local" else toolchain.additions
-        held = stock and (stock.base, stock.archive)  # each is one user's
+        held = stock and (stock.base, stock.archive), upload  # each is one user's
         return hashlib.sha256(repr([runtime, image, additions, held, self._made_with]).encode()).hexdigest()[:16]
 
     def _fill_soon(self, key: str) -> None:
@@ -180,6 +212,8 @@ class Pool:
             supervisor = await stocking.start(
                 runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
             )
+            if recipe.upload:
+                await stocking.hold(supervisor, recipe.upload, self._settings.project_limits)
             await supervisor.ask(calls.box_stand_by(patience=KEPT_SECONDS))
         except BaseException:
             await self._drop(row.sandbox_id, recipe.runtime, supervisor)

@@ -1,4 +1,6 @@
-"""Starts a sandbox that no session has yet, with an install lying ready in it."""
+"""Starts a sandbox that no session has yet, with an install or an upload lying ready in it."""
+
+from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
@@ -31,6 +33,13 @@ async def start(
         await supervisor.close()
         raise
     return supervisor
+
+
+async def hold(supervisor: Supervisor, upload: Path, limits: list[int]) -> None:
+    try:
+        await supervisor.upload(calls.workspace_hold(name=upload.stem, limits=limits), pieces_of(upload))
+    except FileNotFoundError:
+        raise Problem(Code.NOT_FOUND, "That upload has left the cache.") from None
 
 
 async def unpack(supervisor: Supervisor, stock: Stock, *, downloads: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""One user's finished installs, which only sandboxes ever unpack, and notes on how others ended."""
+"""One user's finished installs, which only sandboxes ever unpack, their large uploads, and notes."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,8 @@ from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.settings import data_dir
 
-STOCK = ".stock"
+STOCK, UPLOAD = ".stock", ".upload"
+UPLOAD_NAME = r"^[0-9a-f]{32}$"
 
 
 class Stock(BaseModel):
@@ -35,8 +36,9 @@ class Stock(BaseModel):
     """Whether what can be compiled later has been."""
 
 
-async def pieces_of(path: Path) -> AsyncIterator[bytes]:
+async def pieces_of(path: Path, start: int = 0) -> AsyncIterator[bytes]:
     with path.open("rb") as file:
+        file.seek(start)
         while data := await asyncio.to_thread(file.read, 2**20):
             yield data
 
@@ -96,6 +98,27 @@ class Cache:
 
     async def keep(self, key: str, stock: Stock) -> None:
         await self.remember(key + STOCK, stock.model_dump_json())
+
+    def upload(self, name: str | None) -> Path | None:
+        with suppress(FileNotFoundError):
+            os.utime(path := self._folder / f"{name}{UPLOAD}")
+            return path
+        return None
+
+    def latest_upload(self, row: SessionRow) -> Path | None:
+        return self.upload(self.recall(self.key(UPLOAD, row.project)))
+
+    async def keep_upload(self, row: SessionRow, name: str, archive: Path) -> str | None:
+        """In place of the project's last. None if it does not fit, or the name is taken."""
+        with suppress(OSError):
+            if row.project and archive.stat().st_size < self.max_bytes // 2 and not self.upload(name):
+                if last := self.latest_upload(row):
+                    last.unlink()
+                await self.remember(self.key(UPLOAD, row.project), name)
+                os.link(archive, self._folder / f"{name}{UPLOAD}")
+                self._trim(keep=f"{name}{UPLOAD}")
+                return name
+        return None
 
     def forget(self, key: str) -> None:
         (self._folder / f"{key}{STOCK}").unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import Content, Tree
+from reflexbox.files.trees import Content, Tree, readable
 from reflexbox.models.changes import Checkpoint
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.settings import data_dir
@@ -34,6 +34,8 @@ SYNCS = "refs/syncs"
 """The states that the sync mark has moved to, by number."""
 UNDOS = "refs/undos"
 """Those of them that take an apply back."""
+UPLOADS = "refs/uploads"
+"""By its name, the files of the upload in the cache that the session began from."""
 CHECKPOINTS = "refs/checkpoints"
 PINNED = "refs/pinned"
 SEAL, SIZE, FORMAT = "seal", "size", "format"
@@ -65,8 +67,7 @@ def blob(fingerprint: str) -> str:
 class Vault:
     def __init__(self, session_id: str, settings: ServerSettings) -> None:
         self.folder = vaults() / session_id
-        self.limits = [settings.max_project_mb << 20, settings.max_project_files]
-        """The most bytes and the most files of a project."""
+        self.limits = settings.project_limits
         self.max_bytes = settings.max_vault_mb << 20
         self.max_data_bytes = settings.max_data_mb << 20
         self.readers = 0
@@ -242,12 +243,17 @@ class Vault:
 
     def contents(self, tree: Tree) -> Iterator[tuple[str, Content]]:
         """One file in memory at a time. This blocks, so iterate on a thread."""
-        with self.spool() as out:
-            self._run("cat-file", "--batch", input=_lines(tree), stdout=out)
-            out.seek(0)
-            for name, fingerprint in tree.items():
-                size = int(out.readline().split()[2])
-                yield name, Content(fingerprint.split()[0], out.read(size + 1)[:size])
+        with self.spool() as wanted:
+            wanted.write(_lines(tree))
+            wanted.seek(0)
+            with subprocess.Popen(**self._command("cat-file", "--batch", "--buffer"), stdin=wanted) as git:
+                assert git.stdout
+                for name, fingerprint in tree.items():
+                    size = int(found[2]) if len(found := git.stdout.readline().split()) == 3 else -1
+                    if size < 0 or len(data := git.stdout.read(size)) < size:
+                        raise Problem(Code.INTERNAL, f"The vault cannot give the content of {readable(name)}.")
+                    git.stdout.read(1)
+                    yield name, Content(fingerprint.split()[0], data)
 
     def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """None if the edits clash, or the file is binary. This blocks."""
@@ -292,17 +298,18 @@ class Vault:
             (self.folder / FORMAT).write_text("2\n")
             (self.folder / "HEAD").write_text("ref: refs/heads/none\n")
 
-    def _run(
-        self, *args: str, check: bool = True, level: int = 1, **streams: Any
-    ) -> subprocess.CompletedProcess[bytes]:
+    def _command(self, *args: str, level: int = 1) -> dict[str, Any]:
         self._prepare()
         if not (git := shutil.which("git")):
             raise Problem(Code.UNAVAILABLE, "Changes are tracked with git. Install it where the server runs.")
         env = {"GIT_DIR": str(self.folder), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
-        pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        done = subprocess.run(
-            [git, "-c", f"core.compression={level}", *args], cwd=self.folder, env=env, check=False, **pipes | streams
-        )
+        argv = [git, "-c", f"core.compression={level}", *args]
+        return {"args": argv, "cwd": self.folder, "env": env, "stdout": subprocess.PIPE}
+
+    def _run(
+        self, *args: str, check: bool = True, level: int = 1, **streams: Any
+    ) -> subprocess.CompletedProcess[bytes]:
+        done = subprocess.run(**self._command(*args, level=level), stderr=subprocess.PIPE, check=False, **streams)
         if check and done.returncode:
             raise Problem(Code.INTERNAL, f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()[:500]}")
         return done

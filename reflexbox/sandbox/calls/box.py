@@ -3,18 +3,17 @@ from dataclasses import asdict
 from typing import Any
 
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.bundle import FIRST_NEEDS
 from reflexbox.wire.channel import Channel
 
-VERSION = 4
+VERSION = 5
 """Of the calls that a supervisor answers. It outlives an upgrade of the server, which goes by this."""
-FIRST_CALLS = ("workspace", "app", "plan", "dependencies", "logs", "guard")
-FIRST_NEEDS = ("psutil", "concurrent.futures.thread", "reflexbox.sandbox.languages.python")
 
 
 async def stand_by(box: Box, channel: Channel, patience: float) -> None:
     """Be a spare, with what a session's start needs already loaded."""
     box.patience = patience
-    for name in (*FIRST_NEEDS, *(f"{__package__}.{call}" for call in FIRST_CALLS)):
+    for name in FIRST_NEEDS:
         importlib.import_module(name)
 
 

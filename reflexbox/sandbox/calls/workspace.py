@@ -2,6 +2,7 @@
 
 import asyncio
 
+from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import Expected
 from reflexbox.files.trees import Tree
 from reflexbox.sandbox import scanning
@@ -54,4 +55,29 @@ async def receive(
 ) -> list[str]:
     async with box.workspace.turn:
         _mend(box)
+        await box.held.clear()
         return await box.workspace.receive(channel, deleted, expected, limits, seal=seal)
+
+
+async def hold(box: Box, channel: Channel, name: str, limits: list[int]) -> None:
+    """Unpack an upload, for `receive_over`."""
+    async with box.workspace.turn:
+        await box.held.hold(channel, name, limits)
+
+
+async def holding(box: Box, channel: Channel) -> str | None:
+    return box.held.name
+
+
+async def receive_over(
+    box: Box, channel: Channel, name: str, deleted: list[str], limits: list[int], seal: int
+) -> list[str]:
+    """Fill an empty workspace with the upload that is held, and these edits to it. Returns the edited files."""
+    async with box.workspace.turn:
+        _mend(box)
+        if box.held.name != name or any(box.workspace.root.iterdir()):
+            raise Problem(Code.NOT_FOUND, "This session cannot start from that upload. Send the whole project.")
+        box.held.name = None
+        written = await box.held.receive(channel, deleted, {}, limits)
+        box.workspace.become(box.held.root, seal)
+        return written

@@ -1,6 +1,8 @@
 """Making, changing, stopping and removing sessions."""
 
-from fastapi import APIRouter, Request
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request
 
 from reflexbox.models.sessions import (
     Input,
@@ -26,6 +28,7 @@ from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.guests import seen
 from reflexbox.orchestrator.store.audit import terms_of
+from reflexbox.orchestrator.store.cache import UPLOAD_NAME
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.orchestrator.text.masking import retired
 
@@ -74,18 +77,46 @@ async def change_session(
 
 @router.put("/{session_id}/workspace")
 async def upload_workspace(
-    parts: TheParts, session: ManagedSession, request: Request, start: bool = False, prepare: bool = True
+    parts: TheParts,
+    session: ManagedSession,
+    request: Request,
+    start: bool = False,
+    prepare: bool = True,
+    keep_as: Annotated[str | None, Query(pattern=UPLOAD_NAME)] = None,
 ) -> SyncReport:
     """Add the files of a tar archive, plain or compressed, and with `start`, start the app.
 
     An image build or an install reports as `progress` events meanwhile. Files that will only be read need neither,
-    and `prepare=false` puts both off until an app starts.
+    and `prepare=false` puts both off until an app starts. With `keep_as`, a new random name of 32 hex digits, the
+    server may keep a session's first archive, for the project's next sessions to send only their edits.
     """
-    report = await parts.launcher.receive(session, request.stream(), prepare=prepare)
-    if start:
-        await parts.launcher.start_app(session, synced=True, prepared=prepare)
-    session.expect_link()
+    report = await parts.launcher.receive(session, request.stream(), prepare=prepare, keep_as=keep_as)
+    await _go_on(parts, session, start, prepare)
     return report
+
+
+@router.put("/{session_id}/workspace/over/{upload}")
+async def upload_edits(
+    parts: TheParts,
+    session: ManagedSession,
+    upload: Annotated[str, Path(pattern=UPLOAD_NAME)],
+    request: Request,
+    start: bool = False,
+    prepare: bool = True,
+) -> SyncReport:
+    """Give a new session the archive that was kept under this name, with edits to it. After a 404, send it whole.
+
+    The body is a line of JSON that lists the deleted paths, then an archive as `reflexbox` itself writes them.
+    """
+    report = await parts.launcher.receive(session, request.stream(), prepare=prepare, over=upload)
+    await _go_on(parts, session, start, prepare)
+    return report
+
+
+async def _go_on(parts: TheParts, session: ManagedSession, start: bool, prepared: bool) -> None:
+    if start:
+        await parts.launcher.start_app(session, synced=True, prepared=prepared)
+    session.expect_link()
 
 
 @router.put("/{session_id}/history", status_code=204)
