@@ -87,6 +87,7 @@ def test_the_app_finds_its_services_by_their_names_and_its_worker_runs(start):
     assert session.text("query_database", query="SELECT generate_series(1, 100000)").endswith(
         "100\n[The first 100 rows. Narrow the query for others.]"
     )
+    assert rows(session, "SELECT NULL, ''") == [["NULL", ""]]
     with pytest.raises(Problem, match="statement timeout"):
         session.call("query_database", query="SELECT pg_sleep(60)")
     assert "ready to accept connections" in session.machine.run("services", session.id, "--log", "postgresql").stdout
@@ -221,6 +222,7 @@ def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, ru
     machine.run("apply", session.id, "--yes", check=True)
     assert ((folder / "tracked.db").read_bytes(), (folder / "new.db").exists()) == (original, False)
 
+    assert rows(session, "SELECT NULL, ''", service="new.db") == [["NULL", ""]]
     fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
     session.call("rollback", name="one")
     assert (counts(), counts(fork), session.sh("ls *.db")) == (["1"] * 3, ["2"] * 3, "new.db\ntracked.db\n")
@@ -228,6 +230,26 @@ def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, ru
     session.call("rollback", name="baseline")
     assert (session.sh("ls *.db"), rows(session, "SELECT count(*) FROM notes")) == ("tracked.db\n", [["0"]])
     assert session.call("get_changes").data["files"] == []
+
+
+def test_a_spare_whose_services_are_created_serves_a_new_session_and_a_fork(tmp_path):
+    need("docker")
+    with closing(Machine(tmp_path, REFLEXBOX_WARM_SANDBOXES="1")) as machine:
+
+        def spare():
+            containers = docker.from_env().containers
+            with closing(sqlite3.connect(machine.data / "reflexbox.db")) as db:
+                ready = [name for (name,) in db.execute("SELECT sandbox_id FROM spares WHERE ready")]
+            created = "test -e /sandbox/data/postgresql-16/PG_VERSION"
+            return [name for name in ready if not containers.get(docker_name(name)).exec_run(created).exit_code]
+
+        first = machine.start(SHOP, "--shell", ".")
+        first.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
+        eventually(spare)
+        fork = first.api.post(f"/sessions/{first.id}/fork")["id"]
+        assert first.api.call(fork, "query_database", query="TABLE orders").data["rows"] == [["tea"], ["jam"]]
+        eventually(spare)
+        assert machine.start(first.folder, "--shell", ".").lines() == ["orders 1"]
 
 
 def test_a_full_disk_gives_the_cause_and_a_usable_session(tmp_path):

@@ -11,7 +11,7 @@ from starlette.concurrency import iterate_in_threadpool
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.tar import pack, unpack_ours
-from reflexbox.files.trees import SQLITE, Tree
+from reflexbox.files.trees import SQLITE, TABLES, Tree
 from reflexbox.models.services import TableChange
 from reflexbox.orchestrator.changes.transfer import checked, in_time
 from reflexbox.orchestrator.sessions import calls
@@ -24,8 +24,6 @@ from reflexbox.wire.blocking import as_file
 
 T = TypeVar("T")
 
-TABLES = "tables"
-"""The tree's one entry that is no chunk: the JSON of its `Tables`."""
 SHAPE = r"(?i)\(schema\)$|migrat|alembic_version|schema_(version|history)|goose_db_version|SequelizeMeta|changelog$"
 """The tables that change when a migration runs."""
 MAX_CHUNKS, MAX_TABLES_BYTES = 200_000, 2**22

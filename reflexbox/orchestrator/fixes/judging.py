@@ -17,6 +17,7 @@ from reflexbox.orchestrator.proofs import proving, testfiles, wording
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.proofs.verdicts import Judgement
+from reflexbox.orchestrator.proofs.wording import not_set_up
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import clip, some
 
@@ -42,8 +43,7 @@ class Judge:
         flaw = flaw or mismatch(self._record.report, f"{outcome.output}\n{outcome.app_log or ''}")
         if not (flaw or files != base or re.search("(?i)test|spec", claim.command)):
             flaw = "It fails, but it is no test, so the branch would have nothing to keep the fault from coming back."
-        if flaw and outcome.not_installed:
-            flaw += f" Its sandbox was not fully set up: {clip(outcome.not_installed, 500)}"
+        flaw = flaw and flaw + not_set_up(outcome)
         if flaw and (dropped := list(map(readable, differing(files, made)))):
             flaw += f" Only test files are kept, so it ran without your changes to {some(dropped)}."
         if flaw:

@@ -12,10 +12,11 @@ from reflexbox.orchestrator.proofs import records, testfiles
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.proofs.verdicts import Judgement
+from reflexbox.orchestrator.proofs.wording import not_set_up
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.vault import BASELINE
-from reflexbox.orchestrator.text.rendering import clip, some
+from reflexbox.orchestrator.text.rendering import some
 
 
 async def prove(
@@ -37,7 +38,7 @@ async def prove(
     else:
         found = await Prover(Sides(forks, session, launcher=launcher)).judge(claim, old, kept, tried.files)
     if found.after and found.after.not_installed:
-        found.reason += f" Its sandbox was not fully set up: {clip(found.after.not_installed, 1000)}"
+        found.reason += not_set_up(found.after)
         await launcher.install(session)  # a question for a person went with the fork, so ask it here
     if unsynced:
         found.reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."

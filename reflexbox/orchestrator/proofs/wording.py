@@ -71,3 +71,8 @@ def _amount(quantity: Quantity, value: float) -> str:
 
 def _tally(tally: Tally) -> str:
     return ", ".join(f"{count} {word}" for word, count in tally if count) or "none ran"
+
+
+def not_set_up(outcome: Outcome) -> str:
+    """To follow a sentence."""
+    return f" Its sandbox was not fully set up: {clip(outcome.not_installed, 1000)}" if outcome.not_installed else ""

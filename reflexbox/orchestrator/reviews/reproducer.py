@@ -7,6 +7,7 @@ from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.proofs.sides import Sides
+from reflexbox.orchestrator.proofs.wording import not_set_up
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import clip
@@ -56,8 +57,7 @@ class Reproducer:
         """The only source of "reproduced"."""
         claim = Claim(reproduction.command, reproduction.expect, REPRODUCTION_SECONDS)
         flaw, outcome = await Prover(self.sides).reproduce(claim, project, await self.files_of(reproduction))
-        if flaw and outcome.not_installed:
-            flaw += f" Its sandbox was not fully set up: {clip(outcome.not_installed, 500)}"
+        flaw = flaw and flaw + not_set_up(outcome)
         outcome.output = clip(outcome.output, OUTPUT_BYTES)
         reason = flaw or "Reflexbox ran the command in a fresh sandbox, and it failed with the expected text."
         return Replay(reproduced=not flaw, reason=reason, outcome=outcome)

@@ -212,6 +212,8 @@ class Pool:
             supervisor = await stocking.start(
                 runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
             )
+            if names := list(map(str, recipe.toolchain.services)):
+                await supervisor.ask(calls.services_stand_by(names=names, wait=KEPT_SECONDS))
             if recipe.upload:
                 await stocking.hold(supervisor, recipe.upload, self._settings.project_limits)
             await supervisor.ask(calls.box_stand_by(patience=KEPT_SECONDS))

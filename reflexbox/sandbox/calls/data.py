@@ -7,14 +7,13 @@ from itertools import chain
 
 from reflexbox.errors import Problem
 from reflexbox.files.tar import pack, unpack_ours
-from reflexbox.files.trees import PLAIN, SQLITE, Content, Tree, readable
+from reflexbox.files.trees import PLAIN, SQLITE, TABLES, Content, Tree, readable
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.services.instance import Instance
 from reflexbox.wire.blocking import as_file
 from reflexbox.wire.channel import Channel
 
-TABLES = "tables"
 MAX_DATABASES, MAX_TABLES = 20, 2000
 TABLE_SECONDS = 20
 

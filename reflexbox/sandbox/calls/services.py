@@ -30,6 +30,12 @@ async def start(box: Box, channel: Channel, services: list[Json], env: dict[str,
     return await asyncio.shield(run())
 
 
+async def stand_by(box: Box, channel: Channel, names: list[str], wait: float) -> None:
+    """For a spare. Most of a fork's data is as the servers create it, and then need not be sent."""
+    await box.services.create(names)
+    await asyncio.to_thread(box.data.learn)
+
+
 async def resume(box: Box, channel: Channel, wait: float) -> None:
     async with box.services.turn:
         if not box.services.instances:

@@ -6,6 +6,7 @@ The last is short. In a tree of an earlier release the chunks are plain, and the
 
 import os
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -90,6 +91,11 @@ class Data:
                         yield fingerprint, content
                 self._read[name] = stamp, chunks
         tree |= self.known(stamps)
+
+    def learn(self) -> None:
+        """Read the services' files, so that they are `known`."""
+        for _ in self.read(self.stamps([]), set(), {}, sys.maxsize):
+            pass
 
     def make_way(self, wanted: Tree, databases: list[str], own: Collection[str]) -> list[str]:
         """Remove what is not `wanted`, and return the chunks that are to be written. No service may be running."""

@@ -54,6 +54,12 @@ class Instance:
             return "\n".join((self._run / "log").read_text(errors="replace").splitlines()[-lines:])
         return ""
 
+    async def create(self) -> None:
+        self._run.mkdir(parents=True, exist_ok=True)
+        if not self._data.exists():
+            self._made.unlink(missing_ok=True)
+            await self._bash(CREATE, Ends(), START_SECONDS, self._environment())
+
     async def start(self) -> None:
         """Raises with the server's own words. After an init script's failure it is up all the same."""
         is_new = not self._made.exists()
@@ -124,10 +130,7 @@ class Instance:
     async def _serve(self) -> None:
         self.state = "starting"
         try:
-            self._run.mkdir(parents=True, exist_ok=True)
-            if not self._data.exists():
-                self._made.unlink(missing_ok=True)
-                await self._bash(CREATE, Ends(), START_SECONDS, self._environment())
+            await self.create()
             argv, oom_kills = ["bash", "-c", self.server.script("serve")], endings.oom_kills()
             self._child = Child(argv, cwd=self._run, env=self._environment(), stdout=self._keep, stderr=self._keep)
             deadline = time.monotonic() + START_SECONDS

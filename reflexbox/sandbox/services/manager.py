@@ -19,6 +19,7 @@ from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.services.instance import Instance
 from reflexbox.sandbox.services.names import Names
 from reflexbox.sandbox.workspace import Workspace
+from reflexbox.wire.splice import Socket, attending, splice
 
 Json = dict[str, Any]
 
@@ -77,6 +78,12 @@ class Services:
             self._log.note(trouble, "error")
         return troubles
 
+    async def create(self, names: list[str]) -> None:
+        """Their files, ahead of their first start."""
+        for name in names:
+            if os.path.isdir(Server.named(name).prefix):
+                await self._new(Service(name, "")).create()
+
     async def resume(self) -> None:
         """Those that ran last, in this sandbox or an earlier one on its files."""
         with suppress(OSError, ValueError, TypeError, KeyError):
@@ -100,20 +107,10 @@ class Services:
             self._detours.pop(port).close()
         for port in wanted.keys() - self._detours.keys() - self._ports.services:
             with suppress(OSError):  # it is taken, as by --reach
-                self._detours[port] = await asyncio.start_server(partial(_join, wanted[port]), "127.0.0.1", port)
+                accept = attending(partial(_join, wanted[port]))
+                self._detours[port] = await asyncio.start_server(accept, "127.0.0.1", port)
 
 
-async def _join(port: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    async def pour(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-        with suppress(OSError):
-            while data := await source.read(2**16):
-                sink.write(data)
-                await sink.drain()
-        sink.close()
-
-    try:
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-    except OSError:
-        writer.close()
-    else:
-        await asyncio.gather(pour(reader, far_writer), pour(far_reader, writer))
+async def _join(port: int, near: Socket) -> None:
+    with suppress(OSError):
+        await splice(near, await Socket.dial("127.0.0.1", port))

@@ -96,7 +96,7 @@ def query(path: Path, text: str, rows: int, seconds: float) -> str:
         cursor, out = db.execute(text), io.StringIO()
         csv.writer(out).writerow(column[0] for column in cursor.description or ())
         for row, _ in zip(cursor, range(rows), strict=False):
-            csv.writer(out).writerow(str(cell)[:2000] if cell is not None else "" for cell in row)
+            csv.writer(out).writerow(str(cell)[:2000] if cell is not None else "NULL" for cell in row)
     return out.getvalue()
 
 
