@@ -172,7 +172,7 @@ def test_the_baseline_outlives_a_server_that_dies_before_it_is_stored(fused):
     session = Session(fused, {"id": made["id"], "url": ""}, session.folder)
     workspace = workspace_of(session)
     archive = shutil.make_archive(fused.home / "project", "tar", session.folder)
-    with fused.killing("server", 4) as killed, open(archive, "rb") as upload:
+    with fused.killing("server", 6) as killed, open(archive, "rb") as upload:
         with suppress(Problem):
             session.api.request("PUT", f"/sessions/{session.id}/workspace", content=upload.read())
         eventually(killed)
