@@ -61,7 +61,7 @@ test-early: lint
 # Each of these servers has an image to build, which takes too long for `make test`.
 test-services: $(VENV)/.developing
 	$(call images,python)
-	CI=true "$(BIN)/pytest" -m rare_service tests/services
+	CI=true "$(BIN)/pytest" -m rare_service tests/services tests/diagnosis
 
 # Builds and starts a real node in a container, which takes too long for `make test`.
 test-kubernetes: $(VENV)/.developing

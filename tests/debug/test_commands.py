@@ -110,6 +110,19 @@ def test_a_breakpoint_that_is_never_hit_says_so(shop):
     assert "exited with code 0. Breakpoint shop.py:21: it was never hit" in reply
 
 
+def test_a_file_that_is_reached_through_a_link_stops_under_either_name(shop):
+    shop.sh("ln -s . current && ln -s shop.py store.py")
+    for command, file in [
+        ("cd current && python -c 'import store; store.main()'", "shop.py"),
+        (RUN, "current/store.py"),
+    ]:
+        assert stop_at(shop, command, file, 18)["tier"] == "'basic'"
+    reply = shop.call(
+        "exec_shell", command="PYTHONPATH=$PYTHONPATH:$PWD/current python -Pc 'import store; store.total([1], 0)'"
+    )
+    assert reply.data["evidence"]["suspects"][0]["file"] == "shop.py"
+
+
 def test_a_thread_that_is_blocked_after_the_script_has_ended_is_paused_with_its_locals(shop):
     shop.call("run_app", path="locks.py")
     shop.printed("started")
@@ -127,7 +140,15 @@ def test_node_test(start):
     session = start(files, "--shell", "--debug", "--inject", "app.js")
     assert stop_at(session, "node --test", "sum.test.js", 3) == {"sum": "3"}
     assert session.text("debug_evaluate", expression="console.log('is', sum);\nsum * 2") == "is 3\n6"
-    assert "exited with code 0" in resume(session)
+    awaiting = "const twice = async (n) => 2 * n\nawait twice(await twice(sum)) + 'await x'.length"
+    assert session.text("debug_evaluate", expression=awaiting) == "19"
+    with pytest.raises(Problem, match="RangeError: no"):
+        session.call("debug_evaluate", expression="await (Promise.reject(new RangeError('no')))")
+    assert "needs the event loop" in session.text(
+        "debug_evaluate", expression="await new Promise(setImmediate); 7 * sum"
+    )
+    ending = resume(session)
+    assert "Evaluated: 21" in ending and "exited with code 0" in ending
     session.call("debug_trace", file="app.js", function="answer", calls=1, wait=0)
     assert "1 of 1 calls of answer" in session.text("http_request")
     for _ in range(5):
@@ -152,7 +173,7 @@ def test_go_test(start):
     session.printed("Breakpoint main.go:9 cannot bind")
 
 
-def test_cargo_test(start):
+def test_cargo_test_and_run(start):
     files = {
         "Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
         "src/main.rs": 'fn main() {\n    let sum = 3;\n    println!("{sum}");\n}\n#[test]\nfn runs() { main() }\n',
@@ -161,3 +182,5 @@ def test_cargo_test(start):
     assert stop_at(session, "cargo test", "src/main.rs", 3) == {"sum": "3"}
     ending = resume(session)
     assert "1 passed" in ending and "`cargo test` exited with code 0" in ending
+    assert stop_at(session, "cargo run", "src/main.rs", 3) == {"sum": "3"}
+    assert "`cargo run` exited with code 0" in resume(session)

@@ -56,7 +56,7 @@ GO = {
 
         func TestPlain(t *testing.T) { rate(false) }
         func TestGold(t *testing.T) {
-            if rate(true) != 2 {
+            if got, want := rate(true), map[string][]int{"gold": {2}}; got != want["gold"][0] {
                 t.Error("too much")
             }
         }
@@ -86,7 +86,11 @@ def test_go(start):
     assert shop.call("get_process_state").data["pid"] == pid
 
     reply = shop.call("diagnose", symptom="fails", command="go test -short")
-    assert places(reply.data) == ["main_test.go:8", "main.go:19"]
+    assert places(reply.data) == ["main.go:19", "main.go:18", "main_test.go:8"] and "got = 3" in reply.text
+    reply = shop.call("exec_shell", command="go test -short 2>&1 | tail", timeout=600_000)
+    assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
+    assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
+    assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
     shop.sh("go test -c -o ~/tests", timeout=600_000)
     assert places(shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"])[0] == "main.go:14"
 
@@ -103,3 +107,58 @@ def test_rust(start):
     shop.sh(f"cat > grow.rs <<'END'\n{program}\nEND\nrustc -g grow.rs -o ~/grow", timeout=600_000)
     assert places(shop.call("diagnose", symptom="growing", command="~/grow", seconds=6).data)[0] == "grow.rs:2"
     assert "waiting at grow.rs:3" in shop.text("diagnose", symptom="slow", command="~/grow", seconds=6)
+
+
+TOKIO = {
+    "Cargo.toml": """
+        [package]
+        name = "shop"
+        version = "0.1.0"
+        edition = "2021"
+        [dependencies]
+        tokio = { version = "1", features = ["rt", "sync"] }
+    """,
+    "src/main.rs": """
+        use tokio::sync::Mutex;
+        async fn count(stock: &Mutex<Vec<u32>>) -> usize {
+            stock.lock().await.len()
+        }
+        async fn add(stock: Mutex<Vec<u32>>) {
+            let mut guard = stock.lock().await;
+            println!("adding");
+            guard.push(count(&stock).await as u32);
+        }
+        fn main() {
+            let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+            runtime.block_on(runtime.spawn(add(Mutex::default()))).unwrap();
+        }
+        fn rate(tier: &str) -> u32 {
+            if tier == "gold" {
+                return 3;
+            }
+            1
+        }
+        #[test]
+        fn plain() {
+            assert_eq!(rate("tin"), 1);
+        }
+        #[test]
+        fn gold() {
+            let tiers = vec![Some(String::from("gold"))];
+            assert_eq!(rate(tiers[0].as_ref().unwrap()), 2);
+        }
+    """,
+}
+
+
+def test_rusts_tasks_and_tests(start):
+    shop = start(TOKIO, "--shell", ".")
+    shop.sh("until pgrep -x shop; do sleep 0.1; done", timeout=600_000)
+    shop.printed("adding")
+    reply = shop.call("diagnose", symptom="stuck")
+    assert reply.data["finding"] == "Deadlock: shop::count holds `stock` and waits for `stock`."
+    assert reply.data["suspects"][0]["callers"] == ["src/main.rs:8"]
+    assert places(reply.data)[:2] == ["src/main.rs:3", "src/main.rs:6"]
+    reply = shop.call("diagnose", symptom="fails", command="cargo test")
+    assert places(reply.data)[0] == "src/main.rs:16" and "Compared 1 failing with 1 passing run." in reply.text
+    assert 'tiers = [Some("gold")]' in shop.text("exec_shell", command="cargo test", timeout=600_000)

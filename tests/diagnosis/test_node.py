@@ -10,7 +10,7 @@ PROJECT = {
         const actions = {
           async double(name) {
             const price = { tea: { cents: 2 } }[name];
-            return 2 * price.cents;
+            const twice = 2 * price.cents; return twice;
           },
           async keep(name) {
             kept.set(name, Array.from({ length: 5000 }, (_, number) => ({ number })));
@@ -52,6 +52,23 @@ PROJECT = {
           assert.equal(rate(tier), 1);
         });
     """,
+    "index.js": """
+        const keyOf = (number) => `/page/${number}`;
+        function indexOf(numbers) {
+          return numbers.reduce((index, number) => {
+            const key = keyOf(number);
+            return { ...index, [key]: number };
+          }, {});
+        }
+        indexOf([...Array(2000).keys()]);
+    """,
+    "timers.js": """
+        function visit(number) {
+          const rows = Array.from({ length: 3000 }, () => ({ number }));
+          setInterval(() => rows.length, 60_000).unref();
+        }
+        for (let number = 0; number < 40; number++) visit(number);
+    """,
     "forgotten.js": "setInterval(function refresh() {}, 60_000);",
 }
 
@@ -80,7 +97,7 @@ def test_a_failed_test_comes_with_its_locals(shop):
 
 def test_failing_tests_are_set_against_passing_ones(shop):
     reply = shop.call("diagnose", symptom="fails", command="node --test")
-    assert places(reply.data) == ["rates.test.mjs:8", "rates.mjs:3"]
+    assert places(reply.data) == ["rates.mjs:3", "rates.test.mjs:8"]
     assert reply.data["unseen"] == []
 
 
@@ -92,6 +109,14 @@ def test_a_script_that_never_ends_shows_what_keeps_it_alive(shop):
 def test_awaits_in_turn_are_counted(shop):
     reply = shop.call("diagnose", symptom="slow", command="curl -s localhost:8000/fetch")
     assert reply.data["finding"].endswith("waiting at app.js:14, which runs 30 times.")
+
+
+def test_a_copy_is_named_though_v8_counts_it_to_an_earlier_line(shop):
+    assert "index.js:5" in places(shop.call("diagnose", symptom="slow", command="node index.js").data)[:2]
+
+
+def test_growth_under_timers_is_traced_to_the_line_that_sets_them(shop):
+    assert places(shop.call("diagnose", symptom="growing", command="node timers.js").data)[0] == "timers.js:3"
 
 
 def test_growth_is_traced_to_the_name_that_keeps_it(shop):
@@ -117,3 +142,51 @@ def test_a_blocked_event_loop_is_reached_and_its_inspector_is_never_offered(star
     assert 'name = "top"' in reply.text
     assert places(session.call("diagnose", symptom="slow", seconds=0.5).data)[0] == "app.js:22"
     assert not [line for line in session.lines("all") if "Port 9229" in line]
+
+
+DEBIANS = {
+    "app.js": """
+        const app = require("express")();
+        app.use(function signedIn(request, response, next) {
+          if (request.headers.cookie) {
+            next();
+          }
+        });
+        app.get("/", (request, response) => response.end()).listen(8000);
+    """,
+    "package.json": "{}",
+    "rates.js": "exports.rate = (tier) => {\n  if (tier === 'tin') return 0;\n  return 1;\n};",
+    "test/rates.test.js": """
+        const assert = require("node:assert");
+        const { rate } = require("../rates");
+        for (const name of ["gold", "tin"]) {
+          it(name, () => {
+            const got = rate(name);
+            assert.equal(got, 1);
+          });
+        }
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def debians(start_shared):
+    packages = [f"--package={name}" for name in ("jest", "mocha", "node-express")]
+    return start_shared(DEBIANS, "--shell", *packages, "-e", "NODE_PATH=/usr/share/nodejs", "app.js")
+
+
+@pytest.mark.rare_service
+@pytest.mark.parametrize("runner", ["jest", "mocha"])
+def test_other_runners_failures_have_locals_and_their_tests_are_told_apart(debians, runner):
+    command = f"/usr/bin/node /usr/bin/{runner}"
+    reply = debians.call("exec_shell", command=command, timeout=120_000)
+    assert places(reply.data["evidence"])[0] == "test/rates.test.js:6" and "got = 0" in reply.text
+    reply = debians.call("diagnose", symptom="fails", command=command)
+    assert places(reply.data)[0] == "rates.js:2" and "Compared 1 failing with 1 passing run." in reply.text
+
+
+@pytest.mark.rare_service
+def test_a_request_is_traced_to_the_middleware_that_dropped_it(debians):
+    debians.call("wait_for", port=8000)
+    reply = debians.call("diagnose", symptom="stuck", command="curl -m 1 localhost:8000")
+    assert places(reply.data)[:2] == ["app.js:2", "app.js:3"]

@@ -90,6 +90,14 @@ PROJECT = {
         import hashlib
         hashlib.pbkdf2_hmac("sha256", b"a", b"b", 2**31 - 1)
     """,
+    "scan.py": """
+        def allowed(names, banned):
+            found = []
+            for name in names:
+                if name not in banned:
+                    found.append(name)
+        allowed(range(8000), list(range(-8000, 0)))
+    """,
     "rates.py": """
         def rate(tier):
             if tier == "gold":
@@ -173,6 +181,10 @@ def test_a_slow_request_shows_its_waiting_and_its_repeated_query(shop):
     assert "runs one query 40 times" in reply.text
 
 
+def test_a_line_with_no_call_gets_its_own_time(shop):
+    assert places(shop.call("diagnose", symptom="slow", command="python scan.py").data)[0] == "scan.py:4"
+
+
 def test_growth_is_traced_to_the_name_that_keeps_it(shop):
     shop.call("wait_for", port=8000)
     reply = shop.call("diagnose", symptom="growing", command="curl -s 'localhost:8000/keep/[10-29]'")
@@ -183,7 +195,7 @@ def test_growth_is_traced_to_the_name_that_keeps_it(shop):
 
 def test_failing_tests_are_set_against_passing_ones(shop):
     reply = shop.call("diagnose", symptom="fails", command="python -m unittest")
-    assert places(reply.data)[:2] == ["test_rates.py:8", "rates.py:5"]
+    assert places(reply.data)[:2] == ["rates.py:5", "rates.py:7"] and "test_rates.py:8" in places(reply.data)
     assert "swallowed: ValueError" in reply.text and "Compared 1 failing with 1 passing run." in reply.text
 
 
@@ -223,6 +235,25 @@ def test_a_database_lock_is_traced_to_the_statement_that_holds_it(start):
     reply = session.call("diagnose", symptom="stuck", command="psql -c 'DELETE FROM stock'", seconds=2)
     assert reply.text.startswith(
         "Database lock: `DELETE FROM stock` waits for a connection that is idle in transaction after `UPDATE stock"
+    )
+    assert "app.py:4" in places(reply.data)
+
+
+@pytest.mark.rare_service
+@pytest.mark.parametrize("waiting", ["DELETE FROM stock", "ALTER TABLE stock ADD price INT"])
+def test_mysql_shows_the_locks_of_rows_and_of_tables(start, waiting):
+    source = """
+        import subprocess, time
+        subprocess.run(["mysql", "app", "-e", "CREATE TABLE stock AS SELECT 1 AS left_over"])
+        open_one = subprocess.Popen(["mysql", "-nvv", "app"], stdin=subprocess.PIPE, text=True)
+        print("BEGIN; UPDATE stock SET left_over = 0;", file=open_one.stdin, flush=True)
+        time.sleep(3600)
+    """
+    session = start({"app.py": source}, "--shell", "--service", "mysql", "app.py")
+    session.printed("Rows matched: 1")
+    reply = session.call("diagnose", symptom="stuck", command=f"mysql app -e '{waiting}'", seconds=2)
+    assert reply.text.startswith(
+        f"Database lock: `{waiting}` waits for a connection that is idle in transaction after `UPDATE stock"
     )
     assert "app.py:4" in places(reply.data)
 

@@ -13,6 +13,7 @@ from reflexbox.wire.channel import Channel
 
 Json = dict[str, Any]
 PRINTED_LINES = 12
+TRAVEL_SECONDS = 0.25
 REPORT_SECONDS = 0.4
 """A server may answer with a 500 before it logs why."""
 
@@ -45,15 +46,18 @@ async def samples(box: Box, channel: Channel, id: int) -> None:
 
 async def of_request(box: Box, channel: Channel, ago: float, env: dict[str, str]) -> Json | None:
     """What failed in the last `ago` seconds, in the app or in a server that a command started."""
-    since = time.time() - ago
+    asked = time.time()
+    # This call took time to arrive, so the request began a little earlier. What was told already is another's.
+    since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at))
     while True:
         box.crashes.catch_up()
         reports = [crash for crash in reversed(box.crashes.kept.values()) if crash["last_at"] >= since]
         if box.failures.latest and box.failures.latest[0] >= since:
             reports.append(box.failures.latest[1])
-        if reports or time.time() > since + ago + REPORT_SECONDS:
+        if reports or time.time() > asked + REPORT_SECONDS:
             break
         await asyncio.sleep(0.02)
+    box.failures.told_at = time.time()
     batches, _ = box.log.read(None, PRINTED_LINES, ("stdout", "stderr"))
     printed = [shown(line[:200]) for batch in batches if batch.time >= since for line in batch.lines]
     return why_refused(next(iter(reports), None), printed, since, _project(box, env))

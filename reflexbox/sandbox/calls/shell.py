@@ -8,14 +8,14 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.diagnosis.evidence import why_failed
+from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
 
 LOOK_SECONDS = 20
-"""At a command that has timed out."""
+"""At a command that has timed out, or at a failed test of Go's or Rust's."""
 
 
 async def run(
@@ -49,6 +49,9 @@ async def run(
             if reports and not evidence:
                 chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=bool(status))
                 evidence = why_failed(chosen, Project(box.workspace.root, folder, env))
+            if status is not None and not evidence and is_plain_test(command):
+                printed, project = f"{reply['stdout']}\n{reply['stderr']}", Project(box.workspace.root, folder, env)
+                evidence = await asyncio.wait_for(why_test_failed(command, printed, project, whole), LOOK_SECONDS)
     finally:
         if status is None and not in_time:
             await child.end_tree()

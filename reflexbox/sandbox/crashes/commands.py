@@ -60,6 +60,8 @@ class Failures:
         self._awaited: dict[str, Reports] = {}
         self.latest: tuple[float, Json] | None = None
         """From what a command left in the background, such as a server."""
+        self.told_at = 0.0
+        """When a request was last told why it failed."""
         probes.listeners["failure"] = self._hear
 
     def _hear(self, _: object, report: Json) -> None:

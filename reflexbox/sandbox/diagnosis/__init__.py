@@ -22,4 +22,5 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     unseen     a sentence on what could not be measured
 
 Only `frames` is needed of a waiter. A frame of a profiler that knows functions but not lines has `"about": 1`.
+One whose line may be a little early has its function's `"start"`.
 """

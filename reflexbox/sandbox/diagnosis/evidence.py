@@ -1,8 +1,22 @@
-"""A digest as `models/diagnosis.py` has it, and the digests that need no measuring."""
+"""A digest as `models/diagnosis.py` has it, and the digests that come unasked."""
 
+import re
+import tempfile
+from pathlib import Path
+
+from reflexbox.sandbox.crashes.commands import Reports
 from reflexbox.sandbox.diagnosis.digests import Digest, fails
+from reflexbox.sandbox.diagnosis.looks import gocover, replays
 from reflexbox.sandbox.diagnosis.project import Project
-from reflexbox.sandbox.diagnosis.sight import Json
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.processes import capture
+
+PLAIN_TEST = re.compile(
+    r"(?P<run>\s*(cd [^;&|<>`$]+&& *)?(\w+=[^\s;&|<>`$]* +)*(go|cargo) test\b([^;&|<>`$\n'\"]|'[^']*'|\"[^\"`$]*\")*?)"
+    r"( +2>&1)?( *\| *(tail|head|grep|tee)\b.*)?\s*"
+)
+"""A command that can be run again for its build alone."""
+BUILD_SECONDS = 20
 
 
 def told(symptom: str, digest: Digest, unseen: list[str], project: Project) -> Json:
@@ -23,6 +37,25 @@ def why_failed(reports: list[Json], project: Project) -> Json | None:
     digest = fails.failures(reports, project)
     digest.suspects = [each for each in digest.suspects if each["locals"]]
     return told("fails", digest, [], project) if digest.suspects else None
+
+
+def is_plain_test(command: str) -> bool:
+    return bool(PLAIN_TEST.fullmatch(command))
+
+
+async def why_test_failed(command: str, output: str, project: Project, env: dict[str, str]) -> Json | None:
+    """Go and Rust keep nothing of a failure, so the first test that failed is run again, alone."""
+    plain, tests, reports = PLAIN_TEST.fullmatch(command), replays.failed_tests(output), Reports()
+    if not (plain and tests):
+        return None
+    reports.read(output)
+    sight = Sight(failures=gocover.failures(output, project.root) + reports.chosen(output, failed=True))
+    with tempfile.TemporaryDirectory() as name:
+        keeping = replays.keeping(gocover.with_flags(env, *gocover.FLAGS), Path(name), only=tests[0])
+        await capture(["bash", "-c", plain["run"]], cwd=project.cwd, env=keeping, seconds=BUILD_SECONDS)
+        await replays.Replays(Path(name), project, sight).with_locals(tests[0])
+    found = why_failed(sight.failures, project)
+    return found and found | {"notes": ["The values are from running that test again, alone."]}
 
 
 def why_refused(report: Json | None, printed: list[str], since: float, project: Project) -> Json | None:

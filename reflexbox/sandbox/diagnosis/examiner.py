@@ -18,7 +18,7 @@ from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis.digests import stuck
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector
+from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, replays
 from reflexbox.sandbox.diagnosis.looks.compiled import is_building
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
@@ -31,8 +31,6 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
-GO_FLAGS = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true", "-count=1")
-"""`go run` and `go test` would leave out what Delve reads, and the latter might not run at all."""
 BUILD_SECONDS = 300
 """A command's time does not run while it compiles, for up to this long."""
 DEATHS = ("uncaught", "task", "rejection")
@@ -119,9 +117,9 @@ class Examiner:
         return sight, "" if child.status is None else "The app ended meanwhile."
 
     async def _of_command(self, question: Question, command: str, *, passes: bool = False) -> tuple[Sight, str]:
-        env = gocover.with_flags(self._probes.for_command(self._environment(question.env)), *GO_FLAGS)
-        if question.symptom == "fails" and gocover.COMMAND.search(command):
-            sight, ending = await self._of_go(question, command, env)
+        env = gocover.with_flags(self._probes.for_command(self._environment(question.env)), *gocover.FLAGS)
+        if question.symptom == "fails" and replays.COMMAND.search(command):
+            sight, ending = await self._of_compiled(question, command, env)
         else:
             sight, ending, _ = await self._measure(question, command, env)
         # Where there are no tests to tell apart, the command as a whole fails or passes.
@@ -129,17 +127,12 @@ class Examiner:
         sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]
         return sight, ending
 
-    async def _of_go(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str]:
-        async def covered(*flags: str) -> tuple[Sight, str, str, Json]:
-            with tempfile.TemporaryDirectory() as folder:
-                measured = await self._measure(question, command, gocover.covering(env, Path(folder), *flags))
-                return *measured, await gocover.lines(Path(folder), self._root, env)
-
-        sight, ending, output, lines = await covered()
-        sight.runs.append({"lines": lines})
-        for flag, test, failed in gocover.reruns(output):
-            sight.runs.append({"test": test, "failed": failed, "lines": (await covered(flag))[-1]})
-        sight.unseen.append(gocover.UNSEEN)
+    async def _of_compiled(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str]:
+        """The command's programs are kept as it runs them, to be run again under their debugger."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            sight, ending, output = await self._measure(question, command, replays.keeping(env, folder))
+            await replays.Replays(folder, question.project, sight).with_lines(output, question.seconds)
         return sight, ending
 
     async def _measure(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str, str]:
@@ -159,7 +152,7 @@ class Examiner:
                 self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
             )
             reports.read(output)
-            sight.failures += reports.chosen(output, failed=status != 0) + gocover.failures(output, self._root)
+            sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         if served and (await self._clients() - clients or not _has_own(sight, question.project)):
             served.failures += (
                 self._app_failures(0, DEATHS) if question.symptom == "stuck" else self._app_failures(began)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS, MAX_SOURCE_BYTES, Tidying, secrets_in
@@ -13,10 +14,16 @@ from reflexbox.sandbox.diagnosis.sight import Json
 Place = tuple[str, int]
 CALLERS = 3
 MOST_FILES = 3000
-SEARCHED_BYTES = 2**24
+SEARCHED_BYTES, READ_BYTES = 2**24, 2**20
+"""For one pattern, and to be taken apart."""
 SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
 TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
+COSTLY = re.compile(
+    r"\.\.\.\w|\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
+    r"|\.(concat|slice|splice|(un)?shift|includes|indexOf|find\w*|filter|map|sort|split|join|repeat|replace\w*|push)\("
+)
+"""What makes JavaScript's engine copy or scan."""
 
 
 def is_test(file: str) -> bool:
@@ -26,12 +33,13 @@ def is_test(file: str) -> bool:
 class Project:
     def __init__(self, root: Path, cwd: Path, env: dict[str, str]) -> None:
         """`env` is the session's, whose secrets are masked."""
-        self.root, self._cwd, self._secrets = root, cwd, secrets_in(env)
+        self.root, self.cwd, self._secrets = root, cwd, secrets_in(env)
         self.name, self.lines = cache(self._name), cache(self._lines)
+        self._calling = cache(self._calling_line)
 
     def _name(self, file: str) -> str | None:
         """From the root, if the file is the project's own."""
-        folders = [self.root] if file.startswith("/") else [self._cwd, self.root]
+        folders = [self.root] if file.startswith("/") else [self.cwd, self.root]
         path = next(filter(os.path.isfile, (Path(os.path.realpath(folder / file)) for folder in folders)), None)
         if path and path.is_relative_to(self.root) and LIBRARY_FOLDERS.isdisjoint(path.relative_to(self.root).parts):
             return str(path.relative_to(self.root))
@@ -56,19 +64,23 @@ class Project:
         for frame in frames:
             if place := self.place(frame):
                 called = str(inner.get("function") or "") if inner else ""
-                line = self._calling(place, called) if frame.get("about") else place[1]
+                line = self._calling(place, called, self._start(inner or {})) if frame.get("about") else place[1]
                 calls = "" if inner and self.place(inner) else called
                 found.append(frame | {"file": place[0], "line": line, "calls": calls})
             inner = frame
         return found
 
-    def _calling(self, start: Place, function: str) -> int:
-        """In the function that starts here, the first line that calls the other."""
+    def _start(self, frame: Json) -> Place | None:
+        return self.place(frame | {"line": frame.get("start") or frame.get("line")})
+
+    def _calling_line(self, start: Place, function: str, defined: Place | None) -> int:
+        """In the function that starts here, the line that calls the other or passes it on, or else one that copies."""
         name = re.split(r"[. ]", function)[-1]
-        for number, text in self.body(start):
-            if name and re.search(rf"(?<![\w$]){re.escape(name)}\s*[(`]", text):
-                return number
-        return start[1]
+        body = dict(self.body(start)) or dict(enumerate(self.lines(start[0]), 1) if start[1] == 1 and name else ())
+        if name == "(anonymous)" and defined and defined[0] == start[0] and defined[1] in body:
+            return defined[1]
+        calls = re.compile(rf"(?<![\w$])(?<!function ){re.escape(name)}\s*[(`]|[(,] *{re.escape(name)}[,)]")
+        return next((number for number, text in body.items() if (calls if name else COSTLY).search(text)), start[1])
 
     def body(self, start: Place) -> Iterator[tuple[int, str]]:
         """The lines that are indented below this one."""
@@ -92,23 +104,34 @@ class Project:
         """The lines that match, as frames: those of the `near` files, or else of any in their language."""
         near, matches = list(dict.fromkeys(near)), re.compile(pattern).search
 
-        def within(files: Iterable[str]) -> Iterator[Json]:
-            left = SEARCHED_BYTES
-            for file in files:
-                for number, text in enumerate(self.lines(file) if left > 0 else (), 1):
-                    left -= len(text)
-                    if matches(text) and not COMMENT.match(text):
-                        yield {"file": file, "line": number}
+        def matching(lines: Iterable[tuple[Place, str]]) -> list[Json]:
+            return [{"file": file, "line": line} for (file, line), text in lines if matches(text)]
 
+        return matching(self._within(near, SEARCHED_BYTES)) or matching(self.all_lines(near, SEARCHED_BYTES))
+
+    def all_lines(self, near: Iterable[str], most_bytes: int = READ_BYTES) -> Iterator[tuple[Place, str]]:
+        """Those of the `near` files, then of the others in their language, less tests and comments."""
+        near = list(near)
         kinds = tuple({os.path.splitext(file)[1] for file in near}) or SOURCES
-        return list(within(near)) or list(within(f for f in self._files if f.endswith(kinds) and not is_test(f)))
+        others = (file for file in self._files if file.endswith(kinds) and not is_test(file))
+        return self._within(dict.fromkeys([*near, *others]), most_bytes)
+
+    def _within(self, files: Iterable[str], left: int) -> Iterator[tuple[Place, str]]:
+        for file in files:
+            for number, text in enumerate(self.lines(file) if left > 0 else (), 1):
+                left -= len(text)
+                if not COMMENT.match(text):
+                    yield (file, number), text
 
     def tidy(self, error: Json) -> Json:
-        return Tidying(self.root, self._cwd, error, self._secrets).error(error)
+        return Tidying(self.root, self.cwd, error, self._secrets).error(error)
 
     def suspect(self, own: list[Json], note: str) -> Json:
         """The first of these frames of the project's, as `models/diagnosis.py` has it."""
-        first = own[0] | {"file": str(self.root / own[0]["file"])}
+        # A generator or a lambda has a frame of its own on the line, with few names or none.
+        here = takewhile(lambda each: where(each) == where(own[0]), own[:3])
+        named = {variable["name"]: variable for each in [*here][::-1] for variable in each.get("locals") or ()}
+        first = own[0] | {"file": str(self.root / own[0]["file"]), "locals": list(named.values())}
         tidied = self.tidy({"message": note, "frames": [first]})
         [frame] = tidied["frames"]
         callers = dict.fromkeys(f"{each['file']}:{each['line']}" for each in own[1:] if where(each) != where(own[0]))

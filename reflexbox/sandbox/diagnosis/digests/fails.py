@@ -1,19 +1,11 @@
 """The failure, what was swallowed before it, and the lines that set the failing runs apart from the passing."""
 
-import math
-import re
-from collections import Counter
-from itertools import pairwise
-
 from reflexbox.sandbox.crashes.tidying import errors_in
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, at, plural
-from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test, where
+from reflexbox.sandbox.diagnosis.digests.ranking import Ranking
+from reflexbox.sandbox.diagnosis.project import Place, Project, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-
-NO_STATEMENT = re.compile(
-    r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$|(async )?(def|func|function) )"
-)
-BLOCKS = 5
 
 
 def title(error: Json) -> str:
@@ -48,7 +40,9 @@ def digest(sight: Sight, project: Project) -> Digest:
     failing = [_lines(run, project) for run in sight.runs if run.get("failed")]
     passing = [_lines(run, project) for run in sight.runs if not run.get("failed")]
     failing, passing = list(filter(None, failing)), list(filter(None, passing))
-    apart = _apart(failing, passing, project) if failing and passing else []
+    errors = (error for report in sight.failures for error in reversed(list(errors_in(report["error"]))))
+    error = next((each for each in errors if _own(each, project)), {})
+    ranked = Ranking(failing, passing, project).suspects(_own(error, project), title(error))
     swallowed = _swallowed(sight, project)
     notes, finding = [], failure.finding
     if failing and passing:
@@ -57,45 +51,19 @@ def digest(sight: Sight, project: Project) -> Digest:
         notes.append("There is no passing run to compare with. Give `passing`, or run tests that pass too.")
     if swallowed:
         finding += f" An exception was swallowed at {at(swallowed[0])}."
-    if apart:
-        finding += f" What most sets the failing run apart is {at(apart[0])}."
     first, others = failure.suspects[:1], failure.suspects[1:]
-    suspects = [*first, *swallowed[:1], *apart[:2], *others[:2], *swallowed[1:3], *apart[2:]]
-    return Digest(finding, suspects, notes)
+    known = {where(each): each["locals"] for each in failure.suspects}
+    ranked = [each | {"locals": known.get(where(each), [])} for each in ranked if where(each) not in map(where, first)]
+    if ranked:
+        finding += f" The likeliest line before it is {at(ranked[0])}."
+    causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
+    lead = 3 if first and source.is_in_test(where(first[0]), project) else 0  # a test only tells of the fault
+    return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
 
 
 def _lines(run: Json, project: Project) -> list[Place]:
     named = ((project.name(file), lines) for file, lines in run["lines"].items())
     return [(name, line) for name, lines in named if name and not is_test(name) for line in lines]
-
-
-def _apart(failing: list[list[Place]], passing: list[list[Place]], project: Project) -> list[Json]:
-    """Ochiai's ranking. Lines that follow each other with one score are one block, shown by its first."""
-    failed = Counter(place for run in failing for place in dict.fromkeys(run))
-    passed = Counter(place for run in passing for place in set(run))
-    scores = {
-        place: count / math.sqrt(len(failing) * (count + passed[place]))
-        for place, count in failed.items()
-        if passed[place] < len(passing) and not NO_STATEMENT.match(project.text(place))
-    }
-    starts, lengths = dict[Place, Place](), Counter[Place]()
-    for before, place in pairwise([("", 0), *sorted(scores)]):
-        near = before[0] == place[0] and place[1] - before[1] <= 2 and scores[before] == scores[place]
-        within = near and indent(project.text(place)) >= indent(project.text(starts[before]))
-        starts[place] = starts[before] if within else place
-        lengths[starts[place]] = place[1] - starts[place][1]
-    order = {place: index for index, place in enumerate(failed)}
-
-    def is_branch(place: Place) -> bool:
-        """The passing runs came to the test just above it, and went the other way."""
-        return any(passed[place[0], place[1] - back] for back in (1, 2))
-
-    def note(place: Place) -> str:
-        extent = f"to line {place[1] + lengths[place]}: " if lengths[place] else ""
-        return f"{extent}run by {failed[place]} of {len(failing)} failing, {passed[place]} of {len(passing)} passing"
-
-    ranked = sorted(lengths, key=lambda place: (-scores[place], not is_branch(place), order[place]))[:BLOCKS]
-    return [project.suspect([{"file": file, "line": line}], note((file, line))) for file, line in ranked]
 
 
 def _swallowed(sight: Sight, project: Project) -> list[Json]:

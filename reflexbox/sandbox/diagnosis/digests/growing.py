@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from reflexbox.sandbox.diagnosis.digests import Digest, at, plural
+from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests import Digest, at, duties, plural
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
@@ -15,6 +16,9 @@ STORES = (
 )
 CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
+TIMES = r"\bset(Interval|Timeout)\("
+REGISTERS = r"(?i)\.(on|add_?\w*(listener|handler|callback|filter)|connect|subscribe|register|labels|getLogger)\("
+FAR = 10**6
 
 
 def size(count: float) -> str:
@@ -41,6 +45,11 @@ def digest(sight: Sight, project: Project) -> Digest:
         for place, grown in sizes.most_common(5)
         if grown >= sizes.total() * LEAST_SHARE
     ]
+    if made and stacks[where(made[0])][0].get("of"):
+        made[1:1] = [
+            project.suspect([{"file": file, "line": line}], note)
+            for (file, line), note in duties.of_channel(where(made[0]), project)
+        ]
     stores = _stores(keepers[0], files, project) if keepers else []
     known = {where(each): each for each in made}
     for store in stores:
@@ -73,13 +82,32 @@ def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
     seen = {where(frame) for frame in frames}
 
     def distance(found: Json) -> int:
-        return min((abs(line - found["line"]) for file, line in seen if file == found["file"]), default=10**6)
+        return min((abs(line - found["line"]) for file, line in seen if file == found["file"]), default=FAR)
 
     for name in filter(None, reversed(names[-4:])):
-        pattern = f"{STORES}|{LISTENS}".format(re.escape(name))
+        pattern = f"{STORES}|{LISTENS}".format(re.escape(name)) + rf"|(?i:\.add_?{re.escape(name.strip('_')[:-1])}\()"
         if found := sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance):
-            return [project.suspect(found[:1], f"adds to `{name}`")]
+            givers = sorted(_givers(where(found[0]), frames, project), key=distance)[:1]
+            return [
+                project.suspect(found[:1], f"adds to `{name}`"),
+                *(project.suspect([each], f"hands over what goes into `{name}`") for each in givers),
+            ]
         for each in project.search(rf"\bdef {re.escape(name)}\(", []):
             if CACHES.match(project.text((each["file"], each["line"] - 1))):
                 return [project.suspect([each | {"line": each["line"] - 1}], f"keeps each call of `{name}`")]
-    return []
+    pattern = TIMES if "timer" in keeper["chain"].lower() else REGISTERS
+    found = sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance)
+    return [project.suspect([each], "hands a library something to keep") for each in found[:1] if distance(each) < FAR]
+
+
+def _givers(store: Place, frames: list[Json], project: Project) -> list[Json]:
+    """The calls of a function that only stores what it is given."""
+    head = project.text(source.head(store, project))
+    name, parameters = source.function_name(head), source.items(re.sub(r"^func \([^)]*\)", "", head))
+    stored = re.findall(source.NAME, re.split(r"[(=]", project.text(store), maxsplit=1)[-1])
+    if not name or not any(re.split(r"\W", each)[0] in stored for each in parameters if each != "self"):
+        return []
+    return project.search(
+        rf"\.{re.escape(name)}\(|[^\w\s)] *{re.escape(name)}\(|^\s*{re.escape(name)}\(.*[^{{]$",
+        [each["file"] for each in frames],
+    )

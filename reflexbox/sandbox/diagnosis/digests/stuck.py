@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, fails, plural
-from reflexbox.sandbox.diagnosis.project import Project, last_name, where
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fails, plural
+from reflexbox.sandbox.diagnosis.project import Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
@@ -13,18 +13,7 @@ IDLE = re.compile(
     r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
 )
 """What a program calls in order to wait for its clients, or for its own other parts."""
-TAKES = r"\.(acquire|R?Lock|lock)\("
-WAKERS = {
-    "wait": r"{}\.(set|notify\w*|Done|Signal|Broadcast)\(",
-    "join": r"{}\.task_done\(",
-    "get": r"{}\.put\w*\(",
-    "put": r"{}\.get\w*\(",
-    "await": r"{}\.set_(result|exception)\(",
-    "receive": r"{0} <-|close\([\w.]*{0}\)",
-    "send": r"<-[\w.]*{0}\b|range [\w.]*{0}\b",
-}
-"""By the method that waits, what would end the wait."""
-DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, KEEPING, RESTING = range(9)
+DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
 
@@ -83,12 +72,12 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     deaths = [found for report in sight.failures[:2] if (found := fails.suspect(report, project, "Died earlier: "))]
     if not ranked:
         return Digest("Nothing is running or waiting in the project's code.", deaths, notes)
-    first, rank = ranked[0][0], _rank(ranked[0][0], cycle)
+    rank = _rank(ranked[0][0], cycle)
     suspects = [project.suspect(group[0].own, _story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
         suspect["locals"] = [] if _rank(group[0], cycle) == RESTING else suspect["locals"]
     after = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked))
-    suspects[after:after] = [*(deaths if rank > BUSY else []), *_causes(first, rank, project)]
+    suspects[after:after] = [*(deaths if rank > BUSY else []), *_causes(ranked, cycle, project)]
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
     return Digest(_finding(ranked[0], rank, cycle), suspects, notes)
@@ -151,6 +140,8 @@ def _rank(waiter: Waiter, cycle: list[Waiter]) -> int:
         return KEEPING
     if waiter.waits:
         return BEHIND if waiter.waits.get("type") == "WaitGroup" else WAITING
+    if waiter.told.get("kind") == "request":
+        return UNANSWERED
     return RESTING if IDLE.search(waiter.own[0]["calls"]) or waiter.told.get("idle") else SLEEPING
 
 
@@ -190,23 +181,28 @@ def _story(group: list[Waiter], project: Project) -> str:
     return "; ".join(parts)
 
 
-def _causes(waiter: Waiter, rank: int, project: Project) -> list[Json]:
+def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], project: Project) -> list[Json]:
+    """Those of the first that waits. But idle workers wait too, so any way past a waker comes before them."""
+    rank = _rank(ranked[0][0], cycle)
+    firsts = [group[0] for group in ranked[:4] if group is ranked[0] or (rank == WAITING and group[0].waits)]
+    found = [cause for each in firsts for cause in _causes_of(each, rank, project)]
+    return sorted(found, key=lambda cause: not cause["note"].startswith(duties.WAY))[:3]
+
+
+def _causes_of(waiter: Waiter, rank: int, project: Project) -> list[Json]:
     """Other lines than the one that waits: where a lock was taken, and what was meant to end the wait."""
+    causes = [] if rank == BUSY else list(duties.of_stack(waiter.own, waiter.holds, project))
     if rank in (DEADLOCKED, BLOCKING):
-        taken = ((project.own([held]), held["name"]) for held in waiter.holds)
-        return [project.suspect(own, f"{waiter.title} took `{name}` here") for own, name in taken if own][:1]
-    if made := project.own([waiter.waits]):
-        return [project.suspect(made, "made the promise, and nothing has settled it")]
-    name, method = re.escape(last_name(waiter.waits.get("name") or "")), waiter.waits.get("method")
-    if rank == BUSY or not name or not (waiter.waits.get("lock") or method in WAKERS):
-        return []
-    pattern = rf"{name}{TAKES}" if waiter.waits.get("lock") else WAKERS[str(method)].format(name)
-    found = project.search(rf"(?<![\w$]){pattern}", [each["file"] for each in waiter.own[:1]])
-    note = f"would end the wait for {_wanted(waiter)}, if it ran"
-    if waiter.waits.get("lock"):
-        note = f"takes {_wanted(waiter)}: does every way out give it back?"
-        found.sort(key=lambda each: bool(re.match(r"\s*(defer|try)\b", project.text((each["file"], each["line"] + 1)))))
-    return [project.suspect([each], note) for each in found if where(each) != where(waiter.own[0])][:2]
+        taken = ((project.place(held), held["name"]) for held in waiter.holds)
+        causes += [(place, f"{waiter.title} took `{name}` here") for place, name in taken if place][:1]
+    elif waiter.told.get("kind") == "request":
+        causes += duties.of_request(waiter.own[0], project)
+    else:
+        waits = [] if rank == BUSY else list(duties.of_wait(waiter.own, waiter.waits, project))
+        causes += waits or duties.of_loop(waiter.own, project)
+    notes = {place: note for place, note in reversed(causes) if place != where(waiter.own[0])}
+    places = [place for place in dict.fromkeys(place for place, _ in causes) if place in notes]
+    return [project.suspect([{"file": file, "line": line}], notes[file, line]) for file, line in places[:3]]
 
 
 def _finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:

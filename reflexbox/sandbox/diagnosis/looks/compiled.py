@@ -26,6 +26,12 @@ DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
 END_SECONDS = 30
 MOST_PROCESSES = 4
+LLDB_ENV = {"PYTHONPATH": str(probes.FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def lldb(module: str, *arguments: object) -> list[str]:
+    """The command that calls `run` in a module of `probes/rust`."""
+    return ["lldb", "-x", "-b", "-o", f"script from rust import {module}; {module}.run(*{arguments!r})"]
 
 
 def language_of(process: psutil.Process) -> str | None:
@@ -129,11 +135,8 @@ class Compiled:
     async def _with_lldb(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
         with tempfile.TemporaryDirectory() as name:
             folder, said = Path(name), bytearray()
-            script = f"script import look; look.run({process.pid}, {self._symptom!r})"
-            env = self._env | {"PYTHONPATH": str(probes.FOLDER / "rust"), "PYTHONDONTWRITEBYTECODE": "1"}
-            child = Child(
-                ["lldb", "-x", "-b", "-o", script], cwd=folder, env=env, stdout=said.extend, stderr=said.extend
-            )
+            argv, env = lldb("look", process.pid, self._symptom), self._env | LLDB_ENV
+            child = Child(argv, cwd=folder, env=env, stdout=said.extend, stderr=said.extend)
             try:
                 while await child.wait(GLANCE_SECONDS) is None:
                     if (folder / "attached").exists():

@@ -17,6 +17,14 @@ SECONDS = 20
 DEPTH = 50
 MOST_GOROUTINES = 20_000
 ANYWHERE = {"GoroutineID": -1}
+LOCALS = {
+    "FollowPointers": True,
+    "MaxVariableRecurse": 1,
+    "MaxStringLen": 200,
+    "MaxArrayValues": 8,
+    "MaxStructFields": 12,
+}
+KINDS = {17: "list", 20: "interface", 21: "map", 22: "pointer", 23: "list", 24: "string", 25: "struct"}
 
 
 class Delve:
@@ -67,6 +75,14 @@ class Delve:
             return list(map(frame, (await self.ask("Stacktrace", Id=goroutine["id"], Depth=DEPTH))["Locations"]))
         return []
 
+    async def locals(self, depth: int) -> list[Json]:
+        """Of a frame of the goroutine that stopped, less its results' slots and what the test runner passes."""
+        scope = ANYWHERE | {"Frame": depth}
+        found = (await self.ask("ListFunctionArgs", Scope=scope, Cfg=LOCALS))["Args"] or []
+        found += (await self.ask("ListLocalVars", Scope=scope, Cfg=LOCALS))["Variables"] or []
+        named = {each["name"]: each for each in found if each["name"].isidentifier() and "testing." not in each["type"]}
+        return [{"name": name, "value": shown(each)} for name, each in named.items()]
+
     async def value(self, expression: str) -> Json:
         return dict((await self.ask("Eval", Scope=ANYWHERE, Expr=expression))["Variable"])
 
@@ -76,31 +92,61 @@ def frame(location: Json) -> Json:
     return {"file": location["file"], "line": location["line"], "function": name.rpartition("/")[2]}
 
 
+def shown(variable: Json) -> str:
+    kind, children = KINDS.get(variable["kind"]), variable["children"] or []
+    items = list(map(shown, children))
+    if variable["unreadable"]:
+        return "(unreadable)"
+    if kind == "string":
+        return json.dumps(
+            variable["value"] + ("…" if variable["len"] > LOCALS["MaxStringLen"] else ""), ensure_ascii=False
+        )
+    if kind in ("pointer", "interface"):
+        empty = not children or not (children[0]["addr"] and children[0]["kind"])
+        return "nil" if empty else "…" if children[0]["onlyAddr"] else items[0]
+    if kind == "map":
+        items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
+    if kind == "struct":
+        items = [f"{each['name']}: {item}" for each, item in zip(children, items, strict=True)]
+    inner = ", ".join(items + (["…"] if variable["len"] > len(items) else []))
+    if kind:
+        return f"[{inner}]" if kind == "list" else f"{{{inner}}}"
+    return str(variable["value"] or variable["type"])
+
+
 @asynccontextmanager
 async def attached(pid: int, env: dict[str, str]) -> AsyncIterator[Delve]:
     """The process is halted inside the block, and runs on after it."""
+    async with serving(["attach", str(pid)], env) as delve:
+        for own in (await delve.ask("ListBreakpoints", All=True))["Breakpoints"]:  # it would stop at a panic
+            with suppress(Problem):
+                await delve.ask("ClearBreakpoint", Id=own["id"])
+        try:
+            yield delve
+        finally:
+            with suppress(Problem, OSError):
+                await delve.ask("Detach", Kill=False)
+
+
+@asynccontextmanager
+async def serving(words: list[str], env: dict[str, str]) -> AsyncIterator[Delve]:
+    """What Delve has started ends with the block."""
     said = bytearray()
     with tempfile.TemporaryDirectory() as folder:
         address = os.path.join(folder, "delve")
-        argv = ["dlv", "attach", str(pid), "--headless", f"--listen=unix:{address}", "--check-go-version=false"]
-        child = Child(argv, cwd=Path(folder), env=env | {"HOME": folder}, stdout=said.extend, stderr=said.extend)
+        argv = ["dlv", "--headless", f"--listen=unix:{address}", "--check-go-version=false", *words]
+        child = Child(
+            argv, cwd=Path(folder), env=env | {"XDG_CONFIG_HOME": folder}, stdout=said.extend, stderr=said.extend
+        )
         try:
             while not os.path.exists(address) and await child.wait(0.01) is None:
                 continue
             reader, writer = await asyncio.open_unix_connection(address, limit=2**26)
             with closing(writer):
-                delve = Delve(reader, writer)
-                for own in (await delve.ask("ListBreakpoints", All=True))["Breakpoints"]:  # it would stop at a panic
-                    with suppress(Problem):
-                        await delve.ask("ClearBreakpoint", Id=own["id"])
-                try:
-                    yield delve
-                finally:
-                    with suppress(Problem, OSError):
-                        await delve.ask("Detach", Kill=False)
+                yield Delve(reader, writer)
         except (OSError, Problem) as error:
             await child.wait(0.2)
-            words = said.decode(errors="replace").strip().rpartition("\n")[2] if child.status else str(error)
-            raise Problem(Code.UNAVAILABLE, words) from None
+            why = said.decode(errors="replace").strip().rpartition("\n")[2] if child.status else str(error)
+            raise Problem(Code.UNAVAILABLE, why) from None
         finally:
             await child.end_tree()

@@ -1,8 +1,7 @@
-"""The lines that Go's tests ran. One run's coverage is of all its tests, so those that fail are run again apart."""
+"""What `go test` says of its tests, and the lines that Go's coverage counted."""
 
 import re
 import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +9,10 @@ from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import capture
 
-MOST_APART = 3
-COMMAND = re.compile(r"\bgo (test|run)\b")
-FAILED = re.compile(r"^ *--- FAIL: (\S+).*\n(?: +(\S+_test\.go):(\d+): (.*))?", re.MULTILINE)
+FLAGS = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true", "-count=1")
+"""`go run` and `go test` would leave out what Delve reads, and the latter might not run at all."""
+FAILED = re.compile(r"--- FAIL: (\S+).*\n(?: +(\S+_test\.go):(\d+): (.*))?", re.MULTILINE)
 BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
-UNSEEN = "Go's locals at a failure, which a breakpoint gives, and errors that were returned and dropped."
 
 
 def with_flags(env: dict[str, str], *flags: str) -> dict[str, str]:
@@ -38,15 +36,14 @@ def failures(output: str, root: Path) -> list[Json]:
     ]
 
 
-def reruns(output: str) -> Iterator[tuple[str, str, bool]]:
-    """A flag for each further run, what it is called, and whether it fails."""
+def failed_tests(output: str) -> list[str]:
+    """A test whose subtest failed is known by that."""
     names = list(dict.fromkeys(found[0] for found in FAILED.findall(output)))
-    leaves = [name for name in names if not any(other.startswith(f"{name}/") for other in names)]
-    patterns = ["/".join(f"^{re.escape(part)}$" for part in name.split("/")) for name in leaves]
-    for name, pattern in zip(leaves[:MOST_APART], patterns, strict=False):
-        yield f"-run={pattern}", name, True
-    if patterns:
-        yield f"-skip={'|'.join(patterns)}", "the tests that pass", False
+    return [name for name in names if not any(other.startswith(f"{name}/") for other in names)]
+
+
+def pattern(test: str) -> str:
+    return "/".join(f"^{re.escape(part)}$" for part in test.split("/"))
 
 
 def modules(root: Path) -> dict[str, Path]:

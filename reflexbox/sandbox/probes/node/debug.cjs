@@ -66,3 +66,7 @@ function stopBeforeDying(error) {
 if (isMainThread) attach();
 announceSourceMaps();
 process.on("uncaughtExceptionMonitor", stopBeforeDying);
+
+Object.defineProperty(process, Symbol.for("reflexbox.await"), {
+  value: (generator) => require("./awaiting.cjs").drive(generator),
+});

@@ -6,6 +6,7 @@ const { clearTimeout, setTimeout } = require("node:timers");
 const { inspect, types } = require("node:util");
 const vm = require("node:vm");
 const { isPlumbing, peek, preview } = require("./preview.cjs");
+const { compiles, returningLast } = require("./snippets.cjs");
 
 require("./entry.cjs");
 
@@ -22,22 +23,12 @@ process[Symbol.for("reflexbox.check")] = (number) => checks.get(number)?.();
 
 const inEntry = (code) => (process[ENTRY] ?? vm.runInThisContext)(code);
 
-function compiles(code) {
-  try {
-    return Boolean(new vm.Script(code));
-  } catch {
-    return false;
-  }
-}
-
 /** `eval` allows neither `await` nor `return`. Code with one goes in a function, which returns its last expression. */
 function runnable(code) {
   const body = code.replace(/[\s;]+$/, "");
   if (/^\s*\{/.test(body) && compiles(`(${body}\n)`)) return `(${body}\n)`; // an object, not a block
   if (!/\bawait\b/.test(code) && compiles(code)) return code;
-  const breaks = [...body.matchAll(/[;\n}]/g)].map(({ index }) => index + 1).slice(-100);
-  const returning = [0, ...breaks].map((at) => `${body.slice(0, at)}\n;return (${body.slice(at)}\n)`);
-  return [...returning, code].map((inner) => `(async () => {${inner}\n})()`).find(compiles) ?? code;
+  return returningLast(code, (inner) => `(async () => {${inner}\n})()`) ?? code;
 }
 
 /**

@@ -10,8 +10,9 @@ const { setTimeout } = require("node:timers");
 const { promiseHooks } = require("node:v8");
 const { Inspector } = require("./inspector.cjs");
 
-// A test runner throws a good deal while it loads.
-const ALLOWANCE_MS = process.env.REFLEXBOX_COMMAND ? 400 : 100;
+// A test runner throws a good deal while it loads, and Jest for each file that it looks for in vain.
+const COMMAND_MS = /\bjest\b/.test(process.argv[1]) ? 3_000 : 400;
+const ALLOWANCE_MS = process.env.REFLEXBOX_COMMAND ? COMMAND_MS : 100;
 const SHARE_OF_IDLE = 0.01;
 const PROMISE_MS = 0.002;
 const EVAL_MS = 0.1;
@@ -19,7 +20,7 @@ const RECHECK_MS = 1_000;
 const FRAMES_WITH_LOCALS = 8;
 const LOCALS = 40;
 const LOCAL_SCOPES = ["block", "catch", "local"];
-const LIBRARY = /^node:|\/node_modules\/|^$/;
+const LIBRARY = /^node:|\/node_modules\/|\/usr\/share\/nodejs\/|^$/;
 
 const now = performance.now.bind(performance); // tests install fake clocks
 const listeners = new Set();
@@ -35,6 +36,18 @@ let unbounded = false;
 
 const call = (method, params) => inspector.call(method, params);
 
+/** Reading a `let` or a `const` throws until its line has run. */
+function declared(scope) {
+  const entries = Object.keys(scope).flatMap((name) => {
+    try {
+      return [[name, scope[name]]];
+    } catch {
+      return [];
+    }
+  });
+  return Object.fromEntries(entries);
+}
+
 function localsOf({ scopeChain, this: self }, reader = inspector) {
   const { isPlumbing, variable } = require("./preview.cjs");
   const inFunction = scopeChain.some(({ type }) => type === "local");
@@ -42,7 +55,7 @@ function localsOf({ scopeChain, this: self }, reader = inspector) {
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
   const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
-  const all = Object.assign({ __proto__: null }, ...objects.reverse());
+  const all = Object.assign({ __proto__: null }, ...objects.reverse().map(declared));
   const topLevel = !inFunction || "__dirname" in all;
   if (self.type === "object" && !["global", "Object"].includes(self.className)) all.this = instance;
   return Object.entries(all)

@@ -3,6 +3,7 @@
 import _tracemalloc
 import gc
 import sys
+import time
 
 from . import stacks, values
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 FRAMES = 30
 MOST_OBJECTS = 1_500_000
+WALK_SECONDS = 8
+"""The app runs on meanwhile, and may grow as fast as it is walked."""
 SITES = 200
 LONGEST_CHAIN = 12
 BUILT_IN: "Any" = type(object.__sizeof__)
@@ -47,14 +50,13 @@ class Watcher:
             site[0] += size
             site[1] += 1
         largest = sorted((each for each in sites.items() if _counts(each[0])), key=lambda each: -each[1][0])[:SITES]
-        whole = len(heap.objects) < MOST_OBJECTS
         return {
             "sites": [
                 {"frames": stacks.told((file, line, "") for file, line in trace), "bytes": size, "count": count}
                 for trace, (size, count) in largest
             ],
             "keepers": list(heap.keepers()),
-            "unseen": [] if whole else [f"What keeps objects past the first {MOST_OBJECTS:,} alive."],
+            "unseen": [] if heap.is_whole else [f"What keeps objects past the first {len(heap.objects):,} alive."],
         }
 
 
@@ -63,6 +65,7 @@ class Heap:
 
     def __init__(self) -> None:
         self.objects: list[Any] = []
+        self.is_whole, self._deadline = True, time.monotonic() + WALK_SECONDS
         self._parents: list[int] = []
         self._roots: dict[int, str] = {}
         modules = {name: vars(each) for name, each in list(sys.modules.items()) if type(each) is type(sys)}
@@ -89,7 +92,10 @@ class Heap:
             self._new.append((sizer if type(sizer) is BUILT_IN else object.__sizeof__)(each) if counted[trace] else 0)
 
     def _spread(self, index: int) -> None:
-        while index < len(self.objects) < MOST_OBJECTS:
+        while index < len(self.objects):
+            if len(self.objects) >= MOST_OBJECTS or (index % 64 == 0 and time.monotonic() > self._deadline):
+                self.is_whole = False
+                return
             for child in gc.get_referents(self.objects[index]):
                 if id(child) not in self._seen:
                     self._seen.add(id(child))

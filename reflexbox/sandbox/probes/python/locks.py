@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-KINDS = ("lock", "semaphore", "condition", "mutex")
+KINDS = ("lock", "semaphore", "condition", "mutex", "locktype")
 FUNCTIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.ClassDef)
 WITHS = (_ast.With, _ast.AsyncWith)
 

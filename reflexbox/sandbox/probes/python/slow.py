@@ -4,6 +4,7 @@ import sys
 import time
 
 from . import stacks
+from .lines import Lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,15 +63,17 @@ class Watcher:
         self._switch = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
         self._monitoring: Any = getattr(sys, "monitoring", None)
+        self._lines: Lines | None = None
         if self._monitoring:
             self._monitoring.free_tool_id(TOOL)  # a fork has its parent's
             self._monitoring.use_tool_id(TOOL, "reflexbox")
             self._monitoring.register_callback(TOOL, self._monitoring.events.CALL, self._called)
             self._monitoring.set_events(TOOL, self._monitoring.events.CALL)
             self._monitoring.restart_events()
+            self._lines = Lines(self._monitoring, TOOL)
 
-    def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[object, Any]":
-        seen: dict[object, Any] = {}
+    def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[Any, Any]":
+        seen: dict[Any, Any] = {}
         for ident, stack in threads.items():
             seen[ident] = stacks.places(stack)
             seen |= {task: stacks.places(frames) for task, frames in _waiting_tasks(stack)}
@@ -93,6 +96,10 @@ class Watcher:
             times[0] += cpu
             times[1] += 0 if key in counted else passed - cpu  # a hundred that wait together take no longer
             counted.add(key)
+            if self._lines and cpu > passed / 4 and places:
+                self._lines.callers.update(places[1:])
+                if stacks.is_own(places[0][0]):
+                    self._lines.time(threads[who][0].f_code)
         if now - self._told < TELL_SECONDS:
             return None
         self._told, self._greenlets = now, stacks.instances("greenlet", "greenlet")
@@ -100,8 +107,9 @@ class Watcher:
 
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
-        if not self._monitoring:
+        if not self._lines:
             return self._samples() | {"unseen": ["Repeated queries, which are counted from Python 3.12 on."]}
+        self._lines.time(None)
         self._monitoring.set_events(TOOL, 0)
         self._monitoring.free_tool_id(TOOL)
         # A query passes through several layers that are all named alike, and is counted in each.
@@ -114,13 +122,16 @@ class Watcher:
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}
-        return {
-            "samples": [
-                {"frames": stacks.told(places), "cpu": cpu, "wait": max(0, wait), "still": int(still)}
-                for (places, still), (cpu, wait) in list(times.items())
-                if places
-            ]
-        }
+        samples = []
+        for (places, still), (cpu, wait) in list(times.items()):
+            for place, share in (
+                self._lines.shares(places[0]) if self._lines and places else [(each, 1) for each in places[:1]]
+            ):
+                spent = {"cpu": int(cpu * share), "still": int(still)}
+                samples.append(spent | {"frames": stacks.told((place, *places[1:]))})
+            if places and wait > 0:
+                samples.append({"frames": stacks.told(places), "wait": wait, "still": int(still)})
+        return {"samples": samples}
 
     def _called(self, code: object, offset: int, called: "Any", first: object) -> object:
         """A place that calls something else is never heard from again, so this costs next to nothing."""

@@ -56,6 +56,7 @@ def _locks(reading: locks.Reading, stack: "list[FrameType]", own: "FrameType") -
         for frame in stack
         if not frame.f_code.co_filename.startswith(crashes.STANDARD_LIBRARY)
         for lock, name, line in reading.taken(frame)
+        if not (_type(lock) == "Condition" and stack[0].f_code.co_name == "wait")  # which gives it up meanwhile
     ]
     # A library's own lock comes first, since that is where it stands. The standard library's are its machinery.
     inside = not stack[0].f_code.co_filename.startswith(crashes.STANDARD_LIBRARY) and stack[0] is not own

@@ -12,25 +12,20 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-Json = dict[str, Any]
+from . import tasks
+from .frames import DEPTH, GUARD, TAKEN, Json, frames_of, new_debugger, place_of, text_at
 
-DEPTH = 60
 LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
 TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
-GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
-TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
 REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
 
 
 def run(pid: int, symptom: str) -> None:
-    debugger, error = lldb.SBDebugger.Create(), lldb.SBError()
-    debugger.SetAsync(False)
-    debugger.HandleCommand("settings set symbols.enable-external-lookup false")
-    debugger.HandleCommand("settings set target.preload-symbols false")
+    debugger, error = new_debugger(), lldb.SBError()
     process = debugger.CreateTarget("").AttachToProcessWithID(debugger.GetListener(), pid, error)
     if error.Fail():
         raise SystemExit(error.GetCString())
@@ -41,30 +36,15 @@ def run(pid: int, symptom: str) -> None:
     Path("sight").write_text(json.dumps(sight))
 
 
-def _place(entry: Any) -> Json:
-    return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
-
-
-def _frames(thread: Any) -> list[Json]:
-    frames = (thread.GetFrameAtIndex(index) for index in range(min(DEPTH, thread.GetNumFrames())))
-    return [_place(frame.GetLineEntry()) | {"function": _name(frame)} for frame in frames]
-
-
-def _name(frame: Any) -> str:
-    name = re.sub(r"::h[0-9a-f]{16}$|::_?\{.*|::_\$.*", "", frame.GetFunctionName() or "?")
-    return "::".join(re.sub(r"<.*>|\$LT\$.*\$GT\$", "", name).split("::")[-2:])
-
-
-def _text(place: Json) -> str:
-    with suppress(OSError, IndexError):
-        return Path(place["file"]).read_text(errors="replace").split("\n")[int(place["line"]) - 1]
-    return ""
-
-
 def stuck(process: Any) -> Json:
-    waiters = [_waiter(thread) for thread in process]
-    tasks = any("tokio" in frame["file"] for each in waiters for frame in each["frames"])
-    return {"waiters": waiters, "unseen": ["Async tasks that no thread is running."] if tasks else []}
+    threads = [_waiter(thread) for thread in process]
+    if not any("tokio" in frame["file"] for each in threads for frame in each["frames"]):
+        return {"waiters": threads}
+    try:
+        found = tasks.waiters(process)
+    except Exception:  # Tokio's insides may change, and the threads are still worth having
+        found = []
+    return {"waiters": threads + found, "unseen": [] if found else ["Async tasks that no thread is running."]}
 
 
 def _waiter(thread: Any) -> Json:
@@ -72,16 +52,16 @@ def _waiter(thread: Any) -> Json:
     waiter: Json = {
         "name": f"{thread.GetName()}/{thread.GetIndexID()}",
         "thread": thread.GetThreadID(),
-        "frames": _frames(thread),
+        "frames": frames_of(thread),
         "holds": [],
     }
     wanted = None
     for frame in list(thread)[:DEPTH]:
-        place = _place(frame.GetLineEntry())
+        place = place_of(frame.GetLineEntry())
         name = (frame.GetFunctionName() or "").replace("$LT$", "<").replace("$GT$", ">")
         if LOCKING.search(name) and (lock := frame.FindVariable("self")).IsValid():
             wanted = {"key": lock.GetValueAsUnsigned(), "lock": 1, "shared": "::read" in name}
-        elif text := "/rustc/" not in place["file"] and _text(place):
+        elif text := "/rustc/" not in place["file"] and text_at(place):
             waiter["holds"] += _guards(frame, place)
             if "waits" not in waiter:
                 found = TAKEN.search(text)
@@ -91,12 +71,12 @@ def _waiter(thread: Any) -> Json:
 
 def _guards(frame: Any, here: Json) -> Iterator[Json]:
     for variable in frame.GetVariables(True, True, False, True):
-        place = _place(variable.GetDeclaration())
-        since = (_text(place | {"line": line}) for line in range(place["line"], here["line"] + 1))
+        place = place_of(variable.GetDeclaration())
+        since = (text_at(place | {"line": line}) for line in range(place["line"], here["line"] + 1))
         given_up = re.compile(rf"\b(drop|wait\w*)\({variable.GetName()}\b")
         if (kind := GUARD.match(variable.GetTypeName() or "")) and not any(map(given_up.search, since)):
             lock = variable.GetChildMemberWithName("inner_lock" if kind[2] == "Read" else "lock")
-            name = found[1] if (found := TAKEN.search(_text(place))) else variable.GetName()
+            name = found[1] if (found := TAKEN.search(text_at(place))) else variable.GetName()
             yield place | {"key": lock.GetValueAsUnsigned(), "name": name, "shared": kind[2] == "Read"}
 
 
@@ -126,7 +106,7 @@ def slow(process: Any) -> Json:
     for _ in _turns(process, TICK_SECONDS):
         passed = int((time.monotonic() - ticked) * 1e6)
         samples += [
-            {"frames": _frames(each), "cpu" if _is_computing(process, each) else "wait": passed} for each in process
+            {"frames": frames_of(each), "cpu" if _is_computing(process, each) else "wait": passed} for each in process
         ]
         ticked = time.monotonic()
     return {"samples": samples}
@@ -143,6 +123,6 @@ def growing(process: Any) -> Json:
             arguments = [frame.FindRegister(each).GetValueAsSigned() for each in registers]
             size = arguments[ASKS.get(name, 0)] - (arguments[1] if name == "mremap" else 0)
             if name and size > 0 and not (name == "mmap" and arguments[2] == 0):  # that only reserves addresses
-                sites.append({"frames": _frames(thread), "bytes": size})
+                sites.append({"frames": frames_of(thread), "bytes": size})
     process.GetTarget().DeleteAllBreakpoints()
     return {"sites": sites, "unseen": ["What Rust freed, and what keeps the rest: these lines made the heap grow."]}

@@ -1,11 +1,11 @@
 // What can be seen of a thread until it next moves: its frames, their scopes, and expressions in them.
 
 const path = require("node:path");
+const { compiles, yielding } = require("../snippets.cjs");
 const { Values, describe } = require("./values.cjs");
 
 const EVALUATE_MS = 3_000;
-const NO_AWAIT =
-  "Nothing can be awaited while the event loop is paused. Without `await`, a settled promise shows its value.";
+const DRIVE = `process[Symbol.for("reflexbox.await")]`;
 const LOCAL = ["block", "catch", "with", "local", "eval"];
 const EVENT_LOOP = { functionName: "(event loop)", location: { lineNumber: -1 }, scopeChain: [] };
 const TITLES = { closure: "Closure", module: "Module", script: "Module", global: "Global" };
@@ -75,7 +75,11 @@ class Stop {
     ];
   }
 
-  async evaluate(expression, frameId) {
+  async evaluate(code, frameId) {
+    // In a static block `await` is no name, so `await (x)` cannot pass for a call.
+    const generator =
+      /\bawait\b/.test(code) && !compiles(`class Strict { static { ${code}\n} }`) && yielding(code);
+    const expression = generator ? `${DRIVE}(${generator})` : code;
     const frame = this.#frames[frameId - 1];
     const request = { objectGroup: Stop.GROUP, generatePreview: true, silent: true, timeout: EVALUATE_MS };
     const printed = [];
@@ -83,7 +87,7 @@ class Stop {
       printed.push(
         params.args.map((each) => (each.type === "string" ? each.value : describe(each))).join(" "),
       );
-    const prints = expression.includes("console.");
+    const prints = generator || code.includes("console.");
     if (prints) await this.#inspector.call("Runtime.enable"); // which first repeats all that was printed before
     this.#inspector.on("Runtime.consoleAPICalled", hear);
     const call = frame?.callFrameId
@@ -102,9 +106,8 @@ class Stop {
         this.#inspector.off("Runtime.consoleAPICalled", hear);
         if (prints) this.#inspector.call("Runtime.disable");
       });
-    if (result.className === "SyntaxError" && /\bawait\b/.test(expression)) throw new Error(NO_AWAIT);
     if (exceptionDetails) throw new Error(describe(result));
-    const { value, type, variablesReference } = this.values.variable(expression, result);
+    const { value, type, variablesReference } = this.values.variable(code, result);
     if (printed.length)
       return {
         result: [...printed, ...(result.type === "undefined" ? [] : [value])].join("\n"),

@@ -1,10 +1,10 @@
 // The project's lines that each test ran, by V8's coverage, and the errors that were thrown in them.
 
-const { createHook } = require("node:async_hooks");
 const { Inspector } = require("../inspector.cjs");
 const { thrownError } = require("../report.cjs");
 const throws = require("../throws.cjs");
 const { frameAt, isOwn } = require("./places.cjs");
+const { hookTests } = require("./runners.cjs");
 
 const MOST_RUNS = 2_000;
 const MOST_KINDS = 50;
@@ -12,6 +12,8 @@ const LINGER_MS = 60_000;
 const WHOLE =
   "Branches inside Node's functions that had run before the watch. After a restart, they are told apart.";
 
+/** By script. Jest compiles files itself, so Node knows nothing of their maps. */
+const maps = new Map();
 let covering;
 
 /** V8 counts branches only in what it compiles while coverage is on, so that stays on for the passing run to follow. */
@@ -19,6 +21,9 @@ function cover() {
   clearTimeout(covering?.timer);
   if (!covering) {
     covering = new Inspector();
+    covering.session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
+      if (isOwn(url)) maps.set(scriptId, sourceMapURL);
+    });
     covering.call("Debugger.enable");
     covering.call("Profiler.enable");
     covering.call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
@@ -56,7 +61,7 @@ function watch() {
       if (!sources.has(scriptId))
         sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
       for (const lineNumber of linesRun(sources.get(scriptId), functions)) {
-        const { file, line } = frameAt({ url, lineNumber });
+        const { file, line } = frameAt({ url, lineNumber, sourceMapURL: maps.get(scriptId) });
         lines[file] ??= [];
         lines[file].push(line);
       }
@@ -67,12 +72,12 @@ function watch() {
     raised = new Map();
   }
 
-  const hook = hookTests(turn);
+  const unhook = hookTests(turn);
 
   function finish() {
     turn("", false);
     over = true;
-    hook.disable();
+    unhook();
     stopHearing();
     covering.timer = setTimeout(uncover, LINGER_MS).unref();
     return sight;
@@ -91,25 +96,6 @@ function* linesRun(source, functions) {
     if (start >= 0 && !ran.subarray(offset + start, offset + end).includes(0)) yield lineNumber;
     offset += text.length + 1;
   }
-}
-
-/** `node:test` does not export its class, but each test is an async resource. */
-function hookTests(turn) {
-  const init = (_, type, __, resource) => {
-    if (type !== "Test") return;
-    hook.disable();
-    const kind = Object.getPrototypeOf(resource);
-    for (const name of ["run", "postRun"]) {
-      const method = kind[name];
-      kind[name] = function (...rest) {
-        if (this.constructor === kind.constructor && this.parent)
-          turn(name === "run" ? "" : this.name, name !== "run" && !this.passed);
-        return method.apply(this, rest);
-      };
-    }
-  };
-  const hook = createHook({ init });
-  return hook.enable();
 }
 
 module.exports = { watch };

@@ -79,7 +79,8 @@ function keepers(heap, lastOld) {
     );
     const isValue = heap.type(node) === "object" && !heap.name(node).startsWith("system");
     const type = isValue ? heap.name(node) : holder;
-    if (heavy.length && depth < LONGEST_CHAIN) {
+    const isLinked = names.length > 1 && names.at(-1) === names.at(-2); // a list, which would go on and on
+    if (heavy.length && depth < LONGEST_CHAIN && !isLinked) {
       for (const child of heavy) {
         // A variable is known by its own name, whatever closure leads to it.
         const before = heap.name(node).startsWith("system / Context") && labels[child] ? [] : names;

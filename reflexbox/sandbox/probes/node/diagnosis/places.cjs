@@ -16,11 +16,11 @@ const isProbe = (url) => url.includes(PROBE);
 const isOwn = (url) => Boolean(fileOf(url)?.startsWith(root)) && !url.includes("/node_modules/");
 
 /** Of a place as V8 gives it. With no column, the line is enough. */
-function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, locals }) {
+function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, locals, sourceMapURL }) {
   const name = functionName || "(anonymous)";
   if (!isOwn(url)) return { file: url, line: lineNumber + 1, function: name };
   const entry = findSourceMap(url)?.findEntry(lineNumber, columnNumber);
-  if (!entry?.originalSource) return frame({ url, lineNumber, columnNumber, name, locals });
+  if (!entry?.originalSource) return frame({ url, sourceMapURL, lineNumber, columnNumber, name, locals });
   return {
     file: fileOf(entry.originalSource) ?? fileOf(url),
     line: entry.originalLine + 1,

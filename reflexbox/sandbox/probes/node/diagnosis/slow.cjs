@@ -1,6 +1,7 @@
 // V8's profiler for what computes, and the pending awaits for what the event loop idles on.
 
 const { performance } = require("node:perf_hooks");
+const { setFlagsFromString } = require("node:v8");
 const { Inspector } = require("../inspector.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
@@ -9,6 +10,12 @@ const MOST_PROMISES = 20_000;
 const TICK_MS = 5;
 const BLOCKED = "The event loop never turned, so this rests on two looks.";
 const WAITING = /^(spawnSync|wait)$/;
+
+/** V8 gives a function that it has inlined the name and file of its caller. */
+function setInlining(on) {
+  if (/inlining/.test(process.execArgv.join())) return;
+  for (const compiler of ["turbo", "maglev"]) setFlagsFromString(`--${on ? "" : "no-"}${compiler}-inlining`);
+}
 
 function watch(interrupted) {
   const [began, first] = [performance.now(), interrupted && stackBelow(watch, true)];
@@ -26,6 +33,12 @@ function watch(interrupted) {
       waited.set(key, { stack, wait: (waited.get(key)?.wait ?? 0) + Math.round(1000 * passed) });
   }, TICK_MS).unref();
   call("Profiler.enable");
+  if (!interrupted) {
+    setInlining(false);
+    // This throws away the code that was already optimised.
+    call("Profiler.startPreciseCoverage");
+    call("Profiler.stopPreciseCoverage");
+  }
   call("Profiler.start");
 
   function finish(stillInterrupted) {
@@ -33,6 +46,7 @@ function watch(interrupted) {
     awaits.stop();
     const { profile } = call("Profiler.stop");
     session.disconnect();
+    setInlining(true);
     if (first && stillInterrupted) {
       // V8 has no lines for code that was already running when its profiler started.
       const cpu = Math.round(500 * (performance.now() - began));
@@ -69,7 +83,10 @@ function* computed({ nodes, samples, timeDeltas }) {
     const all = lines.reduce((sum, { ticks }) => sum + ticks, 0);
     for (const { line, ticks } of inner ? lines : []) {
       const frame = line ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined }) : inner;
-      yield { frames: [frame, ...callers], [kind]: Math.round((spent.get(node.id) * ticks) / all) };
+      yield {
+        frames: [{ ...frame, start: inner.line }, ...callers],
+        [kind]: Math.round((spent.get(node.id) * ticks) / all),
+      };
     }
   }
 }

@@ -8,6 +8,7 @@ const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { frameAt, isOwn, isProbe, keyOf, stackBelow } = require("./places.cjs");
+const { Requests } = require("./requests.cjs");
 
 const MOST_PROMISES = 200_000;
 const MOST_SUSPENDED = 500;
@@ -24,6 +25,7 @@ function watch(interrupted) {
   const handles = new Map();
   const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
   const hook = createHook({ init }).enable();
+  const requests = new Requests();
   const late = process.uptime() > 1;
   const look = new Look();
   let trapped;
@@ -36,6 +38,7 @@ function watch(interrupted) {
   function finish(interrupted) {
     awaits.stop();
     hook.disable();
+    requests.stop();
     try {
       // On a busy machine an event loop that does turn can be too late to answer.
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
@@ -43,7 +46,12 @@ function watch(interrupted) {
       if (interrupted) return { waiters: [running(), ...awaited(awaits, []), ...open(handles)] };
       const heap = Heap.take();
       const found = heap ? look.suspended(heap) : [];
-      const waiters = [...awaited(awaits, found), ...look.requests(), ...look.timers(), ...open(handles)];
+      const waiters = [
+        ...awaited(awaits, found),
+        ...look.requests(requests),
+        ...look.timers(),
+        ...open(handles),
+      ];
       const unseen = [!heap && TOO_LARGE, late && DROPPED].filter(Boolean);
       return { waiters, unseen };
     } finally {
@@ -174,18 +182,13 @@ class Look {
     });
   }
 
-  /** Those that a server has not answered. Express notes the route that one has reached. */
-  requests() {
-    const responses = process._getActiveHandles().map((socket) => socket._httpMessage);
-    return responses
-      .filter((response) => response?.req?.url && !response.writableEnded)
-      .map(({ req }) => ({
-        kind: "request",
-        name: `${req.method} ${req.originalUrl ?? req.url}`,
-        state: "not answered by this route",
-        idle: 1,
-        frames: (req.route?.stack ?? []).map(({ handle }) => this.#frameOf(handle)).reverse(),
-      }));
+  requests(requests) {
+    return requests.unanswered().map(({ name, handlers }) => ({
+      kind: "request",
+      name,
+      state: "not answered by this handler",
+      frames: handlers.map((handler) => this.#frameOf(handler)),
+    }));
   }
 
   timers() {

@@ -1,0 +1,58 @@
+// Where tests start and end, under `node:test`, Mocha and Jest. `turn(name, failed)` is called at both.
+
+const { createHook } = require("node:async_hooks");
+const { EventEmitter } = require("node:events");
+const Module = require("node:module");
+
+/** `node:test` does not export its class, but each test is an async resource. */
+function hookNodeTest(turn) {
+  const init = (_, type, __, resource) => {
+    if (type !== "Test") return;
+    hook.disable();
+    const kind = Object.getPrototypeOf(resource);
+    for (const name of ["run", "postRun"]) {
+      const method = kind[name];
+      kind[name] = function (...rest) {
+        if (this.constructor === kind.constructor && this.parent)
+          turn(name === "run" ? "" : this.name, name !== "run" && !this.passed);
+        return method.apply(this, rest);
+      };
+    }
+  };
+  const hook = createHook({ init }).enable();
+  return () => hook.disable();
+}
+
+function hookMocha({ prototype }, turn) {
+  prototype.emit = function (event, test, ...rest) {
+    if (event === "test") turn("", false);
+    if (event === "test end") turn(test.fullTitle(), test.state === "failed");
+    return EventEmitter.prototype.emit.call(this, event, test, ...rest);
+  };
+}
+
+/** Jest tells an environment of each event, if that has a method for it. */
+function hookJest({ prototype }, turn) {
+  prototype.handleTestEvent ??= ({ name, test }) => {
+    if (name === "test_start") turn("", false);
+    if (name === "test_done") turn(test.name, test.errors.length > 0);
+  };
+}
+
+/** Returns what takes the hooks out again. */
+function hookTests(turn) {
+  const [load, unhookNodeTest] = [Module._load, hookNodeTest(turn)];
+  Module._load = function (request, parent, ...rest) {
+    const loaded = load.call(this, request, parent, ...rest);
+    if (/\/runner(\.c?js)?$/.test(request) && loaded?.constants?.EVENT_TEST_END) hookMocha(loaded, turn);
+    if (request.includes("jest-environment-") && loaded?.TestEnvironment)
+      hookJest(loaded.TestEnvironment, turn);
+    return loaded;
+  };
+  return () => {
+    Module._load = load;
+    unhookNodeTest();
+  };
+}
+
+module.exports = { hookTests };

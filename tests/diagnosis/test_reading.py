@@ -1,0 +1,224 @@
+"""What the digests read from source, given what was seen. `@seen` marks where, and `@cause` the line to be named."""
+
+import pytest
+
+from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck
+from reflexbox.sandbox.diagnosis.evidence import is_plain_test
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Sight
+from tests.support.machine import write_files
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    """Where the cause comes among the suspects of a sight that is made from the frames that were seen."""
+
+    def rank(digest, name, source, sight):
+        lines = (write_files(tmp_path, {name: source}) / name).read_text().splitlines()
+        seen, [cause] = ([n for n, text in enumerate(lines, 1) if mark in text] for mark in ("@seen", "@cause"))
+        frames = [{"file": str(tmp_path / name), "line": line} for line in seen]
+        found = digest.digest(sight(frames), Project(tmp_path, tmp_path, {}))
+        return [each["line"] for each in found.suspects].index(cause) + 1
+
+    return rank
+
+
+FAILURES = {
+    "field.py": """
+        def label(user):
+            head = user.name.title()
+            return head + user.code.upper()  # @seen
+        class User:
+            def __init__(self, name, code):
+                self.name = name
+                self.code = code
+        def load(row):
+            name = row["name"].strip()
+            code = row.get("zip")  # @cause
+            return User(name, code)
+    """,
+    "argument.js": """
+        function shout(prefix, word) {
+          return prefix + word.upper; // @seen
+        }
+        function main(words) {
+          const prefix = words[0] + "!";
+          const last = words[words.length]; // @cause
+          shout(prefix, last); // @seen
+        }
+    """,
+    "result.go": """
+        func share(total int, text string) int {
+            scaled := total * 100
+            return scaled / parse(text) // @seen
+        }
+        func parse(text string) int {
+            count, _ := strconv.Atoi(text) // @cause
+            return count
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_a_failure_is_traced_to_where_its_value_came_from(ranks, name):
+    message = "integer divide by zero" if name.endswith(".go") else "has no attribute 'upper'"
+    sight = lambda frames: Sight(failures=[{"error": {"message": message, "frames": frames}}])  # noqa: E731
+    assert ranks(fails, name, FAILURES[name], sight) == 2
+
+
+WAITS = {
+    "unlock.go": """
+        func (c *Cache) Put() {
+            c.mu.Lock() // @seen
+            defer c.mu.Unlock()
+            return
+        }
+        func (c *Cache) Get(key string) int {
+            c.mu.Lock()
+            if key == "" {
+                c.mu.Unlock()
+                return 0
+            }
+            if c.closed {
+                return -1 // @cause
+            }
+            c.mu.Unlock()
+        }
+    """,
+    "done.py": """
+        def work():
+            while True:
+                for part in jobs.get():
+                    if not part:
+                        continue
+                if stale:
+                    continue  # @cause
+                jobs.task_done()
+        jobs.join()  # @seen
+    """,
+    "pool.py": """
+        def count():
+            with engine.connect() as connection:  # @seen
+                return connection.scalar(COUNT)
+        def export():
+            connection = engine.connect()  # @cause
+            return connection.execute(ALL)
+    """,
+    "event.js": """
+        function connect(client) {
+          client.emit("ready"); // @cause
+        }
+        await once(client, "ready"); // @seen
+    """,
+    "poll.py": """
+        def page(cursor):
+            time.sleep(1)  # @seen
+            return PAGES[cursor]
+        def everything(cursor):
+            while True:
+                reply = page(cursor)  # @seen
+                if reply.is_last:
+                    return
+                cursor = reply.get("nxet")  # @cause
+    """,
+    "else.py": """
+        while True:
+            if day == holiday:  # @cause
+                day += 1  # @seen
+            else:
+                return day
+    """,
+    "again.js": """
+        async function locked(work) {
+          await turn; // @seen
+        }
+        const balance = () => locked(read); // @seen
+        function pay() {
+          balance(); // @seen @cause
+        }
+    """,
+    "guard.rs": """
+        fn fill(cache: &Mutex<Cache>) {
+            match cache.lock().unwrap().get() { // @cause
+                None => cache.lock().unwrap().fill(), // @seen
+            }
+        }
+    """,
+    "send.go": """
+        func first() {
+            found := make(chan int) // @cause
+            go func() {
+                found <- 1 // @seen
+            }()
+        }
+    """,
+    "pattern.js": """
+        const NAME = /^(a+)+$/; // @cause
+        const isName = (text) => NAME.test(text); // @seen
+    """,
+}
+AWAITED = {
+    "send.go": {"name": "found", "method": "send"},
+    "unlock.go": {"name": "c.mu", "lock": 1},
+    "done.py": {"name": "jobs", "method": "join"},
+}
+
+
+@pytest.mark.parametrize("name", WAITS)
+def test_a_wait_is_traced_to_what_should_have_ended_it(ranks, name):
+    def sight(frames):
+        outer = frames[:1] if name == "again.js" else []
+        return Sight(waiters=[{"pid": 1, "frames": frames + outer, "waits": AWAITED.get(name)}])
+
+    assert ranks(stuck, name, WAITS[name], sight) <= (3 if name == "poll.py" else 2)
+
+
+def test_of_a_slow_lines_callers_the_one_in_a_loop_comes_first(ranks):
+    source = """
+        def send(): wait()  # @seen
+        def request(): send()  # @seen
+        def get(): request()  # @seen
+        for page in pages:
+            get()  # @seen @cause
+    """
+    assert ranks(slow, "a.py", source, lambda frames: Sight(samples=[{"frames": frames, "wait": 10**6}])) == 2
+
+
+def test_a_slow_search_is_traced_to_what_it_searches(ranks):
+    source = """
+        def load():
+            return list(ROWS)  # @cause
+        def allowed(names):
+            banned = load()
+            return [name for name in names if name not in banned]  # @seen
+    """
+    assert ranks(slow, "a.py", source, lambda frames: Sight(samples=[{"frames": frames, "cpu": 10**6}])) == 2
+
+
+def test_growth_is_traced_through_a_function_that_only_stores(ranks):
+    source = """
+        def subscribe(self, listener):
+            self.listeners.append(listener)
+        def show(self):
+            self.rows = load()  # @seen
+            bus.subscribe(self.redraw)  # @cause
+    """
+
+    def sight(frames):
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "bus.listeners", "bytes": 10**6}])
+
+    assert ranks(growing, "a.py", source, sight) == 2
+
+
+def test_only_a_command_that_does_nothing_but_test_is_run_again():
+    assert all(map(is_plain_test, ["cargo test", "cd api && TZ=UTC go test -run 'A|B' ./... 2>&1 | tail -20"]))
+    others = [
+        "make reset && go test",
+        "go test; rm x",
+        "go test > log",
+        "go test $(prepare)",
+        "go run .",
+        "go test\nls",
+    ]
+    assert not any(map(is_plain_test, others))
