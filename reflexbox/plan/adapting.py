@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from reflexbox.plan import shell
-from reflexbox.plan.files import Files, join
+from reflexbox.plan.files import Files, join, within
 from reflexbox.plan.findings import PORT, Candidate, Declared, Rank
 from reflexbox.plan.model import Fact, Start, Step
 
@@ -19,7 +19,7 @@ SERVING = rf"(^| )({'|'.join(SERVERS)}|flask .*run|fastapi (dev|run)|runserver\w
 WORKING = r"\bcelery .*\b(worker|beat|flower)\b|\brq worker|\b(rqworker|qcluster|dramatiq|huey\w*)\b"
 PREPARING = r"\b(manage\.py (migrate|collectstatic|compilemessages)|flask .*db upgrade|alembic .*upgrade)\b"
 INSTALLING = (
-    r"^(\S*python\S* -m )?((uv )?pip3? install|uv (sync|venv)|(poetry|pipenv|pdm) (install|sync)|venv|virtualenv)\b"
+    r"^(\S*python\S* -m )?((uv )?pip3? install|uv (sync|venv)|(poetry|pipenv|pdm) (install|sync)|venv|virtualenv)\b(?!/)"
     r"|^(npm (ci|i|install)|pnpm (i|install)|yarn( install|$))\b"
 )
 IDLE = r"^(echo|printf|sleep|set|true|ch(mod|own)|source|\.|sudo|apt(-get)?|git|tail|\S*wait[-_]for\S*)( |$)"
@@ -79,6 +79,8 @@ class Adapter:
         for name in re.findall(r"\$(?:([A-Za-z_]\w*)|\{(\w+)\})", re.sub("'[^']*'", "", last.command)):
             if "".join(name) not in (*env, *given, "HOME", "PWD"):
                 raise Unusable(f"nothing sets {''.join(name)[:60]}")
+        if place := self._import_path(last):
+            env = {"PYTHONPATH": Fact(place, declared.source)} | env
         prepare = [*(step for each in declared.before for step in self._steps(each, declared))]
         prepare += [Step(each.command, declared.source, each.folder, each.optional) for each in self._usable(first)]
         scratch = re.findall(r"/tmp/\.root(?:/[\w-]+)+(?![\w./-])", last.command)
@@ -128,6 +130,15 @@ class Adapter:
         parts = path.strip("/").split("/")[:20]
         ends = ("/".join(parts[index:]) for index in range(1 if len(parts) > 1 else 0, len(parts)))
         return next((end for end in ends if end and self.files.exists(join(folder, end))), None)
+
+    def _import_path(self, command: Simple) -> str | None:
+        """A container may have at its root a package that the project keeps further down."""
+        target = re.search(rf"\b(?:{'|'.join(SERVERS)})\b.*? ['\"]?([a-z_][\w.]*):[a-z_]", command.text)
+        if not target or self.files.find(command.folder, *(ends := _files_of(target[1]))):
+            return None
+        names = self.files.program(command.folder, r"\.py$")
+        places = (name.removesuffix(f"/{end}") for name in names for end in ends if name.endswith(f"/{end}"))
+        return next((within(command.folder, place) for place in places), None)
 
     def _steps(self, line: Fact, declared: Declared) -> list[Step]:
         try:
@@ -185,6 +196,10 @@ class Adapter:
     def _argument(self, word: str, folder: str) -> str:
         found = re.fullmatch(r"(--[\w-]+=)?(/(?!tmp\b|dev/)[\w./-]+)", word)
         return f"{found[1] or ''}{self.path(found[2], folder) or f'/tmp/.root{found[2]}'}" if found else word
+
+
+def _files_of(module: str) -> list[str]:
+    return [module.replace(".", "/") + ending for ending in (".py", "/__init__.py")]
 
 
 def _unwrapped(words: shell.Words) -> tuple[dict[str, str], shell.Words]:

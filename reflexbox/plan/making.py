@@ -266,8 +266,10 @@ class Planner:
         offered = {name: fact for name, fact in (offered | found.env).items() if name in required}
         usable = environment.usable(replace(found, unused=[]), self.adapter, offered, start.folder)
         stand_ins = settings.stand_ins(self.files, self.part.folder, *self.first_read)
+        blanks = settings.blanks(self.files, self.part.folder, *self.first_read) if start.inferred else {}
         return (
-            environment.placeholders(offered)
+            blanks
+            | environment.placeholders(offered)
             | {name: stand_ins[name] for name in required if name in stand_ins}
             | usable
         )

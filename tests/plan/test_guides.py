@@ -32,6 +32,7 @@ def values(found):
             ["bin init-db", "mkdir -p ~/pastes", "bin run ~/pastes"],
         ),
         ("$ bin run", []),
+        (f"`bin` keeps pastes.{ADDRESS}", []),
         (f"    bin serve <folder>\n    bin serve notes.db\n    bin adduser{ADDRESS}", []),
         (f"```python\nfrom bin import App\n```\n    bin run{ADDRESS}", []),
         (f"    uvicorn example:app{ADDRESS}", []),
@@ -59,7 +60,7 @@ def test_what_the_settings_require_comes_from_whichever_file_has_it(plan):
     workflow = "jobs: {test: {steps: [{run: pytest, env: {REGION: north, FAST: '1'}}]}}"
     example = "MAP_KEY=\nMAIL=<yours>\nDEBUG=\nOPTIONAL="
     found = plan(DJANGO | {"site/settings.py": settings, ".env.example": example, ".github/workflows/ci.yml": workflow})
-    assert values(found) == {"MAP_KEY": "", "MAIL": "<yours>", "DEBUG": "True", "REGION": "north"}
+    assert values(found) == {"MAP_KEY": "", "MAIL": "<yours>", "DEBUG": "True", "REGION": "north", "OTHER": ""}
 
 
 def test_fields_without_a_default_are_required_and_lead_to_the_service(plan):
@@ -113,3 +114,18 @@ def test_a_fuzzer_or_a_librarys_example_workers_are_no_app(plan):
 )
 def test_the_file_that_makes_the_app_counts_as_settings(plan, line):
     assert values(plan(FLASK | {"shop.py": f"{FLASK['shop.py']}\n{line}"}))["SECRET_KEY"] == DEVELOPMENT_SECRET
+
+
+def test_only_what_the_settings_always_read_is_given_blank(plan):
+    config = """
+        class Production:
+            SERVER_NAME = os.environ["SERVER_NAME"]
+            WORKERS = int(os.environ["WORKERS"])
+        if "SENTRY" in os.environ:
+            SENTRY = os.environ["SENTRY"]
+        os.environ.setdefault("MODE", "dev")
+        MODE = os.environ["MODE"]
+    """
+    files = DJANGO | {"config.py": config}
+    assert values(plan(files)) == {"SERVER_NAME": "", "WORKERS": "0"}
+    assert values(plan(files | {"dev.env": "WORKERS=2"})) == {}

@@ -286,3 +286,10 @@ def test_a_folder_with_nothing_to_go_by_names_the_flag(plan):
 )
 def test_the_test_command(plan, files, test):
     assert plan(files).test.line == test
+
+
+def test_a_containers_paths_to_its_environment_and_its_package_become_the_projects(plan):
+    assert plan(FLASK | {"Dockerfile": "FROM python\nCMD venv/bin/python shop.py"}).start.line == "python shop.py"
+    files = {"requirements.txt": "alembic", "src/app/main.py": "", "src/alembic.ini": ""}
+    found = plan(files | {"Dockerfile": "FROM python\nCMD uvicorn app.main:app"})
+    assert (values(found), found.prepare[0].line) == ({"PYTHONPATH": "src"}, "cd src && alembic upgrade head")

@@ -39,6 +39,6 @@ def _commands(files: Files, name: str, folder: str) -> Iterator[Told]:
         whole = fenced or line.startswith(("  ", "\t", "$ "))
         for text in spans or ([line] if whole else []):
             command = re.sub(f"^{PROMPT}", "", text.strip()).partition(" #")[0].rstrip("& ")
-            serves = any(-2 <= address - index <= NEAR for address in addresses)
+            serves = not (spans and " " not in command) and any(-2 <= address - index <= NEAR for address in addresses)
             if command and not command.endswith("\\"):
                 yield Told(command, f"{name}:{index + 1}", folder, serves)

@@ -111,8 +111,8 @@ def completed(found: Findings, needs: Needs, folder: str, candidate: Candidate) 
         env |= settings.switches(files, parent(manage)) | settings.development_module(files, manage)
     elif "flask-migrate" in names and (config := files.first(start.folder, "migrations/env.py")):
         steps = [Step("flask db upgrade", config, start.folder, optional=True)]
-    elif "alembic" in names and (config := files.first(start.folder, "alembic.ini")):
-        steps = [Step("alembic upgrade head", config, start.folder, optional=True)]
+    elif "alembic" in names and (config := files.first(start.folder, "alembic.ini", "src/alembic.ini")):
+        steps = [Step("alembic upgrade head", config, parent(config), optional=True)]
     elif "flask" in names and (command := _first_tables(files, folder)):
         steps = [Step(f"flask {command.value}", command.source, start.folder, optional=True, once=True)]
     if (

@@ -1,10 +1,13 @@
 """What a Python app's settings read from the environment, and cannot do without."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 from reflexbox.plan.environment import DEVELOPMENT_SECRET, SECRET
-from reflexbox.plan.files import Files, join, parent, within
+from reflexbox.plan.files import MAX_SLOW_CHARACTERS, Files, join, parent, within
 from reflexbox.plan.findings import PORT
 from reflexbox.plan.model import Fact
 
@@ -17,6 +20,7 @@ STAND_INS_IF_RAISING = {r"\w*DEBUG": "True", "DATABASE_URL": "sqlite:///db.sqlit
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
 FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
 BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): [^=\n(\[]+(\[[^=\n]*\])?$"
+EXAMPLE = r"example|sample|template|dist|\.envrc"
 MAX_FILES = 8
 
 
@@ -48,6 +52,38 @@ def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
         for pattern, value in values.items()
         if re.fullmatch(pattern, name)
     }
+
+
+def blanks(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
+    """For what is read whenever the settings are imported, such as a key for mail. Most apps start with it empty."""
+    if any(
+        name != ".env" and not re.search(EXAMPLE, name) for name in files.find(folder, "*.env", ".env*", "settings.ini")
+    ):
+        return {}  # the app may load its values from there, and would not replace ours
+    found = {}
+    for read, source in _found(files, folder, RAISING, *entries):
+        has_default = re.search(rf"\b{read[1]} *= *\(|setdefault\(\W*{read[1]}\b", read.string)
+        line = read.string.count("\n", 0, read.start(1)) + 1
+        if not has_default and any(line in lines for lines in _always_run(read.string)):
+            found[read[1]] = Fact("0" if re.search(r"\b(int|float|bool)\b|cast=", read[0]) else "", source)
+    return found
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _always_run(text: str) -> list[range]:
+    """The lines of the assignments that stand under no condition and in no function."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(text if len(text) < MAX_SLOW_CHARACTERS else "").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    plain = [each for node in body for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
+    return [
+        range(node.lineno, (node.end_lineno or 0) + 1)
+        for node in plain
+        if isinstance(node, ast.Assign | ast.AnnAssign)
+        if not any(isinstance(part, ast.IfExp | ast.BoolOp | ast.Lambda) for part in ast.walk(node))
+    ]
 
 
 def switches(files: Files, folder: str) -> dict[str, Fact]:

@@ -172,6 +172,7 @@ def _bounded(line: str) -> str:
 def _cause(error: str) -> str:
     telling = (
         r"fatal error: \S+ No such file",
+        r"Git operation failed",
         r"[\w.-]+ was not found in the \w+ \w+",
         r"there (is no version|are no versions) of \S+",
         r"\S+ has no (usable )?wheels[\w ]*",
