@@ -3,7 +3,7 @@
 import posixpath
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.images.services import Server
@@ -78,8 +78,7 @@ class Planner:
 
     @cached_property
     def bounds(self) -> list[Fact]:
-        dated = [limits.of_its_time(self.launch.as_of)] if self.launch.as_of else []
-        return [*limits.bounds(self.needs), *dated] if "python" in self.choices else []
+        return limits.bounds(self.needs) if "python" in self.choices else []
 
     @cached_property
     def dependencies(self) -> dict[str, dict[str, str]]:
@@ -332,7 +331,9 @@ class Planner:
             return Tool(part.language, None, "--image")
         place = self.place if self.names_file and part is self.part else part.folder
         ceiling = limits.ceiling(self.bounds) if part.language == "python" else None
-        tool = versions.wanted(self.files, place, part.language, self.found.versions.get(part.language), ceiling)
+        wanted = partial(versions.wanted, self.files, place, part.language, self.found.versions.get(part.language))
+        if (tool := wanted(ceiling)).choices and self.launch.as_of:  # no file names a version that is sure to work
+            tool = wanted(limits.ceiling([*self.bounds, limits.of_its_time(self.launch.as_of)]))
         return replace(tool, source=tool.source or part.source, firm=bool(asked) or (tool.firm and part is self.part))
 
     def _packages(self) -> list[Fact]:

@@ -129,3 +129,23 @@ def test_only_what_the_settings_always_read_is_given_blank(plan):
     files = DJANGO | {"config.py": config}
     assert values(plan(files)) == {"SERVER_NAME": "", "WORKERS": "0"}
     assert values(plan(files | {"dev.env": "WORKERS=2"})) == {}
+
+
+def test_of_a_workspaces_programs_the_containers_or_the_only_server_starts(plan):
+    files = {"Cargo.toml": "[workspace]", "ctl/src/main.rs": "", "web/src/main.rs": ""}
+    files |= {"ctl/Cargo.toml": "[package]\nname = 'ctl'", "web/Cargo.toml": "[dependencies]\naxum = '1'"}
+    assert plan(files).start.entry == "web/src/main.rs"
+    assert plan(files | {"Dockerfile": 'FROM rust\nCMD ["/app/ctl"]'}).start.entry == "ctl/src/main.rs"
+    solution = {"All.sln": "", "build/build.csproj": "<OutputType>Exe", "src/Web.csproj": "Microsoft.NET.Sdk.Web"}
+    assert plan(solution).start.entry == "src/Web.csproj"
+
+
+def test_a_version_that_a_file_names_goes_before_the_one_of_the_projects_time(plan):
+    assert plan(FLASK, as_of="2024-01-05").tools[0].version == "3.11"
+    assert plan(FLASK | {"runtime.txt": "python-3.12"}, as_of="2024-01-05").tools[0].version == "3.12"
+
+
+def test_coverage_that_pytests_own_options_ask_for_is_turned_off(plan):
+    found = plan(TOOL | {"pytest.ini": "[pytest]\naddopts = --cov=bin --cov-fail-under=100"})
+    assert found.test.command.endswith(" --no-cov")
+    assert "pytest-cov" in found.installs[0].script

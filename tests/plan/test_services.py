@@ -196,4 +196,5 @@ def test_the_database_that_tests_expect_is_made_too(plan, files, database):
 
 def test_a_library_that_cannot_do_without_a_driver_is_tested_with_its_service(plan):
     library = {"pyproject.toml": "[build-system]\n[project]\ndependencies = ['redis']"}
-    assert (names(plan(library)), names(plan(library | {"tests/test_it.py": ""}))) == ([], ["redis@7"])
+    [service] = plan(library | {"tests/test_it.py": ""}).services
+    assert (names(plan(library)), service.value, service.source) == ([], "redis@7", "pyproject.toml:3")

@@ -87,7 +87,8 @@ class Needs:
     def lines(self, *, development: bool = False) -> dict[str, str]:
         """Every requirement that is written down, with its source."""
         own = [*self.needed, *(line for group in self.wanted for line in group if development)]
-        return self.indirect | dict(flattened(self.files, self.folder, own))
+        found = flattened(self.files, self.folder, own)
+        return self.indirect | {line: source or self.indirect.get(line, "") for line, source in found}
 
     def names(self, *, development: bool = False) -> dict[str, str]:
         found = self.lines(development=development).items()

@@ -76,6 +76,8 @@ def tolerant(needs: Needs, step: Step) -> Step:
     if " -m pytest" not in step.command:
         return step
     options = ["--continue-on-collection-errors"]
+    if re.search(r"(?m)^[^#\n]*--cov\b", _configuration(needs)):  # it fails a partial run, and disables breakpoints
+        options.append("--no-cov")
     if re.search(r"filterwarnings\W*error\b", _configuration(needs)) and "pytest" not in pins(needs):
         options.append("-Wdefault::pytest.PytestDeprecationWarning")
     return replace(step, command=" ".join([step.command, *options]))
