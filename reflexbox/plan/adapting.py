@@ -19,7 +19,8 @@ SERVING = rf"(^| )({'|'.join(SERVERS)}|flask .*run|fastapi (dev|run)|runserver\w
 WORKING = r"\bcelery .*\b(worker|beat|flower)\b|\brq worker|\b(rqworker|qcluster|dramatiq|huey\w*)\b"
 PREPARING = r"\b(manage\.py (migrate|collectstatic|compilemessages)|flask .*db upgrade|alembic .*upgrade)\b"
 INSTALLING = (
-    r"^(\S*python\S* -m )?((uv )?pip3? install|uv (sync|venv)|(poetry|pipenv|pdm) (install|sync)|venv|virtualenv)\b(?!/)"
+    r"^(\S*python\S* -m )?((uv )?pip3? install|uv (sync|venv)|(poetry|pipenv|pdm) (install|sync))\b"
+    r"|^(\S*python\S* -m )?(venv|virtualenv)( |$)"
     r"|^(npm (ci|i|install)|pnpm (i|install)|yarn( install|$))\b"
 )
 IDLE = r"^(echo|printf|sleep|set|true|ch(mod|own)|source|\.|sudo|apt(-get)?|git|tail|\S*wait[-_]for\S*)( |$)"
