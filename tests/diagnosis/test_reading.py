@@ -6,6 +6,7 @@ from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
+from reflexbox.sandbox.diagnosis.source import function_name
 from tests.support.machine import write_files
 
 
@@ -45,6 +46,15 @@ FAILURES = {
           const prefix = words[0] + "!";
           const last = words[words.length]; // @cause
           shout(prefix, last); // @seen
+        }
+    """,
+    "receiver.go": """
+        func (i *Index) Add(word string) {
+            i.words[word] = 1 // @seen
+        }
+        func main() {
+            index := &Index{name: "a"} // @cause
+            index.Add(first) // @seen
         }
     """,
     "result.go": """
@@ -209,6 +219,10 @@ def test_growth_is_traced_through_a_function_that_only_stores(ranks):
         return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "bus.listeners", "bytes": 10**6}])
 
     assert ranks(growing, "a.py", source, sight) == 2
+
+
+def test_a_long_chain_of_names_is_read_to_its_end():
+    assert function_name("a." * 200) == ""
 
 
 def test_only_a_command_that_does_nothing_but_test_is_run_again():

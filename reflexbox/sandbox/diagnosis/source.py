@@ -8,7 +8,7 @@ from reflexbox.sandbox.diagnosis.project import COMMENT, Place, Project, indent,
 NAME = r"[A-Za-z_$][\w$]*"
 FUNCTION = re.compile(
     rf"\s*(?:[\w()]+ )*?(?:def|fn|function\*?|func(?: \([^)]*\))?) ({NAME})"
-    rf"|\s*(?:[\w.]+[ .])*({NAME}) *[=:] *(?:async )?(?:function\b|(?:\([^()]*\)|\w+)(?:: [^=]+)? *=>)"
+    rf"|\s*(?:\w+[ .])*({NAME}) *[=:] *(?:async )?(?:function\b|(?:\([^()]*\)|\w+)(?:: [^=]+)? *=>)"
     rf"|\s*(?:(?:async|static|get|public|private) )*(?!(?:if|for|while|switch|catch|function|func)\b)"
     rf"(#?{NAME})\([^()]*\)(?:: .+)? \{{"
 )

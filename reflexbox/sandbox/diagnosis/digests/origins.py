@@ -25,7 +25,7 @@ ENTRY = re.compile(rf"""[{{(,]\s*["']?({NAME})["']?(?:: |=(?!=))([^,]+)|(?<=[{{,
 RETURNS = re.compile(r"\b(?:return|yield)\b(.*)|=>(.*[^{])$")
 MEMBER = re.compile(r"""(?:has no attribute|reading|setting) '(\w+)'|\.(\w+) is not a function""")
 OPERAND = r"[\w$.\[\]\"'?]+(?:\([^()]*\))?"
-OPERATOR = re.compile(r"\.\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
+OPERATOR = re.compile(r"\w\{|\.\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
 CONSTANT = re.compile(r"[\"']|\b(\d|(None|null|[Tt]rue|[Ff]alse|undefined)\b)")
 MAKERS = ("__init__", "constructor")
 
@@ -41,7 +41,8 @@ def blamed(text: str, message: str) -> str:
         return found[1]
     if re.search(r"(?i)divi\w+ .*zero", message) and (found := re.search(r" (?:/+|%) (.*)", text)):
         return found[1]
-    return found[2] if (found := ASSIGNS.match(text)) else text
+    found = ASSIGNS.match(text)
+    return found[2] if found and not re.search(r"[.\[]", found[1]) else text
 
 
 class Origins:
@@ -80,6 +81,12 @@ class Origins:
         return next((found[1] for text in lines if (found := re.search(r"\bclass (\w+)", text))), "")
 
     def _has_run(self, place: Place) -> bool:
+        if (
+            place[0].endswith(".rs")
+            and (place[0], place[1] + 1) in self._ran
+            and self._text((place[0], place[1] + 1)).strip() == "}"
+        ):
+            return True  # a last line that is all inlined has no code of its own
         return place in self._ran or place[0] not in self._covered or place in self._stack or self._is_loaded(place)
 
     def _is_loaded(self, place: Place) -> bool:
@@ -189,6 +196,12 @@ class Origins:
                 )
                 if is_whole and line < place[1] and indent(text) <= indent(self._text(place)):
                     return
+        if self._text(function).startswith(f"func ({name} "):
+            owned = re.compile(rf"([\w.]+)\.{source.function_name(self._text(function))}\(")
+            for at in self._stack:
+                if call := owned.search(self._text(at)):
+                    self._arguments_at.setdefault(at, call[1])
+                    yield 1, at, call[1]
         parameters = source.items(re.sub(r"^func \([^)]*\)", "", self._text(function)))
         parameters = [each for each in parameters if not re.fullmatch(r"(&(mut )?)?self|cls", each)]
         index = next((index for index, each in enumerate(parameters) if named.search(each.partition("=")[0])), None)

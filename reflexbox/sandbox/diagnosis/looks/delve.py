@@ -104,6 +104,8 @@ def shown(variable: Json) -> str:
     if kind in ("pointer", "interface"):
         empty = not children or not (children[0]["addr"] and children[0]["kind"])
         return "nil" if empty else "…" if children[0]["onlyAddr"] else items[0]
+    if kind in ("map", "list") and not variable["base"] and not variable["len"]:
+        return "nil"
     if kind == "map":
         items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
     if kind == "struct":
