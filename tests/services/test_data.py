@@ -94,12 +94,16 @@ def test_the_app_finds_its_services_by_their_names_and_its_worker_runs(start):
 
 
 def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, shop):
+    shop.sh("psql -c 'ALTER SYSTEM SET autovacuum = off' -c 'SELECT pg_reload_conf()'")  # it would change the data
     shop.sh('psql -c "INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 200000) n"; redis-cli set a 1')
     shop.sh("psql -c VACUUM")
     shop.call("checkpoint", name="full")
     size = vault_bytes(machine, shop)
     shop.call("checkpoint")
     assert vault_bytes(machine, shop) - size < 1 << 19 < size // 10  # the server's own clock is among its files
+    scans = "psql -Atc \"SELECT seq_scan FROM pg_stat_user_tables WHERE relname = 'orders'\""
+    before = shop.sh(scans)
+    assert "+200000 rows" in shop.text("get_changes") and shop.sh(scans) == before
     shop.sh("psql -c 'DROP TABLE orders'; redis-cli flushall; echo new > file")
     assert "postgresql shop.orders: dropped, with 1 rows" in shop.text("get_changes")
     undo = shop.call("rollback", name="full").data["undo"]["number"]
