@@ -148,6 +148,41 @@ WAITS = {
           balance(); // @seen @cause
         }
     """,
+    "limiter.go": """
+        func (l *Limiter) Enter() {
+            l.slots <- 1 // @seen
+        }
+        func (l *Limiter) Leave() {
+            <-l.slots
+        }
+        func send() {
+            limiter.Enter() // @seen
+            if failed {
+                return // @cause
+            }
+            limiter.Leave()
+        }
+    """,
+    "silent.py": """
+        def take(self):
+            while not self.closed:
+                self.changed.wait()  # @seen
+        def close(self):
+            self.closed = True  # @cause
+    """,
+    "blocking.py": """
+        def rate():
+            return future.result()  # @seen
+        async def price():
+            return rate()  # @seen @cause
+    """,
+    "stream.js": """
+        function visible(row, encoding, callback) {
+          if (row.hidden) return; // @cause
+          callback(null, row);
+        }
+        await pipeline(rows, through(visible())); // @seen
+    """,
     "guard.rs": """
         fn fill(cache: &Mutex<Cache>) {
             match cache.lock().unwrap().get() { // @cause
@@ -169,6 +204,7 @@ WAITS = {
     """,
 }
 AWAITED = {
+    "limiter.go": {"name": "l.slots", "method": "send"},
     "send.go": {"name": "found", "method": "send"},
     "unlock.go": {"name": "c.mu", "lock": 1},
     "done.py": {"name": "jobs", "method": "join"},
@@ -179,7 +215,7 @@ AWAITED = {
 def test_a_wait_is_traced_to_what_should_have_ended_it(ranks, name):
     def sight(frames):
         outer = frames[:1] if name == "again.js" else []
-        return Sight(waiters=[{"pid": 1, "frames": frames + outer, "waits": AWAITED.get(name)}])
+        return Sight(waiters=[{"pid": 1, "kind": "await", "frames": frames + outer, "waits": AWAITED.get(name)}])
 
     assert ranks(stuck, name, WAITS[name], sight) <= (3 if name == "poll.py" else 2)
 
@@ -219,6 +255,23 @@ def test_growth_is_traced_through_a_function_that_only_stores(ranks):
         return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "bus.listeners", "bytes": 10**6}])
 
     assert ranks(growing, "a.py", source, sight) == 2
+
+
+def test_growth_is_traced_to_a_slice_that_keeps_its_whole_array(ranks):
+    source = """
+        func start(content []byte) []byte {
+            return content[:16] // @cause
+        }
+        func note(name string) {
+            content := fetch(name) // @seen
+            kinds[name] = start(content)
+        }
+    """
+
+    def sight(frames):
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "main.kinds", "bytes": 0}])
+
+    assert ranks(growing, "a.go", source, sight) == 2
 
 
 def test_a_long_chain_of_names_is_read_to_its_end():

@@ -23,6 +23,7 @@ WAKERS = {
 """By the method that waits, what would end the wait: under its name, or else under any."""
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 WAITS = re.compile(r"(\w+)\.(wait|notified)\w*\(")
+CALLS_BACK = r"(?<![\w.$])(callback|cb|done|next)\("
 HEARS = re.compile(r"""\b(?:once|on)\((?:[\w.]+, *)?["']([\w:-]+)["']""")
 CHANNEL = re.compile(r"([\w.]+)\.(recv\w*|iter)\(\)|\bfor \w+ in &?(\w+) \{")
 ENDLESS = re.compile(r"\s*(while \(?(True|true|1)\b|for (\(;;\) )?\{|loop\b|do\b)")
@@ -42,6 +43,8 @@ def of_wait(own: list[Json], waits: Json, project: Project) -> Iterator[Cause]:
     taken = next(filter(None, (re.search(rf"([\w$]+){TAKES}", text) for text in texts)), None)
     if waits.get("lock") or taken:
         yield from _kept(name if waits.get("lock") or not taken else taken[1], own, project)
+    if method == "wait":
+        yield from _unannounced(where(own[0]), project)
     if name and method in WAKERS:
         named, unnamed = WAKERS[method]
         yield from _missed(
@@ -59,11 +62,14 @@ def of_wait(own: list[Json], waits: Json, project: Project) -> Iterator[Cause]:
 
 
 def of_stack(own: list[Json], holds: list[Json], project: Project) -> Iterator[Cause]:
-    """The call that was made with a lock held, and the one that came back into the function that waits."""
+    """The call that was made with a lock held or on an event loop, and one that came back to where it waits."""
     heads = [source.head(where(frame), project) for frame in own]
     for held in filter(None, map(project.place, holds)):
         if (start := source.head(held, project)) in heads[1:]:
             yield where(own[heads.index(start, 1)]), f"makes this call with what it took at line {held[1]}"
+    coroutines = [frame for frame, start in zip(own, heads, strict=True) if "async def " in project.text(start)]
+    if coroutines and coroutines[0] is not own[0]:
+        yield where(coroutines[0]), "makes this call on the event loop, which runs nothing else until it returns"
     if heads[0] in heads[2:] and heads[1] != heads[0] and source.function_name(project.text(heads[0])):
         yield where(own[heads.index(heads[0], 2) - 1]), "leads back into the function that called it, which waits"
 
@@ -89,9 +95,45 @@ def _missed(patterns: list[str], wait: str, own: list[Json], project: Project) -
         for duty in found[:MOST]:
             ways = source.ways_past(duty, pattern, project)
             yield from ((place, f"{WAY} past line {duty[1]}, which would end {wait}") for place in ways)
+            yield from _past_its_calls(duty, own, wait, project)
         yield from ((duty, f"would end {wait}, if it ran") for duty in found[:2])
         if found:
             return
+
+
+def _past_its_calls(duty: Place, own: list[Json], wait: str, project: Project) -> Iterator[Cause]:
+    """The wait and its end may each be in a function of their own, as a limiter's are."""
+    ends, waits = (source.function_name(project.text(source.head(each, project))) for each in (duty, where(own[0])))
+    if ends and waits and ends != waits:
+        calls, since = (rf"\.{re.escape(name)}\(" for name in (ends, waits))
+        for call in map(where, project.search(calls, [each["file"] for each in own])[:MOST]):
+            if any(re.search(since, text) for _, text in project.body(source.head(call, project))):
+                ways = source.ways_past(call, calls, project, since)
+                yield from ((place, f"{WAY} past line {call[1]}, which would end {wait}") for place in ways)
+
+
+def _unannounced(waiting: Place, project: Project) -> Iterator[Cause]:
+    """What changes the test around a wait for a condition, in a function that wakes nobody."""
+    fields = "|".join(re.findall(r"\.(\w+)", project.text(source.condition(waiting, project))))
+    changes = rf"\.({fields})( *[-+]?=[^=]|\+\+|--|\.(push|append|add|insert)\w*\()"
+    for place in map(where, project.search(changes, [waiting[0]])[: 2 * MOST] if fields else ()):
+        start = source.head(place, project)
+        wakes = any(re.search(r"\.(notify\w*|Signal|Broadcast|set)\(", text) for _, text in project.body(start))
+        if not (wakes or start == source.head(waiting, project) or "__init__" in project.text(start)):
+            yield place, f"{WAY} to change what is waited for that wakes nobody"
+
+
+def of_callbacks(own: list[Json], project: Project) -> Iterator[Cause]:
+    """In what JavaScript's line or handler calls, the ways past calling back."""
+    if not own[0]["file"].endswith(("js", "ts")):
+        return
+    called = [project.text(where(own[0])), *(text for _, text in project.body(where(own[0])))]
+    for place in Origins(own, set(), project).weights(part=" ".join(called[:30])):
+        if re.search(CALLS_BACK, project.text(place)):
+            yield from (
+                (way, f"{WAY} past the callback at line {place[1]}")
+                for way in source.ways_past(place, CALLS_BACK, project)
+            )
 
 
 def _unsettled(made: Json, project: Project) -> Iterator[Cause]:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, at, duties, plural
+from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
@@ -18,6 +19,8 @@ CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
 TIMES = r"\bset(Interval|Timeout)\("
 REGISTERS = r"(?i)\.(on|add_?\w*(listener|handler|callback|filter)|connect|subscribe|register|labels|getLogger)\("
+DIRECT = 0.85
+"""The least weight of a line that the stored value itself passes through."""
 FAR = 10**6
 
 
@@ -90,6 +93,7 @@ def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
             givers = sorted(_givers(where(found[0]), frames, project), key=distance)[:1]
             return [
                 project.suspect(found[:1], f"adds to `{name}`"),
+                *_parts([*found[:1], *givers], project),
                 *(project.suspect([each], f"hands over what goes into `{name}`") for each in givers),
             ]
         for each in project.search(rf"\bdef {re.escape(name)}\(", []):
@@ -98,6 +102,20 @@ def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
     pattern = TIMES if "timer" in keeper["chain"].lower() else REGISTERS
     found = sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance)
     return [project.suspect([each], "hands a library something to keep") for each in found[:1] if distance(each) < FAR]
+
+
+def _parts(store: list[Json], project: Project) -> list[Json]:
+    """In Go and JavaScript, a part that is cut from a buffer or a string keeps all of it alive."""
+    cuts = {".go": r"\w\[[^\]]*:.*\]", "js": r"\.(subarray|substring)\(", "ts": r"\.(subarray|substring)\("}
+    pattern = next((cut for ending, cut in cuts.items() if store[0]["file"].endswith(ending)), None)
+    places = Origins(store, set(), project).weights() if pattern else {}
+    found = [
+        place for place, weight in places.items() if weight > DIRECT and re.search(pattern or "", project.text(place))
+    ]
+    return [
+        project.suspect([{"file": file, "line": line}], "cuts a part, which keeps the whole")
+        for file, line in found[:1]
+    ]
 
 
 def _givers(store: Place, frames: list[Json], project: Project) -> list[Json]:

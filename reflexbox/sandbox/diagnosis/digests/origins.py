@@ -17,7 +17,8 @@ STEP, OWNER, ASIDE, NEARBY = 0.98, 0.7, 0.8, 0.3
 the value, and for one that only runs in the same call."""
 CHAIN = re.compile(rf"(?<![\w$\"'])({NAME})((?:(?:\??\.|::){NAME}|\[[\"']\w+[\"']\])*)(\()?")
 ASSIGNS = re.compile(
-    r"\s*(?:if |(?:export |pub )?(?:const|let|var|static) (?:mut )?)?([^=(]+?|\([^=]+\)) *(?::|[-+*/|&?]*)=(?![=>])(.*)"
+    r"\s*+(?:if |(?:export |pub )?(?:const|let|var|static) (?:mut )?)?"
+    r"([^=(]+?|\([^=]+\)) *(?::|[-+*/|&?]*)=(?![=>])(.*)"
 )
 LOOPS = re.compile(r"\s*(?:async )?for \(?(?:const |let |var )?(.+?) (?:in|of|:= range) (.*)")
 CHANGES = re.compile(rf"\s*(?:await |del |delete )?({NAME}(?:\.{NAME})*?)(?:\[.*\])?\.(\w+\(.*)")

@@ -196,10 +196,11 @@ def _causes_of(waiter: Waiter, rank: int, project: Project) -> list[Json]:
         taken = ((project.place(held), held["name"]) for held in waiter.holds)
         causes += [(place, f"{waiter.title} took `{name}` here") for place, name in taken if place][:1]
     elif waiter.told.get("kind") == "request":
-        causes += duties.of_request(waiter.own[0], project)
+        causes += list(duties.of_request(waiter.own[0], project)) or duties.of_callbacks(waiter.own, project)
     else:
         waits = [] if rank == BUSY else list(duties.of_wait(waiter.own, waiter.waits, project))
         causes += waits or duties.of_loop(waiter.own, project)
+        causes += duties.of_callbacks(waiter.own, project) if waiter.told.get("kind") == "await" else ()
     notes = {place: note for place, note in reversed(causes) if place != where(waiter.own[0])}
     places = [place for place in dict.fromkeys(place for place, _ in causes) if place in notes]
     return [project.suspect([{"file": file, "line": line}], notes[file, line]) for file, line in places[:3]]

@@ -19,6 +19,7 @@ LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
 TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
+CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
 REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
@@ -66,6 +67,8 @@ def _waiter(thread: Any) -> Json:
             if "waits" not in waiter:
                 found = TAKEN.search(text)
                 waiter["waits"] = wanted and wanted | {"name": found[1] if found else "a lock"}
+                if not wanted and (found := CONDITION.search(text)):
+                    waiter["waits"] = {"name": found[1], "type": "Condvar", "method": "wait"}
     return waiter
 
 
