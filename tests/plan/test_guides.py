@@ -149,3 +149,9 @@ def test_coverage_that_pytests_own_options_ask_for_is_turned_off(plan):
     found = plan(TOOL | {"pytest.ini": "[pytest]\naddopts = --cov=bin --cov-fail-under=100"})
     assert found.test.command.endswith(" --no-cov")
     assert "pytest-cov" in found.installs[0].script
+
+
+def test_what_tox_installs_counts_wherever_it_is_set_up(plan):
+    own = TOOL["pyproject.toml"] + "\n[tool.tox.env_run_base]\ndeps = ['faker']"
+    script = plan(TOOL | {"pyproject.toml": own, "setup.cfg": "[testenv]\ndeps =\n  lz4"}).installs[0].script
+    assert "lz4\nfaker" in script

@@ -126,8 +126,9 @@ class Needs:
         for job in found.test_installs:
             if self.folder == ".":
                 self.wanted += [self._pip_arguments(words) for words, _ in shell.split(job.value)]
-        tox = table(self.files.ini(self.at("tox.ini")), "testenv")
-        lines = [line.strip().replace("{toxinidir}", ".") for line in string(tox, "deps").splitlines()]
+        tox = table(self.files.ini(self.at("tox.ini")) or self._setup_cfg, "testenv")
+        listed = [*string(tox, "deps").splitlines(), *strings(self.pyproject, "tool", "tox", "env_run_base", "deps")]
+        lines = [line.strip().replace("{toxinidir}", ".") for line in listed]
         self.wanted.append([line for line in lines if self._is_plain(line)])
         self.wanted += [
             [f"-e .[{extra}]"] for extra in re.findall(r"(?m)^[\w-]+$", string(tox, "extras")) if self.packaged

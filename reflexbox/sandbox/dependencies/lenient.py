@@ -23,7 +23,8 @@ CULPRITS = (
     r"([\w.-]+)(?:\[\S*\])?[=<>~]\S* (?:has no (?:usable )?wheels|has an invalid|has invalid|depends on Python)",
 )
 OWN_BUILD = r"Failed to build (?:editable:? )?`(?:[\w.-]+ @ )?(?:file:)?/|build_editable` failed"
-OLD_TOOLS = "setuptools<72\ncython<3"
+NEEDS_OLD_TOOLS = r"pkg_resources|cython_sources|setuptools\.command\.test|import name '\w+' from 'setuptools'"
+OLD_TOOLS = "setuptools<69\ncython<3"
 """What releases from before 2024 were built with."""
 WITH_PKG_RESOURCES = "setuptools<81"
 BACKENDS, BACKENDS_SINCE = ("setuptools", "wheel", "flit-core", "poetry-core"), "2022-10-01"
@@ -79,7 +80,7 @@ class Installer:
 
     def _mend(self, lines: list[str], error: str, *, needed: bool) -> bool:
         """Changes the lines or the way that they are built, if the error suggests how."""
-        if not self.old_tools and re.search(r"pkg_resources|cython_sources|setuptools\.command\.test", error):
+        if not self.old_tools and re.search(NEEDS_OLD_TOOLS, error):
             self.old_tools = True
             return True
         if re.search(OWN_BUILD, error):  # a setup.py may import what it depends on
