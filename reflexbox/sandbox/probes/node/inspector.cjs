@@ -1,11 +1,17 @@
 // V8's inspector from its own thread, where it answers before `post` returns.
 
 const { Session } = require("node:inspector");
+const vm = require("node:vm");
+
+const DOOR = "__reflexbox";
 
 class Inspector {
   session = new Session();
   #receiver;
   #received;
+  #receive = (values) => {
+    this.#received = [...values];
+  };
 
   constructor() {
     this.session.connect();
@@ -28,22 +34,33 @@ class Inspector {
     return result.objectId;
   }
 
+  /** A handle is good only in its own context, so each context that is made from now on gets a way out for values. */
+  reachNewContexts() {
+    const { createContext } = vm;
+    vm.createContext = (...given) =>
+      Object.defineProperty(createContext(...given), DOOR, { value: this.#receive, configurable: true });
+  }
+
   /** The values behind the inspector's handles. */
   resolve(remotes) {
-    this.#receiver ??= this.handleOf((values) => {
-      this.#received = values;
-    });
+    this.#receiver ??= this.handleOf(this.#receive);
     this.#received = [];
-    this.call("Runtime.callFunctionOn", {
-      objectId: this.#receiver,
-      functionDeclaration: "function (...values) { this(values); }",
-      arguments: remotes.map(({ objectId, value, unserializableValue }) => ({
+    const given = remotes.map(({ objectId, value, unserializableValue }) => ({
+      objectId,
+      value,
+      unserializableValue,
+    }));
+    const pass = (objectId, receive) => {
+      const functionDeclaration = `function (...values) { ${receive}(values); }`;
+      return this.call("Runtime.callFunctionOn", {
         objectId,
-        value,
-        unserializableValue,
-      })),
-      silent: true,
-    });
+        functionDeclaration,
+        arguments: given,
+        silent: true,
+      });
+    };
+    if (!pass(this.#receiver, "this"))
+      pass(given.find(({ objectId }) => objectId)?.objectId, `globalThis.${DOOR}?.`);
     return this.#received.splice(0);
   }
 }

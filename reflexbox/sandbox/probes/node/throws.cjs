@@ -10,8 +10,9 @@ const { setTimeout } = require("node:timers");
 const { promiseHooks } = require("node:v8");
 const { Inspector } = require("./inspector.cjs");
 
+const IS_JEST = /\bjest\b/.test(process.argv[1]);
 // A test runner throws a good deal while it loads, and Jest for each file that it looks for in vain.
-const COMMAND_MS = /\bjest\b/.test(process.argv[1]) ? 3_000 : 400;
+const COMMAND_MS = IS_JEST ? 3_000 : 400;
 const ALLOWANCE_MS = process.env.REFLEXBOX_COMMAND ? COMMAND_MS : 100;
 const SHARE_OF_IDLE = 0.01;
 const PROMISE_MS = 0.002;
@@ -119,6 +120,7 @@ function watch() {
 
 function start() {
   inspector = new Inspector();
+  if (IS_JEST) inspector.reachNewContexts(); // it runs each file of tests in one
   const { session } = inspector;
   session.on("Debugger.scriptFailedToParse", ({ params }) => {
     lastUnparsed = params.url;
