@@ -40,12 +40,14 @@ class Reports:
         def is_printed(report: Json) -> bool:
             error = report["error"]
             words = ESCAPES.sub("", str(error.get("message") or error.get("type"))).strip().partition("\n")[0]
-            # With its output in a file, a failed assertion is the likeliest cause.
-            return " ".join(words.split())[:50] in output or (not output and "Assertion" in str(error.get("type")))
+            return " ".join(words.split())[:50] in output
 
         fatal = [each for each in self._fatal if failed or is_printed(each) or each["origin"] == "test"]
         failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]", output))
-        return fatal or [each for each in self._caught if failed and is_printed(each)]
+        caught = list(self._caught) if failed else []
+        # With its output in a file, or in the runner's own words, a failed assertion is the likeliest cause.
+        asserted = [each for each in caught if "Assertion" in str(each["error"].get("type"))]
+        return fatal or list(filter(is_printed, caught)) or asserted
 
     def read(self, output: str) -> None:
         """Take those that Go, Rust and .NET have printed."""
