@@ -158,7 +158,7 @@ def test_rusts_tasks_and_tests(start):
     reply = shop.call("diagnose", symptom="stuck")
     assert reply.data["finding"] == "Deadlock: shop::count holds `stock` and waits for `stock`."
     assert reply.data["suspects"][0]["callers"] == ["src/main.rs:8"]
-    assert places(reply.data)[:2] == ["src/main.rs:3", "src/main.rs:6"]
+    assert places(reply.data)[:3] == ["src/main.rs:3", "src/main.rs:8", "src/main.rs:6"]
     reply = shop.call("diagnose", symptom="fails", command="cargo test")
     assert places(reply.data)[0] == "src/main.rs:16" and "Compared 1 failing with 1 passing run." in reply.text
     assert 'tiers = [Some("gold")]' in shop.text("exec_shell", command="cargo test", timeout=600_000)
