@@ -176,6 +176,8 @@ def test_gos_standard_library_comes_compiled(start):
     main = 'package main\nimport ("fmt"; "net/http")\nfunc main() { fmt.Println(http.StatusOK) }\n'
     session = start({"go.mod": "module app\ngo 1.21\n", "main.go": main}, "--shell", "--command", "true")
     assert session.sh("go run -v . 2>&1; go run -v -gcflags='all=-N -l' . 2>&1", timeout=120_000) == "app\n200\n" * 2
+    session.sh("printf 'package main\\nimport _ \"testing\"' > main_test.go")
+    assert session.sh("go test -x 2>&1 | grep -oP '/compile .* -p \\K\\S+' | sort -u", timeout=120_000) == "app\nmain\n"
 
 
 @pytest.mark.slow

@@ -2,10 +2,15 @@ install_language
 
 echo "Compiling the standard library"
 export GOCACHE=$PREFIX/compiled CGO_ENABLED=1 CC=gcc CXX=g++
-for flags in '' '-gcflags=all=-N -l'; do
-    go list -e -export -deps ${flags:+"$flags"} \
-        net/http/httptest testing/internal/testdeps database/sql encoding/json html/template log/slog os/exec >/dev/null
-done
+mkdir /build/usual
+cd /build/usual
+echo 'module usual' >go.mod
+{
+    echo 'package usual'
+    printf 'import _ "%s"\n' testing net/http/httptest database/sql encoding/json html/template os/exec
+} >usual_test.go
+go test >/dev/null 2>&1 # which also vets them
+go test -vet=off -gcflags='all=-N -l' >/dev/null 2>&1
 # Go needs a cache that it can write to. So a new one is given these entries, with links in place of the large files.
 cp -rs "$GOCACHE" /build/seed
 (cd "$GOCACHE" && find . -name '*-a' -exec cp --parents --remove-destination -t /build/seed {} +)
