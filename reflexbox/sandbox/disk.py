@@ -57,11 +57,15 @@ class Disk:
         self._log = log
         self._folder = folder
         self._watching: asyncio.Task[None] | None = None
+        self._limit = 0
 
     def limit(self, max_bytes: int) -> None:
+        """A watch begins with a walk over all files, so one that is under way goes on."""
         if self._watching:
+            if max_bytes == self._limit and not self._watching.done():
+                return
             self._watching.cancel()
-        self._watching = asyncio.create_task(self._watch(max_bytes))
+        self._limit, self._watching = max_bytes, asyncio.create_task(self._watch(max_bytes))
 
     async def _watch(self, limit: int) -> None:
         """Walking the files is slow and the disk's free space is not, so walk only when the limit may be passed."""
