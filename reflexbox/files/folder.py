@@ -21,6 +21,7 @@ from reflexbox.files.trees import (
     check_name,
     file_mode,
     mode_at,
+    nearby,
     read_content,
     readable,
 )
@@ -56,12 +57,12 @@ class Folder:
 
     def fingerprints(self, files: Mapping[str, os.stat_result]) -> Tree:
         """Only files whose size or times have changed since the last call are read again."""
-        known, seen = self._seen, {}
+        known, seen, root = self._seen, {}, nearby(self.root)
         for name, facts in files.items():
             stamp = stamp_of(facts)
             if name in known and known[name][0] == stamp:
                 seen[name] = known[name]
-            elif content := read_content(f"{self.root}/{name}"):
+            elif content := read_content(f"{root}/{name}"):
                 settled = time.time() - facts.st_ctime > SETTLED_SECONDS
                 seen[name] = (stamp if settled else (), content.fingerprint)
         self._seen = seen
@@ -73,7 +74,8 @@ class Folder:
         return self._seen.keys()
 
     def pack(self, names: Iterable[str]) -> Iterator[bytes]:
-        return pack((name, content) for name in names if (content := read_content(f"{self.root}/{name}")))
+        root = nearby(self.root)
+        return pack((name, content) for name in names if (content := read_content(f"{root}/{name}")))
 
     async def send(self, channel: "Channel", names: Iterable[str]) -> None:
         import asyncio
@@ -130,7 +132,7 @@ class Folder:
         Every file and folder must be new, so no link that the archive made is ever followed.
         """
         with self._moves() as moves:
-            made, written, stage = {""}, [], str(moves.stage / "new")
+            made, written, stage = {""}, [], nearby(moves.stage / "new")
             os.mkdir(stage)
             for name, content in files:
                 folder, missing = check_name(name), []
@@ -146,8 +148,9 @@ class Folder:
         return written
 
     def _move_in(self, folder: str | Path) -> None:
-        for name in os.listdir(folder):
-            os.rename(f"{folder}/{name}", f"{self.root}/{name}")
+        source, root = nearby(Path(folder)), nearby(self.root)
+        for name in os.listdir(source):
+            os.rename(f"{source}/{name}", f"{root}/{name}")
 
     def change(
         self, files: Iterable[tuple[str, Content]], deleted: list[str], expected: Expected, **outcome: Any

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,17 @@ def folders_of(name: str) -> Iterator[str]:
 
 def file_mode(permissions: int) -> str:
     return EXECUTABLE if permissions & stat.S_IXUSR else PLAIN
+
+
+def nearby(folder: Path) -> str:
+    """For work on many of its files: the folder as seen from the working one, if that is a volume which holds it.
+
+    A container's root may be on FUSE, where every path that starts from the root costs a round trip.
+    """
+    with suppress(OSError, ValueError):
+        if os.path.ismount(here := os.getcwd()):
+            return str(folder.relative_to(here))
+    return str(folder)
 
 
 def mode_at(path: Path | str) -> int:

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from reflexbox.files.trees import nearby
 from reflexbox.sandbox import endings, processes
 from reflexbox.sandbox.log import Log
 
@@ -27,8 +28,8 @@ def own_part(folder: Path) -> Path:
 
 def _sizes(folder: Path, but: Path) -> dict[int, int]:
     """By inode."""
-    own = own_part(folder)
-    sizes, skipped = {}, str(own / but.relative_to(folder))
+    own = Path(nearby(own_part(folder)))
+    sizes, skipped = {}, os.path.join(own, but.relative_to(folder))
     for parent, folders, files in os.walk(own):
         folders[:] = [name for name in folders if os.path.join(parent, name) != skipped]
         for name in folders + files:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from reflexbox.files.trees import folders_of, in_git
+from reflexbox.files.trees import folders_of, in_git, nearby
 from reflexbox.sandbox import git
 
 BY_PRODUCT = re.compile(
@@ -65,10 +65,11 @@ def _open_up(path: str, facts: os.stat_result) -> os.stat_result:
 
 def _present(root: Path, names: list[str]) -> Found:
     reachable: dict[str, bool] = {}
+    top = nearby(root)
 
     def reach(folder: str) -> bool:
         if folder not in reachable:
-            path = os.path.join(root, folder)
+            path = os.path.join(top, folder)
             reachable[folder] = False
             if not folder or reach(os.path.dirname(folder)):
                 with suppress(OSError):
@@ -79,16 +80,16 @@ def _present(root: Path, names: list[str]) -> Found:
     found = {}
     for name in names:
         with suppress(OSError):
-            if reach(os.path.dirname(name)) and _is_file(facts := os.lstat(path := os.path.join(root, name))):
+            if reach(os.path.dirname(name)) and _is_file(facts := os.lstat(path := os.path.join(top, name))):
                 found[name] = _open_up(path, facts)
     return found
 
 
 def _entries(root: Path, folders: list[str], known: set[str]) -> Found:
-    level = {}
+    level, top = {}, nearby(root)
     for folder in folders:
         with suppress(OSError):  # the app goes on while we look
-            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(f"{top}/{folder}"), key=lambda entry: entry.name)
             if folder and any(entry.name in SIGNS for entry in entries):
                 continue
             for entry in entries:

@@ -43,7 +43,7 @@ def _likely(record: Record) -> Recipe:
 
 
 async def _destroy(runtime: Runtime, sandbox: str) -> None:
-    with suppress(Problem):  # the sweep takes it later
+    with suppress(Problem):  # with the runtime down, a later sweep destroys it
         await runtime.destroy(sandbox)
 
 
@@ -106,10 +106,15 @@ class Fleet:
         finally:
             self.pool.release(sandbox)
             if not (loan and loan.kept):
-                self._ending.add(task := asyncio.create_task(_destroy(runtime, sandbox)))
-                task.add_done_callback(self._ending.discard)
+                self.destroy_soon(runtime, sandbox)
             if supervisor:
                 await supervisor.close()
+
+    def destroy_soon(self, runtime: Runtime, sandbox: str) -> asyncio.Task[None]:
+        """Deleting many files takes seconds, which the product's own work need not wait for."""
+        self._ending.add(task := asyncio.create_task(_destroy(runtime, sandbox)))
+        task.add_done_callback(self._ending.discard)
+        return task
 
     async def sweep(self) -> None:
         """Destroy this install's sandboxes that no session is bound to, and the bases that nothing needs."""

@@ -106,9 +106,12 @@ class Sandbox:
         self._interrupt()
         async with self._changing:
             await self.disconnect()
-            if self._record.row.sandbox_id:
-                with suppress(Problem):  # with the runtime down, a later sweep destroys it
-                    await self._fleet.runtimes[self._record.row.runtime].destroy(self._record.row.sandbox_id)
+            row = self._record.row
+            if row.sandbox_id:
+                with suppress(Problem):  # its runtime is off
+                    ending = self._fleet.destroy_soon(self._fleet.runtimes[row.runtime], row.sandbox_id)
+                    if not row.throwaway:
+                        await ending
 
     async def disconnect(self) -> None:
         if self._listening:

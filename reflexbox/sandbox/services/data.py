@@ -18,7 +18,7 @@ import zstandard
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import stamp_of
 from reflexbox.files.moves import fingerprint_at
-from reflexbox.files.trees import PLAIN, Content, Tree, check_name
+from reflexbox.files.trees import PLAIN, Content, Tree, check_name, nearby
 from reflexbox.sandbox.dependencies.installed import Installed, remove
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.workspace import Workspace
@@ -45,8 +45,8 @@ class Data:
 
     def stamps(self, databases: list[str]) -> Stamps:
         found: Stamps = {}
-        for parent, folders, files in os.walk(self._folder):
-            prefix = f"services{parent.removeprefix(str(self._folder))}/"
+        for parent, folders, files in os.walk(top := nearby(self._folder)):
+            prefix = f"services{parent.removeprefix(top)}/"
             found |= {prefix + name: () for name in folders if not os.path.islink(f"{parent}/{name}")}
             found |= {prefix + name: stamp for name in files if (stamp := _stamp(f"{parent}/{name}"))}
         for name in databases:
@@ -117,9 +117,9 @@ class Data:
 
     def write(self, chunks: Iterable[tuple[str, Content]], wanted: Tree) -> None:
         @cache
-        def made(folder: str) -> Path:
+        def made(folder: str) -> str:
             (path := self._path(f"{folder}/file").parent).mkdir(0o700, parents=True, exist_ok=True)
-            return path
+            return nearby(path)
 
         decompress = zstandard.ZstdDecompressor().decompress
         for chunk, content in chunks:
