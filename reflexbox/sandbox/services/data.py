@@ -9,7 +9,9 @@ import stat
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +27,7 @@ from reflexbox.sandbox.workspace import Workspace
 
 CHUNK = 2**20
 PACKED = ".zst"
+WRITERS = 2
 NOTHING = Content(PLAIN, b"")
 SETTLED_NS = 20_000_000
 """A file's times move in ticks, so one that is younger than this may change again and look the same."""
@@ -121,20 +124,18 @@ class Data:
             (path := self._path(f"{folder}/file").parent).mkdir(0o700, parents=True, exist_ok=True)
             return nearby(path)
 
-        decompress = zstandard.ZstdDecompressor().decompress
-        for chunk, content in chunks:
-            name, _, number = check_name(chunk).rpartition("#")
-            if not number:
-                made(name)
-                continue
-            data = decompress(content.data) if number.endswith(PACKED) else content.data
-            folder, _, base = name.rpartition("/")
-            flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
-            with open(os.open(f"{made(folder)}/{base}", flags, 0o600), "wb") as file:
-                file.seek(int(number.removesuffix(PACKED)) * CHUNK)
-                file.write(data)
-                if len(data) < CHUNK:
-                    file.truncate()
+        with ThreadPoolExecutor(WRITERS) as writers:
+            writing = deque[Future[None]]()
+            for chunk, content in chunks:
+                name, _, number = check_name(chunk).rpartition("#")
+                folder, _, base = name.rpartition("/") if number else (name, "", "")
+                place = made(folder)
+                if number:
+                    writing.append(writers.submit(_write_chunk, f"{place}/{base}", number, content.data))
+                while len(writing) > 4 * WRITERS:
+                    writing.popleft().result()
+            for last in writing:
+                last.result()
         self._remember(wanted)
         self.whole.touch()
 
@@ -160,6 +161,15 @@ class Data:
                 yield from _chunks_of(Path(scratch, "copy"))
         else:
             yield from _chunks_of(self._path(name))
+
+
+def _write_chunk(path: str, number: str, stored: bytes) -> None:
+    data = zstandard.decompress(stored) if number.endswith(PACKED) else stored
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
+        file.seek(int(number.removesuffix(PACKED)) * CHUNK)
+        file.write(data)
+        if len(data) < CHUNK:
+            file.truncate()
 
 
 def _chunks_of(path: Path) -> Iterator[bytes]:
