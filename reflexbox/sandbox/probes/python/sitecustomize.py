@@ -79,7 +79,8 @@ def hook_loguru(module: "Any") -> None:
     log = module.Logger._log
 
     def _log(logger: object, level: object, from_decorator: bool, options: "Any", *rest: object) -> object:
-        if (asked := options[0]) and level in ("ERROR", "CRITICAL"):
+        asked = options[0]
+        if asked and level in ("ERROR", "CRITICAL"):
             error = asked[1] if isinstance(asked, tuple) else asked
             report(error if isinstance(error, BaseException) else sys.exc_info()[1], "logged", "loguru")
         # It finds who logged by counting frames, and this is one more.
@@ -89,7 +90,8 @@ def hook_loguru(module: "Any") -> None:
 
 
 def structlog_logs(logger: object, level: str, event: object, fields: "dict[str, Any]") -> None:
-    if (asked := fields.get("exc_info")) and level in ("error", "exception", "critical"):
+    asked = fields.get("exc_info")
+    if asked and level in ("error", "exception", "critical"):
         report(asked if isinstance(asked, BaseException) else sys.exc_info()[1], "logged", "structlog")
 
 
