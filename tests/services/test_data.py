@@ -76,8 +76,11 @@ def shop(start):
 
 
 def test_the_app_finds_its_services_by_their_names_and_its_worker_runs(start):
-    session = start(SHOP, "--shell", "-e", "DB_NAME=other", ".")
+    makes_its_own = {"init/0.sql": "CREATE USER ann; CREATE DATABASE reports OWNER ann;"}
+    urls = ["-e", "REPORTS_URL=postgresql://ann@db/reports", "-e", "AUDIT_URL=postgresql://bo@db/audit"]
+    session = start(SHOP | makes_its_own, "--shell", "-e", "DB_NAME=other", *urls, ".")
     assert session.lines() == ["orders 1"]
+    assert session.sh("for url in $REPORTS_URL $AUDIT_URL; do psql $url -Atc 'SELECT user'; done") == "ann\nbo\n"
     assert session.sh("psql -p 5433 -Atc 'SELECT current_database()'; redis-cli -h cache ping") == "other\nPONG\n"
     assert session.sh("getent hosts example.invalid || echo none") == "none\n"
     session.printed("[worker] working")

@@ -62,12 +62,20 @@ class Instance:
 
     async def start(self) -> None:
         """Raises with the server's own words. After an init script's failure it is up all the same."""
-        is_new = not self._made.exists()
+        scripts, first = [] if self._made.exists() else self.service.init, self.accounts[0]
+        # The scripts may make the other users and databases themselves.
+        early = [
+            each for each in self.accounts if each.database == first.database and each.role in (first.role, "root")
+        ]
         await self.stop()
-        await self._serve()
+        await self._serve(early if scripts else self.accounts)
         self._watching = asyncio.create_task(self._watch())
-        for name in self.service.init if is_new else ():
-            await self._initialise(name)
+        try:
+            for name in scripts:
+                await self._initialise(name)
+        finally:
+            if scripts:
+                await self._make_accounts(self.accounts)
 
     async def stop(self) -> None:
         """At once: every service comes up from what a kill leaves."""
@@ -127,7 +135,7 @@ class Instance:
         usual = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "LANG": "C.UTF-8", "HOME": str(self._run)}
         return places | who | usual | {"KIND": self.kind, "PORT": str(self.port)}
 
-    async def _serve(self) -> None:
+    async def _serve(self, accounts: list[Lead]) -> None:
         self.state = "starting"
         try:
             await self.create()
@@ -138,7 +146,7 @@ class Instance:
                 if (status := await self._child.wait(0.01)) is not None or time.monotonic() > deadline:
                     ending = "did not answer" if status is None else endings.describe(status, oom_kills)
                     raise Problem(Code.UNAVAILABLE, f"{self.kind} {ending}:\n{self.log_end(8)}")
-            await self._make_accounts()
+            await self._make_accounts(accounts)
         except BaseException:
             self.state = "failed"
             if self._child:
@@ -153,9 +161,9 @@ class Instance:
             return True
         return False
 
-    async def _make_accounts(self) -> None:
+    async def _make_accounts(self, accounts: list[Lead]) -> None:
         made = self._made.read_text().splitlines() if self._made.exists() else []
-        wanted = {json.dumps(astuple(account)): account for account in self.accounts}
+        wanted = {json.dumps(astuple(account)): account for account in accounts}
         for line, account in wanted.items():
             if line not in made or self.server.entry.get("forgets_accounts"):
                 await self.run("account", account=account)
@@ -194,7 +202,7 @@ class Instance:
             self.restarts += 1
             await asyncio.sleep(0.2)
             with suppress(Problem, OSError):  # which counts as one more death
-                await self._serve()
+                await self._serve(self.accounts)
 
     def _keep(self, data: bytes) -> None:
         with suppress(OSError), (path := self._run / "log").open("ab") as file:
