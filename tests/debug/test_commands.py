@@ -116,7 +116,8 @@ def test_a_file_that_is_reached_through_a_link_stops_under_either_name(shop):
         ("cd current && python -c 'import store; store.main()'", "shop.py"),
         (RUN, "current/store.py"),
     ]:
-        assert stop_at(shop, command, file, 18)["tier"] == "'basic'"
+        assert stop_at(shop, command, file, 18, condition="tier == 'basic'")["tier"] == "'basic'"
+        assert "exited with code 0" in resume(shop)
     reply = shop.call(
         "exec_shell", command="PYTHONPATH=$PYTHONPATH:$PWD/current python -Pc 'import store; store.total([1], 0)'"
     )
