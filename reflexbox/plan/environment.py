@@ -9,10 +9,11 @@ from reflexbox.plan.findings import Findings, known
 from reflexbox.plan.model import Fact, Service
 
 NAME = r"[A-Za-z_]\w{0,200}"
-THE_SANDBOXS = r"(?i)PATH|HOME|USER|SHELL|TZ|LANG|LC_\w+|LD_\w+|BASH_ENV|\w*_proxy|VIRTUAL_ENV|NODE_OPTIONS|NODE_ENV|REFLEXBOX_\w+|(PYTHON(?!PATH|_VERSION)|PIP_|UV_|POETRY_|PIPENV_|DEBIAN_|NPM_CONFIG_)\w*"  # noqa: E501
+THE_SANDBOXS = r"(?i)PATH|HOME|USER|SHELL|TZ|LANG|LC_\w+|LD_\w+|BASH_ENV|\w*_proxy|VIRTUAL_ENV|NODE_OPTIONS|NODE_ENV|REFLEXBOX_(?!DJANGO_HOSTS)\w+|(PYTHON(?!PATH|_VERSION)|PIP_|UV_|POETRY_|PIPENV_|DEBIAN_|NPM_CONFIG_)\w*"  # noqa: E501
 SECRET = r"\w*(SECRET_KEY(_BASE)?|(JWT|SESSION|COOKIE|APP|AUTH)_SECRET)|SECRET"
 DEVELOPMENT_SECRET = "not-a-secret-and-only-for-development-in-this-sandbox"
 PLACEHOLDER = r"(?i)<.*>|\{.*\}|\.\.\.|x{3,}|(your|insert|replace)[-_ ].*"
+PRODUCTION = r"(\w+_)?(ENV|ENVIRONMENT|CONFIG|MODE|SETTINGS(_MODULE)?)=([\w.]+\.)?(?i:prod(uction)?(config)?)"
 UNSET = r"\$(\{|[A-Z_]{2,}\b)"
 MAX_VARIABLES = 200
 
@@ -46,6 +47,11 @@ def usable(found: Findings, adapter: Adapter, env: dict[str, Fact], folder: str)
         why = f"the service that they lead to is not running. {services.YOUR_OWN}"
         found.leave(env[withheld[0]].source, f"{', '.join(withheld)}: {why}")
     return kept
+
+
+def for_development(env: dict[str, Fact]) -> dict[str, Fact]:
+    """Without what puts a container in production, where an app wants its domain, HTTPS and real keys."""
+    return {name: fact for name, fact in env.items() if not re.fullmatch(PRODUCTION, f"{name}={fact.value}")}
 
 
 def placeholders(env: dict[str, Fact]) -> dict[str, Fact]:

@@ -26,7 +26,7 @@ from reflexbox.plan.findings import Candidate, Findings, Rank, known
 from reflexbox.plan.languages import Part
 from reflexbox.plan.model import Fact, Install, Launch, Plan, Service, Start, Step, Tool
 from reflexbox.plan.own import Own
-from reflexbox.plan.python import conventions, guided, installing, limits, settings
+from reflexbox.plan.python import conventions, installing, limits, preparing, settings
 from reflexbox.plan.python import testing as python_testing
 from reflexbox.plan.python.needs import Needs
 
@@ -219,19 +219,16 @@ class Planner:
         """The variables and the steps. A start that a person named gets only those that a person named."""
         env, prepare = dict[str, Fact](), list[Step]()
         if chosen and chosen.start.inferred:
-            plain = replace(chosen, env=self.found.env | chosen.env)
+            plain = replace(chosen, env=self.found.env | environment.for_development(chosen.env))
             if self.part.language == "python":
-                plain = conventions.completed(self.found, self.needs, self.part.folder, plain)
-                tables = any(step.writes_data for step in plain.prepare)
-                first = [] if tables else guided.first_setup(self.found, self.adapter, self.needs)
-                plain = replace(plain, prepare=[*guided.copies(self.found), *first, *plain.prepare])
+                plain = preparing.completed(self.found, self.adapter, self.needs, self.part.folder, plain)
             env = environment.usable(self.found, self.adapter, plain.env, chosen.start.folder)
             assets = [
                 step for part in self.others if part.language == "node" for step in node.assets(self.files, part.folder)
             ]
             prepare = [*assets, *plain.prepare]
         elif chosen:
-            env = self._indispensable(chosen.start)
+            env, prepare = self._indispensable(chosen)
             if left := next((fact for name, fact in self.found.env.items() if name not in env), None):
                 why = "its variables, since the start was not inferred: see --env-file"
                 self.found.leave(left.source.rpartition(":")[0], why)
@@ -245,14 +242,19 @@ class Planner:
             ]
         return env, prepare
 
-    def _indispensable(self, start: Start) -> dict[str, Fact]:
-        """For a folder's usual Python entry, only the variables without which it would raise an error."""
+    def _indispensable(self, chosen: Candidate) -> tuple[dict[str, Fact], list[Step]]:
+        """A folder's usual Python entry gets only what it would fail without. A web app's is its tables too."""
+        start, files = chosen.start, self.files
         if self.names_file or not start.entry or self.part.language != "python":
-            return {}
-        required = settings.required(self.files, start.folder, start.entry)
-        offered = settings.stand_ins(self.files, start.folder, start.entry) | self.found.env
-        usable = environment.usable(self.found, self.adapter, offered, start.folder)
-        return {name: fact for name, fact in usable.items() if name in required}
+            return {}, []
+        wanted = {*settings.required(files, start.folder, start.entry)}
+        chosen = replace(chosen, env=settings.stand_ins(files, start.folder, start.entry) | self.found.env)
+        if conventions.WEB & self.needs.names().keys():
+            chosen = preparing.completed(self.found, self.adapter, self.needs, self.part.folder, chosen)
+            wanted |= settings.without_default(files, start.folder, start.entry, *self.first_read)
+            wanted |= {"FLASK_APP"} if chosen.prepare else set()
+        usable = environment.usable(self.found, self.adapter, chosen.env, start.folder)
+        return {name: fact for name, fact in usable.items() if name in wanted}, chosen.prepare
 
     def _still_required(self, start: Start) -> dict[str, Fact]:
         """What the settings raise an error without, from any file that has it, even as an example's placeholder."""
@@ -265,7 +267,9 @@ class Planner:
         offered = {name: fact for name, fact in (offered | found.env).items() if name in required}
         usable = environment.usable(replace(found, unused=[]), self.adapter, offered, start.folder)
         stand_ins = settings.stand_ins(self.files, self.part.folder, *self.first_read)
-        blanks = settings.blanks(self.files, self.part.folder, *self.first_read) if start.inferred else {}
+        blanks = (
+            settings.blanks(self.files, self.part.folder, *self.first_read) if start.inferred or start.serves else {}
+        )
         return (
             blanks
             | environment.placeholders(offered)

@@ -5,7 +5,10 @@ import shlex
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-ON_DATA = r"migrat|upgrade|(init|create|setup)[-_ ]?(db|database|tables)|\b(db|database) (init|create)"
+ON_DATA = (
+    r"migrat|upgrade|(init|create|setup)[-_ ]?(db|database|tables)|\b(db|database) (init|create)"
+    r"|create(_all|cachetable)"
+)
 """In a command that sets up a database."""
 
 

@@ -36,7 +36,7 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
         terms.check(policy, packages=packages, services=[fact.value for fact in services])
     whole = _toolchain(tools, [*packages, *(fact.value for fact in services)], launch.image)
     firm = [tool for tool in tools[1:] if tool.firm]
-    main = tools[0] if tools[0].firm else replace(tools[0], version=None)
+    main = _series(tools[0]) if tools[0].firm else replace(tools[0], version=None)
     named = [*(name for name in packages if name[-1] != "?"), *(fact.value for fact in services if _asked(fact))]
     least = _toolchain([main, *firm], named, launch.image)
     failures = cache_of(session)
@@ -51,6 +51,12 @@ async def equip(installer: Installer, policy: PolicySettings, session: Session, 
     except Problem as problem:
         asker = f"{main.source.partition(':')[0]} asks for {Toolchain(main.language, main.version)}. "
         raise Problem(problem.code, (asker if main.version else "") + problem.message) from None
+
+
+def _series(tool: Tool) -> Tool:
+    """conda-forge skips some patch releases, and another of the series runs what a version file was written for."""
+    release = re.fullmatch(r"(\d+\.\d+)\.\d+", tool.version or "")
+    return replace(tool, version=release[1]) if release and ".python-version" in tool.source else tool
 
 
 def _asked(service: Fact) -> bool:

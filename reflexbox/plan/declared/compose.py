@@ -39,9 +39,16 @@ def read_files(found: Findings, names: list[str], *, starts: bool = True) -> Non
         for key in list(table(found.files.yaml(name), "services"))[:MAX_SERVICES]:
             containers.setdefault(key, []).extend(_extended(found.files, name, key))
     found.hosts |= containers.keys()
+    builders = {
+        string(layer, "image"): (name, {"build": layer["build"]})
+        for layers in containers.values()
+        for name, layer in layers
+        if "build" in layer and string(layer, "image")
+    }
     for key, layers in containers.items():
         if not _read_service(found, key, layers) and starts:
-            _read_container(found, key, layers)
+            shared = [builders[image] for _, layer in layers if (image := string(layer, "image")) in builders]
+            _read_container(found, key, [*shared, *layers])
 
 
 def service_of(found: Findings, image: str, source: str, env: dict[str, str], ports: list[str]) -> Service | None:

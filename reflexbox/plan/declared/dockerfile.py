@@ -27,9 +27,14 @@ class Stage:
     workdir: str = "/"
     inside: str = "."
     """The folder of the project that it went on into, after its last copy of all of it."""
+    copies: list[tuple[str, str]] = field(default_factory=list)
+    """What it copies from the project, and where to."""
 
     def folder(self, files: Files, context: str) -> str:
-        return join(context, self.inside) if files.is_folder(join(context, self.inside)) else context
+        """The project's that stands for its working folder."""
+        here = sorted(join(context, origin) for origin, target in self.copies if target == self.workdir)
+        places = [place for place in here if files.is_folder(place)][:1]
+        return next(filter(files.is_folder, [*places, join(context, self.inside)]), context)
 
 
 def read(found: Findings, folder: str) -> None:
@@ -65,7 +70,9 @@ def read_stage(found: Findings, name: str, target: str = "") -> Stage:
         words = [word for word in words if not word.startswith("--")]
         if keyword == "FROM" and words:
             base = stages.get(words[0].lower(), Stage())
-            stage = stages[words[2].lower() if words[2:] else ""] = replace(base, env=dict(base.env))
+            stage = stages[words[2].lower() if words[2:] else ""] = replace(
+                base, env=dict(base.env), copies=[*base.copies]
+            )
             note_image(found, words[0], source)
             if official := re.match(r"python:(\d[\d.]*)", words[0]):  # which sets it, and apps show it
                 found.env.setdefault("PYTHON_VERSION", Fact(official[1], source))
@@ -77,8 +84,10 @@ def read_stage(found: Findings, name: str, target: str = "") -> Stage:
         elif keyword == "WORKDIR" and words:
             before, stage.workdir = stage.workdir, join(stage.workdir, words[0])
             stage.inside = stage.workdir.removeprefix(f"{before}/") if stage.workdir.startswith(f"{before}/") else "."
-        elif keyword in ("COPY", "ADD") and words[:1] in (["."], ["./"]):
-            stage.inside = "."
+        elif keyword in ("COPY", "ADD") and words:
+            stage.inside = "." if words[0] in (".", "./") else stage.inside
+            if len(words) == 2 and "--from" not in rest:
+                stage.copies.append((words[0], join(stage.workdir, words[1])))
         elif keyword == "RUN":
             note_packages(found, rest, source)
         elif keyword == "EXPOSE":

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from reflexbox.plan import shell
 from reflexbox.plan.files import Files, around, join, parent, string, table, within
 from reflexbox.plan.findings import Candidate, Declared, Findings, Rank
-from reflexbox.plan.model import ON_DATA, Fact, Start, Step
-from reflexbox.plan.python import settings
+from reflexbox.plan.model import Fact, Start
 from reflexbox.plan.python.needs import Needs
 
 USUAL = ("__main__.py", "main.py", "app.py", "server.py")
@@ -36,10 +35,9 @@ FRAMEWORKS = {
 WEB = {"django", "flask", "fastapi", "starlette", "litestar", "quart", "streamlit", "aiohttp", "tornado", "bottle"}
 BUILT = r"(?m)^((?!celery)\w*app|application|\w+(?= *= *create_app\()) *(?::[^=\n]+)?= *[\w.]*app\w*\("
 RUNS = r"__name__ *==|\b(run|serve|serve_forever|run_app|run_simple|launch)\("
-SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|run_app|run_simple)\("
-SERVES_FLASK = r"(?m)^[ \t]*app\.run\("
-TABLES = r"(?:init|create)[-_]?(?:db|tables)"
-CREATES_TABLES = rf"""\.command\((?:(?:name=)?['"]({TABLES})['"]|\)\n(?: *@.*\n){{0,5}} *def ({TABLES})\()"""
+SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|socketio\.run|run_app|run_simple)\("
+SERVES_FLASK = r"(?ms)\A(?=.*\b(Flask|create_app)\().*^[ \t]*app\.run\("
+JOBS = r"(^|/)(tasks|jobs|cli|commands|seed\w*)\.py$"
 DJANGO_SCRIPT = r"(?m)^[ \t]*(from django|import django|from \w+ import manage$)"
 MAX_READ = 300
 
@@ -60,7 +58,7 @@ def usual(files: Files, folder: str) -> Candidate | None:
     text = files.text(name)
     defines = re.search(rf"\b({'|'.join(FRAMEWORKS.values())}|create_app)\(", text) and not re.search(RUNS, text)
     inert = defines or (_is_streamlit(text) and "streamlit.web" not in text) or 'print("Hello from ' in text[:60]
-    serves = bool(re.search(SERVES, text) or ("Flask(" in text and re.search(SERVES_FLASK, text)))
+    serves = bool(re.search(SERVES, text) or re.search(SERVES_FLASK, text))
     start = Start(f"python3 {posixpath.basename(name)}", name, folder, entry=name, serves=serves, inferred=False)
     return Candidate(Rank.WORKER if inert else Rank.USUAL, start)
 
@@ -101,59 +99,18 @@ def first_read(files: Files, folder: str) -> list[str]:
     return [] if django_script(files, folder) else [app.file for app in _applications(files, folder)[:3]]
 
 
-def completed(found: Findings, needs: Needs, folder: str, candidate: Candidate) -> Candidate:
-    """With the migrations and the variables that the framework needs, and that its start does not bring."""
-    files, names, start = found.files, needs.names(), candidate.start
-    steps, env = [], settings.stand_ins(files, folder, *first_read(files, folder))
-    if manage := django_script(files, folder):
-        steps = [Step("python manage.py migrate --noinput", manage, parent(manage), optional=True)]
-        steps[:0] = _first_migrations(files, manage)
-        env |= settings.switches(files, parent(manage)) | settings.development_module(files, manage)
-    elif "flask-migrate" in names and (config := files.first(start.folder, "migrations/env.py")):
-        steps = [Step("flask db upgrade", config, start.folder, optional=True)]
-    elif "alembic" in names and (config := files.first(start.folder, "alembic.ini", "src/alembic.ini")):
-        steps = [Step("alembic upgrade head", config, parent(config), optional=True)]
-    elif "flask" in names and (command := _first_tables(files, folder)):
-        steps = [Step(f"flask {command.value}", command.source, start.folder, optional=True, once=True)]
-    if (
-        steps
-        and not manage
-        and (app := next((each for each in _applications(files, folder) if each.kind == "Flask"), None))
-    ):
-        env |= {"FLASK_APP": Fact(_flask_app(files, app, start.folder), app.source)}
-    declared = " ".join(step.command for step in candidate.prepare)
-    steps = [] if re.search(ON_DATA, declared) else steps
-    if manage and "collectstatic" not in declared and (source := settings.static_manifest(files, parent(manage))):
-        steps.append(Step("python manage.py collectstatic --noinput", source, parent(manage), optional=True, once=True))
-    return replace(candidate, prepare=[*steps, *candidate.prepare], env=env | candidate.env)
-
-
-def _first_migrations(files: Files, manage: str) -> list[Step]:
-    """Some projects commit none, and leave them to whoever clones."""
-    folder = parent(manage)
-    models = [name for name in files.program(folder, r"^[\w/]+/models\.py$") if "class " in files.text(name)]
-    if not models or any(re.search(r"migrations\w*/(\w+/)?\d\w+\.py$", name) for name in files.below(folder)):
-        return []
-    apps = " ".join(posixpath.basename(parent(name)) for name in models[:30])
-    return [Step(f"python manage.py makemigrations --noinput {apps}", models[0], folder, optional=True, once=True)]
-
-
-def _first_tables(files: Files, folder: str) -> Fact | None:
-    """The command of Flask's tutorial that creates the tables. It may empty them, so never a shipped database."""
-    if files.program(folder, r"\.(db|sqlite3?)$"):
-        return None
-    for name in files.program(folder, r"\.py$")[:MAX_READ]:
-        if found := re.search(CREATES_TABLES, files.text(name)):
-            return Fact(found[1] or found[2].replace("_", "-"), files.cite_at(name, found.start()))
-    return None
+def flask_app(files: Files, folder: str, place: str) -> Fact | None:
+    """What `FLASK_APP` must be for a command that runs in `place`."""
+    apps = (app for app in _applications(files, folder) if app.kind == "Flask")
+    return next((Fact(_flask_app(files, app, place), app.source) for app in apps), None)
 
 
 def _frameworks(found: Findings, folder: str) -> Iterator[Candidate]:
     """The likeliest application of each kind, or several where they are equally likely."""
     files, best = found.files, dict[str, tuple[int, ...]]()
-    if flask_app := found.env.get("FLASK_APP"):
+    if named := found.env.get("FLASK_APP"):
         best["Flask"] = ()
-        yield _flask(flask_app, folder)
+        yield _flask(named, folder)
     for app in _applications(files, folder):
         if best.setdefault(app.kind, _likelihood(app.file)) != _likelihood(app.file):
             continue
@@ -203,7 +160,9 @@ def _applications(files: Files, folder: str) -> list[Application]:
             found += [Application(web, name, f"{factory[1]}()", files.cite_at(name, factory.start()))] if web else []
         elif _is_streamlit(text) and "/pages/" not in f"/{name}":
             found.append(Application("Streamlit", name, "", files.cite(name, "import streamlit")))
-    return sorted(found, key=lambda app: (app.kind == "Celery", app.name.endswith("()")))
+    return sorted(
+        found, key=lambda app: (app.kind == "Celery", bool(re.search(JOBS, app.file)), app.name.endswith("()"))
+    )
 
 
 def _likelihood(name: str) -> tuple[int, ...]:

@@ -1,9 +1,11 @@
 """What a Python project's guides add to its other files: a server's start, settings to copy, and a first setup."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from string import Template
 
 from reflexbox.plan import shell
 from reflexbox.plan.adapting import SERVING, WORKING, Adapter, Simple, Unusable
@@ -23,7 +25,12 @@ CREATES = (
 ONLY_WRITES = r"(flask|\.py) db (init|migrate)"
 """Flask-Migrate's commands that write scripts, and no tables."""
 AT_HOME = r"(?<= )~/[\w-]+(?= |$)"
-MAX_COPIES = 3
+IMPORTS = (
+    r"""(?m)^(from (\.+|[\w.]*$FOLDER\.)?$NAME import|(from (\.|[\w.]*$FOLDER) )?import $NAME\b)"""
+    r"""|(SETTINGS_MODULE['"], *|from_object\(|from_pyfile\()['"][\w.]*\b$NAME(\.py|\.[A-Z]\w+)?['"]\)"""
+)
+OPENS = r"""\b(open|read|from_file|from_pyfile)\([^\n]{0,80}['"/]$FILE['"]"""
+MAX_COPIES, MAX_EXAMPLES, MAX_READ = 3, 10, 300
 
 
 def start(found: Findings, adapter: Adapter, needs: Needs) -> Iterator[Candidate]:
@@ -44,19 +51,39 @@ def start(found: Findings, adapter: Adapter, needs: Needs) -> Iterator[Candidate
             return
 
 
-def copies(found: Findings) -> list[Step]:
+def copies(found: Findings, folder: str) -> list[Step]:
     """Of settings from their examples. A `.env` is not among them: its example's variables are given one by one."""
     files, steps = found.files, dict[str, Step]()
-    scripts = [Told(job.value, job.source, ".") for job in found.test_installs]
-    for told in [*found.told, *scripts]:
+    for example, target, source in [*_told_copies(found), *_needed_copies(files, folder)]:
+        inside = files.is_file(example) and files.is_folder(parent(target))
+        if inside and re.search(SETTINGS, target) and not files.exists(target):
+            command = f"test -e {shlex.quote(target)} || {shlex.join(['cp', '--', example, target])}"
+            steps.setdefault(target, Step(command, source, optional=True))
+    return list(steps.values())[:MAX_COPIES]
+
+
+def _told_copies(found: Findings) -> Iterator[tuple[str, str, str]]:
+    for told in [*found.told, *(Told(job.value, job.source, ".") for job in found.test_installs)]:
         for words, _ in shell.split(told.line) if re.search(r"\b(cp|mv) ", told.line) else ():
             if len(words) == 3 and words[0] in ("cp", "mv") and re.search(EXAMPLE, words[1]):
                 example, target = (join(told.folder, shell.unquoted(word)) for word in words[1:])
-                inside = files.is_file(example) and files.is_folder(parent(target))
-                if inside and re.search(SETTINGS, target) and not files.exists(target):
-                    command = f"test -e {shlex.quote(target)} || {shlex.join(['cp', '--', example, target])}"
-                    steps.setdefault(target, Step(command, told.source, optional=True))
-    return list(steps.values())[:MAX_COPIES]
+                yield example, target, told.source
+
+
+def _needed_copies(files: Files, folder: str) -> Iterator[tuple[str, str, str]]:
+    """Those that the code loads under no condition, though a guide may ask for them only in a sentence."""
+    for example in files.program(folder, rf"(?:{EXAMPLE.removeprefix('(?i)')})[^/]*$")[:MAX_EXAMPLES]:
+        base = re.sub(EXAMPLE, "", posixpath.basename(example))
+        if not re.search(SETTINGS, base) or files.exists(target := join(parent(example), base)):
+            continue
+        parts = {"NAME": base[:-3], "FOLDER": posixpath.basename(parent(example)), "FILE": base}
+        use = Template(IMPORTS if base.endswith(".py") else OPENS).substitute(
+            {key: re.escape(part) for key, part in parts.items()}
+        )
+        for name in files.program(folder, r"(?<![aw]sgi)\.py$")[:MAX_READ]:
+            if loads := re.search(use, files.text(name)):
+                yield example, target, files.cite_at(name, loads.start())
+                break
 
 
 def first_setup(found: Findings, adapter: Adapter, needs: Needs) -> list[Step]:

@@ -11,28 +11,37 @@ from reflexbox.plan.files import MAX_SLOW_CHARACTERS, Files, join, parent, withi
 from reflexbox.plan.findings import PORT
 from reflexbox.plan.model import Fact
 
-SETTINGS = r"(^|/)(settings|config|configuration|conf|database|db)(/(__init__|base|common|dev\w*|local))?\.py$"
+SETTINGS = (
+    r"(^|/)((settings|configs?|configuration|conf|database|db)(/(__init__|base|common|dev\w*|local|session))?"
+    r"|development|(base|dev|local)_settings|settings_(base|dev|local))\.py$"
+)
 RAISING = r"""(?m)^[^#\n]*?(?:environ\[|\b(?:env(?:\.\w+)?|config)\()\s*['"](\w+)['"]\s*(?:[\])](?! *=[^=])|, *cast=)(?!.*default)"""  # noqa: E501
 GIVING_NONE = r"""(?m)^[^#\n]*?(?:getenv|environ\.get)\(\s*['"](\w+)['"]\s*\)(?! *or )"""
 TO_BE_CHANGED = r"""(?m)^[^#\n]*?\b(SECRET_KEY)['"\]]*(?: *[=:,] *)['"](?i:change[ _-]?(?:me|this))?['"]"""
-STAND_INS = {SECRET: DEVELOPMENT_SECRET, r"\w*ALLOWED_HOSTS": "*"}
-STAND_INS_IF_RAISING = {r"\w*DEBUG": "True", "DATABASE_URL": "sqlite:///db.sqlite3", "PORT": PORT}
+USED_AT_ONCE = r"""(?m)^[^#\n]*?(?:\b(?:int|float|create_engine)\(|SQLALCHEMY_DATABASE_URI\W{1,6})(?:os\.)?(?:getenv|environ\.get)\(\s*['"](\w+)['"]\s*\)(?! *(?:or|if) |\.| *\\)"""  # noqa: E501
+"""Where None is an error."""
+STAND_INS = {SECRET: DEVELOPMENT_SECRET, r"\w*ALLOWED_HOSTS": "*", "(JWT_)?ALGORITHM": "HS256"}
+STAND_INS_IF_RAISING = {
+    r"\w*DEBUG": "True",
+    "(SQLALCHEMY_)?(DATABASE|DB)_UR[LI]": "sqlite:///db.sqlite3",
+    "PORT": PORT,
+    r"\w*TOKEN_EXPIR\w+": "60",
+}
+BLANKS = {"str": "", "SecretStr": "", "int": "0", "float": "0", "bool": "0"}
+FEW_HOSTS = r"(?m)^ALLOWED_HOSTS\b[^=\n]*= *(?!\[\]| |.*\*)"
+DATA_FILE = r"""(?m)^[^#\n]*?['"](?:sqlite:///)?([a-z]\w*)(?:/|['"](?:, *| */ *)['"])[\w.-]+\.(?:log|db|sqlite3?)['"]"""
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
 FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
-BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): [^=\n(\[]+(\[[^=\n]*\])?$"
+BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): ([^=\n(\[]+)(\[[^=\n]*\])?$"
 EXAMPLE = r"example|sample|template|dist|\.envrc"
 MAX_FILES = 8
 
 
 def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
     """The variables whose absence raises an error, each with its source."""
-    fields = {
-        field[1].upper(): source
-        for body, source in _found(files, folder, FIELDS)
-        if "env_prefix" not in body.string
-        for field in re.finditer(BARE_FIELD, body[1])
-    }
-    return fields | {read[1]: source for read, source in _found(files, folder, RAISING, *entries)}
+    reads = (each for pattern in (USED_AT_ONCE, RAISING) for each in _found(files, folder, pattern, *entries))
+    fields = {name: kind.source for name, kind in _fields(files, folder, *entries).items()}
+    return fields | {read[1]: source for read, source in reads}
 
 
 def without_default(files: Files, folder: str, *entries: str) -> set[str]:
@@ -60,12 +69,24 @@ def blanks(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
         name != ".env" and not re.search(EXAMPLE, name) for name in files.find(folder, "*.env", ".env*", "settings.ini")
     ):
         return {}  # the app may load its values from there, and would not replace ours
-    found = {}
-    for read, source in _found(files, folder, RAISING, *entries):
+    fields = _fields(files, folder, *entries).items()
+    found = {name: Fact(BLANKS[kind.value], kind.source) for name, kind in fields if kind.value in BLANKS}
+    for read, source in [*_found(files, folder, RAISING, *entries), *_found(files, folder, USED_AT_ONCE, *entries)]:
         has_default = re.search(rf"\b{read[1]} *= *\(|setdefault\(\W*{read[1]}\b", read.string)
         line = read.string.count("\n", 0, read.start(1)) + 1
         if not has_default and any(line in lines for lines in _always_run(read.string)):
             found[read[1]] = Fact("0" if re.search(r"\b(int|float|bool)\b|cast=", read[0]) else "", source)
+    return found
+
+
+def _fields(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
+    """Of pydantic's settings, those with no default: the variable, and its type."""
+    found: dict[str, Fact] = {}
+    for body, source in _found(files, folder, FIELDS, *entries):
+        own = re.search(r"""env_prefix *= *['"](\w*)""", body[1])
+        if own or "env_prefix" not in body.string:  # else it may inherit one
+            prefix = own[1] if own else ""
+            found |= {(prefix + each[1]).upper(): Fact(each[2], source) for each in re.finditer(BARE_FIELD, body[1])}
     return found
 
 
@@ -113,6 +134,21 @@ def development_module(files: Files, manage: str) -> dict[str, Fact]:
 def static_manifest(files: Files, folder: str) -> str | None:
     """Where Django is told to look static files up in a list that only `collectstatic` makes."""
     return next((source for _, source in _found(files, folder, r"(?m)^[^#\n]*ManifestStaticFilesStorage")), None)
+
+
+def database_cache(files: Files, folder: str) -> str | None:
+    return next((source for _, source in _found(files, folder, r"(?m)^[^#\n]*backends\.db\.DatabaseCache")), None)
+
+
+def local_hosts(files: Files, folder: str) -> dict[str, Fact]:
+    """Has the probe admit `localhost` and the previews' names below it, as Django does if no host is listed."""
+    source = next((source for _, source in _found(files, folder, FEW_HOSTS)), None)
+    return {"REFLEXBOX_DJANGO_HOSTS": Fact(".localhost", source)} if source else {}
+
+
+def data_folders(files: Files, folder: str, *entries: str) -> dict[str, str]:
+    """Those in which the settings put a log or an SQLite file, each with its source."""
+    return {named[1]: source for named, source in _found(files, folder, DATA_FILE, *entries)}
 
 
 def _found(files: Files, folder: str, pattern: str, *entries: str) -> Iterator[tuple[re.Match[str], str]]:

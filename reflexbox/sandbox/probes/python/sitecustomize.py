@@ -95,6 +95,13 @@ def structlog_logs(logger: object, level: str, event: object, fields: "dict[str,
         report(asked if isinstance(asked, BaseException) else sys.exc_info()[1], "logged", "structlog")
 
 
+def admit_hosts(module: "Any") -> None:
+    """The plan names those by which the sandbox is reached. A command, such as a test, keeps the project's list."""
+    hosts, allows = os.environ.get("REFLEXBOX_DJANGO_HOSTS"), module.validate_host
+    if hosts and "REFLEXBOX_COMMAND" not in os.environ:
+        module.validate_host = lambda host, allowed: allows(host, [*allowed, *hosts.split(",")])
+
+
 HOOKS: "dict[str, Any]" = {
     "logging": hook_logging,
     "traceback": lambda module: precede(module, "print_exc", printed),
@@ -104,6 +111,7 @@ HOOKS: "dict[str, Any]" = {
     "gevent.hub": lambda module: precede(
         module.Hub, "print_exception", lambda hub, context, kind, error, trace: report(error, "uncaught")
     ),
+    "django.http.request": admit_hosts,
     "_pytest.runner": lambda module: part("tests").hook_pytest(module, precede),
     "unittest.result": lambda module: part("tests").hook_unittest(module, precede),
     # In debug mode, Flask shows a page instead of logging.

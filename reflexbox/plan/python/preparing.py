@@ -1,0 +1,100 @@
+"""What a Python app needs before its first start, and a clone lacks: settings, folders, tables and variables."""
+
+import posixpath
+import re
+import shlex
+from dataclasses import replace
+
+from reflexbox.plan.adapting import Adapter
+from reflexbox.plan.files import Files, join, parent, within
+from reflexbox.plan.findings import Candidate, Findings
+from reflexbox.plan.model import ON_DATA, Step
+from reflexbox.plan.python import conventions, guided, settings
+from reflexbox.plan.python.needs import Needs
+
+TABLES = r"(?:init|create|setup)[-_]?(?:db|database|tables)"
+CREATES_TABLES = rf"""\.command\((?:(?:name=)?['"]({TABLES})['"]|\)\n(?: *@.*\n){{0,5}} *def ({TABLES})\()"""
+CREATE_ALL = """flask shell <<< 'ext = app.extensions["sqlalchemy"]; getattr(ext, "db", ext).create_all()'"""
+"""Before version 3, Flask-SQLAlchemy registered a holder in place of itself."""
+MAX_READ = 300
+
+
+def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, candidate: Candidate) -> Candidate:
+    """With the steps and the variables that its start does not bring."""
+    files, place = found.files, candidate.start.folder
+    entries = conventions.first_read(files, folder)
+    env, last = settings.stand_ins(files, folder, *entries), list[Step]()
+    declared = " ".join(step.command for step in candidate.prepare)
+    if manage := conventions.django_script(files, folder):
+        place = parent(manage)
+        tables = _django_tables(files, manage)
+        env |= settings.switches(files, place) | settings.development_module(files, manage)
+        env |= {} if any("ALLOWED_HOSTS" in name for name in env) else settings.local_hosts(files, place)
+        if "collectstatic" not in declared and (source := settings.static_manifest(files, place)):
+            last = [Step("python manage.py collectstatic --noinput", source, place, optional=True, once=True)]
+    else:
+        tables = _migrations(files, needs, place) or _flask_tables(files, needs, folder, place)
+        tables = tables or guided.first_setup(found, adapter, needs) or _unmade_tables(files, needs, folder, place)
+        if tables and (app := conventions.flask_app(files, folder, place)):
+            env |= {"FLASK_APP": app}
+    first = [*guided.copies(found, folder), *_folders(files, place, entries)]
+    steps = [*first, *([] if re.search(ON_DATA, declared) else tables), *last, *candidate.prepare]
+    return replace(candidate, prepare=steps, env=env | candidate.env)
+
+
+def _folders(files: Files, folder: str, entries: list[str]) -> list[Step]:
+    """Git keeps no empty folder, so a clone lacks those for logs and for SQLite."""
+    named = settings.data_folders(files, folder, *entries)
+    missing = {name: source for name, source in named.items() if not files.exists(join(folder, name))}
+    command = shlex.join(["mkdir", "-p", *missing])
+    return [Step(command, source, folder, optional=True) for source in list(missing.values())[:1]]
+
+
+def _django_tables(files: Files, manage: str) -> list[Step]:
+    folder = parent(manage)
+    steps = [Step("python manage.py migrate --noinput", manage, folder, optional=True)]
+    if source := settings.database_cache(files, folder):
+        steps.append(Step("python manage.py createcachetable", source, folder, optional=True))
+    models = [name for name in files.program(folder, r"^[\w/]+/models\.py$") if "class " in files.text(name)]
+    if models and not any(re.search(r"migrations\w*/(\w+/)?\d\w+\.py$", name) for name in files.below(folder)):
+        apps = " ".join(posixpath.basename(parent(name)) for name in models[:30])  # left to whoever clones
+        steps[:0] = [Step(f"python manage.py makemigrations --noinput {apps}", models[0], folder, True, once=True)]
+    return steps
+
+
+def _migrations(files: Files, needs: Needs, place: str) -> list[Step]:
+    names = needs.names()
+    if "flask-migrate" in names and (config := files.first(place, "migrations/env.py")):
+        return [Step("flask db upgrade", config, place, optional=True)]
+    if "alembic" in names and (config := files.first(place, "alembic.ini", "src/alembic.ini")):
+        return [Step("alembic upgrade head", config, parent(config), optional=True)]
+    return []
+
+
+def _flask_tables(files: Files, needs: Needs, folder: str, place: str) -> list[Step]:
+    """The command of Flask's tutorial that creates the tables."""
+    for name in files.program(folder, r"\.py$")[:MAX_READ] if "flask" in needs.names() else ():
+        if (found := re.search(CREATES_TABLES, files.text(name))) and not _ships_data(files, folder):
+            command = f"flask {found[1] or found[2].replace('_', '-')}"
+            return [Step(command, files.cite_at(name, found.start()), place, optional=True, once=True)]
+    return []
+
+
+def _unmade_tables(files: Files, needs: Needs, folder: str, place: str) -> list[Step]:
+    """By a script that is named for it. Failing that, as a README has its reader do in Flask's shell."""
+    if _ships_data(files, folder):
+        return []
+    for script in files.program(place, rf"^{TABLES}\.py$")[:1]:
+        return [Step(f"python {within(place, script)}", script, place, optional=True, once=True)]
+    if not (source := needs.names().get("flask-sqlalchemy")):
+        return []
+    makes_its_own = any(
+        re.search(r"\b(create_all|upgrade)\(", files.text(name))
+        for name in files.program(folder, r"^(?!(.*/)?(conftest|tests?[._]))(.*)\.py$")[:MAX_READ]
+    )
+    return [] if makes_its_own else [Step(CREATE_ALL, source, place, optional=True, once=True)]
+
+
+def _ships_data(files: Files, folder: str) -> bool:
+    """A step that creates tables may empty them."""
+    return bool(files.program(folder, r"\.(db|sqlite3?)$"))

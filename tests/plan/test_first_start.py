@@ -1,0 +1,127 @@
+"""What a web app is given because a fresh clone lacks it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from reflexbox.plan.environment import DEVELOPMENT_SECRET
+from reflexbox.plan.python.preparing import CREATE_ALL
+from reflexbox.sandbox.probes import loading
+from tests.plan.test_guides import DJANGO, FLASK, lines, values
+from tests.support.machine import write_files
+
+MODELS = FLASK | {"requirements.txt": "flask\nFlask-SQLAlchemy"}
+
+
+def test_a_usual_entry_that_is_a_web_app_gets_its_tables_and_what_it_reads_with_no_default(plan):
+    found = plan(
+        {
+            "requirements.txt": "flask\nflask-migrate",
+            "app.py": "app = Flask(__name__)\nmail = os.getenv('MAIL')\nmode = os.getenv('MODE', 'a')\napp.run()",
+            "site/development.py": "region = os.environ['REGION']",
+            "migrations/env.py": "",
+            ".env.example": "MAIL=local\nMODE=b\nREGION=north",
+        }
+    )
+    assert (lines(found), found.start.entry) == (["flask db upgrade", "python3 app.py"], "app.py")
+    assert values(found) == {"MAIL": "local", "REGION": "north", "FLASK_APP": "app.py"}
+
+
+@pytest.mark.parametrize(
+    ("files", "steps"),
+    [
+        (MODELS, [CREATE_ALL]),
+        (MODELS | {"create_db.py": ""}, ["python create_db.py"]),
+        (MODELS | {"create_db.py": "", "shop.db": ""}, []),
+        (MODELS | {"models.py": "db.create_all()"}, []),
+        (MODELS | {"tests.py": "db.create_all()"}, [CREATE_ALL]),
+        (
+            DJANGO | {"settings.py": "BACKEND = 'django.core.cache.backends.db.DatabaseCache'"},
+            ["python manage.py migrate --noinput", "python manage.py createcachetable"],
+        ),
+    ],
+)
+def test_tables_that_no_migration_makes(plan, files, steps):
+    assert [step.line for step in plan(files).prepare if step.writes_data] == steps
+
+
+def test_the_folders_of_logs_and_of_sqlite_are_made(plan):
+    config = """
+        LOG = BASE / "logs" / "shop.log"
+        DATABASE = "sqlite:///var/shop.db"
+        MAIL = os.path.join(BASE, "kept", "mail.log")
+        OTHER = os.getenv("OTHER", "other.db")
+    """
+    assert lines(plan(FLASK | {"config.py": config, "kept/.keep": ""}))[:-1] == ["mkdir -p logs var"]
+
+
+@pytest.mark.parametrize(
+    ("example", "code", "copied"),
+    [
+        ("site/local.example.py", "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site.local')", "site/local.py"),
+        ("config.py.dist", "import config", "config.py"),
+        ("config.sample.yml", "load(open('config.yml'))", "config.yml"),
+        ("site/local.py.example", "try:\n    from .local import *\nexcept ImportError: pass", None),
+        ("site/local.py.example", "from asgiref.local import Local", None),
+    ],
+)
+def test_settings_that_the_code_cannot_do_without_are_copied_from_their_example(plan, example, code, copied):
+    steps = lines(plan(FLASK | {example: "", "site/load.py": code}))[:-1]
+    assert steps == ([f"test -e {copied} || cp -- {example} {copied}"] if copied else [])
+
+
+def test_a_containers_production_mode_is_left_out_unless_the_app_needs_a_mode(plan):
+    files = FLASK | {"Dockerfile": "FROM python\nENV FLASK_CONFIG=production SHOP=production\nCMD gunicorn shop:app"}
+    assert values(plan(files)) == {"SHOP": "production"}
+    assert values(plan(files | {"config.py": "MODE = os.environ['FLASK_CONFIG']"}))["FLASK_CONFIG"] == "production"
+
+
+def test_settings_that_would_fail_on_none_get_a_value_of_their_type(plan):
+    config = """
+        class Settings(BaseSettings):
+            model_config = SettingsConfigDict(env_prefix="shop_")
+            secret_key: str
+            mail_port: int
+            token_expire_minutes: int
+        WORKERS = int(os.getenv("WORKERS"))
+        SQLALCHEMY_DATABASE_URI = os.environ.get("DATABASE_URI")
+        ALGORITHM = os.getenv("ALGORITHM")
+        SENTRY = os.getenv("SENTRY")
+    """
+    assert values(plan(DJANGO | {"config.py": config})) == {
+        "SHOP_SECRET_KEY": DEVELOPMENT_SECRET,
+        "SHOP_MAIL_PORT": "0",
+        "SHOP_TOKEN_EXPIRE_MINUTES": "60",
+        "WORKERS": "0",
+        "DATABASE_URI": "sqlite:///db.sqlite3",
+        "ALGORITHM": "HS256",
+    }
+
+
+def test_a_container_runs_an_image_that_another_builds_in_the_folder_that_was_copied(plan):
+    compose = "services:\n  jobs: {build: ., image: shop}\n  web: {image: shop, command: flask run -p 81}"
+    files = {"compose.yaml": compose, "Dockerfile": "FROM python\nCOPY src/ /src/\nWORKDIR /src", "src/a.py": ""}
+    assert plan(FLASK | files).start.line == "cd src && flask run -p 81"
+
+
+def test_an_app_that_is_made_for_jobs_goes_after_the_factory(plan):
+    files = {"shop/app.py": "def create_app():\n    return Flask(__name__)", "shop/tasks.py": "app = create_app()"}
+    assert values(plan({"requirements.txt": "flask"} | files))["FLASK_APP"] == "app.py"
+
+
+@pytest.mark.parametrize(("listed", "added"), [("['127.0.0.1']", True), ("[]", False), ("['*']", False)])
+def test_djangos_list_of_hosts_gets_the_sandboxs(plan, listed, added):
+    found = plan(DJANGO | {"site/settings.py": f"ALLOWED_HOSTS = {listed}"})
+    assert values(found) == ({"REFLEXBOX_DJANGO_HOSTS": ".localhost"} if added else {})
+
+
+@pytest.mark.parametrize(
+    ("role", "admitted"), [("REFLEXBOX_PROBE", "True False"), ("REFLEXBOX_COMMAND", "False False")]
+)
+def test_the_app_admits_those_hosts_and_its_tests_do_not(tmp_path, role, admitted):
+    write_files(tmp_path, {"django/http/request.py": "def validate_host(host, allowed): return host in allowed"})
+    code = "from django.http.request import validate_host as ok; print(ok('added', ['own']), ok('other', ['own']))"
+    env = {**os.environ, **loading({}), role: str(tmp_path / "socket"), "REFLEXBOX_DJANGO_HOSTS": "added"}
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True).strip() == admitted
