@@ -1,13 +1,14 @@
 """Puts a session on the image that its plan calls for."""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import PACKAGE, Toolchain
 from reflexbox.images.services import Server
 from reflexbox.models.sessions import Launch
-from reflexbox.orchestrator.dependencies.installing import Installer, own_key
+from reflexbox.orchestrator.dependencies.installing import own_key
 from reflexbox.orchestrator.dependencies.stocks import cache_of
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.policy.settings import PolicySettings
@@ -16,14 +17,16 @@ from reflexbox.plan.model import Fact, Plan, Tool
 from reflexbox.plan.services import YOUR_OWN
 
 MAX_ADDITIONS = 200
+Fit = Callable[[list[str]], Awaitable[str]]
+"""Picks one of several versions of Python."""
 
 
-async def equip(installer: Installer, policy: PolicySettings, session: Session, launch: Launch, plan: Plan) -> None:
+async def equip(fit: Fit, policy: PolicySettings, session: Session, launch: Launch, plan: Plan) -> None:
     """What the plan only inferred is done without if its image cannot be had. What was asked for is not."""
     _check(plan)
     if session.row.runtime == "local":
         return await _do_without(session, plan)
-    tools = [await _fitted(installer, session, launch, plan, tool) for tool in plan.tools]
+    tools = [await _fitted(fit, plan, tool) for tool in plan.tools]
     packages = [fact.value for fact in plan.packages]
     services = list(plan.services)
     if not session.row.owner.admin:
@@ -78,10 +81,10 @@ def _check(plan: Plan) -> None:
         raise Problem(Code.INVALID, "The plan names too many packages, or a toolchain that cannot be. See get_plan.")
 
 
-async def _fitted(installer: Installer, session: Session, launch: Launch, plan: Plan, tool: Tool) -> Tool:
+async def _fitted(fit: Fit, plan: Plan, tool: Tool) -> Tool:
     if len(tool.choices) < 2 or not any(install.pins for install in plan.installs):
         return tool
-    version = await installer.fitting_python(session, launch, tool.choices)
+    version = await fit(tool.choices)
     return tool if version == tool.choices[0] else replace(tool, version=version, firm=False)
 
 

@@ -12,10 +12,9 @@ from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import overlaid
-from reflexbox.orchestrator.changes.transfer import Side
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.stocks import Stocks, cache_of, keep
-from reflexbox.orchestrator.dependencies.workshop import certificates, run_installer, workshop
+from reflexbox.orchestrator.dependencies.workshop import Workshops, certificates, run_installer
 from reflexbox.orchestrator.sessions import approvals, calls
 from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.replies import Survey
@@ -49,14 +48,14 @@ class Installer:
     """Only the launcher calls it, in a session's turn."""
 
     def __init__(self, db: Database, fleet: Fleet) -> None:
-        self._db, self._fleet = db, fleet
+        self._db = db
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._stocks = Stocks(fleet)
 
     async def close(self) -> None:
         await self._stocks.close()
 
-    async def install(self, session: Session, launch: Launch) -> str | None:
+    async def install(self, shops: Workshops, session: Session, launch: Launch) -> str | None:
         """Bring the session's dependencies up to date, from the cache if they are there.
 
         If they cannot be, the session keeps what it has, and the reason is logged and returned.
@@ -64,7 +63,7 @@ class Installer:
         if not (survey := await session.wake_and_ask(calls.dependencies_survey(launch=launch.model_dump()))):
             return None
         try:
-            job = Install(self._db, self._fleet, session, launch, survey)
+            job = Install(self._db, shops, session, launch, survey)
             if fresh := survey.installed != job.key:
                 await job.run(self._stocks, self._turns.setdefault(session.row.owner_id + job.key, asyncio.Lock()))
             approvals.withdraw(self._db, session, KIND)
@@ -82,20 +81,20 @@ class Installer:
             await session.note(line, "error")
         return None
 
-    async def fitting_python(self, session: Session, launch: Launch, choices: list[str]) -> str:
+    async def fitting_python(self, shops: Workshops, session: Session, launch: Launch, choices: list[str]) -> str:
         """The newest for which the pins have wheels. Until the index can be asked, the session keeps the one it has."""
         present = next(
             (each.version for each in (session.toolchain, *session.toolchain.others) if each.version in choices), None
         )
         with suppress(Problem):  # the install meets the same, and reports it
             if survey := await session.wake_and_ask(calls.dependencies_survey(launch=launch.model_dump())):
-                return await Install(self._db, self._fleet, session, launch, survey).fit(choices)
+                return await Install(self._db, shops, session, launch, survey).fit(choices)
         return present or choices[0]
 
 
 class Install:
-    def __init__(self, db: Database, fleet: Fleet, session: Session, launch: Launch, survey: Survey) -> None:
-        self._db, self._fleet = db, fleet
+    def __init__(self, db: Database, shops: Workshops, session: Session, launch: Launch, survey: Survey) -> None:
+        self._db, self._shops = db, shops
         self._session, self._launch, self._survey = session, launch, survey
         self._needs = needs = survey.needs
         self._settings = InstallSettings.load()
@@ -136,9 +135,9 @@ class Install:
         files, _ = await self._vetted_files()
         self._session.progress("Looking for the newest Python for which the pinned packages have wheels")
         try:
-            async with workshop(self._fleet, self._session, self._settings, Toolchain("python")) as loan:
+            async with self._shops.holding(files, Toolchain("python"), only_asking=True) as loan:
                 shop = loan.supervisor
-                stocked = [pin for step in (await self._stock(shop, files)).needs.steps for pin in step.pins]
+                stocked = [pin for step in (await self._surveyed(shop)).needs.steps for pin in step.pins]
                 request = calls.dependencies_fit(
                     pins=stocked, choices=choices, env=self._env, ca=certificates(), wait=FIT_SECONDS
                 )
@@ -172,9 +171,9 @@ class Install:
         session, last = self._session, self._cache.latest(self._session.row)
         last = last if last and last.own and last.generation < GENERATIONS and last.key != self.key else None
         session.progress(f"Installing dependencies with {self._installers}")
-        async with workshop(self._fleet, session, self._settings, stock=last) as loan:
+        async with self._shops.holding(files, session.toolchain, last) as loan:
             shop = loan.supervisor
-            stocked = await self._stock(shop, files)
+            stocked = await self._surveyed(shop)
             steps = stocked.needs.model_dump()["steps"]
             request = calls.dependencies_install(
                 steps=steps,
@@ -193,9 +192,8 @@ class Install:
             stock = Stock(key=self.key, own=own, generation=last.generation + 1 if last else 1)
             return key, await keep(self._cache, key, loan, stock, last)
 
-    async def _stock(self, shop: Supervisor, files: Tree) -> Survey:
+    async def _surveyed(self, shop: Supervisor) -> Survey:
         """The session's sandbox may say anything. Nothing has run in this one yet, so its survey counts."""
-        await Side(self._session, shop.peer).write({}, files, unless_changed=False)
         if not (stocked := await shop.ask(calls.dependencies_survey(launch=self._launch.model_dump()))):
             raise Problem(Code.DENIED, "No manifest calls for them, only a file that was changed in the sandbox.")
         if stocked.needs.inputs != self._needs.inputs:

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.trees import Tree
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
-from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS
+from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, Side
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.network.proxy import only_proxy
 from reflexbox.orchestrator.policy.hosts import AllowList
@@ -42,6 +43,37 @@ async def workshop(
             yield loan
     except TimeoutError:
         raise Problem(Code.TIMEOUT, f"The install took over {seconds:g} s.") from None
+
+
+class Workshops:
+    """Those of one start. Asking the index runs no code of the project's, so the install may go on in the same one."""
+
+    def __init__(self, fleet: Fleet, session: Session) -> None:
+        self._fleet, self._session = fleet, session
+        self._waiting = AsyncExitStack()
+        self._unused: tuple[Toolchain, Tree, Loan] | None = None
+
+    @asynccontextmanager
+    async def holding(
+        self, files: Tree, toolchain: Toolchain, stock: Stock | None = None, *, only_asking: bool = False
+    ) -> AsyncIterator[Loan]:
+        unused, self._unused = self._unused, None
+        fits = unused and not stock and toolchain.shares_image_with(unused[0]) and unused[1] == files
+        if not fits:
+            await self.aclose()
+        async with self._waiting.pop_all() as held:
+            if unused and fits:
+                loan = unused[2]
+            else:
+                lent = workshop(self._fleet, self._session, InstallSettings.load(), toolchain, stock)
+                loan = await held.enter_async_context(lent)
+                await Side(self._session, loan.supervisor.peer).write({}, files, unless_changed=False)
+            yield loan
+            if only_asking:
+                self._waiting, self._unused = held.pop_all(), (toolchain, files, loan)
+
+    async def aclose(self) -> None:
+        await self._waiting.aclose()
 
 
 def certificates() -> str:

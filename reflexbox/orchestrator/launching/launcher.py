@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -15,6 +15,7 @@ from reflexbox.orchestrator.changes import states, syncing
 from reflexbox.orchestrator.dependencies.equipping import equip
 from reflexbox.orchestrator.dependencies.installing import Installer
 from reflexbox.orchestrator.dependencies.stocks import cache_of
+from reflexbox.orchestrator.dependencies.workshop import Workshops
 from reflexbox.orchestrator.launching import services
 from reflexbox.orchestrator.launching.services import SETTLE_SECONDS
 from reflexbox.orchestrator.policy.settings import PolicySettings
@@ -81,7 +82,7 @@ class Launcher:
     async def install(self, session: Session) -> str | None:
         """Returns why it could not."""
         async with self._turn(session):
-            return await self._installer.install(session, session.launch)
+            return await self._installer.install(Workshops(self._fleet, session), session, session.launch)
 
     async def install_approved(self, session: Session, _: Approval) -> None:
         if reason := await self.install(session):
@@ -128,13 +129,14 @@ class Launcher:
         if not (await session.wake()).knows(calls.workspace_hold):  # it ran through an upgrade. Its app ends anyway
             await session.sandbox.switch(session.toolchain)
         plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch, equipped=False)))
-        await equip(self._installer, self._policy, session, launch, plan)
-        await guessing.remember(cache_of(session), session.row)
-        if {Server.named(each.value).kind for each in plan.services} - {
-            each.kind for each in session.toolchain.services
-        }:
-            plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
-        trouble = await self._installer.install(session, launch) if plan.installs else None
+        async with aclosing(Workshops(self._fleet, session)) as shops:
+            fit = partial(self._installer.fitting_python, shops, session, launch)
+            await equip(fit, self._policy, session, launch, plan)
+            await guessing.remember(cache_of(session), session.row)
+            runnable = {each.kind for each in session.toolchain.services}
+            if any(Server.named(each.value).kind not in runnable for each in plan.services):
+                plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
+            trouble = await self._installer.install(shops, session, launch) if plan.installs else None
         await services.start(session, plan)
         self._fleet.expect_more_like(session)
         if plan.services and not plan.start:
