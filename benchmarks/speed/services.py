@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from benchmarks.speed.bench import SPARES, Row, archive, await_line, settle, timed
+from benchmarks.speed.bench import SPARES, Row, archive, await_line, settle, settle_with_spares, timed
 from benchmarks.speed.starts import remove_sessions
 from reflexbox.images.catalog import Toolchain
 
@@ -98,8 +98,8 @@ def data(bench):
         assert sh(sql("SELECT count(*) FROM orders")) == str(rows)
         return taken
 
-    def fork():
-        settle(machine)
+    def fork(wait=settle_with_spares):
+        wait(machine)
         made = []
         taken = timed(lambda: made.append(api.post(f"/sessions/{session}/fork")["id"]))
         assert sh(sql("SELECT count(*) FROM orders"), made[0]) == str(rows)
@@ -110,8 +110,10 @@ def data(bench):
         api.call(session, "checkpoint")
         return timed(api.call, session, "checkpoint")
 
+    first_fork = fork(settle)
     baseline, rolled, forked, idle = bench.medians(3, dump_and_restore, rollback, fork, checkpoint)
     yield Row(f"Rollback of a dropped {megabytes:,} MB table", rolled, baseline, 0.5)
     yield Row("A fork with it", forked, baseline, 0.5)
+    yield Row("The session's first fork, for which no spare holds the data", first_fork, baseline)
     yield Row("Its first checkpoint", first, baseline)
     yield Row("A checkpoint with the data unchanged", idle, baseline)

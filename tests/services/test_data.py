@@ -239,24 +239,40 @@ def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, ru
     assert session.call("get_changes").data["files"] == []
 
 
-def test_a_spare_whose_services_are_created_serves_a_new_session_and_a_fork(tmp_path):
+def test_spares_hold_created_services_and_for_its_forks_alone_a_forked_sessions_data(tmp_path):
     need("docker")
     with closing(Machine(tmp_path, REFLEXBOX_WARM_SANDBOXES="1")) as machine:
 
-        def spare():
-            containers = docker.from_env().containers
+        def ask(query):
             with closing(sqlite3.connect(machine.data / "reflexbox.db")) as db:
-                ready = [name for (name,) in db.execute("SELECT sandbox_id FROM spares WHERE ready")]
-            created = "test -e /sandbox/data/postgresql-16/PG_VERSION"
-            return [name for name in ready if not containers.get(docker_name(name)).exec_run(created).exit_code]
+                return [name for (name,) in db.execute(query)]
 
+        def spares(test):
+            containers = docker.from_env().containers
+            ready = ask("SELECT sandbox_id FROM spares WHERE ready")
+            return [name for name in ready if not containers.get(docker_name(name)).exec_run(test).exit_code]
+
+        def fork():
+            made = first.api.post(f"/sessions/{first.id}/fork")["id"]
+            items = first.api.call(made, "query_database", query="TABLE orders").data["rows"]
+            return items, *ask(f"SELECT sandbox_id FROM sessions WHERE id = '{made}'")
+
+        created, filled = "test -e /sandbox/data/postgresql-16/PG_VERSION", "grep -rq marmalade /sandbox/data"
         first = machine.start(SHOP, "--shell", ".")
-        first.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
-        eventually(spare)
-        fork = first.api.post(f"/sessions/{first.id}/fork")["id"]
-        assert first.api.call(fork, "query_database", query="TABLE orders").data["rows"] == [["tea"], ["jam"]]
-        eventually(spare)
+        first.sh("psql -c \"INSERT INTO orders VALUES ('marmalade')\"")
+        first.sh("psql -c \"CREATE TABLE bulk AS SELECT repeat('x', 1000) FROM generate_series(1, 40000)\"")
+        [plain] = eventually(lambda: spares(created))
+        assert fork() == ([["tea"], ["marmalade"]], plain)
+
+        [holding] = eventually(lambda: spares(filled))
+        eventually(lambda: len(spares(created)) == 2)
         assert machine.start(first.folder, "--shell", ".").lines() == ["orders 1"]
+        first.sh("psql -c \"UPDATE orders SET item = 'jam' WHERE item = 'tea'\"")
+        assert fork() == ([["marmalade"], ["jam"]], holding)
+
+        [left] = eventually(lambda: spares(filled))
+        first.api.request("DELETE", f"/sessions/{first.id}")
+        eventually(lambda: left not in ask("SELECT sandbox_id FROM spares"))
 
 
 def test_a_full_disk_gives_the_cause_and_a_usable_session(tmp_path):

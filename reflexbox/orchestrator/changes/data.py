@@ -1,33 +1,28 @@
 """A session's databases, kept in its vault as a tree of chunks. A chunk that has not changed is not stored again."""
 
 import asyncio
-import json
 import re
 from contextlib import suppress
 from itertools import chain
-from typing import TypeVar
-
-from starlette.concurrency import iterate_in_threadpool
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.tar import pack, unpack_ours
+from reflexbox.files.tar import unpack_ours
 from reflexbox.files.trees import SQLITE, TABLES, Tree
 from reflexbox.models.services import TableChange
 from reflexbox.orchestrator.changes.transfer import checked, in_time
-from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.calls import Tables
-from reflexbox.orchestrator.sessions.requests import validated
+from reflexbox.orchestrator.sessions.requests import parsed
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.store.vault import BASELINE, DATA, FIRST_DATA, SYNCED, UNMIGRATED, Vault, blob
 from reflexbox.wire.blocking import as_file
 
-T = TypeVar("T")
-
 SHAPE = r"(?i)\(schema\)$|migrat|alembic_version|schema_(version|history)|goose_db_version|SequelizeMeta|changelog$"
 """The tables that change when a migration runs."""
 MAX_CHUNKS, MAX_TABLES_BYTES = 200_000, 2**22
 START_SECONDS, TABLE_SECONDS = 4000, 30
+LARGE_MB = 32
 
 
 async def capture(session: Session, supervisor: Supervisor, files: str | None = None) -> str | None:
@@ -66,14 +61,14 @@ async def restore(session: Session, supervisor: Supervisor, state: str) -> None:
     """The services restart on it. If this is cut short, the next wake or capture finishes it."""
     vault = session.vault
     await vault.move(DATA, state)
-    wanted, own = await vault.tree(state), await _own(vault)
     async with in_time():
-        with vault.unpruned(), supervisor.open(request := calls.data_receive(wanted=wanted, own=[*own])) as channel:
-            line = b""
-            while not line.endswith(b"\n") and len(line) < MAX_CHUNKS * 200 and (more := await channel.receive()):
-                line += more
-            lacking = {name: wanted[name] for name in _parsed(list[str], line) if name in wanted}
-            request.checked(await channel.send_all(iterate_in_threadpool(pack(vault.contents(lacking)))))
+        await stocking.give_data(supervisor, vault, await vault.tree(state), await _own(vault))
+
+
+async def is_large(vault: Vault) -> bool:
+    """Whether writing the services' files takes longer than the rest of a fork."""
+    chunks = await vault.tree(vault.mark(DATA))
+    return sum(name.startswith("services/") and not name.endswith(("#", "#0.zst")) for name in chunks) > LARGE_MB
 
 
 async def on_wake(session: Session, supervisor: Supervisor) -> None:
@@ -130,17 +125,10 @@ async def _fetch(vault: Vault, supervisor: Supervisor) -> Tree:
     return tree
 
 
-def _parsed(kind: type[T], text: bytes) -> T:
-    try:
-        return validated(kind, json.loads(text))
-    except (ValueError, RecursionError):
-        raise Problem(Code.INTERNAL, "The sandbox described its data in a way that cannot be read.") from None
-
-
 async def _tables(vault: Vault, state: str | None) -> Tables:
     if listing := (await vault.tree(state)).get(TABLES):
         with suppress(Problem):
-            return _parsed(Tables, (await vault.git("cat-file", "blob", blob(listing)))[:MAX_TABLES_BYTES])
+            return parsed(Tables, (await vault.git("cat-file", "blob", blob(listing)))[:MAX_TABLES_BYTES])
     return {}
 
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from reflexbox.models.sessions import Grant, Launch, NewSession
-from reflexbox.orchestrator.changes import states
+from reflexbox.orchestrator.changes import data, states
 from reflexbox.orchestrator.launching.launcher import Launcher
+from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
 
 
 class Forks:
-    def __init__(self, sessions: Sessions, launcher: Launcher) -> None:
-        self._sessions, self._launcher = sessions, launcher
+    def __init__(self, sessions: Sessions, launcher: Launcher, fleet: Fleet) -> None:
+        self._sessions, self._launcher, self._fleet = sessions, launcher, fleet
 
     async def fork(
         self,
@@ -48,6 +49,8 @@ class Forks:
                 made.link = original.link
             if (trouble := await self._launcher.fill(made, state)) and on_failed_install:
                 on_failed_install(trouble)
+            if await data.is_large(made.vault):
+                self._fleet.expect_more_like(made, original.vault)
         return made
 
     @asynccontextmanager

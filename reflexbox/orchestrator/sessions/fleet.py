@@ -24,6 +24,7 @@ from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Cache, Stock, bases
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
+from reflexbox.orchestrator.store.vault import Vault
 from reflexbox.wire.peer import Serve
 
 
@@ -76,13 +77,15 @@ class Fleet:
             return None, None
         best, spare = _likely(record), None
         base = best.stock.base if best.stock else None
-        for recipe in (best, best._replace(upload=None), *([] if base else [Recipe(row.runtime, record.toolchain)])):
+        recipes = [best._replace(data=Vault(row.forked_from, self.settings))] if row.forked_from else []
+        recipes += [best, best._replace(upload=None), *([] if base else [Recipe(row.runtime, record.toolchain)])]
+        for recipe in recipes:
             spare = spare if row.sandbox_id else self.pool.claim(row, recipe)
         return spare, base
 
-    def expect_more_like(self, record: Record) -> None:
-        """The project's next sessions and forks are likely to need the same."""
-        self.pool.expect(_likely(record))
+    def expect_more_like(self, record: Record, data: Vault | None = None) -> None:
+        """The project's next sessions and forks are likely to need the same. Only forks get their original's `data`."""
+        self.pool.expect(_likely(record)._replace(data=data))
 
     @asynccontextmanager
     async def lend(

@@ -26,6 +26,7 @@ from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
+from reflexbox.orchestrator.store.vault import DATA, Vault
 
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
@@ -57,15 +58,17 @@ class Recipe(NamedTuple):
     toolchain: Toolchain
     stock: Stock | None = None
     upload: Path | None = None
+    data: Vault | None = None
+    """That of a session whose forks alone may have the spare, since it holds the files of its services."""
 
     @property
     def is_plain(self) -> bool:
         """Whether it holds nothing of a project's."""
-        return not (self.stock or self.upload)
+        return not (self.stock or self.upload or self.data)
 
     @property
     def is_outdated(self) -> bool:
-        return bool(self.upload and not self.upload.exists())
+        return bool((self.upload and not self.upload.exists()) or (self.data and not self.data.mark(DATA)))
 
 
 class Spare(NamedTuple):
@@ -143,7 +146,7 @@ class Pool:
         if not (self._wanted or self._spares or self._lent):
             return
         stale = time.monotonic() - self._settings.idle_minutes * 60
-        self._wanted = {key: wanted for key, wanted in self._wanted.items() if wanted[1] > stale}
+        self._wanted = {key: each for key, each in self._wanted.items() if each[1] > stale and not each[0].is_outdated}
         renew = update(SpareRow).filter_by(maker=self._maker).values(kept_until=time.time() + KEPT_SECONDS)
         with self._db.engine.begin() as sql:
             unclaimed = set(sql.scalars(renew.returning(SpareRow.sandbox_id)))
@@ -171,13 +174,13 @@ class Pool:
 
     def _key(self, recipe: Recipe) -> str | None:
         """None for what is not pooled. The name of a user's own image may mean another one tomorrow."""
-        runtime, toolchain, stock, upload = recipe
+        runtime, toolchain, stock, upload, data = recipe
         if not self._settings.warm_sandboxes or runtime == "attached" or toolchain.image:
             return None
         plain = runtime == "local" or toolchain.language == BASE
         image = None if plain else (toolchain.language, toolchain.constraint())
         additions = () if runtime == "local" else toolchain.additions
-        held = stock and (stock.base, stock.archive), upload  # each is one user's
+        held = stock and (stock.base, stock.archive), upload, data and data.folder  # each is one user's
         return hashlib.sha256(repr([runtime, image, additions, held, self._made_with]).encode()).hexdigest()[:16]
 
     def _fill_soon(self, key: str) -> None:
@@ -212,6 +215,11 @@ class Pool:
             supervisor = await stocking.start(
                 runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
             )
+            if vault := recipe.data:
+                chunks = (await vault.tree(vault.mark(DATA))).items()
+                await stocking.give_data(
+                    supervisor, vault, {n: each for n, each in chunks if n.startswith("services/")}
+                )
             if names := list(map(str, recipe.toolchain.services)):
                 await supervisor.ask(calls.services_stand_by(names=names, wait=KEPT_SECONDS))
             if recipe.upload:

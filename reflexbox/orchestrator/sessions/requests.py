@@ -1,5 +1,6 @@
 """A call as a value, which knows the shape of its reply. Nothing that comes back is trusted."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +23,14 @@ def validated(shape: type[T], reply: object) -> T:
     except ValidationError as error:
         raise Problem(Code.INTERNAL, f"The sandbox sent a bad reply ({explain(error)[:300]}).") from None
     return value
+
+
+def parsed(shape: type[T], text: bytes) -> T:
+    """For JSON that came among a call's bytes."""
+    try:
+        return validated(shape, json.loads(text))
+    except (ValueError, RecursionError):
+        raise Problem(Code.INTERNAL, "The sandbox sent a reply that cannot be read.") from None
 
 
 @dataclass(frozen=True)

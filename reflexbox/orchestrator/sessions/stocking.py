@@ -1,14 +1,22 @@
-"""Starts a sandbox that no session has yet, with an install or an upload lying ready in it."""
+"""Starts a sandbox that no session has yet, with an install, an upload or data lying ready in it."""
 
+import json
+from collections.abc import Iterable
 from pathlib import Path
 
+from starlette.concurrency import iterate_in_threadpool
+
 from reflexbox.errors import Code, Problem
+from reflexbox.files.tar import pack
+from reflexbox.files.trees import Tree
 from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.runtimes.base import Progress, Runtime
 from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions.requests import parsed
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Stock, pieces_of
+from reflexbox.orchestrator.store.vault import Vault
 from reflexbox.wire.peer import Serve
 
 
@@ -40,6 +48,16 @@ async def hold(supervisor: Supervisor, upload: Path, limits: list[int]) -> None:
         await supervisor.upload(calls.workspace_hold(name=upload.stem, limits=limits), pieces_of(upload))
     except FileNotFoundError:
         raise Problem(Code.NOT_FOUND, "That upload has left the cache.") from None
+
+
+async def give_data(supervisor: Supervisor, vault: Vault, wanted: Tree, own: Iterable[str] = ()) -> None:
+    """Only the chunks that the sandbox lacks are sent. The databases that are the user's `own` files stay."""
+    with vault.unpruned(), supervisor.open(request := calls.data_receive(wanted=wanted, own=[*own])) as channel:
+        line, most = b"", len(json.dumps([*wanted]))
+        while not line.endswith(b"\n") and len(line) <= most and (more := await channel.receive()):
+            line += more
+        lacking = {name: wanted[name] for name in parsed(list[str], line) if name in wanted}
+        request.checked(await channel.send_all(iterate_in_threadpool(pack(vault.contents(lacking)))))
 
 
 async def unpack(supervisor: Supervisor, stock: Stock, *, downloads: bool = False) -> None:

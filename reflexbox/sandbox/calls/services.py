@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import importlib
 import io
 import re
 import tempfile
@@ -34,6 +35,8 @@ async def stand_by(box: Box, channel: Channel, names: list[str], wait: float) ->
     """For a spare. Most of a fork's data is as the servers create it, and then need not be sent."""
     await box.services.create(names)
     await asyncio.to_thread(box.data.learn)
+    box.data.whole.unlink(missing_ok=True)  # data that it was given ahead may be old by the time of its fork
+    importlib.import_module("yaml")  # a project with services most likely has a compose file
 
 
 async def resume(box: Box, channel: Channel, wait: float) -> None:

@@ -97,7 +97,7 @@ class Data:
 
     def learn(self) -> None:
         """Read the services' files, so that they are `known`."""
-        for _ in self.read(self.stamps([]), set(), {}, sys.maxsize):
+        for _ in self.read(stamps := self.stamps([]), {*self.known(stamps).values()}, {}, sys.maxsize):
             pass
 
     def make_way(self, wanted: Tree, databases: list[str], own: Collection[str]) -> list[str]:
