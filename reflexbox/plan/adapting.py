@@ -16,7 +16,7 @@ SERVERS = {
 }
 """A project may install one only in its Dockerfile, so the plan adds its package."""
 SERVING = rf"(^| )({'|'.join(SERVERS)}|flask .*run|fastapi (dev|run)|runserver\w*|uwsgi|vite|next (dev|start))( |$)"
-WORKING = r"\bcelery .*\b(worker|beat|flower)\b|\brq worker|\b(rqworker|qcluster|dramatiq|huey\w*)\b"
+WORKING = r"\bcelery .*\b(worker|beat|flower)\b|\brq worker|\b(rqworker|qcluster|dramatiq|huey\w*|arq)\b"
 PREPARING = r"\b(manage\.py (migrate|collectstatic|compilemessages)|flask .*db upgrade|alembic .*upgrade)\b"
 INSTALLING = (
     r"^(\S*python\S* -m )?((uv )?pip3? install|uv (sync|venv)|(poetry|pipenv|pdm) (install|sync))\b"

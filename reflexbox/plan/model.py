@@ -56,7 +56,7 @@ class Fact:
     @property
     def private(self) -> bool:
         """A `.env` may hold secrets, so its values are neither printed nor saved."""
-        return bool(re.search(r"(^|/)\.env:\d+$", self.source))
+        return bool(re.search(r"(^|/)(\.env(\.dev(elopment)?)?|dev(elopment)?\.env):\d+$", self.source))
 
 
 @dataclass(frozen=True)

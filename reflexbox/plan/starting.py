@@ -14,7 +14,9 @@ from reflexbox.plan.python import conventions, guided
 from reflexbox.plan.python.needs import Needs
 
 MAX_STARTS, MAX_PROCESSES = 12, 5
-NEEDS_BROKER = r"\b(celery|rq|rqworker|dramatiq)\b"
+NEEDS_BROKER = r"\b(celery|rq|rqworker|dramatiq|arq)\b"
+NO_SUBCOMMAND = r"flask|python3? (\./)?manage\.py"
+"""A container for running commands by hand."""
 SERVE = {"run", "runserver", "serve", "server"}
 
 
@@ -77,7 +79,7 @@ def _ranked(candidate: Candidate, part: Part, needs: Needs, conventional: list[C
         start = replace(start, serves=True)
     elif not start.serves and needs.packaged and rank in (Rank.DOCKERFILE, Rank.COMPOSE, Rank.MAKEFILE, Rank.SCRIPT):
         rank = max(rank, Rank.WORKER) if re.search(r"\b(serve|worker)", start.command) else Rank.NEVER
-    elif rank == Rank.DEVCONTAINER and not start.serves:
+    elif (rank == Rank.DEVCONTAINER and not start.serves) or re.fullmatch(NO_SUBCOMMAND, " ".join(words)):
         rank = Rank.NEVER
     elif re.search(r"\b(pytest|unittest|test|mkdocs|sphinx\S*|http\.server)( |$)", start.command):
         rank = Rank.NEVER if rank != Rank.PROCFILE else rank

@@ -36,6 +36,8 @@ def test_a_usual_entry_that_is_a_web_app_gets_its_tables_and_what_it_reads_with_
         (MODELS | {"create_db.py": ""}, ["python create_db.py"]),
         (MODELS | {"create_db.py": "", "shop.db": ""}, []),
         (MODELS | {"models.py": "db.create_all()"}, []),
+        (MODELS | {"README.md": "    flask db init\n    flask db upgrade"}, [CREATE_ALL]),
+        (MODELS | {"cli.py": "cli = FlaskGroup(app)\n@cli.command('create_db')"}, ["python cli.py create_db"]),
         (MODELS | {"tests.py": "db.create_all()"}, [CREATE_ALL]),
         (
             DJANGO | {"settings.py": "BACKEND = 'django.core.cache.backends.db.DatabaseCache'"},
@@ -125,3 +127,28 @@ def test_the_app_admits_those_hosts_and_its_tests_do_not(tmp_path, role, admitte
     code = "from django.http.request import validate_host as ok; print(ok('added', ['own']), ok('other', ['own']))"
     env = {**os.environ, **loading({}), role: str(tmp_path / "socket"), "REFLEXBOX_DJANGO_HOSTS": "added"}
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True).strip() == admitted
+
+
+@pytest.mark.parametrize("name", [".env.local.example", ".env.development", "conf/web.env-sample"])
+def test_variables_come_from_the_file_for_development_or_from_its_example(plan, name):
+    compose = "services:\n  web: {build: ., command: flask run, env_file: conf/web.env}"
+    fact = plan(FLASK | {"compose.yaml": compose, name: "REGION=north"}).env["REGION"]
+    assert (fact.value, fact.private) == ("north", name == ".env.development")
+
+
+@pytest.mark.parametrize(("name", "debug"), [(".env.example", "True"), (".env", "false")])
+def test_only_a_person_turns_djangos_debug_off(plan, name, debug):
+    assert values(plan(DJANGO | {"settings.py": "DEBUG = env('DEBUG', False)", name: "DEBUG=false"}))["DEBUG"] == debug
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [
+        ({"compose.yaml": "services:\n  manage: {build: ., entrypoint: flask}"}, "flask run"),
+        ({"manage.py": "from shop import manage"}, "flask run"),
+        ({"manage.py": "from shop import manage", "site/urls.py": ""}, "manage.py runserver --noreload"),
+        ({"manage.py": "manager = Manager(app)", "requirements.txt": "Flask-Script"}, "manage.py runserver"),
+    ],
+)
+def test_what_manages_an_app_starts_it_only_if_it_can_serve(plan, files, start):
+    assert start in plan(FLASK | files).start.line

@@ -128,7 +128,7 @@ def test_only_what_the_settings_always_read_is_given_blank(plan):
     """
     files = DJANGO | {"config.py": config}
     assert values(plan(files)) == {"SERVER_NAME": "", "WORKERS": "0"}
-    assert values(plan(files | {"dev.env": "WORKERS=2"})) == {}
+    assert values(plan(files | {"site.env": "WORKERS=2"})) == {}
 
 
 def test_of_a_workspaces_programs_the_containers_or_the_only_server_starts(plan):

@@ -187,7 +187,7 @@ def _environment(files: Files, key: str, layers: Layers, defaults: dict[str, str
         ]
         for path in list(dict.fromkeys(listed))[:10]:
             if not path.endswith("/.env") and path != ".env":  # which is a person's own, and --env-file's to read
-                env |= variables.of_file(files, join(parent(name), path))
+                env |= variables.of_file(files, variables.or_example(files, join(parent(name), path)))
         pairs = [item.partition("=")[::2] for item in strings(container, "environment")]
         for variable, value in [*pairs, *table(container, "environment").items()][:MAX_VARIABLES]:
             if isinstance(value, str):

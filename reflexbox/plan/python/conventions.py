@@ -38,7 +38,8 @@ RUNS = r"__name__ *==|\b(run|serve|serve_forever|run_app|run_simple|launch)\("
 SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|socketio\.run|run_app|run_simple)\("
 SERVES_FLASK = r"(?ms)\A(?=.*\b(Flask|create_app)\().*^[ \t]*app\.run\("
 JOBS = r"(^|/)(tasks|jobs|cli|commands|seed\w*)\.py$"
-DJANGO_SCRIPT = r"(?m)^[ \t]*(from django|import django|from \w+ import manage$)"
+DJANGO_SCRIPT = r"(?m)^[ \t]*(from django|import django)"
+HANDS_ON = r"^[ \t]*from \w+ import manage$"
 MAX_READ = 300
 
 
@@ -79,6 +80,8 @@ def starts(found: Findings, needs: Needs, folder: str) -> Iterator[Candidate]:
     if manage := django_script(files, folder):
         command = "python manage.py runserver --noreload"
         yield Candidate(Rank.CONVENTION, Start(command, manage, parent(manage), serves=True))
+    elif "flask-script" in names and "Manager(" in files.text(script := join(folder, "manage.py")):
+        yield Candidate(Rank.CONVENTION, Start("python manage.py runserver", script, folder, serves=True))
     elif not needs.packaged or WEB & names.keys() or "celery" in names:
         yield from _frameworks(found, folder)
     for name, target in list(needs.scripts.items())[:10]:
@@ -91,7 +94,8 @@ def starts(found: Findings, needs: Needs, folder: str) -> Iterator[Candidate]:
 
 def django_script(files: Files, folder: str) -> str | None:
     named = files.program(folder, r"^([^/]+/){0,2}manage\.py$")
-    return next((name for name in named if re.search(DJANGO_SCRIPT, files.text(name))), None)
+    sign = f"{DJANGO_SCRIPT}|{HANDS_ON}" if named and files.program(folder, r"(^|/)urls\.py$") else DJANGO_SCRIPT
+    return next((name for name in named if re.search(sign, files.text(name))), None)
 
 
 def first_read(files: Files, folder: str) -> list[str]:

@@ -88,9 +88,11 @@ def _needed_copies(files: Files, folder: str) -> Iterator[tuple[str, str, str]]:
 
 def first_setup(found: Findings, adapter: Adapter, needs: Needs) -> list[Step]:
     """The project's own command that creates its tables."""
+    has_scripts = any(re.search(r"(migrations|alembic|versions)/.*\.py$", name) for name in found.files.below("."))
+    idle = ONLY_WRITES if has_scripts else r"(flask|\.py) db "
     for told, command in _usable([each for each in found.told if re.search(CREATES, each.line)], adapter):
         is_own = command.words[0] == "flask" or _is_own(found.files, needs, command)
-        if is_own and re.search(rf" ({CREATES})(\.py)?$", command.text) and not re.search(ONLY_WRITES, command.text):
+        if is_own and re.search(rf" ({CREATES})(\.py)?$", command.text) and not re.search(idle, command.text):
             return [Step(command.command, told.source, command.folder, optional=True, once=True)]
     return []
 

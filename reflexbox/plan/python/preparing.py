@@ -8,7 +8,7 @@ from dataclasses import replace
 from reflexbox.plan.adapting import Adapter
 from reflexbox.plan.files import Files, join, parent, within
 from reflexbox.plan.findings import Candidate, Findings
-from reflexbox.plan.model import ON_DATA, Step
+from reflexbox.plan.model import ON_DATA, Fact, Step
 from reflexbox.plan.python import conventions, guided, settings
 from reflexbox.plan.python.needs import Needs
 
@@ -23,13 +23,16 @@ def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, cand
     """With the steps and the variables that its start does not bring."""
     files, place = found.files, candidate.start.folder
     entries = conventions.first_read(files, folder)
-    env, last = settings.stand_ins(files, folder, *entries), list[Step]()
+    env, given, last = settings.stand_ins(files, folder, *entries), candidate.env, list[Step]()
     declared = " ".join(step.command for step in candidate.prepare)
     if manage := conventions.django_script(files, folder):
         place = parent(manage)
         tables = _django_tables(files, manage)
-        env |= settings.switches(files, place) | settings.development_module(files, manage)
-        env |= {} if any("ALLOWED_HOSTS" in name for name in env) else settings.local_hosts(files, place)
+        switches = settings.switches(files, place)
+        env |= switches | settings.development_module(files, manage)
+        given = {name: fact for name, fact in given.items() if name not in switches or not _is_off(fact)}
+        if not any("ALLOWED_HOSTS" in name and fact.value == "*" for name, fact in (env | given).items()):
+            env |= settings.local_hosts(files, place)
         if "collectstatic" not in declared and (source := settings.static_manifest(files, place)):
             last = [Step("python manage.py collectstatic --noinput", source, place, optional=True, once=True)]
     else:
@@ -39,7 +42,12 @@ def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, cand
             env |= {"FLASK_APP": app}
     first = [*guided.copies(found, folder), *_folders(files, place, entries)]
     steps = [*first, *([] if re.search(ON_DATA, declared) else tables), *last, *candidate.prepare]
-    return replace(candidate, prepare=steps, env=env | candidate.env)
+    return replace(candidate, prepare=steps, env=env | given)
+
+
+def _is_off(switch: Fact) -> bool:
+    """By an example or a container, which are written for production. A `.env` is a person's choice."""
+    return switch.value.lower() in ("", "0", "false", "off", "no") and not switch.private
 
 
 def _folders(files: Files, folder: str, entries: list[str]) -> list[Step]:
@@ -75,7 +83,8 @@ def _flask_tables(files: Files, needs: Needs, folder: str, place: str) -> list[S
     """The command of Flask's tutorial that creates the tables."""
     for name in files.program(folder, r"\.py$")[:MAX_READ] if "flask" in needs.names() else ():
         if (found := re.search(CREATES_TABLES, files.text(name))) and not _ships_data(files, folder):
-            command = f"flask {found[1] or found[2].replace('_', '-')}"
+            program = f"python {shlex.quote(within(place, name))}" if "FlaskGroup(" in found.string else "flask"
+            command = f"{program} {found[1] or found[2].replace('_', '-')}"
             return [Step(command, files.cite_at(name, found.start()), place, optional=True, once=True)]
     return []
 
