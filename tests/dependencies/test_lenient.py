@@ -12,3 +12,9 @@ def test_a_pin_whose_build_wants_an_older_setuptools_gets_that_before_another_re
     installer = Picky(tmp_path)
     assert installer.add(["aged==1"], needed=True)
     assert (installer.kept, installer.shortfall) == (["aged==1"], {})
+
+
+def test_an_old_project_gets_compiled_packages_that_are_new_enough_to_have_wheels(tmp_path):
+    installer = Installer(tmp_path, later={"cffi": "2019-12-31", "aged": "2019-12-31"})
+    assert installer.days("2018-10-24").items() >= {"cffi": "2020-06-01", "aged": "2019-12-31"}.items()
+    assert installer.days("2024-01-01") == {}

@@ -152,3 +152,9 @@ def test_only_a_person_turns_djangos_debug_off(plan, name, debug):
 )
 def test_what_manages_an_app_starts_it_only_if_it_can_serve(plan, files, start):
     assert start in plan(FLASK | files).start.line
+
+
+def test_an_entry_that_its_own_modules_import_is_not_run_as_a_script(plan):
+    files = {"requirements.txt": "flask", "app.py": "app = Flask(__name__)\nfrom models import Cart\napp.run()"}
+    assert "flask run" in plan(files | {"models.py": "from app import app"}).start.line
+    assert plan(files | {"models.py": "from extensions import db"}).start.entry == "app.py"

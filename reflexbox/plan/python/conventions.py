@@ -58,10 +58,23 @@ def usual(files: Files, folder: str) -> Candidate | None:
         return None
     text = files.text(name)
     defines = re.search(rf"\b({'|'.join(FRAMEWORKS.values())}|create_app)\(", text) and not re.search(RUNS, text)
-    inert = defines or (_is_streamlit(text) and "streamlit.web" not in text) or 'print("Hello from ' in text[:60]
+    inert = (
+        defines
+        or _is_imported_back(files, name)
+        or (_is_streamlit(text) and "streamlit.web" not in text)
+        or 'print("Hello from ' in text[:60]
+    )
     serves = bool(re.search(SERVES, text) or re.search(SERVES_FLASK, text))
     start = Start(f"python3 {posixpath.basename(name)}", name, folder, entry=name, serves=serves, inferred=False)
     return Candidate(Rank.WORKER if inert else Rank.USUAL, start)
+
+
+def _is_imported_back(files: Files, name: str) -> bool:
+    """Run as a script, such an app is loaded twice: the import fails, or the routes go to the copy."""
+    text, stem = files.text(name), posixpath.basename(name).removesuffix(".py")
+    modules = re.findall(r"(?m)^(?:import (\w+)|from (\w+) import (?!\*))", text) if "Flask(" in text else []
+    sources = (files.text(join(parent(name), f"{''.join(module)}.py")) for module in modules[:50])
+    return any(re.search(rf"(?m)^from {stem} import ", source) for source in sources)
 
 
 def scripts(found: Findings, needs: Needs) -> None:

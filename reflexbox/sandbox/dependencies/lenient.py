@@ -29,6 +29,9 @@ OLD_TOOLS = "setuptools<69\ncython<3"
 WITH_PKG_RESOURCES = "setuptools<81"
 BACKENDS, BACKENDS_SINCE = ("setuptools", "wheel", "flit-core", "poetry-core"), "2022-10-01"
 """Earlier ones cannot install a project as editable."""
+COMPILED = "bcrypt cffi cryptography gevent greenlet lxml markupsafe numpy pandas pillow psycopg2 psycopg2-binary scipy"
+COMPILED_SINCE = "2020-06-01"
+"""Earlier ones have no wheels for the Python that an old project gets, and take minutes to fail to build."""
 ANY_DAY = "2999-01-01"
 MAX_ATTEMPTS = 20
 
@@ -74,6 +77,12 @@ class Installer:
         name = name_of(lines[0]) or ("the project itself" if lines[0] == "-e ." else lines[0][:80])
         self.shortfall[name] = f"{name} is left out: {_cause(error)}"
         return False
+
+    def days(self, day: str) -> dict[str, str]:
+        """By package, the last day of its releases where that is a later one."""
+        floors = dict.fromkeys(BACKENDS, BACKENDS_SINCE) | dict.fromkeys(COMPILED.split(), COMPILED_SINCE)
+        days = {name: max(floors.get(name, ""), self.later.get(name, "")) for name in floors | self.later}
+        return {name: own for name, own in days.items() if own > day}
 
     def _is_pinned(self, name: str, lines: list[str]) -> bool:
         return any(name_of(line) == name and pin_of(line) for line in lines) or name in map(_bounded, self.kept)
@@ -135,7 +144,7 @@ class Installer:
             [] if self.isolated or not any(line.startswith("-e ") for line in lines) else ["--no-build-isolation"]
         )
         if day:
-            later = dict.fromkeys(BACKENDS, max(day, BACKENDS_SINCE)) | self.later
+            later = self.days(day)
             options += [f"--exclude-newer={day}", *(f"--exclude-newer-package={name}={later[name]}" for name in later)]
         for option, text in lists.items():
             if text:
