@@ -235,6 +235,7 @@ class Planner:
         env |= self._to_services(offered, chosen.start.folder if chosen else self.part.folder)
         if chosen and self.part.language == "python" and (chosen.start.inferred or chosen.start.entry):
             env = self._still_required(chosen.start) | env
+        env = preparing.with_drivers(self.needs, env) if self.part.language == "python" else env
         env |= {name: Fact(value, self.own.source("env", value)) for name, value in self.launch.variables.items()}
         if self.launch.prepare is not None:
             prepare = [

@@ -38,6 +38,7 @@ def test_a_usual_entry_that_is_a_web_app_gets_its_tables_and_what_it_reads_with_
         (MODELS | {"models.py": "db.create_all()"}, []),
         (MODELS | {"README.md": "    flask db init\n    flask db upgrade"}, [CREATE_ALL]),
         (MODELS | {"cli.py": "cli = FlaskGroup(app)\n@cli.command('create_db')"}, ["python cli.py create_db"]),
+        (MODELS | {"run.py": "if __name__ == '__main__': db.create_all()"}, [CREATE_ALL]),
         (MODELS | {"tests.py": "db.create_all()"}, [CREATE_ALL]),
         (
             DJANGO | {"settings.py": "BACKEND = 'django.core.cache.backends.db.DatabaseCache'"},
@@ -158,3 +159,18 @@ def test_an_entry_that_its_own_modules_import_is_not_run_as_a_script(plan):
     files = {"requirements.txt": "flask", "app.py": "app = Flask(__name__)\nfrom models import Cart\napp.run()"}
     assert "flask run" in plan(files | {"models.py": "from app import app"}).start.line
     assert plan(files | {"models.py": "from extensions import db"}).start.entry == "app.py"
+
+
+@pytest.mark.parametrize(
+    ("drivers", "engine", "scheme"),
+    [
+        ("psycopg2\nasyncpg", "create_engine", "postgresql"),
+        ("psycopg2\nasyncpg", "create_async_engine", "postgresql+asyncpg"),
+        ("pymysql", "create_engine", "mysql+pymysql"),
+        ("aiosqlite", "create_async_engine", "sqlite+aiosqlite"),
+    ],
+)
+def test_a_url_that_the_plan_makes_up_names_the_driver_that_is_installed(plan, drivers, engine, scheme):
+    code = f"{engine}(os.environ['DATABASE_URL'])"
+    found = plan(FLASK | {"requirements.txt": f"flask\nsqlalchemy\n{drivers}", "db.py": code})
+    assert values(found)["DATABASE_URL"].startswith(f"{scheme}://")

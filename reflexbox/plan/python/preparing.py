@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from reflexbox.plan.adapting import Adapter
 from reflexbox.plan.files import Files, join, parent, within
-from reflexbox.plan.findings import Candidate, Findings
-from reflexbox.plan.model import ON_DATA, Fact, Step
+from reflexbox.plan.findings import Candidate, Findings, known
+from reflexbox.plan.model import ON_DATA, Fact, Start, Step
 from reflexbox.plan.python import conventions, guided, settings
 from reflexbox.plan.python.needs import Needs
 
@@ -16,12 +16,13 @@ TABLES = r"(?:init|create|setup)[-_]?(?:db|database|tables)"
 CREATES_TABLES = rf"""\.command\((?:(?:name=)?['"]({TABLES})['"]|\)\n(?: *@.*\n){{0,5}} *def ({TABLES})\()"""
 CREATE_ALL = """flask shell <<< 'ext = app.extensions["sqlalchemy"]; getattr(ext, "db", ext).create_all()'"""
 """Before version 3, Flask-SQLAlchemy registered a holder in place of itself."""
+NOT_AT_IMPORT = r"__name__ *==|\.command\("
 MAX_READ = 300
 
 
 def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, candidate: Candidate) -> Candidate:
     """With the steps and the variables that its start does not bring."""
-    files, place = found.files, candidate.start.folder
+    files, start, place = found.files, candidate.start, candidate.start.folder
     entries = conventions.first_read(files, folder)
     env, given, last = settings.stand_ins(files, folder, *entries), candidate.env, list[Step]()
     declared = " ".join(step.command for step in candidate.prepare)
@@ -37,12 +38,28 @@ def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, cand
             last = [Step("python manage.py collectstatic --noinput", source, place, optional=True, once=True)]
     else:
         tables = _migrations(files, needs, place) or _flask_tables(files, needs, folder, place)
-        tables = tables or guided.first_setup(found, adapter, needs) or _unmade_tables(files, needs, folder, place)
+        tables = tables or guided.first_setup(found, adapter, needs) or _unmade_tables(files, needs, folder, start)
         if tables and (app := conventions.flask_app(files, folder, place)):
             env |= {"FLASK_APP": app}
     first = [*guided.copies(found, folder), *_folders(files, place, entries)]
     steps = [*first, *([] if re.search(ON_DATA, declared) else tables), *last, *candidate.prepare]
     return replace(candidate, prepare=steps, env=env | given)
+
+
+def with_drivers(needs: Needs, env: dict[str, Fact]) -> dict[str, Fact]:
+    """The URLs that the plan made up, as SQLAlchemy needs them. It would look for a driver that is not installed."""
+    names, files = needs.names(), needs.files
+    urls = {name: fact for name, fact in env.items() if re.match(r"(postgresql|mysql|sqlite)://", fact.value)}
+    made = {name: fact for name, fact in urls.items() if fact.value not in files.text(fact.source.rpartition(":")[0])}
+    if not (made and names.keys() & {"sqlalchemy", "flask-sqlalchemy", "sqlmodel"}) or "django" in names:
+        return env
+    texts = map(files.text, files.program(needs.folder, r"\.py$")[:MAX_READ])
+    dialects = known()["dialects"]["async" if any("create_async_engine(" in text for text in texts) else "plain"]
+    for name, fact in made.items():
+        scheme, _, rest = fact.value.partition(":")
+        if driver := next((each for package, each in dialects.get(scheme, {}).items() if package in names), ""):
+            made[name] = Fact(f"{scheme}+{driver}:{rest}", fact.source)
+    return env | made
 
 
 def _is_off(switch: Fact) -> bool:
@@ -89,18 +106,18 @@ def _flask_tables(files: Files, needs: Needs, folder: str, place: str) -> list[S
     return []
 
 
-def _unmade_tables(files: Files, needs: Needs, folder: str, place: str) -> list[Step]:
+def _unmade_tables(files: Files, needs: Needs, folder: str, start: Start) -> list[Step]:
     """By a script that is named for it. Failing that, as a README has its reader do in Flask's shell."""
+    place = start.folder
     if _ships_data(files, folder):
         return []
     for script in files.program(place, rf"^{TABLES}\.py$")[:1]:
         return [Step(f"python {within(place, script)}", script, place, optional=True, once=True)]
     if not (source := needs.names().get("flask-sqlalchemy")):
         return []
-    makes_its_own = any(
-        re.search(r"\b(create_all|upgrade)\(", files.text(name))
-        for name in files.program(folder, r"^(?!(.*/)?(conftest|tests?[._]))(.*)\.py$")[:MAX_READ]
-    )
+    texts = map(files.text, files.program(folder, r"^(?!(.*/)?(conftest|tests?[._])).*\.py$")[:MAX_READ])
+    run = (text if start.command.startswith("python") else re.split(NOT_AT_IMPORT, text)[0] for text in texts)
+    makes_its_own = any(re.search(r"\b(create_all|upgrade)\(", text) for text in run)
     return [] if makes_its_own else [Step(CREATE_ALL, source, place, optional=True, once=True)]
 
 
