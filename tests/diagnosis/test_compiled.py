@@ -89,6 +89,7 @@ def test_go(start):
     assert places(reply.data) == ["main.go:19", "main.go:18", "main_test.go:8"] and "got = 3" in reply.text
     reply = shop.call("exec_shell", command="go test -short 2>&1 | tail", timeout=600_000)
     assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
+    assert 'want = {"gold": [2]}' in shop.text("prove_fix", command="go test -short", runs=1)
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
     shop.sh("go test -c -o ~/tests", timeout=600_000)

@@ -76,6 +76,21 @@ PROJECT = {
             await ready.wait()
         asyncio.run(main())
     """,
+    "slots.py": """
+        import asyncio, contextlib
+        slots = asyncio.Semaphore()
+        @contextlib.asynccontextmanager
+        async def slot():
+            await slots.acquire()
+            yield
+            slots.release()
+        async def main():
+            for text in "a1":
+                with contextlib.suppress(ValueError):
+                    async with slot():
+                        int(text)
+        asyncio.run(main())
+    """,
     "mixed.py": """
         import asyncio, threading
         lock = threading.Lock()
@@ -159,8 +174,14 @@ def test_a_timeout_names_the_deadlock_after_the_main_script_has_ended(shop):
 
 def test_a_wait_is_traced_to_the_task_that_died(shop):
     reply = shop.call("diagnose", symptom="stuck", command="python tasks.py", seconds=2)
-    assert places(reply.data) == ["tasks.py:9", "tasks.py:4", "tasks.py:5", "tasks.py:10"]
+    assert places(reply.data) == ["tasks.py:4", "tasks.py:5", "tasks.py:9", "tasks.py:10"]
     assert "Died earlier: KeyError" in reply.text
+
+
+def test_a_wait_inside_a_generator_is_traced_to_the_error_that_was_caught(shop):
+    reply = shop.call("diagnose", symptom="stuck", command="python slots.py", seconds=1.5)
+    assert places(reply.data)[:2] == ["slots.py:6", "slots.py:12"]
+    assert "raised ValueError" in reply.text and "waits for `slots` (Semaphore) at slots.py:5" in reply.text
 
 
 def test_a_task_that_holds_what_its_own_thread_waits_for_is_a_deadlock(shop):

@@ -57,6 +57,48 @@ FAILURES = {
             index.Add(first) // @seen
         }
     """,
+    "default.py": """
+        class Cart:
+            def __init__(self, items=[]):  # @cause
+                self.items = items
+        def last(cart):
+            at = len(cart.items) - 1
+            return cart.items[at].upper()  # @seen
+        last(Cart())  # @seen
+    """,
+    "shared.py": """
+        DEFAULTS = {"unit": "kg"}
+        def load():
+            return DEFAULTS  # @cause
+        def unit(name):
+            key = name.strip()
+            return load().get(key).upper()  # @seen
+    """,
+    "spelling.js": """
+        const user = (row) => ({ zipcode: row[0] + row[1] }); // @cause
+        function label(rows) {
+          const first = user(rows[0]);
+          return first.zipCode.upper; // @seen
+        }
+    """,
+    "unawaited.js": """
+        async function fetchName(id) {
+          return names.get(id + 1);
+        }
+        function shout(id) {
+          const name = fetchName(id); // @cause
+          return name.upper; // @seen
+        }
+    """,
+    "table.py": """
+        UNITS = {
+            "kg": "kilo",
+            "lb": None,  # @cause
+        }
+        def unit(key):
+            return UNITS[key].upper()  # @seen
+        unit("lb")  # @seen
+    """,
     "result.go": """
         func share(total int, text string) int {
             scaled := total * 100
@@ -198,6 +240,47 @@ WAITS = {
             }()
         }
     """,
+    "barrier.py": """
+        gate = Barrier(len(shards) + 1)  # @cause
+        def work():
+            gate.wait()  # @seen
+    """,
+    "counter.js": """
+        function add(work) {
+          return new Promise((resolve) => jobs.push(resolve)); // @seen
+        }
+        function next() {
+          if (running < limit) jobs.shift()();
+        }
+        function run(work) {
+          work()
+            .then(() => {
+              running--;
+            })
+            .catch(warn); // @cause
+        }
+    """,
+    "misnamed.js": """
+        db.emit("connected"); // @cause
+        await once(db, "connect"); // @seen
+    """,
+    "context.go": """
+        func poll(ctx context.Context) {
+            select { // @seen
+            case <-ctx.Done():
+            }
+        }
+        func start(ctx context.Context) {
+            poll(context.Background()) // @seen @cause
+        }
+    """,
+    "transaction.py": """
+        def reserve():
+            if not one.execute("UPDATE stock SET n = 0").rowcount:
+                return  # @cause
+            one.commit()
+        other.execute(LOG)  # @seen
+    """,
     "pattern.js": """
         const NAME = /^(a+)+$/; // @cause
         const isName = (text) => NAME.test(text); // @seen
@@ -215,9 +298,107 @@ AWAITED = {
 def test_a_wait_is_traced_to_what_should_have_ended_it(ranks, name):
     def sight(frames):
         outer = frames[:1] if name == "again.js" else []
-        return Sight(waiters=[{"pid": 1, "kind": "await", "frames": frames + outer, "waits": AWAITED.get(name)}])
+        waits = frames[0] if name == "counter.js" else AWAITED.get(name)
+        return Sight(waiters=[{"pid": 1, "kind": "await", "frames": frames + outer, "waits": waits}])
 
-    assert ranks(stuck, name, WAITS[name], sight) <= (3 if name == "poll.py" else 2)
+    assert ranks(stuck, name, WAITS[name], sight) <= (2 if name in ("poll.py", "else.py", "counter.js") else 1)
+
+
+def test_of_two_ways_past_the_one_that_ran_comes_first(ranks):
+    source = """
+        def load(rows):
+            if not rows:
+                return
+            if rows[0] is None:
+                return  # @cause
+            ready.set()
+        ready.wait()  # @seen
+    """
+
+    def sight(frames):
+        return Sight(waiters=[{"pid": 1, "frames": frames}], runs=[{"lines": {"a.py": [1, 2, 4, 5, 7]}}])
+
+    assert ranks(stuck, "a.py", source, sight) == 1
+
+
+def test_a_wait_is_traced_to_another_that_keeps_its_end_from_running(ranks):
+    source = """
+        func check() {
+            errs <- bad // @seen
+        }
+        func run() {
+            group.Wait() // @seen @cause
+            report(<-errs)
+        }
+    """
+    sight = lambda frames: Sight(waiters=[{"pid": 1, "frames": [each]} for each in frames])  # noqa: E731
+    assert ranks(stuck, "a.go", source, sight) == 1
+
+
+def test_a_failure_is_traced_to_what_an_earlier_test_left_behind(ranks):
+    source = """
+        RATES = {}
+        def override(rate):
+            RATES["tax"] = rate  # @cause
+        def total(net):
+            tax = net * RATES.get("tax", 0)
+            return check(net + tax)  # @seen
+    """
+
+    def sight(frames):
+        runs = [{"lines": {"a.py": [3, 5, 6]}}, {"failed": 1, "lines": {"a.py": [5, 6]}}]
+        return Sight(failures=[{"error": {"frames": frames}}], runs=runs)
+
+    assert ranks(fails, "a.py", source, sight) == 2
+
+
+COSTS = {
+    "key.py": """
+        def rate(order):
+            key = f"{order.sku}:{order.id}"  # @cause
+            if key not in rates:
+                rates[key] = fetch(order.sku)  # @seen
+    """,
+    "again.py": """
+        def parse(text):
+            return loads(text)  # @seen
+        def load(language):
+            return parse(read(language))  # @seen
+        def translate(word):
+            return load("en")[word]  # @seen @cause
+        words = [translate(word) for word in text]  # @seen
+    """,
+    "batch.py": """
+        BATCH = 1  # @cause
+        def write(rows):
+            if len(rows) >= BATCH:
+                send(rows)  # @seen
+    """,
+    "index.py": """
+        SCHEMA = "CREATE INDEX by_day ON orders (day, customer)"  # @cause
+        db.execute("SELECT 1 FROM orders WHERE customer = 1")  # @seen
+    """,
+}
+
+
+@pytest.mark.parametrize("name", COSTS)
+def test_a_slow_line_is_traced_to_what_makes_it_run_so_often_or_so_long(ranks, name):
+    assert ranks(slow, name, COSTS[name], lambda frames: Sight(samples=[{"frames": frames, "cpu": 10**6}])) == 2
+
+
+def test_growth_is_traced_to_the_way_past_what_would_free_it(ranks):
+    source = """
+        def handle(request):
+            active[request.id] = request  # @seen
+            if request.is_cached:
+                return  # @cause
+            del active[request.id]
+    """
+
+    def sight(frames):
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "a.active", "bytes": 10**6}])
+
+    assert ranks(growing, "a.py", source, sight) == 2
 
 
 def test_of_a_slow_lines_callers_the_one_in_a_loop_comes_first(ranks):

@@ -1,6 +1,7 @@
 """The one mechanism behind every proof: `prove_fix`, a review's fixes, and the fix of a report."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from reflexbox.orchestrator.text.rendering import clip, some
 SUITE_SECONDS = 900
 MAX_HUNKS = 20
 MAX_ALTERED, ALTERED_BYTES = 50, 4000
+COMPILED_TESTS = re.compile(r"(cd \S+ && )?(\w+=\S* )*(go|cargo) test\b")
+"""Their locals come only with a run whose output is not sent to a file."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +186,9 @@ async def _runs(claim: Claim, side: Side, to_first_failure: bool = False) -> lis
         done.append(run := await side.test(claim.command, claim.seconds))
         if run.outcome.exit_code is None or (to_first_failure and run.outcome.exit_code):
             break
+    failed = next((run.outcome for run in done if run.failed and run.outcome.exit_code), None)
+    if failed and not to_first_failure and COMPILED_TESTS.match(claim.command):
+        failed.evidence = failed.evidence or (await side.run(claim.command, claim.seconds)).evidence
     return done
 
 

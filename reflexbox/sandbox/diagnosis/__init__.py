@@ -21,6 +21,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured
 
+With `stuck`, `runs` and `swallowed` tell what happened during the watch.
 Only `frames` is needed of a waiter. A frame of a profiler that knows functions but not lines has `"about": 1`.
 One whose line may be a little early has its function's `"start"`.
 """

@@ -33,7 +33,6 @@ from reflexbox.sandbox.shells import WAITING, Shell
 KEPT = 10
 BUILD_SECONDS = 300
 """A command's time does not run while it compiles, for up to this long."""
-DEATHS = ("uncaught", "task", "rejection")
 
 
 @dataclass(frozen=True)
@@ -112,8 +111,9 @@ class Examiner:
         async with self._watching(child, question) as watch:
             await child.wait(question.seconds)
             sight = await self._end(watch, question.symptom)
-        sight.failures += self._app_failures(0, DEATHS if question.symptom == "stuck" else None)
-        sight.runs.clear()  # with no command, nothing tells which of them failed
+        sight.failures += self._app_failures(0)
+        if question.symptom == "fails":
+            sight.runs.clear()  # with no command, nothing tells which of them failed
         return sight, "" if child.status is None else "The app ended meanwhile."
 
     async def _of_command(self, question: Question, command: str, *, passes: bool = False) -> tuple[Sight, str]:
@@ -123,7 +123,7 @@ class Examiner:
         else:
             sight, ending, _ = await self._measure(question, command, env)
         # Where there are no tests to tell apart, the command as a whole fails or passes.
-        tests = [run for run in sight.runs if run.get("test")]
+        tests = [run for run in sight.runs if run.get("test") and question.symptom == "fails"]
         sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]
         return sight, ending
 
@@ -154,9 +154,7 @@ class Examiner:
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         if served and (await self._clients() - clients or not _has_own(sight, question.project)):
-            served.failures += (
-                self._app_failures(0, DEATHS) if question.symptom == "stuck" else self._app_failures(began)
-            )
+            served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
         if status is None:
@@ -173,13 +171,11 @@ class Examiner:
                 found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
         return found
 
-    def _app_failures(self, since: float, origins: tuple[str, ...] | None = None) -> list[Json]:
+    def _app_failures(self, since: float) -> list[Json]:
         self._probes.drain()
         recent = (crash for crash in reversed(self._crashes.kept.values()) if crash["last_at"] >= since)
         start = self._app.status.starts
-        return [
-            crash for crash in recent if crash["start"] == start and crash["origin"] in (origins or crash["origin"])
-        ]
+        return [crash for crash in recent if crash["start"] == start]
 
     async def why_stuck(self, shell: Shell, project: Project, env: dict[str, str]) -> Json | None:
         """Of a command that is about to be killed."""

@@ -83,10 +83,10 @@ class Project:
         return next((number for number, text in body.items() if (calls if name else COSTLY).search(text)), start[1])
 
     def body(self, start: Place) -> Iterator[tuple[int, str]]:
-        """The lines that are indented below this one."""
+        """The lines that are indented below this one, and the cases of Go's `select` and `switch`, which are not."""
         head = self.text(start)
         for number, text in enumerate(self.lines(start[0])[start[1] :], start[1] + 1):
-            if text.strip() and indent(text) <= indent(head) and not text.lstrip().startswith(")"):
+            if text.strip() and indent(text) <= indent(head) and not _continues(head, text):
                 return
             yield number, text
 
@@ -107,17 +107,17 @@ class Project:
         def matching(lines: Iterable[tuple[Place, str]]) -> list[Json]:
             return [{"file": file, "line": line} for (file, line), text in lines if matches(text)]
 
-        return matching(self._within(near, SEARCHED_BYTES)) or matching(self.all_lines(near, SEARCHED_BYTES))
+        return matching(self.within(near, SEARCHED_BYTES)) or matching(self.all_lines(near, SEARCHED_BYTES))
 
     def all_lines(self, near: Iterable[str], most_bytes: int = READ_BYTES) -> Iterator[tuple[Place, str]]:
         """Those of the `near` files, then of the others in their language, less tests and comments."""
         near = list(near)
         kinds = tuple({os.path.splitext(file)[1] for file in near}) or SOURCES
         others = (file for file in self._files if file.endswith(kinds) and not is_test(file))
-        return self._within(dict.fromkeys([*near, *others]), most_bytes)
+        return self.within([*near, *others], most_bytes)
 
-    def _within(self, files: Iterable[str], left: int) -> Iterator[tuple[Place, str]]:
-        for file in files:
+    def within(self, files: Iterable[str], left: int = READ_BYTES) -> Iterator[tuple[Place, str]]:
+        for file in dict.fromkeys(files):
             for number, text in enumerate(self.lines(file) if left > 0 else (), 1):
                 left -= len(text)
                 if not COMMENT.match(text):
@@ -140,6 +140,11 @@ class Project:
             "note": tidied["message"],
             "callers": list(callers)[:CALLERS],
         }
+
+
+def _continues(head: str, text: str) -> bool:
+    is_case = head.lstrip().startswith(("select", "switch")) and text.lstrip().startswith(("case ", "default:"))
+    return is_case or text.lstrip().startswith(")")
 
 
 def indent(text: str) -> int:

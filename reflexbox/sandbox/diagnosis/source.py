@@ -20,14 +20,34 @@ EXIT = re.compile(r"(^\s*|^\s*if\b.*[:){] +)(return|continue|break|raise|throw)\
 LITERAL = re.compile(r"""(?<![f\w])("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\s(#|//)\s.*""")
 
 
-def code(text: str) -> str:
+def code(place: Place, project: Project) -> str:
     """Less its comment, and what its plain strings say unless that is one word."""
-    return LITERAL.sub(lambda found: found[0] if re.fullmatch(r".\w+.", found[0]) else '""' if found[1] else "", text)
+
+    def kept(found: re.Match[str]) -> str:
+        if found[2] == "//" and place[0].endswith(".py"):
+            return found[0]
+        return found[0] if re.fullmatch(r".\w+.", found[0]) else '""' if found[1] else ""
+
+    return LITERAL.sub(kept, project.text(place))
 
 
 def function_name(text: str) -> str:
     found = FUNCTION.match(text)
     return "".join(found.groups("")) if found else ""
+
+
+def opens_function(text: str) -> bool:
+    return bool(function_name(text) or CLOSURE.search(text))
+
+
+def calls(name: str) -> str:
+    """A pattern for the calls of a function. It matches some definitions too."""
+    return rf"(?<![\w$]){re.escape(name)}\("
+
+
+def defines(text: str, pattern: str) -> bool:
+    """Whether what the pattern finds is only the name of the function that the line starts."""
+    return bool((name := function_name(text)) and re.search(pattern, f"{name}("))
 
 
 def around(place: Place, project: Project) -> Iterator[Place]:
@@ -40,6 +60,16 @@ def around(place: Place, project: Project) -> Iterator[Place]:
             depth = indent(text)
             if not depth or function_name(text):
                 return
+
+
+def scopes(place: Place, project: Project) -> list[Place]:
+    """The loops around it, then its function or closure, which is line 0 if it has none."""
+    found: list[Place] = []
+    for block in around(place, project):
+        if opens_function(project.text(block)):
+            return [*found, block]
+        found += [block] if LOOP.match(project.text(block)) else []
+    return [*found, (place[0], 0)]
 
 
 def condition(place: Place, project: Project) -> Place:
@@ -79,32 +109,3 @@ def items(text: str) -> list[str]:
         else:
             found[-1] += character
     return [each.strip() for each in found if each.strip()]
-
-
-def ways_past(duty: Place, pattern: str, project: Project, since: str = "") -> list[Place]:
-    """The lines by which its function can miss this one, which matches `pattern`: exits before it, then its condition.
-
-    With `since`, only the exits after a line that matches that count.
-    """
-    file, blocks = duty[0], list(around(duty, project))
-    if any(re.match(r"\s*(\} )?(finally|defer)\b", project.text(each)) for each in [duty, *blocks]):
-        return []
-    start = next((each for each in blocks if CLOSURE.search(project.text(each))), [duty, *blocks][-1])
-    loops = {each for each in blocks if LOOP.match(project.text(each))}
-    first = max(
-        (line for line in range(start[1], duty[1]) if since and re.search(since, project.text((file, line)))),
-        default=start[1],
-    )
-    found = []
-    for place in ((file, line) for line in range(first + 1, duty[1])):
-        if not (leaves := EXIT.search(code(project.text(place)))):
-            continue
-        outer = list(around(place, project))
-        loop = next((each for each in outer if LOOP.match(project.text(each))), None)
-        is_inner = any(CLOSURE.search(project.text(each)) and each not in blocks for each in outer)
-        block = (project.text((file, line)) for line in range(max(first, [place, *outer][:2][-1][1]), place[1] + 1))
-        if not (is_inner or any(re.search(pattern, text) for text in block)):
-            found += [place] if leaves[2] not in ("continue", "break") or loop in loops else []
-    guards = [each for each in blocks[:1] if each[1] > first and re.match(r"\s*(if|try)\b", project.text(each))]
-    others = (text for _, text in project.body(start))
-    return found + (guards if sum(bool(re.search(pattern, text)) for text in others) == 1 else [])

@@ -27,3 +27,7 @@ def plural(count: int, noun: str) -> str:
 
 def at(frame: Json) -> str:
     return f"{frame['file']}:{frame['line']}"
+
+
+def title(error: Json) -> str:
+    return ": ".join(filter(None, [error.get("type"), " ".join(str(error.get("message") or "").split())[:160]]))

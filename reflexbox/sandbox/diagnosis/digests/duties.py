@@ -1,64 +1,51 @@
-"""A wait is ended by some other line. These are such lines, and the ways past them, as the source shows them."""
+"""A wait is ended by some other line. These are such lines, and what may have kept them from it."""
 
 import re
 from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.skips import MOST, Duty, Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
-TAKES = r"\.(acquire\w*|Acquire|R?Lock|lock|connect|getconn|getConnection|checkout|borrow|take|Conn|Begin\w*)\("
-GIVES = r"\.(release\w*|Release|R?Unlock|unlock|putconn|checkin|[cC]lose|Commit|Rollback)\("
-WAKERS = {
-    "wait": (r"{}\.(set|notify\w*|Done|Signal|Broadcast|count_down)\(", r"\.Done\(\)$"),
-    "join": (r"{}\.task_done\(", r"\.task_done\("),
-    "get": (r"{}\.put\w*\(", r"\.put(_nowait)?\("),
-    "put": (r"{}\.get\w*\(", r"\.get(_nowait)?\(\)"),
-    "await": (r"{}\.set_(result|exception)\(", r"\.set_result\("),
-    "result": (r"{}\.set_(result|exception)\(", r"\.set_result\("),
-    "receive": (r"{0} <-|close\([\w.]*{0}\)", r"\bclose\(\w+\)|^\s*[\w.]+ <- "),
-    "send": (r"<-[\w.]*{0}\b|range [\w.]*{0}\b", r"<-[\w.]+\b(?![.(])"),
+TAKES = (
+    r"\.(acquire\w*|Acquire|R?Lock|lock|connect|getconn|getConnection|checkout|borrow|take|Conn|Begin\w*|Query\w*)\("
+)
+GIVES = r"\.(release\w*|Release|R?Unlock|unlock|putconn|checkin|[cC]lose|Commit|Rollback|forget)\("
+ENDS = {
+    "wait": r"{}\.(set|notify\w*|Done|Signal|Broadcast|count_down)\(",
+    "join": r"{}\.task_done\(",
+    "get": r"{}\.put\w*\(",
+    "put": r"{}\.get(_nowait)?\(",
+    "await": r"{}\.set_(result|exception)\(",
+    "result": r"{}\.set_(result|exception)\(",
+    "receive": r"{0} <- |close\([\w.]*{0}\)|{0}\.send\(|drop\({0}\)|\bcancel\(\)",
+    "send": r"<-[\w.]*{0}\b(?![.(])|range [\w.]*{0}\b|{0}\.recv\w*\(",
+    "read": r"{0}\.(send(all)?|[wW]rite\w*)\(|Fprint\w*\({0}",
+    "stream": r"{0}\.(end|close)\(|{0}\.push\(null\)",
 }
-"""By the method that waits, what would end the wait: under its name, or else under any."""
+"""By the kind of wait, what would end it."""
+WAITS = {
+    "await": r"\bawait ([\w.]+)(?:\[.*\])?$",
+    "read": r"(\w+)(?:\(\))?\.(?:read_?line|recv(?=\(\w)|Read(?:String|Bytes|Line))\(",
+    "wait": r"([\w.]+)\.(?:wait|notified)\w*\(",
+    "receive": r"(?:^\s*|case |= |return )<-([\w.]+)|\brange ([\w.]+)"
+    r"|([\w.]+)\.(?:recv\w*|iter)\(\)|\bfor \w+ in &?(\w+) \{",
+    "send": r"([\w.]+)(?<!case)(?<!return) <- |([\w.]+)\.send\(.*(?:await|unwrap|expect)",
+    "stream": r"for await .* of ([\w.]+)|\b(?:finished|pipeline)\(([\w.]*)"
+    r"|([\w.]+)\.on(?:ce)?\(.(?:end|finish|close)\b",
+}
+"""How a kind of wait is written, for where the runtime does not tell."""
+BOUNDS = r"make\(chan|NewTicker|Barrier(::new)?\(|Queue\(\w|\bPIPE\b|\bpiped\(|channel(::<.*>)?\(|Executor\(\w"
+QUERIES = re.compile(r"\.(execute\w*|query|Exec\w*|Query\w*|commit)\(")
+BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"(?i)\b(commit|rollback)\b"
+UNCANCELLED = r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\("
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
-WAITS = re.compile(r"(\w+)\.(wait|notified)\w*\(")
 CALLS_BACK = r"(?<![\w.$])(callback|cb|done|next)\("
 HEARS = re.compile(r"""\b(?:once|on)\((?:[\w.]+, *)?["']([\w:-]+)["']""")
-CHANNEL = re.compile(r"([\w.]+)\.(recv\w*|iter)\(\)|\bfor \w+ in &?(\w+) \{")
-ENDLESS = re.compile(r"\s*(while \(?(True|true|1)\b|for (\(;;\) )?\{|loop\b|do\b)")
-WHILE = re.compile(r"\s*(while\b|loop\b|do\b|for (?!.*\b(in|of|range)\b).*\{)")
-MOST = 6
-WAY = "a way"
-"""Starts the note of a line that can skip what another waits for, which is the likeliest kind of cause."""
-
-Cause = tuple[Place, str]
-
-
-def of_wait(own: list[Json], waits: Json, project: Project) -> Iterator[Cause]:
-    texts = [project.text(where(frame)) for frame in own[:3]]
-    name, method = last_name(waits.get("name") or ""), waits.get("method")
-    if not waits and (found := WAITS.search(texts[0])):
-        name, method = found[1], "wait"
-    taken = next(filter(None, (re.search(rf"([\w$]+){TAKES}", text) for text in texts)), None)
-    if waits.get("lock") or taken:
-        yield from _kept(name if waits.get("lock") or not taken else taken[1], own, project)
-    if method == "wait":
-        yield from _unannounced(where(own[0]), project)
-    if name and method in WAKERS:
-        named, unnamed = WAKERS[method]
-        yield from _missed(
-            [rf"(?<![\w$]){named.format(re.escape(name))}", unnamed], f"the wait for `{name}`", own, project
-        )
-    if method == "send":
-        yield from of_channel(where(own[0]), project)
-    if made := project.own([waits]):
-        yield from _unsettled(made[0], project)
-    if heard := HEARS.search(texts[0]):
-        yield from _missed([rf"""\bemit\(["']{heard[1]}["']"""], f"the wait for `{heard[1]}`", own, project)
-    if own[0]["file"].endswith(".rs") and CHANNEL.search(texts[0]):
-        for each in project.search(r"\bchannel(::<.*>)?\(", [own[0]["file"]])[:1]:
-            yield where(each), "makes a channel, which stays open while any of its senders is alive"
+EMITS = r"""\bemit\(["']({})["']"""
 
 
 def of_stack(own: list[Json], holds: list[Json], project: Project) -> Iterator[Cause]:
@@ -66,143 +53,172 @@ def of_stack(own: list[Json], holds: list[Json], project: Project) -> Iterator[C
     heads = [source.head(where(frame), project) for frame in own]
     for held in filter(None, map(project.place, holds)):
         if (start := source.head(held, project)) in heads[1:]:
-            yield where(own[heads.index(start, 1)]), f"makes this call with what it took at line {held[1]}"
+            call = where(own[heads.index(start, 1)])
+            yield Cause(STRONG, call, f"makes this call with what it took at line {held[1]}")
     coroutines = [frame for frame, start in zip(own, heads, strict=True) if "async def " in project.text(start)]
     if coroutines and coroutines[0] is not own[0]:
-        yield where(coroutines[0]), "makes this call on the event loop, which runs nothing else until it returns"
-    if heads[0] in heads[2:] and heads[1] != heads[0] and source.function_name(project.text(heads[0])):
-        yield where(own[heads.index(heads[0], 2) - 1]), "leads back into the function that called it, which waits"
+        note = "makes this call on the event loop, which runs nothing else until it returns"
+        yield Cause(STRONG, where(coroutines[0]), note)
+    again = next((depth for depth, start in enumerate(heads) if start in heads[: max(0, depth - 1)]), None)
+    if again and heads[again - 1] != heads[again] and source.function_name(project.text(heads[again])):
+        yield Cause(STRONG, where(own[again - 1]), "leads back into the function that called it, which waits")
 
 
-def of_channel(waiting: Place, project: Project) -> Iterator[Cause]:
-    """Where Go's function that waits, or the one around it, made what it waits on."""
-    names, start = re.findall(source.NAME, project.text(waiting)), source.head(waiting, project)
-    for line, text in project.body(start):
-        if (made := re.search(r"(\w+) :?= (make\(chan|time\.NewTicker)", text)) and made[1] in names:
-            yield (start[0], line), f"makes `{made[1]}`"
+def bounds(own: list[Json], name: str, project: Project) -> list[Cause]:
+    """Where what it waits on was made, if that gave it a size."""
+    made = (each for each in Origins(own, set(), project).weights(part=name) if re.search(BOUNDS, project.text(each)))
+    return [Cause(LIKELY, place, f"makes `{last_name(name)}`, which sets how much it takes") for place in made][:1]
 
 
-def of_request(handler: Json, project: Project) -> Iterator[Cause]:
-    for line, text in project.body(where(handler)):
-        if re.search(ANSWERS, text):
-            ways = source.ways_past((handler["file"], line), ANSWERS, project)
-            yield from ((place, f"{WAY} on which nothing answers the request, or passes it on") for place in ways)
+class Duties:
+    """Of one that waits."""
 
+    def __init__(self, own: list[Json], others: list[Place], skips: Skips) -> None:
+        """`others` has the lines on every other waiter's stack."""
+        self._own, self._others, self._skips, self._project = own, others, skips, skips.project
+        self._here, self._files, self._text = where(own[0]), [each["file"] for each in own], skips.project.text
 
-def _missed(patterns: list[str], wait: str, own: list[Json], project: Project) -> Iterator[Cause]:
-    for pattern in patterns:
-        found = [where(each) for each in project.search(pattern, [own[0]["file"]]) if where(each) != where(own[0])]
-        for duty in found[:MOST]:
-            ways = source.ways_past(duty, pattern, project)
-            yield from ((place, f"{WAY} past line {duty[1]}, which would end {wait}") for place in ways)
-            yield from _past_its_calls(duty, own, wait, project)
-        yield from ((duty, f"would end {wait}, if it ran") for duty in found[:2])
-        if found:
+    def of_wait(self, waits: Json) -> Iterator[Cause]:
+        name, method = waits.get("name") or "", waits.get("method")
+        texts = [self._text(where(frame)) for frame in self._own[:3]]
+        taken = next(filter(None, (re.search(rf"([\w$]+){TAKES}", text) for text in texts)), None)
+        if waits.get("lock") or taken:
+            yield from self._of_lock(last_name(name) if waits.get("lock") or not taken else taken[1])
+        if name and method in ENDS:
+            yield from self._of_kind(method, name, waits.get("type", ""))
+        elif not waits.get("lock"):
+            cases = self._project.body(self._here) if "select" in texts[0] else ()
+            yield from self._as_written([texts[0], *(text for _, text in cases)])
+        if QUERIES.search(texts[0]):
+            yield from self._skips.unpaired(Duty(COMMITS, "end the transaction", BEGINS), self._files)
+        if made := self._project.own([waits]):
+            yield from self._of_promise(where(made[0]))
+        yield from self._of_event(self._here)
+
+    def _as_written(self, texts: list[str]) -> Iterator[Cause]:
+        for method, pattern in WAITS.items():
+            for found in filter(None, (re.search(pattern, text) for text in texts)):
+                yield from self._of_kind(method, "".join(found.groups("")), "")
+
+    def _of_kind(self, method: str, whole: str, kind: str) -> Iterator[Cause]:
+        """A thing may go by another name where its wait is ended, so any of its kind counts for something."""
+        name = last_name(whole)
+        purpose = f"end the wait for `{name}`"
+        named = Duty(rf"(?<![\w$])(?:{ENDS[method].format(re.escape(name))})", purpose)
+        found = [each for each in self._skips.find(named.pattern, self._files) if each != self._here]
+        yield from self._missed(named, found)
+        any_name = Duty(ENDS[method].format(r"\w+"), purpose)
+        others = [each for each in self._skips.find(any_name.pattern, self._files) if each not in (self._here, *found)]
+        yield from scaled(self._missed(any_name, others), 0.6 if found else 0.97)
+        is_full = method in ("put", "send") or not (found or others) or self._here[0].endswith(".rs")
+        yield from scaled(bounds(self._own, whole, self._project), 1 if is_full or "Future" in kind else 0.7)
+        if kind == "WaitGroup":
+            for each in self._skips.find(rf"{re.escape(name)}\.Add\((?!1\))", self._files):
+                yield Cause(LIKELY, each, f"sets how many `{name}` waits for")
+            for each in map(where, self._project.search(r"func.*\w sync\.WaitGroup[,)]", self._files)):
+                yield Cause(STRONG, each, "takes a copy of the WaitGroup")
+        elif name == "Done":
+            feeding = Origins(self._own, set(), self._project).weights(part=whole)
+            for each in [each for each in feeding if re.search(UNCANCELLED, self._text(each))][:1]:
+                yield Cause(STRONG, each, "gives it a context that nothing can cancel")
+        elif method == "wait":
+            yield from self._unannounced()
+
+    def _missed(self, duty: Duty, places: list[Place]) -> Iterator[Cause]:
+        yield from self._skips.of(duty, places)
+        for place in places:
+            start = source.head(place, self._project)
+            beside = [each for each in self._others if source.head(each, self._project) == start]
+            if before := [each for each in beside if self._holds_up(each, place)]:
+                yield Cause(LIKELIER, before[0], f"waits ahead of line {place[1]}, which would {duty.purpose}")
+                yield Cause(LIKELY, place, f"would {duty.purpose}, but comes after line {before[0][1]}, which waits")
+            ran = "ran, and yet did not" if place in self._skips.ran else "would"
+            if place in self._skips.ran:
+                given = ", ".join(source.items(self._text(place)))
+                for each in (
+                    Origins([{"file": place[0], "line": place[1]}], set(), self._project).makers(given)[:2]
+                    if given
+                    else ()
+                ):
+                    yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")
+            yield Cause(POSSIBLE if beside or not places[1:] else SEEN * 0.97, place, f"{ran} {duty.purpose}")
+            ends, waits = (source.function_name(self._text(each)) for each in (start, self._head(self._here)))
+            if ends and waits and ends != waits:  # as a pool's or a limiter's do
+                yield from self._skips.unpaired(
+                    Duty(source.calls(ends), duty.purpose, source.calls(waits)), self._files
+                )
+
+    def _head(self, place: Place) -> Place:
+        return source.head(place, self._project)
+
+    def _holds_up(self, wait: Place, place: Place) -> bool:
+        """Whether it comes first in one function, and is not just a worker's wait for the next turn of their loop."""
+        first, second = (source.scopes(each, self._project) for each in (wait, place))
+        return wait < place and wait not in second and first[-1:] == second[-1:] and len(set(first) & set(second)) <= 1
+
+    def _of_lock(self, name: str) -> Iterator[Cause]:
+        """Nobody is seen to hold it, so somebody has left without giving it back."""
+        takes, gives = (rf"(?<![\w$]){re.escape(name)}{each}" for each in (TAKES, GIVES))
+        if self._here[0].endswith(".rs"):
+            # A guard gives its lock back, but one with no name lives to its statement's end.
+            stack = map(where, self._own)
+            around = (each for place in stack for each in source.around(place, self._project))
+            note = f"holds `{name}` until its statement ends"
+            yield from (Cause(STRONG, each, note) for each in around if re.search(takes, self._text(each)))
+        else:
+            duty = Duty(gives, f"give back `{name}`", TAKES)
+            yield from self._skips.unpaired(Duty(GIVES, duty.purpose, takes), self._files, is_sure=True)
+            yield from self._skips.of(duty, self._skips.find(gives, self._files))
+
+    def _unannounced(self) -> Iterator[Cause]:
+        """What changes the test around a wait for a condition, in a function that wakes nobody."""
+        fields = "|".join(re.findall(r"\.(\w+)", self._text(source.condition(self._here, self._project))))
+        changes = rf"\.({fields})( *[-+]?=[^=]|\+\+|--|\.(push|append|add|insert|pop)\w*\()"
+        for place in map(where, self._project.search(changes, self._files[:1])[: 2 * MOST] if fields else ()):
+            start = self._head(place)
+            body = (text for _, text in self._project.body(start))
+            wakes = any(re.search(r"\.(notify\w*|Signal|Broadcast|set)\(", text) for text in body)
+            if not (wakes or start == self._head(self._here) or "__init__" in self._text(start)):
+                yield Cause(STRONG, place, "changes what is waited for, and wakes nobody")
+
+    def of_request(self) -> Iterator[Cause]:
+        for line, text in self._project.body(self._here):
+            if re.search(ANSWERS, text):
+                yield from self._skips.past(Duty(ANSWERS, "answer the request, or pass it on"), (self._here[0], line))
+
+    def of_callbacks(self) -> Iterator[Cause]:
+        """In what JavaScript's line or handler calls, the ways past calling back."""
+        if self._here[0].endswith(("js", "ts")):
+            called = [self._text(self._here), *(text for _, text in self._project.body(self._here))]
+            for place in Origins(self._own, set(), self._project).weights(part=" ".join(called[:30])):
+                if re.search(CALLS_BACK, self._text(place)):
+                    yield from scaled(self._skips.past(Duty(CALLS_BACK, "call back"), place), 0.97)
+
+    def _of_promise(self, made: Place) -> Iterator[Cause]:
+        """It is settled inside, or its functions are put away for another to call."""
+        head = re.split(r"=>|\{", self._text(made).partition("Promise")[2].replace("function", ""))[0]
+        names = "|".join(map(re.escape, re.findall(r"[\w$]+", head) or ["resolve"]))
+        duty = Duty(rf"\b({names})\b", "settle the promise")
+        inside = [(made[0], line) for line, text in self._project.body(made) if re.search(duty.pattern, text)]
+        yield from self._skips.of(duty, inside, depth=1)
+        yield Cause(POSSIBLE * 0.95, made, "made the promise, and nothing has settled it")
+        for place in (made, *inside):
+            yield from self._of_event(place)
+            yield from self._as_written([self._text(place)])
+            if kept := re.search(r"(\w+)\.(?:push|set|add)\(|\.(\w+) = ", self._text(place)):
+                later = duty._replace(
+                    pattern=rf"(?<!Promise)\.({names})\(|{kept[1] or kept[2]}(\.(shift|pop|get)|\?\.)?\("
+                )
+                found = [each for each in self._skips.find(later.pattern, [made[0]]) if each != place]
+                yield from Duties([{"file": made[0], "line": made[1]}], self._others, self._skips)._missed(later, found)
+
+    def _of_event(self, place: Place) -> Iterator[Cause]:
+        if not (heard := HEARS.search(self._text(place))):
             return
-
-
-def _past_its_calls(duty: Place, own: list[Json], wait: str, project: Project) -> Iterator[Cause]:
-    """The wait and its end may each be in a function of their own, as a limiter's are."""
-    ends, waits = (source.function_name(project.text(source.head(each, project))) for each in (duty, where(own[0])))
-    if ends and waits and ends != waits:
-        calls, since = (rf"\.{re.escape(name)}\(" for name in (ends, waits))
-        for call in map(where, project.search(calls, [each["file"] for each in own])[:MOST]):
-            if any(re.search(since, text) for _, text in project.body(source.head(call, project))):
-                ways = source.ways_past(call, calls, project, since)
-                yield from ((place, f"{WAY} past line {call[1]}, which would end {wait}") for place in ways)
-
-
-def _unannounced(waiting: Place, project: Project) -> Iterator[Cause]:
-    """What changes the test around a wait for a condition, in a function that wakes nobody."""
-    fields = "|".join(re.findall(r"\.(\w+)", project.text(source.condition(waiting, project))))
-    changes = rf"\.({fields})( *[-+]?=[^=]|\+\+|--|\.(push|append|add|insert)\w*\()"
-    for place in map(where, project.search(changes, [waiting[0]])[: 2 * MOST] if fields else ()):
-        start = source.head(place, project)
-        wakes = any(re.search(r"\.(notify\w*|Signal|Broadcast|set)\(", text) for _, text in project.body(start))
-        if not (wakes or start == source.head(waiting, project) or "__init__" in project.text(start)):
-            yield place, f"{WAY} to change what is waited for that wakes nobody"
-
-
-def of_callbacks(own: list[Json], project: Project) -> Iterator[Cause]:
-    """In what JavaScript's line or handler calls, the ways past calling back."""
-    if not own[0]["file"].endswith(("js", "ts")):
-        return
-    called = [project.text(where(own[0])), *(text for _, text in project.body(where(own[0])))]
-    for place in Origins(own, set(), project).weights(part=" ".join(called[:30])):
-        if re.search(CALLS_BACK, project.text(place)):
-            yield from (
-                (way, f"{WAY} past the callback at line {place[1]}")
-                for way in source.ways_past(place, CALLS_BACK, project)
-            )
-
-
-def _unsettled(made: Json, project: Project) -> Iterator[Cause]:
-    text = project.text(where(made))
-    names = re.findall(r"[\w$]+", re.split(r"=>|\{", text.partition("Promise")[2].replace("function", ""))[0])
-    pattern = rf"\b({'|'.join(map(re.escape, names or ['resolve']))})\b"
-    settling = [(made["file"], line) for line, inner in project.body(where(made)) if re.search(pattern, inner)]
-    for duty in settling:
-        ways = source.ways_past(duty, pattern, project)
-        yield from ((place, f"{WAY} on which the promise is not settled") for place in ways)
-    yield where(made), "made the promise, and nothing has settled it"
-    for heard in filter(None, (HEARS.search(project.text(each)) for each in [where(made), *settling])):
-        yield from _missed([rf"""\bemit\(["']{heard[1]}["']"""], f"the wait for `{heard[1]}`", [made], project)
-
-
-def _kept(name: str, own: list[Json], project: Project) -> Iterator[Cause]:
-    """Nobody is seen to hold it, so somebody has left without giving it back."""
-    takes, gives = (rf"(?<![\w$]){re.escape(name)}{each}" for each in (TAKES, GIVES))
-    lines = [(place, text) for place, text in project.all_lines(each["file"] for each in own) if name in text]
-    takers = [at for at, text in lines if re.search(takes, text) and not re.match(r"\s*(async )?with\b", text)]
-    givers = dict.fromkeys((at for at, text in lines if re.search(gives, text)), gives)
-    if own[0]["file"].endswith(".rs"):  # a guard gives its lock back, but one with no name lives to its statement's end
-        around = {place for frame in own for place in [where(frame), *source.around(where(frame), project)]}
-        yield from ((place, f"holds `{name}` until its statement ends") for place in takers if place in around)
-        return
-    never, unguarded = [], []
-    for taker in takers[: 5 * MOST]:
-        after = [(line, text) for line, text in project.body(source.head(taker, project)) if line > taker[1]]
-        giving = [(taker[0], line) for line, text in after if re.search(GIVES, text)]
-        givers = dict.fromkeys(giving, GIVES) | givers
-        if not giving and not project.text(taker).lstrip().startswith("return") and after:
-            never.append(taker)
-        elif not any(re.match(r"\s*(\} )?(defer|finally)\b", text) for _, text in after):
-            unguarded.append(taker)
-    for giver, pattern in givers.items():
-        ways = source.ways_past(giver, pattern, project, since=TAKES)
-        yield from ((place, f"{WAY} past line {giver[1]}, which gives back `{name}`") for place in ways)
-    yield from ((place, f"takes from `{name}`, and its function gives nothing back") for place in never)
-    yield from ((place, f"takes `{name}`: does every way out give it back?") for place in unguarded)
-
-
-def of_loop(own: list[Json], project: Project) -> Iterator[Cause]:
-    """Of one that computes or sleeps: the loop that it stands in, and what that loop's end hangs on."""
-    for name in re.findall(
-        r"([\w$]+)\.(?:test|exec|\w*match|search|sub|findall)\(|\.(?:match|replace\w*|split)\((\w+)",
-        project.text(where(own[0])),
-    ):
-        for each in project.search(rf"\b{re.escape(''.join(name))} *= *(/|new RegExp|re\.compile)", [own[0]["file"]])[
-            :1
-        ]:
-            yield where(each), "the pattern that is being matched"
-    places = (place for frame in own[:4] for place in [where(frame), *source.around(where(frame), project)])
-    if not (loop := next((place for place in places if WHILE.match(project.text(place))), None)):
-        return
-    body = [(loop[0], line) for line, _ in project.body(loop)]
-    yield from (
-        (place, "goes round the loop again") for place in body if re.search(r"\bcontinue\b", project.text(place))
-    )
-    ends = [loop]
-    if ENDLESS.match(project.text(loop)):
-        exits = (place for place in body if source.EXIT.search(project.text(place)))
-        ends = [source.condition(each, project) for each in exits][::-1]
-    for end in ends[:1]:
-        yield end, "would end the loop"
-        origins = Origins([{"file": end[0], "line": end[1]}], set(), project)
-        weights = origins.weights()
-        feeding = (place for place in weights if not (origins.only_passes_on(place) or place in (loop, end)))
-        ranked = sorted(
-            feeding, key=lambda place: (place not in body, source.head(place, project) == source.head(loop, project))
-        )
-        yield from ((place, "has a say in whether the loop ends") for place in ranked[:1])
-    yield from ((end, "would end the loop") for end in ends[1:3])
+        duty = Duty(EMITS.format(heard[1]), f"end the wait for `{heard[1]}`")
+        yield from self._missed(duty, found := self._skips.find(duty.pattern, [place[0]]))
+        yield Cause(POSSIBLE * 0.97 if heard[1] != "error" else WEAK, place, f"listens for `{heard[1]}`")
+        for each in () if found else self._skips.find(EMITS.format(r"[\w:-]+"), [place[0]]):
+            said = re.findall(EMITS.format(r"[\w:-]+"), self._text(each))[0]
+            if not self._project.search(rf"""\b(once|on)\(.*["']{said}["']""", [place[0]]):
+                yield Cause(LIKELY, each, f"emits `{said}`, which nothing listens for")

@@ -1,15 +1,13 @@
 """The failure, what was swallowed before it, and the lines that set the failing runs apart from the passing."""
 
+import re
+
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import Digest, at, plural
+from reflexbox.sandbox.diagnosis.digests import Digest, at, plural, title
 from reflexbox.sandbox.diagnosis.digests.ranking import Ranking
 from reflexbox.sandbox.diagnosis.project import Place, Project, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-
-
-def title(error: Json) -> str:
-    return ": ".join(filter(None, [error.get("type"), " ".join(str(error.get("message") or "").split())[:160]]))
 
 
 def suspect(report: Json, project: Project, lead: str = "") -> Json | None:
@@ -42,8 +40,12 @@ def digest(sight: Sight, project: Project) -> Digest:
     failing, passing = list(filter(None, failing)), list(filter(None, passing))
     errors = (error for report in sight.failures for error in reversed(list(errors_in(report["error"]))))
     error = next((each for each in errors if _own(each, project)), {})
-    ranked = Ranking(failing, passing, project).suspects(_own(error, project), title(error))
-    swallowed = _swallowed(sight, project)
+    caught = _swallowed(sight, project)
+    told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
+    ranked = Ranking(failing, passing, project).suspects(told)
+    swallowed = [
+        project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
+    ]
     notes, finding = [], failure.finding
     if failing and passing:
         notes.append(f"Compared {len(failing)} failing with {plural(len(passing), 'passing run')}.")
@@ -57,8 +59,13 @@ def digest(sight: Sight, project: Project) -> Digest:
     if ranked:
         finding += f" The likeliest line before it is {at(ranked[0])}."
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
-    lead = 3 if first and source.is_in_test(where(first[0]), project) else 0  # a test only tells of the fault
+    lead = 3 if first and _only_tells(where(first[0]), project) else 0
     return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
+
+
+def _only_tells(place: Place, project: Project) -> bool:
+    """A test's line, or one that is there to report a fault, is not the fault."""
+    return source.is_in_test(place, project) or bool(re.match(r"\s*(raise|throw|panic)\b", project.text(place)))
 
 
 def _lines(run: Json, project: Project) -> list[Place]:
@@ -80,8 +87,8 @@ def _swallowed(sight: Sight, project: Project) -> list[Json]:
             if each.get("passing") or (failed and (each["pid"], each.get("test")) not in failed):
                 usual.add(key)
             elif not is_test(own[0]["file"]):
-                found.append((key, own, each))
-    return [project.suspect(own, _caught(each, own[0], project)) for key, own, each in found if key not in usual]
+                found.append((key, each))
+    return [each for key, each in found if key not in usual]
 
 
 def _own(error: Json, project: Project) -> list[Json]:

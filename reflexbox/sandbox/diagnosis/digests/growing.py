@@ -2,10 +2,22 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import Digest, at, duties, plural
+from reflexbox.sandbox.diagnosis.digests import Digest, at, caches, duties, plural
+from reflexbox.sandbox.diagnosis.digests.causes import (
+    LIKELIER,
+    LIKELY,
+    STRONG,
+    WEAK,
+    WITNESSED,
+    Cause,
+    likeliest,
+    scaled,
+)
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.skips import Duty, Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
@@ -14,6 +26,13 @@ LEAST_SHARE = 0.03
 STORES = (
     r"(?<![\w$]){0}(\[[^\]]*\]|\.get\([^)]*\))*(\.(append\w*|add|push\w*|set|setdefault|put\w*|insert|extend|update"
     r"|unshift|Store|Push\w*)\(|\[.*\] *(\?\?|\|\||\+)?=[^=]| *\+=| = append\()"
+)
+REMOVES = (
+    r"(?<![\w$]){0}(\[[^\]]*\])?\.(pop\w*|remove\w*|discard|[dD]elete|clear|shift|splice|retain|truncate|drain|off)\("
+    r"|\bdel(ete)?[ (][\w.]*\b{0}\b|\b{0} = .*\b{0}(\.(filter|slice)\(|\[.*:|\b.* if )"
+)
+UNREGISTERS = (
+    r"\bclear(Interval|Timeout)\(|\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
 )
 CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
@@ -48,20 +67,18 @@ def digest(sight: Sight, project: Project) -> Digest:
         for place, grown in sizes.most_common(5)
         if grown >= sizes.total() * LEAST_SHARE
     ]
+    causes = [Cause(LIKELY * 0.95 if each is made[0] else WEAK, where(each), "") for each in made]
     if made and stacks[where(made[0])][0].get("of"):
-        made[1:1] = [
-            project.suspect([{"file": file, "line": line}], note)
-            for (file, line), note in duties.of_channel(where(made[0]), project)
-        ]
-    stores = _stores(keepers[0], files, project) if keepers else []
+        waiting = stacks[where(made[0])]
+        causes += [Cause(1, where(made[0]), ""), *scaled(duties.bounds(waiting, made[0]["source"], project), 1.2)]
+        causes += duties.Duties(waiting, [], Skips(sight, project)).of_wait({})
+    causes += _of_keeper(keepers[0], files, Skips(sight, project)) if keepers else ()
     known = {where(each): each for each in made}
-    for store in stores:
-        if other := known.get(where(store)):
-            store |= other | {"note": f"{store['note']}; {other['note']}"}
+    suspects = [each.suspect(project, known.get(each.place)) for each in likeliest(causes)]
     parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
     parts += [f"most of it made at {at(made[0])}"] if made else []
     parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
-    return Digest(f"{', '.join(parts)}.", [*stores, *made], [*map(_kept, keepers), *notes])
+    return Digest(f"{', '.join(parts)}.", suspects, [*map(_kept, keepers), *notes])
 
 
 def _made(frame: Json, grown: int, count: int) -> str:
@@ -79,32 +96,50 @@ def _kept(keeper: Json) -> str:
     return f"`{keeper['chain']}` ({keeper.get('type')}) keeps {held}."
 
 
-def _stores(keeper: Json, frames: list[Json], project: Project) -> list[Json]:
-    """The lines that put things into the keeper, by the last of its names that the project's source adds to."""
+def _of_keeper(keeper: Json, frames: list[Json], skips: Skips) -> Iterator[Cause]:
+    """The lines that put things into it, by the last of its names that the source adds to, and that take them out."""
     names = [last_name(part) for part in re.sub(r"\[[^\]]*\]", "", keeper["chain"]).split(".")]
-    seen = {where(frame) for frame in frames}
+    project, seen, files = skips.project, {where(frame) for frame in frames}, [frame["file"] for frame in frames]
 
     def distance(found: Json) -> int:
         return min((abs(line - found["line"]) for file, line in seen if file == found["file"]), default=FAR)
 
     for name in filter(None, reversed(names[-4:])):
         pattern = f"{STORES}|{LISTENS}".format(re.escape(name)) + rf"|(?i:\.add_?{re.escape(name.strip('_')[:-1])}\()"
-        if found := sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance):
+        if found := sorted(project.search(pattern, files), key=distance):
             givers = sorted(_givers(where(found[0]), frames, project), key=distance)[:1]
-            return [
-                project.suspect(found[:1], f"adds to `{name}`"),
-                *_parts([*found[:1], *givers], project),
-                *(project.suspect([each], f"hands over what goes into `{name}`") for each in givers),
-            ]
-        for each in project.search(rf"\bdef {re.escape(name)}\(", []):
-            if CACHES.match(project.text((each["file"], each["line"] - 1))):
-                return [project.suspect([each | {"line": each["line"] - 1}], f"keeps each call of `{name}`")]
+            yield Cause(WITNESSED, where(found[0]), f"adds to `{name}`")
+            yield from _parts([*found[:1], *givers], project)
+            yield from (Cause(LIKELIER, where(each), f"hands over what goes into `{name}`") for each in givers)
+            yield from caches.missed([*found[:1], *givers], project)
+            yield from _not_removed(REMOVES.format(re.escape(name)), pattern, where(found[0]), skips)
+            return
+        for file, line in map(where, project.search(rf"\bdef {re.escape(name)}\(", [])):
+            if CACHES.match(project.text((file, line - 1))):
+                yield Cause(WITNESSED, (file, line - 1), f"keeps each call of `{name}`")
+                return
     pattern = TIMES if "timer" in keeper["chain"].lower() else REGISTERS
-    found = sorted(project.search(pattern, [frame["file"] for frame in frames]), key=distance)
-    return [project.suspect([each], "hands a library something to keep") for each in found[:1] if distance(each) < FAR]
+    found = sorted(project.search(pattern, files), key=distance)
+    for each in (each for each in found[:1] if distance(each) < FAR):
+        yield Cause(WITNESSED, where(each), "hands a library something to keep")
+        yield from _not_removed(UNREGISTERS, pattern, where(each), skips)
 
 
-def _parts(store: list[Json], project: Project) -> list[Json]:
+def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Iterator[Cause]:
+    """If the source means to take things out again, the fault is in what keeps that from working."""
+    project = skips.project
+    duty = Duty(removing, "take it out again", storing)
+    for place in skips.find(duty.pattern, [store[0]]):
+        yield from skips.of(duty, [place])
+        yield Cause(LIKELY, place, f"would {duty.purpose}")
+        adds, removes = (source.function_name(project.text(source.head(each, project))) for each in (store, place))
+        if adds and removes and adds != removes:
+            for call in skips.calls(removes, store[0])[:1]:
+                yield Cause(LIKELIER, call, f"would {duty.purpose}, if this is what was put in")
+            yield from skips.unpaired(Duty(source.calls(removes), duty.purpose, source.calls(adds)), [store[0]])
+
+
+def _parts(store: list[Json], project: Project) -> list[Cause]:
     """In Go and JavaScript, a part that is cut from a buffer or a string keeps all of it alive."""
     cuts = {".go": r"\w\[[^\]]*:.*\]", "js": r"\.(subarray|substring)\(", "ts": r"\.(subarray|substring)\("}
     pattern = next((cut for ending, cut in cuts.items() if store[0]["file"].endswith(ending)), None)
@@ -112,10 +147,7 @@ def _parts(store: list[Json], project: Project) -> list[Json]:
     found = [
         place for place, weight in places.items() if weight > DIRECT and re.search(pattern or "", project.text(place))
     ]
-    return [
-        project.suspect([{"file": file, "line": line}], "cuts a part, which keeps the whole")
-        for file, line in found[:1]
-    ]
+    return [Cause(STRONG, place, "cuts a part, which keeps the whole") for place in found[:1]]
 
 
 def _givers(store: Place, frames: list[Json], project: Project) -> list[Json]:

@@ -2,9 +2,10 @@
 
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS, CHANGES, MAKERS, Names, Writer, class_of, writes_state
 from reflexbox.sandbox.diagnosis.project import Place, Project, indent, where
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.diagnosis.source import NAME
@@ -12,23 +13,17 @@ from reflexbox.sandbox.diagnosis.source import NAME
 MOST_STEPS = 300
 MOST_ALIKE = 6
 """Of the places that write one name. With more, the name tells nothing."""
-STEP, OWNER, ASIDE, NEARBY = 0.98, 0.7, 0.8, 0.3
+STEP, OWNER, ASIDE, NEARBY = 0.99, 0.7, 0.8, 0.3
 """What is left of a weight one step further back, for the object that has a field, for a line that only has a say in
 the value, and for one that only runs in the same call."""
 CHAIN = re.compile(rf"(?<![\w$\"'])({NAME})((?:(?:\??\.|::){NAME}|\[[\"']\w+[\"']\])*)(\()?")
-ASSIGNS = re.compile(
-    r"\s*+(?:if |(?:export |pub )?(?:const|let|var|static) (?:mut )?)?"
-    r"([^=(]+?|\([^=]+\)) *(?::|[-+*/|&?]*)=(?![=>])(.*)"
-)
 LOOPS = re.compile(r"\s*(?:async )?for \(?(?:const |let |var )?(.+?) (?:in|of|:= range) (.*)")
-CHANGES = re.compile(rf"\s*(?:await |del |delete )?({NAME}(?:\.{NAME})*?)(?:\[.*\])?\.(\w+\(.*)")
-ENTRY = re.compile(rf"""[{{(,]\s*["']?({NAME})["']?(?:: |=(?!=))([^,]+)|(?<=[{{,] )({NAME})(?=,| \}})""")
 RETURNS = re.compile(r"\b(?:return|yield)\b(.*)|=>(.*[^{])$")
 MEMBER = re.compile(r"""(?:has no attribute|reading|setting) '(\w+)'|\.(\w+) is not a function""")
-OPERAND = r"[\w$.\[\]\"'?]+(?:\([^()]*\))?"
-OPERATOR = re.compile(r"\w\{|\.\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
+OPERAND = r"[\w$](?:[\w$.\[\]\"'?]|\([^()]*\))*"
+OPERATOR = re.compile(r"^ *[(\[{].*,|\w\{|\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
 CONSTANT = re.compile(r"[\"']|\b(\d|(None|null|[Tt]rue|[Ff]alse|undefined)\b)")
-MAKERS = ("__init__", "constructor")
+WAITED = r"\b(await|return|yield|then|catch|Promise|void|\w*task|gather|run\w*|ensure_future|wait_for)\b|=>|\bfor\b"
 
 Lead = tuple[float, Place, str]
 """How much of the weight goes on, to which line, and to which expression in it."""
@@ -47,39 +42,22 @@ def blamed(text: str, message: str) -> str:
 
 
 class Origins:
-    def __init__(self, stack: list[Json], ran: set[Place], project: Project) -> None:
-        """`stack` has the project's frames of the failure. Of the files in `ran`, no other lines are followed."""
-        self._stack, self._ran, self._project = list(map(where, stack)), ran, project
+    def __init__(self, stack: list[Json], ran: set[Place], project: Project, before: Collection[Place] = ()) -> None:
+        """`stack` has the project's frames of the failure. Of the files in `ran`, no other lines are followed, except
+        those that ran `before` it and left something behind."""
+        self._stack, self._ran, self._before, self._project = list(map(where, stack)), ran, before, project
         self._covered = {file for file, _ in ran}
-        self._functions: dict[str, list[Place]] = {}
-        self._calls: dict[str, list[Place]] = {}
-        self._fields: dict[str, list[tuple[Place, str]]] = {}
-        self._globals: dict[str, list[tuple[Place, str]]] = {}
+        self._names = Names.of(project, [file for file, _ in (*self._stack, *ran)])
+        self._functions, self._globals = self._names.functions, self._names.globals
         self._arguments_at: dict[Place, str] = {}
         """Of the lines that are followed for one argument alone."""
-        for place, text in project.all_lines([file for file, _ in (*self._stack, *ran)]):
-            self._index(place, source.code(text))
+        self._misspelt: dict[Place, str] = {}
 
-    def _index(self, place: Place, text: str) -> None:
-        if name := source.function_name(text):
-            if name in MAKERS:
-                name = self._class_of(place)
-            self._functions.setdefault(name, []).append(place)
-        elif not indent(text) and (found := ASSIGNS.match(text)):
-            self._globals.setdefault(re.split(r"[: ]", found[1])[0], []).append((place, found[2]))
-        if name or not self._has_run(place):
-            return
-        for called in re.findall(rf"({NAME})\(", text):
-            self._calls.setdefault(called, []).append(place)
-        found = ASSIGNS.match(text) or CHANGES.match(text)
-        if found and (field := re.search(rf"""(?:\.|\[["'])({NAME})(["']\]|\[.*\])?$""", found[1])):
-            self._fields.setdefault(field[1], []).append((place, found[2]))
-        for key, value, alone in ENTRY.findall(f"{{ {text.strip()}" if text.endswith(",") else text):
-            self._fields.setdefault(key or alone, []).append((place, value or alone))
+    def _live(self, writers: Iterable[Writer]) -> list[Writer]:
+        return [each for each in writers if self._has_written(each[0])]
 
-    def _class_of(self, method: Place) -> str:
-        lines = reversed(self._project.lines(method[0])[: method[1]])
-        return next((found[1] for text in lines if (found := re.search(r"\bclass (\w+)", text))), "")
+    def _has_written(self, place: Place) -> bool:
+        return self._has_run(place) or (place in self._before and writes_state(self._text(place)))
 
     def _has_run(self, place: Place) -> bool:
         if (
@@ -93,10 +71,10 @@ class Origins:
     def _is_loaded(self, place: Place) -> bool:
         """A file's own statements run before any test does."""
         start = self._text(source.head(place, self._project))
-        return bool(ASSIGNS.match(start)) and not source.function_name(start)
+        return bool(ASSIGNS.match(start) or start.startswith("class ")) and not source.function_name(start)
 
     def _text(self, place: Place) -> str:
-        return source.code(self._project.text(place))
+        return source.code(place, self._project)
 
     def weights(self, message: str = "", part: str = "") -> dict[Place, float]:
         """From 1 down, by how directly each line feeds a `part` of the first, or the one that a `message` blames."""
@@ -124,7 +102,9 @@ class Origins:
 
     def _rest(self, place: Place) -> str:
         opens = self._text(place).rstrip().endswith(("(", "[", ",", "= {", "return {", "({"))
-        return " ".join(source.code(text) for _, text in list(self._project.body(place))[:12]) if opens else ""
+        return (
+            " ".join(self._text((place[0], line)) for line, _ in list(self._project.body(place))[:12]) if opens else ""
+        )
 
     def _value(self, place: Place) -> str:
         text = self._text(place)
@@ -134,16 +114,43 @@ class Origins:
     def only_passes_on(self, place: Place) -> bool:
         """Whether the line has nothing but names, or calls of the project's own functions, or an empty start."""
         value = re.sub(r"""\[["']\w+["']\]""", "", self._value(place))
-        calls = set(re.findall(rf"({NAME})\(", value)) - {"Ok", "Some"}
-        if re.fullmatch(r" *(0|\[\]|\{\}|None|null);?", value):
+        calls = set(re.findall(rf"({NAME})\(", value)) - {"Ok", "Some", "append", "push"}
+        if (found := ASSIGNS.match(self._text(place))) and "," in found[1] and not calls:
+            return False  # it decides which part is which
+        if re.fullmatch(r" *(0|\[\]|\{\}|None|null|(new \w+|\w+::new|set|dict|list)\(\));?", value):
             return True
         computes = OPERATOR.search(value) or source.CONDITION.match(value) or (not calls and CONSTANT.search(value))
         return not computes and calls <= self._functions.keys()
 
+    def makers(self, part: str = "") -> list[Place]:
+        """Of the lines that feed the first, those that make a value: they neither pass one on nor test one."""
+
+        def makes(place: Place) -> bool:
+            text, given = self._text(place), self._arguments_at.get(place, "(")
+            is_plain = self.only_passes_on(place) or not ("(" in given or OPERATOR.search(given))
+            return not (is_plain or source.CONDITION.match(text) or source.is_in_test(place, self._project))
+
+        return [place for place in self.weights(part=part) if place != self._stack[0] and makes(place)]
+
+    def is_constructor(self, function: Place) -> bool:
+        return source.function_name(self._text(function)) in MAKERS
+
+    def mistake(self, place: Place) -> str:
+        """What may be wrong with the line, given what its names are."""
+        text = self._text(place)
+        shared = re.search(rf"^\s.*(?:[^=!<>]=|\breturn|\w:) ({NAME})[;,]?$", text)
+        if shared and any(re.match(r" *[\[{]", value) for _, value in self._globals.get(shared[1], [])):
+            return f"hands on `{shared[1]}` itself, which all calls share"
+        for called in () if re.search(WAITED, text) or source.function_name(text) else re.findall(rf"({NAME})\(", text):
+            functions = self._functions.get(called)
+            if functions and all(re.search(r"\basync\b", self._text(each)) for each in functions):
+                return f"does not await `{called}`"
+        return self._misspelt.get(place, "") if place[0].endswith((".py", "js", "ts")) else ""
+
     def is_data(self, place: Place) -> bool:
-        """Whether it gives a name to what is written out."""
+        """Whether it gives a name to what is written out, or passes that."""
         names = re.sub(r"""["']\w*["']|\w+:|\b\d\w*""", "", self._value(place))
-        return bool(ASSIGNS.match(self._text(place))) and not re.search(NAME, names)
+        return (place in self._arguments_at or bool(ASSIGNS.match(self._text(place)))) and not re.search(NAME, names)
 
     def _leads(self, place: Place, expression: str) -> Iterator[Lead]:
         for base, rest, called in CHAIN.findall(expression):
@@ -163,7 +170,10 @@ class Origins:
                 yield ASIDE, test, text
 
     def _few_writers(self, field: str, near: Place) -> list[tuple[Place, str]]:
-        writers = self._fields.get(field, [])
+        writers = self._live(self._names.fields.get(field, [])) or self._globals.get(field, [])
+        for other in self._names.spellings(field):
+            writers = [*writers, *(others := self._live(self._names.fields[other]))]
+            self._misspelt |= {at: f"writes `{other}`, and `{field}` is read" for at, _ in others}
         places = self._few(list(dict.fromkeys(at for at, _ in writers)), near)
         return [each for each in writers if each[0] in places]
 
@@ -172,17 +182,24 @@ class Origins:
 
     def _results(self, function: Place) -> Iterator[Lead]:
         """What it returns. Its other lines may change something, or choose between the returns."""
+        above = function[0], function[1] - 1
+        if decorator := re.match(r"\s*@([\w.]+)", self._text(above)):
+            yield 1, above, f"{decorator[1]}("
         body = [(function[0], line) for line, text in self._project.body(function) if text.strip(" \t}")]
         for place in filter(self._has_run, [function, *body[:60]]):
             if found := RETURNS.search(text := self._text(place)):
                 yield 1, place, (found[1] or found[2] or "") + self._rest(place)
-            elif place != function:
+            elif place != function and not source.function_name(text):
                 is_tail = place[0].endswith(".rs") and not text.endswith((";", "{"))
                 has_say = source.CONDITION.match(text) or CHANGES.match(text)
                 yield 1 if is_tail else ASIDE if has_say else NEARBY, place, text if is_tail or has_say else ""
 
-    def _of_name(self, name: str, place: Place) -> Iterator[Lead]:
-        function, named = source.head(place, self._project), re.compile(rf"(?<![\w$.]){re.escape(name)}(?![\w$])")
+    def _of_name(self, name: str, place: Place, outer: Place | None = None) -> Iterator[Lead]:
+        """`outer` is the function to look in, if not the line's own."""
+        function, named = (
+            outer or source.head(place, self._project),
+            re.compile(rf"(?<![\w$.]){re.escape(name)}(?![\w$])"),
+        )
         in_function = bool(source.function_name(self._text(function))) or indent(self._text(place)) > 0
         loops = [each for each in [place, *source.around(place, self._project)] if source.LOOP.match(self._text(each))]
         later = [line for loop in loops[:1] for line, _ in self._project.body(loop) if line > place[1]]
@@ -190,7 +207,13 @@ class Origins:
             at = place[0], line
             text = self._text(at)
             found = LOOPS.match(text) or ASSIGNS.match(text) or CHANGES.match(text)
-            if found and named.search(found[1]) and self._has_run(at) and not source.function_name(text):
+            has_run = self._has_written(at) or bool(outer)
+            if (
+                found
+                and named.search(re.sub(r"(?<=\w)\[.*\]", "", found[1]))
+                and has_run
+                and not source.function_name(text)
+            ):
                 yield 1, at, (text.strip() if found.re is CHANGES else found[2]) + self._rest(at)
                 is_whole = found.re is LOOPS or re.search(
                     rf"(^|[ ,({{]){re.escape(name)}(: .*|,.*|[ )}}]*) :?= ", text.strip()
@@ -206,16 +229,19 @@ class Origins:
         parameters = source.items(re.sub(r"^func \([^)]*\)", "", self._text(function)))
         parameters = [each for each in parameters if not re.fullmatch(r"(&(mut )?)?self|cls", each)]
         index = next((index for index, each in enumerate(parameters) if named.search(each.partition("=")[0])), None)
-        if index is None:
-            writers = self._globals.get(name, [])[:MOST_ALIKE]
-            yield from ((1, at, value + self._rest(at)) for at, value in writers if "require(" not in value)
-        else:
+        if index is not None:
             yield from self._arguments(function, name, index, parameters[index].partition("=")[2])
+        elif (outer := source.head(next(source.around(function, self._project), function), self._project)) != function:
+            yield from self._of_name(name, function, outer) if source.function_name(self._text(outer)) else ()
+        if index is None:
+            writers = [each for each in self._globals.get(name, [])[:MOST_ALIKE] if "require(" not in each[1]]
+            changes = self._live(self._names.changes.get(name, []))[:MOST_ALIKE] if writers else []
+            yield from ((1, at, value + self._rest(at)) for at, value in [*writers, *changes])
 
     def _arguments(self, function: Place, name: str, index: int, default: str) -> Iterator[Lead]:
         called = source.function_name(self._text(function))
-        called = self._class_of(function) if called in MAKERS else called
-        calls = self._calls.get(called, [])
+        called = class_of(function, self._project) if called in MAKERS else called
+        calls = list(filter(self._has_run, self._names.calls.get(called, [])))
         for at in [each for each in calls if each in self._stack] or self._few(calls, function):
             arguments = source.items("(" + (self._text(at) + self._rest(at)).partition(f"{called}(")[2])
             given = [each.partition("=")[2] for each in arguments if each.startswith(f"{name}=")] or arguments[index:]

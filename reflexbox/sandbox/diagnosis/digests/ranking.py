@@ -5,15 +5,29 @@ import re
 from collections import Counter
 
 from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests import caches
+from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
+from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
 from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
 NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
 LINES = 6
-UNRELATED, PASSES_ON, DATA, FORK = 0.6, 0.86, 0.93, 0.85
+UNRELATED, PASSES_ON, DATA, FORK, BESIDE = 0.7, 0.86, 0.93, 0.9, 0.92
 """What is left of the score of a line that is not seen to feed the failure, of one that only passes a value on, of one
-that only names data, and of a line's for the condition that led to it."""
+that only names data, of a line's for the condition that led to it, and for each likelier line of its function."""
+EDGE, LEFT_BEHIND = 1.1, 1.3
+"""What a line gains if it sets a boundary, and if it changed shared state in another run only."""
+SETS_EDGE = re.compile(
+    r" [<>]=? |[-+] ?1\b|\w\[[^\]]*:[^\]]*\]|\w\.\.[=\w]|\.(slice|substring)\(|\b(range|round)\(.*[-+,]"
+)
+QUOTED = re.compile(r"""["']([\w./-]+)["']""")
+OUTLIVES = "ran only in passing runs, and what it changes may outlive them"
+NAMED = "the entry for a word that the failing run had"
+TRUST = 0.8
+"""The power of Ochiai's score. With few tests, whether one more passed through a line is often chance."""
 
 
 class Ranking:
@@ -22,24 +36,79 @@ class Ranking:
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
 
-    def suspects(self, stack: list[Json], message: str) -> list[Json]:
-        """`stack` has the project's frames of the failure, if it has any."""
-        origins = Origins(stack, set(self._failed), self._project)
-        feeding = origins.weights(message) if stack else {}
-        apart = (place for place in self._failed if self._passed[place] < self._passing)
-        scores = {}
-        for place in dict.fromkeys([*feeding, *apart]):
+    def suspects(self, errors: list[tuple[list[Json], str]]) -> list[Json]:
+        """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
+        feeding: dict[Place, float] = {}
+        for stack, message in reversed(errors):
+            origins = Origins(stack, set(self._failed), self._project, self._passed)
+            for place, weight in (origins.weights(message) if stack else {}).items():
+                feeding[place] = max(weight, feeding.get(place, 0))
+        entries = self._entries(errors[0], feeding)
+        feeding |= entries
+        scores, notes = {}, {}
+        for place in dict.fromkeys([*feeding, *self._failed]):
             if self._is_statement(place, place in feeding):
-                kind = PASSES_ON if origins.only_passes_on(place) else DATA if origins.is_data(place) else 1
-                scores[place] = self._ochiai(place) * kind * (UNRELATED + (1 - UNRELATED) * feeding.get(place, 0))
-        for place in _best(scores):
+                kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
+                if place in feeding or notes[place] or self._passed[place] < self._passing:
+                    scores[place] = self._ochiai(place) * kind * (UNRELATED + (1 - UNRELATED) * feeding.get(place, 0))
+        for place in self._best(scores):
+            stores = [{"file": place[0], "line": place[1]}] if notes[place] == OUTLIVES else []
+            for share, at, note in caches.missed(stores, self._project) if stores else ():
+                scores[at], notes[at] = max(scores.get(at, 0), scores[place] * share / STRONG), note
             for fork in self._forks(place):
                 scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * FORK)
-                scores[place] = self._ochiai(place)
-        return [
-            self._project.suspect([{"file": place[0], "line": place[1]}], self._note(place, place in feeding))
-            for place in _best(scores)
-        ]
+                scores[place] = max(scores[place], self._ochiai(place))
+        named = (
+            Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, "")))
+            for place in self._best(scores)
+        )
+        return [each.suspect(self._project) for each in named]
+
+    def _entries(self, error: tuple[list[Json], str], feeding: dict[Place, float]) -> dict[Place, float]:
+        """Of each table that feeds the failure, the one line whose key is in its message, its values or its lines."""
+        stack, message = error
+        values = (each["value"] for frame in stack for each in frame.get("locals") or ())
+        lines = ((frame["file"], frame["line"] - back) for frame in stack for back in (0, 1))
+        words = set(QUOTED.findall(" ".join([message, *values, *map(self._project.text, lines)])))
+        found: dict[Place, float] = {}
+        for table, weight in feeding.items():
+            is_table = source.head(table, self._project) == table and source.code(table, self._project).endswith(
+                ("{", "[")
+            )
+            is_table &= not source.function_name(self._project.text(table))
+            keys = (
+                (line, QUOTED.findall(re.sub(r"^\s*(\w+):", r"'\1'", text))[:1])
+                for line, text in self._project.body(table)
+            )
+            named = [line for line, key in keys if words.intersection(key)] if is_table else []
+            found |= {(table[0], named[0]): weight} if len(named) == 1 else {}
+        return found
+
+    def _kind(self, place: Place, origins: Origins) -> tuple[float, str]:
+        """How likely such a line is to be wrong, and why if there is more to say."""
+        if found := pitfall(place, self._project):
+            return found.weight, found.note
+        if note := origins.mistake(place):
+            return MISTAKE, note
+        if self._passed[place] and not self._failed[place] and writes_state(source.code(place, self._project)):
+            return LEFT_BEHIND, OUTLIVES
+        if origins.only_passes_on(place):
+            return PASSES_ON, ""
+        if origins.is_data(place):
+            return DATA, ""
+        return EDGE if SETS_EDGE.search(source.code(place, self._project)) else 1, ""
+
+    def _best(self, scores: dict[Place, float]) -> list[Place]:
+        """Whoever reads one line reads its function, so other functions get a turn."""
+        ahead, spread = Counter[Place](), {}
+        for place in sorted(scores, key=lambda place: -scores[place])[: 5 * LINES]:
+            function = source.head(place, self._project)
+            spread[place] = scores[place] * (1 if self._is_apart(place) else BESIDE ** ahead[function])
+            ahead[function] += 1
+        return sorted(spread, key=lambda place: -spread[place])[:LINES]
+
+    def _is_apart(self, place: Place) -> bool:
+        return bool(self._passing and self._failed[place] and not self._passed[place])
 
     def _is_statement(self, place: Place, feeds: bool) -> bool:
         """A function's first line counts for a default value, or for a body that is on it."""
@@ -51,21 +120,19 @@ class Ranking:
     def _ochiai(self, place: Place) -> float:
         """A line of which nothing is known counts as one that every run took."""
         if not (count := self._failed[place]):
-            return math.sqrt((self._failing or 1) / ((self._failing or 1) + self._passing))
-        return count / math.sqrt(self._failing * (count + self._passed[place]))
+            return math.pow((self._failing or 1) / ((self._failing or 1) + self._passing), TRUST / 2)
+        return math.pow(count / math.sqrt(self._failing * (count + self._passed[place])), TRUST)
 
     def _forks(self, place: Place) -> list[Place]:
-        """The conditions just above it at which passing runs went another way."""
+        """The condition just above it, if passing runs went another way there."""
         above = ((place[0], place[1] - back) for back in (1, 2, 3))
         taken = (each for each in above if each in self._failed and self._passed[each] > self._passed[place])
-        return [each for each in taken if place in self._failed and source.CONDITION.match(self._project.text(each))]
+        return [each for each in taken if place in self._failed and source.CONDITION.match(self._project.text(each))][
+            :1
+        ]
 
-    def _note(self, place: Place, feeds: bool) -> str:
-        parts = ["feeds the failing line"] if feeds else []
+    def _note(self, place: Place, feeds: bool, mistake: str) -> str:
+        parts = [*filter(None, [mistake]), *(["feeds the failing line"] if feeds else [])]
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
         return "; ".join(parts)
-
-
-def _best(scores: dict[Place, float]) -> list[Place]:
-    return sorted(scores, key=lambda place: -scores[place])[:LINES]

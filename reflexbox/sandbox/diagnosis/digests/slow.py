@@ -1,14 +1,14 @@
 """Where the time went, by the project's lines."""
 
-import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import Digest, at, plural
-from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, plural
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.stuck import IDLE
-from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, is_test, where
+from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_SHARE = 0.04
@@ -19,7 +19,6 @@ IDLE_WEIGHT = 0.02
 """Of a wait for clients or for other threads, which tells only that the time went elsewhere."""
 LOADING_WEIGHT = 0.2
 """Of importing libraries, which every run does once."""
-SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\(")
 
 
 @dataclass
@@ -45,6 +44,7 @@ def digest(sight: Sight, project: Project) -> Digest:
         if not (own := project.own(sample["frames"])):
             outside += cpu
             continue
+        own[0] = _past_the_head(own[0], project)
         idle = sample.get("still") or IDLE.search(own[0]["calls"])
         line, weight = lines.setdefault(where(own[0]), Line()), cpu + wait * (IDLE_WEIGHT if idle else 1)
         weight *= LOADING_WEIGHT if own[0]["calls"] in ("_find_and_load", "require") else 1
@@ -63,16 +63,17 @@ def digest(sight: Sight, project: Project) -> Digest:
     repeats = _repeats(sight, project)
     ranked = sorted(lines.values(), key=lambda line: -line.weight)
     heavy = [line for line in ranked if line.weight >= total * LEAST_SHARE] or ranked[:3]
-    told = [(line.own, _spent(line, total, repeats.get(where(line.own[0])))) for line in heavy]
-    # A cheap line is often slow only because of how often it is called.
-    callers = [
-        (frames[place], f"{through[place] / 1e6 / total:.0%} with what it calls{', in a loop' if looped else ''}")
-        for place, looped in _callers(heavy[0].own, project)
-        if place not in {where(own[0]) for own, _ in told[:2]}
-    ][:2]
-    major = max(1, min(2, sum(line.weight >= total / 5 for line in heavy)))
-    told[major:major] = callers
-    told[1:1] = _beside(heavy[0].own, project) or _searched(heavy[0], project)
+    seen = {place: f"{micros / 1e6 / total:.0%} with what it calls" for place, micros in through.items()}
+    seen |= {where(line.own[0]): _spent(line, total, repeats.get(where(line.own[0]))) for line in heavy}
+    frames |= {where(line.own[0]): line.own for line in heavy}
+    hottest = Cause(2 * WITNESSED, where(heavy[0].own[0]), "")
+    told = [
+        (
+            frames.get((file, line)) or [{"file": file, "line": line}],
+            "; ".join(filter(None, [seen.get((file, line)), note])),
+        )
+        for _, (file, line), note in likeliest([hottest, *_causes(heavy, total, bool(repeats), project)])[:SUSPECTS]
+    ]
     told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
     named = [f"{name} {micros / 1e6:.2f} s" for name, micros in functions.most_common(7) if name[:1] not in "<("]
     notes += [f"By function, with what it calls: {', '.join(named[:5])}."] if named else []
@@ -80,37 +81,24 @@ def digest(sight: Sight, project: Project) -> Digest:
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
 
 
-def _callers(own: list[Json], project: Project) -> list[tuple[Place, bool]]:
-    """Each with whether it stands in a loop. The nearest that does comes first."""
-
-    def is_looped(place: Place) -> bool:
-        return any(source.REPEATS.search(project.text(each)) for each in [place, *source.around(place, project)])
-
-    callers = [(place, is_looped(place)) for place in dict.fromkeys(map(where, own[1:8])) if not is_test(place[0])]
-    return [each for each in callers if each[1]][:1] + callers
-
-
-def _beside(own: list[Json], project: Project) -> list[tuple[list[Json], str]]:
-    """V8 counts what its own runtime does for a line to some line before it in the function."""
-    file, line = where(own[0])
-    if "start" not in own[0] or (COSTLY.search(project.text((file, line))) and line != own[0]["start"]):
-        return []
-    later = (number for number, text in project.body((file, own[0]["start"])) if number > line and COSTLY.search(text))
-    note = f"copies or scans, and V8 may have counted that to line {line}"
-    return [([own[0] | {"line": number}, *own[1:]], note) for number in later][:1]
+def _past_the_head(frame: Json, project: Project) -> Json:
+    """A profiler counts some of a function's time to the line that only names it."""
+    text = project.text(where(frame))
+    body = dict(project.body(where(frame))) if source.function_name(text) and text.rstrip()[-1] in ":{" else {}
+    return frame | {
+        "line": next((n for n, each in body.items() if COSTLY.search(each)), min(body, default=frame["line"]))
+    }
 
 
-def _searched(line: Line, project: Project) -> list[tuple[list[Json], str]]:
-    """A search is slow for what it searches, or for its pattern. The fix is often where that is made."""
-    text = source.code(project.text(where(line.own[0])))
-    if line.cpu < line.wait or not (found := SEARCHES.search(re.sub(r"\bfor .*? in\b", "", text))):
-        return []
-    origins, name = Origins(line.own, set(), project), found[1] or found[2]
-    makers = [place for place in origins.weights(part=name) if not origins.only_passes_on(place)]
-    made = [
-        place for place in makers if place != where(line.own[0]) and not source.CONDITION.match(project.text(place))
-    ]
-    return [([{"file": file, "line": number}], f"makes what `{name}` is") for file, number in made[:1]]
+def _causes(heavy: list[Line], total: float, queries: bool, project: Project) -> Iterator[Cause]:
+    """Another heavy line tells less if it is only the next step of the same work."""
+    own = heavy[0].own
+    yield from costs.of_computing(own, project) if heavy[0].cpu >= heavy[0].wait else costs.of_waiting(own, project)
+    yield from costs.of_callers(own, project, queries=queries)
+    beside = {source.head(where(each), project) for each in own[:2]}
+    for line in heavy[1:]:
+        weight = LIKELY if source.head(where(line.own[0]), project) in beside else STRONG
+        yield Cause(weight if line.weight >= total / 5 else WEAK, where(line.own[0]), "")
 
 
 def _repeats(sight: Sight, project: Project) -> dict[Place, Json]:

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fails, plural
-from reflexbox.sandbox.diagnosis.project import Project, where
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fails, loops, plural
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, SEEN, STRONG, WEAK, Cause, likeliest, scaled
+from reflexbox.sandbox.diagnosis.digests.skips import Skips
+from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
@@ -14,6 +17,8 @@ IDLE = re.compile(
 )
 """What a program calls in order to wait for its clients, or for its own other parts."""
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
+CAUSES = 3
+DEATHS = ("uncaught", "task", "rejection")
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
 
@@ -64,23 +69,42 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     groups: dict[object, list[Waiter]] = {}
     for each in sorted(waiters, key=lambda each: _rank(each, cycle)):
         groups.setdefault((where(each.own[0]), _rank(each, cycle) <= BLOCKING), []).append(each)
-    ranked = sorted(groups.values(), key=lambda group: (_rank(group[0], cycle), -group[0].blocked, -len(group)))
+    ranked = sorted(
+        groups.values(),
+        key=lambda group: (_rank(group[0], cycle), -group[0].blocked, _is_idle(group[0], project), -len(group)),
+    )
     outside = Counter(str(each.told.get("kind", "thread")) for each in everyone if not each.own)
     notes = (
         [f"Outside the project's code: {', '.join(plural(n, kind) for kind, n in outside.items())}."] if outside else []
     )
-    deaths = [found for report in sight.failures[:2] if (found := fails.suspect(report, project, "Died earlier: "))]
+    died = (report for report in sight.failures if report.get("origin") in DEATHS)
+    deaths = [found for report in died if (found := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
         return Digest("Nothing is running or waiting in the project's code.", deaths, notes)
     rank = _rank(ranked[0][0], cycle)
     suspects = [project.suspect(group[0].own, _story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
         suspect["locals"] = [] if _rank(group[0], cycle) == RESTING else suspect["locals"]
-    after = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked))
-    suspects[after:after] = [*(deaths if rank > BUSY else []), *_causes(ranked, cycle, project)]
+    causes = _causes(ranked, cycle, Skips(sight, project))
+    if BUSY < rank < KEEPING:  # it only suffers from what another line did
+        causes = likeliest([*(Cause(STRONG, where(each), each["note"]) for each in deaths), *causes])
+        lead, early = 0, sum(each.weight > SEEN for each in causes[:CAUSES])
+    else:
+        causes = [*(Cause(STRONG, where(each), each["note"]) for each in deaths if rank > BUSY), *causes]
+        lead, early = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked)), CAUSES
+    known = {where(each): each for each in (*deaths, *suspects)}
+    named = [each.suspect(project, known.get(each.place)) for each in causes[: CAUSES + 1]]
+    suspects[lead : lead + 1] = [*named[:early], *suspects[lead : lead + 1], *named[early:]]
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
-    return Digest(_finding(ranked[0], rank, cycle), suspects, notes)
+    likely = f" The likeliest cause is at {at(named[0])}." if early and not lead else ""
+    return Digest(_finding(ranked[0], rank, cycle) + likely, suspects, notes)
+
+
+def _is_idle(waiter: Waiter, project: Project) -> bool:
+    """A worker that waits for its next job is most often doing as it should."""
+    takes = waiter.waits.get("method") in ("get", "receive") or "select" in project.text(where(waiter.own[0]))
+    return takes and loops.around(waiter.own[:1], project) is not None
 
 
 def _connect(waiters: list[Waiter]) -> None:
@@ -181,29 +205,45 @@ def _story(group: list[Waiter], project: Project) -> str:
     return "; ".join(parts)
 
 
-def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], project: Project) -> list[Json]:
-    """Those of the first that waits. But idle workers wait too, so any way past a waker comes before them."""
-    rank = _rank(ranked[0][0], cycle)
-    firsts = [group[0] for group in ranked[:4] if group is ranked[0] or (rank == WAITING and group[0].waits)]
-    found = [cause for each in firsts for cause in _causes_of(each, rank, project)]
-    return sorted(found, key=lambda cause: not cause["note"].startswith(duties.WAY))[:3]
+def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> list[Cause]:
+    """Of the first that waits, and for a little less of the next few, since any of them may be the one that matters."""
+    first, found = ranked[0][0], list[Cause]()
+    for index, (waiter, *_) in enumerate(ranked[:4]):
+        rank = _rank(waiter, cycle)
+        if waiter is first or (_rank(first, cycle) > BUSY and rank < KEEPING):
+            others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
+            share = 0.95**index * (0.8 if index and _is_idle(waiter, skips.project) else 1)
+            found += scaled(_causes_of(waiter, rank, others, skips), share)
+    return [each for each in likeliest(found) if each.place != where(first.own[0]) and each.weight >= WEAK * 0.8]
 
 
-def _causes_of(waiter: Waiter, rank: int, project: Project) -> list[Json]:
+def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> Iterator[Cause]:
     """Other lines than the one that waits: where a lock was taken, and what was meant to end the wait."""
-    causes = [] if rank == BUSY else list(duties.of_stack(waiter.own, waiter.holds, project))
+    own, project, kind = waiter.own, skips.project, waiter.told.get("kind")
+    due = duties.Duties(own, others, skips)
+    if rank == BUSY:
+        yield from loops.causes(own, skips)
+        return
+    yield from duties.of_stack(own, waiter.holds, project)
     if rank in (DEADLOCKED, BLOCKING):
-        taken = ((project.place(held), held["name"]) for held in waiter.holds)
-        causes += [(place, f"{waiter.title} took `{name}` here") for place, name in taken if place][:1]
-    elif waiter.told.get("kind") == "request":
-        causes += list(duties.of_request(waiter.own[0], project)) or duties.of_callbacks(waiter.own, project)
-    else:
-        waits = [] if rank == BUSY else list(duties.of_wait(waiter.own, waiter.waits, project))
-        causes += waits or duties.of_loop(waiter.own, project)
-        causes += duties.of_callbacks(waiter.own, project) if waiter.told.get("kind") == "await" else ()
-    notes = {place: note for place, note in reversed(causes) if place != where(waiter.own[0])}
-    places = [place for place in dict.fromkeys(place for place, _ in causes) if place in notes]
-    return [project.suspect([{"file": file, "line": line}], notes[file, line]) for file, line in places[:3]]
+        if waiter.awaited == [waiter] and own[2:]:
+            yield Cause(LIKELIER, where(own[1]), "asks for what its caller holds")
+        for held in waiter.holds[:1]:
+            yield from (
+                Cause(LIKELY, place, f"{waiter.title} took `{held['name']}` here")
+                for place in [project.place(held)]
+                if place
+            )
+        yield from () if waiter.waits.get("lock") else scaled(due.of_wait(waiter.waits), 0.9)
+    elif kind == "request":
+        yield from due.of_request()
+        yield from due.of_callbacks()
+    elif not waiter.awaited:
+        waits = list(due.of_wait(waiter.waits))
+        yield from waits
+        is_polling = not waits or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
+        yield from loops.causes(own, skips) if is_polling else ()
+        yield from due.of_callbacks() if kind == "await" else ()
 
 
 def _finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:

@@ -62,11 +62,11 @@ class Probed:
             self._done.add(pid)
 
     async def begin(self) -> None:
-        await self._order_all("watch", lambda process: runtime_of(process) == "node" or self._symptom != "stuck")
+        await self._order_all("watch")
 
     async def end(self) -> None:
         ordered = time.monotonic()
-        processes = await self._order_all("look", lambda process: process.pid not in self._done)
+        processes = await self._order_all("look")
         # One that is measuring may be too busy with its report to answer the signal.
         since = ordered if self._symptom == "stuck" else 0
         answering = [each for each in processes if self._heard.get(each.pid, 0) > since]
@@ -78,11 +78,12 @@ class Probed:
     def close(self) -> None:
         self._order.unlink(missing_ok=True)
 
-    async def _order_all(self, phase: str, is_due: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
+    async def _order_all(self, phase: str) -> list[psutil.Process]:
         draft = self._order.with_name(f"{self._order.name}.new")
         draft.write_text(f"{self._number} {self._symptom} {phase} {self._root}/")
         draft.replace(self._order)
-        sent, processes = time.monotonic(), [each for each in self._child.tree() if runtime_of(each) and is_due(each)]
+        sent = time.monotonic()
+        processes = [each for each in self._child.tree() if runtime_of(each) and each.pid not in self._done]
         listening = list(filter(_is_listening, processes))
         for process in listening:
             with suppress(psutil.Error):

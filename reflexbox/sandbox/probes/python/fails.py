@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 TOOL = 3
 MOST_RUNS = 2000
 MOST_KINDS = 50
+MOST_FRAMES = 20
 SIGNALS = (StopIteration, StopAsyncIteration, ImportError)
 """Raised in the ordinary course of things."""
 
@@ -94,6 +95,8 @@ class Watcher:
         if below:
             if self._last[0] == id(error):
                 self._last[1]["reached"] = place
+                frames = self._last[1]["error"]["frames"]
+                frames += [place] if self._last[1]["count"] == 1 and len(frames) < MOST_FRAMES else []
             return
         key = (type(error), place["file"], place["line"])
         if key not in self._raised and len(self._raised) < MOST_KINDS:

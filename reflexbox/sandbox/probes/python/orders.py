@@ -16,6 +16,7 @@ BATCH = 50
 """Items in one message."""
 
 _taken: object = None
+_watch: "Watch | None" = None
 
 
 def tell(sight: "dict[str, list[Any]]", done: bool = False) -> None:
@@ -35,18 +36,25 @@ def _read(path: str) -> list[str]:
 
 def attend(path: str) -> None:
     """On the main thread, from a signal's handler or as the process starts."""
-    global _taken
+    global _taken, _watch
     number, symptom, phase, stacks.root = order = _read(path)
-    if phase == "look":
+    if phase == "look" or symptom == "stuck":
         tell({})
-    if _taken == (number, os.getpid()) or (symptom, phase) == ("stuck", "watch"):
-        return
-    _taken = number, os.getpid()
-    __import__(name := f"{PACKAGE.__name__}.{symptom}")
-    if symptom == "stuck":  # at once, since a thread may never get the interpreter's lock
-        tell(sys.modules[name].look(), done=True)
-    else:
-        Watch(sys.modules[name].Watcher(), path, order)
+    if _taken != (number, os.getpid()):
+        _taken, _watch = (number, os.getpid()), None
+        if symptom != "stuck":
+            _watch = Watch(_part(symptom).Watcher(), path, order)
+        elif phase == "watch" and hasattr(sys, "monitoring"):  # what ran and was raised tells why nothing came
+            _watch = Watch(_part("fails").Watcher(), path, order)
+    if (symptom, phase) == ("stuck", "look"):  # on this thread, since another may never get the interpreter's lock
+        if _watch:
+            _watch.end()
+        tell(_part("stuck").look(), done=True)
+
+
+def _part(name: str) -> "Any":
+    __import__(name := f"{PACKAGE.__name__}.{name}")
+    return sys.modules[name]
 
 
 class Watch:
@@ -55,7 +63,7 @@ class Watch:
     def __init__(self, watcher: "Any", path: str, order: list[str]) -> None:
         self._watcher, self._path, self._order, self._pid = watcher, path, order, os.getpid()
         self._open, self._over = [True], False
-        atexit.register(self._at_exit)
+        atexit.register(self.end)
         tell({})
         PACKAGE.start_thread(self._run, ())
 
@@ -75,15 +83,16 @@ class Watch:
             self._open.pop()
         except IndexError:  # the other thread was first
             return
+        is_all = self._order[1] != "stuck"
         try:
-            tell(self._watcher.finish(), done=True)
+            tell(self._watcher.finish(), done=is_all)
         except Exception as error:
-            tell({"unseen": [f"The Python probe failed: {error!r}"]}, done=True)
+            tell({"unseen": [f"The Python probe failed: {error!r}"]}, done=is_all)
         finally:
             self._over = True
-            atexit.unregister(self._at_exit)
+            atexit.unregister(self.end)
 
-    def _at_exit(self) -> None:
+    def end(self) -> None:
         if self._pid == os.getpid():
             self._finish()
             while not self._over:

@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 FOLDER = os.path.dirname(__file__)
 DEPTH = 200
 LIBRARY_FRAMES = 4
+AWAITABLES = {
+    "coroutine": ("cr_frame", "cr_await"),
+    "generator": ("gi_frame", "gi_yieldfrom"),
+    "async_generator": ("ag_frame", "ag_await"),
+}
+"""Where each has its frame, and what it awaits."""
 
 root = ""
 """The project's folder."""
@@ -51,12 +57,15 @@ def native_id(ident: int) -> int:
 
 def of_task(task: "Any") -> "list[FrameType]":
     """Empty for one that is running, since a thread has its frames."""
-    stack, awaited = [], task.get_coro()
+    stack: list[FrameType] = []
+    awaited = task.get_coro()
     if getattr(awaited, "cr_running", False):
         return []
-    while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
-        stack.append(frame)
-        awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
+    while kind := AWAITABLES.get(type(awaited).__name__):
+        stack += filter(None, [getattr(awaited, kind[0], None)])
+        awaited = getattr(awaited, kind[1], None)
+        if type(awaited).__name__.startswith("async_generator_"):  # one step of it, which has no names for its parts
+            awaited = gc.get_referents(awaited)[0]
     return stack[::-1]
 
 

@@ -1,13 +1,11 @@
 // The project's lines that each test ran, by V8's coverage, and the errors that were thrown in them.
 
 const { Inspector } = require("../inspector.cjs");
-const { thrownError } = require("../report.cjs");
-const throws = require("../throws.cjs");
 const { frameAt, isOwn } = require("./places.cjs");
+const { Raised } = require("./raised.cjs");
 const { hookTests } = require("./runners.cjs");
 
 const MOST_RUNS = 2_000;
-const MOST_KINDS = 50;
 const LINGER_MS = 60_000;
 const WHOLE =
   "Branches inside Node's functions that had run before the watch. After a restart, they are told apart.";
@@ -42,14 +40,8 @@ function watch() {
   const { call } = cover();
   const sight = { runs: [], swallowed: [] };
   const sources = new Map();
-  let raised = new Map();
+  const raised = new Raised();
   let over = false;
-  const stopHearing = throws.hearAll((error, frames) => {
-    const key = `${frames[0]?.url}:${frames[0]?.lineNumber}`;
-    if (!raised.has(key) && raised.size < MOST_KINDS)
-      raised.set(key, { error: thrownError(error, frames), count: 0 });
-    if (raised.has(key)) raised.get(key).count++;
-  });
 
   function turn(test, failed) {
     if (over) return;
@@ -67,9 +59,8 @@ function watch() {
       }
     }
     if (failed || sight.runs.length < MOST_RUNS) sight.runs.push({ test, failed, lines });
-    if (sight.swallowed.length < MOST_RUNS)
-      sight.swallowed.push(...[...raised.values()].map((each) => ({ ...each, test })));
-    raised = new Map();
+    const swallowed = raised.take().map((each) => ({ ...each, test }));
+    if (sight.swallowed.length < MOST_RUNS) sight.swallowed.push(...swallowed);
   }
 
   const unhook = hookTests(turn);
@@ -78,7 +69,7 @@ function watch() {
     turn("", false);
     over = true;
     unhook();
-    stopHearing();
+    raised.stop();
     covering.timer = setTimeout(uncover, LINGER_MS).unref();
     return sight;
   }

@@ -8,6 +8,7 @@ const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { frameAt, isOwn, isProbe, keyOf, stackBelow } = require("./places.cjs");
+const { Raised } = require("./raised.cjs");
 const { Requests } = require("./requests.cjs");
 
 const MOST_PROMISES = 200_000;
@@ -26,6 +27,7 @@ function watch(interrupted) {
   const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
   const hook = createHook({ init }).enable();
   const requests = new Requests();
+  const raised = interrupted ? undefined : new Raised();
   const late = process.uptime() > 1;
   const look = new Look();
   let trapped;
@@ -39,6 +41,7 @@ function watch(interrupted) {
     awaits.stop();
     hook.disable();
     requests.stop();
+    raised?.stop();
     try {
       // On a busy machine an event loop that does turn can be too late to answer.
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
@@ -53,7 +56,7 @@ function watch(interrupted) {
         ...open(handles),
       ];
       const unseen = [!heap && TOO_LARGE, late && DROPPED].filter(Boolean);
-      return { waiters, unseen };
+      return { waiters, swallowed: raised?.take() ?? [], unseen };
     } finally {
       look.inspector.session.disconnect();
     }

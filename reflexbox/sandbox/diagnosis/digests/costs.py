@@ -1,0 +1,110 @@
+"""A line is slow for what it is given, or for how often it runs. These are the other lines that decide that."""
+
+import re
+from collections.abc import Iterator
+
+from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests import caches, duties
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, STRONG, WITNESSED, Cause, scaled
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
+from reflexbox.sandbox.diagnosis.digests.origins import LOOPS, Origins
+from reflexbox.sandbox.diagnosis.digests.skips import CATCHES
+from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, is_test, where
+from reflexbox.sandbox.diagnosis.sight import Json
+
+NEARER = 0.98
+"""What is left of a weight one call further out."""
+SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\(")
+SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
+ITEMS = re.compile(r"\bfor\b.* (?:in|of|range) (.*)|([\w.]+)\.(?:map|forEach)\(")
+LOCKED = re.compile(r"(?i)\s*(async )?with [\w.]*(lock|mutex)\w*:")
+SETTING = r"^((export |pub )?(const|var|static) |\t)?({})(: \S+)? += \d"
+
+
+def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
+    """What is searched, the pattern that is matched, and the indexes of a table that is read."""
+    file, line = here = where(own[0])
+    if "start" in own[0] and not COSTLY.search(project.text(here)):
+        later = (n for n, text in project.body((file, own[0]["start"])) if n > line and COSTLY.search(text))
+        for number in list(later)[:1]:
+            yield Cause(WITNESSED, (file, number), f"copies or scans, and V8 may have counted that to line {line}")
+    if found := SEARCHES.search(re.sub(r"\bfor .*? in\b", "", source.code(here, project))):
+        name = found[1] or found[2]
+        yield from _makers(own, name, Cause(STRONG, here, f"makes what `{name}` is"), project)
+    if own[0].get("function") == "__eq__":
+        for head in map(where, project.search(r"def __hash__", [file])[:1]):
+            yield Cause(STRONG, (head[0], head[1] + 1), "what hashes alike must be compared one by one")
+    statement = " ".join([project.text(here), *(text for _, text in project.body(here))][:5])
+    if table := re.search(r"\b(?:FROM|UPDATE) (\w+).* WHERE ", statement):
+        made = project.search(rf"CREATE (TABLE( IF NOT EXISTS)?|.*INDEX .* ON) {table[1]}\b", [file])
+        yield from (Cause(LIKELY, where(each), f"decides how `{table[1]}` can be searched") for each in made[::-1][:2])
+
+
+def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
+    """How long a sleep is, which errors it follows, and what has to wait meanwhile."""
+    here = where(own[0])
+    if found := SLEEPS.search(source.code(here, project)):
+        yield from _makers(
+            own, found[1] or found[2] or "0", Cause(LIKELY, here, "has a say in how long it sleeps"), project
+        )
+    for file, line in [each for each in source.around(here, project) if CATCHES.match(project.text(each))][:1]:
+        yield (handler := Cause(STRONG, (file, line), "decides which errors are waited after"))
+        yield from _makers([{"file": file, "line": line}, *own[1:]], project.text((file, line)), handler, project)
+    yield from scaled(duties.of_stack(own, [], project), 0.95)
+
+
+def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterator[Cause]:
+    own = [each for each in stack[:8] if not is_test(each["file"])]
+    loops = [_loop(where(each), project) for each in own]
+    looped = [depth for depth, loop in enumerate(loops) if loop]
+    nearest = next(filter(None, looped), None)
+    for depth, place in enumerate(map(where, own)):
+        found = [*caches.missed(own[depth:], project), *_around(place, project)]
+        if depth and place != where(own[depth - 1]):
+            found.append(Cause(LIKELIER if depth == nearest else POSSIBLE, place, "in a loop" if loops[depth] else ""))
+            if _is_invariant(place, own[depth - 1], loops[depth], project):
+                again = Cause(STRONG, place, "called with the same arguments each time")
+                found.append(again if any(loops[depth:]) else Cause(LIKELY, place, ""))
+        yield from scaled(found, NEARER**depth)
+    if queries and looped and (loop := loops[looped[0]]) and (items := ITEMS.search(project.text(loop))):
+        frames = [{"file": loop[0], "line": loop[1]}, *own[looped[0] + 1 :]]
+        cause = Cause(LIKELY, loop, "loads what the loop then queries for, one by one")
+        yield from _makers(frames, items[1] or items[2], cause, project)
+
+
+def _makers(own: list[Json], part: str, cause: Cause, project: Project) -> list[Cause]:
+    """The cause, at the line that makes this part of the first."""
+    found = (place for place in Origins(own, set(), project).makers(part) if place not in map(where, own))
+    return [cause._replace(place=place) for place in found][:1]
+
+
+def _around(place: Place, project: Project) -> Iterator[Cause]:
+    """A lock that is held meanwhile, and a number that says how often the line runs or how much it does."""
+    blocks = list(source.around(place, project))
+    for lock in (each for each in blocks if LOCKED.match(project.text(each))):
+        yield Cause(STRONG, place, f"with the lock of line {lock[1]} held")
+    tests = [each for each in blocks[:1] if source.CONDITION.match(project.text(each))]
+    names = re.findall(r"[A-Za-z_]\w{2,}", " ".join(source.code(each, project) for each in [place, *tests]))
+    for each in project.search(SETTING.format("|".join(names)), [place[0]])[:1] if names else ():
+        if source.head(where(each), project) == where(each):
+            yield Cause(LIKELY, where(each), f"a setting for {place[0]}:{place[1]}")
+
+
+def _loop(place: Place, project: Project) -> Place | None:
+    blocks = [place, *source.around(place, project)]
+    return next((each for each in blocks if source.REPEATS.search(source.code(each, project))), None)
+
+
+def _is_invariant(call: Place, callee: Json, loop: Place | None, project: Project) -> bool:
+    """Whether its result is used, and it names nothing that its loop or else its function is given or sets."""
+    name = source.function_name(project.text(source.head(where(callee), project)))
+    text, start = source.code(call, project), loop or source.head(call, project)
+    found = name and re.search(rf"(?:=|\breturn|\bin|\bof|\().*?([\w.$]*){source.calls(name)}", text)
+    if not found or start == call != loop:
+        return False
+    given = re.sub(r"""["']\w*["']""", "", " ".join([found[1], *source.items(text[found.end() - 1 :])]))
+    head = project.text(start)
+    binds = [re.sub(r".*\bfor\b|\b(in|of|range)\b.*", "", head) if "for" in head.split() else head.partition("=>")[0]]
+    binds += [each[1] for _, line in project.body(start) if (each := ASSIGNS.match(line) or LOOPS.match(line))]
+    bound = set(re.findall(source.NAME, " ".join(binds))) - {"self", "this"}
+    return bound.isdisjoint(re.findall(source.NAME, given))

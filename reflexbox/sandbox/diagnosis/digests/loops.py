@@ -1,0 +1,61 @@
+"""Of one that computes or sleeps without end: the loop that it stands in, and what that loop's end hangs on."""
+
+import re
+from collections.abc import Iterator
+
+from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
+from reflexbox.sandbox.diagnosis.digests.names import writes_state
+from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.pitfalls import pitfall
+from reflexbox.sandbox.diagnosis.digests.skips import REMOVED, Duty, Skips
+from reflexbox.sandbox.diagnosis.project import Place, Project, where
+from reflexbox.sandbox.diagnosis.sight import Json
+
+ENDLESS = re.compile(r"\s*(while \(?(True|true|1)\b|for (\(;;\) )?\{|loop\b|do\b)")
+WHILE = re.compile(r"\s*(while\b|loop\b|do\b|for (?!.*\b(in|of|range)\b).*\{)")
+MATCHES = r"([\w$]+)\.(?:test|exec|\w*match|search|sub|findall)\(|\.(?:match|replace\w*|split)\((\w+)"
+
+
+def around(own: list[Json], project: Project) -> Place | None:
+    places = (place for frame in own[:4] for place in [where(frame), *source.around(where(frame), project)])
+    return next((place for place in places if WHILE.match(project.text(place))), None)
+
+
+def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
+    project = skips.project
+    for name in re.findall(MATCHES, project.text(where(own[0]))):
+        made = rf"\b{re.escape(''.join(name))} *= *(/|new RegExp|re\.compile)"
+        for place in skips.find(made, [own[0]["file"]])[:1]:
+            yield Cause(STRONG, place, "the pattern that is being matched")
+    if not (loop := around(own, project)):
+        return
+    body = [(loop[0], line) for line, _ in project.body(loop)]
+    for place in body:
+        if re.search(r"\bcontinue\b", project.text(place)):
+            yield skips.weighed(Cause(STRONG, place, "goes round the loop again"))
+    ends = [loop]
+    if ENDLESS.match(project.text(loop)):
+        exits = (place for place in body if source.EXIT.search(project.text(place)))
+        ends = [source.condition(each, project) for each in exits][::-1]
+    for index, end in enumerate(ends[:3]):
+        yield Cause(WEAK if index else POSSIBLE, end, "would end the loop")
+        yield from scaled(_feeding(end, loop, body, skips), REMOVED**index)
+
+
+def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterator[Cause]:
+    """What changes the test's values weighs more than what they started as, and the last change most."""
+    project = skips.project
+    origins = Origins([{"file": end[0], "line": end[1]}], set(), project)
+    for place, weight in origins.weights().items():
+        if place in (loop, end) or origins.only_passes_on(place):
+            continue
+        start = source.head(place, project)
+        is_start = place not in body and (start in (place, source.head(loop, project)) or origins.is_constructor(start))
+        share = weight * (REMOVED if is_start else 1) * (1.1 if pitfall(place, project) else 1)
+        if skips.ran and start != place and not is_start:
+            share *= 1 + place[1] / 10**5 if place in skips.ran else REMOVED
+        yield Cause(max(SEEN * share, LIKELY * share**2), place, "has a say in whether the loop ends")
+        if writes_state(source.code(place, project)) and not is_start and place not in body:
+            duty = Duty(re.escape(project.text(place).partition("=")[0].strip()) + " ?[-+]?=", "end the loop")
+            yield from scaled(skips.past(duty, place), weight * 0.95)

@@ -1,0 +1,171 @@
+"""Why a line that was due did not run: the source shows the ways past it, and the watch which of them were taken."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from reflexbox.sandbox.crashes.tidying import errors_in
+from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests import title
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, STRONG, WITNESSED, Cause, scaled
+from reflexbox.sandbox.diagnosis.digests.names import Names
+from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.project import Place, Project, indent, where
+from reflexbox.sandbox.diagnosis.sight import Sight
+
+MOST = 6
+"""Of the lines that match one pattern."""
+TAKEN, NOT_TAKEN, REMOVED = 1.08, 0.7, 0.85
+"""What is left of a weight if the line ran, if it was seen not to, and for each call or counter in between."""
+ALWAYS = re.compile(r"\s*(\} )?(finally|defer)\b|.*\.finally\(")
+HANDS_ON = re.compile(r"\s*((async )?with|return)\b")
+TRIES = re.compile(r"\s*try\b|.*\.then\(.*\{$")
+BOUNDED = re.compile(r"\s*(while|for) (?!.*\b(in|of|range)\b).* [<>]=? ")
+CATCHES = re.compile(r"\s*(\} )?(except|catch)\b|[\s})]*\.catch\(")
+COUNTS = (r"\b{}(--| -= | = [fF]alse)", r"\b{}(\+\+| \+= | = [tT]rue)")
+
+
+class Duty(NamedTuple):
+    pattern: str
+    """Matches the lines that do it."""
+    purpose: str
+    """Follows "which would"."""
+    since: str = ""
+    """Matches the lines that make it due."""
+
+
+class Skips:
+    def __init__(self, sight: Sight, project: Project) -> None:
+        self.project = project
+        runs = (each for run in sight.runs for each in run["lines"].items())
+        self.ran = {(name, line) for file, lines in runs if (name := project.name(file)) for line in lines}
+        errors = (error for each in (*sight.failures[:MOST], *sight.swallowed) for error in errors_in(each["error"]))
+        self._raised = [(title(each), list(map(where, project.own(each.get("frames") or [])))) for each in errors]
+
+    def find(self, pattern: str, near: Iterable[str]) -> list[Place]:
+        """Those of the `near` files first. Not where a function of that name is defined."""
+        matches = re.compile(pattern).search
+        found = (at for at, text in self.project.all_lines(near) if matches(text) and not source.defines(text, pattern))
+        return list(islice(found, MOST))
+
+    def of(self, duty: Duty, places: Iterable[Place], depth: int = 2) -> Iterator[Cause]:
+        """The ways past these lines, past the calls of their functions, and past the counts that they hang on."""
+        for place in places:
+            yield from self.past(duty, place)
+            for other, found in self._needed(duty, place) if depth else ():
+                yield from scaled(self.of(other, found, depth - 1), REMOVED) if len(found) < MOST else ()
+
+    def unpaired(self, duty: Duty, near: list[str], *, is_sure: bool = False) -> Iterator[Cause]:
+        """From each line that makes it due. Unless it `is_sure` that they are a pair, some function has both."""
+        project, text = self.project, self.project.text
+        since = re.compile(duty.since).search
+        lines = (at for at, each in project.all_lines(near) if since(each))
+        takers = [at for at in lines if not (source.defines(text(at), duty.since) or HANDS_ON.match(text(at)))]
+        givers = {taker: self._later(duty, taker) for taker in takers[: 5 * MOST]}
+        for taker, places in givers.items() if is_sure or any(givers.values()) else ():
+            if not places:
+                yield Cause(STRONG * 0.95, taker, f"nothing after this in its function would {duty.purpose}")
+            for place in places:
+                yield from self.past(duty, place)
+                if text(place).lstrip().startswith("defer") and source.scopes(place, project)[1:]:
+                    yield Cause(STRONG, place, f"would {duty.purpose}, but only after the whole loop")
+
+    def _later(self, duty: Duty, taker: Place) -> list[Place]:
+        after = self._after(taker, source.head(taker, self.project))
+        return [each for each in after if re.search(duty.pattern, self.project.text(each))]
+
+    def _needed(self, duty: Duty, place: Place) -> Iterator[tuple[Duty, list[Place]]]:
+        start, lines = source.head(place, self.project), list(self.project.within([place[0]]))
+        if name := source.function_name(self.project.text(start)):
+            yield duty._replace(pattern=source.calls(name)), self.calls(name, place[0])
+        tests = (text for line, text in self.project.body(start) if line <= place[1] and source.CONDITION.match(text))
+        for name in dict.fromkeys(re.findall(r"[A-Za-z_]\w*", " ".join(tests))):
+            for steps in (each.format(name) for each in COUNTS):
+                if found := [at for at, text in lines if name in text and re.search(steps, text)]:
+                    yield Duty(steps, f"change `{name}`, and so {duty.purpose}"), found
+                    break
+
+    def calls(self, name: str, near: str) -> list[Place]:
+        return Names.of(self.project, [near]).calls.get(name, [])
+
+    def past(self, duty: Duty, place: Place) -> Iterator[Cause]:
+        """Within the line's own function."""
+        text, blocks = self.project.text, list(source.around(place, self.project))
+        if any(ALWAYS.match(text(each)) for each in [place, *blocks]):
+            return
+        start = next((each for each in blocks if source.CLOSURE.search(text(each))), [place, *blocks][-1])
+        before = [(place[0], line) for line in range(start[1], place[1])]
+        due = [each for each in before if duty.since and re.search(duty.since, text(each))]
+        first = [start, *due][-1]
+        past = f"past line {place[1]}, which would {duty.purpose}"
+        between = [each for each in before if each > first]
+        yield from self._exceptions(between, blocks, past)
+        for way in self._exits(duty, between, blocks):
+            yield self.weighed(Cause(STRONG, way, f"a way {past}"))
+        if due and any(re.search(r"\w\(|\b(yield|await)\b", text(each)) for each in between):
+            yield Cause(POSSIBLE, first, f"an error after this goes {past}")
+            yield Cause(POSSIBLE, place, f"would {duty.purpose}, but not after an error")
+        is_only = sum(bool(re.search(duty.pattern, each)) for _, each in self.project.body(start)) == 1
+        for block in (each for each in blocks if each >= first):
+            if TRIES.match(text(block)):
+                yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self._handlers(duty, block))
+            elif source.LOOP.match(text(block)) and not (block == blocks[0] and BOUNDED.match(text(block))):
+                ends = (each for each in self._after(place, block) if re.search(r"\b(return|break)\b", text(each)))
+                yield from (self.weighed(Cause(POSSIBLE, each, f"ends the loop, and goes {past}")) for each in ends)
+            elif is_only and source.CONDITION.match(text(block)):
+                yield from scaled(
+                    self._guard(block, f"line {place[1]}, which would {duty.purpose}"),
+                    1 if block == blocks[0] else REMOVED,
+                )
+
+    def _guard(self, test: Place, guarded: str) -> Iterator[Cause]:
+        yield Cause(LIKELIER, test, f"decides on {guarded}")
+        for place in Origins([{"file": test[0], "line": test[1]}], set(), self.project).makers()[:2]:
+            yield Cause(POSSIBLE, place, f"feeds the test before {guarded}")
+
+    def _after(self, place: Place, block: Place) -> list[Place]:
+        return [(place[0], line) for line, _ in self.project.body(block) if line > place[1]]
+
+    def _exceptions(self, between: list[Place], blocks: list[Place], past: str) -> Iterator[Cause]:
+        for error, stack in self._raised:
+            for left in (each for each in stack if each in between):
+                tries = (each for each in source.around(left, self.project) if TRIES.match(self.project.text(each)))
+                if all(each in blocks for each in tries):
+                    yield Cause(WITNESSED, left, f"raised {error}, and so went {past}")
+                    yield Cause(STRONG, stack[0], f"raised {error}")
+
+    def _exits(self, duty: Duty, between: list[Place], blocks: list[Place]) -> Iterator[Place]:
+        """Not those of an inner loop or function, nor one whose own block does the duty."""
+        text = self.project.text
+        for place in between:
+            if leaves := source.EXIT.search(source.code(place, self.project)):
+                outer = list(source.around(place, self.project))
+                loop = next((each for each in outer if source.LOOP.match(text(each))), None)
+                is_inner = any(source.opens_function(text(each)) and each not in blocks for each in outer)
+                block = (text(each) for each in between if [place, *outer][:2][-1] <= each <= place)
+                if not (is_inner or any(re.search(duty.pattern, each) for each in block)):
+                    yield from [place] if leaves[2] not in ("continue", "break") or loop in blocks else []
+
+    def _handlers(self, duty: Duty, tried: Place) -> Iterator[Place]:
+        """Those that do not do the duty themselves, or with none the line that tries."""
+        text, found = self.project.text, []
+        for line in range(tried[1] + 1, len(self.project.lines(tried[0])) + 1):
+            if (each := text((tried[0], line))).strip() and indent(each) <= indent(text(tried)):
+                if CATCHES.match(each):
+                    found.append((tried[0], line))
+                elif each.strip(" \t})"):
+                    break
+        for handler in found or [tried]:
+            lines = [text(handler), *(each for _, each in self.project.body(handler))]
+            if not (found and re.search(duty.pattern, "\n".join(lines))):
+                yield handler
+
+    def weighed(self, cause: Cause) -> Cause:
+        """By whether its line ran, if the test before it did."""
+        test = source.condition(cause.place, self.project)
+        if test == cause.place or test not in self.ran:
+            return cause
+        if cause.place in self.ran:
+            return Cause(cause.weight * TAKEN, cause.place, f"{cause.note}; it ran")
+        return cause._replace(weight=cause.weight * NOT_TAKEN)
