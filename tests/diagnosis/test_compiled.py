@@ -93,7 +93,8 @@ def test_go(start):
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
     shop.sh("go test -c -o ~/tests", timeout=600_000)
-    assert places(shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"])[0] == "main.go:14"
+    stuck = shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"]
+    assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]
 
 
 def test_rust(start):

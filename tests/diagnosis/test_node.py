@@ -130,7 +130,7 @@ def test_an_await_is_found_with_its_locals_and_if_it_was_followed_with_its_promi
     reply = shop.call("diagnose", symptom="stuck")
     assert places(reply.data)[0] == "app.js:18" and 'name = "ada"' in reply.text
     reply = shop.call("diagnose", symptom="stuck", command="curl -m 0.5 localhost:8000/queue/bob")
-    assert places(reply.data)[:2] == ["app.js:18", "app.js:17"]
+    assert places(reply.data)[:2] == ["app.js:17", "app.js:18"]
 
 
 def test_a_blocked_event_loop_is_reached_and_its_inspector_is_never_offered(start):

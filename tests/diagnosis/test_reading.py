@@ -90,6 +90,12 @@ FAILURES = {
           return name.upper; // @seen
         }
     """,
+    "handed.py": """
+        def parse(text):
+            return text.split(".")[1:]  # @cause
+        def newest(releases):
+            return min(map(parse, releases)).upper()  # @seen
+    """,
     "table.py": """
         UNITS = {
             "kg": "kilo",
@@ -260,6 +266,35 @@ WAITS = {
             .catch(warn); // @cause
         }
     """,
+    "cleared.py": """
+        def invalidate(self):
+            self.built.clear()  # @cause
+        def search(self):
+            self.built.wait()  # @seen
+    """,
+    "unstarted.py": """
+        async def deliver():
+            outbox.task_done()
+        def start():
+            task = deliver()  # @cause
+        await outbox.join()  # @seen
+    """,
+    "cancelled.py": """
+        async def work():
+            while True:
+                try:
+                    await asyncio.sleep(1)  # @seen
+                except BaseException:  # @cause
+                    pass
+        worker.cancel()
+    """,
+    "ring.py": """
+        def move(folder, target):
+            folder.parent = target  # @cause
+        def root(folder):
+            while folder.parent:  # @seen
+                print(folder)
+    """,
     "misnamed.js": """
         db.emit("connected"); // @cause
         await once(db, "connect"); // @seen
@@ -290,6 +325,7 @@ AWAITED = {
     "limiter.go": {"name": "l.slots", "method": "send"},
     "send.go": {"name": "found", "method": "send"},
     "unlock.go": {"name": "c.mu", "lock": 1},
+    "unstarted.py": {"name": "outbox", "method": "join"},
     "done.py": {"name": "jobs", "method": "join"},
 }
 

@@ -28,7 +28,7 @@ def code(place: Place, project: Project) -> str:
             return found[0]
         return found[0] if re.fullmatch(r".\w+.", found[0]) else '""' if found[1] else ""
 
-    return LITERAL.sub(kept, project.text(place))
+    return LITERAL.sub(kept, project.text(place)).rstrip()
 
 
 def function_name(text: str) -> str:

@@ -18,7 +18,7 @@ SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|conta
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
 ITEMS = re.compile(r"\bfor\b.* (?:in|of|range) (.*)|([\w.]+)\.(?:map|forEach)\(")
 LOCKED = re.compile(r"(?i)\s*(async )?with [\w.]*(lock|mutex)\w*:")
-SETTING = r"^((export |pub )?(const|var|static) |\t)?({})(: \S+)? += \d"
+SETTING = r"^((export |pub )?(const|var|static) |\t)?({})(: \S+)? += ([^\"']*\W)?\d"
 
 
 def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:

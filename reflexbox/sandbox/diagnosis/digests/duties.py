@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
-from reflexbox.sandbox.diagnosis.digests.skips import MOST, Duty, Skips
+from reflexbox.sandbox.diagnosis.digests.skips import MOST, TRIES, Duty, Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -42,6 +42,7 @@ BOUNDS = r"make\(chan|NewTicker|Barrier(::new)?\(|Queue\(\w|\bPIPE\b|\bpiped\(|c
 QUERIES = re.compile(r"\.(execute\w*|query|Exec\w*|Query\w*|commit)\(")
 BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"(?i)\b(commit|rollback)\b"
 UNCANCELLED = r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\("
+LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 CALLS_BACK = r"(?<![\w.$])(callback|cb|done|next)\("
 HEARS = re.compile(r"""\b(?:once|on)\((?:[\w.]+, *)?["']([\w:-]+)["']""")
@@ -94,6 +95,7 @@ class Duties:
         if made := self._project.own([waits]):
             yield from self._of_promise(where(made[0]))
         yield from self._of_event(self._here)
+        yield from self._uncancellable()
 
     def _as_written(self, texts: list[str]) -> Iterator[Cause]:
         for method, pattern in WAITS.items():
@@ -107,6 +109,7 @@ class Duties:
         named = Duty(rf"(?<![\w$])(?:{ENDS[method].format(re.escape(name))})", purpose)
         found = [each for each in self._skips.find(named.pattern, self._files) if each != self._here]
         yield from self._missed(named, found)
+        yield from self._undone(name) if name else ()
         any_name = Duty(ENDS[method].format(r"\w+"), purpose)
         others = [each for each in self._skips.find(any_name.pattern, self._files) if each not in (self._here, *found)]
         yield from scaled(self._missed(any_name, others), 0.6 if found else 0.97)
@@ -132,21 +135,45 @@ class Duties:
             if before := [each for each in beside if self._holds_up(each, place)]:
                 yield Cause(LIKELIER, before[0], f"waits ahead of line {place[1]}, which would {duty.purpose}")
                 yield Cause(LIKELY, place, f"would {duty.purpose}, but comes after line {before[0][1]}, which waits")
-            ran = "ran, and yet did not" if place in self._skips.ran else "would"
-            if place in self._skips.ran:
-                given = ", ".join(source.items(self._text(place)))
-                for each in (
-                    Origins([{"file": place[0], "line": place[1]}], set(), self._project).makers(given)[:2]
-                    if given
-                    else ()
-                ):
-                    yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")
-            yield Cause(POSSIBLE if beside or not places[1:] else SEEN * 0.97, place, f"{ran} {duty.purpose}")
+            yield from self._itself(duty, place, POSSIBLE if beside or not places[1:] else SEEN * 0.97)
+            yield from () if beside else self._unstarted(duty, start)
             ends, waits = (source.function_name(self._text(each)) for each in (start, self._head(self._here)))
             if ends and waits and ends != waits:  # as a pool's or a limiter's do
                 yield from self._skips.unpaired(
                     Duty(source.calls(ends), duty.purpose, source.calls(waits)), self._files
                 )
+
+    def _itself(self, duty: Duty, place: Place, weight: float) -> Iterator[Cause]:
+        if place not in self._skips.ran:
+            yield Cause(weight, place, f"would {duty.purpose}")
+            return
+        yield Cause(weight, place, f"ran, and yet did not {duty.purpose}")
+        if given := ", ".join(source.items(self._text(place))):
+            for each in Origins([{"file": place[0], "line": place[1]}], set(), self._project).makers(given)[:2]:
+                yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")
+
+    def _unstarted(self, duty: Duty, function: Place) -> Iterator[Cause]:
+        """Nothing stands in the function, so it has ended or was never started."""
+        name = source.function_name(self._text(function))
+        has_run = any((function[0], line) in self._skips.ran for line, _ in self._project.body(function))
+        for place in self._skips.calls(name, function[0])[:2] if name and not has_run else ():
+            mistake = Origins(self._own, set(), self._project).mistake(place)
+            weight = STRONG if mistake else LIKELY if place in self._skips.ran else SEEN * 1.02
+            yield Cause(weight, place, "; ".join(filter(None, [f"should start `{name}`, to {duty.purpose}", mistake])))
+
+    def _undone(self, name: str) -> Iterator[Cause]:
+        """What takes the end of the wait back, or puts another thing in the place of the one that is waited on."""
+        for place in self._skips.find(rf"\b{re.escape(name)}\.clear\(|\.{re.escape(name)} = ", self._files):
+            function = source.function_name(self._text(self._head(place)))
+            if function and not re.match(r"__init__|constructor|[nN]ew", function):
+                yield Cause(LIKELY, place, f"resets or replaces `{name}`")
+
+    def _uncancellable(self) -> Iterator[Cause]:
+        for block in source.around(self._here, self._project):
+            for handler in self._skips.handlers(LEAVES, block) if TRIES.match(self._text(block)) else ():
+                catches = re.search(r"except:|BaseException|CancelledError", self._text(handler))
+                if catches and self._skips.calls("cancel", handler[0]):
+                    yield Cause(STRONG, handler, "catches a cancellation too, and goes on")
 
     def _head(self, place: Place) -> Place:
         return source.head(place, self._project)

@@ -68,11 +68,11 @@ def digest(sight: Sight, project: Project) -> Digest:
         if grown >= sizes.total() * LEAST_SHARE
     ]
     causes = [Cause(LIKELY * 0.95 if each is made[0] else WEAK, where(each), "") for each in made]
-    if made and stacks[where(made[0])][0].get("of"):
-        waiting = stacks[where(made[0])]
-        causes += [Cause(1, where(made[0]), ""), *scaled(duties.bounds(waiting, made[0]["source"], project), 1.2)]
-        causes += duties.Duties(waiting, [], Skips(sight, project)).of_wait({})
-    causes += _of_keeper(keepers[0], files, Skips(sight, project)) if keepers else ()
+    skips = Skips(sight, project)
+    for waiting in [stacks[where(each)] for each in made if stacks[where(each)][0].get("of")][:1]:
+        causes += [Cause(WITNESSED, where(waiting[0]), ""), *duties.Duties(waiting, [], skips).of_wait({})]
+        causes += scaled(duties.bounds(waiting, project.text(where(waiting[0])), project), STRONG / LIKELY)
+    causes += _of_keeper(keepers[0], files, skips) if keepers else ()
     known = {where(each): each for each in made}
     suspects = [each.suspect(project, known.get(each.place)) for each in likeliest(causes)]
     parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
@@ -111,6 +111,8 @@ def _of_keeper(keeper: Json, frames: list[Json], skips: Skips) -> Iterator[Cause
             yield Cause(WITNESSED, where(found[0]), f"adds to `{name}`")
             yield from _parts([*found[:1], *givers], project)
             yield from (Cause(LIKELIER, where(each), f"hands over what goes into `{name}`") for each in givers)
+            for each in project.search(rf"\b{re.escape(name)}(: .*)? = .*\(.*(?i:max|limit|size|ttl)", files)[:1]:
+                yield Cause(LIKELIER, where(each), f"sets the limit of `{name}`")
             yield from caches.missed([*found[:1], *givers], project)
             yield from _not_removed(REMOVES.format(re.escape(name)), pattern, where(found[0]), skips)
             return

@@ -48,7 +48,8 @@ def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterat
     project = skips.project
     origins = Origins([{"file": end[0], "line": end[1]}], set(), project)
     for place, weight in origins.weights().items():
-        if place in (loop, end) or origins.only_passes_on(place):
+        writes = writes_state(source.code(place, project))
+        if place in (loop, end) or (origins.only_passes_on(place) and not writes):
             continue
         start = source.head(place, project)
         is_start = place not in body and (start in (place, source.head(loop, project)) or origins.is_constructor(start))
@@ -56,6 +57,6 @@ def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterat
         if skips.ran and start != place and not is_start:
             share *= 1 + place[1] / 10**5 if place in skips.ran else REMOVED
         yield Cause(max(SEEN * share, LIKELY * share**2), place, "has a say in whether the loop ends")
-        if writes_state(source.code(place, project)) and not is_start and place not in body:
+        if writes and not is_start and place not in body:
             duty = Duty(re.escape(project.text(place).partition("=")[0].strip()) + " ?[-+]?=", "end the loop")
             yield from scaled(skips.past(duty, place), weight * 0.95)

@@ -23,7 +23,7 @@ MEMBER = re.compile(r"""(?:has no attribute|reading|setting) '(\w+)'|\.(\w+) is 
 OPERAND = r"[\w$](?:[\w$.\[\]\"'?]|\([^()]*\))*"
 OPERATOR = re.compile(r"^ *[(\[{].*,|\w\{|\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
 CONSTANT = re.compile(r"[\"']|\b(\d|(None|null|[Tt]rue|[Ff]alse|undefined)\b)")
-WAITED = r"\b(await|return|yield|then|catch|Promise|void|\w*task|gather|run\w*|ensure_future|wait_for)\b|=>|\bfor\b"
+WAITED = r"\b(await|return|yield|then|catch|Promise|void|for)\b|=>|(_task|gather|run\w*|_future|wait_for|append|push)\("
 
 Lead = tuple[float, Place, str]
 """How much of the weight goes on, to which line, and to which expression in it."""
@@ -148,14 +148,21 @@ class Origins:
         return self._misspelt.get(place, "") if place[0].endswith((".py", "js", "ts")) else ""
 
     def is_data(self, place: Place) -> bool:
-        """Whether it gives a name to what is written out, or passes that."""
-        names = re.sub(r"""["']\w*["']|\w+:|\b\d\w*""", "", self._value(place))
-        return (place in self._arguments_at or bool(ASSIGNS.match(self._text(place)))) and not re.search(NAME, names)
+        """Whether it names, passes or returns what is written out."""
+        value = re.sub(r"^\s*return\b|\b([Tt]rue|[Ff]alse)\b", "", self._value(place))
+        return not re.search(NAME, re.sub(r"""["']\w*["']|\w+:|\b\d\w*""", "", value))
+
+    def delegates(self, place: Place) -> bool:
+        """Whether it leaves some of its work to a function of the project's."""
+        text = self._text(place)
+        return not (source.function_name(text) or self._functions.keys().isdisjoint(re.findall(rf"({NAME})\(", text)))
 
     def _leads(self, place: Place, expression: str) -> Iterator[Lead]:
         for base, rest, called in CHAIN.findall(expression):
             names = [base, *re.findall(NAME, rest)]
             functions = self._few(self._functions.get(names.pop(), []), place) if called else []
+            if not (called or names[1:] or base in self._globals):  # it may be a function that is handed on
+                functions = self._few(self._functions.get(base, []), place) if self._is_handed(base, place) else []
             for function in functions:
                 yield from self._results(function)
             share = 1.0
@@ -168,6 +175,10 @@ class Origins:
             test = source.condition((block[0], block[1] + 1), self._project) if "else" in self._text(block) else block
             if source.CONDITION.match(text := self._text(test)):
                 yield ASIDE, test, text
+
+    def _is_handed(self, name: str, place: Place) -> bool:
+        bound = rf"[(,] *{re.escape(name)}\b"
+        return not re.search(bound, self._text(source.head(place, self._project)) if indent(self._text(place)) else "")
 
     def _few_writers(self, field: str, near: Place) -> list[tuple[Place, str]]:
         writers = self._live(self._names.fields.get(field, [])) or self._globals.get(field, [])

@@ -56,6 +56,12 @@ PITFALLS = (
     Pitfall(PY, r"^\s*@(functools\.)?(lru_)?cache(d_property)?\b", "every caller gets the same object", RISK),
     Pitfall(PY, r"(=|:|\breturn) [\w.\[\]\"']+(\(.*\))? or [\w.]+\)?,?$", "replaces 0 and False too", RISK),
     Pitfall(JS, r"(=|:|\breturn) [\w.?\[\]\"']+(\(.*\))? \|\| [\w.]+[,;]?$", "replaces 0 and false too", RISK),
+    Pitfall(
+        PY + JS,
+        r"^\s*(?!self|this)(\w+)\.(sort|reverse|pop|shift|splice|clear|set(UTC)?(Date|Month|Hours|FullYear))\(",
+        "changes its caller's object",
+        within=r"\b(def|function) .*[(,] *{0}\b",
+    ),
     Pitfall(JS, r"\.(sort|toSorted)\(\)", "sorts as text"),
     Pitfall(JS, r"\.sort\(.*=> [^?]*[^=][<>][^?]*$", "a comparison must give a number"),
     Pitfall(JS, r"(=|return) [\w.]+\.(sort|reverse|splice)\(", "changes the array itself"),

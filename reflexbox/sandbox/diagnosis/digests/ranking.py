@@ -17,7 +17,8 @@ NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|fina
 LINES = 6
 UNRELATED, PASSES_ON, DATA, FORK, BESIDE = 0.7, 0.86, 0.93, 0.9, 0.92
 """What is left of the score of a line that is not seen to feed the failure, of one that only passes a value on, of one
-that only names data, of a line's for the condition that led to it, and for each likelier line of its function."""
+that only names data or leaves its work to another function, of a line's for the condition that led to it, and for each
+likelier line of its function."""
 EDGE, LEFT_BEHIND = 1.1, 1.3
 """What a line gains if it sets a boundary, and if it changed shared state in another run only."""
 SETS_EDGE = re.compile(
@@ -26,6 +27,8 @@ SETS_EDGE = re.compile(
 QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 OUTLIVES = "ran only in passing runs, and what it changes may outlive them"
 NAMED = "the entry for a word that the failing run had"
+SECOND = 0.7
+"""What is left of the weight of a line that feeds the failure, but not the exception that was swallowed before it."""
 TRUST = 0.8
 """The power of Ochiai's score. With few tests, whether one more passed through a line is often chance."""
 
@@ -40,9 +43,9 @@ class Ranking:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
         feeding: dict[Place, float] = {}
         for stack, message in reversed(errors):
-            origins = Origins(stack, set(self._failed), self._project, self._passed)
+            origins, share = Origins(stack, set(self._failed), self._project, self._passed), SECOND if feeding else 1
             for place, weight in (origins.weights(message) if stack else {}).items():
-                feeding[place] = max(weight, feeding.get(place, 0))
+                feeding[place] = max(weight * share, feeding.get(place, 0))
         entries = self._entries(errors[0], feeding)
         feeding |= entries
         scores, notes = {}, {}
@@ -94,7 +97,7 @@ class Ranking:
             return LEFT_BEHIND, OUTLIVES
         if origins.only_passes_on(place):
             return PASSES_ON, ""
-        if origins.is_data(place):
+        if origins.is_data(place) or origins.delegates(place):
             return DATA, ""
         return EDGE if SETS_EDGE.search(source.code(place, self._project)) else 1, ""
 

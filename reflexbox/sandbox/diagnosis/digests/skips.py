@@ -16,7 +16,7 @@ from reflexbox.sandbox.diagnosis.sight import Sight
 
 MOST = 6
 """Of the lines that match one pattern."""
-TAKEN, NOT_TAKEN, REMOVED = 1.08, 0.7, 0.85
+TAKEN, NOT_TAKEN, REMOVED = 1.08, 0.7, 0.9
 """What is left of a weight if the line ran, if it was seen not to, and for each call or counter in between."""
 ALWAYS = re.compile(r"\s*(\} )?(finally|defer)\b|.*\.finally\(")
 HANDS_ON = re.compile(r"\s*((async )?with|return)\b")
@@ -109,7 +109,7 @@ class Skips:
         is_only = sum(bool(re.search(duty.pattern, each)) for _, each in self.project.body(start)) == 1
         for block in (each for each in blocks if each >= first):
             if TRIES.match(text(block)):
-                yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self._handlers(duty, block))
+                yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self.handlers(duty.pattern, block))
             elif source.LOOP.match(text(block)) and not (block == blocks[0] and BOUNDED.match(text(block))):
                 ends = (each for each in self._after(place, block) if re.search(r"\b(return|break)\b", text(each)))
                 yield from (self.weighed(Cause(POSSIBLE, each, f"ends the loop, and goes {past}")) for each in ends)
@@ -147,8 +147,8 @@ class Skips:
                 if not (is_inner or any(re.search(duty.pattern, each) for each in block)):
                     yield from [place] if leaves[2] not in ("continue", "break") or loop in blocks else []
 
-    def _handlers(self, duty: Duty, tried: Place) -> Iterator[Place]:
-        """Those that do not do the duty themselves, or with none the line that tries."""
+    def handlers(self, pattern: str, tried: Place) -> Iterator[Place]:
+        """Those in which no line matches, or with none the line that tries."""
         text, found = self.project.text, []
         for line in range(tried[1] + 1, len(self.project.lines(tried[0])) + 1):
             if (each := text((tried[0], line))).strip() and indent(each) <= indent(text(tried)):
@@ -158,7 +158,7 @@ class Skips:
                     break
         for handler in found or [tried]:
             lines = [text(handler), *(each for _, each in self.project.body(handler))]
-            if not (found and re.search(duty.pattern, "\n".join(lines))):
+            if not (found and re.search(pattern, "\n".join(lines))):
                 yield handler
 
     def weighed(self, cause: Cause) -> Cause:

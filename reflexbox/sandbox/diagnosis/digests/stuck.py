@@ -6,18 +6,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fails, loops, plural
-from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, SEEN, STRONG, WEAK, Cause, likeliest, scaled
+from reflexbox.sandbox.diagnosis.digests.causes import (
+    LIKELIER,
+    LIKELY,
+    POSSIBLE,
+    SEEN,
+    STRONG,
+    WEAK,
+    Cause,
+    likeliest,
+    scaled,
+)
 from reflexbox.sandbox.diagnosis.digests.skips import Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
-    r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|accept|select|poll"
+    r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|then|accept|select|poll"
     r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
 )
 """What a program calls in order to wait for its clients, or for its own other parts."""
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
 CAUSES = 3
+AHEAD = (SEEN, SEEN, POSSIBLE)
+"""What the first causes must weigh to come before the line that waits, which is at times the fault itself."""
 DEATHS = ("uncaught", "task", "rejection")
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
@@ -88,7 +100,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     causes = _causes(ranked, cycle, Skips(sight, project))
     if BUSY < rank < KEEPING:  # it only suffers from what another line did
         causes = likeliest([*(Cause(STRONG, where(each), each["note"]) for each in deaths), *causes])
-        lead, early = 0, sum(each.weight > SEEN for each in causes[:CAUSES])
+        lead, early = 0, sum(each.weight > least for each, least in zip(causes, AHEAD, strict=False))
     else:
         causes = [*(Cause(STRONG, where(each), each["note"]) for each in deaths if rank > BUSY), *causes]
         lead, early = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked)), CAUSES

@@ -56,7 +56,9 @@ class Probed:
         self._began = time.monotonic()
 
     def hear(self, message: Json) -> None:
-        self._heard[pid := int(message["pid"])] = time.monotonic()
+        pid = int(message["pid"])
+        if not message.keys() & {"runs", "swallowed"}:  # a thread sends those even while the main one cannot answer
+            self._heard[pid] = time.monotonic()
         self._sight.take(message, pid)
         if message.get("done"):
             self._done.add(pid)

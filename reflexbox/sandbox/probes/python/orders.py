@@ -19,10 +19,14 @@ _taken: object = None
 _watch: "Watch | None" = None
 
 
-def tell(sight: "dict[str, list[Any]]", done: bool = False) -> None:
+def _send(sight: "dict[str, list[Any]]") -> None:
     for name, items in sight.items():
         for start in range(0, len(items), BATCH):
             channel.send({"kind": "sight", name: items[start : start + BATCH]})
+
+
+def tell(sight: "dict[str, list[Any]]", done: bool = False) -> None:
+    _send(sight)
     channel.send({"kind": "sight", "done": int(done)})
 
 
@@ -83,12 +87,13 @@ class Watch:
             self._open.pop()
         except IndexError:  # the other thread was first
             return
-        is_all = self._order[1] != "stuck"
         try:
-            tell(self._watcher.finish(), done=is_all)
+            _send(self._watcher.finish())
         except Exception as error:
-            tell({"unseen": [f"The Python probe failed: {error!r}"]}, done=is_all)
+            _send({"unseen": [f"The Python probe failed: {error!r}"]})
         finally:
+            if self._order[1] != "stuck":  # which has its look still to come
+                tell({}, done=True)
             self._over = True
             atexit.unregister(self.end)
 
