@@ -109,7 +109,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     suspects[lead : lead + 1] = [*named[:early], *suspects[lead : lead + 1], *named[early:]]
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
-    likely = f" The likeliest cause is at {at(named[0])}." if early and not lead else ""
+    likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= LIKELY else ""
     return Digest(_finding(ranked[0], rank, cycle) + likely, suspects, notes)
 
 
