@@ -89,7 +89,6 @@ def test_go(start):
     assert places(reply.data) == ["main.go:19", "main.go:18", "main_test.go:8"] and "got = 3" in reply.text
     reply = shop.call("exec_shell", command="go test -short 2>&1 | tail", timeout=600_000)
     assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
-    assert 'want = {"gold": [2]}' in shop.text("prove_fix", command="go test -short", runs=1)
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
     shop.sh("go test -c -o ~/tests", timeout=600_000)
@@ -100,6 +99,7 @@ def test_go(start):
 def test_rust(start):
     project = BUGS / "rust-stuck-stock/project"
     files = {str(path.relative_to(project)): path.read_bytes() for path in project.rglob("*.*")}
+    files["src/main.rs"] += b"#[test]\nfn counts() {\n    let left = vec![1, 2];\n    assert!(left.is_empty());\n}\n"
     shop = start(files, "--shell", ".")
     shop.sh("until pgrep -x stock; do sleep 0.1; done; sleep 0.5", timeout=600_000)
     assert "Shop::refund holds `self.ledger` and waits for `self.stock`" in shop.text("diagnose", symptom="stuck")
@@ -109,6 +109,7 @@ def test_rust(start):
     shop.sh(f"cat > grow.rs <<'END'\n{program}\nEND\nrustc -g grow.rs -o ~/grow", timeout=600_000)
     assert places(shop.call("diagnose", symptom="growing", command="~/grow", seconds=6).data)[0] == "grow.rs:2"
     assert "waiting at grow.rs:3" in shop.text("diagnose", symptom="slow", command="~/grow", seconds=6)
+    assert "left = [1, 2]" in shop.text("prove_fix", command="cargo test", runs=1)
 
 
 TOKIO = {

@@ -295,6 +295,13 @@ WAITS = {
             while folder.parent:  # @seen
                 print(folder)
     """,
+    "left.py": """
+        def store(inbox):
+            while row := inbox.get():
+                if not save(row):
+                    break  # @cause
+        pending.put(row)  # @seen
+    """,
     "misnamed.js": """
         db.emit("connected"); // @cause
         await once(db, "connect"); // @seen
@@ -326,6 +333,7 @@ AWAITED = {
     "send.go": {"name": "found", "method": "send"},
     "unlock.go": {"name": "c.mu", "lock": 1},
     "unstarted.py": {"name": "outbox", "method": "join"},
+    "left.py": {"name": "pending", "method": "put"},
     "done.py": {"name": "jobs", "method": "join"},
 }
 
@@ -338,6 +346,20 @@ def test_a_wait_is_traced_to_what_should_have_ended_it(ranks, name):
         return Sight(waiters=[{"pid": 1, "kind": "await", "frames": frames + outer, "waits": waits}])
 
     assert ranks(stuck, name, WAITS[name], sight) <= (2 if name in ("poll.py", "else.py", "counter.js") else 1)
+
+
+def test_a_request_is_traced_into_the_function_that_should_answer_it(ranks):
+    source = """
+        function send(path, res) {
+          if (!path) return; // @cause
+          res.end(read(path));
+        }
+        function route(req, res) { // @seen
+          send(req.url, res);
+        }
+    """
+    sight = lambda frames: Sight(waiters=[{"pid": 1, "kind": "request", "frames": frames}])  # noqa: E731
+    assert ranks(stuck, "a.js", source, sight) == 1
 
 
 def test_of_two_ways_past_the_one_that_ran_comes_first(ranks):
@@ -403,6 +425,19 @@ COSTS = {
         def translate(word):
             return load("en")[word]  # @seen @cause
         words = [translate(word) for word in text]  # @seen
+    """,
+    "held.go": """
+        func post() {
+            send() // @seen
+        }
+        func notify() {
+            post() // @seen
+        }
+        func record() {
+            mu.Lock()
+            defer mu.Unlock()
+            notify() // @seen @cause
+        }
     """,
     "batch.py": """
         BATCH = 1  # @cause

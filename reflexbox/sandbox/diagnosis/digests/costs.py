@@ -17,7 +17,8 @@ NEARER = 0.98
 SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\(")
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
 ITEMS = re.compile(r"\bfor\b.* (?:in|of|range) (.*)|([\w.]+)\.(?:map|forEach)\(")
-LOCKED = re.compile(r"(?i)\s*(async )?with [\w.]*(lock|mutex)\w*:")
+ENTERS = re.compile(r"\s*(async )?with [\w.]+:")
+LOCKS = re.compile(r"^\s*(?:let .*= |await )?[\w.]+\.(R?Lock|lock|acquire|R?Unlock|release)\(\)")
 SETTING = r"^((export |pub )?(const|var|static) |\t)?({})(: \S+)? += ([^\"']*\W)?\d"
 
 
@@ -81,8 +82,11 @@ def _makers(own: list[Json], part: str, cause: Cause, project: Project) -> list[
 def _around(place: Place, project: Project) -> Iterator[Cause]:
     """A lock that is held meanwhile, and a number that says how often the line runs or how much it does."""
     blocks = list(source.around(place, project))
-    for lock in (each for each in blocks if LOCKED.match(project.text(each))):
-        yield Cause(STRONG, place, f"with the lock of line {lock[1]} held")
+    earlier = range(place[1] - 1, source.head(place, project)[1], -1)
+    last = next(((line, found[1]) for line in earlier if (found := LOCKS.match(project.text((place[0], line))))), None)
+    taken = [last[0]] if last and last[1] in ("Lock", "RLock", "lock", "acquire") else []
+    for line in [*taken, *(each[1] for each in blocks if ENTERS.match(project.text(each)))][:1]:
+        yield Cause(STRONG, place, f"holds what was taken at line {line} meanwhile")
     tests = [each for each in blocks[:1] if source.CONDITION.match(project.text(each))]
     names = re.findall(r"[A-Za-z_]\w{2,}", " ".join(source.code(each, project) for each in [place, *tests]))
     for each in project.search(SETTING.format("|".join(names)), [place[0]])[:1] if names else ():

@@ -44,7 +44,7 @@ BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"
 UNCANCELLED = r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\("
 LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
-CALLS_BACK = r"(?<![\w.$])(callback|cb|done|next)\("
+CALL_BACK = Duty(r"(?<![\w.$])(callback|cb|done|next)\(", "call back")
 HEARS = re.compile(r"""\b(?:once|on)\((?:[\w.]+, *)?["']([\w:-]+)["']""")
 EMITS = r"""\bemit\(["']({})["']"""
 
@@ -209,17 +209,18 @@ class Duties:
                 yield Cause(STRONG, place, "changes what is waited for, and wakes nobody")
 
     def of_request(self) -> Iterator[Cause]:
+        duty = Duty(ANSWERS, "answer the request, or pass it on")
         for line, text in self._project.body(self._here):
-            if re.search(ANSWERS, text):
-                yield from self._skips.past(Duty(ANSWERS, "answer the request, or pass it on"), (self._here[0], line))
+            yield from self._skips.past(duty, (self._here[0], line)) if re.search(ANSWERS, text) else ()
+        yield from self.of_callees(duty)
 
-    def of_callbacks(self) -> Iterator[Cause]:
-        """In what JavaScript's line or handler calls, the ways past calling back."""
+    def of_callees(self, duty: Duty) -> Iterator[Cause]:
+        """In what JavaScript's line or handler calls, the ways past a duty."""
         if self._here[0].endswith(("js", "ts")):
             called = [self._text(self._here), *(text for _, text in self._project.body(self._here))]
             for place in Origins(self._own, set(), self._project).weights(part=" ".join(called[:30])):
-                if re.search(CALLS_BACK, self._text(place)):
-                    yield from scaled(self._skips.past(Duty(CALLS_BACK, "call back"), place), 0.97)
+                if re.search(duty.pattern, self._text(place)):
+                    yield from scaled(self._skips.past(duty, place), 0.97)
 
     def _of_promise(self, made: Place) -> Iterator[Cause]:
         """It is settled inside, or its functions are put away for another to call."""

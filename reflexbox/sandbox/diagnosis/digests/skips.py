@@ -106,13 +106,14 @@ class Skips:
         if due and any(re.search(r"\w\(|\b(yield|await)\b", text(each)) for each in between):
             yield Cause(POSSIBLE, first, f"an error after this goes {past}")
             yield Cause(POSSIBLE, place, f"would {duty.purpose}, but not after an error")
+        own_loop = [place] if source.LOOP.match(text(place)) else []
         is_only = sum(bool(re.search(duty.pattern, each)) for _, each in self.project.body(start)) == 1
-        for block in (each for each in blocks if each >= first):
+        for block in (each for each in [*own_loop, *blocks] if each >= first):
             if TRIES.match(text(block)):
                 yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self.handlers(duty.pattern, block))
-            elif source.LOOP.match(text(block)) and not (block == blocks[0] and BOUNDED.match(text(block))):
+            elif source.LOOP.match(text(block)) and not ([block] == blocks[:1] and BOUNDED.match(text(block))):
                 ends = (each for each in self._after(place, block) if re.search(r"\b(return|break)\b", text(each)))
-                yield from (self.weighed(Cause(POSSIBLE, each, f"ends the loop, and goes {past}")) for each in ends)
+                yield from (self.weighed(Cause(LIKELY, each, f"ends the loop, and goes {past}")) for each in ends)
             elif is_only and source.CONDITION.match(text(block)):
                 yield from scaled(
                     self._guard(block, f"line {place[1]}, which would {duty.purpose}"),
@@ -143,7 +144,7 @@ class Skips:
                 outer = list(source.around(place, self.project))
                 loop = next((each for each in outer if source.LOOP.match(text(each))), None)
                 is_inner = any(source.opens_function(text(each)) and each not in blocks for each in outer)
-                block = (text(each) for each in between if [place, *outer][:2][-1] <= each <= place)
+                block = (text(each) for each in between if source.condition(place, self.project) <= each <= place)
                 if not (is_inner or any(re.search(duty.pattern, each) for each in block)):
                     yield from [place] if leaves[2] not in ("continue", "break") or loop in blocks else []
 

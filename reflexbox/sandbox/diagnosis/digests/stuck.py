@@ -224,7 +224,8 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
         rank = _rank(waiter, cycle)
         if waiter is first or (_rank(first, cycle) > BUSY and rank < KEEPING):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
-            share = 0.95**index * (0.8 if index and _is_idle(waiter, skips.project) else 1)
+            is_aside = index and (rank == UNANSWERED or _is_idle(waiter, skips.project))
+            share = 0.95**index * (0.75 if is_aside else 1)
             found += scaled(_causes_of(waiter, rank, others, skips), share)
     return [each for each in likeliest(found) if each.place != where(first.own[0]) and each.weight >= WEAK * 0.8]
 
@@ -249,13 +250,13 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> 
         yield from () if waiter.waits.get("lock") else scaled(due.of_wait(waiter.waits), 0.9)
     elif kind == "request":
         yield from due.of_request()
-        yield from due.of_callbacks()
+        yield from due.of_callees(duties.CALL_BACK)
     elif not waiter.awaited:
         waits = list(due.of_wait(waiter.waits))
         yield from waits
         is_polling = not waits or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
         yield from loops.causes(own, skips) if is_polling else ()
-        yield from due.of_callbacks() if kind == "await" else ()
+        yield from due.of_callees(duties.CALL_BACK) if kind == "await" else ()
 
 
 def _finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:

@@ -41,14 +41,19 @@ class Requests {
     this.#restore?.();
   }
 
-  /** Each with its `handlers`, the latest first. Of an older request, Express has noted only the route. */
+  /** Each with its `handlers`, the latest first. Of an older request, Express has noted only the route.
+   * With no framework, the server's listener is the handler. */
   unanswered() {
     const open = process._getActiveHandles().map((socket) => socket._httpMessage);
     return [...new Set([...this.#responses, ...open])]
       .filter((response) => response?.req?.url && !response.writableEnded)
       .map(({ req }) => ({
         name: `${req.method} ${req.originalUrl ?? req.url}`,
-        handlers: this.#reached.get(req) ?? (req.route?.stack ?? []).map(({ handle }) => handle).reverse(),
+        handlers:
+          this.#reached.get(req) ??
+          req.route?.stack?.map(({ handle }) => handle).reverse() ??
+          req.socket?.server?.listeners("request") ??
+          [],
       }));
   }
 }
