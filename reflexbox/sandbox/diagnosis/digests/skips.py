@@ -132,7 +132,7 @@ class Skips:
         for error, stack in self._raised:
             for left in (each for each in stack if each in between):
                 tries = (each for each in source.around(left, self.project) if TRIES.match(self.project.text(each)))
-                if all(each in blocks for each in tries):
+                if all(each in blocks for each in tries) and ".catch(" not in self.project.text(left):
                     yield Cause(WITNESSED, left, f"raised {error}, and so went {past}")
                     yield Cause(STRONG, stack[0], f"raised {error}")
 
