@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from reflexbox.plan import compiled, environment, node, shell
 from reflexbox.plan.adapting import Adapter, Unusable
+from reflexbox.plan.files import join
 from reflexbox.plan.findings import Declared, Findings
 from reflexbox.plan.languages import Part
 from reflexbox.plan.model import Step
@@ -51,5 +52,8 @@ def _plain(found: Findings, adapter: Adapter, declared: Declared) -> Step | None
             env = environment.usable(replace(found, unused=[], given=[]), adapter, declared.env, each.folder)
             given = {name: shlex.quote(fact.value) for name, fact in env.items()} | each.env
             words = [f"{name}={value}" for name, value in given.items() if not re.search(r"[$`]", value)]
-            return Step(" ".join([*words, re.sub("^pytest", "python -m pytest", text)]), declared.source, each.folder)
+            folder, text = each.folder, re.sub("^pytest", "python -m pytest", text)
+            if below := re.fullmatch(r"(python3? )(\S+)/(manage\.py test)", text):  # which looks only where it runs
+                folder, text = join(folder, below[2]), below[1] + below[3]
+            return Step(" ".join([*words, text]), declared.source, folder)
     return None

@@ -1,6 +1,6 @@
 """What the lenient installer tries next after an error of uv's."""
 
-from reflexbox.sandbox.dependencies.lenient import Installer
+from reflexbox.sandbox.dependencies.lenient import Installer, _lacks_pkg_resources
 
 
 def test_a_pin_whose_build_wants_an_older_setuptools_gets_that_before_another_release(tmp_path):
@@ -17,4 +17,14 @@ def test_a_pin_whose_build_wants_an_older_setuptools_gets_that_before_another_re
 def test_an_old_project_gets_compiled_packages_that_are_new_enough_to_have_wheels(tmp_path):
     installer = Installer(tmp_path, later={"cffi": "2019-12-31", "aged": "2019-12-31"})
     assert installer.days("2018-10-24").items() >= {"cffi": "2020-06-01", "aged": "2019-12-31"}.items()
+    assert installer.days("2019-05-08")["werkzeug"] == "2019-11-01"
     assert installer.days("2024-01-01") == {}
+
+
+def test_code_that_imports_pkg_resources_gets_one_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path))
+    assert not _lacks_pkg_resources(tmp_path)
+    (tmp_path / "aged.py").write_text("import pkg_resources")
+    assert _lacks_pkg_resources(tmp_path)
+    (tmp_path / "lib/python3.8/site-packages/pkg_resources").mkdir(parents=True)
+    assert not _lacks_pkg_resources(tmp_path)

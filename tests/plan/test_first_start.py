@@ -174,3 +174,14 @@ def test_a_url_that_the_plan_makes_up_names_the_driver_that_is_installed(plan, d
     code = f"{engine}(os.environ['DATABASE_URL'])"
     found = plan(FLASK | {"requirements.txt": f"flask\nsqlalchemy\n{drivers}", "db.py": code})
     assert values(found)["DATABASE_URL"].startswith(f"{scheme}://")
+
+
+def test_djangos_tests_are_sought_from_the_folder_of_its_script(plan):
+    files = {"site/manage.py": DJANGO["manage.py"], "Makefile": "test:\n\tpython ./site/manage.py test"}
+    assert plan(files | {"requirements.txt": "django"}).test.line == "cd site && python manage.py test"
+
+
+def test_a_package_that_requires_a_server_is_an_app_though_another_package_brings_its_framework(plan):
+    project = "[project]\nname = 'shop'\ndependencies = ['uvicorn', 'fastapi-users']\n[build-system]"
+    found = plan({"pyproject.toml": project, "shop/__init__.py": "", "shop/main.py": "app = FastAPI()"})
+    assert found.start.line == "uvicorn shop.main:app"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reflexbox.plan import shell
+from reflexbox.plan.adapting import SERVERS
 from reflexbox.plan.files import Files, around, join, parent, string, table, within
 from reflexbox.plan.findings import Candidate, Declared, Findings, Rank
 from reflexbox.plan.model import Fact, Start
@@ -95,7 +96,7 @@ def starts(found: Findings, needs: Needs, folder: str) -> Iterator[Candidate]:
         yield Candidate(Rank.CONVENTION, Start(command, manage, parent(manage), serves=True))
     elif "flask-script" in names and "Manager(" in files.text(script := join(folder, "manage.py")):
         yield Candidate(Rank.CONVENTION, Start("python manage.py runserver", script, folder, serves=True))
-    elif not needs.packaged or WEB & names.keys() or "celery" in names:
+    elif not needs.packaged or names.keys() & {*WEB, *SERVERS, "celery"}:
         yield from _frameworks(found, folder)
     for name, target in list(needs.scripts.items())[:10]:
         serves = bool(WEB & names.keys() and re.search(r"serve|web|[-_]run$", f"{name} {target}"))

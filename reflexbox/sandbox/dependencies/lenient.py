@@ -27,11 +27,15 @@ NEEDS_OLD_TOOLS = r"pkg_resources|cython_sources|setuptools\.command\.test|impor
 OLD_TOOLS = "setuptools<69\ncython<3"
 """What releases from before 2024 were built with."""
 WITH_PKG_RESOURCES = "setuptools<81"
-BACKENDS, BACKENDS_SINCE = ("setuptools", "wheel", "flit-core", "poetry-core"), "2022-10-01"
-"""Earlier ones cannot install a project as editable."""
-COMPILED = "bcrypt cffi cryptography gevent greenlet lxml markupsafe numpy pandas pillow psycopg2 psycopg2-binary scipy"
-COMPILED_SINCE = "2020-06-01"
-"""Earlier ones have no wheels for the Python that an old project gets, and take minutes to fail to build."""
+SINCE = {
+    # Earlier ones cannot install a project as editable.
+    "2022-10-01": "setuptools wheel flit-core poetry-core",
+    # Earlier ones have no wheels for the Python that an old project gets, and take minutes to fail to build.
+    "2020-06-01": "bcrypt cffi cryptography gevent greenlet lxml markupsafe numpy pandas pillow psycopg2-binary scipy",
+    # Earlier ones fail on that Python.
+    "2019-11-01": "psycopg2 werkzeug",
+}
+"""Releases up to the day are taken of these packages, however old the project is."""
 ANY_DAY = "2999-01-01"
 MAX_ATTEMPTS = 20
 
@@ -80,7 +84,7 @@ class Installer:
 
     def days(self, day: str) -> dict[str, str]:
         """By package, the last day of its releases where that is a later one."""
-        floors = dict.fromkeys(BACKENDS, BACKENDS_SINCE) | dict.fromkeys(COMPILED.split(), COMPILED_SINCE)
+        floors = {name: since for since, names in SINCE.items() for name in names.split()}
         days = {name: max(floors.get(name, ""), self.later.get(name, "")) for name in floors | self.later}
         return {name: own for name, own in days.items() if own > day}
 
@@ -208,7 +212,8 @@ def _lacks_pkg_resources(root: Path) -> bool:
     search = ["grep", "-rqE", "--include=*.py", *aside, "^(import|from) pkg_resources"]
     if subprocess.run([*search, str(root), os.environ["VIRTUAL_ENV"]]).returncode:
         return False
-    return bool(subprocess.run(["python", "-c", "import pkg_resources"], capture_output=True).returncode)
+    # The toolchain's will not do: it warns of itself, and brings a plugin that an old pytest cannot load.
+    return not any(Path(os.environ["VIRTUAL_ENV"]).glob("lib/*/site-packages/pkg_resources"))
 
 
 def main(needed: str, *groups: str) -> int:
