@@ -106,45 +106,34 @@ def first_install(bench):
     yield Row("A session after one more package is added", statistics.median(changed[1:]), alone)
 
 
-def compiled(bench):
-    image, machine = bench.images.ensure(Toolchain("rust"), bench.progress), bench.machine(SPARES)
+def built_again(bench, title, language, files, command, *, from_nothing, wait):
+    """The last of the `files` is the program."""
+    image, machine = bench.images.ensure(Toolchain(language), bench.progress), bench.machine(SPARES)
     api = machine.api()
-    start(api, TOKIO, entry=".")
-    await_warmth(machine)
-    sessions = []
+    sessions = [start(api, files, entry=".")]
 
     def second():
         remove_sessions(machine)
-        settle_with_spares(machine)
-        return timed(lambda: sessions.append(start(api, TOKIO, entry=".")))
+        wait(machine)
+        return timed(lambda: sessions.append(start(api, files, entry=".")))
 
     def proof():
-        api.call(sessions[-1], "exec_shell", command="sed -i s/ready/fixed/ src/main.rs")
-        settle_with_spares(machine)
-        return timed(prove, api, sessions[-1], "cargo run -q | grep fixed")
+        api.call(sessions[-1], "exec_shell", command=f"sed -i s/ready/fixed/ {[*files][-1]}")
+        time.sleep(2)
+        wait(machine)
+        return timed(prove, api, sessions[-1], f"{command} | grep fixed")
 
-    afresh, again, proved = bench.medians(3, partial(in_container, bench, image, "cargo run", TOKIO), second, proof)
-    yield Row("A second session on a small tokio project", again, afresh)
+    wait(machine)
+    afresh, again, proved = bench.medians(3, partial(in_container, bench, image, from_nothing, files), second, proof)
+    yield Row(title, again, afresh)
     yield Row("A proof there, which builds it twice", proved, afresh)
+
+
+def compiled(bench):
+    title = "A second session on a small tokio project"
+    return built_again(bench, title, "rust", TOKIO, "cargo run -q", from_nothing="cargo run", wait=await_warmth)
 
 
 def go(bench):
-    image, machine = bench.images.ensure(Toolchain("go"), bench.progress), bench.machine(SPARES)
-    api = machine.api()
-    sessions = [start(api, GO, entry=".")]
-
-    def second():
-        remove_sessions(machine)
-        settle(machine)
-        return timed(lambda: sessions.append(start(api, GO, entry=".")))
-
-    def proof():
-        api.call(sessions[-1], "exec_shell", command="sed -i s/ready/fixed/ main.go")
-        time.sleep(2)
-        settle(machine)
-        return timed(prove, api, sessions[-1], "go run . | grep fixed")
-
-    unseeded = partial(in_container, bench, image, "/opt/toolchain/go/bin/go run .", GO)
-    afresh, again, proved = bench.medians(3, unseeded, second, proof)
-    yield Row("A session on a small Go server with no requirements", again, afresh)
-    yield Row("A proof there, which builds it twice", proved, afresh)
+    title, unseeded = "A session on a small Go server with no requirements", "/opt/toolchain/go/bin/go run ."
+    return built_again(bench, title, "go", GO, "go run .", from_nothing=unseeded, wait=settle)
