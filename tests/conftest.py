@@ -1,10 +1,18 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.cluster import running_cluster
 from tests.support.machine import Machine, free_port
 from tests.support.needs import need
+
+
+def pytest_configure():
+    """A shell's background job inherits signals that are ignored, and would pass that on to what the tests signal."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # a handler is not inherited
 
 
 def pytest_collection_modifyitems(items):
