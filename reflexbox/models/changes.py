@@ -82,6 +82,8 @@ class Rollback(BaseModel):
     left_out: list[str]
     data: bool = False
     """Whether the databases differed, and were put back."""
+    data_left: bool = False
+    """Whether they were left as they are, because they could not be saved for an undo."""
 
 
 class Apply(Input):

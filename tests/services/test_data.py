@@ -282,8 +282,27 @@ def test_a_full_disk_gives_the_cause_and_a_usable_session(tmp_path):
         fill = "psql -c 'INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 5000000) n'"
         assert session.call("exec_shell", command=fill, timeout=300_000).data["exit_code"]
         session.printed("over its disk limit", "error")
-        session.call("rollback", name="baseline")
+        assert session.call("rollback", name="baseline").data["data"], session.lines("error")
         assert rows(session, "SELECT count(*) FROM orders") == [["1"]]
+
+
+def test_a_server_that_has_just_died_is_saved_whole_and_waited_for(shop):
+    """Its next start deletes its temporary files, which takes a copy that is under way by surprise."""
+    shop.sh("""cd "$(psql -Atc 'SHOW data_directory')" && mkdir -p base/pgsql_tmp
+        truncate -s 20M base/pgsql_tmp/pgsql_tmp{1..45} && pkill -9 -x postgres""")
+    assert shop.call("checkpoint", name="dead").data["data"], shop.lines("error")
+    assert rows(shop, "SELECT count(*) FROM orders") == [["1"]]
+
+
+def test_a_rollback_says_that_it_leaves_data_which_is_too_large_to_save(new_machine):
+    machine = new_machine(REFLEXBOX_MAX_DATA_MB="1")
+    session = machine.start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "--runtime", "local", "app.py")
+    session.sh("python3 note.py new.db")
+    session.call("checkpoint", name="small")
+    grow = "db = __import__('sqlite3').connect('new.db'); db.execute('INSERT INTO notes VALUES (zeroblob(2e6))')"
+    session.sh(f'python3 -c "{grow}; db.commit()"')
+    assert "The databases are not rolled back" in session.text("rollback", name="small")
+    assert rows(session, "SELECT count(*) FROM notes") == [["2"]]
 
 
 def test_a_policy_refuses_a_service_that_is_asked_for_and_leaves_out_one_that_is_found(tmp_path):

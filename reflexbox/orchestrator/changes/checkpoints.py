@@ -65,7 +65,8 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
             wanted = restored = await vault.tree(now.synced)
         supervisor, wanted_data = await session.sandbox.wake(), target.data if target else vault.mark(FIRST_DATA)
         data_now = await data.capture(session, supervisor, now.state)
-        if wanted_data == data_now or not data_now:  # what no undo would hold is not overwritten
+        data_left = bool(wanted_data and not data_now)  # what no undo would hold is not overwritten
+        if wanted_data == data_now or data_left:
             wanted_data = None
         undo = await _record(session, now, data_now, "undo", None) if restored != now.files or wanted_data else None
         files = restored if wanted_data else overlaid(restored, {}, now.databases)
@@ -82,6 +83,7 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
         kept=list(map(readable, differing(wanted, restored))),
         left_out=[readable(name) for name in now.left_out if name not in restored],
         data=bool(wanted_data),
+        data_left=data_left,
     )
     session.publish("rollback", {"checkpoint": target and target.number, "changed": len(changed)})
     return report
@@ -100,6 +102,8 @@ async def tell(session: Session, done: Rollback) -> str:
             rows.append(f"`reflexbox diff --checkpoint {done.checkpoint.number}` prints all that the checkpoint held.")
     if done.left_out:
         rows.append(f"Too large to track, so left alone: {some(done.left_out)}.")
+    if done.data_left:
+        rows.append("The databases are not rolled back, since they could not be saved for an undo. The log says why.")
     if done.undo:
         rows.append(f"To undo this, roll back to {done.undo.number}.")
     return "\n".join(rows)

@@ -88,6 +88,7 @@ async def query(box: Box, channel: Channel, query: str, service: str | None, row
     if isinstance(source, str):
         text = await asyncio.to_thread(sqlite.query, box.workspace.root / source, query, rows + 1, wait)
     else:
+        await source.expect_ready(wait)
         account = replace(source.accounts[0], database=database or source.accounts[0].database)
         limits = {"ROWS": str(rows + 1), "SECONDS_LEFT": str(int(wait))}
         text = (await source.run("query", wait + 2, account, QUERY=query, **limits)).text()
@@ -110,8 +111,6 @@ async def _source(box: Box, name: str | None) -> tuple[Instance | str, str]:
             first in (each.kind, *(lead.host for lead in each.service.leads)) or kind_of("images", first) == each.kind
         )
         if (not name or (first and named)) and re.fullmatch(leads.NAME, database):
-            if each.state != "ready":
-                raise Problem(Code.UNAVAILABLE, f"{each.kind} is {each.state}:\n{each.log_end(8)}")
             return each, database
     files = await asyncio.to_thread(box.data.databases)
     if chosen := [file for file in files if name in (None, "sqlite", file)]:

@@ -42,6 +42,7 @@ class Instance:
         self._workspace, self._log = workspace, log
         self._child: Child | None = None
         self._watching: asyncio.Task[None] | None = None
+        self._still = asyncio.Lock()
 
     @property
     def shell(self) -> dict[str, str]:
@@ -87,7 +88,7 @@ class Instance:
 
     @asynccontextmanager
     async def held_still(self) -> AsyncIterator[None]:
-        """Its clients only wait."""
+        """Its clients only wait. If it has died, so does its next start, which would change its files."""
         import psutil
 
         def is_moving(process: psutil.Process) -> bool:
@@ -96,14 +97,23 @@ class Instance:
                 return not {*threads} <= {psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE, psutil.STATUS_TRACING_STOP}
             return False
 
-        child = self._child
-        try:
-            while child and child.signal_tree(signal.SIGSTOP) and any(map(is_moving, child.tree())):
-                await asyncio.sleep(0.002)
-            yield
-        finally:
-            if child:
-                child.signal_tree(signal.SIGCONT)
+        async with self._still:
+            child = self._child
+            try:
+                while child and child.signal_tree(signal.SIGSTOP) and any(map(is_moving, child.tree())):
+                    await asyncio.sleep(0.002)
+                yield
+            finally:
+                if child:
+                    child.signal_tree(signal.SIGCONT)
+
+    async def expect_ready(self, seconds: float) -> None:
+        """Waits for one that is starting, as after a crash."""
+        deadline = time.monotonic() + seconds
+        while self.state == "starting" and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        if self.state != "ready":
+            raise Problem(Code.UNAVAILABLE, f"{self.kind} is {self.state}:\n{self.log_end(8)}")
 
     async def run(self, script: str, seconds: float = SCRIPT_SECONDS, account: Lead | None = None, **env: str) -> Ends:
         """What one of the catalogue's scripts prints. Its failure is raised, with its words."""
@@ -140,7 +150,8 @@ class Instance:
         try:
             await self.create()
             argv, oom_kills = ["bash", "-c", self.server.script("serve")], endings.oom_kills()
-            self._child = Child(argv, cwd=self._run, env=self._environment(), stdout=self._keep, stderr=self._keep)
+            async with self._still:
+                self._child = Child(argv, cwd=self._run, env=self._environment(), stdout=self._keep, stderr=self._keep)
             deadline = time.monotonic() + START_SECONDS
             while not await self._answers():
                 if (status := await self._child.wait(0.01)) is not None or time.monotonic() > deadline:
