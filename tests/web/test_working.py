@@ -35,8 +35,12 @@ def test_the_plan_is_shown_with_its_evidence_and_edited_before_anything_runs(das
     services.fill("oracle")
     services.press("Enter")
     expect(page.locator(".warning")).to_contain_text("'oracle' is not a service")
+    held = []  # the first edit's plan arrives after the second edit is made
+    page.route("**/tools/get_plan", lambda route: held.append(route), times=1)
     page.get_by_label("Variables", exact=True).fill("MODE=dev\nCOLOUR=blue")
     page.get_by_label("Before each start", exact=True).fill("echo instead")
+    page.get_by_label("Before each start", exact=True).blur()
+    eventually(lambda: page.title() and held)[0].continue_()
     log = start(page)
     expect(log).to_contain_text("instead")
     expect(log).not_to_contain_text("prepared")

@@ -98,7 +98,10 @@ export function planEditor(onChange, onStart) {
     const reset = iconButton("undo", `Leave ${part.title.toLowerCase()} to the plan`, {
       onclick: () => onChange(() => part.usual),
     });
-    input.onchange = () => onChange(() => part.means(input.value, shown.plan, shown.launch));
+    input.onchange = () => {
+      const text = input.value; // before its turn comes, an earlier edit's plan may be drawn over it
+      onChange(() => part.means(text, shown.plan, shown.launch));
+    };
     input.onkeydown = (event) => {
       if (event.key !== "Enter" || part.tall) return;
       event.preventDefault(); // which would send the form around it
