@@ -1,0 +1,3 @@
+module example.com/statement
+
+go 1.22
