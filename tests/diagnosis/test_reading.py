@@ -105,6 +105,24 @@ FAILURES = {
             return UNITS[key].upper()  # @seen
         unit("lb")  # @seen
     """,
+    "opened.py": """
+        def first(path):
+            with open(path, encoding="ascii") as file:  # @cause
+                return file.upper()  # @seen
+    """,
+    "answer.py": """
+        def view(course):
+            return {"state": course.seats - 1}  # @cause
+        def check(client):
+            return client.get("/").json()["state"].upper()  # @seen
+    """,
+    "part.py": """
+        ROLES = {"reader": ["read"]}
+        def rights(role):
+            granted = ROLES[role]  # @cause
+            granted += ["write"]
+            return granted[0].upper()  # @seen
+    """,
     "result.go": """
         func share(total int, text string) int {
             scaled := total * 100
@@ -455,6 +473,101 @@ COSTS = {
 @pytest.mark.parametrize("name", COSTS)
 def test_a_slow_line_is_traced_to_what_makes_it_run_so_often_or_so_long(ranks, name):
     assert ranks(slow, name, COSTS[name], lambda frames: Sight(samples=[{"frames": frames, "cpu": 10**6}])) == 2
+
+
+def test_a_slow_pattern_is_named_where_it_is_written_and_where_it_is_matched(ranks):
+    source = """
+        const WORDS = /^(a+)+$/; // @cause
+        function check(value, rule) {
+          if (!value) return false; // @seen
+          return rule.pattern.test(value);
+        }
+    """
+
+    def sight(frames):
+        return Sight(samples=[{"frames": [{"function": "RegExp: ^(a+)+$"}, *frames], "cpu": 10**6}])
+
+    assert ranks(slow, "a.js", source, sight) == 2
+    assert ranks(slow, "a.js", source.replace("// @cause", "").replace("(value);", "(value); // @cause"), sight) == 1
+
+
+def test_a_slow_query_is_traced_to_a_column_with_no_index(ranks):
+    source = """
+        class Scan(Base):
+            van: Mapped[int] = mapped_column(index=True)
+            parcel_id: Mapped[int] = mapped_column(ForeignKey("parcels.id"))  # @cause
+        def manifest(session):
+            return session.execute(query).all()  # @seen
+    """
+
+    def sight(frames):
+        query = {"frames": frames, "count": 1, "text": "SELECT 1 FROM s WHERE s.van = ? AND s.parcel_id = ?"}
+        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
+
+    assert ranks(slow, "a.py", source, sight) == 2
+
+
+def test_a_wait_between_tries_is_traced_to_what_decides_to_try_again(ranks):
+    source = """
+        def is_passing(error):
+            if error.is_timeout:
+                return True
+            return error.status >= 400  # @cause
+        def fetch(client):
+            for attempt in range(5):
+                try:
+                    return client.get()
+                except OSError as error:
+                    if not is_passing(error):
+                        raise
+                time.sleep(1)  # @seen
+    """
+    assert ranks(slow, "a.py", source, lambda frames: Sight(samples=[{"frames": frames, "wait": 10**6}])) == 2
+
+
+def test_an_event_loop_between_two_steps_comes_after_its_task(ranks):
+    source = """
+        async def pull():
+            await pages.get()  # @seen @cause
+        web.run_app(app)  # @seen
+    """
+
+    def sight(frames):
+        loop = {"pid": 1, "frames": [{"function": "run_app"}, frames[1]], "busy": 1, "is": [7]}
+        return Sight(waiters=[loop, {"pid": 1, "frames": frames[:1], "loop": 7, "waits": {"name": "pages"}}])
+
+    assert ranks(stuck, "a.py", source, sight) == 1
+
+
+def test_growth_is_traced_to_a_way_past_a_deferred_close(ranks):
+    source = """
+        func rating(url string) error {
+            response, err := http.Get(url) // @seen
+            if err != nil {
+                return err
+            }
+            if response.StatusCode == 404 {
+                return nil // @cause
+            }
+            defer response.Body.Close()
+        }
+    """
+    assert ranks(growing, "a.go", source, lambda frames: Sight(sites=[{"frames": frames, "bytes": 10**6}])) == 1
+
+
+def test_growth_is_traced_to_a_list_that_all_instances_share(ranks):
+    source = """
+        class Checker:
+            warnings = []  # @cause
+            def warn(self):
+                self.warnings.append(look())  # @seen
+    """
+
+    def sight(frames):
+        keeper = {"chain": "a.Checker.warnings", "bytes": 10**6}
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[keeper])
+
+    assert ranks(growing, "a.py", source, sight) == 2
 
 
 def test_growth_is_traced_to_the_way_past_what_would_free_it(ranks):

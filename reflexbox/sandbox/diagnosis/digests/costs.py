@@ -16,6 +16,9 @@ NEARER = 0.98
 """What is left of a weight one call further out."""
 SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\(")
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
+SEARCHED = re.compile(r"\b(?:WHERE|ON|AND) \(?\w+\.(\w+) (?:[=<>]|IN\b)")
+COLUMN = r"^\s+{}(: Mapped.*|.* = [\w.]*(Column|Field)\(.*)$(?<!,)(?<!\()"
+INDEXED = re.compile(r"\b(\w*index|unique|primary_key)=True")
 ITEMS = re.compile(r"\bfor\b.* (?:in|of|range) (.*)|([\w.]+)\.(?:map|forEach)\(")
 ENTERS = re.compile(r"\s*(async )?with [\w.]+:")
 LOCKS = re.compile(r"^\s*(?:let .*= |await )?[\w.]+\.(R?Lock|lock|acquire|R?Unlock|release)\(\)")
@@ -32,6 +35,9 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
     if found := SEARCHES.search(re.sub(r"\bfor .*? in\b", "", source.code(here, project))):
         name = found[1] or found[2]
         yield from _makers(own, name, Cause(STRONG, here, f"makes what `{name}` is"), project)
+    if pattern := own[0]["calls"].partition("RegExp: ")[2]:
+        for each in project.search(re.escape(pattern[:60]), [file])[:1]:
+            yield Cause(WITNESSED, where(each), "the pattern that is being matched")
     if own[0].get("function") == "__eq__":
         for head in map(where, project.search(r"def __hash__", [file])[:1]):
             yield Cause(STRONG, (head[0], head[1] + 1), "what hashes alike must be compared one by one")
@@ -39,6 +45,14 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
     if table := re.search(r"\b(?:FROM|UPDATE) (\w+).* WHERE ", statement):
         made = project.search(rf"CREATE (TABLE( IF NOT EXISTS)?|.*INDEX .* ON) {table[1]}\b", [file])
         yield from (Cause(LIKELY, where(each), f"decides how `{table[1]}` can be searched") for each in made[::-1][:2])
+
+
+def of_query(text: str, file: str, project: Project) -> Iterator[Cause]:
+    """The columns that it searches by, where a model declares them with no index."""
+    for column in dict.fromkeys(SEARCHED.findall(text.replace('"', ""))):
+        declared = map(where, project.search(COLUMN.format(column), [file])[:2])
+        for place in (each for each in declared if not INDEXED.search(project.text(each))):
+            yield Cause(STRONG, place, f"the query searches by `{column}`, which is given no index here")
 
 
 def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
@@ -51,6 +65,14 @@ def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
     for file, line in [each for each in source.around(here, project) if CATCHES.match(project.text(each))][:1]:
         yield (handler := Cause(STRONG, (file, line), "decides which errors are waited after"))
         yield from _makers([{"file": file, "line": line}, *own[1:]], project.text((file, line)), handler, project)
+    for loop in source.scopes(here, project)[:-1][:1]:  # one that tries again, unless its handler gives up
+        earlier = [(loop[0], line) for line, _ in project.body(loop) if line < here[1]]
+        for file, line in (each for each in earlier if re.match(r"\s*(raise|throw)\b", project.text(each))):
+            test = source.condition((file, line), project)
+            gives_up = Cause(STRONG, test, "decides which errors are tried again")
+            asked = re.findall(r"\w+\(", project.text(test))
+            yield from _makers([{"file": file, "line": test[1]}], " ".join(asked), gives_up, project) if asked else ()
+            yield gives_up._replace(weight=LIKELY)
     yield from scaled(duties.of_stack(own, [], project), 0.95)
 
 

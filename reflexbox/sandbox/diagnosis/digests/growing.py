@@ -16,7 +16,9 @@ from reflexbox.sandbox.diagnosis.digests.causes import (
     likeliest,
     scaled,
 )
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
 from reflexbox.sandbox.diagnosis.digests.skips import Duty, Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -34,6 +36,7 @@ REMOVES = (
 UNREGISTERS = (
     r"\bclear(Interval|Timeout)\(|\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
 )
+CLOSES = r"\b{0}(\.\w+)?\.(a?close|Close|Stop|destroy|release)\("
 CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
 TIMES = r"\bset(Interval|Timeout)\("
@@ -72,6 +75,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     for waiting in [stacks[where(each)] for each in made if stacks[where(each)][0].get("of")][:1]:
         causes += [Cause(WITNESSED, where(waiting[0]), ""), *duties.Duties(waiting, [], skips).of_wait({})]
         causes += scaled(duties.bounds(waiting, project.text(where(waiting[0])), project), STRONG / LIKELY)
+    causes += _not_closed(where(made[0]), skips) if made else ()
     causes += _of_keeper(keepers[0], files, skips) if keepers else ()
     known = {where(each): each for each in made}
     suspects = [each.suspect(project, known.get(each.place)) for each in likeliest(causes)]
@@ -113,6 +117,9 @@ def _of_keeper(keeper: Json, frames: list[Json], skips: Skips) -> Iterator[Cause
             yield from (Cause(LIKELIER, where(each), f"hands over what goes into `{name}`") for each in givers)
             for each in project.search(rf"\b{re.escape(name)}(: .*)? = .*\(.*(?i:max|limit|size|ttl)", files)[:1]:
                 yield Cause(LIKELIER, where(each), f"sets the limit of `{name}`")
+            for place in map(where, project.search(rf"\b{re.escape(name)}(: .*)? ?= ?", files)[:5]):
+                if (shared := pitfall(place, project)) and shared.weight == MISTAKE:
+                    yield Cause(STRONG, place, f"makes `{name}`: {shared.note}")
             yield from caches.missed([*found[:1], *givers], project)
             yield from _not_removed(REMOVES.format(re.escape(name)), pattern, where(found[0]), skips)
             return
@@ -125,6 +132,15 @@ def _of_keeper(keeper: Json, frames: list[Json], skips: Skips) -> Iterator[Cause
     for each in (each for each in found[:1] if distance(each) < FAR):
         yield Cause(WITNESSED, where(each), "hands a library something to keep")
         yield from _not_removed(UNREGISTERS, pattern, where(each), skips)
+
+
+def _not_closed(made: Place, skips: Skips) -> Iterator[Cause]:
+    """A response, a file or a connection."""
+    text = skips.project.text(made)
+    if found := ASSIGNS.match(text):
+        name = re.escape(found[1].partition(",")[0].strip())
+        duty = Duty(CLOSES.format(name), "close it", re.escape(text.strip()))
+        yield from skips.unpaired(duty, [made[0]])
 
 
 def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Iterator[Cause]:

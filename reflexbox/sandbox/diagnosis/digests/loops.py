@@ -38,8 +38,9 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     if ENDLESS.match(project.text(loop)):
         exits = (place for place in body if source.EXIT.search(project.text(place)))
         ends = [source.condition(each, project) for each in exits][::-1]
+    is_far = source.head(loop, project) != source.head(where(own[0]), project)
     for index, end in enumerate(ends[:3]):
-        yield Cause(WEAK if index else POSSIBLE, end, "would end the loop")
+        yield Cause(WEAK if index else STRONG if is_far and end == loop else POSSIBLE, end, "would end the loop")
         yield from scaled(_feeding(end, loop, body, skips), REMOVED**index)
 
 

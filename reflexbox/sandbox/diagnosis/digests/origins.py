@@ -5,7 +5,16 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS, CHANGES, MAKERS, Names, Writer, class_of, writes_state
+from reflexbox.sandbox.diagnosis.digests.names import (
+    ASSIGNS,
+    CHANGES,
+    MAKERS,
+    MUTATES,
+    Names,
+    Writer,
+    class_of,
+    writes_state,
+)
 from reflexbox.sandbox.diagnosis.project import Place, Project, indent, where
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.diagnosis.source import NAME
@@ -18,6 +27,9 @@ STEP, OWNER, ASIDE, NEARBY = 0.99, 0.7, 0.8, 0.3
 the value, and for one that only runs in the same call."""
 CHAIN = re.compile(rf"(?<![\w$\"'])({NAME})((?:(?:\??\.|::){NAME}|\[[\"']\w+[\"']\])*)(\()?")
 LOOPS = re.compile(r"\s*(?:async )?for \(?(?:const |let |var )?(.+?) (?:in|of|:= range) (.*)")
+OPENS = re.compile(r"\s*(?:async )?with (?=.* as (\w+):)(.*) as ")
+KEYS = re.compile(r"""(?:\)|\[\d+\])\[["'](\w+)["']\]""")
+"""Of what no name holds, such as a response."""
 RETURNS = re.compile(r"\b(?:return|yield)\b(.*)|=>(.*[^{])$")
 MEMBER = re.compile(r"""(?:has no attribute|reading|setting) '(\w+)'|\.(\w+) is not a function""")
 OPERAND = r"[\w$](?:[\w$.\[\]\"'?]|\([^()]*\))*"
@@ -108,7 +120,7 @@ class Origins:
 
     def _value(self, place: Place) -> str:
         text = self._text(place)
-        found = ASSIGNS.match(text) or LOOPS.match(text)
+        found = OPENS.match(text) or ASSIGNS.match(text) or LOOPS.match(text)
         return self._arguments_at.get(place) or (found[2] if found else text)
 
     def only_passes_on(self, place: Place) -> bool:
@@ -128,6 +140,7 @@ class Origins:
         def makes(place: Place) -> bool:
             text, given = self._text(place), self._arguments_at.get(place, "(")
             is_plain = self.only_passes_on(place) or not ("(" in given or OPERATOR.search(given))
+            is_plain |= bool(re.match(r"\s*return ([Tt]rue|[Ff]alse)\b", text))
             return not (is_plain or source.CONDITION.match(text) or source.is_in_test(place, self._project))
 
         return [place for place in self.weights(part=part) if place != self._stack[0] and makes(place)]
@@ -141,6 +154,11 @@ class Origins:
         shared = re.search(rf"^\s.*(?:[^=!<>]=|\breturn|\w:) ({NAME})[;,]?$", text)
         if shared and any(re.match(r" *[\[{]", value) for _, value in self._globals.get(shared[1], [])):
             return f"hands on `{shared[1]}` itself, which all calls share"
+        if (part := re.match(rf"\s+(?:const |let )?({NAME}) = ({NAME})\[", text)) and part[2] in self._globals:
+            changes = rf"\s*{re.escape(part[1])}( [|+]= [\[{{]|{MUTATES.pattern})"
+            for line, each in self._project.body(source.head(place, self._project)):
+                if line > place[1] and re.match(changes, each):
+                    return f"names a part of `{part[2]}`, which line {line} changes for all calls"
         for called in () if re.search(WAITED, text) or source.function_name(text) else re.findall(rf"({NAME})\(", text):
             functions = self._functions.get(called)
             if functions and all(re.search(r"\basync\b", self._text(each)) for each in functions):
@@ -171,6 +189,8 @@ class Origins:
                 yield from ((share, at, value + self._rest(at)) for at, value in writers)
                 share = OWNER if writers else share
             yield from ((share * more, at, value) for more, at, value in (self._of_name(base, place) if names else ()))
+        for key in KEYS.findall(expression):
+            yield from ((1, at, value + self._rest(at)) for at, value in self._few_writers(key, place))
         for block in source.around(place, self._project) if expression else ():
             test = source.condition((block[0], block[1] + 1), self._project) if "else" in self._text(block) else block
             if source.CONDITION.match(text := self._text(test)):
@@ -217,7 +237,7 @@ class Origins:
         for line in [*later, *range(place[1] - 1, function[1] if in_function else 0, -1)]:
             at = place[0], line
             text = self._text(at)
-            found = LOOPS.match(text) or ASSIGNS.match(text) or CHANGES.match(text)
+            found = LOOPS.match(text) or OPENS.match(text) or ASSIGNS.match(text) or CHANGES.match(text)
             has_run = self._has_written(at) or bool(outer)
             if (
                 found
@@ -226,7 +246,7 @@ class Origins:
                 and not source.function_name(text)
             ):
                 yield 1, at, (text.strip() if found.re is CHANGES else found[2]) + self._rest(at)
-                is_whole = found.re is LOOPS or re.search(
+                is_whole = found.re in (LOOPS, OPENS) or re.search(
                     rf"(^|[ ,({{]){re.escape(name)}(: .*|,.*|[ )}}]*) :?= ", text.strip()
                 )
                 if is_whole and line < place[1] and indent(text) <= indent(self._text(place)):

@@ -92,7 +92,8 @@ class Skips:
     def past(self, duty: Duty, place: Place) -> Iterator[Cause]:
         """Within the line's own function."""
         text, blocks = self.project.text, list(source.around(place, self.project))
-        if any(ALWAYS.match(text(each)) for each in [place, *blocks]):
+        is_deferred = text(place).lstrip().startswith("defer ")
+        if any(ALWAYS.match(text(each)) for each in [*([] if is_deferred else [place]), *blocks]):
             return
         start = next((each for each in blocks if source.CLOSURE.search(text(each))), [place, *blocks][-1])
         before = [(place[0], line) for line in range(start[1], place[1])]
@@ -100,9 +101,13 @@ class Skips:
         first = [start, *due][-1]
         past = f"past line {place[1]}, which would {duty.purpose}"
         between = [each for each in before if each > first]
-        yield from self._exceptions(between, blocks, past)
         for way in self._exits(duty, between, blocks):
-            yield self.weighed(Cause(STRONG, way, f"a way {past}"))
+            test = source.condition(way, self.project)
+            if not (test[1] == first[1] + 1 and "err != nil" in text(test)):  # then nothing was taken
+                yield self.weighed(Cause(STRONG, way, f"a way {past}"))
+        if is_deferred:
+            return
+        yield from self._exceptions(between, blocks, past)
         if due and any(re.search(r"\w\(|\b(yield|await)\b", text(each)) for each in between):
             yield Cause(POSSIBLE, first, f"an error after this goes {past}")
             yield Cause(POSSIBLE, place, f"would {duty.purpose}, but not after an error")

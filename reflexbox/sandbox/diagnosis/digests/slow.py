@@ -1,11 +1,12 @@
 """Where the time went, by the project's lines."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, plural
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.stuck import IDLE
 from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, where
@@ -15,6 +16,7 @@ LEAST_SHARE = 0.04
 LEAST_SECONDS = 0.02
 MANY = 10
 """Repeats of a query."""
+QUERY_CHARACTERS = 200
 IDLE_WEIGHT = 0.02
 """Of a wait for clients or for other threads, which tells only that the time went elsewhere."""
 LOADING_WEIGHT = 0.2
@@ -60,19 +62,23 @@ def digest(sight: Sight, project: Project) -> Digest:
     )
     if total < LEAST_SECONDS:
         return Digest(f"The project's code took next to no time in {sight.seconds:.1f} s.", notes=notes)
-    repeats = _repeats(sight, project)
+    queries = _queries(sight, project)
+    repeats = {place: each for place, each in queries.items() if each["count"] >= MANY}
     ranked = sorted(lines.values(), key=lambda line: -line.weight)
     heavy = [line for line in ranked if line.weight >= total * LEAST_SHARE] or ranked[:3]
     seen = {place: f"{micros / 1e6 / total:.0%} with what it calls" for place, micros in through.items()}
-    seen |= {where(line.own[0]): _spent(line, total, repeats.get(where(line.own[0]))) for line in heavy}
+    seen |= {where(line.own[0]): _spent(line, total, queries.get(where(line.own[0]), {})) for line in heavy}
     frames |= {where(line.own[0]): line.own for line in heavy}
     hottest = Cause(2 * WITNESSED, where(heavy[0].own[0]), "")
+    causes = [hottest, *_causes(heavy, total, bool(repeats), project)]
+    if hottest.place not in repeats:
+        causes += costs.of_query(queries.get(hottest.place, {}).get("text", ""), hottest.place[0], project)
     told = [
         (
             frames.get((file, line)) or [{"file": file, "line": line}],
             "; ".join(filter(None, [seen.get((file, line)), note])),
         )
-        for _, (file, line), note in likeliest([hottest, *_causes(heavy, total, bool(repeats), project)])[:SUSPECTS]
+        for _, (file, line), note in likeliest(causes)[:SUSPECTS]
     ]
     told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
     named = [f"{name} {micros / 1e6:.2f} s" for name, micros in functions.most_common(7) if name[:1] not in "<("]
@@ -82,8 +88,12 @@ def digest(sight: Sight, project: Project) -> Digest:
 
 
 def _past_the_head(frame: Json, project: Project) -> Json:
-    """A profiler counts some of a function's time to the line that only names it."""
+    """A profiler counts some of a function's time to the line that only names it, and a pattern's to an earlier one."""
     text = project.text(where(frame))
+    if frame["calls"].startswith("RegExp: "):
+        lines = project.body(source.head(where(frame), project))
+        matching = (n for n, each in lines if n >= frame["line"] and re.search(loops.MATCHES, each))
+        return frame | {"line": next(matching, frame["line"])}
     body = dict(project.body(where(frame))) if source.function_name(text) and text.rstrip()[-1] in ":{" else {}
     return frame | {
         "line": next((n for n, each in body.items() if COSTLY.search(each)), min(body, default=frame["line"]))
@@ -101,24 +111,27 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
         yield Cause(weight if line.weight >= total / 5 else WEAK, where(line.own[0]), "")
 
 
-def _repeats(sight: Sight, project: Project) -> dict[Place, Json]:
+def _queries(sight: Sight, project: Project) -> dict[Place, Json]:
     found: dict[Place, Json] = {}
     for each in sorted(sight.repeats, key=lambda each: -each["count"]):
         if own := project.own(each["frames"]):
             found.setdefault(where(own[0]), each | {"own": own, "count": 0})["count"] += each["count"]
-    return {place: each for place, each in found.items() if each["count"] >= MANY}
+    return found
 
 
 def _repeated(repeat: Json) -> str:
-    text = repeat.get("text")
-    return f"runs one query {plural(repeat['count'], 'time')}: {text[:160]}" if text else f"{repeat['count']:,} times"
+    text, times = repeat.get("text"), plural(repeat["count"], "time")
+    if text and len(text) > QUERY_CHARACTERS:  # its conditions tell more than its columns
+        text = re.sub(r"SELECT .*? FROM", "SELECT … FROM", text)[:QUERY_CHARACTERS]
+    return f"runs one query {times}: {text}" if text else times
 
 
-def _spent(line: Line, total: float, repeat: Json | None) -> str:
+def _spent(line: Line, total: float, query: Json) -> str:
     times = [(line.cpu, "computing"), (line.wait, "waiting")]
     spent = ", ".join(f"{seconds:.2f} s {kind}" for seconds, kind in times if seconds >= (line.cpu + line.wait) / 20)
     inside = f" in {called}" if (called := line.own[0]["calls"]) else ""
-    return f"{line.weight / total:.0%}: {spent}{inside}" + (f"; {_repeated(repeat)}" if repeat else "")
+    tells = query.get("text") or query.get("count", 0) >= MANY
+    return f"{line.weight / total:.0%}: {spent}{inside}" + (f"; {_repeated(query)}" if tells else "")
 
 
 def _finding(line: Line, total: float, seconds: float, repeats: dict[Place, Json]) -> str:

@@ -133,6 +133,8 @@ def _connect(waiters: list[Waiter]) -> None:
         for thread, _ in owners.get((each.told["pid"], each.told.get("loop")), []):
             if thread.waits.get("lock"):
                 each.awaited, each.told = [thread], each.told | {"waits": {"type": "its event loop"}}
+            elif IDLE.search(thread.own[0]["calls"]):  # it is between two steps of its tasks
+                thread.told = thread.told | {"busy": 0}
 
 
 def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
@@ -255,7 +257,8 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> 
         waits = list(due.of_wait(waiter.waits))
         yield from waits
         is_polling = not waits or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
-        yield from loops.causes(own, skips) if is_polling else ()
+        is_turning = loops.around(own, project) in skips.ran
+        yield from loops.causes(own, skips) if is_polling or is_turning else ()
         yield from due.of_callees(duties.CALL_BACK) if kind == "await" else ()
 
 
