@@ -1,5 +1,7 @@
 """Library mode: publish an app's state to Reflexbox, give its agent tools, and ask it questions."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
@@ -52,7 +54,7 @@ class Reflexive:
             raise
         finally:
             if link.admits("span", level := "error" if failure else "info"):
-                link.record("span", level, str(name), {"ms": (time.perf_counter() - began) * 1000} | failure)
+                link.record("span", level, str(name), {"ms": (time.perf_counter() - began) * 1000, **failure})
 
     async def chat(self, message: str) -> str:
         """Ask the agent. Raises `ReflexboxError` when there is no answer to be had."""

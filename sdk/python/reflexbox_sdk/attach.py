@@ -1,5 +1,7 @@
 """Outside a sandbox, the app attaches itself to a server over a WebSocket. Python has no client for one."""
 
+from __future__ import annotations
+
 import base64
 import json
 import os

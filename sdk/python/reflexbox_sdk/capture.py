@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from reflexbox_sdk.link import link
@@ -10,7 +10,7 @@ from reflexbox_sdk.link import link
 LEVELS = ((40, "error"), (30, "warn"), (20, "info"))
 
 
-@cache
+@lru_cache
 def levels(logging: Any) -> None:
     """Note each logging call. A handler of ours would turn `basicConfig` off, and miss what does not propagate."""
     passes = logging.Logger.filter

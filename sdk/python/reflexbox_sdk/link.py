@@ -4,6 +4,8 @@ The app's threads only count and append: they take no lock, so a signal handler 
 Ours are started below `threading`, where an app that joins all its threads does not find them.
 """
 
+from __future__ import annotations
+
 import atexit
 import itertools
 import json
@@ -14,7 +16,7 @@ from _thread import allocate_lock, start_new_thread
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Dict, NamedTuple, Protocol
 
 from reflexbox_sdk.plain import plain, text_of
 
@@ -29,7 +31,7 @@ RECORDS_PER_FLUSH = 4
 MAX_UNSENT = 4 * 2**20
 PIECE = 50_000
 
-Json = dict[str, Any]
+Json = Dict[str, Any]
 
 
 class ReflexboxError(Exception):
@@ -101,7 +103,7 @@ class Link:
                 start_new_thread(self._keep_flushing, ())
 
     def introduce(self, **facts: object) -> None:
-        self._facts |= facts
+        self._facts.update(facts)
         self._introduced = False
 
     def when_ready(self, callback: Callable[[Ready], object]) -> None:
@@ -142,7 +144,7 @@ class Link:
         for at in range(0, len(text), PIECE):
             self._queue({"kind": "output", "stream": stream, "text": (piece := text[at : at + PIECE])}, len(piece) + 20)
 
-    def ask(self, question: Json) -> "Future[Any]":
+    def ask(self, question: Json) -> Future[Any]:
         from concurrent.futures import Future
 
         number = next(self._numbers)
@@ -151,7 +153,7 @@ class Link:
         if self._fault:
             self._settle(number, error=self._fault)
         else:
-            self._queue(question | {"id": number}, 0)
+            self._queue(dict(question, id=number), 0)
             start_new_thread(self._flush, ())
         return answer
 
@@ -164,12 +166,12 @@ class Link:
         self._queued = 0
         if not self._introduced:
             self._introduced = True
-            yield self._facts | {"pid": os.getpid()}
+            yield dict(self._facts, pid=os.getpid())
         for key in [self._changed.pop() for _ in range(len(self._changed))]:
             yield {"kind": "state", "key": key[:200], "value": plain(self.state[key])}
         if self._counted:
             self._counted, fields = False, ("count", "failed", "total_ms", "max_ms")
-            totals = {name: dict(zip(fields, total, strict=True)) for name, total in self._totals.copy().items()}
+            totals = {name: dict(zip(fields, total)) for name, total in self._totals.copy().items()}
             yield {"kind": "totals", "totals": totals}
         for _ in range(len(self._outbox)):
             if (message := self._outbox.popleft())["kind"] != "chat" or message["id"] in self._questions:

@@ -1,5 +1,7 @@
 """Coroutines run on the app's own event loop, which its connections and locks belong to."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -8,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-_seen: "list[AbstractEventLoop]" = []
-_blocked: "list[AbstractEventLoop | None]" = []
+_seen: list[AbstractEventLoop] = []
+_blocked: list[AbstractEventLoop | None] = []
 
 
-def _here() -> "AbstractEventLoop | None":
+def _here() -> AbstractEventLoop | None:
     events = sys.modules.get("asyncio.events")
     return events._get_running_loop() if events else None
 
 
-def notice(loop: "AbstractEventLoop | None" = None) -> None:
+def notice(loop: AbstractEventLoop | None = None) -> None:
     """Remember a loop of the app's; by default, this thread's."""
     if (loop := loop or _here()) and loop not in _seen:
         _seen[:] = [*(each for each in _seen if not each.is_closed()), loop]

@@ -1,7 +1,9 @@
 """The app's own tools."""
 
-from collections.abc import Callable, Coroutine, Iterable, Mapping
-from typing import Any, NamedTuple, overload
+from __future__ import annotations
+
+from collections.abc import Coroutine, Iterable, Mapping
+from typing import Any, Callable, NamedTuple, overload
 
 from reflexbox_sdk import loops
 from reflexbox_sdk.link import Json, link

@@ -1,5 +1,7 @@
 """How debugpy shows values, and evaluates expressions and conditions."""
 
+from __future__ import annotations
+
 import ast
 import contextlib
 import importlib
@@ -55,7 +57,7 @@ def look_without_running() -> None:
             return {"name": name, "value": value.text, "type": kind.__name__, "variablesReference": 0}
         found = get_var_data(variable, *rest, **options)
         is_ours = kind.__module__.startswith("_pydev") or kind in (str, bytes) or callable(value)
-        return found if is_ours else found | {"value": VALUES["show"](value)}
+        return found if is_ours else dict(found, value=VALUES["show"](value))
 
     part("resolver").DefaultResolver.get_names = get_names
     part("xml")._str_from_providers = lambda *_: None
@@ -83,9 +85,7 @@ def evaluate_like_a_repl() -> None:
     def evaluate_expression(debugger: object, frame: object, expression: str, is_exec: bool) -> object:
         with contextlib.redirect_stdout(printed := io.StringIO()):
             if is_exec:
-                *statements, last = ast.parse(textwrap.dedent(expression)).body or [ast.Pass()]
-                steps: Any = [statements, [last]] if isinstance(last, ast.Expr) else [[*statements, last]]
-                *_, value = [evaluate(debugger, frame, "\n".join(map(ast.unparse, step)), True) for step in steps]
+                *_, value = [evaluate(debugger, frame, step, True) for step in _steps(textwrap.dedent(expression))]
             else:
                 value = evaluate(debugger, frame, expression, False)
         if type(value).__name__ == "ExceptionOnEvaluate":
@@ -102,6 +102,16 @@ def evaluate_like_a_repl() -> None:
     variables.evaluate_expression = evaluate_expression
 
 
+def _steps(text: str) -> list[str]:
+    """The statements, and then the last by itself if it is an expression."""
+    *_, last = ast.parse(text).body or [ast.Pass()]
+    if not isinstance(last, ast.Expr):
+        return [text]
+    lines = text.encode().splitlines(keepends=True)  # as the parser counts
+    before = b"".join(lines[: last.lineno - 1]) + lines[last.lineno - 1][: last.col_offset]
+    return [before.decode(), str(ast.get_source_segment(text, last))]
+
+
 def _codes(code: CodeType) -> list[CodeType]:
     return [code, *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _codes(inner))]
 
@@ -116,7 +126,7 @@ def judge_conditions_in_their_scope(pydevd: Any) -> None:
             named = {name for each in _codes(condition) for name in each.co_names}
             if code.co_name in NESTED and named.isdisjoint(code.co_varnames):
                 return False
-            return bool(eval(condition, frame.f_globals | dict(frame.f_locals)))
+            return bool(eval(condition, {**frame.f_globals, **frame.f_locals}))
         except NameError:
             return code.co_name not in NESTED
         except Exception:  # a mistake in it would otherwise look like a line that never ran

@@ -1,5 +1,7 @@
 """Threads that are blocked in a call, which debugpy can neither pause nor look into."""
 
+from __future__ import annotations
+
 import importlib
 import signal
 import sys

@@ -1,8 +1,10 @@
 """Connects every Python process of the app to the supervisor's debugger before any of its code runs.
 
 It is found through PYTHONPATH, so it also reaches `python -m`, console scripts and the children of a reloader. It runs
-in the app's own Python, 3.10 or newer, and speaks to the supervisor directly, with no adapter process between.
+in the app's own Python, 3.8 or newer, and speaks to the supervisor directly, with no adapter process between.
 """
+
+from __future__ import annotations
 
 import importlib
 import importlib.machinery
@@ -13,6 +15,7 @@ from typing import Any
 
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.semaphore_tracker")
 SPARE_TOOL = 4
+STANDARD = os.path.dirname(os.__file__)
 PATCHED_EARLY = ("ssl", "http", "urllib", "xmlrpc", "socketserver", "asyncio", "selectors")
 """What gevent must find unloaded, since these keep hold of what it replaces."""
 
@@ -96,6 +99,18 @@ def tell_raised_from_none(pydevd: Any) -> None:
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
 
 
+def stop_when_uncaught(pydevd: Any) -> None:
+    """Before 3.12 debugpy watches for that in the first frame that it meets, which is this file's and not the app's."""
+    report = sys.excepthook
+
+    def excepthook(*details: Any) -> None:
+        if debugger := pydevd.get_global_debugger():
+            debugger.trigger_exception_handler(details)
+        report(*details)
+
+    sys.excepthook = excepthook
+
+
 def part(name: str) -> Any:
     return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
 
@@ -104,15 +119,18 @@ def connect(folder: str, port: int) -> None:
     here, known, path = [os.path.dirname(__file__)], set(sys.modules), list(sys.path)
     green = importlib.util.find_spec("gevent")
     os.environ.update({"GEVENT_SUPPORT": "True"} if green else {})
-    standard = os.path.dirname(os.__file__)
-    sys.path.sort(key=lambda entry: not entry.startswith(standard) or "-packages" in entry)
+    sys.path.sort(key=lambda entry: not entry.startswith(STANDARD) or "-packages" in entry)
     try:
         debugpy = load("debugpy", [folder])
         debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
         pydevd = importlib.import_module("pydevd")
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
-        (stop_when_a_step_raises if hasattr(sys, "monitoring") else tell_raised_from_none)(pydevd)
+        if hasattr(sys, "monitoring"):
+            stop_when_a_step_raises(pydevd)
+        else:
+            tell_raised_from_none(pydevd)
+            stop_when_uncaught(pydevd)
         follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
         looking.look_without_running()
         looking.evaluate_like_a_repl()
@@ -134,9 +152,17 @@ def forget_imports(loaded: set[str], also: tuple[str, ...]) -> None:
     folders = [first, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     for name in loaded:
         top = name.partition(".")[0]
-        own = importlib.machinery.PathFinder.find_spec(top, folders) if top in sys.stdlib_module_names else None
+        is_standard = top not in sys.builtin_module_names and importlib.machinery.PathFinder.find_spec(top, [STANDARD])
+        own = importlib.machinery.PathFinder.find_spec(top, folders) if is_standard else None
         if top in also or (own and own.origin):
             sys.modules.pop(name, None)
+
+
+def _command_line() -> str:
+    if hasattr(sys, "orig_argv"):
+        return " ".join(sys.orig_argv)
+    with open("/proc/self/cmdline", errors="replace") as words:  # before Python 3.10
+        return words.read()
 
 
 def start() -> None:
@@ -145,7 +171,7 @@ def start() -> None:
     sys.path[:] = [folder for folder in sys.path if folder != here]
     load("sitecustomize", later)  # the one that this file hides
     port, _, folder = os.environ.get("REFLEXBOX_DEBUGPY", "").partition(":")
-    if port and not any(helper in word for word in sys.orig_argv for helper in HELPERS):
+    if port and not any(helper in _command_line() for helper in HELPERS):
         connect(folder, int(port))
 
 

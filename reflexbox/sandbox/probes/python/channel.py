@@ -1,5 +1,7 @@
 """Messages to the supervisor. A project may well have a `json.py` or a `socket.py`, so this uses what lies beneath."""
 
+from __future__ import annotations
+
 import _socket
 import os
 import sys
@@ -27,6 +29,6 @@ def send(message: dict[str, object]) -> None:
         connection.setblocking(True)
         connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDTIMEO, PATIENCE)
         connection.connect(ADDRESS)
-        connection.sendall(encode(message | {"tree": TREE, "pid": os.getpid()}).encode() + b"\n")
+        connection.sendall(encode(dict(message, tree=TREE, pid=os.getpid())).encode() + b"\n")
     finally:
         connection.close()

@@ -1,12 +1,14 @@
 """An exception as a crash report."""
 
+from __future__ import annotations
+
 import _thread
 import os
 import sys
 import time
 
 from . import channel
-from .values import show
+from .values import STANDARD_LIBRARY, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +23,6 @@ ERRORS = 8
 REPEAT_SECONDS = 1
 """A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
 MESSAGE_SECONDS = 1
-STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 HIDDEN = ("__", "@", ".")
 """Names that Python or pytest made."""
 DEFINITIONS = (type, type(sys), type(show), type(len))
@@ -45,7 +46,7 @@ def report(error: BaseException, origin: str, site: object, test: str = "") -> N
             _detailed.clear()
         _detailed[key] = now
     message = {"kind": channel.CRASH, "language": "python", "origin": origin, "thread": test or _thread_name()}
-    channel.send(message | {"error": _describe(error, set(), detailed)})
+    channel.send({**message, "error": _describe(error, set(), detailed)})
 
 
 def _seen_elsewhere(identity: object, site: object) -> bool:
@@ -64,7 +65,7 @@ def _thread_name() -> str:
     return str(thread.name) if thread else "MainThread"
 
 
-def _stack(error: BaseException) -> "list[tuple[FrameType, int]]":
+def _stack(error: BaseException) -> list[tuple[FrameType, int]]:
     stack, trace = [], error.__traceback__
     while trace:
         stack.append((trace.tb_frame, trace.tb_lineno or 0))
@@ -72,7 +73,7 @@ def _stack(error: BaseException) -> "list[tuple[FrameType, int]]":
     return stack[::-1]
 
 
-def _describe(error: BaseException, seen: set[int], detailed: bool) -> "dict[str, Any]":
+def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str, Any]:
     seen.add(id(error))
     kind = type(error)
     name = kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
@@ -107,7 +108,7 @@ def message_of(error: BaseException) -> str:
     return texts[0] if texts else ", ".join(map(show, error.args))
 
 
-def _frames(error: BaseException, detailed: bool) -> "list[dict[str, Any]]":
+def _frames(error: BaseException, detailed: bool) -> list[dict[str, Any]]:
     stack = _stack(error)
     skipped = max(0, len(stack) - INNER_FRAMES - OUTER_FRAMES)
     del stack[INNER_FRAMES : INNER_FRAMES + skipped]
@@ -126,7 +127,7 @@ def _frames(error: BaseException, detailed: bool) -> "list[dict[str, Any]]":
     return frames
 
 
-def locals_of(frame: "FrameType") -> list[dict[str, str]]:
+def locals_of(frame: FrameType) -> list[dict[str, str]]:
     named = [(str(name), value) for name, value in list(frame.f_locals.items())]
     if frame.f_code.co_name == "<module>":  # its newest names are the likeliest to matter
         named = [(name, value) for name, value in named if not issubclass(type(value), DEFINITIONS)][-LOCALS:]

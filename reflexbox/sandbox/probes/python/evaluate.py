@@ -1,9 +1,13 @@
 """--eval: code runs on a thread of the app with the entry module's globals, and a coroutine on the app's own loop."""
 
+from __future__ import annotations
+
 import os
+import re
 import sys
 from _thread import start_new_thread
 from collections.abc import Awaitable
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -27,7 +31,7 @@ def _is_the_projects(module: object) -> bool:
 
 def _entry() -> dict[str, Any]:
     """Under `uvicorn app:app` the main module is uvicorn's. Then it is the one that the command line names."""
-    named = [word.partition(":")[0].removesuffix(".py") for word in sys.argv[1:]]
+    named = [re.sub(r"(\.py)?(:.*)?$", "", word, count=1) for word in sys.argv[1:]]
     modules = [sys.modules.get(name) for name in ("__main__", *named, "app", "main")]
     return vars(next(filter(_is_the_projects, modules), sys.modules["__main__"]))
 
@@ -45,12 +49,13 @@ def _compiled(code: str, filename: str) -> list[Any]:
     """The statements, then the last expression, whose value is the result."""
     import ast
 
-    tree, flags = ast.parse(code.strip(), filename), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    tree = ast.parse(code.strip(), filename)
+    compiled = partial(compile, filename=filename, flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     last = tree.body[-1] if tree.body else None
     if not isinstance(last, ast.Expr):
-        return [compile(tree, filename, "exec", flags)]
+        return [compiled(tree, mode="exec")]
     tree.body.pop()
-    return [compile(tree, filename, "exec", flags), compile(ast.Expression(last.value), filename, "eval", flags)]
+    return [compiled(tree, mode="exec"), compiled(ast.Expression(last.value), mode="eval")]
 
 
 async def _awaited(value: Any, seconds: float) -> tuple[Any, BaseException | None]:
@@ -96,7 +101,8 @@ def evaluate(code: str, seconds: float) -> dict[str, Any]:
     from concurrent.futures import Future, wait
 
     filename = f"<eval {next(_numbers)}>"
-    parts, outcome = _compiled(code, filename), Future[dict[str, Any]]()
+    parts = _compiled(code, filename)
+    outcome: Future[dict[str, Any]] = Future()
 
     def run() -> None:
         try:

@@ -58,7 +58,7 @@ class Watcher:
         if files and (failed or len(self._runs) < MOST_RUNS):
             self._runs.append({"test": test, "failed": int(failed), "lines": files})
         if len(self._swallowed) < MOST_RUNS:
-            self._swallowed += [each | {"test": test} for each in list(raised.values())]
+            self._swallowed += [dict(each, test=test) for each in list(raised.values())]
         if self._monitoring:
             self._monitoring.restart_events()
 
@@ -69,7 +69,7 @@ class Watcher:
 
     def _raise(self, code: "CodeType", offset: int, error: BaseException) -> None:
         if stacks.is_own(code.co_filename):
-            self._note(sys._getframe(1), error)
+            self._note(sys._getframe(1), error, error.__traceback__)
 
     def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
         """Before Python 3.12."""
@@ -79,15 +79,14 @@ class Watcher:
         if event == "line":
             self._lines[frame.f_code.co_filename, frame.f_lineno] = None
         elif event == "exception":
-            self._note(frame, argument[1])
+            self._note(frame, *argument[1:])
         return self._trace if event != "call" or stacks.is_own(frame.f_code.co_filename) else None
 
-    def _note(self, frame: "FrameType", error: BaseException) -> None:
+    def _note(self, frame: "FrameType", error: BaseException, trace: "Any") -> None:
         """An exception is heard in each frame that it reaches. The first is where it arose."""
         if not isinstance(error, Exception) or isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__":
             return
         [place] = stacks.told(stacks.places([frame]))
-        trace = error.__traceback__
         below = False
         while trace:
             below |= trace.tb_frame is not frame and stacks.is_own(trace.tb_frame.f_code.co_filename)
@@ -101,8 +100,8 @@ class Watcher:
         key = (type(error), place["file"], place["line"])
         if key not in self._raised and len(self._raised) < MOST_KINDS:
             told = {"type": type(error).__name__, "message": crashes.message_of(error)[:300]}
-            frames = [place | {"locals": crashes.locals_of(frame)}]
-            self._raised[key] = {"error": told | {"frames": frames}, "count": 0, "reached": place}
+            frames = [dict(place, locals=crashes.locals_of(frame))]
+            self._raised[key] = {"error": {**told, "frames": frames}, "count": 0, "reached": place}
         if key in self._raised:
             self._raised[key]["count"] += 1
             self._last = id(error), self._raised[key]

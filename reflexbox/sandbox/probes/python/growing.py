@@ -105,7 +105,8 @@ class Heap:
 
     def keepers(self) -> "Iterator[dict[str, Any]]":
         """Follows the new bytes down from the roots, to where they spread over many objects."""
-        totals, children = list(self._new), dict[int, list[int]]()
+        totals = list(self._new)
+        children: dict[int, list[int]] = {}
         for index in range(len(totals) - 1, -1, -1):
             if totals[index]:
                 children.setdefault(parent := self._parents[index], []).append(index)
@@ -127,7 +128,7 @@ class Heap:
             kind = max(kinds, key=lambda kind: kinds[kind], default="")
             count = sum(type(self.objects[child]).__name__ == kind for child in below)
             found = {"chain": "".join(chain), "type": type(holder).__name__, "bytes": totals[index]}
-            yield found | {"count": count, "of": kind}
+            yield dict(found, count=count, of=kind)
 
 
 def _name(holder: "Any", child: object, is_scope: bool) -> str:

@@ -3,6 +3,8 @@
 The link, logging's levels and `sys.reflexive` are those of library mode. Each hook waits for its module's import.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import sys
@@ -98,6 +100,6 @@ def install() -> None:
     if os.environ["REFLEXBOX_INJECT"] == "eval":
         from . import evaluate
 
-        link.methods |= {"evaluate": evaluate.evaluate, "globals": evaluate.names}
+        link.methods.update(evaluate=evaluate.evaluate, globals=evaluate.names)
         link.introduce(evaluates=True)
     link.start()

@@ -41,6 +41,8 @@ def resolve(node: "Any", frame: "FrameType") -> "Any":
     """The value of names, fields and items, or None. None of the app's code runs."""
     if isinstance(node, _ast.Constant):
         return node.value
+    if type(node).__name__ == "Index":  # around an item's key, in Python 3.8
+        return resolve(node.value, frame)
     if isinstance(node, _ast.Name):
         return frame.f_locals.get(node.id, frame.f_globals.get(node.id))
     if isinstance(node, _ast.Attribute):

@@ -1,5 +1,7 @@
 """Carries out a diagnosis's order. `sandbox/diagnosis` describes the order, and what is sent back."""
 
+from __future__ import annotations
+
 import atexit
 import os
 import sys
@@ -10,22 +12,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PACKAGE: "Any" = sys.modules[__name__.partition(".")[0]]
+PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
 TICK_SECONDS = 0.005
 BATCH = 50
 """Items in one message."""
 
 _taken: object = None
-_watch: "Watch | None" = None
+_watch: Watch | None = None
 
 
-def _send(sight: "dict[str, list[Any]]") -> None:
+def _send(sight: dict[str, list[Any]]) -> None:
     for name, items in sight.items():
         for start in range(0, len(items), BATCH):
             channel.send({"kind": "sight", name: items[start : start + BATCH]})
 
 
-def tell(sight: "dict[str, list[Any]]", done: bool = False) -> None:
+def tell(sight: dict[str, list[Any]], done: bool = False) -> None:
     _send(sight)
     channel.send({"kind": "sight", "done": int(done)})
 
@@ -56,7 +58,7 @@ def attend(path: str) -> None:
         tell(_part("stuck").look(), done=True)
 
 
-def _part(name: str) -> "Any":
+def _part(name: str) -> Any:
     __import__(name := f"{PACKAGE.__name__}.{name}")
     return sys.modules[name]
 
@@ -64,7 +66,7 @@ def _part(name: str) -> "Any":
 class Watch:
     """Ticks a watcher on a thread of its own, until the order changes or the process ends."""
 
-    def __init__(self, watcher: "Any", path: str, order: list[str]) -> None:
+    def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
         self._watcher, self._path, self._order, self._pid = watcher, path, order, os.getpid()
         self._open, self._over = [True], False
         atexit.register(self.end)

@@ -196,7 +196,7 @@ def install() -> None:
     if os.environ.get("REFLEXBOX_INJECT"):
         inject()
     sys.meta_path.insert(0, HookOnImport)
-    for name in (HOOKS | INJECTED).keys() & sys.modules.keys():
+    for name in {*HOOKS, *INJECTED} & sys.modules.keys():
         hook(sys.modules[name])
     _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
     __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
@@ -215,7 +215,7 @@ def step_aside() -> None:
             raise
     finally:
         sys.modules.setdefault(__name__, this)
-        if sys.version_info >= (3, 10):  # noqa: UP036 (the app may start any Python)
+        if sys.version_info >= (3, 8):  # noqa: UP036 (the app may start any Python)
             install()
 
 

@@ -76,8 +76,8 @@ class Watcher:
         seen: dict[Any, Any] = {}
         for ident, stack in threads.items():
             seen[ident] = stacks.places(stack)
-            seen |= {task: stacks.places(frames) for task, frames in _waiting_tasks(stack)}
-        seen |= {id(each): stacks.places(stacks.of_frame(each.gr_frame)) for each in self._greenlets}
+            seen.update((task, stacks.places(frames)) for task, frames in _waiting_tasks(stack))
+        seen.update((id(each), stacks.places(stacks.of_frame(each.gr_frame))) for each in self._greenlets)
         return seen
 
     def tick(self) -> "dict[str, list[Any]] | None":
@@ -108,7 +108,7 @@ class Watcher:
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
         if not self._lines:
-            return self._samples() | {"unseen": ["Repeated queries, which are counted from Python 3.12 on."]}
+            return dict(self._samples(), unseen=["Repeated queries, which are counted from Python 3.12 on."])
         self._lines.time(None)
         self._monitoring.set_events(TOOL, 0)
         self._monitoring.free_tool_id(TOOL)
@@ -118,7 +118,7 @@ class Watcher:
             before = most.get(own, (0, ""))
             most[own] = max(count, before[0]), text or before[1]
         repeats = [{"frames": stacks.told(own), "count": count, "text": text} for own, (count, text) in most.items()]
-        return self._samples() | {"repeats": repeats}
+        return dict(self._samples(), repeats=repeats)
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}
@@ -128,7 +128,7 @@ class Watcher:
                 self._lines.shares(places[0]) if self._lines and places else [(each, 1) for each in places[:1]]
             ):
                 spent = {"cpu": int(cpu * share), "still": int(still)}
-                samples.append(spent | {"frames": stacks.told((place, *places[1:]))})
+                samples.append({**spent, "frames": stacks.told((place, *places[1:]))})
             if places and wait > 0:
                 samples.append({"frames": stacks.told(places), "wait": wait, "still": int(still)})
         return {"samples": samples}

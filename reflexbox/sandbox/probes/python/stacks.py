@@ -1,5 +1,7 @@
 """The stacks of threads, tasks and greenlets, innermost frame first."""
 
+from __future__ import annotations
+
 import gc
 import os
 import sys
@@ -29,10 +31,11 @@ ours: set[int] = set()
 
 
 def is_own(file: str) -> bool:
-    return file.startswith(root) and not is_library(file)
+    """Python 3.8 knows the main script by the name that it was given."""
+    return (file.startswith(root) or (file[:1] != "/" and file.endswith(".py"))) and not is_library(file)
 
 
-def of_frame(frame: "FrameType | None") -> "list[FrameType]":
+def of_frame(frame: FrameType | None) -> list[FrameType]:
     stack: list[FrameType] = []
     while frame and len(stack) < DEPTH:
         if frame.f_code.co_filename.startswith(FOLDER) and frame.f_code.co_name == "attend":
@@ -43,11 +46,11 @@ def of_frame(frame: "FrameType | None") -> "list[FrameType]":
     return stack
 
 
-def of_threads() -> "dict[int, list[FrameType]]":
+def of_threads() -> dict[int, list[FrameType]]:
     return {ident: of_frame(frame) for ident, frame in sys._current_frames().items() if ident not in ours}
 
 
-def thread(ident: int) -> "Any":
+def thread(ident: int) -> Any:
     return getattr(sys.modules.get("threading"), "_active", {}).get(ident)
 
 
@@ -55,7 +58,7 @@ def native_id(ident: int) -> int:
     return getattr(thread(ident), "native_id", None) or os.getpid()
 
 
-def of_task(task: "Any") -> "list[FrameType]":
+def of_task(task: Any) -> list[FrameType]:
     """Empty for one that is running, since a thread has its frames."""
     stack: list[FrameType] = []
     awaited = task.get_coro()
@@ -69,17 +72,17 @@ def of_task(task: "Any") -> "list[FrameType]":
     return stack[::-1]
 
 
-def instances(module: str, name: str) -> "list[Any]":
+def instances(module: str, name: str) -> list[Any]:
     """All the objects of a class, if the app has loaded it."""
     kind = getattr(sys.modules.get(module), name, None)
     return [each for each in gc.get_objects() if issubclass(type(each), kind)] if isinstance(kind, type) else []
 
 
-def places(stack: "Iterable[FrameType]") -> "tuple[tuple[str, int, str], ...]":
+def places(stack: Iterable[FrameType]) -> tuple[tuple[str, int, str], ...]:
     return tuple((frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name) for frame in stack)
 
 
-def told(stack: "Iterable[tuple[str, int, str]]") -> "list[dict[str, Any]]":
+def told(stack: Iterable[tuple[str, int, str]]) -> list[dict[str, Any]]:
     """The project's frames, the library's that they call, and the innermost few."""
     frames = list(stack)
     own = [is_own(file) for file, _, _ in frames] + [False]

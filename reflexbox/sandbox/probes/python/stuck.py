@@ -1,5 +1,7 @@
 """Where each thread, task and greenlet stands, what it waits for and what it holds."""
 
+from __future__ import annotations
+
 import sys
 
 from . import crashes, locks, stacks, values
@@ -15,7 +17,7 @@ WITH_LOCALS = 3
 WAITS = {"wait", "wait_for", "join", "get", "put", "result", "await", "communicate", "read", "readline", "recv"}
 
 
-def look() -> "dict[str, list[Any]]":
+def look() -> dict[str, list[Any]]:
     found: list[tuple[str, str, Any, int, list[FrameType]]] = []
     for ident, stack in stacks.of_threads().items():
         thread = stacks.thread(ident)
@@ -27,7 +29,8 @@ def look() -> "dict[str, list[Any]]":
             crashes.report(task._exception, "task", None)
     for each in stacks.instances("greenlet", "greenlet"):
         found.append(("greenlet", type(each).__name__, each, 0, stacks.of_frame(each.gr_frame)))
-    reading, alike = locks.Reading(), dict[object, int]()
+    reading = locks.Reading()
+    alike: dict[object, int] = {}
     waiters = []
     for kind, name, itself, native, stack in [each for each in found if each[-1]][:MOST]:
         places = stacks.places(stack)
@@ -39,27 +42,27 @@ def look() -> "dict[str, list[Any]]":
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames, "is": _identities(itself, stack)}
         if kind == "task":
             waiter["loop"] = id(stacks.thread(getattr(itself.get_loop(), "_thread_id", 0)))
-        waiters.append(waiter | (_locks(reading, stack, own[0]) if own else {}))
+        waiters.append({**waiter, **_locks(reading, stack, own[0])} if own else waiter)
     return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
 
 
-def _identities(itself: object, stack: "list[FrameType]") -> list[int]:
+def _identities(itself: object, stack: list[FrameType]) -> list[int]:
     """What others can wait on to wait for it: itself, and in a pool the future that it is working on."""
     items = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
     futures = (getattr(frame.f_locals.get("self"), "future", None) for frame in items)
     return [id(each) for each in (itself, *futures) if each is not None]
 
 
-def _locks(reading: locks.Reading, stack: "list[FrameType]", own: "FrameType") -> "dict[str, Any]":
+def _locks(reading: locks.Reading, stack: list[FrameType], own: FrameType) -> dict[str, Any]:
     holds = [
         {"key": locks.key(lock), "name": name, "file": frame.f_code.co_filename, "line": line}
         for frame in stack
-        if not frame.f_code.co_filename.startswith(crashes.STANDARD_LIBRARY)
+        if not frame.f_code.co_filename.startswith(values.STANDARD_LIBRARY)
         for lock, name, line in reading.taken(frame)
         if not (_type(lock) == "Condition" and stack[0].f_code.co_name == "wait")  # which gives it up meanwhile
     ]
     # A library's own lock comes first, since that is where it stands. The standard library's are its machinery.
-    inside = not stack[0].f_code.co_filename.startswith(crashes.STANDARD_LIBRARY) and stack[0] is not own
+    inside = not stack[0].f_code.co_filename.startswith(values.STANDARD_LIBRARY) and stack[0] is not own
     used = [each for each in reading.used(stack[0]) if each[2] == "acquire"] if inside else []
     used += reading.used(own)
     wanted = [(lock, name) for lock, name, method in used if method == "acquire" and _is_taken(lock)]
@@ -67,7 +70,7 @@ def _locks(reading: locks.Reading, stack: "list[FrameType]", own: "FrameType") -
         # Of `with a, b:` with both taken, it may hold the first. It surely waits if it waits for the last.
         lock, name = wanted[-1]
         place = {"file": own.f_code.co_filename, "line": own.f_lineno}
-        holds += [place | {"key": locks.key(each), "name": called} for each, called in wanted[:-1]]
+        holds += [dict(place, key=locks.key(each), name=called) for each, called in wanted[:-1]]
         return {"holds": holds, "waits": {"key": locks.key(lock), "name": name, "type": _type(lock), "lock": 1}}
     for value, name, method in used:
         if method in WAITS and not issubclass(type(value), (dict, str, type(sys))):
@@ -77,7 +80,7 @@ def _locks(reading: locks.Reading, stack: "list[FrameType]", own: "FrameType") -
     return {"holds": holds}
 
 
-def _is_taken(lock: "Any") -> bool:
+def _is_taken(lock: Any) -> bool:
     if type(lock).__module__ == "_thread":
         return repr(lock).startswith("<locked")
     return locks.is_lock(lock) or locks.key(lock) != id(lock)

@@ -1,5 +1,7 @@
 """HTTP in and out. Python has no place to subscribe, so the servers and clients that apps build on are wrapped."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from time import perf_counter
@@ -14,7 +16,7 @@ def note(direction: str, method: str, url: str, status: int | None, began: float
     link.tally("http_in" if direction == "in" else "http_out", ms, level == "error")
     if link.admits("http", level):
         data = {"direction": direction, "method": method, "url": url[:2000], "status": status, "ms": ms}
-        link.record("http", level, f"{method} {url}", data | ({"error": repr(error)[:500]} if error else {}))
+        link.record("http", level, f"{method} {url}", dict(data, error=repr(error)[:500]) if error else data)
 
 
 def after(owner: object, name: str, notice: Callable[..., object], *, awaited: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Values as text, read from their fields. None of the app's code runs: a repr may hang, query or drain something."""
 
+import os
 import sys
 from itertools import islice
 
@@ -15,6 +16,7 @@ PLAIN_TYPES = {"NoneType", "bool", "int", "float", "complex", "range", "ellipsis
 PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
 """Their reprs are brief and harmless."""
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 SLOT = type(vars(slice)["start"])
 
 
@@ -52,7 +54,7 @@ def _show(value: "Any", depth: int, room: int) -> str:
         if issubclass(kind, base):
             return f"{name}({base.__repr__(value)})"
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        fields = dict(zip(kind._fields, tuple.__iter__(value), strict=False))
+        fields = dict(zip(kind._fields, tuple.__iter__(value)))
     elif base := _container(kind):
         pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
@@ -63,11 +65,17 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
     if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
         return f"<{name}>"
-    if module.partition(".")[0] in sys.stdlib_module_names and not issubclass(kind, tuple | BaseException):
+    if is_standard(module) and not issubclass(kind, (tuple, BaseException)):
         depth = min(depth, 2)
         fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def is_standard(module: str) -> bool:
+    top = module.partition(".")[0]
+    file = getattr(sys.modules.get(top), "__file__", None) or ""
+    return top in sys.builtin_module_names or (file.startswith(STANDARD_LIBRARY) and "-packages/" not in file)
 
 
 def is_table(value: object) -> bool:

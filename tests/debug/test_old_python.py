@@ -1,0 +1,56 @@
+"""Old projects get Python 3.8, which has neither `sys.monitoring` nor much of today's syntax."""
+
+import pytest
+
+from tests.diagnosis.test_python import PROJECT, places
+from tests.support.debugging import PATIENT, Debugged
+from tests.support.machine import eventually
+
+SHARES = """
+    def share(total, people):
+        count = len(people)  # @counted
+        return total / count  # @shared
+
+    share(10, [])
+"""
+
+
+@pytest.fixture(scope="module")
+def old(start_shared):
+    session = start_shared(PROJECT | {"shares.py": SHARES}, "--dev", "--toolchain", "python@3.8", "app.py")
+    session.call("wait_for", port=8000)
+    return session
+
+
+def test_a_crash_comes_with_its_locals(old):
+    assert "name = 'free'" in old.text("http_request", url="/double/free")
+    assert "count = 0" in old.text("exec_shell", command="python shares.py")
+
+
+def test_code_is_evaluated_in_the_app(old):
+    code = "import sys\n[sys.version_info[:2], price('tea')]"
+    assert old.call("evaluate_in_app", code=code).data["value"] == [[3, 8], 3]
+
+
+def test_each_symptom_is_diagnosed(old):
+    def diagnose(symptom, command, **more):
+        return old.call("diagnose", symptom=symptom, command=command, **more)
+
+    curl = "curl -s localhost:8000"
+    assert diagnose("stuck", "python locks.py", seconds=2).text.startswith("Deadlock:")
+    assert places(diagnose("slow", f"{curl}/query").data)[0] == "app.py:35"
+    assert "`__main__.kept` (list) keeps" in diagnose("growing", f"{curl}/keep/[10-29]").text
+    failure = diagnose("fails", f"{curl}/double/free", passing=f"{curl}/double/tea")
+    assert places(failure.data)[:2] == ["app.py:24", "app.py:9"]
+
+
+def test_the_debugger_stops_evaluates_and_holds_an_uncaught_failure(start):
+    app = Debugged(
+        start({"shares.py": SHARES, "a.py": ""}, "--debug", "--toolchain", "python@3.8", "a.py"), "shares.py"
+    )
+    eventually(lambda: app.session.info()["app"]["state"] == "exited")
+    app.set("counted", condition="total == 10")
+    assert app.stop("run_app", path="shares.py")["values"]["total"] == "10"
+    assert app.text("debug_evaluate", expression="é = total * 2; print(é)\né; é + 1").endswith("20\n21")
+    stop = app.stop("debug_resume", wait=PATIENT)
+    assert (stop["line"], stop["values"].get("count")) == (app.line("shared"), "0"), stop["text"]
