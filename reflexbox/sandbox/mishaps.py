@@ -13,10 +13,11 @@ def cause(printed: str, shortfall: list[str]) -> str | None:
     for known in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["causes"]:
         if found := re.search(known["sign"], printed):
             name = next(filter(None, found.groups()), "")[:WIDTH]
-            if shortfall and known.get("missing"):
-                stem = name.partition(".")[0].replace("_", "-").lower()
-                why = next((line for line in shortfall if stem in line.lower()), shortfall[0])
-                return f"{name} is missing. {why[: 2 * WIDTH].rstrip('.')}. Try --toolchain, --package or --setup"
+            stem = name.partition(".")[0].replace("_", "-").lower()
+            whys = [line for line in shortfall if stem in line.lower()]
+            whys += [line for line in shortfall if "stands in" not in line]  # another release has the same modules
+            if whys and known.get("missing"):
+                return f"{name} is missing. {whys[0][: 2 * WIDTH].rstrip('.')}. Try --toolchain, --package or --setup"
             return str(known["say"]).format(name)
     return None
 

@@ -1,6 +1,10 @@
 """What the lenient installer tries next after an error of uv's."""
 
+import subprocess
+
+from reflexbox.sandbox import mishaps
 from reflexbox.sandbox.dependencies.lenient import Installer, _lacks_pkg_resources
+from tests.support.machine import free_port
 
 
 def test_a_pin_whose_build_wants_an_older_setuptools_gets_that_before_another_release(tmp_path):
@@ -28,3 +32,25 @@ def test_code_that_imports_pkg_resources_gets_one_of_its_own(tmp_path, monkeypat
     assert _lacks_pkg_resources(tmp_path)
     (tmp_path / "lib/python3.8/site-packages/pkg_resources").mkdir(parents=True)
     assert not _lacks_pkg_resources(tmp_path)
+
+
+def test_a_requirement_whose_url_fails_costs_only_itself(tmp_path, monkeypatch):
+    subprocess.run(["uv", "venv", "--quiet", tmp_path / "env"], check=True)
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "env"))
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    installer = Installer(tmp_path)
+    assert installer.add([f"gone @ http://127.0.0.1:{free_port()}/gone.zip", "iniconfig"], needed=True)
+    assert (installer.kept, installer.shortfall) == (
+        ["iniconfig"],
+        {"gone": "gone is left out: it cannot be downloaded"},
+    )
+
+
+def test_a_missing_module_is_not_blamed_on_another_packages_release():
+    swapped, left = "Another release stands in for lxml==3: its build failed", "pyyaml is left out: its build failed"
+    assert "lxml" not in mishaps.cause("No module named 'yaml'", [swapped])
+    assert left in mishaps.cause("No module named 'shop'", [swapped, left])
+    assert "too old" in mishaps.cause("TypeError: 'type' object is not subscriptable", [])
+    assert "Python 2" in mishaps.cause(
+        "    except OSError, error:\n                  ^\nSyntaxError: invalid syntax", []
+    )

@@ -185,3 +185,23 @@ def test_a_package_that_requires_a_server_is_an_app_though_another_package_bring
     project = "[project]\nname = 'shop'\ndependencies = ['uvicorn', 'fastapi-users']\n[build-system]"
     found = plan({"pyproject.toml": project, "shop/__init__.py": "", "shop/main.py": "app = FastAPI()"})
     assert found.start.line == "uvicorn shop.main:app"
+
+
+def test_the_app_that_is_served_is_the_one_that_is_migrated(plan):
+    files = {"requirements.txt": "flask\nflask-migrate", "migrations/env.py": "", ".flaskenv": "FLASK_APP=shop"}
+    found = plan(files | {"Procfile": "web: gunicorn wsgi:app", "wsgi.py": "app = create_app('production')"})
+    assert lines(found)[0] == "FLASK_APP=wsgi:app flask db upgrade"
+
+
+def test_tortoises_migrations_run(plan):
+    files = {"requirements.txt": "fastapi\naerich", "migrations/models/0_init.py": "", "main.py": "app = FastAPI()"}
+    assert lines(plan(files))[0] == "aerich upgrade"
+
+
+def test_a_variable_that_names_a_mounted_file_names_the_projects(plan):
+    web = "{build: ., command: gunicorn app:app, environment: [CONF=/etc/a.cfg], volumes: [./dev/b.cfg:/etc/a.cfg:ro]}"
+    assert values(plan(FLASK | {"compose.yaml": f"services:\n  web: {web}", "dev/b.cfg": ""}))["CONF"] == "dev/b.cfg"
+
+
+def test_a_package_under_src_is_installed(plan):
+    assert "-e ./src" in plan(FLASK | {"src/setup.py": "setup()"}).installs[0].script

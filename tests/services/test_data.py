@@ -40,7 +40,8 @@ SHOP = {
             image: redis:7
     """,
     "init/1.sql": "CREATE TABLE orders (item text); CREATE TABLE migrations (name text);",
-    "init/2.sh": b'psql -U "$POSTGRES_USER" -d "$POSTGRES_DB" -c "INSERT INTO orders VALUES (\'tea\')"\r\n',
+    "init/2.sh": b'psql -U "$POSTGRES_USER" -d "$POSTGRES_DB" -f /docker-entrypoint-initdb.d/rows/tea\r\n',
+    "init/rows/tea": "INSERT INTO orders VALUES ('tea')",
     "db.py": """
         import os, subprocess
         def sql(text):

@@ -1,5 +1,6 @@
 """A Compose file: the containers that are built from the project are starts, and the others are services."""
 
+import posixpath
 import re
 from dataclasses import replace
 from functools import partial
@@ -118,18 +119,19 @@ def _read_service(found: Findings, key: str, layers: Layers) -> bool:
     aliases = (alias for network in table(container, "networks").values() for alias in strings(network, "aliases"))
     hosts = [key, *strings(container, "container_name"), *strings(container, "hostname"), *aliases][:10]
     found.hosts.update(hosts)
-    mounts = (
-        mount.split(":")[:2] for _, layer in layers for mount in _pairs(layer, "volumes", "source") if ":" in mount
-    )
     init = {
         join(target, within(path, name)): name
-        for origin, target in mounts
+        for origin, target in _mounts(layers)
         if target.startswith("/docker-entrypoint-initdb.d") and (path := join(folder, origin))
         for name in ([path] if files.is_file(path) else files.find(path, "*"))[:MAX_SERVICES]
     }
     ways = [*service.leads, *map(Lead, hosts)]
     found.services.append(replace(service, leads=ways, init=[init[target] for target in sorted(init)]))
     return True
+
+
+def _mounts(layers: Layers) -> list[list[str]]:
+    return [each.split(":")[:2] for _, layer in layers for each in _pairs(layer, "volumes", "source") if ":" in each]
 
 
 def _pairs(container: Table, field: str, first: str) -> list[str]:
@@ -164,12 +166,16 @@ def _read_container(found: Findings, key: str, layers: Layers) -> None:
     if not (entrypoint or command):
         command, source = stage.command, stage.source
     if line := dockerfile.command_of(entrypoint or stage.entrypoint, command):
-        env = stage.env | _environment(files, key, layers, defaults)
+        place, env = stage.folder(files, context), stage.env | _environment(files, key, layers, defaults)
+        for origin, target in _mounts(layers):
+            if files.is_file(name := join(folder, origin)):  # such as settings, which a variable then names
+                own = posixpath.relpath(f"/{name}", f"/{place}")
+                env |= {variable: replace(fact, value=own) for variable, fact in env.items() if fact.value == target}
         rank, serves = (
             Rank.NEVER if _is_off(found, service) else Rank.COMPOSE,
             "ports" in service or "expose" in service,
         )
-        found.starts.append(Declared(rank, line, source, stage.folder(files, context), env, serves=serves, name=key))
+        found.starts.append(Declared(rank, line, source, place, env, serves=serves, name=key))
 
 
 def _heading(files: Files, name: str, key: str) -> str:

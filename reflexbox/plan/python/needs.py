@@ -172,6 +172,8 @@ class Needs:
         for name in self.files.find(self.folder, *ANY_REQUIREMENTS):
             if name != manifest and re.search(DEVELOPMENT, within(self.folder, name)):
                 self.wanted.append([f"-r {shlex.quote(within(self.folder, name))}"])
+        if not self.packaged and self.files.is_file(self.at("src/setup.py")):
+            self.wanted.append(["-e ./src"])
         optional = table(self.pyproject, "project", "optional-dependencies")
         self.wanted += [[f"-e .[{name}]"] if self.packaged else strings(optional, name) for name in self.extras]
         self.wanted += [self._group(name, set()) for name in self.groups]

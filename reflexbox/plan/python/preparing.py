@@ -41,6 +41,7 @@ def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, cand
         tables = tables or guided.first_setup(found, adapter, needs) or _unmade_tables(files, needs, folder, start)
         if tables and (app := conventions.flask_app(files, folder, place)):
             env |= {"FLASK_APP": app}
+        tables = [_for_served_app(step, start) for step in tables]
     first = [*guided.copies(found, folder), *_folders(files, place, entries)]
     steps = [*first, *([] if re.search(ON_DATA, declared) else tables), *last, *candidate.prepare]
     return replace(candidate, prepare=steps, env=env | given)
@@ -60,6 +61,13 @@ def with_drivers(needs: Needs, env: dict[str, Fact]) -> dict[str, Fact]:
         if driver := next((each for package, each in dialects.get(scheme, {}).items() if package in names), ""):
             made[name] = Fact(f"{scheme}+{driver}:{rest}", fact.source)
     return env | made
+
+
+def _for_served_app(step: Step, start: Start) -> Step:
+    """A server may be given another app than Flask's commands are, with another database."""
+    served = re.search(r"\b(?:gunicorn|waitress-serve)\b.*? ([\w.]+:\w+)(?= |$)", start.command)
+    is_flasks = served and step.command.startswith("flask ") and step.folder == start.folder
+    return replace(step, command=f"FLASK_APP={served[1]} {step.command}") if served and is_flasks else step
 
 
 def _is_off(switch: Fact) -> bool:
@@ -93,6 +101,8 @@ def _migrations(files: Files, needs: Needs, place: str) -> list[Step]:
         return [Step("flask db upgrade", config, place, optional=True)]
     if "alembic" in names and (config := files.first(place, "alembic.ini", "src/alembic.ini")):
         return [Step("alembic upgrade head", config, parent(config), optional=True)]
+    if (source := names.get("aerich")) and files.is_folder(join(place, "migrations")):
+        return [Step("aerich upgrade", source, place, optional=True)]
     return []
 
 

@@ -32,6 +32,8 @@ SINCE = {
     "2022-10-01": "setuptools wheel flit-core poetry-core",
     # Earlier ones have no wheels for the Python that an old project gets, and take minutes to fail to build.
     "2020-06-01": "bcrypt cffi cryptography gevent greenlet lxml markupsafe numpy pandas pillow psycopg2-binary scipy",
+    # Earlier ones come in a kind of archive that uv does not read.
+    "2021-03-01": "twisted",
     # Earlier ones fail on that Python.
     "2019-11-01": "psycopg2 werkzeug",
 }
@@ -67,7 +69,11 @@ class Installer:
                 self.kept += [line for line in lines if not line.startswith("-e ")]
                 return True
             named = None if "upload date" in error else _culprit(error)
-            if day and named and self.later.get(named) != ANY_DAY:
+            if line := _unfetched(lines, error):
+                name = name_of(line) or line.rpartition("@")[2][:120]
+                self.shortfall[name] = f"{name} is left out: it cannot be downloaded"
+                lines.remove(line)
+            elif day and named and self.later.get(named) != ANY_DAY:
                 # The next releases mend a build, and still suit the packages beside them.
                 self.later[named] = ANY_DAY if named in self.later else f"{int(day[:4]) + 1}-12-31"
                 if self._is_pinned(named, lines) and "Failed to" in error:
@@ -166,13 +172,19 @@ class Installer:
         if not uv.returncode:
             return ""
         error = " ".join(re.sub("[│├╰─▶×]", " ", "".join(printed)).split()) or f"uv ended with {uv.returncode}"  # noqa: RUF001
-        if re.search(UNREACHABLE, error):
+        if re.search(UNREACHABLE, error) and not _unfetched(lines, error):
             sys.exit(1)  # nothing is wrong with the requirement, so no result may be kept without it
         return error
 
 
 def _culprit(error: str) -> str | None:
     return next((canonical(found[1]) for pattern in CULPRITS if (found := re.search(pattern, error))), None)
+
+
+def _unfetched(lines: list[str], error: str) -> str | None:
+    """The requirement whose own URL failed, as opposed to an index."""
+    failed = re.findall(r"Failed to fetch: `?([^`#\s]+)", error)
+    return next((line for line in lines if _is_requirement(line) and any(url in line for url in failed)), None)
 
 
 def _is_requirement(line: str) -> bool:

@@ -28,6 +28,8 @@ LOG_BYTES = 2 << 20
 MOST_DEATHS, WITHIN_SECONDS = 5, 60
 """A server that dies this often is left down until the app next starts."""
 CREATE = 'mkdir -p -m 700 "$DATA.new" && tar -xf "$PREFIX/created.tar" -C "$DATA.new" && mv "$DATA.new" "$DATA"'
+INITIALISE = 'text=$(tr -d "\\r" <"$SCRIPT"); bash <(echo "${text//\\/docker-entrypoint-initdb.d/"${SCRIPT%/*}"}")'
+"""A script may name the files beside it by their place in the container."""
 
 
 class Instance:
@@ -189,7 +191,7 @@ class Instance:
                 env = self._environment() | self.shell | self.service.env | {"SCRIPT": str(path)}
                 for variable, part in zip(self.server.entry["accounts"][0], astuple(self.accounts[0])[2:], strict=True):
                     env.setdefault(variable.partition("=")[0].partition("|")[0] or "_", part)
-                await self._bash('bash <(tr -d "\\r" <"$SCRIPT")', Ends(), LOAD_SECONDS, env)
+                await self._bash(INITIALISE, Ends(), LOAD_SECONDS, env)
             elif name.endswith((".sql", ".sql.gz")):
                 await self.load(path)
             else:
