@@ -105,6 +105,17 @@ def test_a_cargo_workspace_panics_and_a_slow_build_can_be_stopped(start):
 
 
 @pytest.mark.slow
+def test_of_a_workspaces_programs_the_default_member_runs_and_never_its_xtask(start):
+    files = {"Cargo.toml": '[workspace]\nmembers = ["app", "ctl", "xtask"]\ndefault-members = ["app", "xtask"]\n'}
+    for name in ("app", "ctl", "xtask"):
+        files[f"{name}/Cargo.toml"] = PACKAGE.format(name)
+        files[f"{name}/src/main.rs"] = f'fn main() {{ println!("this is {name}") }}'
+    session = start(files, ".")
+    session.exited()
+    assert session.lines("stdout") == ["this is app"]
+
+
+@pytest.mark.slow
 def test_a_dotnet_server_logs_a_500_then_dies_with_a_cause(start):
     session = start(DOTNET, "--shell", ".")
     logged = eventually(lambda: session.call("get_crashes").data["crash"])

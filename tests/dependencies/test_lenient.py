@@ -2,6 +2,8 @@
 
 import subprocess
 
+from reflexbox.plan.files import Files
+from reflexbox.plan.python.requirements import flattened
 from reflexbox.sandbox import mishaps
 from reflexbox.sandbox.dependencies.lenient import Installer, _lacks_pkg_resources
 from tests.support.machine import free_port
@@ -44,6 +46,12 @@ def test_a_requirement_whose_url_fails_costs_only_itself(tmp_path, monkeypatch):
         ["iniconfig"],
         {"gone": "gone is left out: it cannot be downloaded"},
     )
+
+
+def test_a_repository_named_by_gits_own_protocol_is_fetched_over_https(tmp_path):
+    (tmp_path / "all.txt").write_text("git+git://example.com/a#egg=a\n-e git://example.com/b#egg=b")
+    lines = [line for line, _ in flattened(Files(tmp_path), ".", ["-r all.txt"])]
+    assert lines == ["git+https://example.com/a#egg=a", "-e git+https://example.com/b#egg=b"]
 
 
 def test_a_missing_module_is_not_blamed_on_another_packages_release():

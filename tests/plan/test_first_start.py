@@ -120,6 +120,12 @@ def test_djangos_list_of_hosts_gets_the_sandboxs(plan, listed, added):
     assert values(found) == ({"REFLEXBOX_DJANGO_HOSTS": ".localhost"} if added else {})
 
 
+def test_settings_that_have_hosts_of_their_own_unless_given_any_keep_them(plan):
+    text = "if given := os.getenv('ALLOWED_HOSTS'):\n    ALLOWED_HOSTS = [given]\nelse:\n    ALLOWED_HOSTS = [SITE]"
+    assert values(plan(DJANGO | {"site/settings.py": text})) == {"REFLEXBOX_DJANGO_HOSTS": ".localhost"}
+    assert values(plan(DJANGO | {"site/settings.py": "HOSTS = os.getenv('ALLOWED_HOSTS')"})) == {"ALLOWED_HOSTS": "*"}
+
+
 @pytest.mark.parametrize(
     ("role", "admitted"), [("REFLEXBOX_PROBE", "True False"), ("REFLEXBOX_COMMAND", "False False")]
 )

@@ -138,6 +138,16 @@ def test_a_driver_counts_only_where_the_app_cannot_do_without(plan):
     assert names(plan(WITH_PSYCOPG | compose("db: {image: mongo}") | {"one.py": ""}, entry="one.py")) == []
 
 
+@pytest.mark.parametrize(
+    ("written", "scheme"),
+    [("f'redis://{{{}}}'", ""), ("'redis://' + {}", ""), ("'redis://%s' % {}", ""), ("{}", "redis://")],
+)
+def test_a_scheme_that_the_settings_write_themselves_is_left_out_of_the_variable(plan, written, scheme):
+    files = DJANGO | compose("cache: {image: redis}") | {"requirements.txt": "django\nredis"}
+    found = plan(files | {"site/settings.py": "CACHE = " + written.format('os.getenv("REDIS_URL")')})
+    assert values(found)["REDIS_URL"] == f"{scheme}127.0.0.1:6379/0"
+
+
 def test_flags_and_the_persons_own_ports_and_variables_come_first(plan):
     web = "web: {build: ., command: python manage.py runserver, environment: {DATABASE_URL: 'postgres://a:${PW:-x}@db/a'}}"
     files = WITH_PSYCOPG | compose("db: {image: 'postgres:16'}", "cache: {image: redis}", web)

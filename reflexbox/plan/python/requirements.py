@@ -15,6 +15,8 @@ WHOLE_PROJECT = "--project"
 """Stands for the dependencies in pyproject.toml, which uv must read itself since they have sources."""
 ONLY_PIPS = r"(?<=\S)[ \t]{1,20}--(no-binary|only-binary|install-option|global-option)[ =]\S+"
 """Options after a requirement, for which uv would refuse it."""
+PLAIN_GIT = r"\b(git\+)?git://"
+"""uv refuses git's own protocol, and the large hosts have closed it."""
 MAX_FILES, MAX_LINES = 50, 5000
 
 
@@ -66,5 +68,5 @@ def _lines(files: Files, name: str) -> Iterator[tuple[int, str]]:
             if (count := count + 1) > MAX_LINES:
                 files.refuse(name, f"has over {MAX_LINES:,} requirements", first)
                 return
-            yield first, re.sub(ONLY_PIPS, "", pending).strip()
+            yield first, re.sub(PLAIN_GIT, "git+https://", re.sub(ONLY_PIPS, "", pending)).strip()
             pending = ""

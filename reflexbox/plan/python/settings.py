@@ -28,7 +28,10 @@ STAND_INS_IF_RAISING = {
     r"\w*TOKEN_EXPIR\w+": "60",
 }
 BLANKS = {"str": "", "SecretStr": "", "int": "0", "float": "0", "bool": "0"}
-FEW_HOSTS = r"(?m)^ALLOWED_HOSTS\b[^=\n]*= *(?!\[\]| |.*\*)"
+HOSTS_IF_GIVEN = r"\s*if (?!not )\b.*ALLOWED_HOSTS"
+"""The settings then have a list of their own, which their tests may count on."""
+AFTER_SCHEME = r"""\w://(?:\{|['"] *\+ *|%s[^%\n]{0,80}% *\(?)[\w.]{1,40}[(\[]\s*['"](\w+)"""
+FEW_HOSTS = r"(?m)^ *ALLOWED_HOSTS\b[^=\n]*= *(?!\[\]| |.*\*)"
 DATA_FILE = r"""(?m)^[^#\n]*?['"](?:sqlite:///)?([a-z]\w*)(?:/|['"](?:, *| */ *)['"])[\w.-]+\.(?:log|db|sqlite3?)['"]"""
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
 FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
@@ -50,9 +53,15 @@ def without_default(files: Files, folder: str, *entries: str) -> set[str]:
     return names | {"DATABASE_URL" for _ in _found(files, folder, r"dj_database_url\.config\(|\benv\.db(_url)?\(")}
 
 
+def after_scheme(files: Files, folder: str, *entries: str) -> set[str]:
+    """The variables before which the settings write a URL's scheme themselves."""
+    return {read[1] for read, _ in _found(files, folder, AFTER_SCHEME, *entries)}
+
+
 def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
     """Values for those variables without a default whose names tell what serves in development."""
-    wanted = [(read[1], source, STAND_INS) for read, source in _found(files, folder, GIVING_NONE, *entries)]
+    reads = (each for each in _found(files, folder, GIVING_NONE, *entries) if not re.match(HOSTS_IF_GIVEN, each[0][0]))
+    wanted = [(read[1], source, STAND_INS) for read, source in reads]
     wanted += [(read[1], source, STAND_INS) for read, source in _found(files, folder, TO_BE_CHANGED, *entries)]
     wanted += [(*each, STAND_INS | STAND_INS_IF_RAISING) for each in required(files, folder, *entries).items()]
     return {

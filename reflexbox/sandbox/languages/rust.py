@@ -1,8 +1,10 @@
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.plan.compiled import NOT_THE_PROGRAM
 from reflexbox.sandbox.building import Build
 from reflexbox.sandbox.languages import Launch, relative
 
@@ -31,7 +33,7 @@ async def _cargo(job: Build, folder: Path, *arguments: str) -> list[Json]:
 
 async def _build_package(job: Build, folder: Path) -> str:
     [metadata] = await _cargo(job, folder, "metadata", "--no-deps", "--format-version=1")
-    package, target = _choose(metadata["packages"], job.entry, folder)
+    package, target = _choose(metadata, job.entry, folder)
     arguments = ["--package", package["id"], f"--{target['kind'][0]}", target["name"]]
     arguments += [f"--features={feature}" for feature in target.get("required-features", [])]
     if job.debug:
@@ -46,15 +48,18 @@ async def _build_package(job: Build, folder: Path) -> str:
     return str([message["executable"] for message in messages if message.get("executable")][-1])
 
 
-def _choose(packages: list[Json], entry: Path, folder: Path) -> tuple[Json, Json]:
+def _choose(metadata: Json, entry: Path, folder: Path) -> tuple[Json, Json]:
     """The program whose source is the entry, or else the one that `cargo run` would pick in `folder`."""
-    targets = [(package, target) for package in packages for target in package["targets"]]
+    targets = [(package, target) for package in metadata["packages"] for target in package["targets"]]
     named = [pair for pair in targets if Path(pair[1]["src_path"]) == entry and pair[1]["crate_types"] == ["bin"]]
     programs = [pair for pair in targets if pair[1]["kind"] == ["bin"]]
     near = [pair for pair in programs if Path(pair[0]["manifest_path"]).parent == folder] or programs
     default = [pair for pair in near if pair[0].get("default_run") == pair[1]["name"]]
     main = [pair for pair in near if Path(pair[1]["src_path"]) == folder / "src/main.rs"]
-    if len(found := named or default or main or near) == 1:
+    found = named or default or main or near
+    found = [pair for pair in found if pair[0]["id"] in metadata.get("workspace_default_members", ())] or found
+    meant = [pair for pair in found if not re.search(NOT_THE_PROGRAM, relative(Path(pair[1]["src_path"]), folder))]
+    if len(found := meant or found) == 1:
         return found[0]
     if not found:
         raise Problem(Code.INVALID, "This package has no program. For its tests, use --command 'cargo test'.")
