@@ -187,6 +187,12 @@ def test_djangos_tests_are_sought_from_the_folder_of_its_script(plan):
     assert plan(files | {"requirements.txt": "django"}).test.line == "cd site && python manage.py test"
 
 
+@pytest.mark.parametrize("choice", ["$(if $(ONLY),-k $(ONLY))", "$(PYTEST_ARGS)", "${OPTS}"])
+def test_a_makefiles_tests_run_as_if_nothing_were_given_to_make(plan, choice):
+    found = plan(FLASK | {"Makefile": f"export STAGE ?= testing\ntest:\n\tMODE=$(STAGE) uv run pytest -v {choice}\n"})
+    assert found.test.command == "MODE=testing python -m pytest -v --continue-on-collection-errors"
+
+
 def test_a_package_that_requires_a_server_is_an_app_though_another_package_brings_its_framework(plan):
     project = "[project]\nname = 'shop'\ndependencies = ['uvicorn', 'fastapi-users']\n[build-system]"
     found = plan({"pyproject.toml": project, "shop/__init__.py": "", "shop/main.py": "app = FastAPI()"})
