@@ -11,9 +11,8 @@ from reflexbox.plan.model import Fact, Launch, Lead, Service
 
 SETTINGS = r"(^|/)(settings|config|configs?/\w+|database|db|knexfile|ormconfig|data-source)(/[\w-]+)?\.(py|[cm]?[jt]s|json|toml|ya?ml)$|(^|/)(alembic\.ini|schema\.prisma)$"  # noqa: E501
 DJANGO = r"""(?s)\{[^{}]{0,600}?backends\.(postg|mysql)[^{}]{0,1200}"""
-DJANGO_KEY = (
-    r"""['"](NAME|USER|PASSWORD|HOST|PORT)['"] *: *(?:[\w.]+\(\s*['"]\w+['"], *(?:default *= *)?)?['"]([^'"\n]*)['"]"""
-)
+BEFORE_DEFAULT = r"""[\w.]+\(\s*['"]\w+['"](?:,\s*(?:default *= *)?|\)\s+or\s+)"""
+DJANGO_KEY = rf"""['"](NAME|USER|PASSWORD|HOST|PORT)['"] *: *(?:{BEFORE_DEFAULT})?['"]([^'"\n]*)['"]"""
 LITERAL = r"""[a-z0-9+]{4,30}://[^\s'"`]{1,300}"""
 TEST_SETUP = r"(^|/)(conftest|tests?/(__init__|settings|config|base|utils))\.py$"
 TEST_DATABASE = r"(TEST_(DB|DATABASE)(_NAME)?|(DB|DATABASE)(_NAME)?_TEST(_NAME)?)$"

@@ -5,11 +5,14 @@ import tomllib
 from pathlib import Path
 
 ERROR = r"(?m)^\s*(?:[\w.]*(?:Error|Exception)\b.*|(?i:error|fatal|panic)\b.*)"
+REMARK = r"(?m)^(?!.*(Error|Exception|Configured)\b).{0,80}\b(INFO|WARN|WARNING)\b.*"
 WIDTH = 200
 
 
 def cause(printed: str, shortfall: list[str]) -> str | None:
     """`shortfall` is what the install could not do, which explains a missing module better than its absence does."""
+    if last_error(printed):  # then no remark in its log stopped the app
+        printed = re.sub(REMARK, "", printed)
     for known in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["causes"]:
         if found := re.search(known["sign"], printed):
             name = next(filter(None, found.groups()), "")[:WIDTH]

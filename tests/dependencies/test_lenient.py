@@ -54,6 +54,12 @@ def test_a_repository_named_by_gits_own_protocol_is_fetched_over_https(tmp_path)
     assert lines == ["git+https://example.com/a#egg=a", "-e git+https://example.com/b#egg=b"]
 
 
+def test_a_warning_before_the_error_is_not_taken_for_the_cause():
+    printed = "[12:00] WARNING [cache] Please set environment variable: ZONE_ID\n"
+    assert mishaps.cause(f"{printed}OperationalError: Unknown database", []) is None
+    assert "ZONE_ID is not set" in mishaps.cause(printed, [])
+
+
 def test_a_missing_module_is_not_blamed_on_another_packages_release():
     swapped, left = "Another release stands in for lxml==3: its build failed", "pyyaml is left out: its build failed"
     assert "lxml" not in mishaps.cause("No module named 'yaml'", [swapped])

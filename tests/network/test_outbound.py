@@ -115,3 +115,19 @@ async def test_tunnels_go_through_the_servers_own_proxy(monkeypatch):
     assert len(asked) == 2
     assert asked[0].startswith(b"CONNECT good.invalid:443 ")
     assert b"Proxy-Authorization: Basic bWU6cEBzcw==" in asked[0]
+
+
+@pytest.mark.slow
+def test_a_mock_of_the_network_sees_its_own_host_unless_the_proxy_leads_somewhere(start):
+    mocked = """
+        import httpretty, urllib.request
+        httpretty.enable(allow_net_connect=False)
+        httpretty.register_uri("GET", "http://shop.invalid/", body="mocked")
+        print(urllib.request.urlopen("http://shop.invalid/").read().decode())
+    """
+    session = start(IDLE | {"requirements.txt": "httpretty", "mocked.py": mocked}, "--shell", "app.py")
+    assert session.sh("python mocked.py") == "mocked\n"
+    has_proxy = "python -c 'import {}, os; print(\"https_proxy\" in os.environ)'".format
+    assert session.sh(has_proxy("urllib")) == "True\n"
+    session.api.request("PATCH", f"/sessions/{session.id}", json={"allow_hosts": ["shop.invalid"]})
+    assert session.sh(has_proxy("httpretty")) == "True\n"

@@ -130,7 +130,7 @@ def test_an_examples_url_is_kept_if_the_sandbox_can_answer_it(plan, url, given, 
 def test_a_driver_counts_only_where_the_app_cannot_do_without(plan):
     assert names(plan(WITH_PSYCOPG | SQLITE)) == []
     literal = "DATABASES = {'default': {'ENGINE': 'django.db.backends.postgresql',\n"
-    literal += "'NAME': os.getenv('DB', 'shop'), 'USER': 'ann'}}"
+    literal += "'NAME': os.getenv('DB', 'shop'), 'USER': os.environ.get('WHO') or 'ann'}}"
     [service] = plan(WITH_PSYCOPG | {"site/settings.py": literal}).services
     assert (service.source, accounts(service)) == ("site/settings.py:1", [("ann", "", "shop")])
     found = plan(FLASK | {"requirements.txt": "flask\npymysql", "config.py": "URI = os.environ['DATABASE_URL']"})

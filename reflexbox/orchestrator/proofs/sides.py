@@ -91,7 +91,7 @@ class Side:
 
     async def _shell(self, command: str, seconds: float) -> replies.Finished:
         return await self.fork.wake_and_ask(
-            calls.shell_run(command=command, cwd=".", env=self.fork.row.env, wait=seconds)
+            calls.shell_run(command=command, cwd=".", env=self.fork.command_env, wait=seconds)
         )
 
     async def _number(self, command: str) -> float:

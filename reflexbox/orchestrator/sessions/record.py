@@ -41,6 +41,12 @@ class Record:
         launch = self.launch
         return Toolchain(self.row.language, self.row.version, launch.image, tuple(launch.additions))
 
+    @property
+    def command_env(self) -> dict[str, str]:
+        """The session's variables, and whether its proxy does nothing that the sandbox's walls would not."""
+        is_closed = not (self.row.allow_hosts or self.row.reach or self.row.runtime == "local")
+        return self.row.env | ({"REFLEXBOX_OFFLINE": "1"} if is_closed else {})
+
     def to_plan(self, launch: Launch | None = None, *, equipped: bool = True) -> dict[str, Any]:
         """The launch, with what else of the session its plan depends on. An install's sandbox is never given this."""
         runnable = [server.kind for server in self.toolchain.services] if equipped else None

@@ -47,7 +47,7 @@ async def diagnose(
         command=command,
         passing=passing,
         actions=guard_actions()[0],
-        env=call.session.row.env,
+        env=call.session.command_env,
         seconds=seconds,
         wait=2 * (seconds + SPARE_SECONDS),
     )

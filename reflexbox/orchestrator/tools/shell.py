@@ -31,7 +31,7 @@ def guard_actions() -> tuple[dict[str, str] | None, str]:
 async def _guarded(call: Call, command: str, cwd: str, wait: float) -> tuple[Finished, str]:
     """How the command ended, and the advice of the sandbox's guard, if any. Raises if that blocks it."""
     actions, advice = guard_actions()
-    env = call.session.row.env
+    env = call.session.command_env
     request = calls.guard_run(command=command, actions=actions, cwd=cwd, env=env, wait=wait, until_paused=True)
     verdict, finished = await call.ask(request)
     if actions is not None:  # once the reply has gone
@@ -44,7 +44,7 @@ async def _guarded(call: Call, command: str, cwd: str, wait: float) -> tuple[Fin
 async def _debugged(call: Call, command: str, cwd: str, wait: float, breakpoints: list[NewBreakpoint]) -> Reply:
     call.need("debug", "Setting breakpoints")
     wanted = [each.model_dump() | {"file": call.session.relative(each.file)} for each in breakpoints]
-    actions, env = guard_actions()[0], call.session.row.env
+    actions, env = guard_actions()[0], call.session.command_env
     finished = await call.ask(
         calls.debug_run_command(command=command, wanted=wanted, actions=actions, cwd=cwd, env=env, wait=wait)
     )

@@ -47,7 +47,7 @@ async def serve_channels(socket: WebSocket, session: ControlledSession, caller: 
                 asked = {name: value for name, value in params.items() if name != "env"}
                 session.audit(caller.user_id, method, asked=asked)
             if offer.with_env:
-                params["env"] = session.row.env
+                params["env"] = session.command_env
             return await relay(channel, (await session.sandbox.wake()).peer, method, **params)
 
     await socket.accept()

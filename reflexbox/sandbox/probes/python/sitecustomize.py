@@ -102,7 +102,15 @@ def admit_hosts(module: "Any") -> None:
         module.validate_host = lambda host, allowed: allows(host, [*allowed, *hosts.split(",")])
 
 
+def drop_proxy(module: "Any") -> None:
+    """A mock of the network would be asked for our proxy, and not for the host that it stands in for."""
+    if "REFLEXBOX_OFFLINE" in os.environ:
+        for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+            os.environ.pop(name, None)
+
+
 HOOKS: "dict[str, Any]" = {
+    **dict.fromkeys(("httpretty", "vcr", "mocket", "pook"), drop_proxy),
     "logging": hook_logging,
     "traceback": lambda module: precede(module, "print_exc", printed),
     "asyncio": lambda module: part("crashes"),  # nothing can be imported by the time its last task is collected
