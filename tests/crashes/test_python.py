@@ -65,6 +65,29 @@ def values(frame):
     return {variable["name"]: variable["value"] for variable in frame["locals"]}
 
 
+def test_the_hooks_pass_for_the_defaults_and_a_hook_that_calls_one_is_reported_once(start):
+    app = """
+        import sys, threading
+        print(sys.excepthook is sys.__excepthook__, sys.unraisablehook is sys.__unraisablehook__)
+        print(threading.excepthook is threading.__excepthook__)
+        sys.excepthook = lambda *details: sys.__excepthook__(*details)
+        1 / 0
+    """
+    session = start({"app.py": app}, "app.py")
+    session.exited()
+    assert session.lines("stdout") == ["True True", "True"]
+    assert [(each["origin"], each["count"]) for each in session.call("get_crashes").data["crashes"]] == [
+        ("uncaught", 1)
+    ]
+
+
+@pytest.mark.parametrize("code", ["raise ExceptionGroup('both', [OSError(1), KeyError(2)])", "import os; os.getcwdd()"])
+def test_an_uncaught_error_is_printed_as_without_the_probe(start, code):
+    session = start({"app.py": "", "fails.py": code}, "--shell", "app.py")
+    probed, plain = (session.sh(f"python {flag} fails.py 2>&1 | cat") for flag in ("", "-E"))
+    assert probed == plain and ("KeyError: 2" in plain or "Did you mean" in plain)
+
+
 def test_every_kind_of_failure_is_captured_and_kept(start):
     files = {"app.py": AWKWARD, "lib/sitecustomize.py": "OWN = True", "values.py": "1/0"}
     session = start(files, "-e", "PYTHONPATH=lib", "-e", "SHOP_TOKEN=tok-12345", "--command", "python app.py")

@@ -128,6 +128,6 @@ def test_a_mock_of_the_network_sees_its_own_host_unless_the_proxy_leads_somewher
     session = start(IDLE | {"requirements.txt": "httpretty", "mocked.py": mocked}, "--shell", "app.py")
     assert session.sh("python mocked.py") == "mocked\n"
     has_proxy = "python -c 'import {}, os; print(\"https_proxy\" in os.environ)'".format
-    assert session.sh(has_proxy("urllib")) == "True\n"
+    assert [session.sh(has_proxy(name)) for name in ("urllib", "unittest")] == ["True\n", "False\n"]
     session.api.request("PATCH", f"/sessions/{session.id}", json={"allow_hosts": ["shop.invalid"]})
     assert session.sh(has_proxy("httpretty")) == "True\n"

@@ -1,7 +1,7 @@
 # The toolkit base. APT, PIP and CONDA list the packages of toolkit.toml.
 home=/opt/reflexbox
 
-apt_install ca-certificates bash git procps socat python3 python3-psutil python3-venv $APT \
+apt_install ca-certificates bash git less procps socat python3 python3-psutil python3-venv $APT \
     gcc g++ make pkg-config libc6-dev libffi-dev libpq-dev libssl-dev zlib1g-dev # for packages that come as source
 
 echo "Installing the Python tools"

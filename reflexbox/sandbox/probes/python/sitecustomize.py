@@ -47,8 +47,10 @@ def precede(owner: object, name: str, notice: "Any") -> None:
 
     # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
     new_function: Any = type(noticed)
-    module = {"__name__": function.__module__}
+    module = {"__name__": function.__module__, "__builtins__": __builtins__}  # without which C code cannot import
     setattr(owner, name, new_function(noticed.__code__, module, name, None, noticed.__closure__))
+    if getattr(owner, f"__{name}__", None) is function:  # libraries set their own hook only in place of the default
+        setattr(owner, f"__{name}__", getattr(owner, name))
 
 
 def hook_logging(logging: "Any") -> None:
@@ -103,10 +105,16 @@ def admit_hosts(module: "Any") -> None:
 
 
 def drop_proxy(module: "Any") -> None:
-    """A mock of the network would be asked for our proxy, and not for the host that it stands in for."""
+    """Tests expect none: a mock of the network would be asked for it, and not for the host that it stands in for."""
     if "REFLEXBOX_OFFLINE" in os.environ:
-        for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+        for name in ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
             os.environ.pop(name, None)
+
+
+def hook_tests(module: "Any") -> None:
+    drop_proxy(module)
+    tests = part("tests")
+    (tests.hook_unittest if module.__name__ == "unittest.result" else tests.hook_pytest)(module, precede)
 
 
 HOOKS: "dict[str, Any]" = {
@@ -120,8 +128,8 @@ HOOKS: "dict[str, Any]" = {
         module.Hub, "print_exception", lambda hub, context, kind, error, trace: report(error, "uncaught")
     ),
     "django.http.request": admit_hosts,
-    "_pytest.runner": lambda module: part("tests").hook_pytest(module, precede),
-    "unittest.result": lambda module: part("tests").hook_unittest(module, precede),
+    "_pytest.runner": hook_tests,
+    "unittest.result": hook_tests,
     # In debug mode, Flask shows a page instead of logging.
     "werkzeug.debug.tbtools": lambda module: precede(
         module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
