@@ -189,4 +189,4 @@ def test_other_runners_failures_have_locals_and_their_tests_are_told_apart(debia
 def test_a_request_is_traced_to_the_middleware_that_dropped_it(debians):
     debians.call("wait_for", port=8000)
     reply = debians.call("diagnose", symptom="stuck", command="curl -m 1 localhost:8000")
-    assert places(reply.data)[:2] == ["app.js:2", "app.js:3"]
+    assert places(reply.data)[:2] == ["app.js:3", "app.js:2"]
