@@ -189,8 +189,9 @@ class Planner:
             for name in sorted({*(read or ())} - env.keys()):
                 if (value := leads.value_for(name, service.leads, server.kind)) is not None:
                     env[name] = Fact(value, service.source)
-        for name in settings.after_scheme(self.files, self.part.folder, *self.first_read) & env.keys() if read else ():
-            env[name] = replace(env[name], value=env[name].value.split("://")[-1])
+        if read:
+            for name in settings.after_scheme(self.files, self.part.folder, *self.first_read) & env.keys():
+                env[name] = replace(env[name], value=env[name].value.split("://")[-1])
         return env
 
     def _start(self) -> tuple[Candidate | None, list[Candidate]]:

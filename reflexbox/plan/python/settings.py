@@ -60,8 +60,11 @@ def after_scheme(files: Files, folder: str, *entries: str) -> set[str]:
 
 def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
     """Values for those variables without a default whose names tell what serves in development."""
-    reads = (each for each in _found(files, folder, GIVING_NONE, *entries) if not re.match(HOSTS_IF_GIVEN, each[0][0]))
-    wanted = [(read[1], source, STAND_INS) for read, source in reads]
+    wanted = [
+        (read[1], source, STAND_INS)
+        for read, source in _found(files, folder, GIVING_NONE, *entries)
+        if not re.match(HOSTS_IF_GIVEN, read[0])
+    ]
     wanted += [(read[1], source, STAND_INS) for read, source in _found(files, folder, TO_BE_CHANGED, *entries)]
     wanted += [(*each, STAND_INS | STAND_INS_IF_RAISING) for each in required(files, folder, *entries).items()]
     return {

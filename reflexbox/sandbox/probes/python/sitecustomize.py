@@ -111,10 +111,14 @@ def drop_proxy(module: "Any") -> None:
             os.environ.pop(name, None)
 
 
-def hook_tests(module: "Any") -> None:
-    drop_proxy(module)
-    tests = part("tests")
-    (tests.hook_unittest if module.__name__ == "unittest.result" else tests.hook_pytest)(module, precede)
+def hook_pytest(runner: "Any") -> None:
+    drop_proxy(runner)
+    part("tests").hook_pytest(runner, precede)
+
+
+def hook_unittest(result: "Any") -> None:
+    drop_proxy(result)
+    part("tests").hook_unittest(result, precede)
 
 
 HOOKS: "dict[str, Any]" = {
@@ -128,8 +132,8 @@ HOOKS: "dict[str, Any]" = {
         module.Hub, "print_exception", lambda hub, context, kind, error, trace: report(error, "uncaught")
     ),
     "django.http.request": admit_hosts,
-    "_pytest.runner": hook_tests,
-    "unittest.result": hook_tests,
+    "_pytest.runner": hook_pytest,
+    "unittest.result": hook_unittest,
     # In debug mode, Flask shows a page instead of logging.
     "werkzeug.debug.tbtools": lambda module: precede(
         module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
