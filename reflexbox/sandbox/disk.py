@@ -16,7 +16,7 @@ SANDBOX, OWN = Path("/sandbox"), Path("/own")
 """Where a container that lies over a base has all its files, and where it can read those that are its own."""
 GLANCE_SECONDS = 0.2
 MEASURE_SECONDS = 60
-"""Space that is freed elsewhere on the disk can hide growth from a glance, so a measure is due this often anyway."""
+"""A glance can miss growth, such as that of a mapped file while a neighbour deletes. So a measure is due this often."""
 SLACK = 2**20
 """Past the limit, a command may write this much: enough to look around and to delete."""
 
@@ -53,6 +53,15 @@ def usage(folder: Path, *, but: Path) -> int:
     return sum(sizes.values())
 
 
+def _written() -> int:
+    """The bytes that a container's processes have passed to `write`. An ended child counts with its parent."""
+    total = 0
+    for counts in Path("/proc").glob("[0-9]*/io") if os.getpid() == 1 else ():
+        with suppress(OSError, IndexError):
+            total += int(counts.read_bytes().partition(b"wchar:")[2].split()[0])
+    return total
+
+
 class Disk:
     def __init__(self, folder: Path, log: Log) -> None:
         self._log = log
@@ -69,10 +78,10 @@ class Disk:
         self._limit, self._watching = max_bytes, asyncio.create_task(self._watch(max_bytes))
 
     async def _watch(self, limit: int) -> None:
-        """Walking the files is slow and the disk's free space is not, so walk only when the limit may be passed."""
+        """Walking the files is slow and a glance is not, so walk only when the limit may be passed."""
         allowed = None
         while True:
-            free, started = self._free(), time.monotonic()
+            before, started = self._glance(), time.monotonic()
             try:
                 used = await asyncio.to_thread(usage, self._folder, but=self._log.folder)
             except RuntimeError:  # a fork bomb leaves no room for a thread
@@ -84,13 +93,17 @@ class Disk:
                 continue
             allowed = max(limit, min(allowed or used + SLACK, used + SLACK))
             await asyncio.sleep(max(GLANCE_SECONDS, time.monotonic() - started))
-            while free - self._free() <= allowed - used and time.monotonic() < started + MEASURE_SECONDS:
+            while self._most_growth(before) <= allowed - used and time.monotonic() < started + MEASURE_SECONDS:
                 await asyncio.sleep(GLANCE_SECONDS)
 
-    def _free(self) -> int:
+    def _glance(self) -> tuple[int, int]:
+        """Two counts that rise as the files grow. The disk's is shared, and falls when anyone else deletes."""
         with suppress(OSError):
-            return shutil.disk_usage(self._folder).free
-        return 0
+            return -shutil.disk_usage(self._folder).free, _written()
+        return 0, 0
+
+    def _most_growth(self, before: tuple[int, int]) -> int:
+        return max(now - then for now, then in zip(self._glance(), before, strict=True))
 
     def _stop_writers(self, used: int, limit: int) -> None:
         endings.note_disk_kill()

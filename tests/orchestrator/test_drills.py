@@ -1,5 +1,8 @@
 """The worst that an agent can type, in tightly limited containers: a neighbour goes on, and the session recovers."""
 
+import os
+import subprocess
+
 import pytest
 
 from reflexbox.errors import Problem
@@ -78,8 +81,20 @@ def test_kill_everything(victim):
     eventually(lambda: victim.info()["app"]["state"] == "exited")
 
 
+@pytest.fixture
+def freeing(tmp_path):
+    """Something else on the machine frees its disk faster than the writer fills it."""
+    with (tmp_path / "shrinking").open("w") as file:
+        os.posix_fallocate(file.fileno(), 0, 2**30)
+    script = "while [ -s shrinking ]; do truncate -s -4M shrinking; sleep 0.04; done"
+    with subprocess.Popen(["sh", "-c", script], cwd=tmp_path) as process:
+        yield
+        process.kill()
+    (tmp_path / "shrinking").unlink()
+
+
 @pytest.mark.parametrize("command", [f"{WRITER} > ~/big", f"exec > ~/big; rm ~/big; {WRITER}"], ids=["file", "deleted"])
-def test_a_runaway_writer(victim, command):
+def test_a_runaway_writer(victim, command, freeing):
     victim.sh("touch ~/file")
     reply = victim.call("exec_shell", command=command, timeout=60_000)
     assert "disk limit" in reply.data["reason"]
