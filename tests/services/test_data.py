@@ -120,6 +120,17 @@ def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, sh
     assert shop.sh("cat file; psql -Atc \"SELECT to_regclass('orders')\"") == "new\n\n"
 
 
+def test_a_large_table_is_written_while_the_undo_is_saved_and_is_no_part_of_it(shop):
+    shop.sh("psql -c \"CREATE TABLE wide AS SELECT n, repeat('x', 1000) FROM generate_series(1, 60000) n\"")
+    shop.call("checkpoint", name="wide")
+    file = shop.sh("psql -Atc \"SELECT pg_relation_filepath('wide')\"").strip()
+    shop.sh("psql -c 'DROP TABLE wide'")
+    undo = shop.call("rollback", name="wide").data["undo"]["number"]
+    assert rows(shop, "SELECT count(*), sum(n) FROM wide") == [["60000", "1800030000"]]
+    shop.call("rollback", name=str(undo))
+    assert shop.sh(f"find /sandbox/data* -path '*/{file}' -size +0") == ""
+
+
 def test_a_migration_is_proved_from_the_data_before_it_and_the_sessions_own_stays(shop):
     shop.sh("psql -c \"INSERT INTO orders VALUES ('jam')\"")
     shop.call("write_file", path="steps/1.sql", content="ALTER TABLE orders ADD price int DEFAULT 3")

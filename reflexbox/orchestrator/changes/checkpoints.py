@@ -64,15 +64,16 @@ async def roll_back(session: Session, name: str | None) -> Rollback:
         if not target:  # all that has been synced since the baseline is the user's own
             wanted = restored = await vault.tree(now.synced)
         supervisor, wanted_data = await session.sandbox.wake(), target.data if target else vault.mark(FIRST_DATA)
-        data_now = await data.capture(session, supervisor, now.state)
-        data_left = bool(wanted_data and not data_now)  # what no undo would hold is not overwritten
-        if wanted_data == data_now or data_left:
-            wanted_data = None
-        undo = await _record(session, now, data_now, "undo", None) if restored != now.files or wanted_data else None
-        files = restored if wanted_data else overlaid(restored, {}, now.databases)
-        changed = await custody.write(session, now.present, files, unless_changed=False)
-        if wanted_data:
-            await data.restore(session, supervisor, wanted_data)
+        async with data.staging(session, supervisor, wanted_data):
+            data_now = await data.capture(session, supervisor, now.state)
+            data_left = bool(wanted_data and not data_now)  # what no undo would hold is not overwritten
+            if wanted_data == data_now or data_left:
+                wanted_data = None
+            undo = await _record(session, now, data_now, "undo", None) if restored != now.files or wanted_data else None
+            files = restored if wanted_data else overlaid(restored, {}, now.databases)
+            changed = await custody.write(session, now.present, files, unless_changed=False)
+            if wanted_data:
+                await data.restore(session, supervisor, wanted_data)
         vault.drop(custody.NOTICE)
         await pruning.thin(vault)
         await snapshots.observe(session, restored)

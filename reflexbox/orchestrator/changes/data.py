@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from itertools import chain
 
 from reflexbox.errors import Code, Problem
@@ -65,9 +66,32 @@ async def restore(session: Session, supervisor: Supervisor, state: str) -> None:
         await stocking.give_data(supervisor, vault, await vault.tree(state), await _own(vault))
 
 
+@asynccontextmanager
+async def staging(session: Session, supervisor: Supervisor, state: str | None) -> AsyncIterator[None]:
+    """Meanwhile the files of that state which are gone are written aside, so that a `restore` has less to do."""
+    if not (supervisor.knows(calls.data_stage) and _is_large(wanted := await session.vault.tree(state))):
+        yield
+        return
+
+    async def stage() -> None:
+        with suppress(Problem):  # a restore then writes all, or says why it cannot
+            async with in_time():
+                await stocking.send_chunks(supervisor, session.vault, wanted, calls.data_stage(wanted=wanted))
+
+    ahead = asyncio.create_task(stage())
+    try:
+        yield
+    finally:
+        await ahead
+        await supervisor.ask(calls.data_unstage())
+
+
 async def is_large(vault: Vault) -> bool:
     """Whether writing the services' files takes longer than the rest of a fork."""
-    chunks = await vault.tree(vault.mark(DATA))
+    return _is_large(await vault.tree(vault.mark(DATA)))
+
+
+def _is_large(chunks: Tree) -> bool:
     return sum(name.startswith("services/") and not name.endswith(("#", "#0.zst")) for name in chunks) > LARGE_MB
 
 

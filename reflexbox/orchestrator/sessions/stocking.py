@@ -12,7 +12,7 @@ from reflexbox.files.trees import Tree
 from reflexbox.images.catalog import Toolchain
 from reflexbox.orchestrator.runtimes.base import Progress, Runtime
 from reflexbox.orchestrator.sessions import calls
-from reflexbox.orchestrator.sessions.requests import parsed
+from reflexbox.orchestrator.sessions.requests import Request, parsed
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Stock, pieces_of
@@ -52,7 +52,12 @@ async def hold(supervisor: Supervisor, upload: Path, limits: list[int]) -> None:
 
 async def give_data(supervisor: Supervisor, vault: Vault, wanted: Tree, own: Iterable[str] = ()) -> None:
     """Only the chunks that the sandbox lacks are sent. The databases that are the user's `own` files stay."""
-    with vault.unpruned(), supervisor.open(request := calls.data_receive(wanted=wanted, own=[*own])) as channel:
+    await send_chunks(supervisor, vault, wanted, calls.data_receive(wanted=wanted, own=[*own]))
+
+
+async def send_chunks(supervisor: Supervisor, vault: Vault, wanted: Tree, request: Request[None]) -> None:
+    """For a call that first names those that it wants."""
+    with vault.unpruned(), supervisor.open(request) as channel:
         line, most = b"", len(json.dumps([*wanted]))
         while not line.endswith(b"\n") and len(line) <= most and (more := await channel.receive()):
             line += more

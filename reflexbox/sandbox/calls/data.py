@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
 from itertools import chain
 
@@ -57,6 +58,22 @@ async def send(box: Box, channel: Channel, last: Tree, own: Tree, max_bytes: int
     return tree | {TABLES: listing.fingerprint}
 
 
+async def stage(box: Box, channel: Channel, wanted: Tree) -> None:
+    """Do the part of `receive` that can be done while the services run."""
+
+    async def write() -> None:
+        async with box.data.writing:
+            missing = await asyncio.to_thread(box.data.missing, wanted)
+            await asyncio.to_thread(box.data.stage, await _fetched(channel, [*missing]), missing)
+
+    await asyncio.shield(write())
+
+
+async def unstage(box: Box, channel: Channel) -> None:
+    async with box.data.writing:
+        await asyncio.to_thread(box.data.drop_staged)
+
+
 async def receive(box: Box, channel: Channel, wanted: Tree, own: list[str]) -> None:
     """Become the `wanted` tree: it sends a line of JSON that names the chunks it lacks, and reads their archive."""
     wanted.pop(TABLES, None)
@@ -65,12 +82,17 @@ async def receive(box: Box, channel: Channel, wanted: Tree, own: list[str]) -> N
         async with box.services.turn:
             await box.services.stop()
             databases = await asyncio.to_thread(box.data.databases)
-            lacking = await asyncio.to_thread(box.data.make_way, wanted, databases, {*own})
-            await channel.send(json.dumps(lacking).encode() + b"\n")
-            await asyncio.to_thread(box.data.write, unpack_ours(as_file(channel), 2**62, 2**31), wanted)
+            async with box.data.writing:
+                lacking = await asyncio.to_thread(box.data.make_way, wanted, databases, {*own})
+                await asyncio.to_thread(box.data.write, await _fetched(channel, lacking), wanted)
             await box.services.resume()
 
     await asyncio.shield(replace())  # a caller who has gone away cannot stop a thread, so the turn stays taken
+
+
+async def _fetched(channel: Channel, names: list[str]) -> Iterator[tuple[str, Content]]:
+    await channel.send(json.dumps(names).encode() + b"\n")
+    return unpack_ours(as_file(channel), 2**62, 2**31)
 
 
 async def _flush(box: Box) -> None:

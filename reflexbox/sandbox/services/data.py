@@ -4,15 +4,15 @@
 The last is short. In a tree of an earlier release the chunks are plain, and their names have no suffix.
 """
 
+import asyncio
 import os
 import stat
 import sys
 import tempfile
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 import zstandard
@@ -23,11 +23,9 @@ from reflexbox.files.moves import fingerprint_at
 from reflexbox.files.trees import PLAIN, Content, Tree, check_name, nearby
 from reflexbox.sandbox.dependencies.installed import Installed, remove
 from reflexbox.sandbox.services import sqlite
+from reflexbox.sandbox.services.chunks import CHUNK, PACKED, chunks_of, file_of, write_chunks
 from reflexbox.sandbox.workspace import Workspace
 
-CHUNK = 2**20
-PACKED = ".zst"
-WRITERS = 2
 NOTHING = Content(PLAIN, b"")
 SETTLED_NS = 20_000_000
 """A file's times move in ticks, so one that is younger than this may change again and look the same."""
@@ -41,7 +39,10 @@ class Data:
         self._folder, self._workspace, self._installed = folder, workspace, installed
         self.whole = folder.with_suffix(".whole")
         """It exists once the data has been copied out or in, and not while it is being written."""
+        self.writing = asyncio.Lock()
         self._read: dict[str, tuple[Stamp, list[str]]] = {}
+        self._aside, self._staged = folder.with_suffix(".staged"), Tree()
+        self.drop_staged()
 
     def databases(self) -> list[str]:
         return sqlite.find(self._workspace.root, self._installed.record.paths)
@@ -100,47 +101,59 @@ class Data:
         for _ in self.read(stamps := self.stamps([]), {*self.known(stamps).values()}, {}, sys.maxsize):
             pass
 
+    def missing(self, wanted: Tree) -> Tree:
+        """Chunks of the services' large files that are gone or emptied: no more than the data must grow by anyway."""
+        sizes = {name: stamp[0] for name, stamp in self.stamps([]).items() if stamp}
+        counts = Counter(file_of(name) for name in wanted if name.startswith("services/") and not name.endswith("#"))
+        room = counts.total() - sum(size // CHUNK + 1 for size in sizes.values())
+        gone = [name for name in wanted if counts[file_of(name)] > 1 and not sizes.get(file_of(name))]
+        return {name: wanted[name] for name in gone[: max(0, room)]}
+
+    def stage(self, chunks: Iterable[tuple[str, Content]], missing: Tree) -> None:
+        """Write them aside, where no running server sees them. `make_way` moves them in."""
+        self.drop_staged()
+        write_chunks(chunks, lambda name: self._aside / name)
+        self._staged = missing
+
+    def drop_staged(self) -> None:
+        self._staged = {}
+        remove(self._aside)
+
     def make_way(self, wanted: Tree, databases: list[str], own: Collection[str]) -> list[str]:
         """Remove what is not `wanted`, and return the chunks that are to be written. No service may be running."""
         self.whole.unlink(missing_ok=True)
-        present, files = self.known(stamps := self.stamps(databases)), {name.rpartition("#")[0] for name in wanted}
-        rewritten = {name.rpartition("#")[0] for name in wanted if present.get(name) != wanted[name]}
+        staged = self._move_in(wanted)
+        present, files = self.known(stamps := self.stamps(databases)) | staged, {*map(file_of, wanted)}
+        rewritten = {file_of(name) for name in wanted if present.get(name) != wanted[name]}
         for name in sorted(stamps, reverse=True):
             if name.startswith("sqlite/") and (name in rewritten or name not in files):
                 sqlite.remove_sides(self._path(name))
                 if name in files or name.removeprefix("sqlite/") not in own:
                     remove(self._path(name))
-            elif name not in files:
+            elif name not in files or (f"{name}#" in present) != (f"{name}#" in wanted):  # or is of the other kind
                 remove(self._path(name))
         # A database's chunks are those of a copy, which differs from it here and there.
         whole = {name for name in rewritten if name.startswith("sqlite/")}
-        return [
-            name for name in sorted(wanted) if present.get(name) != wanted[name] or name.rpartition("#")[0] in whole
-        ]
+        return [name for name in sorted(wanted) if present.get(name) != wanted[name] or file_of(name) in whole]
 
     def write(self, chunks: Iterable[tuple[str, Content]], wanted: Tree) -> None:
-        @cache
-        def made(folder: str) -> str:
-            (path := self._path(f"{folder}/file").parent).mkdir(0o700, parents=True, exist_ok=True)
-            return nearby(path)
-
-        with ThreadPoolExecutor(WRITERS) as writers:
-            writing = deque[Future[None]]()
-            for chunk, content in chunks:
-                name, _, number = check_name(chunk).rpartition("#")
-                folder, _, base = name.rpartition("/") if number else (name, "", "")
-                place = made(folder)
-                if number:
-                    writing.append(writers.submit(_write_chunk, f"{place}/{base}", number, content.data))
-                while len(writing) > 4 * WRITERS:
-                    writing.popleft().result()
-            for last in writing:
-                last.result()
+        write_chunks(chunks, self._path)
         self._remember(wanted)
         self.whole.touch()
 
+    def _move_in(self, wanted: Tree) -> Tree:
+        """The staged chunks that are now in their places."""
+        staged, moved = self._staged if self._staged.items() <= wanted.items() else {}, set()
+        for name in {*map(file_of, staged)}:
+            with suppress(OSError):  # something is in its way, so it is written once that has gone
+                (path := self._path(name)).parent.mkdir(0o700, parents=True, exist_ok=True)
+                (self._aside / name).replace(path)
+                moved.add(name)
+        self.drop_staged()
+        return {name: chunk for name, chunk in staged.items() if file_of(name) in moved}
+
     def _remember(self, written: Tree) -> None:
-        databases = {name.rpartition("#")[0].removeprefix("sqlite/") for name in written if name.startswith("sqlite/")}
+        databases = {file_of(name).removeprefix("sqlite/") for name in written if name.startswith("sqlite/")}
         _settle(stamps := self.stamps(list(databases)))
         self._read = {
             name: (stamp, [written.get(f"{name}#{number}{PACKED}", "") for number in range(stamp[0] // CHUNK + 1)])
@@ -158,25 +171,9 @@ class Data:
         if name.startswith("sqlite/"):
             with tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
                 sqlite.copy(self._path(name), Path(scratch, "copy"))
-                yield from _chunks_of(Path(scratch, "copy"))
+                yield from chunks_of(Path(scratch, "copy"))
         else:
-            yield from _chunks_of(self._path(name))
-
-
-def _write_chunk(path: str, number: str, stored: bytes) -> None:
-    data = zstandard.decompress(stored) if number.endswith(PACKED) else stored
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
-        file.seek(int(number.removesuffix(PACKED)) * CHUNK)
-        file.write(data)
-        if len(data) < CHUNK:
-            file.truncate()
-
-
-def _chunks_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while len(data := file.read(CHUNK)) == CHUNK:
-            yield data
-    yield data
+            yield from chunks_of(self._path(name))
 
 
 def _stamp(path: Path | str) -> Stamp:
