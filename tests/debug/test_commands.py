@@ -119,7 +119,7 @@ def test_a_file_that_is_reached_through_a_link_stops_under_either_name(shop):
         assert stop_at(shop, command, file, 18, condition="tier == 'basic'")["tier"] == "'basic'"
         assert "exited with code 0" in resume(shop)
     reply = shop.call(
-        "exec_shell", command="PYTHONPATH=$PYTHONPATH:$PWD/current python -Pc 'import store; store.total([1], 0)'"
+        "exec_shell", command="PYTHONPATH=$PWD/current python -Pc 'import store; store.total([1], 0)'"
     )
     assert reply.data["evidence"]["suspects"][0]["file"] == "shop.py"
 
@@ -139,7 +139,7 @@ def test_node_test(start):
         "sum.test.js": "require('node:test')('sum', () => {\n  const sum = 1 + 2;\n  console.log(sum);\n});",
     }
     session = start(files, "--shell", "--debug", "--inject", "app.js")
-    assert stop_at(session, "node --test", "sum.test.js", 3) == {"sum": "3"}
+    assert stop_at(session, "NODE_OPTIONS=--no-warnings node --test", "sum.test.js", 3) == {"sum": "3"}
     assert session.text("debug_evaluate", expression="console.log('is', sum);\nsum * 2") == "is 3\n6"
     awaiting = "const twice = async (n) => 2 * n\nawait twice(await twice(sum)) + 'await x'.length"
     assert session.text("debug_evaluate", expression=awaiting) == "19"

@@ -91,8 +91,14 @@ def test_a_500_comes_with_the_error_that_the_app_caught(shop):
     assert "caught and logged" in shop.text("get_crashes")
 
 
-def test_a_failed_test_comes_with_its_locals(shop):
-    assert 'tier = "tin"' in shop.text("exec_shell", command="node --test")
+@pytest.mark.parametrize("variables", ["", "NODE_OPTIONS=--no-warnings"])
+def test_a_failed_test_comes_with_its_locals(shop, variables):
+    assert 'tier = "tin"' in shop.text("exec_shell", command=f"{variables} node --test")
+
+
+def test_node_gets_a_commands_own_options_and_variables(shop):
+    shown = "[process.title, process.env['log.level'], process.argv[1]].join()"
+    assert shop.sh(f'env log.level=2 NODE_OPTIONS=--title=shop node -p "{shown}" "a b"') == "shop,2,a b\n"
 
 
 def test_failing_tests_are_set_against_passing_ones(shop):

@@ -160,6 +160,12 @@ def test_a_failed_test_comes_with_its_locals_even_through_a_pipe(shop):
     assert shop.call("get_crashes").data["crashes"] == before
 
 
+def test_a_command_that_sets_its_own_path_keeps_both_it_and_the_probe(shop):
+    assert "tier = '3x'" in shop.text("exec_shell", command="PYTHONPATH=. python -P -m unittest test_rates")
+    assert "probes" not in shop.sh("PYTHONPATH=. python -c 'import sys; print(sys.path)'")
+    assert shop.sh("""python -Ic 'import sys; print("sitecustomize" in sys.modules)'""") == "False\n"
+
+
 def test_a_command_that_succeeds_has_no_evidence_whatever_it_logged(shop):
     command = "python -c 'import logging, rates\ntry: rates.rate(None)\nexcept TypeError: logging.exception(1)'"
     assert shop.call("exec_shell", command=command).data["evidence"] is None

@@ -1,13 +1,13 @@
 """Python's adapter: debugpy inside each of the app's processes. `python_startup/` puts it there."""
 
 import importlib.util
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.probes import first_on_path
 
 IN_IMAGE = Path("/opt/reflexbox/debugpy")
 STARTUP = Path(__file__).with_name("python_startup")
@@ -65,7 +65,7 @@ def _folder() -> Path:
 
 def adapter(setup: Setup) -> Adapter:
     env = {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(STARTUP), setup.env.get("PYTHONPATH")])),
+        **first_on_path(STARTUP, setup.env),
         "REFLEXBOX_DEBUGPY": f"{setup.port}:{_folder()}",
         "IDE_PROJECT_ROOTS": str(setup.root),
         "PYDEVD_DISABLE_FILE_VALIDATION": "1",

@@ -16,11 +16,18 @@ FOLDER = Path(__file__).parent
 NODE_OPTION = f'--require "{FOLDER}/node/index.cjs"'
 
 
+def first_on_path(folder: Path, env: dict[str, str]) -> dict[str, str]:
+    """Our images' Python puts the folders of the second variable back, where a command has replaced the first."""
+    names = ("PYTHONPATH", "REFLEXBOX_PYTHONPATH")
+    return {name: os.pathsep.join(filter(None, [str(folder), env.get(name)])) for name in names}
+
+
 def loading(env: dict[str, str]) -> dict[str, str]:
     """The variables that make every process of the app load its language's probe, beside what `env` asks for."""
     return {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(FOLDER / "python"), env.get("PYTHONPATH")])),
+        **first_on_path(FOLDER / "python", env),
         "NODE_OPTIONS": f"{NODE_OPTION} {env.get('NODE_OPTIONS', '')}".strip(),
+        "REFLEXBOX_NODE_OPTIONS": NODE_OPTION,  # which our images' Node puts back likewise
         # Rust needs no probe. A stack for each panic is free, but one for each `anyhow` error is not.
         "RUST_BACKTRACE": env.get("RUST_BACKTRACE", "1"),
         "RUST_LIB_BACKTRACE": env.get("RUST_LIB_BACKTRACE", env.get("RUST_BACKTRACE", "0")),
