@@ -92,8 +92,7 @@ def restore(settings: ServerSettings, backup: IO[bytes], say: Say) -> None:
 
 
 def _sessions(db: Database) -> Sequence[Any]:
-    with db.transaction() as sql:
-        return sql.execute(select(SessionRow.id, SessionRow.runtime, SessionRow.sandbox_id)).all()
+    return db.rows(select(SessionRow.id, SessionRow.runtime, SessionRow.sandbox_id))
 
 
 @contextmanager

@@ -50,8 +50,8 @@ class People:
         theirs = or_(SessionRow.owner_id == user.id, SessionRow.id.in_(shared))
         if user.disabled:
             self._end_work(user)
-            with self._db.transaction() as sql:  # a link's proof takes in the session's id, so one key serves all
-                sql.execute(update(SessionRow).where(theirs).values(preview_key=secrets.token_hex(32)))
+            # A link's proof takes in the session's id, so one key serves all.
+            self._db.execute(update(SessionRow).where(theirs).values(preview_key=secrets.token_hex(32)))
         self._refresh(theirs)
         await self.permits.check()
         return user
@@ -92,8 +92,7 @@ class People:
     def _refresh(self, which: ColumnElement[bool]) -> None:
         """A live session keeps a copy of its preview key and of its owner's role."""
         query = select(SessionRow.id, SessionRow.preview_key, UserRow.admin).join(UserRow).where(which)
-        with self._db.transaction() as sql:
-            stored = {row.id: row for row in sql.execute(query)}
+        stored = {row.id: row for row in self._db.rows(query)}
         for session in self._sessions.where(SessionRow.id.in_(stored)):
             session.row.owner.admin = stored[session.id].admin
             if session.row.preview_key != stored[session.id].preview_key:

@@ -89,11 +89,6 @@ class Upkeep:
 
     async def _delete(self, table: type[EventRow | AuditRow | SpendRow], condition: ColumnElement[bool]) -> None:
         """In batches that are found off the loop, so that no request waits for long."""
-
-        def find() -> list[int]:
-            with self._db.transaction() as sql:
-                return list(sql.scalars(select(table.id).where(condition).limit(BATCH)))
-
-        while found := await asyncio.to_thread(find):
-            with self._db.transaction() as sql:
-                sql.execute(delete(table).where(table.id.in_(found)))
+        batch = select(table.id).where(condition).limit(BATCH)
+        while found := await asyncio.to_thread(self._db.scalars, batch):
+            self._db.execute(delete(table).where(table.id.in_(found)))

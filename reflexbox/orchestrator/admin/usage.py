@@ -31,15 +31,13 @@ def by_user(db: Database, sandbox_mb: int) -> list[UserUsage]:
         spent(1).label("day_usd"),
         spent(30).label("month_usd"),
     )
-    with db.transaction() as sql:
-        rows = sql.execute(query.order_by(UserRow.name))
-        return [UserUsage(**row._asdict(), memory_mb=row.sandboxes * sandbox_mb) for row in rows]
+    rows = db.rows(query.order_by(UserRow.name))
+    return [UserUsage(**row._asdict(), memory_mb=row.sandboxes * sandbox_mb) for row in rows]
 
 
 def queues(db: Database) -> list[QueueState]:
     query = select(RunRow.kind, RunRow.state, RunRow.created_at).where(RunRow.state.in_([RunState.WAITING, *LEASED]))
-    with db.transaction() as sql:
-        runs = sql.execute(query).all()
+    runs = db.rows(query)
 
     def ages(kind: RunKind, *states: RunState) -> list[float]:
         return [time.time() - run.created_at for run in runs if run.kind == kind and run.state in states]

@@ -53,16 +53,14 @@ class Fixes:
             suite = plan.test.line if plan.test else None
         told = masked(session, {"report": report.model_dump(), "suite": suite})
         asked = wanted.model_dump(include={"agent", "budget", "attempts"})
-        with self._db.transaction() as sql:
-            sql.add(row := FixRow(session_id=session.id, user_id=caller.user_id, base=now.state, **told, **asked))
+        self._db.add(row := FixRow(session_id=session.id, user_id=caller.user_id, base=now.state, **told, **asked))
         session.audit(caller.user_id, "fix.start", fix=row.id, **asked)
         return self._begin(self._record(session, row.id))
 
     def where(self, *conditions: ColumnElement[bool]) -> list[FixRecord]:
         """Newest first."""
         query = select(FixRow.id, FixRow.session_id).join(SessionRow).where(*conditions)
-        with self._db.transaction() as sql:
-            rows = sql.execute(query.order_by(FixRow.created_at.desc())).all()
+        rows = self._db.rows(query.order_by(FixRow.created_at.desc()))
         return [self._record(self._sessions.where(SessionRow.id == session)[0], fix) for fix, session in rows]
 
     def get(self, session: Session, fix_id: str) -> FixRecord:

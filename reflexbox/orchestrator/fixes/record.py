@@ -37,9 +37,8 @@ class FixRecord:
 
     @property
     def row(self) -> FixRow:
-        with self.db.transaction() as sql:
-            if row := sql.get(FixRow, self.id):
-                return row
+        if row := self.db.get(FixRow, self.id):
+            return row
         raise Problem(Code.NOT_FOUND, f"Fix {self.id} was removed.")
 
     @property
@@ -61,19 +60,16 @@ class FixRecord:
         return min((step for step in self.steps("repair") if step.result), key=size, default=None)
 
     def change(self, **values: Any) -> None:
-        with self.db.transaction() as sql:
-            sql.execute(update(FixRow).filter_by(id=self.id).values(masked(self.session, values)))
+        self.db.execute(update(FixRow).filter_by(id=self.id).values(masked(self.session, values)))
         self._announce()
 
     def steps(self, stage: FixStage | None = None) -> list[FixStepRow]:
         query = select(FixStepRow).filter_by(fix_id=self.id, **({"stage": stage} if stage else {}))
-        with self.db.transaction() as sql:
-            return sorted(sql.scalars(query), key=lambda step: (step.stage == "repair", step.number))
+        return sorted(self.db.scalars(query), key=lambda step: (step.stage == "repair", step.number))
 
     def step(self, step_id: str) -> FixStepRow:
-        with self.db.transaction() as sql:
-            if step := sql.get(FixStepRow, step_id):
-                return step
+        if step := self.db.get(FixStepRow, step_id):
+            return step
         raise Problem(Code.NOT_FOUND, f"Fix {self.id} was removed.")
 
     def lay_out(self, stage: FixStage, count: int) -> list[FixStepRow]:
@@ -84,8 +80,7 @@ class FixRecord:
 
     def save(self, step: FixStepRow, **values: Any) -> FixStepRow:
         """Returns the step as it now is."""
-        with self.db.transaction() as sql:
-            sql.execute(update(FixStepRow).filter_by(id=step.id).values(masked(self.session, values)))
+        self.db.execute(update(FixStepRow).filter_by(id=step.id).values(masked(self.session, values)))
         self._announce()
         return self.step(step.id)
 
@@ -110,8 +105,7 @@ class FixRecord:
 
     def details(self) -> FixDetails:
         row, best = self.row, self.smallest
-        with self.db.transaction() as sql:
-            proof = sql.get(ProofRow, row.proof_id) if row.proof_id else None
+        proof = self.db.get(ProofRow, row.proof_id) if row.proof_id else None
         return FixDetails(
             **dict(self.summary()),
             report=self.report,

@@ -52,10 +52,6 @@ async def readiness(request: Request, parts: TheParts, response: Response) -> Re
 
 
 async def _look(parts: Parts) -> dict[str, bool]:
-    def ask_database() -> None:
-        with parts.db.transaction() as sql:
-            sql.execute(select(SessionRow.id).limit(1))
-
     async def ask_runtime() -> None:
         await parts.fleet.runtimes[parts.settings.runtime or "docker"].check()
 
@@ -68,7 +64,7 @@ async def _look(parts: Parts) -> dict[str, bool]:
         return True
 
     checks = {
-        "database": asyncio.to_thread(ask_database),
+        "database": asyncio.to_thread(parts.db.execute, select(SessionRow.id).limit(1)),
         "queue": asyncio.to_thread(parts.queue.waiting, RunKind.CHAT),
         "runtime": ask_runtime(),
     }

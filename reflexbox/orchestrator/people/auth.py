@@ -80,10 +80,8 @@ class Auth:
 
     def issue(self, user_id: str, *, session_id: str | None = None, run_id: str | None = None) -> str:
         token = new_secret()
-        with self._db.transaction() as sql:
-            sql.add(TokenRow(digest=digest(token), user_id=user_id, session_id=session_id, run_id=run_id))
+        self._db.add(TokenRow(digest=digest(token), user_id=user_id, session_id=session_id, run_id=run_id))
         return token
 
     def revoke_run(self, run_id: str) -> None:
-        with self._db.transaction() as sql:
-            sql.execute(delete(TokenRow).filter_by(run_id=run_id))
+        self._db.execute(delete(TokenRow).filter_by(run_id=run_id))

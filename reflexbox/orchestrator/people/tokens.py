@@ -25,9 +25,8 @@ class Tokens:
     def listed(self, user_id: str) -> list[Token]:
         """Newest first."""
         query = select(TokenRow).filter_by(user_id=user_id, session_id=None).where(UNEXPIRED)
-        with self._db.transaction() as sql:
-            rows = sql.scalars(query.order_by(TokenRow.created_at.desc()), {"now": time.time()})
-            return [Token.model_validate(row, from_attributes=True) for row in rows]
+        rows = self._db.scalars(query.order_by(TokenRow.created_at.desc()), {"now": time.time()})
+        return [Token.model_validate(row, from_attributes=True) for row in rows]
 
     def create(self, caller: Caller, user: UserRow, wanted: NewToken) -> Secret:
         if user.disabled:
@@ -39,8 +38,7 @@ class Tokens:
         return self._store(caller.user_id, user.name, row, secret, wanted.digest)
 
     def approved(self, hashed: str) -> bool:
-        with self._db.transaction() as sql:
-            return bool(sql.scalar(select(TokenRow.id).filter_by(digest=hashed, from_sign_in=True)))
+        return bool(self._db.scalar(select(TokenRow.id).filter_by(digest=hashed, from_sign_in=True)))
 
     def revoke(self, caller: Caller, token_id: str) -> None:
         query = select(TokenRow, UserRow.name).join(UserRow).where(TokenRow.id == token_id, TokenRow.run_id.is_(None))
@@ -54,9 +52,7 @@ class Tokens:
         audit(self._db, caller.user_id, "token.revoke", user, token_id=row.id, name=row.name)
 
     def sign_out(self, caller: Caller) -> None:
-        with self._db.transaction() as sql:
-            made_here = sql.scalar(select(TokenRow.id).filter_by(id=caller.token_id, from_sign_in=True))
-        if made_here:
+        if made_here := self._db.scalar(select(TokenRow.id).filter_by(id=caller.token_id, from_sign_in=True)):
             self.revoke(caller, made_here)
 
     def ticket(self, caller: Caller) -> str:
@@ -69,8 +65,7 @@ class Tokens:
 
     def void(self, ticket: str) -> TicketRow | None:
         """Of two who bring one ticket, to whichever orchestrators, only one gets it."""
-        with self._db.transaction() as sql:
-            return sql.scalar(delete(TicketRow).filter_by(digest=digest(ticket)).returning(TicketRow))
+        return self._db.scalar(delete(TicketRow).filter_by(digest=digest(ticket)).returning(TicketRow))
 
     def redeem(self, ticket: str) -> Secret:
         found = self.void(ticket)
@@ -83,8 +78,7 @@ class Tokens:
 
     def _end(self, maker: Caller | None, days: float | None) -> float | None:
         """No token outlasts its maker, or someone whom the identity provider has dropped could stay for ever."""
-        with self._db.transaction() as sql:
-            makers = sql.scalar(select(TokenRow.expires_at).filter_by(id=maker.token_id)) if maker else None
+        makers = self._db.scalar(select(TokenRow.expires_at).filter_by(id=maker.token_id)) if maker else None
         return min(filter(None, [makers, days and time.time() + days * DAY]), default=None)
 
     def _store(self, by: str, user: str, row: TokenRow, secret: str | None, hashed: str | None = None) -> Secret:

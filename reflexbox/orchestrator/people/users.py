@@ -63,12 +63,10 @@ class Users:
         self._db = db
 
     def listed(self) -> list[UserRow]:
-        with self._db.transaction() as sql:
-            return list(sql.scalars(select(UserRow).order_by(func.lower(UserRow.name))))
+        return self._db.scalars(select(UserRow).order_by(func.lower(UserRow.name)))
 
     def find(self, name: str) -> UserRow | None:
-        with self._db.transaction() as sql:
-            return sql.scalar(select(UserRow).where(func.lower(UserRow.name) == func.lower(name)))
+        return self._db.scalar(select(UserRow).where(func.lower(UserRow.name) == func.lower(name)))
 
     def get(self, name: str) -> UserRow:
         if found := self.find(name):
@@ -93,8 +91,7 @@ class Users:
 
     def admit(self, who: Identity, settings: SignInSettings) -> UserRow:
         """The user that this person is, or becomes. The rules are applied anew at every sign-in."""
-        with self._db.transaction() as sql:
-            user = sql.scalar(select(UserRow).filter_by(subject=who.subject))
+        user = self._db.scalar(select(UserRow).filter_by(subject=who.subject))
         if not user and who.email and (invited := self.find(who.email)) and not invited.subject:
             user = invited
         admin = who.matches(settings.oidc_admins)
@@ -117,8 +114,7 @@ class Users:
         if self.find(row.name):
             raise taken
         try:
-            with self._db.transaction() as sql:
-                sql.add(row)
+            self._db.add(row)
         except exc.IntegrityError:
             raise taken from None
         audit(self._db, by, "user.add", row.name, role=describe(row).role)

@@ -20,13 +20,11 @@ WORDS = {"command", "expect", "reason", "before", "after", "checks"}
 def listing(db: Database, session: Session) -> list[Proof]:
     """Newest first."""
     query = select(ProofRow).filter_by(session_id=session.id).order_by(ProofRow.created_at.desc())
-    with db.transaction() as sql:
-        return [Proof.model_validate(row, from_attributes=True) for row in sql.scalars(query)]
+    return [Proof.model_validate(row, from_attributes=True) for row in db.scalars(query)]
 
 
 def patch(db: Database, session: Session, proof_id: str) -> bytes:
-    with db.transaction() as sql:
-        found = sql.scalar(select(ProofRow.patch).filter_by(session_id=session.id, id=proof_id))
+    found = db.scalar(select(ProofRow.patch).filter_by(session_id=session.id, id=proof_id))
     if found is None:
         raise Problem(Code.NOT_FOUND, f"There is no proof {proof_id}.")
     return found
@@ -38,21 +36,18 @@ def record(db: Database, session: Session, **values: Any) -> Proof:
         for name in values.keys() & WORDS
     }
     row = ProofRow(session_id=session.id, **values | shown)
-    with db.transaction() as sql:
-        sql.add(row)
+    db.add(row)
     return _announce(session, row)
 
 
 async def check_staleness(db: Database, session: Session, files: Tree) -> None:
     """A proof holds for exactly the files that it ran on, so a rollback to those makes it fresh again."""
     ours = ProofRow.session_id == session.id
-    with db.transaction() as sql:
-        if not sql.scalar(select(ProofRow.id).where(ours).limit(1)):
-            return
+    if not db.scalar(select(ProofRow.id).where(ours).limit(1)):
+        return
     stale = ProofRow.state != await session.vault.identify(files)
-    with db.transaction() as sql:
-        change = update(ProofRow).where(ours, ProofRow.stale != stale).values(stale=stale)
-        turned = sql.scalars(change.returning(ProofRow)).all()
+    change = update(ProofRow).where(ours, ProofRow.stale != stale).values(stale=stale)
+    turned = db.scalars(change.returning(ProofRow))
     for row in turned:
         _announce(session, row)
 

@@ -73,15 +73,13 @@ class Reviews:
             reviewed=state,
             plan=plan.model_dump(),
         )
-        with self._db.transaction() as sql:
-            sql.add(row)
+        self._db.add(row)
         return self._begin(self._record(session, row.id), work="running")
 
     def where(self, *conditions: ColumnElement[bool]) -> list[ReviewRecord]:
         """Newest first."""
         query = select(ReviewRow.id, ReviewRow.session_id).join(SessionRow).where(*conditions)
-        with self._db.transaction() as sql:
-            rows = sql.execute(query.order_by(ReviewRow.created_at.desc())).all()
+        rows = self._db.rows(query.order_by(ReviewRow.created_at.desc()))
         return [self._record(self._sessions.where(SessionRow.id == session)[0], review) for review, session in rows]
 
     def get(self, caller: Caller, review_id: str) -> ReviewRecord:
@@ -149,8 +147,7 @@ class Reviews:
 
     async def remove(self, record: ReviewRecord) -> None:
         await self.cancel(record)
-        with self._db.transaction() as sql:
-            sql.execute(delete(ReviewRow).filter_by(id=record.id))
+        self._db.execute(delete(ReviewRow).filter_by(id=record.id))
         record.session.publish("review.removed", {"id": record.id})
 
     async def reconcile(self) -> None:

@@ -39,9 +39,8 @@ class ReviewRecord:
 
     @property
     def row(self) -> ReviewRow:
-        with self._db.transaction() as sql:
-            if row := sql.get(ReviewRow, self.id):
-                return row
+        if row := self._db.get(ReviewRow, self.id):
+            return row
         raise Problem(Code.NOT_FOUND, f"Review {self.id} was removed.")
 
     @cached_property
@@ -50,8 +49,7 @@ class ReviewRecord:
 
     @cached_property
     def plan(self) -> Plan:
-        with self._db.transaction() as sql:
-            return Plan.model_validate(sql.scalar(select(ReviewRow.plan).filter_by(id=self.id)))
+        return Plan.model_validate(self._db.scalar(select(ReviewRow.plan).filter_by(id=self.id)))
 
     async def lines(self, file: str) -> list[str]:
         """A file as it was reviewed."""
@@ -61,14 +59,12 @@ class ReviewRecord:
         return lines_of((await asyncio.to_thread(list, vault.contents({file: fingerprint})))[0][1])
 
     def change(self, **values: Any) -> None:
-        with self._db.transaction() as sql:
-            sql.execute(update(ReviewRow).filter_by(id=self.id).values(**values))
+        self._db.execute(update(ReviewRow).filter_by(id=self.id).values(**values))
         self._announce()
 
     def steps(self, *conditions: ColumnElement[bool]) -> list[StepRow]:
         query = select(StepRow).filter_by(review_id=self.id).where(*conditions).order_by(StepRow.position)
-        with self._db.transaction() as sql:
-            return list(sql.scalars(query))
+        return self._db.scalars(query)
 
     def lay_out(self, stage: Stage, tasks: Iterable[tuple[str, str, dict[str, Any]]]) -> None:
         """Add a step for each (key, subject, given) that has none yet."""
@@ -100,8 +96,7 @@ class ReviewRecord:
             sql.execute(update(ConversationRow).filter_by(id=run.conversation_id).values(kept))
 
     def total(self, column: Any) -> float:
-        with self._db.transaction() as sql:
-            return sql.scalar(select(func.sum(column)).where(StepRow.review_id == self.id)) or 0.0
+        return self._db.scalar(select(func.sum(column)).where(StepRow.review_id == self.id)) or 0.0
 
     async def until(self, condition: Callable[[], object]) -> None:
         if not condition():
@@ -113,11 +108,10 @@ class ReviewRecord:
     def summary(self) -> ReviewSummary:
         row, progress = self.row, {stage: Count() for stage in get_args(Stage)}
         query = select(StepRow.stage, StepRow.state, func.count()).filter_by(review_id=self.id)
-        with self._db.transaction() as sql:
-            for stage, state, count in sql.execute(query.group_by(StepRow.stage, StepRow.state)):
-                progress[stage].total += count
-                if state != "waiting":
-                    setattr(progress[stage], state, count)
+        for stage, state, count in self._db.rows(query.group_by(StepRow.stage, StepRow.state)):
+            progress[stage].total += count
+            if state != "waiting":
+                setattr(progress[stage], state, count)
         whole = all(count.done == count.total for stage, count in progress.items() if stage != "fix")
         return ReviewSummary(
             **{name: getattr(row, name) for name in ("id", "session_id", "error", "agent", "budget", "created_at")},

@@ -113,8 +113,7 @@ async def _since_last_turn(at: Occasion) -> str | None:
         return None
     since = (EventRow.session_id == at.session.id, EventRow.id > at.previous.first_event)
     query = select(EventRow.kind).where(*since, EventRow.time > at.previous.ended_at, EventRow.kind.in_(DEEDS))
-    with at.db.transaction() as sql:
-        rows = list(dict.fromkeys(DEEDS[kind] for kind in sql.scalars(query.order_by(EventRow.id))))
+    rows = list(dict.fromkeys(DEEDS[kind] for kind in at.db.scalars(query.order_by(EventRow.id))))
     if changed:
         rows.append(f"These are no longer as you left them, so read them again: {some(changed, 20)}.")
     return "\n".join([*rows, f"Checkpoint {at.session.vault.count(CHECKPOINTS)} has the files now."]) if rows else None

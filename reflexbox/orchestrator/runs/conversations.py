@@ -39,8 +39,7 @@ class Conversations:
             only_tools=None if only_tools is None else sorted(only_tools),
             previous_id=previous.id if previous else None,
         )
-        with self._db.transaction() as sql:
-            sql.add(row)
+        self._db.add(row)
         session.publish("conversation", Conversation.model_validate(row).model_dump())
         return row
 
@@ -55,8 +54,7 @@ class Conversations:
     def where(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[ConversationRow]:
         """Newest first."""
         query = select(ConversationRow).join(SessionRow).where(*conditions)
-        with self._db.transaction() as sql:
-            return list(sql.scalars(query.order_by(ConversationRow.created_at.desc()).limit(limit)))
+        return self._db.scalars(query.order_by(ConversationRow.created_at.desc()).limit(limit))
 
     def get(self, conversation_id: str, *conditions: ColumnElement[bool]) -> ConversationRow:
         if found := self.where(ConversationRow.id == conversation_id, *conditions):
@@ -77,14 +75,12 @@ class Conversations:
 
     def entries(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Entry]:
         query = select(EntryRow.body).where(*conditions).order_by(EntryRow.position).limit(limit)
-        with self._db.transaction() as sql:
-            return [Entry.model_validate(body) for body in sql.scalars(query)]
+        return [Entry.model_validate(body) for body in self._db.scalars(query)]
 
     def transcript(self, row: ConversationRow) -> Transcript:
         items: dict[str, list[Item]] = defaultdict(list)
         for item in filter(None, map(transcript.item, self.entries(EntryRow.conversation_id == row.id))):
             items[item.run_id].append(item)
-        with self._db.transaction() as sql:
-            runs = sql.scalars(select(RunRow).filter_by(conversation_id=row.id).order_by(RunRow.created_at))
-            exchanges = [Exchange(run=Run.model_validate(run), items=items[run.id]) for run in runs]
+        runs = self._db.scalars(select(RunRow).filter_by(conversation_id=row.id).order_by(RunRow.created_at))
+        exchanges = [Exchange(run=Run.model_validate(run), items=items[run.id]) for run in runs]
         return Transcript(conversation=Conversation.model_validate(row), exchanges=exchanges)

@@ -101,8 +101,7 @@ class Runs:
 
     def where(self, *conditions: ColumnElement[bool]) -> list[RunRow]:
         """Oldest first."""
-        with self._db.transaction() as sql:
-            return list(sql.scalars(select(RunRow).join(SessionRow).where(*conditions).order_by(RunRow.created_at)))
+        return self._db.scalars(select(RunRow).join(SessionRow).where(*conditions).order_by(RunRow.created_at))
 
     def get(self, run_id: str, *conditions: ColumnElement[bool]) -> RunRow:
         if found := self.where(RunRow.id == run_id, *conditions):
@@ -145,8 +144,7 @@ class Runs:
             values["error"] = CANCELLED.error
         # The old state is in the condition, so of two orchestrators that try one step only one wins.
         change = update(RunRow).filter_by(id=row.id, state=row.state, claims=row.claims).values(**values)
-        with self._db.transaction() as sql:
-            moved = sql.scalar(change.returning(RunRow))
+        moved = self._db.scalar(change.returning(RunRow))
         if moved is None:
             raise Problem(Code.CONFLICT, f"Run {row.id} has just changed. Try again.")
         run = self.announce(moved)
@@ -182,9 +180,8 @@ class Runs:
             except Problem as problem:
                 log.warning("Runs stay in SQL for now. %s", problem)
                 continue
-            with self._db.transaction() as sql:
-                still_queued = update(RunRow).where(RunRow.id.in_(waiting), RunRow.state == RunState.QUEUED)
-                sql.execute(still_queued.values(lease_until=self.lease_end()))
+            still_queued = update(RunRow).where(RunRow.id.in_(waiting), RunRow.state == RunState.QUEUED)
+            self._db.execute(still_queued.values(lease_until=self.lease_end()))
             for row in self.where(RunRow.state == RunState.QUEUED, RunRow.kind == kind, expired):
                 self.move(row, Step.EXPIRE)
         self._dispatch(*ours)
@@ -197,8 +194,7 @@ class Runs:
 
     def _last_answered(self, conversation: ConversationRow) -> RunRow | None:
         answered = select(RunRow).where(RunRow.conversation_id == conversation.id, RunRow.turns > 0)
-        with self._db.transaction() as sql:
-            return sql.scalar(answered.order_by(RunRow.created_at.desc()).limit(1))
+        return self._db.scalar(answered.order_by(RunRow.created_at.desc()).limit(1))
 
     def _dispatch(self, *conditions: ColumnElement[bool]) -> None:
         """Queue each waiting run with none before it, in its conversation or in one that it continues."""

@@ -33,16 +33,14 @@ class ApprovalRow(Table):
 def listed(db: Database, session: Session, **where: str) -> list[Approval]:
     """Oldest first."""
     query = select(ApprovalRow).filter_by(session_id=session.id, **where).order_by(ApprovalRow.created_at)
-    with db.transaction() as sql:
-        return [Approval.model_validate(row, from_attributes=True) for row in sql.scalars(query)]
+    return [Approval.model_validate(row, from_attributes=True) for row in db.scalars(query)]
 
 
 def answer(db: Database, session: Session, kind: str, subject: str) -> ApprovalState | None:
     """How the question stands, or None if it has to be asked."""
     agreed = select(ApprovalRow.id).filter_by(kind=kind, subject=subject, state="approved").join(SessionRow)
-    with db.transaction() as sql:
-        if sql.scalar(agreed.filter_by(owner_id=session.row.owner_id, project=session.row.project)):
-            return "approved"
+    if db.scalar(agreed.filter_by(owner_id=session.row.owner_id, project=session.row.project)):
+        return "approved"
     asked = listed(db, session, kind=kind, subject=subject)
     return next((item.state for item in asked if item.state != "withdrawn"), None)
 

@@ -14,8 +14,7 @@ from reflexbox.orchestrator.store.tables import ShareRow
 
 
 def has_guests(db: Database, session: Session, access: Shared) -> bool:
-    with db.transaction() as sql:
-        return bool(sql.scalar(select(ShareRow.user_id).filter_by(session_id=session.id, access=access)))
+    return bool(db.scalar(select(ShareRow.user_id).filter_by(session_id=session.id, access=access)))
 
 
 def require_grant(auth: Auth, caller: Caller, session: Session, grant: Grant) -> None:

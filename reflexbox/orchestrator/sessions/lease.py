@@ -69,8 +69,7 @@ class Leases:
     def renew(self) -> None:
         now = time.time()
         renewal = update(ServerRow).filter_by(id=self.id).values(lease_until=now + LEASE_SECONDS)
-        with self._db.transaction() as sql:
-            self.lost = not sql.scalar(renewal.returning(ServerRow.id))
+        self.lost = not self._db.scalar(renewal.returning(ServerRow.id))
         if self.lost:
             raise Problem(Code.UNAVAILABLE, "Another server took over: this one stalled, or both have one peer_url.")
         with self._db.transaction() as sql:  # apart, or two servers could each wait for the other's row
@@ -78,8 +77,7 @@ class Leases:
             self.peers = list(sql.scalars(self._others.with_only_columns(ServerRow.url)))
 
     def release(self) -> None:
-        with self._db.transaction() as sql:
-            sql.execute(delete(ServerRow).filter_by(id=self.id))
+        self._db.execute(delete(ServerRow).filter_by(id=self.id))
         self._badge(self.id).unlink(missing_ok=True)
 
     def _join(self, url: str) -> None:

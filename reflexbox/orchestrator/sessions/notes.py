@@ -22,8 +22,7 @@ def _key(session: Session) -> dict[str, str]:
 
 
 def read_note(db: Database, session: Session) -> str:
-    with db.transaction() as sql:
-        row = sql.get(NoteRow, _key(session))
+    row = db.get(NoteRow, _key(session))
     return row.text if row else ""
 
 

@@ -209,8 +209,7 @@ class Pool:
     async def _make(self, key: str, recipe: Recipe) -> None:
         runtime, supervisor = self._runtimes[recipe.runtime], None
         row = SpareRow(recipe=key, maker=self._maker, kept_until=time.time() + KEPT_SECONDS)
-        with self._db.transaction() as sql:
-            sql.add(row)
+        self._db.add(row)
         try:
             supervisor = await stocking.start(
                 runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
@@ -228,8 +227,7 @@ class Pool:
         except BaseException:
             await self._drop(row.sandbox_id, recipe.runtime, supervisor)
             raise
-        with self._db.transaction() as sql:
-            sql.execute(update(SpareRow).filter_by(sandbox_id=row.sandbox_id).values(ready=True))
+        self._db.execute(update(SpareRow).filter_by(sandbox_id=row.sandbox_id).values(ready=True))
         self._spares[row.sandbox_id] = Spare(key, recipe.runtime, supervisor)
 
     async def _discard(self, sandboxes: list[str]) -> None:

@@ -15,8 +15,7 @@ from reflexbox.orchestrator.store.tables import ShareRow, UserRow
 
 def listed(db: Database, session: Session) -> list[Share]:
     query = select(UserRow.name, ShareRow.access).join(UserRow).where(ShareRow.session_id == session.id)
-    with db.transaction() as sql:
-        return [Share(user=name, access=access) for name, access in sql.execute(query.order_by(UserRow.name))]
+    return [Share(user=name, access=access) for name, access in db.rows(query.order_by(UserRow.name))]
 
 
 def change(

@@ -3,18 +3,22 @@
 Statements are short and indexed, and run on the event loop: no transaction spans an `await`.
 """
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, orm, select
+from sqlalchemy import URL, Connection, Engine, Executable, Row, create_engine, event, exc, make_url, orm, select
+from sqlalchemy.sql.selectable import TypedReturnsRows
 
 from reflexbox.errors import Code, Problem
 from reflexbox.orchestrator.store.tables import InstallRow, new_id
+
+T = TypeVar("T")
+Columns = TypeVarTuple("Columns")
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:
@@ -57,6 +61,8 @@ def _engine(url: URL) -> Engine:
 
 
 class Database:
+    """`add`, `execute`, `get`, `rows`, `scalar` and `scalars` are each a transaction of their own."""
+
     def __init__(self, url: str | URL) -> None:
         self.shared = is_shared(url)
         try:
@@ -76,6 +82,30 @@ class Database:
     def transaction(self) -> AbstractContextManager[orm.Session]:
         """Commits when the block ends well. Rows stay readable after it."""
         return self._sessions.begin()
+
+    def add(self, row: object) -> None:
+        with self.transaction() as sql:
+            sql.add(row)
+
+    def execute(self, statement: Executable) -> None:
+        with self.transaction() as sql:
+            sql.execute(statement)
+
+    def get(self, table: type[T], key: object) -> T | None:
+        with self.transaction() as sql:
+            return sql.get(table, key)
+
+    def rows(self, query: TypedReturnsRows[*Columns]) -> Sequence[Row[*Columns]]:
+        with self.transaction() as sql:
+            return sql.execute(query).all()
+
+    def scalar(self, query: TypedReturnsRows[T]) -> T | None:
+        with self.transaction() as sql:
+            return sql.scalar(query)
+
+    def scalars(self, query: TypedReturnsRows[T], values: dict[str, Any] | None = None) -> list[T]:
+        with self.transaction() as sql:
+            return list(sql.scalars(query, values))
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

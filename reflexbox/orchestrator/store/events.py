@@ -63,13 +63,11 @@ class Events:
                 published.set()
 
     def newest(self) -> int:
-        with self._db.transaction() as sql:
-            return sql.scalar(select(func.max(EventRow.id))) or 0
+        return self._db.scalar(select(func.max(EventRow.id))) or 0
 
     def forget(self, session_id: str, users: list[str]) -> None:
         """Tell the users who could see the session that it is gone."""
-        with self._db.transaction() as sql:
-            sql.execute(delete(EventRow).filter_by(session_id=session_id))
+        self._db.execute(delete(EventRow).filter_by(session_id=session_id))
         self.publish(session_id, "removed", {"users": users})
 
     async def follow(self, caller: Caller, session_id: str | None, after: int) -> AsyncIterator[Event | None]:
@@ -81,8 +79,7 @@ class Events:
         query = query.where(EventRow.id > bindparam("after")).limit(PAGE)
         while True:
             published = self._published.setdefault(session_id or None, asyncio.Event())
-            with self._db.transaction() as sql:
-                rows = sql.scalars(query, {"after": after}).all()
+            rows = self._db.scalars(query, {"after": after})
             for row in rows:
                 after = row.id
                 if row.kind not in PARTINGS:

@@ -99,9 +99,8 @@ def _open_step(call: Call, task: str | None, stage: FixStage) -> tuple[Job, FixS
         call.need("write", "A fix's task")
         query = query.where(FixRow.agent == "client", FixRow.session_id == call.session.id)
         query = query.where(FixStepRow.id == task) if task else query
-    with call.parts.db.transaction() as sql:
-        step = sql.scalar(query.where(FixStepRow.stage == stage).order_by(FixRow.created_at.desc(), FixStepRow.number))
-    if not step:
+    query = query.where(FixStepRow.stage == stage).order_by(FixRow.created_at.desc(), FixStepRow.number)
+    if not (step := call.parts.db.scalar(query)):
         raise Problem(Code.NOT_FOUND, f"No such task to {stage} is open. get_fix has the next one.")
     return call.parts.fixes.job(call.parts.fixes.where(FixRow.id == step.fix_id)[0]), step
 

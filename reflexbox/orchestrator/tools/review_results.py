@@ -43,9 +43,7 @@ def open_step(call: Call, task: str | None, stage: Stage | None = None) -> tuple
         query = query.where(StepRow.run_id == call.caller.run_id)
     else:
         query = query.where(StepRow.id == task, ReviewRow.agent == "client", call.caller.sees())
-    with call.parts.db.transaction() as sql:
-        step = sql.scalar(query)
-    if not step:
+    if not (step := call.parts.db.scalar(query)):
         raise Problem(Code.NOT_FOUND, f"There is no task {task}. get_review lists the open ones.")
     if step.state != "running" or step.settled:
         raise Problem(Code.CONFLICT, f"Task {step.id} is not open.")

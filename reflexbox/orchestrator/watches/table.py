@@ -64,8 +64,7 @@ async def look(session: Session, row: WatchRow, after: Any, wait: float = 0) -> 
 
 def listed(db: Database, session: Session, **where: str) -> list[WatchRow]:
     query = select(WatchRow).filter_by(session_id=session.id, **where).order_by(WatchRow.created_at)
-    with db.transaction() as sql:
-        return list(sql.scalars(query))
+    return db.scalars(query)
 
 
 async def add(db: Database, session: Session, **values: Any) -> Watch:
@@ -75,17 +74,15 @@ async def add(db: Database, session: Session, **values: Any) -> Watch:
     row = WatchRow(id=new_id(), session_id=session.id, **{"regex": False, "stay": False} | values, spent_usd=0, fired=0)
     await session.sandbox.wake()
     row.cursor = None if row.kind == "breakpoint" else (await look(session, row, None)).cursor
-    with db.transaction() as sql:
-        sql.add(row)
+    db.add(row)
     session.publish("watch", row.info().model_dump())
     return row.info()
 
 
 def change(db: Database, session: Session, row: WatchRow, **values: Any) -> None:
     before = row.info()
-    with db.transaction() as sql:
-        if not sql.scalar(update(WatchRow).filter_by(id=row.id).values(**values).returning(WatchRow.id)):
-            raise Problem(Code.NOT_FOUND, f"Watch {row.id} was removed.")
+    if not db.scalar(update(WatchRow).filter_by(id=row.id).values(**values).returning(WatchRow.id)):
+        raise Problem(Code.NOT_FOUND, f"Watch {row.id} was removed.")
     for name, value in values.items():
         setattr(row, name, value)
     if row.info() != before:
@@ -95,7 +92,6 @@ def change(db: Database, session: Session, row: WatchRow, **values: Any) -> None
 def remove(db: Database, session: Session, **where: str) -> list[WatchRow]:
     rows = listed(db, session, **where)
     for row in rows:
-        with db.transaction() as sql:
-            sql.execute(delete(WatchRow).filter_by(id=row.id))
+        db.execute(delete(WatchRow).filter_by(id=row.id))
         session.publish("watch.removed", {"id": row.id})
     return rows

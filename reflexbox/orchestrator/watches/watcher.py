@@ -33,8 +33,7 @@ class Watcher:
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     async def reconcile(self) -> None:
-        with self._db.transaction() as sql:
-            stored = {row.id: row for row in sql.scalars(select(WatchRow))}
+        stored = {row.id: row for row in self._db.scalars(select(WatchRow))}
         for watch, task in list(self._tasks.items()):
             if task.done() or watch not in stored:
                 self._tasks.pop(watch).cancel()
@@ -76,9 +75,8 @@ class Watcher:
             table.change(self._db, session, row, trigger={"until": 0, "stirred": False})
             return
         run = await self._runs.wait(Caller(row.user_id, session_id=session.id), await self._start(session, row))
-        with self._db.transaction() as sql:
-            names = sql.scalars(select(AuditRow.name).filter_by(session_id=session.id, run_id=run.id, action="tool"))
-            used = [self._runs.catalog[name] for name in set(names) & self._runs.catalog.keys()]
+        names = self._db.scalars(select(AuditRow.name).filter_by(session_id=session.id, run_id=run.id, action="tool"))
+        used = [self._runs.catalog[name] for name in set(names) & self._runs.catalog.keys()]
         await self._resume(session, row, used)
         spent, fired = row.spent_usd + run.cost_usd, row.fired + 1
         over = spent >= row.max_usd or fired >= MAX_RUNS or (run.state == RunState.CAPPED and not run.turns)

@@ -51,8 +51,7 @@ async def list_activity(
     query = query.where(
         AuditRow.session_id == session.id, or_(AuditRow.action != "tool", AuditRow.name.not_in(looking))
     )
-    with parts.db.transaction() as sql:
-        rows = sql.execute(query.order_by(AuditRow.id.desc()).limit(limit)).all()
+    rows = parts.db.rows(query.order_by(AuditRow.id.desc()).limit(limit))
     return [
         Deed(
             time=row.time,

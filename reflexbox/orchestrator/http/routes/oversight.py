@@ -44,14 +44,9 @@ async def read_audit(
         query = query.where(AuditRow.time < until)
     if before is not None:
         query = query.where(AuditRow.id < before)
-
-    def search() -> list[AuditEntry]:
-        with parts.db.transaction() as sql:
-            return [
-                AuditEntry(**row._asdict()) for row in sql.execute(query.order_by(AuditRow.id.desc()).limit(limit + 1))
-            ]
-
-    found = await asyncio.to_thread(search)  # a rare filter reads the whole trail
+    query = query.order_by(AuditRow.id.desc()).limit(limit + 1)
+    rows = await asyncio.to_thread(parts.db.rows, query)  # a rare filter reads the whole trail
+    found = [AuditEntry(**row._asdict()) for row in rows]
     return AuditPage(entries=found[:limit], before=found[limit - 1].id if len(found) > limit else None)
 
 
