@@ -1,6 +1,5 @@
 """A change here needs a revision in `store/migrations/versions`."""
 
-import time
 from typing import Any, Literal
 
 from sqlalchemy import ForeignKey, String
@@ -8,13 +7,11 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.models.fixes import FixStage, FixState
 from reflexbox.models.reviews import Agent
-from reflexbox.orchestrator.store.tables import Table, new_id
+from reflexbox.orchestrator.store.tables import OfSession, Table, new_id
 
 
-class FixRow(Table):
+class FixRow(OfSession):
     __tablename__ = "fixes"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     user_id: Mapped[str]
     state: Mapped[FixState] = mapped_column(String, default="reproducing")
     reason: Mapped[str | None]
@@ -27,7 +24,6 @@ class FixRow(Table):
     base: Mapped[str]
     """The state of the files, in the session's vault."""
     proof_id: Mapped[str | None]
-    created_at: Mapped[float] = mapped_column(default=time.time)
 
 
 class FixStepRow(Table):

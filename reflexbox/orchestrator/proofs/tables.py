@@ -1,16 +1,12 @@
-import time
 from typing import Any
 
-from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from reflexbox.orchestrator.store.tables import Table, new_id
+from reflexbox.orchestrator.store.tables import OfSession
 
 
-class ProofRow(Table):
+class ProofRow(OfSession):
     __tablename__ = "proofs"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     verdict: Mapped[str]
     reason: Mapped[str]
     command: Mapped[str]
@@ -24,4 +20,3 @@ class ProofRow(Table):
     files: Mapped[list[Any]]
     patch: Mapped[bytes] = mapped_column(deferred=True)
     stale: Mapped[bool] = mapped_column(default=False)
-    created_at: Mapped[float] = mapped_column(default=time.time)

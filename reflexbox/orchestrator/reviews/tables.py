@@ -1,19 +1,16 @@
 """A change here needs a revision in `store/migrations/versions`."""
 
-import time
 from typing import Any, Literal
 
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.models.reviews import Agent, Stage
-from reflexbox.orchestrator.store.tables import Table, new_id
+from reflexbox.orchestrator.store.tables import OfSession, Table
 
 
-class ReviewRow(Table):
+class ReviewRow(OfSession):
     __tablename__ = "reviews"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     user_id: Mapped[str]
     work: Mapped[Literal["running", "fixing"] | None] = mapped_column(String)
     error: Mapped[str | None]
@@ -26,7 +23,6 @@ class ReviewRow(Table):
     plan: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     fixes: Mapped[dict[str, Any] | None]
     """The newest order for fixes."""
-    created_at: Mapped[float] = mapped_column(default=time.time)
 
 
 class StepRow(Table):

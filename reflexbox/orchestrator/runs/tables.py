@@ -1,25 +1,22 @@
 """A change here needs a revision in `store/migrations/versions`."""
 
-import time
 from typing import Any
 
 from sqlalchemy import JSON, ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.models.runs import RunKind, RunState
-from reflexbox.orchestrator.store.tables import COUNTER, Table, new_id
+from reflexbox.orchestrator.store.tables import COUNTER, OfSession, Table
 
 
 def _belongs_to(table: str) -> Mapped[str]:
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=True)
 
 
-class ConversationRow(Table):
+class ConversationRow(OfSession):
     """The model, the system prompt and the tools never change: the model's thinking is signed over them."""
 
     __tablename__ = "conversations"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = _belongs_to("sessions")
     kind: Mapped[RunKind] = mapped_column(String)
     title: Mapped[str] = mapped_column(default="")
     model: Mapped[str]
@@ -32,13 +29,10 @@ class ConversationRow(Table):
     length: Mapped[int] = mapped_column(default=0)
     summary_at: Mapped[int | None]
     """The position of the newest summary, where what the model is sent begins."""
-    created_at: Mapped[float] = mapped_column(default=time.time)
 
 
-class RunRow(Table):
+class RunRow(OfSession):
     __tablename__ = "runs"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = _belongs_to("sessions")
     conversation_id: Mapped[str] = _belongs_to("conversations")
     user_id: Mapped[str] = _belongs_to("users")
     kind: Mapped[RunKind] = mapped_column(String)
@@ -56,7 +50,6 @@ class RunRow(Table):
     claims: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[float] = mapped_column(default=0)
     """Renewed by its worker's heartbeats, and before that by being found in the queue."""
-    created_at: Mapped[float] = mapped_column(default=time.time)
     started_at: Mapped[float | None]
     ended_at: Mapped[float | None]
 

@@ -4,30 +4,26 @@ A yes is for one `subject`, a digest of exactly what was shown, and holds in all
 Each change is published as an `approval` event.
 """
 
-import time
 from typing import Any
 
-from sqlalchemy import ForeignKey, String, select
+from sqlalchemy import String, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.approvals import Approval, ApprovalState
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
+from reflexbox.orchestrator.store.tables import OfSession, SessionRow
 
 
-class ApprovalRow(Table):
+class ApprovalRow(OfSession):
     __tablename__ = "approvals"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     kind: Mapped[str]
     subject: Mapped[str]
     question: Mapped[str]
     detail: Mapped[str]
     state: Mapped[ApprovalState] = mapped_column(String)
     decided_by: Mapped[str | None]
-    created_at: Mapped[float] = mapped_column(default=time.time)
 
 
 def listed(db: Database, session: Session, **where: str) -> list[Approval]:

@@ -33,6 +33,15 @@ class Table(DeclarativeBase):
     type_annotation_map: ClassVar = {dict[str, Any]: JSON, list[Any]: JSON, float: Double}
 
 
+class OfSession(Table):
+    """A row that belongs to one session, and is removed with it."""
+
+    __abstract__ = True
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
 class InstallRow(Table):
     """One row. Its id labels every container and volume of this install."""
 

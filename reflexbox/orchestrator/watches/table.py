@@ -1,9 +1,8 @@
 """The stored watches. Every change is published as a `watch` event."""
 
-import time
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, String, delete, select, update
+from sqlalchemy import JSON, String, delete, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.errors import Code, Problem
@@ -12,15 +11,13 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.replies import Sighting
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import Table, new_id
+from reflexbox.orchestrator.store.tables import OfSession, new_id
 
 MAX_WATCHES = 20
 
 
-class WatchRow(Table):
+class WatchRow(OfSession):
     __tablename__ = "watches"
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    session_id: Mapped[str] = mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=True)
     user_id: Mapped[str]
     kind: Mapped[WatchKind] = mapped_column(String)
     pattern: Mapped[str | None]
@@ -39,7 +36,6 @@ class WatchRow(Table):
     trigger: Mapped[Any] = mapped_column(JSON, nullable=True)
     """Stored with the cursor that passed it and the id that its run will have, so it is neither lost nor doubled.
     Once the run has ended, it holds the cooldown."""
-    created_at: Mapped[float] = mapped_column(default=time.time)
 
     @property
     def busy(self) -> bool:
