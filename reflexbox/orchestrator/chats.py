@@ -76,8 +76,7 @@ class Chats:
                 raise Problem(Code.UNAVAILABLE, "The agent has no free slot (REFLEXBOX_APP_SLOTS).")
             run = await self._runs.wait(Caller(session.row.owner_id), run)
         finally:
-            for row in self._runs.where(RunRow.id == run.id):  # if the app has gone, nobody would get the answer
-                self._runs.cancel(row)
+            self._runs.cancel_all(RunRow.id == run.id)  # if the app has gone, nobody would get the answer
         if run.state != RunState.DONE:
             raise Problem(Code.UNAVAILABLE, run.error or "The run failed.")
         return run.answer

@@ -2,7 +2,7 @@
 
 import secrets
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, or_, select, true, update
 
 from reflexbox.models.people import Shared, UserChange
 from reflexbox.orchestrator.fixes.manager import Fixes
@@ -77,17 +77,16 @@ class People:
 
     def _end_work(self, user: UserRow, session_id: str | None = None) -> None:
         """The agent acts for whoever asked it, set the watch or began the review, so that ends with their right to."""
-        theirs = {"user_id": user.id} | ({"session_id": session_id} if session_id else {})
-        for review in self._reviews.where(*(getattr(ReviewRow, name) == value for name, value in theirs.items())):
+
+        def theirs(table: type[ReviewRow | FixRow | WatchRow | RunRow]) -> ColumnElement[bool]:
+            return and_(table.user_id == user.id, table.session_id == session_id if session_id else true())
+
+        for review in self._reviews.where(theirs(ReviewRow)):
             self._reviews.call_off(review)
-        for fix in self._fixes.where(*(getattr(FixRow, name) == value for name, value in theirs.items())):
+        for fix in self._fixes.where(theirs(FixRow)):
             self._fixes.call_off(fix)
-        with self._db.transaction() as sql:
-            sql.execute(delete(WatchRow).filter_by(**theirs))
-            runs = sql.scalars(select(RunRow).filter_by(**theirs, ended_at=None).order_by(RunRow.created_at.desc()))
-            unfinished = runs.all()
-        for run in unfinished:
-            self._runs.cancel(run)
+        self._db.execute(delete(WatchRow).where(theirs(WatchRow)))
+        self._runs.cancel_all(theirs(RunRow))
 
     def _refresh(self, which: ColumnElement[bool]) -> None:
         """A live session keeps a copy of its preview key and of its owner's role."""

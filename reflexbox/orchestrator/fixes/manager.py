@@ -118,8 +118,7 @@ class Fixes:
         return record
 
     def _cancel_runs(self, record: FixRecord) -> None:
-        for run in self._runs.where(RunRow.id.in_([step.run_id for step in record.steps()])):
-            self._runs.cancel(run)
+        self._runs.cancel_all(RunRow.id.in_([step.run_id for step in record.steps()]))
 
     async def _see_through(self, job: Job) -> None:
         record = job.record

@@ -173,8 +173,7 @@ class Reviews:
         return await states.capture(session, pin=True)
 
     def _cancel_runs(self, record: ReviewRecord) -> None:
-        for run in self._runs.where(RunRow.id.in_([step.run_id for step in record.steps(StepRow.state == "running")])):
-            self._runs.cancel(run)
+        self._runs.cancel_all(RunRow.id.in_([step.run_id for step in record.steps(StepRow.state == "running")]))
 
     def _begin(self, record: ReviewRecord, **values: object) -> ReviewRecord:
         record.change(error=None, **values)

@@ -131,8 +131,8 @@ class Runs:
         """Cancelling a run that has ended changes nothing."""
         return Run.model_validate(row) if RunState(row.state).ended else self.move(row, Step.CANCEL)
 
-    def cancel_all(self, session: Session) -> None:
-        for row in reversed(self.where(RunRow.session_id == session.id, RunRow.ended_at.is_(None))):
+    def cancel_all(self, *conditions: ColumnElement[bool]) -> None:
+        for row in reversed(self.where(*conditions, RunRow.ended_at.is_(None))):
             self.cancel(row)  # the newest first, so that cancelling one does not start the next
 
     def move(self, row: RunRow, step: Step, **values: Any) -> Run:

@@ -25,6 +25,7 @@ from reflexbox.orchestrator.http.access import (
 )
 from reflexbox.orchestrator.launching import removed
 from reflexbox.orchestrator.policy import terms
+from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.guests import seen
 from reflexbox.orchestrator.store.audit import terms_of
@@ -145,7 +146,7 @@ async def write_stdin(session: ControlledSession, stdin: Stdin) -> None:
 @router.post("/{session_id}/stop")
 async def stop_session(parts: TheParts, session: ControlledSession, caller: Person) -> SessionInfo:
     """End the app, the agent's runs and the sandbox. The files and logs are kept."""
-    parts.runs.cancel_all(session)
+    parts.runs.cancel_all(RunRow.session_id == session.id)
     if session.sandbox.connected:
         await snapshots.recount(session)
     await session.sandbox.stop()
