@@ -6,7 +6,6 @@ Whatever is started is stored first, so after a restart a step finds its fork an
 from reflexbox.errors import Code, Problem
 from reflexbox.models.fixes import FixStage, FixState
 from reflexbox.models.runs import Run, RunKind
-from reflexbox.models.sessions import Grant
 from reflexbox.orchestrator.fixes.briefs import brief
 from reflexbox.orchestrator.fixes.judging import ROUNDS, Judge
 from reflexbox.orchestrator.fixes.record import FixRecord
@@ -15,15 +14,13 @@ from reflexbox.orchestrator.proofs.prover import SUITE_SECONDS
 from reflexbox.orchestrator.proofs.sides import Sides, together
 from reflexbox.orchestrator.runs.catalog import hand_in
 from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
 
-WORKING: list[Grant] = ["debug", "shell", "write"]
-"""The grants of a step's fork."""
-CANCELLED = "It was cancelled."
 EVIDENCE_BYTES = 24_000
 
 
@@ -73,7 +70,7 @@ class Job:
             error = problem.message
         step = record.step(step.id)
         if run:
-            record.keep_transcript(step, run)
+            record.keep_transcript(run, f"{step.stage} {step.number}: {record.report.title}")
             error = run.error and run.error.partition(" Ask again")[0].partition(" The conversation is saved")[0]
             if not (error or step.settled):
                 self.judge.turn_down(step, run.answer or "Nothing.", "The model handed in nothing more.", last=True)

@@ -11,7 +11,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.models.fixes import AT_WORK, FixState, NewFix, Report
 from reflexbox.orchestrator.changes import states
-from reflexbox.orchestrator.fixes.job import CANCELLED, Job
+from reflexbox.orchestrator.fixes.job import Job
 from reflexbox.orchestrator.fixes.record import FixRecord, masked
 from reflexbox.orchestrator.fixes.reports import reading
 from reflexbox.orchestrator.fixes.reports.placing import Places
@@ -20,6 +20,7 @@ from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.pipelines import CANCELLED
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.manager import Sessions

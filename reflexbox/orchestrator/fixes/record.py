@@ -1,6 +1,5 @@
 """One fix's record in SQL. Each change is a `fix` event. What is stored is masked."""
 
-from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import select, update
@@ -8,15 +7,11 @@ from sqlalchemy import select, update
 from reflexbox.errors import Code, Problem
 from reflexbox.models.changes import Proof
 from reflexbox.models.fixes import FixDetails, FixStage, FixStep, FixSummary, Repair, Report, Reproduction
-from reflexbox.models.runs import Run
 from reflexbox.models.sessions import storable
 from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
 from reflexbox.orchestrator.proofs.tables import ProofRow
-from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
+from reflexbox.orchestrator.runs.pipelines import PipelineRecord
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
-from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.text.masking import each_text
 
 WORDS = {"reason", "report", "suite", "tried", "result", "error"}
@@ -30,16 +25,8 @@ def masked(session: Session, values: dict[str, Any]) -> dict[str, Any]:
     return values | shown
 
 
-class FixRecord:
-    def __init__(self, db: Database, events: Events, session: Session, fix_id: str) -> None:
-        self.db, self.session, self.id = db, session, fix_id
-        self._events = events
-
-    @property
-    def row(self) -> FixRow:
-        if row := self.db.get(FixRow, self.id):
-            return row
-        raise Problem(Code.NOT_FOUND, f"Fix {self.id} was removed.")
+class FixRecord(PipelineRecord[FixRow]):
+    table, kind = FixRow, "fix"
 
     @property
     def report(self) -> Report:
@@ -60,8 +47,7 @@ class FixRecord:
         return min((step for step in self.steps("repair") if step.result), key=size, default=None)
 
     def change(self, **values: Any) -> None:
-        self.db.execute(update(FixRow).filter_by(id=self.id).values(masked(self.session, values)))
-        self._announce()
+        super().change(**masked(self.session, values))
 
     def steps(self, stage: FixStage | None = None) -> list[FixStepRow]:
         query = select(FixStepRow).filter_by(fix_id=self.id, **({"stage": stage} if stage else {}))
@@ -84,20 +70,6 @@ class FixRecord:
         self._announce()
         return self.step(step.id)
 
-    def keep_transcript(self, step: FixStepRow, run: Run) -> None:
-        """Move a run to the fix's own session, so that it outlives its fork."""
-        with self.db.transaction() as sql:
-            sql.execute(update(RunRow).filter_by(id=run.id).values(session_id=self.session.id))
-            kept = {"session_id": self.session.id, "title": f"{step.stage} {step.number}: {self.report.title}"}
-            sql.execute(update(ConversationRow).filter_by(id=run.conversation_id).values(kept))
-
-    async def until(self, condition: Callable[[], object]) -> None:
-        if not condition():
-            caller = Caller(self.row.user_id, session_id=self.session.id)
-            async for event in self._events.follow(caller, self.session.id, self._events.newest()):
-                if (event is None or event.kind in ("fix", "removed")) and condition():
-                    return
-
     def summary(self) -> FixSummary:
         row = self.row
         stored = {name: getattr(row, name) for name in FixSummary.model_fields.keys() - {"title", "cost_usd"}}
@@ -115,9 +87,6 @@ class FixRecord:
             repair=_shown(best).repair if best else None,
             proof=Proof.model_validate(proof, from_attributes=True) if proof else None,
         )
-
-    def _announce(self) -> None:
-        self.session.publish("fix", self.summary().model_dump())
 
 
 def _shown(step: FixStepRow) -> FixStep:

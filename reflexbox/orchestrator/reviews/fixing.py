@@ -11,10 +11,11 @@ from reflexbox.orchestrator.changes import checkpoints, states
 from reflexbox.orchestrator.changes.merging import differing, overlaid
 from reflexbox.orchestrator.proofs import wording
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
-from reflexbox.orchestrator.reviews.reproducer import REPRODUCTION_SECONDS, WORKING, Reproducer
+from reflexbox.orchestrator.reviews.reproducer import REPRODUCTION_SECONDS, Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
+from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import clip, some
 from reflexbox.review.testing import usual_command

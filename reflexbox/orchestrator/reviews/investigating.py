@@ -7,9 +7,10 @@ from reflexbox.files.trees import check_name
 from reflexbox.models.reviews import SEVERITIES, Finding, Reproduction
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.reviews.record import ReviewRecord
-from reflexbox.orchestrator.reviews.reproducer import WORKING, Reproducer
+from reflexbox.orchestrator.reviews.reproducer import Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.tables import StepRow
+from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text.rendering import some
 

@@ -20,9 +20,10 @@ from reflexbox.orchestrator.reviews import investigating
 from reflexbox.orchestrator.reviews.fixing import Fixer, Order
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.reviews.reproducer import Reproducer
-from reflexbox.orchestrator.reviews.scheduler import CANCELLED, Scheduler
+from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.tables import ReviewRow, StepRow
 from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.pipelines import CANCELLED
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session

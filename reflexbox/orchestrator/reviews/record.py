@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, get_args
 
@@ -21,27 +21,14 @@ from reflexbox.models.reviews import (
     ReviewSummary,
     Stage,
 )
-from reflexbox.models.runs import Run
 from reflexbox.orchestrator.reviews.tables import ReviewRow, StepRow
-from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
-from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
-from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.events import Events
+from reflexbox.orchestrator.runs.pipelines import PipelineRecord
 from reflexbox.review.planning import lines_of
 from reflexbox.review.ranking import ranked
 
 
-class ReviewRecord:
-    def __init__(self, db: Database, events: Events, session: Session, review_id: str) -> None:
-        self.session, self.id = session, review_id
-        self._db, self._events = db, events
-
-    @property
-    def row(self) -> ReviewRow:
-        if row := self._db.get(ReviewRow, self.id):
-            return row
-        raise Problem(Code.NOT_FOUND, f"Review {self.id} was removed.")
+class ReviewRecord(PipelineRecord[ReviewRow]):
+    table, kind = ReviewRow, "review"
 
     @cached_property
     def options(self) -> NewReview:
@@ -49,7 +36,7 @@ class ReviewRecord:
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self._db.scalar(select(ReviewRow.plan).filter_by(id=self.id)))
+        return Plan.model_validate(self.db.scalar(select(ReviewRow.plan).filter_by(id=self.id)))
 
     async def lines(self, file: str) -> list[str]:
         """A file as it was reviewed."""
@@ -58,18 +45,14 @@ class ReviewRecord:
             raise Problem(Code.NOT_FOUND, f"The project has no {file}. Give its path from the root.")
         return lines_of((await asyncio.to_thread(list, vault.contents({file: fingerprint})))[0][1])
 
-    def change(self, **values: Any) -> None:
-        self._db.execute(update(ReviewRow).filter_by(id=self.id).values(**values))
-        self._announce()
-
     def steps(self, *conditions: ColumnElement[bool]) -> list[StepRow]:
         query = select(StepRow).filter_by(review_id=self.id).where(*conditions).order_by(StepRow.position)
-        return self._db.scalars(query)
+        return self.db.scalars(query)
 
     def lay_out(self, stage: Stage, tasks: Iterable[tuple[str, str, dict[str, Any]]]) -> None:
         """Add a step for each (key, subject, given) that has none yet."""
         known = {step.id for step in self.steps(StepRow.stage == stage)}
-        with self._db.transaction() as sql:
+        with self.db.transaction() as sql:
             for position, (key, subject, given) in enumerate(tasks, len(known)):
                 name = hashlib.sha256(f"{self.id} {stage} {key}".encode()).hexdigest()[:12]
                 if name not in known:
@@ -81,34 +64,20 @@ class ReviewRecord:
         self._announce()
 
     def save(self, *steps: StepRow, **values: Any) -> None:
-        with self._db.transaction() as sql:
+        with self.db.transaction() as sql:
             for step in steps:
                 sql.execute(update(StepRow).filter_by(id=step.id).values(**values))
                 for name, value in values.items():
                     setattr(step, name, value)
         self._announce()
 
-    def keep_transcript(self, step: StepRow, run: Run) -> None:
-        """Move a run to the review's own session, so that it outlives its fork."""
-        with self._db.transaction() as sql:
-            sql.execute(update(RunRow).filter_by(id=run.id).values(session_id=self.session.id))
-            kept = {"session_id": self.session.id, "title": f"{step.stage} {step.subject}"}
-            sql.execute(update(ConversationRow).filter_by(id=run.conversation_id).values(kept))
-
     def total(self, column: Any) -> float:
-        return self._db.scalar(select(func.sum(column)).where(StepRow.review_id == self.id)) or 0.0
-
-    async def until(self, condition: Callable[[], object]) -> None:
-        if not condition():
-            caller = Caller(self.row.user_id, session_id=self.session.id)
-            async for event in self._events.follow(caller, self.session.id, self._events.newest()):
-                if (event is None or event.kind in ("review", "removed")) and condition():
-                    return
+        return self.db.scalar(select(func.sum(column)).where(StepRow.review_id == self.id)) or 0.0
 
     def summary(self) -> ReviewSummary:
         row, progress = self.row, {stage: Count() for stage in get_args(Stage)}
         query = select(StepRow.stage, StepRow.state, func.count()).filter_by(review_id=self.id)
-        for stage, state, count in self._db.rows(query.group_by(StepRow.stage, StepRow.state)):
+        for stage, state, count in self.db.rows(query.group_by(StepRow.stage, StepRow.state)):
             progress[stage].total += count
             if state != "waiting":
                 setattr(progress[stage], state, count)
@@ -159,6 +128,3 @@ class ReviewRecord:
             findings=self.findings(),
             missed=[Missed(stage=step.stage, subject=step.subject, reason=step.error or "") for step in missed],
         )
-
-    def _announce(self) -> None:
-        self.session.publish("review", self.summary().model_dump())

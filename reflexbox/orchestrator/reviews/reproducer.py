@@ -15,8 +15,6 @@ from reflexbox.review.stacks import language_of, runner_of
 
 REPRODUCTION_SECONDS = 180
 OUTPUT_BYTES = 6000
-WORKING: list[Grant] = ["debug", "shell", "write"]
-"""The grants of a fork in which code is run."""
 
 
 class Reproducer:

@@ -19,6 +19,7 @@ from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.runs.catalog import hand_in
 from reflexbox.orchestrator.runs.manager import Runs
+from reflexbox.orchestrator.runs.pipelines import CANCELLED
 from reflexbox.orchestrator.runs.tables import EntryRow, RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -28,7 +29,6 @@ from reflexbox.orchestrator.store.tables import SessionRow, new_id
 Equip = Callable[[StepRow, Reproducer], Awaitable[Session | None]]
 """Makes a step's fork, if it is to have one."""
 
-CANCELLED = "It was cancelled."
 FAST: tuple[Stage, ...] = ("ask", "screen")
 ENOUGH_USD = {"ask": 0.25, "screen": 0.25, "investigate": 1.5, "fix": 1.5}
 """With less than this free, a step waits for others to end, rather than start and be cut short."""
@@ -146,7 +146,7 @@ class Scheduler:
 
     def _account(self, step: StepRow, run: Run) -> str | None:
         """Why the run gave no result, if it gave none."""
-        self.record.keep_transcript(step, run)
+        self.record.keep_transcript(run, f"{step.stage} {step.subject}")
         self._duds = self._duds + 1 if run.state == RunState.FAILED and not run.turns else 0
         if self._duds >= MAX_DUDS and not self.record.row.error:
             self.record.change(error=run.error)

@@ -5,18 +5,15 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, String
 from sqlalchemy.orm import Mapped, mapped_column
 
-from reflexbox.models.reviews import Agent, Stage
-from reflexbox.orchestrator.store.tables import OfSession, Table
+from reflexbox.models.reviews import Stage
+from reflexbox.orchestrator.runs.pipelines import PipelineRow, PipelineStepRow
 
 
-class ReviewRow(OfSession):
+class ReviewRow(PipelineRow):
     __tablename__ = "reviews"
-    user_id: Mapped[str]
     work: Mapped[Literal["running", "fixing"] | None] = mapped_column(String)
     error: Mapped[str | None]
     """Once it is set, no further step starts."""
-    agent: Mapped[Agent] = mapped_column(String)
-    budget: Mapped[float | None]
     options: Mapped[dict[str, Any]]
     reviewed: Mapped[str]
     """The state of the files, in the session's vault."""
@@ -25,7 +22,7 @@ class ReviewRow(OfSession):
     """The newest order for fixes."""
 
 
-class StepRow(Table):
+class StepRow(PipelineStepRow):
     """One task for a model. Its id is the same each time that its stage is laid out."""
 
     __tablename__ = "review_steps"
@@ -35,13 +32,6 @@ class StepRow(Table):
     position: Mapped[int]
     subject: Mapped[str]
     given: Mapped[dict[str, Any]]
-    state: Mapped[Literal["waiting", "running", "done", "missed"]] = mapped_column(String, default="waiting")
     result: Mapped[dict[str, Any] | None]
     rounds: Mapped[int] = mapped_column(default=0)
-    settled: Mapped[bool] = mapped_column(default=False)
-    """Whether the result is final."""
-    error: Mapped[str | None]
-    run_id: Mapped[str | None] = mapped_column(index=True)
-    fork_id: Mapped[str | None]
     reserved_usd: Mapped[float] = mapped_column(default=0)
-    cost_usd: Mapped[float] = mapped_column(default=0)

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Depends
 
 from reflexbox.models.fixes import FixDetails, FixSummary, NewFix
 from reflexbox.models.reviews import Resume
-from reflexbox.orchestrator.fixes.job import WORKING
 from reflexbox.orchestrator.fixes.record import FixRecord
 from reflexbox.orchestrator.fixes.tables import FixRow
 from reflexbox.orchestrator.http.access import ControlledSession, Parts, Person, TheParts, VisibleSession
 from reflexbox.orchestrator.policy import terms
+from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.guests import require_grant
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller

@@ -10,7 +10,7 @@ from reflexbox.models.sessions import Access, Grant, Launch
 from reflexbox.orchestrator.http.access import ControlledSession, Parts, Person, TheParts
 from reflexbox.orchestrator.policy import terms
 from reflexbox.orchestrator.reviews.record import ReviewRecord
-from reflexbox.orchestrator.reviews.reproducer import WORKING
+from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.guests import require_grant
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import SessionRow
