@@ -93,8 +93,8 @@ class Orchestrator:
         self._installer = installing.Installer(db, fleet)
         launcher = Launcher(self._installer, policy, fleet)
         forks, servers = Forks(sessions, launcher, fleet), Outside(db, settings.mcp_config)
-        reviews = Reviews(db, events, sessions, launcher, forks, runs)
-        fixes = Fixes(db, events, sessions, launcher, forks, runs)
+        reviews = Reviews(db, events, sessions, forks, runs)
+        fixes = Fixes(db, events, sessions, forks, runs)
         self.parts = Parts(
             *(runs.catalog, db, auth, policy, sessions, launcher, forks, servers, runs, reviews, fixes),
             settings=settings,

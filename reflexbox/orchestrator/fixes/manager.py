@@ -17,7 +17,6 @@ from reflexbox.orchestrator.fixes.reports import reading
 from reflexbox.orchestrator.fixes.reports.placing import Places
 from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
 from reflexbox.orchestrator.launching.forks import Forks
-from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.pipelines import CANCELLED
@@ -37,15 +36,13 @@ log = logging.getLogger(__name__)
 
 
 class Fixes:
-    def __init__(
-        self, db: Database, events: Events, sessions: Sessions, launcher: Launcher, forks: Forks, runs: Runs
-    ) -> None:
-        self._db, self._sessions, self._launcher, self._forks, self._runs = db, sessions, launcher, forks, runs
+    def __init__(self, db: Database, events: Events, sessions: Sessions, forks: Forks, runs: Runs) -> None:
+        self._db, self._sessions, self._forks, self._runs = db, sessions, forks, runs
         self._record = partial(FixRecord, db, events)
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
 
     async def start(self, session: Session, caller: Caller, wanted: NewFix) -> FixRecord:
-        await self._launcher.sync(session)
+        await self._forks.launcher.sync(session)
         now = await states.capture(session, pin=True)
         report = await _report(session, now.files, wanted)
         suite = wanted.suite
@@ -84,7 +81,7 @@ class Fixes:
         """Of a fix that is at work."""
         if record.id not in self._jobs or self._jobs[record.id][1].done():
             self._sessions.hold(record.session)
-            job = Job(self._sessions, self._runs, Sides(self._forks, record.session, launcher=self._launcher), record)
+            job = Job(self._sessions, self._runs, Sides(self._forks, record.session), record)
             self._jobs[record.id] = job, asyncio.create_task(self._see_through(job))
         return self._jobs[record.id][0]
 

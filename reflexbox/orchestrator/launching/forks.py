@@ -17,7 +17,7 @@ from reflexbox.orchestrator.store.callers import Caller
 
 class Forks:
     def __init__(self, sessions: Sessions, launcher: Launcher, fleet: Fleet) -> None:
-        self._sessions, self._launcher, self._fleet = sessions, launcher, fleet
+        self._sessions, self.launcher, self._fleet = sessions, launcher, fleet
 
     async def fork(
         self,
@@ -47,7 +47,7 @@ class Forks:
             await states.share(original, made, look=not state)
             if throwaway and tunnels:
                 made.link = original.link
-            if (trouble := await self._launcher.fill(made, state)) and on_failed_install:
+            if (trouble := await self.launcher.fill(made, state)) and on_failed_install:
                 on_failed_install(trouble)
             if await data.is_large(made.vault):
                 self._fleet.expect_more_like(made, original.vault)
@@ -77,5 +77,5 @@ class Forks:
         made = self._sessions.create(caller, wanted)
         async with self._filling(made):
             await made.vault.copy_from(vault)
-            await self._launcher.fill(made)
+            await self.launcher.fill(made)
         return made

@@ -7,7 +7,6 @@ from reflexbox.models.changes import Proof
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import differing
 from reflexbox.orchestrator.launching.forks import Forks
-from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.proofs import records, testfiles
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.proofs.sides import Sides
@@ -19,11 +18,9 @@ from reflexbox.orchestrator.store.vault import BASELINE
 from reflexbox.orchestrator.text.rendering import some
 
 
-async def prove(
-    db: Database, launcher: Launcher, forks: Forks, session: Session, claim: Claim, keep: list[str]
-) -> Proof:
+async def prove(db: Database, forks: Forks, session: Session, claim: Claim, keep: list[str]) -> Proof:
     keep = [check_name(PurePosixPath(session.relative(path)).as_posix()) for path in keep]
-    unsynced = (await launcher.sync(session)).conflicts
+    unsynced = (await forks.launcher.sync(session)).conflicts
     vault = session.vault
     tried = await states.capture(session, keep, pin=True)  # a reproduction may be an ignored file
     now = await states.capture(session, pin=True) if keep else tried
@@ -36,10 +33,10 @@ async def prove(
     if missing := sorted({*keep} - {path for name in kept for path in (name, *folders_of(name))}):
         found = Judgement("NOT REPRODUCED", f"The workspace has no {some(missing)}, so there is nothing to run.")
     else:
-        found = await Prover(Sides(forks, session, launcher=launcher)).judge(claim, old, kept, tried.files)
+        found = await Prover(Sides(forks, session)).judge(claim, old, kept, tried.files)
     if found.after and found.after.not_installed:
         found.reason += not_set_up(found.after)
-        await launcher.install(session)  # a question for a person went with the fork, so ask it here
+        await forks.launcher.install(session)  # a question for a person went with the fork, so ask it here
     if unsynced:
         found.reason += f" The user's own edits to {some(unsynced)} clash with the sandbox's, and were left out."
     return await record(db, session, claim, keep, found, old, tried.files, now.state)

@@ -44,7 +44,7 @@ sys.exit(code if code >= 0 else 128 - code)"""
 @dataclass
 class Side:
     fork: Session
-    launcher: Launcher | None
+    launcher: Launcher
     not_installed: str | None
     ports: list[int]
     """Those that the session's own app has open."""
@@ -53,7 +53,6 @@ class Side:
     _log_read: int = 0
 
     async def start_app(self) -> None:
-        assert self.launcher
         self.has_app = True
         try:
             await self.launcher.start_app(self.fork, synced=True, prepared=True)
@@ -124,8 +123,6 @@ class Sides:
     session: Session
     options: dict[str, Any] = field(default_factory=dict)
     """For `Forks.fork`."""
-    launcher: Launcher | None = None
-    """For a proof that may start the app."""
 
     @asynccontextmanager
     async def open(self, files: Tree) -> AsyncIterator[Side]:
@@ -135,7 +132,7 @@ class Sides:
         async with self.forks.throwaway(
             self.session, state=state, grants=[], on_failed_install=trouble.append, **self.options
         ) as fork:
-            yield Side(fork, self.launcher, next(iter(trouble), None), sorted(self.session.row.ports))
+            yield Side(fork, self.forks.launcher, next(iter(trouble), None), sorted(self.session.row.ports))
 
     async def in_turn(self, before: Tree, after: Tree, work: Callable[[Side], Awaitable[T]]) -> list[T]:
         """The forks are made at once. Their work takes turns, since a database that they reach is one and the same."""

@@ -15,7 +15,6 @@ from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.snapshots import Snapshot
 from reflexbox.orchestrator.launching.forks import Forks
-from reflexbox.orchestrator.launching.launcher import Launcher
 from reflexbox.orchestrator.reviews import investigating
 from reflexbox.orchestrator.reviews.fixing import Fixer, Order
 from reflexbox.orchestrator.reviews.record import ReviewRecord
@@ -46,10 +45,8 @@ class Job:
 
 
 class Reviews:
-    def __init__(
-        self, db: Database, events: Events, sessions: Sessions, launcher: Launcher, forks: Forks, runs: Runs
-    ) -> None:
-        self._db, self._sessions, self._launcher, self._forks, self._runs = db, sessions, launcher, forks, runs
+    def __init__(self, db: Database, events: Events, sessions: Sessions, forks: Forks, runs: Runs) -> None:
+        self._db, self._sessions, self._forks, self._runs = db, sessions, forks, runs
         self._record = partial(ReviewRecord, db, events)
         self._jobs: dict[str, Job] = {}
 
@@ -170,7 +167,7 @@ class Reviews:
 
     async def _present(self, session: Session) -> Snapshot:
         """The workspace, with the user's newest edits in it."""
-        await self._launcher.sync(session)
+        await self._forks.launcher.sync(session)
         return await states.capture(session, pin=True)
 
     def _cancel_runs(self, record: ReviewRecord) -> None:

@@ -32,9 +32,8 @@ async def prove_fix(
     Each side gets a fresh sandbox. The reply starts with PROVEN, NOT REPRODUCED or NOT FIXED.
     """
     kept = [keep] if isinstance(keep, str) else keep or []
-    parts = call.parts
     claim = Claim(command, expect, timeout / 1000, suite, runs, with_app, measure)
-    proof = await proving.prove(parts.db, parts.launcher, parts.forks, call.session, claim, kept)
+    proof = await proving.prove(call.parts.db, call.parts.forks, call.session, claim, kept)
     rows = [f"{proof.verdict}: {proof.reason}", f"Changed since the baseline: {some(proof.files) or 'nothing'}."]
     if proof.stale:
         rows.append("The workspace was edited while this ran, so the proof is stale already.")
