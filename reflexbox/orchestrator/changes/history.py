@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterable
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, in_time
+from reflexbox.orchestrator.changes.transfer import TRANSFER_SECONDS, at_most, in_time
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
@@ -15,14 +15,13 @@ HISTORY = "history"
 async def keep(session: Session, stream: AsyncIterable[bytes]) -> None:
     """It goes in with the files, or at once if those are there."""
     vault, most = session.vault, session.vault.limits[0]
+    advice = "Use a shallow clone, or raise REFLEXBOX_MAX_PROJECT_MB."
+    too_large = Problem(Code.TOO_LARGE, f"The history is over {most >> 20} MB. {advice}")
     async with vault.lock:
         try:
             with vault.create(f"{HISTORY}.part") as part:
                 async with in_time():
-                    async for data in stream:
-                        if part.tell() + len(data) > most:
-                            advice = "Use a shallow clone, or raise REFLEXBOX_MAX_PROJECT_MB."
-                            raise Problem(Code.TOO_LARGE, f"The history is over {most >> 20} MB. {advice}")
+                    async for data in at_most(stream, most, too_large):
                         part.write(data)
             (vault.folder / f"{HISTORY}.part").replace(vault.folder / HISTORY)
         finally:

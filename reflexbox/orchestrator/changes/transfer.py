@@ -58,12 +58,19 @@ async def in_time() -> AsyncIterator[None]:
         raise Problem(Code.TIMEOUT, f"Copying the project took over {TRANSFER_SECONDS} s.") from None
 
 
+async def at_most(pieces: AsyncIterable[bytes], max_bytes: int, too_large: Problem) -> AsyncIterator[bytes]:
+    """Raises in place of the piece that would pass the limit."""
+    async for data in pieces:
+        if (max_bytes := max_bytes - len(data)) < 0:
+            raise too_large
+        yield data
+
+
 async def spooled(session: Session, archive: AsyncIterable[bytes], spool: IO[bytes]) -> AsyncIterator[bytes]:
     """The archive's pieces, which are written to the spool as they pass."""
     max_bytes, max_files = session.vault.limits
-    async for data in archive:
-        if spool.tell() + len(data) > max_bytes + max_files * TAR_OVERHEAD:
-            raise Problem(Code.TOO_LARGE, f"The upload is over {max_bytes >> 20} MB.")
+    too_large = Problem(Code.TOO_LARGE, f"The upload is over {max_bytes >> 20} MB.")
+    async for data in at_most(archive, max_bytes + max_files * TAR_OVERHEAD, too_large):
         spool.write(data)
         yield data
 

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable
 from dataclasses import asdict
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.services import Services, Table
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.data import START_SECONDS, TABLE_SECONDS
+from reflexbox.orchestrator.changes.transfer import at_most
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.vault import DATA, FIRST_DATA
@@ -78,19 +79,13 @@ async def await_first(session: Session) -> None:
 
 async def seed(session: Session, name: str, dump: AsyncIterable[bytes], max_bytes: int) -> None:
     """A dump that fails leaves the data as it was."""
-
-    async def bounded() -> AsyncIterator[bytes]:
-        size = 0
-        async for data in dump:
-            if (size := size + len(data)) > max_bytes:
-                raise Problem(Code.TOO_LARGE, f"The dump is over {max_bytes >> 20} MB (REFLEXBOX_DISK_MB).")
-            yield data
-
+    too_large = Problem(Code.TOO_LARGE, f"The dump is over {max_bytes >> 20} MB (REFLEXBOX_DISK_MB).")
+    dump = at_most(dump, max_bytes, too_large)
     supervisor = await session.wake()
     await await_first(session)
     before = await states.save_data(session)
     try:
-        kind = await supervisor.upload(calls.services_load(name=name, wait=START_SECONDS), bounded())
+        kind = await supervisor.upload(calls.services_load(name=name, wait=START_SECONDS), dump)
     except Problem as problem:
         if before and session.sandbox.connected:
             await states.restore_data(session, before)

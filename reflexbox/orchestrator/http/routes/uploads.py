@@ -2,17 +2,19 @@
 
 import asyncio
 import tarfile
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable
 from tempfile import TemporaryFile
 from typing import IO, Annotated, get_args
 
 from fastapi import APIRouter, Request
 from pydantic import AfterValidator, BaseModel, Field
+from starlette.concurrency import iterate_in_threadpool
 
 from reflexbox import examples, ignoring
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import MAX_DEPTH
 from reflexbox.models.sessions import Grant, Input, SyncReport, Text, Unicode
+from reflexbox.orchestrator.changes.transfer import at_most
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.workshop import certificates, workshop
 from reflexbox.orchestrator.http import archives
@@ -111,9 +113,7 @@ async def add_repository(parts: TheParts, session: ManagedSession, repository: R
 async def _unpack(parts: Parts, session: Session, archive: AsyncIterable[bytes]) -> SyncReport:
     settings = parts.settings
     with TemporaryFile() as upload, TemporaryFile() as contents, TemporaryFile() as packed:
-        async for data in archive:
-            if upload.tell() + len(data) > settings.max_project_mb << 20:
-                raise archives.too_large(settings)
+        async for data in at_most(archive, settings.max_project_mb << 20, archives.too_large(settings)):
             upload.write(data)
         upload.seek(0)
         await asyncio.to_thread(archives.repack, upload, contents, packed, settings)
@@ -125,9 +125,5 @@ def _unless_left_out(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 async def _deliver(parts: Parts, session: Session, packed: IO[bytes]) -> SyncReport:
-    async def pieces() -> AsyncIterator[bytes]:
-        packed.seek(0)
-        while data := packed.read(2**18):
-            yield data
-
-    return await parts.launcher.receive(session, pieces())
+    packed.seek(0)
+    return await parts.launcher.receive(session, iterate_in_threadpool(iter(lambda: packed.read(2**18), b"")))
