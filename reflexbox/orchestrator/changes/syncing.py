@@ -113,13 +113,14 @@ async def _take_back(link: Side, synced: Tree, undos: Undos) -> Tree:
     return synced
 
 
-async def host_has_edits(session: Session) -> bool:
-    """As far as can be told at once."""
+async def not_synced(session: Session) -> list[str]:
+    """What was edited on the user's machine, and has yet to reach the workspace, as far as can be told at once."""
     if not (session.link and session.row.linked):
-        return False
-    async with session.vault.lock:
-        synced = await session.vault.tree(session.vault.mark(SYNCED))
-        return await read_host(Side(session, session.link, "files")) != synced
+        return []
+    vault = session.vault
+    async with vault.lock:
+        host = await read_host(Side(session, session.link, "files"))
+        return list(map(readable, differing(await vault.tree(vault.mark(SYNCED)), host)))
 
 
 async def sync(session: Session) -> SyncReport:

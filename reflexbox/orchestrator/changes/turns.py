@@ -7,8 +7,6 @@ from reflexbox.errors import Problem
 from reflexbox.files.trees import readable
 from reflexbox.orchestrator.changes import snapshots
 from reflexbox.orchestrator.changes.merging import differing
-from reflexbox.orchestrator.changes.syncing import read_host
-from reflexbox.orchestrator.changes.transfer import Side
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.vault import SYNCED
 
@@ -35,13 +33,3 @@ async def changed_since_answer(session: Session) -> list[str]:
             names = differing(await vault.tree(answered), await vault.tree(vault.latest))
         vault.drop(ANSWERED)
     return list(map(readable, names))
-
-
-async def not_synced(session: Session) -> list[str]:
-    """What was edited on the user's machine, and has yet to reach the workspace."""
-    if not (session.link and session.row.linked):
-        return []
-    vault = session.vault
-    async with vault.lock:
-        host = await read_host(Side(session, session.link, "files"))
-        return list(map(readable, differing(await vault.tree(vault.mark(SYNCED)), host)))

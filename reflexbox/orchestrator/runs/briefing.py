@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from reflexbox.errors import Problem
 from reflexbox.models.runs import RunKind, as_data
-from reflexbox.orchestrator.changes import turns
+from reflexbox.orchestrator.changes import syncing, turns
 from reflexbox.orchestrator.runs.prompting import prompt
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
@@ -120,7 +120,7 @@ async def _since_last_turn(at: Occasion) -> str | None:
 
 
 async def _own_copy(at: Occasion) -> str | None:
-    if names := await turns.not_synced(at.session):
+    if names := await syncing.not_synced(at.session):
         return f"The person has edited these. The sandbox gets them when the app next starts: {some(names, 20)}."
     return None
 

@@ -34,7 +34,7 @@ async def list_proofs(parts: TheParts, session: VisibleSession) -> list[Proof]:
     if session.sandbox.connected and records.listing(parts.db, session):
         with suppress(Problem):  # the record outlives a broken sandbox
             await states.capture(session)
-            edited = await syncing.host_has_edits(session)
+            edited = bool(await syncing.not_synced(session))
     return [proof.model_copy(update={"stale": proof.stale or edited}) for proof in records.listing(parts.db, session)]
 
 
