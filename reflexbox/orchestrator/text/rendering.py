@@ -37,6 +37,12 @@ def fitting(rows: Iterable[str], limit: int = BODY_BYTES) -> list[str]:
     return kept
 
 
+def abridged(rows: list[str], rest: str, limit: int = BODY_BYTES) -> list[str]:
+    """As `fitting`. If some do not fit, `rest` follows, with their number in place of its `{}`."""
+    kept = fitting(rows, limit)
+    return kept if len(kept) == len(rows) else [*kept, rest.format(len(rows) - len(kept))]
+
+
 def some(names: list[str], shown: int = 10) -> str:
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
 
@@ -83,7 +89,5 @@ def compact(value: object) -> str:
 
 def published_rows(state: dict[str, Any], limit: int) -> list[str]:
     share = max(200, limit // max(1, len(state)) - 60)
-    rows = fitting((f"{key} = {clip(compact(value), share)}" for key, value in state.items()), limit)
-    if len(rows) < len(state):
-        rows.append(f"[{len(state) - len(rows)} more keys: get_injected_state takes a key]")
-    return rows
+    rows = [f"{key} = {clip(compact(value), share)}" for key, value in state.items()]
+    return abridged(rows, "[{} more keys: get_injected_state takes a key]", limit)

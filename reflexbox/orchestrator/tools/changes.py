@@ -5,7 +5,7 @@ from typing import Annotated
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
-from reflexbox.orchestrator.text.rendering import BODY_BYTES, clip, fitting, some
+from reflexbox.orchestrator.text.rendering import BODY_BYTES, abridged, clip, some
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 
@@ -19,15 +19,12 @@ async def get_changes(
     found = await diffs.changes(call.session, since)
     if path and (wanted := path.removeprefix("./").rstrip("/")) not in ("", "."):
         found.files = [file for file in found.files if f"{file.path}/".startswith(f"{wanted}/")]
-    rows = fitting((file.summary for file in found.files), BODY_BYTES // 3) or ["No changes."]
-    if len(found.files) > len(rows):
-        rows.append(f"[and {len(found.files) - len(rows)} more files]")
+    rows = abridged([file.summary for file in found.files], "[and {} more files]", BODY_BYTES // 3) or ["No changes."]
     if found.left_out:
         rows.append(f"[Too large to track: {clip(some(found.left_out), 1000)}]")
     if found.tables and not path:
-        tables = fitting((f"  {each.summary}" for each in found.tables), BODY_BYTES // 8)
-        more = [f"  and {len(found.tables) - len(tables)} more tables"] if len(found.tables) > len(tables) else []
-        rows += ["Data, since the app first started. It is never applied:", *tables, *more]
+        tables = abridged([f"  {each.summary}" for each in found.tables], "  and {} more tables", BODY_BYTES // 8)
+        rows += ["Data, since the app first started. It is never applied:", *tables]
     rows += [f"[{clip(note, 1000)}]" for note in found.notes]
     room, cut = BODY_BYTES - len("\n".join(rows).encode()), 0
     for file in found.files:

@@ -5,7 +5,7 @@ from typing import Annotated
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.text import crashes
-from reflexbox.orchestrator.text.rendering import BODY_BYTES, fitting
+from reflexbox.orchestrator.text.rendering import BODY_BYTES, abridged
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 LIST_BYTES = 3000
@@ -22,8 +22,6 @@ async def get_crashes(
         return Reply(text="No crash was captured. If the app failed in another way, get_output_logs tells.", data=found)
     starts = call.session.app.starts
     others = [crashes.brief(other, starts) for other in found.crashes if other.id != found.crash.id]
-    rows = fitting(others, LIST_BYTES)
-    if len(rows) < len(others):
-        rows.append(f"[{len(others) - len(rows)} older ones are in the reply's data]")
+    rows = abridged(others, "[{} older ones are in the reply's data]", LIST_BYTES)
     listed = "\n".join(["\n\nOthers, which an id shows in full:", *rows]) if rows else ""
     return Reply(text=crashes.whole(found.crash, starts, BODY_BYTES - len(listed.encode())) + listed, data=found)

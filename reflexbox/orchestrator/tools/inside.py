@@ -8,7 +8,7 @@ from reflexbox.models.inside import Category, Record, Records
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.sessions import calls
-from reflexbox.orchestrator.text.rendering import BODY_BYTES, clip, compact, fitting, plain, published_rows
+from reflexbox.orchestrator.text.rendering import BODY_BYTES, abridged, clip, compact, plain, published_rows
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 Pid = Annotated[int | None, doc("One of the app's processes. By default the one that serves HTTP, else the first.")]
@@ -62,9 +62,8 @@ async def get_injection_logs(
     and logging calls with levels, GC pauses, event-loop delay, uncaught errors, and its own spans and events."""
     wanted = None if category == "all" else category
     found = await call.ask(calls.inside_records(count=count, category=wanted))
-    rows = fitting(map(_row, reversed(found.records)), BODY_BYTES - 400)
-    if len(rows) < len(found.records):
-        rows.append(f"[{len(found.records) - len(rows)} older ones did not fit: name a category]")
+    newest_first = list(map(_row, reversed(found.records)))
+    rows = abridged(newest_first, "[{} older ones did not fit: name a category]", BODY_BYTES - 400)
     empty = "Nothing was recorded. An app that started before the inject grant was given needs restart_process."
     return Reply(text="\n".join([*_summary(found), *reversed(rows)]) or empty, data=found)
 
@@ -87,8 +86,6 @@ async def list_app_globals(call: Call, pid: Pid = None) -> Reply:
     """The top-level variables of the app's entry module, which evaluate_in_app can use, with their values in brief."""
     found = await call.ask(calls.inside_names(pid=pid))
     others = ", ".join(str(each) for each in found.pids if each != found.pid)
-    rows = fitting(f"{each.name} = {each.value}" for each in found.globals)
-    if len(rows) < len(found.globals):
-        rows.append(f"[{len(found.globals) - len(rows)} more are in the reply's data]")
+    rows = abridged([f"{each.name} = {each.value}" for each in found.globals], "[{} more are in the reply's data]")
     head = f"{found.language}, pid {found.pid}" + (f" (others: {others})" if others else "")
     return Reply(text="\n".join([head, *rows]), data=found)

@@ -124,8 +124,7 @@ async def _report(record: ReviewRecord) -> Reply:
             "get_review_task explains each. Then call get_review again." if waiting else "Call get_review again."
         )
     details = [*map(reports.finding_line, review.findings), *reports.missed_lines(review)]
-    shown = rendering.fitting(details, rendering.BODY_BYTES - 2000)
-    if len(shown) < len(details):
-        shown.append(f"[{len(details) - len(shown)} more: `reflexbox review status {review.id}`]")
+    rest = f"[{{}} more: `reflexbox review status {review.id}`]"
+    shown = rendering.abridged(details, rest, rendering.BODY_BYTES - 2000)
     open_tasks = [{"id": step.id, "stage": step.stage, "subject": step.subject} for step in waiting]
     return Reply(text="\n".join(rows + shown), data={"review": review, "tasks": open_tasks})
