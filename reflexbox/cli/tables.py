@@ -11,5 +11,5 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
 
-def moment(seconds: float | None, otherwise: str = "never") -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else otherwise
+def moment(seconds: float | None) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else "never"

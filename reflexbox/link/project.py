@@ -108,9 +108,6 @@ class Project:
         paths = {name: self.folder.root / check_name(name) for name in names}
         return [name for name, path in paths.items() if is_direct(path) and (path.is_file() or path.is_symlink())]
 
-    def pack(self, names: Iterable[str]) -> Iterator[bytes]:
-        return self.folder.pack(names)
-
     def check_writable(self, expected: Expected, listed: Tree) -> None:
         """Not all that lies under the root is the project: not an ignored file, and not our own data folder."""
         own = f"{data_dir().resolve()}/".casefold()

@@ -28,7 +28,7 @@ class Upload:
     def send(self, client: Client, session: str, **params: Any) -> None:
         route = f"/sessions/{session}/workspace"
         if len(self.files) < LARGE:
-            client.request("PUT", route, params=params, content=self._project.pack(self.files))
+            client.request("PUT", route, params=params, content=self._project.folder.pack(self.files))
             return
         place = os.fsencode(f"{client.url} {self._project.root}")
         note = private_file(f"uploads/{hashlib.sha256(place).hexdigest()}.json")
@@ -39,13 +39,13 @@ class Upload:
         changed, deleted = [name for name in stamps if stamps[name] != sent.get(name)], [*sent.keys() - stamps.keys()]
         if len(changed) + len(deleted) <= len(stamps) * MOST_CHANGED:
             try:
-                content = chain([json.dumps(deleted).encode() + b"\n"], self._project.pack(changed))
+                content = chain([json.dumps(deleted).encode() + b"\n"], self._project.folder.pack(changed))
                 client.request("PUT", f"{route}/over/{upload}", params=params, content=content)
                 return
             except Problem as problem:
                 if problem.code != Code.NOT_FOUND:
                     raise
         params["keep_as"] = upload = secrets.token_hex(16)
-        client.request("PUT", route, params=params, content=self._project.pack(self.files))
+        client.request("PUT", route, params=params, content=self._project.folder.pack(self.files))
         young = {name: None for name, facts in self.files.items() if facts.st_ctime > self._settled}
         note.write_text(json.dumps([upload, stamps | young]))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import closing
 
 from reflexbox.errors import Problem
 from reflexbox.models.runs import CANCELLED, Assignment, ModelAccess, Outcome, RunState
@@ -20,7 +21,7 @@ def work(run_id: str, token: str, url: str | None = None, access: ModelAccess | 
         settings = Settings.load()
         url = settings.url or f"http://127.0.0.1:{settings.port}"
     try:
-        with Lease(url, token, run_id) as lease:
+        with closing(Lease(url, token, run_id)) as lease:
             job = lease.claim()
             try:
                 outcome = asyncio.run(_drive(job, lease, access or ModelAccess.from_environment()))

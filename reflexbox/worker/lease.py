@@ -3,7 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from typing import Any
 
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
@@ -31,10 +31,7 @@ class Lease:
         self._position = 0
         self._reported_at = 0.0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._tools.shutdown(wait=False)
 
     def claim(self) -> Assignment:

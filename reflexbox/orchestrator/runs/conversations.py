@@ -73,8 +73,8 @@ class Conversations:
         """What the model is sent."""
         return self.entries(EntryRow.conversation_id == row.id, EntryRow.position >= (row.summary_at or 0))
 
-    def entries(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Entry]:
-        query = select(EntryRow.body).where(*conditions).order_by(EntryRow.position).limit(limit)
+    def entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
+        query = select(EntryRow.body).where(*conditions).order_by(EntryRow.position)
         return [Entry.model_validate(body) for body in self._db.scalars(query)]
 
     def transcript(self, row: ConversationRow) -> Transcript:

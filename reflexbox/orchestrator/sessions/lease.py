@@ -47,10 +47,10 @@ class Leases:
         self._others = select(ServerRow.id).where(ServerRow.id != self.id)
         self._join(url)
 
-    def take(self, session_id: str) -> bool:
-        """Whether the session is newly ours. Raises `Elsewhere`."""
+    def take(self, session_id: str) -> None:
+        """Raises `Elsewhere`."""
         if session_id in self.held:
-            return False
+            return
         claim = update(SessionRow).where(SessionRow.id == session_id, self.open_to_us()).values(holder=self.id)
         holder = select(ServerRow.url).join(SessionRow, SessionRow.holder == ServerRow.id)
         with self._db.transaction() as sql:
@@ -60,7 +60,6 @@ class Leases:
                 if not sql.get(SessionRow, session_id):
                     raise Problem(Code.NOT_FOUND, f"Session {session_id} was removed.")
         self.held.add(session_id)
-        return True
 
     def open_to_us(self) -> ColumnElement[bool]:
         """The condition on the sessions that no other server holds."""
