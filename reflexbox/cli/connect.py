@@ -77,6 +77,12 @@ def find_session(client: Client, name: str | None) -> str:
     raise Problem(Code.NOT_FOUND, "This project has no session. Start one with `reflexbox ENTRY`, or name one.")
 
 
+def connect_to(name: str | None) -> tuple[Client, str]:
+    """The usual server, and the id of the session on it that `find_session` takes the name for."""
+    client = connect()
+    return client, find_session(client, name)
+
+
 session_argument = click.argument("session", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 tools_option = click.option(

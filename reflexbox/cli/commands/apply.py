@@ -9,7 +9,7 @@ import click
 
 from reflexbox.cli.branching import Branching, branch_option, pr_option, propose, tell
 from reflexbox.cli.changes import catch_up, fetch_patch, from_root, show, visible, warn_left_out
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect, connect_to, find_session, json_option, session_argument
 from reflexbox.cli.main import NEGATIVE
 from reflexbox.cli.starting import say
 from reflexbox.client import Client
@@ -48,8 +48,7 @@ def command(
         raise Problem(Code.INVALID, "--message is for a commit. Add --branch or --pr.")
     if undo:
         return _undo(session, as_json)
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     paths = from_root(session, only) or None
     branching = Branching(_own(session).project.root, branch, pr) if committing else None
     catch_up(client, session)

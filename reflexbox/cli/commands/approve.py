@@ -4,7 +4,7 @@ import sys
 import click
 
 from reflexbox.cli import approving
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 from reflexbox.cli.starting import say
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
@@ -18,8 +18,7 @@ from reflexbox.link.orders import revive_link
 @json_option
 def command(session: str | None, listing: bool, yes: str | None, no: str | None, as_json: bool) -> None:
     """Answer what waits for your yes, such as an install that the agent wants."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     waiting = [item for item in client.get(f"/sessions/{session}/approvals") if item["state"] in ("pending", "denied")]
     if as_json and not (yes or no):
         click.echo(json.dumps(waiting))

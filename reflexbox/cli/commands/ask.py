@@ -7,7 +7,7 @@ import threading
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option
+from reflexbox.cli.connect import connect_to, json_option
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
@@ -33,8 +33,7 @@ def command(words: tuple[str, ...], new: bool, as_json: bool) -> None:
     if len(words) > 2:
         raise click.UsageError("Put the question in quotes.")
     question = _read(words[-1])
-    client = connect()
-    session = find_session(client, words[0] if len(words) == 2 else None)
+    client, session = connect_to(words[0] if len(words) == 2 else None)
     revive_link(client, session)
     conversation = client.post(f"/sessions/{session}/conversations")["id"] if new else None
     asked = client.post(f"/sessions/{session}/runs", {"message": question, "conversation_id": conversation})

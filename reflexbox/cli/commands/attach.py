@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
 from reflexbox.link.project import find_root
@@ -61,8 +61,7 @@ async def serve(client: Client, session: str, listener: socket.socket, root: Pat
 @json_option
 def command(session: str | None, port: int, root: Path | None, as_json: bool) -> None:
     """Open a loopback port on which an IDE debugs the session's app, over the Debug Adapter Protocol."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     info = client.get(f"/sessions/{session}")
     if "debug" not in info["grants"]:
         raise Problem(Code.DENIED, "Attaching needs the debug grant. Start the session with --debug.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option, tools_option
+from reflexbox.cli.connect import connect_to, json_option, tools_option
 from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
 
@@ -24,8 +24,7 @@ def command(words: tuple[str, ...], tools: str, as_json: bool) -> None:
     name = rest.pop(0) if named else None
     if len(rest) > 2:
         raise click.UsageError("Put the JSON in single quotes.")
-    client = connect()
-    session = find_session(client, name)
+    client, session = connect_to(name)
     if not rest:
         listed = client.get(f"/sessions/{session}/tools", tools=tools)
         return click.echo(json.dumps(listed) if as_json else "\n".join(map(_summary, listed)))

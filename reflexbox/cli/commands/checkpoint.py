@@ -4,7 +4,7 @@ import time
 import click
 
 from reflexbox.cli.changes import visible
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 from reflexbox.models.changes import Checkpoint
 
 
@@ -15,8 +15,8 @@ from reflexbox.models.changes import Checkpoint
 @json_option
 def command(session: str | None, name: str | None, listing: bool, as_json: bool) -> None:
     """Remember a session's files as they are now."""
-    client = connect()
-    path = f"/sessions/{find_session(client, session)}/checkpoints"
+    client, session = connect_to(session)
+    path = f"/sessions/{session}/checkpoints"
     answer = client.get(path) if listing else client.post(path, {"name": name})
     if as_json:
         return click.echo(json.dumps(answer))

@@ -4,7 +4,7 @@ from typing import TextIO
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option
+from reflexbox.cli.connect import connect_to, json_option
 from reflexbox.link.orders import revive_link
 
 SYMPTOMS = ("stuck", "slow", "growing", "fails")
@@ -28,8 +28,7 @@ def command(
         raise click.UsageError(f"Name a symptom: {', '.join(SYMPTOMS)}.")
     rest = words[at + 1 :]
     line = shlex.join(rest) if len(rest) > 1 else next(iter(rest), None)
-    client = connect()
-    session = find_session(client, words[0] if at else None)
+    client, session = connect_to(words[0] if at else None)
     revive_link(client, session)
     reply = client.call(session, "diagnose", symptom=words[at], command=line, passing=passing, seconds=seconds)
     click.echo(json.dumps(reply._asdict()) if as_json else reply.text)

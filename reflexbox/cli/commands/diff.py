@@ -4,7 +4,7 @@ import sys
 import click
 
 from reflexbox.cli.changes import catch_up, fetch_patch, show, warn_left_out
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 
 
 @click.command()
@@ -14,8 +14,7 @@ from reflexbox.cli.connect import connect, find_session, json_option, session_ar
 @json_option
 def command(session: str | None, baseline: bool, checkpoint: str | None, as_json: bool) -> None:
     """Print the changes that are not applied yet, as a patch for `git apply`."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     catch_up(client, session)
     wanted = {"checkpoint": checkpoint} if checkpoint else {"since": "baseline" if baseline else "sync"}
     changes = client.get(f"/sessions/{session}/changes", **wanted)

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument, session_link
+from reflexbox.cli.connect import connect_to, json_option, session_argument, session_link
 from reflexbox.link.orders import Orders, revive_link
 
 
@@ -13,8 +13,7 @@ from reflexbox.link.orders import Orders, revive_link
 @json_option
 def command(session: str | None, name: str | None, as_json: bool) -> None:
     """Make a new session from a session's files as they are now. Its app is not started."""
-    client = connect()
-    original = find_session(client, session)
+    client, original = connect_to(session)
     orders = Orders.load(original)
     made = client.post(f"/sessions/{original}/fork", {"name": name, "linked": bool(orders)})["id"]
     if orders:

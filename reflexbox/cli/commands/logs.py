@@ -1,7 +1,7 @@
 import click
 
 from reflexbox.cli import output
-from reflexbox.cli.connect import connect, find_session, session_argument
+from reflexbox.cli.connect import connect_to, session_argument
 
 TYPES = ("all", "stdout", "stderr", "system", "error")
 
@@ -13,8 +13,7 @@ TYPES = ("all", "stdout", "stderr", "system", "error")
 @click.option("--type", "log_type", type=click.Choice(TYPES), default="all")
 def command(session: str | None, follow: bool, tail: int | None, log_type: str) -> None:
     """Print a session's whole log."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     after = 0
     if tail:
         newest = client.get(f"/sessions/{session}/logs", count=tail, type=log_type)

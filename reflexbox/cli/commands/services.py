@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 from reflexbox.cli.options import DUMP
 from reflexbox.cli.starting import seed
 from reflexbox.errors import Code, Problem
@@ -19,8 +19,7 @@ from reflexbox.plan.showing import one_line
 @json_option
 def command(session: str | None, logged: str | None, dump: Path | None, as_json: bool) -> None:
     """Show a session's databases and queues, with their tables."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     if dump:
         seed(client, session, dump)
     if not (logged or as_json):

@@ -2,7 +2,7 @@ import json
 
 import click
 
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect_to, json_option, session_argument
 from reflexbox.cli.tables import print_table
 
 
@@ -14,8 +14,7 @@ from reflexbox.cli.tables import print_table
 @json_option
 def command(session: str | None, view: list[str], control: list[str], remove: list[str], as_json: bool) -> None:
     """Share a session with colleagues. With no option, show whom it is shared with."""
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     path = f"/sessions/{session}/shares"
     for user in remove:
         client.request("DELETE", f"{path}/{user}")

@@ -1,6 +1,6 @@
 import click
 
-from reflexbox.cli.connect import connect, find_session, session_argument
+from reflexbox.cli.connect import connect_to, session_argument
 from reflexbox.link.orders import revive_link
 
 
@@ -11,7 +11,6 @@ def command(session: str | None, line: str | None) -> int:
     """Open a terminal in the sandbox, and exit with its shell's code. Needs --shell."""
     from reflexbox.cli.terminal import attach
 
-    client = connect()
-    session = find_session(client, session)
+    client, session = connect_to(session)
     revive_link(client, session)
     return attach(client, session, line)

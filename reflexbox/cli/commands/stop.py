@@ -1,12 +1,12 @@
 import click
 
-from reflexbox.cli.connect import connect, find_session, session_argument
+from reflexbox.cli.connect import connect_to, session_argument
 
 
 @click.command()
 @session_argument
 def command(session: str | None) -> None:
     """Stop a session. Its files and logs are kept."""
-    client = connect()
-    stopped = client.post(f"/sessions/{find_session(client, session)}/stop")
+    client, session = connect_to(session)
+    stopped = client.post(f"/sessions/{session}/stop")
     click.echo(f"Stopped {stopped['id']}.")

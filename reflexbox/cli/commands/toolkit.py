@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from reflexbox.cli import hook as claude_hook
-from reflexbox.cli.connect import connect, find_session, json_option, session_argument
+from reflexbox.cli.connect import connect, connect_to, find_session, json_option, session_argument
 from reflexbox.errors import Code, Problem
 from reflexbox.local_server import private_file
 from reflexbox.sandbox.guard import verdicts
@@ -92,8 +92,8 @@ def rules(name: str | None, action: str | None) -> None:
 @click.option("--clear", is_flag=True, help="Forget it.")
 def note(session: str | None, clear: bool) -> None:
     """Print what the agent remembers about a project."""
-    client = connect()
-    path = f"/sessions/{find_session(client, session)}/note"
+    client, session = connect_to(session)
+    path = f"/sessions/{session}/note"
     if clear:
         client.request("PUT", path, json={"text": ""})
     click.echo(client.get(path)["text"] or "The note is empty.")
