@@ -1,8 +1,8 @@
 """From a run's options to a session with the project in it."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -92,11 +92,16 @@ class Start:
             revive_link(self._client, self.session)  # waits, so that the ports are open when we return
         ensure_link(self.session)
 
-    def abandon(self) -> None:
+    @contextmanager
+    def abandoned_on_failure(self) -> Iterator[None]:
         """Remove a session that never got going: it holds nothing of the user's."""
-        with suppress(Problem):
-            self._client.request("DELETE", f"/sessions/{self.session}", params={"keep": False})
-        forget(self.session)
+        try:
+            yield
+        except BaseException:
+            with suppress(Problem):
+                self._client.request("DELETE", f"/sessions/{self.session}", params={"keep": False})
+            forget(self.session)
+            raise
 
     def stop(self) -> None:
         with suppress(Problem):

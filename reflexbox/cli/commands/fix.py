@@ -110,13 +110,10 @@ def _request(flags: dict[str, Any]) -> Request:
 
 def _start(client: Client, request: Request, wanted: dict[str, Any]) -> FixDetails:
     start = Start(client, request)
-    try:
+    with start.abandoned_on_failure():
         start.report(say)
         start.upload()
         return fixing.start(client, start.session, wanted)
-    except BaseException:
-        start.abandon()
-        raise
 
 
 def _likeliest(client: Client, root: str | None, resume: bool) -> str:

@@ -109,13 +109,10 @@ def _start(client: Client, settings: Settings, orders: Orders, wanted: dict[str,
         "linked": True,
     }
     start = Start(client, Request(settings, session, orders, has_env_file=True), planned=False)
-    try:
+    with start.abandoned_on_failure():
         start.report(say)
         start.upload(prepare=wanted["shell"])
         review = Review.model_validate(client.post(f"/sessions/{start.session}/reviews", wanted))
-    except BaseException:
-        start.abandon()
-        raise
     say(f"Review {review.id}" + (f": {start.url}" if sys.stderr.isatty() else ""))  # a CI log must not get the token
     return review
 

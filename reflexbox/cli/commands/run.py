@@ -54,12 +54,9 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
         _announce(start, flags)
         serve_stdio(client, start, flags["tools"], flags["reply_within"])
         return 0
-    try:
+    with start.abandoned_on_failure():
         start.report(say)
         start.upload()
-    except BaseException:
-        start.abandon()
-        raise
     _announce(start, flags)
     if start.unseeded:
         raise start.unseeded
