@@ -1,7 +1,7 @@
 // From a pasted error, through reproduce, fix and prove.
 import { h } from "../core/dom.js";
 import { clock, dollars } from "../core/format.js";
-import { fold, group, hint } from "../parts/blocks.js";
+import { factList, fold, group, hint } from "../parts/blocks.js";
 import { ask, numberInput } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { linkPlaces } from "../parts/places.js";
@@ -69,14 +69,14 @@ function fixCard(session, fix, index) {
   const onclick = action(() =>
     downloadCommit(session, { base: fix.base, state: repair.state }, repair.title, story()),
   );
-  const facts = Object.entries({
+  const facts = factList({
     Test: reproduction && h("code", {}, reproduction.command),
     Fix: repair?.title,
     Cause: repair && h("span.prose", {}, linkPlaces(session, repair.cause)),
     "Turned down": fix.steps
       .flatMap(({ tried }) => tried)
       .map(({ what, why_not: why }) => h("p.prose", {}, h("code", {}, what), ` ${why}`)),
-  }).filter(([, value]) => value && value.length !== 0);
+  });
   const talks = fix.steps
     .filter((step) => step.conversation_id)
     .map((step) =>
@@ -99,12 +99,7 @@ function fixCard(session, fix, index) {
       {},
       stages(fix),
       fix.reason && h("p.prose", {}, fix.reason),
-      facts.length > 0 &&
-        h(
-          "dl.facts",
-          {},
-          facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
-        ),
+      facts,
       proof?.checks && checkList(session, proof.checks),
       h(
         "div.row.wrapping",

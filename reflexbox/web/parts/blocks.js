@@ -18,6 +18,13 @@ export function fold(key, open, summary, ...content) {
 
 export const hint = (...text) => h("p.hint", {}, text);
 
+/** Values by their names. Those that are missing or empty are left out, and with none there is no list. */
+export function factList(facts) {
+  const known = Object.entries(facts).filter(([, value]) => value && value.length !== 0);
+  const rows = known.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]);
+  return rows.length > 0 && h("dl.facts", {}, rows);
+}
+
 /** `file:line`, as a link if its source can be shown. */
 export function place(session, file, line) {
   const href = placeLink(session, file, line);

@@ -1,6 +1,6 @@
 import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { excerpt, fold, hint, outcome, place } from "../parts/blocks.js";
+import { excerpt, factList, fold, hint, outcome, place } from "../parts/blocks.js";
 import { linkPlaces } from "../parts/places.js";
 import { action, badge, button } from "../parts/widgets.js";
 
@@ -22,7 +22,7 @@ export function findingCard(session, review, finding) {
     fill(replayed, outcome(session, title, done.outcome), hint(done.reason));
   });
   const mend = action(() => post(`${path}/fixes`, { findings: [id] }));
-  const facts = Object.entries({
+  const facts = factList({
     Evidence: finding.reason,
     Suggestion: finding.suggestion,
     Reproduction: reproduction && h("code", {}, reproduction.command),
@@ -49,11 +49,7 @@ export function findingCard(session, review, finding) {
         " ",
         linkPlaces(session, finding.explanation),
       ),
-      h(
-        "dl.facts",
-        {},
-        facts.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]),
-      ),
+      facts,
       Object.entries(reproduction?.files ?? {}).map(([name, text]) =>
         fold(`${id} ${name}`, true, h("code", {}, name), h("pre.output", { tabindex: 0 }, text)),
       ),
