@@ -190,8 +190,11 @@ class Folder:
         try:
             yield moves
         finally:
-            if not moves.settle() or self._disposable:
-                shutil.rmtree(stage, ignore_errors=True)
+            self._settle(moves)
+
+    def _settle(self, moves: Moves) -> None:
+        if not moves.settle() or self._disposable:
+            shutil.rmtree(moves.stage, ignore_errors=True)
 
     def _stage(self, path: Path, name: str, content: Content) -> Staged:
         replaced = self.root / name

@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 from reflexbox.errors import Problem
+from reflexbox.files.trees import readable
 from reflexbox.sandbox.dependencies.installed import Installed
-from reflexbox.sandbox.workspace import Workspace, readable
+from reflexbox.sandbox.workspace import Workspace
 
 INSTALLED = ("python/lib/*/site-packages", "go", "cargo/registry/src/*", "cargo/git/checkouts")
 STANDARD = {"python3": ("lib/python3.*/site-packages", "lib/python3.*"), "go": ("src",)}

@@ -3,17 +3,13 @@
 import asyncio
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import STAGE, Folder
 from reflexbox.files.moves import Moves
 from reflexbox.files.trees import readable
-
-__all__ = ["Workspace", "readable"]
 
 
 class Workspace(Folder):
@@ -38,7 +34,7 @@ class Workspace(Folder):
                 self.seal = int(self._seal_file.read_text())
             for stage in self.root.parent.glob(f"{STAGE}*"):
                 with suppress(Exception):  # the app may have written anything there
-                    self._conclude(Moves(self.root, stage, stage))
+                    self._settle(Moves(self.root, stage, stage))
         self.mend()
 
     def mend(self) -> None:
@@ -83,16 +79,7 @@ class Workspace(Folder):
         path = self.root / name
         return path if os.path.realpath(path.parent) == str(path.parent) else None
 
-    @contextmanager
-    def _moves(self) -> Iterator[Moves]:
-        stage = Path(tempfile.mkdtemp(prefix=STAGE, dir=self.root.parent))
-        moves = Moves(self.root, stage, stage)
-        try:
-            yield moves
-        finally:
-            self._conclude(moves)
-
-    def _conclude(self, moves: Moves) -> None:
+    def _settle(self, moves: Moves) -> None:
         moves.settle()
         if seal := (moves.outcome() or {}).get("seal"):
             self.seal = int(seal)

@@ -12,11 +12,11 @@ from typing import Any, ParamSpec, TypeVar
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import STAGE
+from reflexbox.files.trees import readable
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
 from reflexbox.sandbox.grep import grep
 from reflexbox.sandbox.texts import TextFile, occurrences, replaced
-from reflexbox.sandbox.workspace import readable
 from reflexbox.wire.channel import Channel
 
 MAX_FILE_BYTES = 32 * 2**20
