@@ -7,9 +7,9 @@ A language can be debugged when `ADAPTERS` in debugger.py names a module that ha
 which is called on each start with the debug grant, after any build. If it raises a `Problem`, the app runs without a
 debugger, and the debug tools answer with that message.
 
-The supervisor starts `Adapter.app` as the app, then `Adapter.argv` beside it, and reaches the adapter as `transport`
-says. On each connection it sends `initialize`, `request` (without awaiting it), on `initialized` the breakpoints and
-exception filters, then `configurationDone`. The app must run none of the user's code before that.
+The supervisor starts `Adapter.app` as the app, and reaches the adapter as `transport` says. On each connection it sends
+`initialize`, `request` (without awaiting it), on `initialized` the breakpoints and exception filters, then
+`configurationDone`. The app must run none of the user's code before that.
 
 Of an adapter it needs `setBreakpoints`, `threads`, `stackTrace`, `scopes`, `variables`, `evaluate`, `continue`, `next`,
 `stepIn`, `stepOut` and `pause`, and the `stopped` event. It uses `exceptionInfo` and conditions if the adapter's
@@ -50,7 +50,7 @@ class Adapter:
     app: Program | None
     """Its `env` goes over `Setup.env`. With None, the adapter must ask for `runInTerminal`, and that is the app."""
     argv: list[str] | None
-    """The adapter's own process. None if the app's process speaks the protocol itself."""
+    """The adapter's own process, for `stdio`. None if the app's process speaks the protocol itself."""
     transport: Literal["stdio", "connect", "accept"]
     """`connect` dials `Setup.port` until it answers. `accept` listens there: each process of the app may dial in."""
     request: Literal["launch", "attach"]
@@ -110,10 +110,6 @@ class Adapter:
     def event(self, name: str, body: Json) -> tuple[str, Json]:
         """An event as the protocol would have it. A panic is `stopped` with the reason `exception` and a `text`."""
         return name, body
-
-    def arguments_for(self, command: str, arguments: Json) -> Json:
-        """The arguments of a request, as this adapter wants them."""
-        return arguments
 
 
 def free_port() -> int:

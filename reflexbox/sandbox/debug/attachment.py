@@ -71,9 +71,7 @@ class Attachment:
             await self._spawn(adapter.app)
         if adapter.transport == "stdio":
             await self._open_stdio()
-        elif adapter.argv:
-            self._start_adapter(stdout=self._hear)
-        if adapter.transport == "connect":
+        elif adapter.transport == "connect":
             self._start(self._dial())
         patience = DIAL_IN_SECONDS if accepts and self._setup.launch.command else adapter.launch_seconds
         settled = await self._news.until(lambda: self._ready or self._failure or self._closed, patience)
@@ -111,18 +109,16 @@ class Attachment:
     def _hear(self, data: bytes) -> None:
         self._last_words = (self._last_words + data)[-500:]
 
-    def _start_adapter(self, **streams: Any) -> Child:
-        cwd, env = self._setup.program.cwd, self._setup.env
-        self._process = Child(self.adapter.argv or [], cwd=cwd, env=env, stderr=self._hear, **streams)
-        return self._process
-
     async def _open_stdio(self) -> None:
+        argv, cwd, env = self.adapter.argv or [], self._setup.program.cwd, self._setup.env
         reader = asyncio.StreamReader()
         source, sink = os.pipe()
         with open(source, "rb") as stdin:
             pipe = open(sink, "wb")  # noqa: SIM115 (the transport closes it)
             transport, _ = await asyncio.get_running_loop().connect_write_pipe(asyncio.Protocol, pipe)
-            process = self._start_adapter(stdout=reader.feed_data, stdin=stdin)
+            process = self._process = Child(
+                argv, cwd=cwd, env=env, stdin=stdin, stdout=reader.feed_data, stderr=self._hear
+            )
 
         async def end_with_process() -> None:
             await process.wait()
@@ -132,11 +128,10 @@ class Attachment:
         self._start(self._attend(reader, transport))
 
     async def _dial(self) -> None:
-        while not self._process or self._process.status is None:
+        while True:
             with suppress(OSError):
                 return await self._attend(*await asyncio.open_connection("127.0.0.1", self._setup.port))
             await asyncio.sleep(0.02)
-        return self._fail("it ended.")
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._start(self._attend(reader, writer))

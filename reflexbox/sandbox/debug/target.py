@@ -115,7 +115,7 @@ class Target:
         self._binding = asyncio.Lock()
 
     async def ask(self, command: str, seconds: float = PATIENCE, /, **arguments: Any) -> Json:
-        return await self._client.ask(command, self.adapter.arguments_for(command, arguments), seconds)
+        return await self._client.ask(command, arguments, seconds)
 
     async def begin(self) -> asyncio.Task[Json]:
         """Bring the adapter to where it takes breakpoints. It may answer the launch only after `configure`."""
