@@ -3,15 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
-from reflexbox.wire.channel import Channel
-from reflexbox.wire.peer import MAX_UNSENT, Peer, Read, Write
+from reflexbox.wire.peer import MAX_UNSENT, Peer, Read, Write, refuse
 
 
 def dial(client: Client, path: str) -> connect:
@@ -33,18 +31,14 @@ def over_websocket(socket: ClientConnection) -> tuple[Read, Write]:
     return read, socket.send
 
 
-async def _refuse(channel: Channel, method: str, params: dict[str, Any]) -> None:
-    raise Problem(Code.DENIED, "A command answers no calls.")
-
-
 @asynccontextmanager
 async def channels(client: Client, session: str) -> AsyncIterator[Peer]:
-    """A peer that takes the calls in `orchestrator.api.channels.OFFERED`. `wire.splice.relay` makes one."""
+    """A peer that takes the calls in `orchestrator.http.routes.channels.OFFERED`. `wire.splice.relay` makes one."""
     try:
         socket = await dial(client, f"/sessions/{session}/channels")
     except (OSError, WebSocketException) as error:
         raise Problem(Code.UNAVAILABLE, f"Cannot open a stream to {client.url}: {error}.") from error
-    peer = Peer("the server", _refuse, dialer=True)
+    peer = Peer("the server", refuse, dialer=True)
     pumping = asyncio.create_task(peer.run(*over_websocket(socket)))
     try:
         yield peer

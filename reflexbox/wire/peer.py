@@ -37,6 +37,11 @@ def json_frame(kind: Kind, channel: int, value: Any) -> Frame:
     return Frame(kind, channel, payload)
 
 
+async def refuse(*_: object) -> None:
+    """The `Serve` of an end that only asks."""
+    raise Problem(Code.DENIED, "This end answers no calls.")
+
+
 class Peer:
     """`name` is what errors call the other end. Exactly one end of a stream is its `dialer`."""
 

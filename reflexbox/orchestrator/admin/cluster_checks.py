@@ -16,6 +16,7 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.fleet import is_passing, passing_id
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.wire.peer import refuse
 
 NEEDS = {
     PODS: ("get", "create", "delete"),
@@ -98,7 +99,7 @@ async def _probe(runtime: KubernetesRuntime, seconds: float) -> AsyncIterator[Po
     async with AsyncExitStack() as stack:
         stack.push_async_callback(runtime.destroy, sandbox)
         await runtime.start(sandbox, Toolchain(), lambda _: None)
-        supervisor = Supervisor(await runtime.connect(sandbox), _refuse)
+        supervisor = Supervisor(await runtime.connect(sandbox), refuse)
         stack.push_async_callback(supervisor.close)
         pod = await (await runtime.cluster()).get(PODS, PREFIX + sandbox)
         if not (pod and (address := pod["status"].get("podIP"))):
@@ -109,7 +110,3 @@ async def _probe(runtime: KubernetesRuntime, seconds: float) -> AsyncIterator[Po
         if not await probe.reaches(probe):
             raise Problem(Code.UNAVAILABLE, "The probe could not listen in its pod.")
         yield probe
-
-
-async def _refuse(*_: object) -> None:
-    raise Problem(Code.DENIED, "A probe may ask for nothing.")

@@ -11,12 +11,12 @@ import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
-from reflexbox.errors import Code, Problem
+from reflexbox.errors import Problem
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.models.sessions import Placement
 from reflexbox.orchestrator.runtimes.registry import Runtimes
@@ -27,6 +27,7 @@ from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 from reflexbox.orchestrator.store.vault import DATA, Vault
+from reflexbox.wire.peer import refuse
 
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
@@ -75,10 +76,6 @@ class Spare(NamedTuple):
     recipe: str
     runtime: Placement
     supervisor: Supervisor
-
-
-async def _refuse(*_: Any) -> None:
-    raise Problem(Code.DENIED, "A spare sandbox may ask for nothing.")
 
 
 class Pool:
@@ -212,7 +209,7 @@ class Pool:
         self._db.add(row)
         try:
             supervisor = await stocking.start(
-                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, _refuse
+                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, refuse
             )
             if vault := recipe.data:
                 chunks = (await vault.tree(vault.mark(DATA))).items()
