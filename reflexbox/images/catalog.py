@@ -148,8 +148,7 @@ def _holds_series(sign: str, number: str, series: str) -> bool:
     """Whether every release of the series meets the clause."""
     bound, first = (tuple(map(int, text.split("."))) for text in (number, series))
     if sign in _BOUNDS:
-        padded = (*bound, 0, 0)[:3]
-        return all(_BOUNDS[sign]((*first, end, end)[:3], padded) for end in (0, 999_999))
+        return all(_holds(sign, number, (*first, end, end)[:3]) for end in (0, 999_999))
     if sign == "!=":
         return first[: len(bound)] != bound[: len(first)]
     return first[: len(bound)] == bound

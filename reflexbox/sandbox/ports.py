@@ -11,9 +11,9 @@ from typing import Any
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.news import News
+from reflexbox.sandbox.processes import LOCAL_MARK
 from reflexbox.wire.addresses import MAX_PORTS
 
-SANDBOX_MARK = "REFLEXBOX_SANDBOX"
 GLANCE_SECONDS = 0.25
 EAGER_SECONDS = 20
 """Servers open their ports soon after a start. Later, glances are further apart."""
@@ -96,5 +96,5 @@ def _app_ports() -> dict[int, str]:
 
 def _is_orphan(process: Any) -> bool:
     """In a container, orphans become our children. On the local runtime only their mark tells."""
-    mark = os.environ.get(SANDBOX_MARK)
-    return bool(mark) and process.pid != os.getpid() and process.environ().get(SANDBOX_MARK) == mark
+    mark = os.environ.get(LOCAL_MARK)
+    return bool(mark) and process.pid != os.getpid() and process.environ().get(LOCAL_MARK) == mark

@@ -16,6 +16,7 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.fleet import is_passing, passing_id
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
+from reflexbox.wire.addresses import Address
 from reflexbox.wire.peer import refuse
 
 NEEDS = {
@@ -43,8 +44,8 @@ class Pod(NamedTuple):
         return result.exit_code == 0
 
     async def reaches(self, other: "Pod") -> bool:
-        host = f"[{other.address}]" if ":" in other.address else other.address
-        return await self.succeeds(f"socat -u /dev/null {shlex.quote(f'TCP:{host}:{PORT},connect-timeout=3')}")
+        target = f"TCP:{Address(other.address, PORT)},connect-timeout=3"
+        return await self.succeeds(f"socat -u /dev/null {shlex.quote(target)}")
 
 
 async def examine(limits: ServerSettings, settings: KubernetesSettings) -> AsyncIterator[Finding]:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 from reflexbox.orchestrator.policy.hosts import AllowList
 from reflexbox.orchestrator.settings import Names
 from reflexbox.sections import Section
+from reflexbox.wire.addresses import Address
 
 
 def _rule(url: str) -> str:
@@ -13,8 +14,7 @@ def _rule(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("must be an http:// or https:// URL")
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-    return f"{host}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+    return str(Address(parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)))
 
 
 Url = Annotated[str, AfterValidator(lambda url: _rule(url) and url)]

@@ -22,10 +22,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
 from reflexbox.sandbox.languages import Launch, Program
 
 Json = dict[str, Any]
-LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor", ".venv"}
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 from reflexbox.sandbox import secrets
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
+from reflexbox.sandbox.crashes.tidying import secrets_in
 from reflexbox.sandbox.inside.processes import Json, Processes
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
@@ -44,7 +45,7 @@ class Inside:
 
     def expect(self, env: dict[str, str]) -> None:
         """The app starts."""
-        self._secrets = {secret for name in env.keys() - {"PWD"} for secret in secrets.hidden(name, f"'{env[name]}'")}
+        self._secrets = secrets_in(env)
         self._state: Json = {}
         self._records: dict[tuple[str, bool], deque[Json]] = {}
         self._counted: dict[Probe, dict[str, dict[str, float]]] = {}
