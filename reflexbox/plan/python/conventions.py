@@ -120,7 +120,7 @@ def first_read(files: Files, folder: str) -> list[str]:
 def flask_app(files: Files, folder: str, place: str) -> Fact | None:
     """What `FLASK_APP` must be for a command that runs in `place`."""
     apps = (app for app in _applications(files, folder) if app.kind == "Flask")
-    return next((Fact(_flask_app(files, app, place), app.source) for app in apps), None)
+    return next((Fact(_flask_app(app, place), app.source) for app in apps), None)
 
 
 def _frameworks(found: Findings, folder: str) -> Iterator[Candidate]:
@@ -135,7 +135,7 @@ def _frameworks(found: Findings, folder: str) -> Iterator[Candidate]:
         place, module = _module(files, app.file, folder)
         rank = Rank.CONVENTION if next(iter(best)) == app.kind else Rank.GUESS
         if app.kind == "Flask":
-            yield replace(_flask(Fact(_flask_app(files, app, place), app.source), place), rank=rank)
+            yield replace(_flask(Fact(_flask_app(app, place), app.source), place), rank=rank)
         elif app.kind == "ASGI":
             target = f"--factory {module}:{app.name[:-2]}" if app.name.endswith("()") else f"{module}:{app.name}"
             yield Candidate(rank, Start(f"uvicorn {target}", app.source, place, serves=True))
@@ -152,7 +152,7 @@ def _flask(app: Fact, folder: str) -> Candidate:
     return Candidate(Rank.CONVENTION, Start(command, app.source, folder, serves=True), env=env)
 
 
-def _flask_app(files: Files, app: Application, folder: str) -> str:
+def _flask_app(app: Application, folder: str) -> str:
     """Flask takes a path, and finds the package that it is in by itself."""
     path = within(folder, app.file).removesuffix("/__init__.py")
     return path if app.name in ("app", "application", "create_app()", "make_app()") else f"{path}:{app.name}"

@@ -110,7 +110,7 @@ class Installer:
         named = _culprit(error)
         mentioned = [canonical(word) for word in re.findall(r"([\w.-]+)(?:\[\S*\])?[=<>~!]", error)]
         for name in [named] if named else reversed(mentioned if "No solution found" in error else []):
-            if self._loosen(lines, name, error, needed=needed):
+            if self._loosen(lines, name, error):
                 return True
         if not named:
             return False
@@ -126,7 +126,7 @@ class Installer:
         self.shortfall[named] = f"{named} is left out: {_cause(error)}"
         return True
 
-    def _loosen(self, lines: list[str], name: str, error: str, *, needed: bool) -> bool:
+    def _loosen(self, lines: list[str], name: str, error: str) -> bool:
         """Another release is likelier to work than none."""
         if "was not found in the" in error:
             return False
