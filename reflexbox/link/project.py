@@ -80,28 +80,25 @@ class Project:
 
     def files(self) -> dict[str, os.stat_result]:
         """Raises as soon as a limit is passed, before anything is read."""
-        with self.folder.steady():
-            return self._files()
-
-    def _files(self) -> dict[str, os.stat_result]:
         settings = Settings.load()
         found: dict[str, os.stat_result] = {}
         size = 0
-        for name, facts in self._candidates():
-            size += 0 if name in found else facts.st_size
-            found[name] = facts
-            if size > settings.max_project_mb << 20 or len(found) > settings.max_project_files:
-                raise Problem(
-                    Code.TOO_LARGE,
-                    f"{self.root} is over the limit of {settings.max_project_mb} MB and "
-                    f"{settings.max_project_files} files (reached at {name}). Add to .gitignore, choose a smaller "
-                    "--root, or raise REFLEXBOX_MAX_PROJECT_MB or REFLEXBOX_MAX_PROJECT_FILES.",
-                )
+        with self.folder.steady():
+            for name, facts in self._candidates():
+                size += 0 if name in found else facts.st_size
+                found[name] = facts
+                if size > settings.max_project_mb << 20 or len(found) > settings.max_project_files:
+                    raise Problem(
+                        Code.TOO_LARGE,
+                        f"{self.root} is over the limit of {settings.max_project_mb} MB and "
+                        f"{settings.max_project_files} files (reached at {name}). Add to .gitignore, choose a smaller "
+                        "--root, or raise REFLEXBOX_MAX_PROJECT_MB or REFLEXBOX_MAX_PROJECT_FILES.",
+                    )
         return found
 
     def fingerprints(self) -> Tree:
         with self.folder.steady():
-            return self.folder.fingerprints(self._files())
+            return self.folder.fingerprints(self.files())
 
     def present(self, names: Iterable[str]) -> list[str]:
         """Those that are files on the disk, listed or not."""
