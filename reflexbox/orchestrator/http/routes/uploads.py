@@ -1,10 +1,9 @@
 """Filling a workspace with no link: from an example, an archive, a git repository, or a folder in a browser."""
 
 import asyncio
-import tarfile
 from collections.abc import AsyncIterable
 from tempfile import TemporaryFile
-from typing import IO, Annotated, get_args
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Request
 from pydantic import AfterValidator, BaseModel, Field
@@ -12,6 +11,7 @@ from starlette.concurrency import iterate_in_threadpool
 
 from reflexbox import examples, ignoring
 from reflexbox.errors import Code, Problem
+from reflexbox.files.folder import Folder
 from reflexbox.files.trees import MAX_DEPTH
 from reflexbox.models.sessions import Grant, Input, SyncReport, Text, Unicode
 from reflexbox.orchestrator.changes.transfer import at_most
@@ -88,10 +88,9 @@ async def add_example(parts: TheParts, session: ManagedSession, name: str) -> Sy
     """Copy a bundled example into the workspace."""
     if name not in (catalog := examples.catalog()):
         raise Problem(Code.NOT_FOUND, f"There is no example {name}. There are: {', '.join(catalog)}.")
-    with TemporaryFile() as packed:
-        with tarfile.open(fileobj=packed, mode="w") as archive:
-            archive.add(examples.FOLDER / name, ".", filter=_unless_left_out)
-        return await _deliver(parts, session, packed)
+    root = examples.FOLDER / name
+    names = ignoring.kept([str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()], {})
+    return await parts.launcher.receive(session, iterate_in_threadpool(Folder(root).pack(names)))
 
 
 @router.put("/sessions/{session_id}/archive/workspace")
@@ -117,13 +116,5 @@ async def _unpack(parts: Parts, session: Session, archive: AsyncIterable[bytes])
             upload.write(data)
         upload.seek(0)
         await asyncio.to_thread(archives.repack, upload, contents, packed, settings)
-        return await _deliver(parts, session, packed)
-
-
-def _unless_left_out(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-    return member if ignoring.LEFT_OUT.isdisjoint(member.name.split("/")) else None
-
-
-async def _deliver(parts: Parts, session: Session, packed: IO[bytes]) -> SyncReport:
-    packed.seek(0)
-    return await parts.launcher.receive(session, iterate_in_threadpool(iter(lambda: packed.read(2**18), b"")))
+        packed.seek(0)
+        return await parts.launcher.receive(session, iterate_in_threadpool(iter(lambda: packed.read(2**18), b"")))
