@@ -13,6 +13,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
@@ -46,13 +47,7 @@ class Images:
     def __init__(self, client: docker.DockerClient, settings: ImageSettings) -> None:
         self._client = client
         self._settings = settings
-        self._toolkit = toolkit_layer(debian.names(settings)[0])
-        self._layers: dict[Toolchain, Layer] = {}
-
-    def layer(self, toolchain: Toolchain) -> Layer:
-        if toolchain not in self._layers:
-            self._layers[toolchain] = image_layer(toolchain, self._toolkit)
-        return self._layers[toolchain]
+        self.layer = cache(partial(image_layer, toolkit=toolkit_layer(debian.names(settings)[0])))
 
     def ensure(self, toolchain: Toolchain, progress: Progress) -> str:
         """The tag of the toolchain's image, once it exists."""

@@ -39,12 +39,7 @@ class Client:
 
     def __init__(self, channel: Channel, opening: bytes) -> None:
         self._channel, self._opening = channel, opening
-
-    async def send(self, data: bytes) -> None:
-        await self._channel.send(data)
-
-    def end(self) -> None:
-        self._channel.end()
+        self.send, self.end = channel.send, channel.end
 
     async def receive(self) -> bytes:
         opening, self._opening = self._opening, b""

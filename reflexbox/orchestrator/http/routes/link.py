@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, WebSocket
@@ -18,29 +19,25 @@ from reflexbox.wire.peer import Peer
 router = APIRouter()
 
 
-class LinkRequests:
+async def _serve(launcher: Launcher, session: Session, channel: Channel, method: str, params: dict[str, Any]) -> None:
     """What a link may ask for."""
+    match method:
+        case "edited":
+            await _restart_if_edited(launcher, session)
+        case "visit":
+            await session.sandbox.running().relay(calls.ports_connect(port=params["port"]), channel)
+        case "complain":
+            await session.note(params["message"], "error")
+        case _:
+            raise Problem(Code.NOT_FOUND, f"A link cannot ask for {method}.")
 
-    def __init__(self, launcher: Launcher, session: Session) -> None:
-        self._launcher, self._session = launcher, session
 
-    async def serve(self, channel: Channel, method: str, params: dict[str, Any]) -> None:
-        match method:
-            case "edited":
-                await self._restart_if_edited()
-            case "visit":
-                await self._session.sandbox.running().relay(calls.ports_connect(port=params["port"]), channel)
-            case "complain":
-                await self._session.note(params["message"], "error")
-            case _:
-                raise Problem(Code.NOT_FOUND, f"A link cannot ask for {method}.")
-
-    async def _restart_if_edited(self) -> None:
-        if (await self._launcher.sync(self._session)).changed and self._session.launch.has_app:
-            try:
-                await self._launcher.start_app(self._session, synced=True)
-            except Problem as problem:
-                await self._session.note(problem.message, "error")
+async def _restart_if_edited(launcher: Launcher, session: Session) -> None:
+    if (await launcher.sync(session)).changed and session.launch.has_app:
+        try:
+            await launcher.start_app(session, synced=True)
+        except Problem as problem:
+            await session.note(problem.message, "error")
 
 
 STOPPED = ("session", "stopped")
@@ -58,7 +55,7 @@ async def serve_link(socket: WebSocket, parts: TheParts, session: OwnSession, ca
             await socket.close()
 
     await socket.accept()
-    peer = session.link = Peer("the link", LinkRequests(parts.launcher, session).serve, dialer=False)
+    peer = session.link = Peer("the link", partial(_serve, parts.launcher, session), dialer=False)
     session.update(link_connected=True)
     since = parts.events.newest()
     watching = asyncio.create_task(until_over())
