@@ -1,10 +1,11 @@
 """Fixes: each is made in its own fork and checked alone, then the kept ones are combined and checked together."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import Content, Tree, readable
+from reflexbox.files.trees import Tree, readable
 from reflexbox.models.changes import State
 from reflexbox.models.reviews import Finding, Fix, NewFixes
 from reflexbox.orchestrator.changes import checkpoints, states
@@ -145,10 +146,7 @@ class Fixer:
             return None
         if self.order.test_command is not None:
             return self.order.test_command
-
-        def read(names: list[str]) -> Iterator[tuple[str, Content]]:
-            return self._session.vault.contents({name: base[name] for name in names})
-
+        read = partial(self._session.vault.contents_of, base)
         return await asyncio.to_thread(usual_command, finding.file, base, read)
 
     async def _base(self) -> Tree:

@@ -43,7 +43,7 @@ async def texts_in(fork: Session, names: list[str]) -> dict[str, str]:
     files = (await states.capture(fork, map(check_name, names))).files
     if missing := [name for name in names if name not in files]:
         raise Problem(Code.NOT_FOUND, f"There is no file {some(missing)} to keep.")
-    contents = await asyncio.to_thread(list, fork.vault.contents({name: files[name] for name in names}))
+    contents = await asyncio.to_thread(list, fork.vault.contents_of(files, names))
     return {name: content.data.decode(errors="replace") for name, content in contents}
 
 

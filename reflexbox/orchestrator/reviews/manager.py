@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +9,6 @@ from functools import partial
 from sqlalchemy import ColumnElement, delete, select
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import Content
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.snapshots import Snapshot
@@ -54,10 +52,7 @@ class Reviews:
         """With the state of the files that it is for."""
         now, settings = await self._present(session), self._runs.settings
         prices = settings.price(settings.model), settings.price(settings.review_model)
-
-        def read(names: list[str]) -> Iterator[tuple[str, Content]]:
-            return session.vault.contents({name: now.files[name] for name in names}) if names else iter(())
-
+        read = partial(session.vault.contents_of, now.files)
         return await asyncio.to_thread(planning.plan, now.files, read, wanted.scope, prices, wanted.shell), now.state
 
     async def start(self, session: Session, caller: Caller, wanted: NewReview) -> ReviewRecord:

@@ -255,6 +255,9 @@ class Vault:
                     git.stdout.read(1)
                     yield name, Content(fingerprint.split()[0], data)
 
+    def contents_of(self, tree: Tree, names: list[str]) -> Iterator[tuple[str, Content]]:
+        return self.contents({name: tree[name] for name in names}) if names else iter(())
+
     def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """None if the edits clash, or the file is binary. This blocks."""
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
