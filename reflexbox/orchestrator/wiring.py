@@ -92,7 +92,7 @@ class Orchestrator:
         sessions = Sessions(db, events, policy, fleet, _hooks(db, policy, runs))
         self._installer = installing.Installer(db, fleet)
         launcher = Launcher(self._installer, policy, fleet)
-        forks, servers = Forks(sessions, launcher, fleet), Outside(db, settings.mcp_config)
+        forks, servers = Forks(sessions, launcher, fleet, policy), Outside(db, settings.mcp_config)
         reviews = Reviews(db, events, sessions, forks, runs)
         fixes = Fixes(db, events, sessions, forks, runs)
         self.parts = Parts(

@@ -118,9 +118,7 @@ def test_a_file_that_is_reached_through_a_link_stops_under_either_name(shop):
     ]:
         assert stop_at(shop, command, file, 18, condition="tier == 'basic'")["tier"] == "'basic'"
         assert "exited with code 0" in resume(shop)
-    reply = shop.call(
-        "exec_shell", command="PYTHONPATH=$PWD/current python -Pc 'import store; store.total([1], 0)'"
-    )
+    reply = shop.call("exec_shell", command="PYTHONPATH=$PWD/current python -Pc 'import store; store.total([1], 0)'")
     assert reply.data["evidence"]["suspects"][0]["file"] == "shop.py"
 
 

@@ -71,6 +71,18 @@ def test_the_policy_holds_on_every_way_to_a_session(admin, member):
     assert len(admin.get("/uploads/choices")["grants"]) == 5
 
 
+def test_tools_that_start_a_review_or_a_fix_are_refused_and_audited_as_their_routes_are(member, admin):
+    session = member.post("/sessions", {"grants": ["shell", "write"]})["id"]
+    assert "--debug" in refusal(member.call, session, "start_review").message
+    assert "--debug" in refusal(member.call, session, "start_fix", report="It fails.").message
+    assert member.get("/reviews") == member.get(f"/sessions/{session}/fixes") == []
+    member.request("PATCH", f"/sessions/{session}", json={"grants": []})
+    member.call(session, "start_review")
+    assert [each["user"] for each in admin.get("/admin/audit", session=session, action="review.start")["entries"]] == [
+        member.name
+    ]
+
+
 def test_an_app_cannot_attach_past_the_policy(member):
     url = f"{member.url.replace('http', 'ws')}/api/v1/attach?title=app"
     with connect(url, additional_headers={"Authorization": f"Bearer {member.token}"}, proxy=None) as socket:

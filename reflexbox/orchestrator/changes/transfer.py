@@ -55,7 +55,7 @@ async def in_time() -> AsyncIterator[None]:
         async with asyncio.timeout(TRANSFER_SECONDS):
             yield
     except TimeoutError:
-        raise Problem(Code.TIMEOUT, f"Copying the project took over {TRANSFER_SECONDS} s.") from None
+        raise Problem(Code.TIMEOUT, f"Copying the files took over {TRANSFER_SECONDS} s.") from None
 
 
 async def at_most(pieces: AsyncIterable[bytes], max_bytes: int, too_large: Problem) -> AsyncIterator[bytes]:

@@ -19,7 +19,7 @@ from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.proofs.sides import Sides
 from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.manager import Sessions
@@ -42,6 +42,7 @@ class Fixes:
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
 
     async def start(self, session: Session, caller: Caller, wanted: NewFix) -> FixRecord:
+        self._forks.check(session, WORKING)
         await self._forks.launcher.sync(session)
         now = await states.capture(session, pin=True)
         report = await _report(session, now.files, wanted)
@@ -68,6 +69,7 @@ class Fixes:
 
     def resume(self, record: FixRecord, caller: Caller, budget: float | None) -> FixRecord:
         """The steps that were missed are tried again. Those that are done are not paid for twice."""
+        self._forks.check(record.session, WORKING)
         if record.row.state != "unfinished":
             if budget and record.row.state in AT_WORK:
                 raise Problem(Code.CONFLICT, f"Fix {record.id} is at work. Cancel it to change its budget.")

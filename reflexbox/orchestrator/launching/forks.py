@@ -9,6 +9,8 @@ from typing import Any
 from reflexbox.models.sessions import Grant, Launch, NewSession
 from reflexbox.orchestrator.changes import data, states
 from reflexbox.orchestrator.launching.launcher import Launcher
+from reflexbox.orchestrator.policy import terms
+from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -16,8 +18,13 @@ from reflexbox.orchestrator.store.callers import Caller
 
 
 class Forks:
-    def __init__(self, sessions: Sessions, launcher: Launcher, fleet: Fleet) -> None:
-        self._sessions, self.launcher, self._fleet = sessions, launcher, fleet
+    def __init__(self, sessions: Sessions, launcher: Launcher, fleet: Fleet, policy: PolicySettings) -> None:
+        self._sessions, self.launcher, self._fleet, self._policy = sessions, launcher, fleet, policy
+
+    def check(self, original: Session, grants: list[Grant], launch: Launch | None = None) -> None:
+        """Each fork is checked as it is made. This refuses work that will need some, before it has spent anything."""
+        if not original.row.owner.admin:
+            terms.check(self._policy, grants=grants, image=launch.image if launch else None)
 
     async def fork(
         self,

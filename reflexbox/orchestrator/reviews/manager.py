@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, delete, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay
+from reflexbox.models.sessions import Grant
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.snapshots import Snapshot
 from reflexbox.orchestrator.launching.forks import Forks
@@ -20,7 +21,7 @@ from reflexbox.orchestrator.reviews.reproducer import Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.tables import ReviewRow, StepRow
 from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -56,6 +57,8 @@ class Reviews:
         return await asyncio.to_thread(planning.plan, now.files, read, wanted.scope, prices, wanted.shell), now.state
 
     async def start(self, session: Session, caller: Caller, wanted: NewReview) -> ReviewRecord:
+        grants = WORKING if wanted.shell else []
+        self._forks.check(session, grants, wanted.launch)
         plan, state = await self.plan(session, wanted)
         row = ReviewRow(
             session_id=session.id,
@@ -67,6 +70,7 @@ class Reviews:
             plan=plan.model_dump(),
         )
         self._db.add(row)
+        session.audit(caller.user_id, "review.start", review=row.id, grants=grants, budget=wanted.budget)
         return self._begin(self._record(session, row.id), work="running")
 
     def where(self, *conditions: ColumnElement[bool]) -> list[ReviewRecord]:
@@ -92,7 +96,10 @@ class Reviews:
         options = record.row.options | ({"budget": budget} if budget else {})
         return self._begin(record, work="running", options=options, agent=options["agent"], budget=options["budget"])
 
-    async def fix(self, record: ReviewRecord, wanted: NewFixes) -> ReviewRecord:
+    async def fix(self, record: ReviewRecord, caller: Caller, wanted: NewFixes) -> ReviewRecord:
+        grants: list[Grant] = WORKING if record.options.shell else ["write"]
+        self._forks.check(record.session, grants)
+        record.session.audit(caller.user_id, "review.fix", review=record.id, grants=grants)
         base = (await self._present(record.session)).state
         if record.row.work:
             raise Problem(Code.CONFLICT, f"Review {record.id} is still at work. `reflexbox review resume` follows it.")
@@ -117,7 +124,9 @@ class Reviews:
         job = self._jobs.get(record.id)
         return (job and job.fixer) or Fixer(Scheduler(self._sessions, self._forks, self._runs, record))
 
-    async def replay(self, record: ReviewRecord, name: str, as_reviewed: bool) -> Replay:
+    async def replay(self, record: ReviewRecord, caller: Caller, name: str, as_reviewed: bool) -> Replay:
+        self._forks.check(record.session, ["shell"])
+        record.session.audit(caller.user_id, "review.replay", review=record.id, finding=name)
         finding, session = record.finding(name), record.session
         if not finding.reproduction:
             raise Problem(Code.INVALID, f"Finding {finding.id} has no reproduction. {finding.reason}")

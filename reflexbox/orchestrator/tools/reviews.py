@@ -82,13 +82,15 @@ async def fix_findings(
 ) -> Reply:
     """Fix a review's findings, each in its own sandbox. Those that pass the checks join the session's changes."""
     wanted = NewFixes(findings=findings, proven_only=proven_only, agent=agent)
-    return await _report(await call.parts.reviews.fix(_controlled(call, review, "write"), wanted))
+    return await _report(await call.parts.reviews.fix(_controlled(call, review, "write"), call.caller, wanted))
 
 
 @tool("control", "shell", for_agent=False)
 async def replay_finding(call: Call, finding: Text, review: Named = None) -> Reply:
     """Run a finding's stored reproduction on the project as it is now, in a fresh sandbox."""
-    replay = await call.parts.reviews.replay(_controlled(call, review, "shell"), finding, as_reviewed=False)
+    replay = await call.parts.reviews.replay(
+        _controlled(call, review, "shell"), call.caller, finding, as_reviewed=False
+    )
     verdict = "REPRODUCED" if replay.reproduced else "NOT REPRODUCED"
     return Reply(text=f"{verdict}: {replay.reason}\n{replay.outcome.output}", data=replay)
 

@@ -9,8 +9,6 @@ from reflexbox.models.reviews import Resume
 from reflexbox.orchestrator.fixes.record import FixRecord
 from reflexbox.orchestrator.fixes.tables import FixRow
 from reflexbox.orchestrator.http.access import ControlledSession, Parts, Person, TheParts, VisibleSession
-from reflexbox.orchestrator.policy import terms
-from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.guests import require_grant
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
@@ -26,11 +24,8 @@ TheFix = Annotated[FixRecord, Depends(_fix)]
 
 
 def _check(parts: Parts, caller: Caller, session: Session) -> None:
-    """Each fork is checked as it is made, but a refusal should come at once."""
     require_grant(parts.auth, caller, session, "shell")
     require_grant(parts.auth, caller, session, "write")
-    if not session.row.owner.admin:
-        terms.check(parts.policy, grants=WORKING)
 
 
 @router.post("", status_code=201)

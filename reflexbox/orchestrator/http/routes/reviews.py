@@ -6,13 +6,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Response
 
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay, Resume, Review, ReviewSummary
-from reflexbox.models.sessions import Access, Grant, Launch
-from reflexbox.orchestrator.http.access import ControlledSession, Parts, Person, TheParts
-from reflexbox.orchestrator.policy import terms
+from reflexbox.models.sessions import Access
+from reflexbox.orchestrator.http.access import ControlledSession, Person, TheParts
 from reflexbox.orchestrator.reviews.record import ReviewRecord
-from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.guests import require_grant
-from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.review import reports
 from reflexbox.review.sarif import sarif
@@ -39,12 +36,6 @@ ControlledReview = Annotated[ReviewRecord, Depends(_review_for("control"))]
 ManagedReview = Annotated[ReviewRecord, Depends(_review_for("manage"))]
 
 
-def _check_forks(parts: Parts, session: Session, grants: list[Grant], launch: Launch | None = None) -> None:
-    """Each fork is checked as it is made, but by then the review has spent money."""
-    if not session.row.owner.admin:
-        terms.check(parts.policy, grants=grants, image=launch.image if launch else None)
-
-
 @router.post("/sessions/{session_id}/reviews/plan")
 async def plan_review(parts: TheParts, session: ControlledSession, wanted: NewReview) -> Plan:
     """The profile, the files and a cost estimate. No model is called."""
@@ -56,11 +47,7 @@ async def start_review(parts: TheParts, session: ControlledSession, caller: Pers
     """Review the workspace as it is now. Returns at once."""
     if wanted.shell:
         require_grant(parts.auth, caller, session, "shell")
-    _check_forks(parts, session, WORKING if wanted.shell else [], wanted.launch)
-    review = await parts.reviews.start(session, caller, wanted)
-    about: dict[str, Any] = {"review": review.id, "grants": WORKING if wanted.shell else [], "budget": wanted.budget}
-    session.audit(caller.user_id, "review.start", **about)
-    return review.review()
+    return (await parts.reviews.start(session, caller, wanted)).review()
 
 
 @router.get("/reviews")
@@ -111,10 +98,7 @@ async def resume_review(parts: TheParts, review: ControlledReview, wanted: Resum
 async def fix_findings(parts: TheParts, review: ControlledReview, caller: Person, wanted: NewFixes) -> ReviewSummary:
     """Returns at once. When the review is no longer `fixing`, the kept fixes are among the session's changes."""
     require_grant(parts.auth, caller, review.session, "write")
-    grants: list[Grant] = WORKING if review.options.shell else ["write"]
-    _check_forks(parts, review.session, grants)
-    review.session.audit(caller.user_id, "review.fix", review=review.id, grants=grants)
-    return (await parts.reviews.fix(review, wanted)).summary()
+    return (await parts.reviews.fix(review, caller, wanted)).summary()
 
 
 @router.post("/reviews/{review_id}/findings/{finding}/replay")
@@ -123,9 +107,7 @@ async def replay_finding(
 ) -> Replay:
     """Run the stored reproduction in a fresh sandbox, on the project as it is now or as it was reviewed."""
     require_grant(parts.auth, caller, review.session, "shell")
-    _check_forks(parts, review.session, ["shell"])
-    review.session.audit(caller.user_id, "review.replay", review=review.id, finding=finding)
-    return await parts.reviews.replay(review, finding, as_reviewed)
+    return await parts.reviews.replay(review, caller, finding, as_reviewed)
 
 
 @router.delete("/reviews/{review_id}", status_code=204)
