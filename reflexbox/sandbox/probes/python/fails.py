@@ -15,6 +15,8 @@ MOST_KINDS = 50
 MOST_FRAMES = 20
 SIGNALS = (StopIteration, StopAsyncIteration, ImportError)
 """Raised in the ordinary course of things."""
+REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
+"""The runners' files that put a failure into words."""
 
 
 class Watcher:
@@ -24,7 +26,7 @@ class Watcher:
         self._last: tuple[int, dict[str, Any]] = 0, {}
         self._runs: list[dict[str, Any]] = []
         self._swallowed: list[dict[str, Any]] = []
-        self._over = False
+        self._over = self._reporting = False
         tests.listeners[:] = [self._turn]
         self._monitoring: Any = getattr(sys, "monitoring", None)
         if monitoring := self._monitoring:
@@ -51,7 +53,7 @@ class Watcher:
         return {"runs": self._runs, "swallowed": self._swallowed}
 
     def _turn(self, test: str, failed: bool) -> None:
-        lines, raised, self._lines, self._raised = self._lines, self._raised, {}, {}
+        lines, raised, self._lines, self._raised, self._reporting = self._lines, self._raised, {}, {}, False
         files: dict[str, list[int]] = {}
         for file, line in list(lines):
             files.setdefault(file, []).append(line)
@@ -64,8 +66,17 @@ class Watcher:
 
     def _line(self, code: "CodeType", line: int) -> object:
         if stacks.is_own(code.co_filename):
-            self._lines[code.co_filename, line] = None
+            self._ran(sys._getframe(1), line)
         return self._monitoring.DISABLE
+
+    def _ran(self, frame: "FrameType", line: int) -> None:
+        """Only failing tests have their values shown, so the lines of a `__repr__` would seem the most to blame."""
+        caller = frame.f_back if frame.f_code.co_name.startswith("__") else None
+        while caller and not (self._reporting or stacks.is_own(caller.f_code.co_filename)):
+            self._reporting = any(each in caller.f_code.co_filename for each in REPORTERS)
+            caller = caller.f_back
+        if not self._reporting:
+            self._lines[frame.f_code.co_filename, line] = None
 
     def _raise(self, code: "CodeType", offset: int, error: BaseException) -> None:
         if stacks.is_own(code.co_filename):
@@ -76,15 +87,16 @@ class Watcher:
         if self._over:
             sys.settrace(None)
             return None
-        if event == "line":
-            self._lines[frame.f_code.co_filename, frame.f_lineno] = None
+        if event == "line" and (frame.f_code.co_filename, frame.f_lineno) not in self._lines:
+            self._ran(frame, frame.f_lineno)
         elif event == "exception":
             self._note(frame, *argument[1:])
         return self._trace if event != "call" or stacks.is_own(frame.f_code.co_filename) else None
 
     def _note(self, frame: "FrameType", error: BaseException, trace: "Any") -> None:
         """An exception is heard in each frame that it reaches. The first is where it arose."""
-        if not isinstance(error, Exception) or isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__":
+        is_usual = isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__"
+        if is_usual or self._reporting or not isinstance(error, Exception):
             return
         [place] = stacks.told(stacks.places([frame]))
         below = False
