@@ -177,7 +177,7 @@ DEBIANS = {
 
 @pytest.fixture(scope="module")
 def debians(start_shared):
-    packages = [f"--package={name}" for name in ("jest", "mocha", "node-express")]
+    packages = [f"--package={name}" for name in ("jest", "mocha", "node-tape", "node-express")]
     return start_shared(DEBIANS, "--shell", *packages, "-e", "NODE_PATH=/usr/share/nodejs", "app.js")
 
 
@@ -189,6 +189,16 @@ def test_other_runners_failures_have_locals_and_their_tests_are_told_apart(debia
     assert places(reply.data["evidence"])[0] == "test/rates.test.js:6" and "got = 0" in reply.text
     reply = debians.call("diagnose", symptom="fails", command=command)
     assert places(reply.data)[0] == "rates.js:2" and "Compared 1 failing with 1 passing run." in reply.text
+
+
+@pytest.mark.rare_service
+def test_tapes_tests_are_told_apart_though_it_throws_nothing(debians):
+    source = (
+        "for (const name of ['gold', 'tin']) require('tape')(name, async (t) => t.ok(require('./rates').rate(name)))"
+    )
+    debians.sh(f'echo "{source}" > tape.test')
+    reply = debians.call("diagnose", symptom="fails", command="node tape.test")
+    assert reply.data["finding"] == "tin fails. The likeliest line is rates.js:2."
 
 
 @pytest.mark.rare_service

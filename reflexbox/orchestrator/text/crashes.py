@@ -68,8 +68,12 @@ def _stack(frames: list[Frame], detailed: int, width: int) -> Iterator[str]:
 
 
 def value_text(variable: Variable, width: int) -> str:
+    """Children take the place of the value's own outline of them, unless that tells how many more there are."""
     children = ", ".join(f"{child.name}: {value_text(child, width)}" for child in variable.children)
-    text = " ".join(variable.value.splitlines()) + (f" {{{children}}}" if children else "")
+    text = " ".join(variable.value.splitlines())
+    if children:
+        outline = text if text[:-1].endswith(" more") else text.partition("{")[0].strip()
+        text = f"{outline} {{{children}}}".strip()
     return text[:width] + ("…" if len(text) > width else "")
 
 

@@ -158,7 +158,8 @@ class Examiner:
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
         if status is None:
-            return sight, f"The command was still running after {sight.seconds:.0f} s, and was killed.", output
+            advice = " If it hangs, `stuck` tells where." if question.symptom == "fails" else ""
+            return sight, f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}", output
         last = _last_lines(output) if status and not sight.failures else []
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -19,7 +20,8 @@ class Cause(NamedTuple):
         """`seen` is the same line as a suspect already, with its values and callers."""
         if seen:
             return seen | {"note": "; ".join(filter(None, dict.fromkeys([self.note, seen["note"]])))}
-        return project.suspect([{"file": self.place[0], "line": self.place[1]}], self.note)
+        function = source.function_name(project.text(source.head(self.place, project)))
+        return project.suspect([{"file": self.place[0], "line": self.place[1], "function": function}], self.note)
 
 
 def scaled(causes: Iterable[Cause], share: float) -> Iterator[Cause]:

@@ -1,6 +1,7 @@
 """The failure, what was swallowed before it, and the lines that set the failing runs apart from the passing."""
 
 import re
+from dataclasses import replace
 
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
@@ -34,33 +35,50 @@ def failures(reports: list[Json], project: Project) -> Digest:
 
 
 def digest(sight: Sight, project: Project) -> Digest:
-    failure = failures(sight.failures, project)
-    failing = [_lines(run, project) for run in sight.runs if run.get("failed")]
+    if sight.runs and not sight.failures and all(run.get("test") and not run.get("failed") for run in sight.runs):
+        return Digest(f"No test failed, of {len(sight.runs):,} that ended.")
+    sight, unlike = _of_first_kind(sight)
+    failure, failed = failures(sight.failures, project), [run for run in sight.runs if run.get("failed")]
+    failing = [_lines(run, project) for run in failed]
     passing = [_lines(run, project) for run in sight.runs if not run.get("failed")]
     failing, passing = list(filter(None, failing)), list(filter(None, passing))
     errors = (error for report in sight.failures for error in reversed(list(errors_in(report["error"]))))
     error = next((each for each in errors if _own(each, project)), {})
     caught = _swallowed(sight, project)
     told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
-    ranked = Ranking(failing, passing, project).suspects(told)
+    tests = [each.get("thread") for each in sight.failures if each.get("origin") == "test"]
+    test = next(filter(None, [*tests, *(run.get("test") for run in failed)]), "")
+    ranked = Ranking(failing, passing, project).suspects(told, test)
     swallowed = [
         project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
     ]
-    notes, finding = [], failure.finding
+    notes, finding = [], failure.finding if sight.failures or not test else f"{test} fails."
     if failing and passing:
         notes.append(f"Compared {len(failing)} failing with {plural(len(passing), 'passing run')}.")
     elif failing:
         notes.append("There is no passing run to compare with. Give `passing`, or run tests that pass too.")
+    if unlike:
+        notes.append(f"Left out {plural(len(unlike), 'test')} with another kind of error, such as {unlike[0]}.")
     if swallowed:
         finding += f" An exception was swallowed at {at(swallowed[0])}."
     first, others = failure.suspects[:1], failure.suspects[1:]
     known = {where(each): each["locals"] for each in failure.suspects}
     ranked = [each | {"locals": known.get(where(each), [])} for each in ranked if where(each) not in map(where, first)]
     if ranked:
-        finding += f" The likeliest line before it is {at(ranked[0])}."
+        finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
     lead = 3 if first and _only_tells(where(first[0]), project) else 0
     return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
+
+
+def _of_first_kind(sight: Sight) -> tuple[Sight, list[str]]:
+    """Less the tests that failed with another type of error than the first, since that mostly has another cause."""
+    kinds = {each.get("thread"): each["error"].get("type") for each in sight.failures if each.get("origin") == "test"}
+    unlike = [str(test) for test, kind in kinds.items() if kind != next(iter(kinds.values()))]
+    failures = [each for each in sight.failures if each.get("thread") not in unlike]
+    runs = [run for run in sight.runs if run.get("test") not in unlike]
+    swallowed = [each for each in sight.swallowed if each.get("test") not in unlike]
+    return replace(sight, failures=failures, runs=runs, swallowed=swallowed), unlike
 
 
 def _only_tells(place: Place, project: Project) -> bool:
@@ -74,7 +92,7 @@ def _lines(run: Json, project: Project) -> list[Place]:
 
 
 def _swallowed(sight: Sight, project: Project) -> list[Json]:
-    """Those of the failing runs, unless passing runs raise them too, or they are the failure itself."""
+    """Those of the failing runs, unless passing runs raise them too, a test expects them, or they are the failure."""
     failed = {(run.get("pid"), run.get("test")) for run in sight.runs if run.get("failed")}
     errors = (error for report in sight.failures for error in errors_in(report["error"]))
     usual = {
@@ -86,7 +104,7 @@ def _swallowed(sight: Sight, project: Project) -> list[Json]:
             key = each["error"].get("type"), where(own[0])
             if each.get("passing") or (failed and (each["pid"], each.get("test")) not in failed):
                 usual.add(key)
-            elif not is_test(own[0]["file"]):
+            elif not any(is_test(frame["file"]) for frame in [own[0], *project.own([each.get("reached") or {}])]):
                 found.append((key, each))
     return [each for key, each in found if key not in usual]
 

@@ -89,5 +89,5 @@ def class_of(method: Place, project: Project) -> str:
 
 
 def _plain(name: str) -> str:
-    """Alike for `vat_rate` and `vatRate`, and not for `_rate` and `rate`."""
-    return name[:1] + name[1:].replace("_", "").lower()
+    """Alike for `vat_rate` and `vatRate`, and not for `_rate` and `rate`, or `RATE` and `Rate`."""
+    return name if name.isupper() else name[:1] + name[1:].replace("_", "").lower()

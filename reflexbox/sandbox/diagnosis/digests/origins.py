@@ -35,6 +35,7 @@ MEMBER = re.compile(r"""(?:has no attribute|reading|setting) '(\w+)'|\.(\w+) is 
 OPERAND = r"[\w$](?:[\w$.\[\]\"'?]|\([^()]*\))*"
 OPERATOR = re.compile(r"^ *[(\[{].*,|\w\{|\.\.|[-+*/%<>=!|`]|\w\[|\b(if|not|and|or)\b")
 CONSTANT = re.compile(r"[\"']|\b(\d|(None|null|[Tt]rue|[Ff]alse|undefined)\b)")
+PATTERN = re.compile(r"\b(re\.compile|RegExp|MustCompile|Regex::new)\(|^ */\S.*/\w*;?$")
 WAITED = r"\b(await|return|yield|then|catch|Promise|void|for)\b|=>|(_task|gather|run\w*|_future|wait_for|append|push)\("
 
 Lead = tuple[float, Place, str]
@@ -144,6 +145,13 @@ class Origins:
             return not (is_plain or source.CONDITION.match(text) or source.is_in_test(place, self._project))
 
         return [place for place in self.weights(part=part) if place != self._stack[0] and makes(place)]
+
+    def patterns(self, place: Place) -> list[Place]:
+        """Where the regular expressions are written that the line uses by name."""
+        names = re.findall(NAME, self._text(place))
+        writers = (each for name in names for each in self._globals.get(name) or self._names.fields.get(name, []))
+        made = (at for at, value in writers if at != place and PATTERN.search(value + self._rest(at)))
+        return [(file, line + self._text((file, line)).endswith("(")) for file, line in made][:2]
 
     def is_constructor(self, function: Place) -> bool:
         return source.function_name(self._text(function)) in MAKERS

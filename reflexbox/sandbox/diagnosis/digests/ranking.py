@@ -5,17 +5,17 @@ import re
 from collections import Counter
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import caches
+from reflexbox.sandbox.diagnosis.digests import caches, subjects
 from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
-from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
 from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
 NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
 LINES = 6
-UNRELATED, PASSES_ON, DATA, FORK, BESIDE = 0.7, 0.86, 0.93, 0.9, 0.92
+UNRELATED, PASSES_ON, DATA, FORK, BESIDE = 0.8, 0.86, 0.93, 0.9, 0.92
 """What is left of the score of a line that is not seen to feed the failure, of one that only passes a value on, of one
 that only names data or leaves its work to another function, of a line's for the condition that led to it, and for each
 likelier line of its function."""
@@ -39,7 +39,7 @@ class Ranking:
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
 
-    def suspects(self, errors: list[tuple[list[Json], str]]) -> list[Json]:
+    def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
         feeding: dict[Place, float] = {}
         for stack, message in reversed(errors):
@@ -48,24 +48,35 @@ class Ranking:
                 feeding[place] = max(weight * share, feeding.get(place, 0))
         entries = self._entries(errors[0], feeding)
         feeding |= entries
-        scores, notes = {}, {}
-        for place in dict.fromkeys([*feeding, *self._failed]):
-            if self._is_statement(place, place in feeding):
-                kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
-                if place in feeding or notes[place] or self._passed[place] < self._passing:
-                    scores[place] = self._ochiai(place) * kind * (UNRELATED + (1 - UNRELATED) * feeding.get(place, 0))
+        lines = dict.fromkeys([*filter(self._took_part, feeding), *self._failed])
+        places = [place for place in lines if self._is_statement(place, place in feeding)]
+        gains, scores, notes = subjects.likeness(test, places, self._project), {}, {}
+        for place in places:
+            kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
+            if place in feeding or notes[place] or gains[place] > 1 or self._passed[place] < self._passing:
+                fed = UNRELATED + (1 - UNRELATED) * feeding.get(place, 0)
+                scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
             stores = [{"file": place[0], "line": place[1]}] if notes[place] == OUTLIVES else []
             for share, at, note in caches.missed(stores, self._project) if stores else ():
                 scores[at], notes[at] = max(scores.get(at, 0), scores[place] * share / STRONG), note
+            for at in origins.patterns(place):
+                scores[at] = max(scores.get(at, 0), scores[place] * STEP)
+                notes[at] = notes.get(at) or f"the pattern that {place[0]}:{place[1]} uses"
             for fork in self._forks(place):
-                scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * FORK)
-                scores[place] = max(scores[place], self._ochiai(place))
+                scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * gains[place] * FORK)
+                scores[place] = max(scores[place], self._ochiai(place) * gains[place])
         named = (
             Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, "")))
             for place in self._best(scores)
         )
         return [each.suspect(self._project) for each in named]
+
+    def _took_part(self, place: Place) -> bool:
+        """As far as can be told. Coverage says nothing of what ran as a file was loaded."""
+        head = source.head(place, self._project)
+        is_inside = head != place and source.function_name(self._project.text(head))
+        return not (self._failing and is_inside) or place in self._failed or place in self._passed
 
     def _entries(self, error: tuple[list[Json], str], feeding: dict[Place, float]) -> dict[Place, float]:
         """Of each table that feeds the failure, the one line whose key is in its message, its values or its lines."""

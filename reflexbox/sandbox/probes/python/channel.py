@@ -15,6 +15,9 @@ PATIENCE = (2).to_bytes(8, sys.byteorder) + bytes(8)
 
 
 def encode(value: object) -> str:
+    """Bytes are taken for JSON already."""
+    if isinstance(value, bytes):
+        return value.decode()
     if isinstance(value, dict):
         return "{" + ",".join(f"{encode(key)}:{encode(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

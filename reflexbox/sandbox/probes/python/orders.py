@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
 TICK_SECONDS = 0.005
-BATCH = 50
-"""Items in one message."""
+BATCH_BYTES = 2**17
+"""A message ends with the item that passes this. One test of a large project runs thousands of lines."""
 
 _taken: object = None
 _watch: Watch | None = None
@@ -23,8 +23,13 @@ _watch: Watch | None = None
 
 def _send(sight: dict[str, list[Any]]) -> None:
     for name, items in sight.items():
-        for start in range(0, len(items), BATCH):
-            channel.send({"kind": "sight", name: items[start : start + BATCH]})
+        batch, size = [], 0
+        for count, item in enumerate(items, 1):
+            batch.append(channel.encode(item).encode())
+            size += len(batch[-1])
+            if size > BATCH_BYTES or count == len(items):
+                channel.send({"kind": "sight", name: batch})
+                batch, size = [], 0
 
 
 def tell(sight: dict[str, list[Any]], done: bool = False) -> None:

@@ -31,7 +31,8 @@ def fail(error: BaseException, name: str) -> None:
 def hook_pytest(runner: "Any", precede: "Any") -> None:
     def reported(call: "Any", report: "Any") -> None:
         if report.failed and call.excinfo:
-            fail(call.excinfo.value, report.nodeid)
+            error = call.excinfo.value
+            fail((error.__cause__ or error) if type(error).__name__ == "CollectError" else error, report.nodeid)
         if report.when == "teardown":
             turn()
 

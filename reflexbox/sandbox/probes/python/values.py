@@ -65,7 +65,8 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
     if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
         return f"<{name}>"
-    if is_standard(module) and not issubclass(kind, (tuple, BaseException)):
+    is_test = any(base.__module__ == "unittest.case" for base in kind.__mro__)
+    if (is_test or is_standard(module)) and not issubclass(kind, (tuple, BaseException)):
         depth = min(depth, 2)
         fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))

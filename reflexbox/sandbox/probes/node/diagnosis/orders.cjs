@@ -4,14 +4,23 @@ const fs = require("node:fs");
 const { send } = require("../channel.cjs");
 const places = require("./places.cjs");
 
-const BATCH = 50;
+/** A message ends with the item that passes this. One test of a large project runs thousands of lines. */
+const BATCH_BYTES = 2 ** 17;
 
 let current;
 
 function tell(sight, done = false) {
   for (const [name, items] of Object.entries(sight)) {
-    for (let start = 0; start < items.length; start += BATCH)
-      send({ kind: "sight", [name]: items.slice(start, start + BATCH) });
+    let [batch, size] = [[], 0];
+    for (const item of items) {
+      size += JSON.stringify(item).length;
+      batch.push(item);
+      if (size > BATCH_BYTES) {
+        send({ kind: "sight", [name]: batch });
+        [batch, size] = [[], 0];
+      }
+    }
+    if (batch.length) send({ kind: "sight", [name]: batch });
   }
   send({ kind: "sight", done });
 }

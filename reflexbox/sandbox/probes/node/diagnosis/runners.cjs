@@ -1,4 +1,4 @@
-// Where tests start and end, under `node:test`, Mocha and Jest. `turn(name, failed)` is called at both.
+// Where tests start and end, under `node:test`, Mocha, Jest and tape. `turn(name, failed)` is called at both.
 
 const { createHook } = require("node:async_hooks");
 const { EventEmitter } = require("node:events");
@@ -31,6 +31,14 @@ function hookMocha({ prototype }, turn) {
   };
 }
 
+function hookTape({ prototype }, turn) {
+  prototype.emit = function (event, ...rest) {
+    if (event === "prerun") turn("", false);
+    if (event === "end") turn(this.name, !this._ok);
+    return EventEmitter.prototype.emit.call(this, event, ...rest);
+  };
+}
+
 /** Jest tells an environment of each event, if that has a method for it. */
 function hookJest({ prototype }, turn) {
   prototype.handleTestEvent ??= ({ name, test }) => {
@@ -45,6 +53,7 @@ function hookTests(turn) {
   Module._load = function (request, parent, ...rest) {
     const loaded = load.call(this, request, parent, ...rest);
     if (/\/runner(\.c?js)?$/.test(request) && loaded?.constants?.EVENT_TEST_END) hookMocha(loaded, turn);
+    if (request === "./lib/test" && loaded?.prototype?._assert) hookTape(loaded, turn);
     if (request.includes("jest-environment-") && loaded?.TestEnvironment)
       hookJest(loaded.TestEnvironment, turn);
     return loaded;

@@ -1,0 +1,113 @@
+"""`fails` on a library's test suite, where most failures are a wrong value in an assertion."""
+
+import pytest
+
+PROJECT = {
+    "requirements.txt": "pytest",
+    "money.py": r'''
+        import re
+
+        AMOUNT = re.compile(
+            r"(\d+) (\w+)"
+        )
+
+        class Money:
+            def __init__(self, cents, unit):
+                self.cents, self.unit = int(cents), unit.upper()
+            def __eq__(self, other):
+                return (self.cents, self.unit) == (other.cents, other.unit)
+            def __repr__(self):
+                return f"{self.cents / 100:.2f} {self.unit}"
+            def doubled(self):
+                return Money(self.cents * 2, self.unit)
+            def halved(self):
+                """Rounds up:
+
+                >>> half = Money(3, "eur").halved()
+                """
+                return Money(self.cents * 50 / 100, self.unit)
+
+        def parse(text):
+            if not text:
+                raise ValueError("no amount")
+            return Money(*AMOUNT.search(text).groups())
+    ''',
+    "test_money.py": """
+        import unittest, pytest
+        from money import Money, parse
+
+        def test_arithmetic():
+            assert parse("4 eur").doubled().halved() == Money(4, "eur")
+        def test_odd_amounts_are_halved_upwards():
+            with pytest.raises(ValueError):
+                parse("")
+            assert parse("3 eur").doubled().halved().halved() == Money(2, "eur")
+        def test_parse_negative():
+            assert parse("-3 eur") == Money(-3, "eur")
+        def test_rates():
+            assert Money(1, "eur").doubled().rate
+        class Cases(unittest.TestCase):
+            def test_halved(self):
+                self.assertEqual(Money(1, "eur").halved(), Money(1, "eur"))
+    """,
+    "test_broken.py": "from money import Coin",
+    "long.py": "def work():\n" + "    x = 1\n" * 9000,
+    "test_long.py": """
+        import pytest, long
+        @pytest.mark.parametrize("number", range(60))
+        def test_work(number):
+            long.work()
+            assert number
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def fails(start_shared):
+    session = start_shared(PROJECT, "--shell", "money.py")
+    return lambda chosen: session.call("diagnose", symptom="fails", command=f"pytest {chosen}")
+
+
+def lines(reply):
+    return [each["line"] for each in reply.data["suspects"] if each["file"] == "money.py"]
+
+
+def test_the_function_that_a_test_is_named_after_comes_first(fails):
+    reply = fails("test_money.py -k 'arithmetic or odd'")
+    assert [each["function"] for each in reply.data["suspects"] if each["line"] == 21] == ["halved"]
+    assert 21 in lines(reply)[:2] and 19 not in lines(reply)
+    assert "swallowed" not in reply.text
+
+
+@pytest.mark.parametrize("chosen", ["odd", "Cases"])
+def test_what_the_runner_runs_to_show_a_value_is_not_blamed(fails, chosen):
+    reply = fails(f"test_money.py -k 'arithmetic or {chosen}'")
+    assert 21 in lines(reply) and 13 not in lines(reply)
+    assert "_testMethodName" not in reply.text
+
+
+def test_a_pattern_is_named_with_the_line_that_uses_it(fails):
+    reply = fails("test_money.py -k 'arithmetic or negative'")
+    assert 4 in lines(reply)[:3] and "money.py:4: the pattern that money.py:26 uses" in reply.text
+
+
+def test_a_failure_of_another_kind_is_kept_apart(fails):
+    assert fails("test_money.py -k 'arithmetic or negative or rates'").data["notes"][:2] == [
+        "Compared 1 failing with 1 passing run.",
+        "Left out 1 test with another kind of error, such as test_money.py::test_rates.",
+    ]
+
+
+def test_tests_that_pass_leave_nothing_to_blame(fails):
+    assert (
+        fails("test_money.py -k arithmetic").text == "No test failed, of 1 that ended.\nThe command exited with code 0."
+    )
+
+
+def test_a_file_that_cannot_be_collected_gives_its_own_error(fails):
+    assert fails("test_broken.py").text.startswith("test_broken.py fails with ImportError: cannot import name 'Coin'")
+
+
+def test_tests_of_thousands_of_lines_each_are_all_counted(fails):
+    reply = fails("test_long.py")
+    assert "Compared 1 failing with 59 passing runs." in reply.text and reply.data["unseen"] == []
