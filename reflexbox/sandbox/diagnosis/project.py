@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
@@ -35,7 +36,7 @@ class Project:
         """`env` is the session's, whose secrets are masked."""
         self.root, self.cwd, self._secrets = root, cwd, secrets_in(env)
         self.name, self.lines = cache(self._name), cache(self._lines)
-        self._calling = cache(self._calling_line)
+        self._calling, self._openers = cache(self._calling_line), cache(self._opening_lines)
 
     def _name(self, file: str) -> str | None:
         """From the root, if the file is the project's own."""
@@ -53,6 +54,20 @@ class Project:
 
     def text(self, place: Place) -> str:
         return "".join(self.lines(place[0])[max(0, place[1] - 1) : place[1]])
+
+    def opener(self, place: Place) -> Place | None:
+        """The first line of the block that this one stands in."""
+        line = self._openers(place[0]).get(place[1])
+        return (place[0], line) if line else None
+
+    def _opening_lines(self, name: str) -> dict[int, int]:
+        found, opened = {}, [(-1, 0)]
+        for number, text in enumerate(self.lines(name), 1):
+            outer = bisect_left(opened, (indent(text), 0))
+            found[number] = opened[outer - 1][1]
+            if text.strip() and not (COMMENT.match(text) or text.lstrip().startswith(")")):
+                opened[outer:] = [(indent(text), number)]
+        return found
 
     def place(self, frame: Json) -> Place | None:
         name = not frame.get("library") and self.name(frame.get("file") or "")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reflexbox.sandbox.diagnosis.project import COMMENT, Place, Project, indent, is_test
+from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test
 
 NAME = r"[A-Za-z_$][\w$]*"
 FUNCTION = re.compile(
@@ -52,14 +52,10 @@ def defines(text: str, pattern: str) -> bool:
 
 def around(place: Place, project: Project) -> Iterator[Place]:
     """The first lines of the blocks that this one stands in, from the innermost to its function's."""
-    depth = indent(project.text(place))
-    for line in range(place[1] - 1, 0, -1):
-        text = project.text((place[0], line))
-        if text.strip() and indent(text) < depth and not (COMMENT.match(text) or text.lstrip().startswith(")")):
-            yield place[0], line
-            depth = indent(text)
-            if not depth or function_name(text):
-                return
+    while block := project.opener(place):
+        yield (place := block)
+        if function_name(project.text(block)):
+            return
 
 
 def scopes(place: Place, project: Project) -> list[Place]:

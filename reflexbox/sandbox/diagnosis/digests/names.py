@@ -84,8 +84,8 @@ def writes_state(text: str) -> bool:
 
 
 def class_of(method: Place, project: Project) -> str:
-    lines = reversed(project.lines(method[0])[: method[1]])
-    return next((found[1] for text in lines if (found := re.search(r"\bclass (\w+)", text))), "")
+    found = re.search(r"\bclass (\w+)", project.text(project.opener(method) or method))
+    return found[1] if found else ""
 
 
 def _plain(name: str) -> str:

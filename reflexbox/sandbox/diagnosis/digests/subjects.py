@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.names import class_of
-from reflexbox.sandbox.diagnosis.project import Place, Project, indent
+from reflexbox.sandbox.diagnosis.project import Place, Project
 
 STEM = 5
 """The letters that count, so that `parses` and `parser` are one word."""
-IN_FUNCTION, IN_LINE = 1.3, 0.55
+IN_FUNCTION, IN_LINE = 0.75, 0.25
 """The powers of what the test's name has in common with a line's function, and with the line itself."""
 
 
@@ -38,5 +38,4 @@ def likeness(test: str, places: Iterable[Place], project: Project) -> dict[Place
 
 
 def _title(head: Place, project: Project) -> str:
-    text = project.text(head)
-    return f"{source.function_name(text)} {class_of(head, project) if indent(text) else ''}"
+    return f"{source.function_name(project.text(head))} {class_of(head, project)}"
