@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from reflexbox.models.crashes import Variable
+from reflexbox.orchestrator.text.crashes import value_text
 from reflexbox.sandbox.crashes.reading import Reader
 from reflexbox.sandbox.crashes.tidying import errors_in
 
@@ -107,3 +109,15 @@ async def test_a_server_that_lives_on_is_reported_without_more_output():
     reports = asyncio.Queue()
     Reader(reports.put_nowait).feed(GO_SERVER.encode())
     assert (await asyncio.wait_for(reports.get(), 30))["origin"] == "logged"
+
+
+@pytest.mark.parametrize(
+    ("outline", "shown"),
+    [
+        ("Cart {items: Array(1)}", "Cart {items: [1]}"),
+        ("{items: Array(1)}", "{items: [1]}"),
+        ("{items: Array(1), … 30 more}", "{items: Array(1), … 30 more} {items: [1]}"),
+    ],
+)
+def test_an_objects_fields_are_shown_once_unless_its_outline_counts_more(outline, shown):
+    assert value_text(Variable(name="cart", value=outline, children=[{"name": "items", "value": "[1]"}]), 200) == shown
