@@ -50,12 +50,12 @@ async def scan(
 
 
 @asynccontextmanager
-async def in_time() -> AsyncIterator[None]:
+async def in_time(seconds: float = TRANSFER_SECONDS) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(TRANSFER_SECONDS):
+        async with asyncio.timeout(seconds):
             yield
     except TimeoutError:
-        raise Problem(Code.TIMEOUT, f"Copying the files took over {TRANSFER_SECONDS} s.") from None
+        raise Problem(Code.TIMEOUT, f"Copying the files took over {seconds} s.") from None
 
 
 async def at_most(pieces: AsyncIterable[bytes], max_bytes: int, too_large: Problem) -> AsyncIterator[bytes]:

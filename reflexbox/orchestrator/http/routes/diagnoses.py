@@ -12,6 +12,7 @@ from reflexbox.orchestrator.sessions import calls
 router = APIRouter(prefix="/sessions/{session_id}/diagnoses", tags=["tools"])
 
 MAX_BYTES = 2**26
+SECONDS = 60
 
 
 @router.get("/{diagnosis_id}")
@@ -19,7 +20,7 @@ async def read_samples(session: VisibleSession, diagnosis_id: Annotated[int, Pat
     """The stacks, times, allocations and lines that `diagnose` digested, as JSON. The ten newest are kept."""
     samples = (await session.wake()).download(calls.diagnosis_samples(id=diagnosis_id))
     too_large = Problem(Code.TOO_LARGE, f"The samples are over {MAX_BYTES >> 20} MiB.")
-    async with in_time():
+    async with in_time(SECONDS):
         data = b"".join([piece async for piece in at_most(samples, MAX_BYTES, too_large)])
     saved_as = f'attachment; filename="diagnosis-{diagnosis_id}.json"'
     return Response(data, media_type="application/json", headers={"content-disposition": saved_as})
