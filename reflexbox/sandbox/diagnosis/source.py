@@ -87,6 +87,11 @@ def head(place: Place, project: Project) -> Place:
     return place if function_name(project.text(place)) else [place, *around(place, project)][-1]
 
 
+def function_of(place: Place, project: Project) -> str:
+    """Empty outside any function."""
+    return function_name(project.text(head(place, project)))
+
+
 def is_in_test(place: Place, project: Project) -> bool:
     """Rust's tests share a file with what they test."""
     file, line = head(place, project)

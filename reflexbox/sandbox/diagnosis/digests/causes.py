@@ -20,7 +20,7 @@ class Cause(NamedTuple):
         """`seen` is the same line as a suspect already, with its values and callers."""
         if seen:
             return seen | {"note": "; ".join(filter(None, dict.fromkeys([self.note, seen["note"]])))}
-        function = source.function_name(project.text(source.head(self.place, project)))
+        function = source.function_of(self.place, project)
         return project.suspect([{"file": self.place[0], "line": self.place[1], "function": function}], self.note)
 
 

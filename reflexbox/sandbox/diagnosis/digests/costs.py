@@ -123,7 +123,7 @@ def _loop(place: Place, project: Project) -> Place | None:
 
 def _is_invariant(call: Place, callee: Json, loop: Place | None, project: Project) -> bool:
     """Whether its result is used, and it names nothing that its loop or else its function is given or sets."""
-    name = source.function_name(project.text(source.head(where(callee), project)))
+    name = source.function_of(where(callee), project)
     text, start = source.code(call, project), loop or source.head(call, project)
     found = name and re.search(rf"(?:=|\breturn|\bin|\bof|\().*?([\w.$]*){source.calls(name)}", text)
     if not found or start == call != loop:

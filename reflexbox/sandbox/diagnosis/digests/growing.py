@@ -150,7 +150,7 @@ def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Ite
     for place in skips.find(duty.pattern, [store[0]]):
         yield from skips.of(duty, [place])
         yield Cause(LIKELY, place, f"would {duty.purpose}")
-        adds, removes = (source.function_name(project.text(source.head(each, project))) for each in (store, place))
+        adds, removes = (source.function_of(each, project) for each in (store, place))
         if adds and removes and adds != removes:
             for call in skips.calls(removes, store[0])[:1]:
                 yield Cause(LIKELIER, call, f"would {duty.purpose}, if this is what was put in")

@@ -23,20 +23,26 @@ function hookNodeTest(turn) {
   return () => hook.disable();
 }
 
-function hookMocha({ prototype }, turn) {
-  prototype.emit = function (event, test, ...rest) {
-    if (event === "test") turn("", false);
-    if (event === "test end") turn(test.fullTitle(), test.state === "failed");
-    return EventEmitter.prototype.emit.call(this, event, test, ...rest);
+/** Has `notice` see each event of a class's emitters first. */
+function overhear({ prototype }, notice) {
+  prototype.emit = function (...told) {
+    notice(this, ...told);
+    return EventEmitter.prototype.emit.apply(this, told);
   };
 }
 
-function hookTape({ prototype }, turn) {
-  prototype.emit = function (event, ...rest) {
+function hookMocha(Runner, turn) {
+  overhear(Runner, (_, event, test) => {
+    if (event === "test") turn("", false);
+    if (event === "test end") turn(test.fullTitle(), test.state === "failed");
+  });
+}
+
+function hookTape(Test, turn) {
+  overhear(Test, (test, event) => {
     if (event === "prerun") turn("", false);
-    if (event === "end") turn(this.name, !this._ok);
-    return EventEmitter.prototype.emit.call(this, event, ...rest);
-  };
+    if (event === "end") turn(test.name, !test._ok);
+  });
 }
 
 /** Jest tells an environment of each event, if that has a method for it. */
