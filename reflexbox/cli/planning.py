@@ -1,7 +1,5 @@
 """The plan on the user's own machine, where it is shown before anything is sent, built or installed."""
 
-import os
-import subprocess
 import sys
 import time
 from collections.abc import Collection
@@ -11,6 +9,7 @@ from typing import Any
 import click
 
 from reflexbox.files.trees import folders_of
+from reflexbox.link.repository import ask_git
 from reflexbox.plan.files import Files
 from reflexbox.plan.making import SETUP, make
 from reflexbox.plan.model import Launch, Plan
@@ -58,20 +57,11 @@ def _choose(plan: Plan) -> str:
 
 def _described(root: Path) -> str | None:
     """Without --dirty, for which git would run what the repository's configuration names."""
-    return _git(root, "describe", "--tags", "--long", "--always", "--abbrev=40", "--match=*[0-9]*") or None
+    return ask_git(root, "describe", "--tags", "--long", "--always", "--abbrev=40", "--match=*[0-9]*").strip() or None
 
 
 def _left_on(root: Path) -> str | None:
     """The day of the last commit to Python's files, if that is over a year ago."""
-    stamp = _git(root, "rev-list", "--max-count=1", "--timestamp", "HEAD", "--", *PYTHONS_FILES).partition(" ")[0]
+    stamp = ask_git(root, "rev-list", "--max-count=1", "--timestamp", "HEAD", "--", *PYTHONS_FILES).partition(" ")[0]
     is_old = stamp.isdigit() and FIRST_PLAUSIBLE < int(stamp) < time.time() - OLD_SECONDS
     return time.strftime("%Y-%m-%d", time.gmtime(int(stamp))) if is_old else None
-
-
-def _git(root: Path, *args: str) -> str:
-    env = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
-    try:
-        done = subprocess.run(["git", *args], cwd=root, env=env, capture_output=True, text=True, errors="replace")
-    except OSError:
-        return ""
-    return done.stdout.strip()

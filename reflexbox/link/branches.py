@@ -30,6 +30,10 @@ class Entry:
 
 
 def run(folder: Path, *argv: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> str:
+    return os.fsdecode(_output(folder, *argv, stdin=stdin, env=env)).removesuffix("\n")
+
+
+def _output(folder: Path, *argv: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
     try:
         done = subprocess.run(argv, cwd=folder, input=stdin, capture_output=True, env=os.environ | (env or {}))
     except FileNotFoundError:
@@ -37,7 +41,7 @@ def run(folder: Path, *argv: str, stdin: bytes = b"", env: dict[str, str] | None
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
         raise Problem(Code.UNAVAILABLE, f"`{' '.join(argv[:2])}` failed: {said[-800:]}")
-    return os.fsdecode(done.stdout).removesuffix("\n")
+    return done.stdout
 
 
 class Repository:
@@ -140,8 +144,7 @@ class Repository:
         with tempfile.TemporaryDirectory() as folder:
             paths = [f"{folder}/{number}" for number in range(3)]
             for path, entry in zip(paths, (committed, old, new), strict=True):
-                with open(path, "wb") as file:
-                    subprocess.run(["git", "cat-file", "blob", entry.blob], cwd=self.top, stdout=file, check=True)
+                Path(path).write_bytes(_output(self.top, "git", "cat-file", "blob", entry.blob))
             if subprocess.run(["git", "merge-file", *paths], cwd=self.top, capture_output=True).returncode:
                 return None
             mode = committed.mode if new.mode == old.mode else new.mode

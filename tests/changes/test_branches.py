@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from reflexbox.errors import Problem
+from reflexbox.files.trees import PLAIN, Content
+from reflexbox.link.branches import Edit, Repository
 from tests.support.forges import Forge, committed, git
 from tests.support.machine import write_files
 from tests.support.needs import need
@@ -78,6 +81,15 @@ def test_a_branch_holds_just_the_fix_and_nothing_else_moves(machine):
     assert "does not take '-x y'" in machine.run("apply", session.id, "--branch=-x y").stderr
     assert "has no origin" in machine.run("apply", session.id, "--pr").stderr
     assert git(top, "branch", "--format=%(refname:short)").split() == ["mend", "trunk"]
+
+
+def test_a_repository_that_lacks_a_file_says_so(tmp_path):
+    top = committed(write_files(tmp_path, {"poem": POEM}))
+    blob = git(top, "rev-parse", "HEAD:poem").strip()
+    (top / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    old, new = (Content(PLAIN, text.encode()) for text in (POEM + "seven\n", POEM + "eight\n"))
+    with pytest.raises(Problem, match="`git cat-file` failed"):
+        Repository(top).commit("mend", [Edit("poem", old, new)], "Count on")
 
 
 @pytest.mark.parametrize("program", ["gh", "glab"])
