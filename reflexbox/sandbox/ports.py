@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -83,11 +84,17 @@ def _listening_sockets() -> set[str] | None:
 def _app_ports() -> dict[int, str]:
     import psutil
 
-    ports = {}
     descendants = set(psutil.Process().children(recursive=True))
-    for process in psutil.process_iter():
+    return listened_on(psutil.process_iter(), lambda process: process in descendants or _is_orphan(process))
+
+
+def listened_on(processes: Iterable[Any], counts: Callable[[Any], bool] = bool) -> dict[int, str]:
+    import psutil
+
+    ports = {}
+    for process in processes:
         with suppress(psutil.Error):
-            if process in descendants or _is_orphan(process):
+            if counts(process):
                 for socket in process.net_connections("tcp"):
                     if socket.status == psutil.CONN_LISTEN:
                         ports[socket.laddr.port] = socket.laddr.ip

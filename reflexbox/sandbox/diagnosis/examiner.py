@@ -24,7 +24,7 @@ from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.environment import Environment
-from reflexbox.sandbox.ports import Ports
+from reflexbox.sandbox.ports import Ports, listened_on
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.services.manager import Services
@@ -151,6 +151,7 @@ class Examiner:
             sight, served = await asyncio.gather(
                 self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
             )
+            sight.whole = True
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         if served and (await self._clients() - clients or not _has_own(sight, question.project)):
@@ -165,7 +166,8 @@ class Examiner:
 
     async def _clients(self) -> set[tuple[str, str]]:
         """The connections to the app's ports, those that were lately closed included."""
-        ports, found = {f":{port:04X}" for port in await self._ports.look()}, set()
+        listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
+        ports, found = {f":{port:04X}" for port in listening.keys() & await self._ports.look()}, set()
         for table in ("tcp", "tcp6"):
             with suppress(OSError):
                 rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())

@@ -170,6 +170,10 @@ def where(frame: Json) -> Place:
     return frame["file"], frame["line"]
 
 
+def frame_at(place: Place) -> Json:
+    return {"file": place[0], "line": place[1]}
+
+
 def last_name(expression: str) -> str:
     """`lock` of `self.locks[key].lock`, and `locks` of `self.locks[key]`."""
     names = re.findall(r"[A-Za-z_$][\w$]*", re.sub(r"\[[^\]]*\]|\([^)]*\)|\.__\w+__", "", expression))

@@ -17,11 +17,14 @@ class Sight:
     sites: list[Json] = field(default_factory=list)
     keepers: list[Json] = field(default_factory=list)
     runs: list[Json] = field(default_factory=list)
+    trail: list[Json] = field(default_factory=list)
     swallowed: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
     """Crash reports."""
     unseen: list[str] = field(default_factory=list)
     seconds: float = 0
+    whole: bool = False
+    """Its processes were watched from their start."""
     grown: int = 0
     """Bytes of resident memory."""
 

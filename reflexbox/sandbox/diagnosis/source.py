@@ -1,36 +1,48 @@
 """The shape of source in any of the languages, read from its indentation and a few words. It may be wrong at times."""
 
+import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test
 
+REMEMBERED = 2**14
+"""Lines, since each is read many times."""
 NAME = r"[A-Za-z_$][\w$]*"
 FUNCTION = re.compile(
     rf"\s*(?:[\w()]+ )*?(?:def|fn|function\*?|func(?: \([^)]*\))?) ({NAME})"
     rf"|\s*(?:\w+[ .])*({NAME}) *[=:] *(?:async )?(?:function\b|(?:\([^()]*\)|\w+)(?:: [^=]+)? *=>)"
-    rf"|\s*(?:(?:async|static|get|public|private) )*(?!(?:if|for|while|switch|catch|function|func)\b)"
-    rf"(#?{NAME})\([^()]*\)(?:: .+)? \{{"
+    rf"|\s*(?:(?:async|static|[gs]et|public|private|protected|override) )*\*? ?"
+    r"(?!(?:if|for|while|switch|catch|function|func|async|return|match|with)\b)"
+    rf"(#?{NAME}|\[[\w.]+\])(?: ?\((?:[^()]|\(\))*\)(?:: .+)? \{{| \([\w, ]*\{{$)"
 )
 CLOSURE = re.compile(r"(\bfunc(tion)? ?\(.*|=>|\|) *\{$")
 LOOP = re.compile(r"\s*(async )?(for|while|loop|do)\b")
 REPEATS = re.compile(r"\b(for|while|loop)\b|\b(map|flatMap|forEach|filter|reduce|find|some|every|sort|sorted)\(")
 CONDITION = re.compile(r"\s*(\} )?(else )?(if|elif|while|for|case|switch|match)\b")
 EXIT = re.compile(r"(^\s*|^\s*if\b.*[:){] +)(return|continue|break|raise|throw)\b|\?;$")
+NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
+OWNER = re.compile(r"func \(\w+ \*?(\w+)|impl\b.* (\w+)(?:<.*>)? \{|(?:\w+ )*class (\w+)")
 LITERAL = re.compile(r"""(?<![f\w])("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\s(#|//)\s.*""")
 
 
 def code(place: Place, project: Project) -> str:
     """Less its comment, and what its plain strings say unless that is one word."""
+    return _code(project.text(place), is_python=place[0].endswith(".py"))
 
+
+@lru_cache(REMEMBERED)
+def _code(text: str, *, is_python: bool) -> str:
     def kept(found: re.Match[str]) -> str:
-        if found[2] == "//" and place[0].endswith(".py"):
+        if found[2] == "//" and is_python:
             return found[0]
         return found[0] if re.fullmatch(r".\w+.", found[0]) else '""' if found[1] else ""
 
-    return LITERAL.sub(kept, project.text(place)).rstrip()
+    return LITERAL.sub(kept, text).rstrip()
 
 
+@lru_cache(REMEMBERED)
 def function_name(text: str) -> str:
     found = FUNCTION.match(text)
     return "".join(found.groups("")) if found else ""
@@ -90,6 +102,26 @@ def head(place: Place, project: Project) -> Place:
 def function_of(place: Place, project: Project) -> str:
     """Empty outside any function."""
     return function_name(project.text(head(place, project)))
+
+
+def kin(places: list[Place], of: Place, project: Project) -> list[Place]:
+    """Those in the same class or type as the other line, or all if there are none."""
+
+    def owner(place: Place) -> tuple[str, str] | None:
+        while outer := project.opener(place):
+            place = outer
+        found = OWNER.match(project.text(place))
+        return found and (os.path.dirname(place[0]), "".join(found.groups("")))
+
+    return (owner(of) and [each for each in places if owner(each) == owner(of)]) or places
+
+
+def is_in_body(place: Place, project: Project) -> bool:
+    """Whether it runs when a function is called, and not when that is defined, as Python's parameters do."""
+    file, start = head(place, project)
+    above = (code((file, line), project) for line in range(start, place[1]))
+    is_past_head = any(text.endswith(":") for text in above) if file.endswith(".py") else start < place[1]
+    return is_past_head and bool(function_name(project.text((file, start))))
 
 
 def is_in_test(place: Place, project: Project) -> bool:

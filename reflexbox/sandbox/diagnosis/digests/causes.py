@@ -15,6 +15,8 @@ class Cause(NamedTuple):
     weight: float
     place: Place
     note: str
+    is_due: bool = False
+    """It is named for what it would do, and so whether it ran or not."""
 
     def suspect(self, project: Project, seen: Json | None = None) -> Json:
         """`seen` is the same line as a suspect already, with its values and callers."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import caches, duties
+from reflexbox.sandbox.diagnosis.digests import caches, duties, loops
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, STRONG, WITNESSED, Cause, scaled
 from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.origins import LOOPS, Origins
@@ -36,7 +36,7 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
         name = found[1] or found[2]
         yield from _makers(own, name, Cause(STRONG, here, f"makes what `{name}` is"), project)
     if pattern := own[0]["calls"].partition("RegExp: ")[2]:
-        for each in project.search(re.escape(pattern[:60]), [file])[:1]:
+        for each in loops.written(pattern, file, project):
             yield Cause(WITNESSED, where(each), "the pattern that is being matched")
     if own[0].get("function") == "__eq__":
         for head in map(where, project.search(r"def __hash__", [file])[:1]):
@@ -78,18 +78,20 @@ def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
 
 def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterator[Cause]:
     own = [each for each in stack[:8] if not is_test(each["file"])]
-    loops = [_loop(where(each), project) for each in own]
-    looped = [depth for depth, loop in enumerate(loops) if loop]
+    repeats = [_loop(where(each), project) for each in own]
+    looped = [depth for depth, loop in enumerate(repeats) if loop]
     nearest = next(filter(None, looped), None)
     for depth, place in enumerate(map(where, own)):
         found = [*caches.missed(own[depth:], project), *_around(place, project)]
         if depth and place != where(own[depth - 1]):
-            found.append(Cause(LIKELIER if depth == nearest else POSSIBLE, place, "in a loop" if loops[depth] else ""))
-            if _is_invariant(place, own[depth - 1], loops[depth], project):
+            found.append(
+                Cause(LIKELIER if depth == nearest else POSSIBLE, place, "in a loop" if repeats[depth] else "")
+            )
+            if _is_invariant(place, own[depth - 1], repeats[depth], project):
                 again = Cause(STRONG, place, "called with the same arguments each time")
-                found.append(again if any(loops[depth:]) else Cause(LIKELY, place, ""))
+                found.append(again if any(repeats[depth:]) else Cause(LIKELY, place, ""))
         yield from scaled(found, NEARER**depth)
-    if queries and looped and (loop := loops[looped[0]]) and (items := ITEMS.search(project.text(loop))):
+    if queries and looped and (loop := repeats[looped[0]]) and (items := ITEMS.search(project.text(loop))):
         frames = [{"file": loop[0], "line": loop[1]}, *own[looped[0] + 1 :]]
         cause = Cause(LIKELY, loop, "loads what the loop then queries for, one by one")
         yield from _makers(frames, items[1] or items[2], cause, project)
@@ -132,5 +134,5 @@ def _is_invariant(call: Place, callee: Json, loop: Place | None, project: Projec
     head = project.text(start)
     binds = [re.sub(r".*\bfor\b|\b(in|of|range)\b.*", "", head) if "for" in head.split() else head.partition("=>")[0]]
     binds += [each[1] for _, line in project.body(start) if (each := ASSIGNS.match(line) or LOOPS.match(line))]
-    bound = set(re.findall(source.NAME, " ".join(binds))) - {"self", "this"}
+    bound = set(re.findall(source.NAME, " ".join(binds))) | (set() if loop else {"self", "this"})
     return bound.isdisjoint(re.findall(source.NAME, given))

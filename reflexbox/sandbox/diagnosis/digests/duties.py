@@ -7,7 +7,7 @@ from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.skips import MOST, TRIES, Duty, Skips
-from reflexbox.sandbox.diagnosis.project import Place, Project, last_name, where
+from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 TAKES = (
@@ -38,10 +38,16 @@ WAITS = {
     r"|([\w.]+)\.on(?:ce)?\(.(?:end|finish|close)\b",
 }
 """How a kind of wait is written, for where the runtime does not tell."""
-BOUNDS = r"make\(chan|NewTicker|Barrier(::new)?\(|Queue\(\w|\bPIPE\b|\bpiped\(|channel(::<.*>)?\(|Executor\(\w"
+BOUNDS = (
+    r"make\(chan|NewTicker|Barrier(::new)?\(|Queue\((?!Generic)\w|\bPIPE\b|\bpiped\(|channel(::<.*>)?\(|Executor\(\w"
+)
 QUERIES = re.compile(r"\.(execute\w*|query|Exec\w*|Query\w*|commit)\(")
 BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"(?i)\b(commit|rollback)\b"
 UNCANCELLED = r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\("
+CANCELS = re.compile(r"(\w+) :?= context\.With(Cancel|Timeout|Deadline)")
+FUTURES = r"\b(create_future|Future)\("
+TICKS = re.compile(r"^time\.|\.C$")
+"""Go's timers."""
 LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 CALL_BACK = Duty(r"(?<![\w.$])(callback|cb|done|next)\(", "call back")
@@ -83,7 +89,7 @@ class Duties:
         name, method = waits.get("name") or "", waits.get("method")
         texts = [self._text(where(frame)) for frame in self._own[:3]]
         taken = next(filter(None, (re.search(rf"([\w$]+){TAKES}", text) for text in texts)), None)
-        if waits.get("lock") or taken:
+        if waits.get("lock") or (taken and taken[1] not in ("self", "this")):
             yield from self._of_lock(last_name(name) if waits.get("lock") or not taken else taken[1])
         if name and method in ENDS:
             yield from self._of_kind(method, name, waits.get("type", ""))
@@ -96,24 +102,49 @@ class Duties:
             yield from self._of_promise(where(made[0]))
         yield from self._of_event(self._here)
         yield from self._uncancellable()
+        yield from self._decided([*made, *self._own])
+
+    def _decided(self, frames: list[Json]) -> Iterator[Cause]:
+        """It may be that it should not wait at all. These made what the wait and the tests before it read."""
+        here, history = where(frames[0]), self._skips.history
+        if not history.knows(here):
+            return
+        inside = [(here[0], line) for line, _ in self._project.body(here)]
+        before = [(here[0], line) for line in range(self._head(here)[1] + 1, here[1])]
+        tests = [each for each in before if source.CONDITION.match(self._text(each)) and each in history.ran][-2:]
+        read = " ".join(source.code(each, self._project) for each in (*tests, *inside) if each in history.ran)
+        makers = [each for each in self._skips.origins(frames).makers(read or "0")[: 2 * MOST] if each not in inside]
+        for weight, place in zip((LIKELIER, POSSIBLE), history.latest(makers), strict=False):
+            yield Cause(weight, place, f"has a say in whether line {here[1]} waits, or for what")
 
     def _as_written(self, texts: list[str]) -> Iterator[Cause]:
         for method, pattern in WAITS.items():
             for found in filter(None, (re.search(pattern, text) for text in texts)):
-                yield from self._of_kind(method, "".join(found.groups("")), "")
+                name = "".join(found.groups(""))
+                yield from () if TICKS.search(name) else self._of_kind(method, name, "")
 
     def _of_kind(self, method: str, whole: str, kind: str) -> Iterator[Cause]:
         """A thing may go by another name where its wait is ended, so any of its kind counts for something."""
         name = last_name(whole)
         purpose = f"end the wait for `{name}`"
-        named = Duty(rf"(?<![\w$])(?:{ENDS[method].format(re.escape(name))})", purpose)
-        found = [each for each in self._skips.find(named.pattern, self._files) if each != self._here]
+        ends = self._cancels() if name == "Done" else ENDS[method].format(re.escape(name))
+        named = Duty(rf"(?<![\w$])(?:{ends})", purpose, FUTURES if method in ("await", "result") else "")
+        found = [each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here]
         yield from self._missed(named, found)
-        yield from self._undone(name) if name else ()
+        yield from self.undone(name) if name else ()
         any_name = Duty(ENDS[method].format(r"\w+"), purpose)
-        others = [each for each in self._skips.find(any_name.pattern, self._files) if each not in (self._here, *found)]
-        yield from scaled(self._missed(any_name, others), 0.6 if found else 0.97)
-        is_full = method in ("put", "send") or not (found or others) or self._here[0].endswith(".rs")
+        others = [
+            each
+            for each in self._skips.find(any_name.pattern, self._files, self._here)
+            if each not in (self._here, *found)
+        ]
+        if len(others) < MOST - 1:  # or else they tell nothing
+            yield from scaled(self._missed(any_name, others), 0.6 if found else 0.97)
+        is_full = (
+            method in ("put", "send")
+            or not (found or others)
+            or (self._here[0].endswith(".rs") and method == "receive")
+        )
         yield from scaled(bounds(self._own, whole, self._project), 1 if is_full or "Future" in kind else 0.7)
         if kind == "WaitGroup":
             for each in self._skips.find(rf"{re.escape(name)}\.Add\((?!1\))", self._files):
@@ -121,11 +152,16 @@ class Duties:
             for each in map(where, self._project.search(r"func.*\w sync\.WaitGroup[,)]", self._files)):
                 yield Cause(STRONG, each, "takes a copy of the WaitGroup")
         elif name == "Done":
-            feeding = Origins(self._own, set(), self._project).weights(part=whole)
+            feeding = self._skips.origins(self._own).weights(part=whole)
             for each in [each for each in feeding if re.search(UNCANCELLED, self._text(each))][:1]:
                 yield Cause(STRONG, each, "gives it a context that nothing can cancel")
         elif method == "wait":
             yield from self._unannounced()
+
+    def _cancels(self) -> str:
+        """A pattern for the calls of what cancels one of Go's contexts."""
+        made = (CANCELS.search(self._text(each)) for each in self._skips.find(CANCELS.pattern, self._files, self._here))
+        return "|".join(rf"{name}\(\)" for name in ["cancel", *(found[1] for found in made if found)])
 
     def _missed(self, duty: Duty, places: list[Place]) -> Iterator[Cause]:
         yield from self._skips.of(duty, places)
@@ -134,36 +170,42 @@ class Duties:
             beside = [each for each in self._others if source.head(each, self._project) == start]
             if before := [each for each in beside if self._holds_up(each, place)]:
                 yield Cause(LIKELIER, before[0], f"waits ahead of line {place[1]}, which would {duty.purpose}")
-                yield Cause(LIKELY, place, f"would {duty.purpose}, but comes after line {before[0][1]}, which waits")
+                yield Cause(
+                    LIKELY,
+                    place,
+                    f"would {duty.purpose}, but comes after line {before[0][1]}, which waits",
+                    is_due=True,
+                )
             yield from self._itself(duty, place, POSSIBLE if beside or not places[1:] else SEEN * 0.97)
             yield from () if beside else self._unstarted(duty, start)
             ends, waits = (source.function_name(self._text(each)) for each in (start, self._head(self._here)))
-            if ends and waits and ends != waits:  # as a pool's or a limiter's do
+            is_inner = any(self._head(each) == self._head(self._here) for each in self._skips.calls(ends, start[0]))
+            if ends and waits and ends != waits and not is_inner:  # as a pool's or a limiter's do
                 yield from self._skips.unpaired(
                     Duty(source.calls(ends), duty.purpose, source.calls(waits)), self._files
                 )
 
     def _itself(self, duty: Duty, place: Place, weight: float) -> Iterator[Cause]:
-        if place not in self._skips.ran:
-            yield Cause(weight, place, f"would {duty.purpose}")
+        if place not in self._skips.history.ran:
+            yield Cause(weight, place, f"would {duty.purpose}", is_due=True)
             return
         yield Cause(weight, place, f"ran, and yet did not {duty.purpose}")
         if given := ", ".join(source.items(self._text(place))):
-            for each in Origins([{"file": place[0], "line": place[1]}], set(), self._project).makers(given)[:2]:
+            for each in self._skips.origins([frame_at(place)]).makers(given)[:2]:
                 yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")
 
     def _unstarted(self, duty: Duty, function: Place) -> Iterator[Cause]:
         """Nothing stands in the function, so it has ended or was never started."""
         name = source.function_name(self._text(function))
-        has_run = any((function[0], line) in self._skips.ran for line, _ in self._project.body(function))
+        has_run = any((function[0], line) in self._skips.history.ran for line, _ in self._project.body(function))
         for place in self._skips.calls(name, function[0])[:2] if name and not has_run else ():
-            mistake = Origins(self._own, set(), self._project).mistake(place)
-            weight = STRONG if mistake else LIKELY if place in self._skips.ran else SEEN * 1.02
+            mistake = self._skips.origins(self._own).mistake(place)
+            weight = STRONG if mistake else LIKELY if place in self._skips.history.ran else SEEN * 1.02
             yield Cause(weight, place, "; ".join(filter(None, [f"should start `{name}`, to {duty.purpose}", mistake])))
 
-    def _undone(self, name: str) -> Iterator[Cause]:
+    def undone(self, name: str) -> Iterator[Cause]:
         """What takes the end of the wait back, or puts another thing in the place of the one that is waited on."""
-        for place in self._skips.find(rf"\b{re.escape(name)}\.clear\(|\.{re.escape(name)} = ", self._files):
+        for place in self._skips.find(rf"\b{re.escape(name)}\.clear\(|\.{re.escape(name)} = ", self._files, self._here):
             function = source.function_name(self._text(self._head(place)))
             if function and not re.match(r"__init__|constructor|[nN]ew", function):
                 yield Cause(LIKELY, place, f"resets or replaces `{name}`")
@@ -195,7 +237,7 @@ class Duties:
         else:
             duty = Duty(gives, f"give back `{name}`", TAKES)
             yield from self._skips.unpaired(Duty(GIVES, duty.purpose, takes), self._files, is_sure=True)
-            yield from self._skips.of(duty, self._skips.find(gives, self._files))
+            yield from self._skips.of(duty, self._skips.find(gives, self._files, self._here))
 
     def _unannounced(self) -> Iterator[Cause]:
         """What changes the test around a wait for a condition, in a function that wakes nobody."""
@@ -218,7 +260,7 @@ class Duties:
         """In what JavaScript's line or handler calls, the ways past a duty."""
         if self._here[0].endswith(("js", "ts")):
             called = [self._text(self._here), *(text for _, text in self._project.body(self._here))]
-            for place in Origins(self._own, set(), self._project).weights(part=" ".join(called[:30])):
+            for place in self._skips.origins(self._own).weights(part=" ".join(called[:30])):
                 if re.search(duty.pattern, self._text(place)):
                     yield from scaled(self._skips.past(duty, place), 0.97)
 
@@ -229,7 +271,9 @@ class Duties:
         duty = Duty(rf"\b({names})\b", "settle the promise")
         inside = [(made[0], line) for line, text in self._project.body(made) if re.search(duty.pattern, text)]
         yield from self._skips.of(duty, inside, depth=1)
-        yield Cause(POSSIBLE * 0.95, made, "made the promise, and nothing has settled it")
+        yield Cause(
+            POSSIBLE * (0.95 if made == self._here else 1.1), made, "made the promise, and nothing has settled it"
+        )
         for place in (made, *inside):
             yield from self._of_event(place)
             yield from self._as_written([self._text(place)])
@@ -238,7 +282,7 @@ class Duties:
                     pattern=rf"(?<!Promise)\.({names})\(|{kept[1] or kept[2]}(\.(shift|pop|get)|\?\.)?\("
                 )
                 found = [each for each in self._skips.find(later.pattern, [made[0]]) if each != place]
-                yield from Duties([{"file": made[0], "line": made[1]}], self._others, self._skips)._missed(later, found)
+                yield from Duties([frame_at(made)], self._others, self._skips)._missed(later, found)
 
     def _of_event(self, place: Place) -> Iterator[Cause]:
         if not (heard := HEARS.search(self._text(place))):

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, takewhile
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
-from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import pitfall
 from reflexbox.sandbox.diagnosis.digests.skips import REMOVED, Duty, Skips
-from reflexbox.sandbox.diagnosis.project import Place, Project, where
+from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, frame_at, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 ENDLESS = re.compile(r"\s*(while \(?(True|true|1)\b|for (\(;;\) )?\{|loop\b|do\b)")
@@ -22,6 +22,31 @@ def around(own: list[Json], project: Project) -> Place | None:
     return next((place for place in places if WHILE.match(project.text(place))), None)
 
 
+def written(pattern: str, near: str, project: Project) -> list[Json]:
+    return project.search(re.escape(pattern.strip().partition("\n")[0][:60]), [near])[:1] if pattern.strip() else []
+
+
+def past_the_head(frame: Json, project: Project) -> Json:
+    """A profiler counts some of a function's time to the line that only names it, and a pattern's to an earlier one."""
+    text = project.text(where(frame))
+    if (pattern := frame["calls"].partition("RegExp: ")[2]) and not frame["file"].endswith(".py"):
+        made = "".join(project.text(where(each)) for each in written(pattern, frame["file"], project))
+        name = re.match(r"\s*(?:\w+[ .])*(\w+)(?: =|:) /", made)
+        lines = list(project.body(source.head(where(frame), project)))
+        named = (n for n, each in lines if pattern[:60] in each or (name and re.search(rf"\b{name[1]}\b", each)))
+        matching = (n for n, each in lines if n >= frame["line"] and re.search(MATCHES, each))
+        return frame | {"line": next(chain(named, matching), frame["line"])}
+    body = dict(project.body(where(frame))) if source.function_name(text) and text.rstrip()[-1] in ":{" else {}
+    return frame | {
+        "line": next((n for n, each in body.items() if COSTLY.search(each)), min(body, default=frame["line"]))
+    }
+
+
+def turning(loop: Place, skips: Skips) -> list[Place]:
+    """The lines of its body that were seen to run still."""
+    return [place for line, _ in skips.project.body(loop) if (place := (loop[0], line)) in skips.history.running]
+
+
 def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     project = skips.project
     for name in re.findall(MATCHES, project.text(where(own[0]))):
@@ -31,13 +56,19 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     if not (loop := around(own, project)):
         return
     body = [(loop[0], line) for line, _ in project.body(loop)]
+    for place in (each for each in turning(loop, skips)[-1:] if project.opener(each) != loop):
+        yield Cause(STRONG, place, "the end of each turn of the loop")
     for place in body:
         if re.search(r"\bcontinue\b", project.text(place)):
-            yield skips.weighed(Cause(STRONG, place, "goes round the loop again"))
+            yield skips.history.weighed(Cause(STRONG, place, "goes round the loop again"))
+    inside = list(takewhile(lambda place: place not in (loop, *body), map(where, own)))
+    for index, frame in enumerate(own[len(inside) : 0 : -1][:2] if not skips.history.running else ()):
+        yield Cause(POSSIBLE * REMOVED**index, where(frame), "is on the way that the loop was seen to take")
     ends = [loop]
     if ENDLESS.match(project.text(loop)):
         exits = (place for place in body if source.EXIT.search(project.text(place)))
-        ends = [source.condition(each, project) for each in exits][::-1]
+        tests = (source.condition(each, project) for each in exits)
+        ends = [each for each in tests if source.CONDITION.match(project.text(each))][::-1]
     is_far = source.head(loop, project) != source.head(where(own[0]), project)
     for index, end in enumerate(ends[:3]):
         yield Cause(WEAK if index else STRONG if is_far and end == loop else POSSIBLE, end, "would end the loop")
@@ -47,7 +78,7 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
 def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterator[Cause]:
     """What changes the test's values weighs more than what they started as, and the last change most."""
     project = skips.project
-    origins = Origins([{"file": end[0], "line": end[1]}], set(), project)
+    origins = skips.origins([frame_at(end)])
     for place, weight in origins.weights().items():
         writes = writes_state(source.code(place, project))
         if place in (loop, end) or (origins.only_passes_on(place) and not writes):
@@ -55,8 +86,8 @@ def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterat
         start = source.head(place, project)
         is_start = place not in body and (start in (place, source.head(loop, project)) or origins.is_constructor(start))
         share = weight * (REMOVED if is_start else 1) * (1.1 if pitfall(place, project) else 1)
-        if skips.ran and start != place and not is_start:
-            share *= 1 + place[1] / 10**5 if place in skips.ran else REMOVED
+        if skips.history.ran and start != place and not is_start:
+            share *= 1 + place[1] / 10**5 if place in skips.history.ran else REMOVED
         yield Cause(max(SEEN * share, LIKELY * share**2), place, "has a say in whether the loop ends")
         if writes and not is_start and place not in body:
             duty = Duty(re.escape(project.text(place).partition("=")[0].strip()) + " ?[-+]?=", "end the loop")

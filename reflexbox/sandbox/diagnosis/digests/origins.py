@@ -55,11 +55,19 @@ def blamed(text: str, message: str) -> str:
 
 
 class Origins:
-    def __init__(self, stack: list[Json], ran: set[Place], project: Project, before: Collection[Place] = ()) -> None:
+    def __init__(
+        self,
+        stack: list[Json],
+        ran: set[Place],
+        project: Project,
+        before: Collection[Place] = (),
+        *,
+        is_whole: bool = False,
+    ) -> None:
         """`stack` has the project's frames of the failure. Of the files in `ran`, no other lines are followed, except
-        those that ran `before` it and left something behind."""
+        those that ran `before` it and left something behind. If `ran` `is_whole`, no other files are either."""
         self._stack, self._ran, self._before, self._project = list(map(where, stack)), ran, before, project
-        self._covered = {file for file, _ in ran}
+        self._covered, self._is_whole = {file for file, _ in ran}, is_whole
         self._names = Names.of(project, [file for file, _ in (*self._stack, *ran)])
         self._functions, self._globals = self._names.functions, self._names.globals
         self._arguments_at: dict[Place, str] = {}
@@ -79,7 +87,9 @@ class Origins:
             and self._text((place[0], place[1] + 1)).strip() == "}"
         ):
             return True  # a last line that is all inlined has no code of its own
-        return place in self._ran or place[0] not in self._covered or place in self._stack or self._is_loaded(place)
+        if place[0] not in self._covered:
+            return not self._is_whole
+        return place in self._ran or place in self._stack or self._is_loaded(place)
 
     def _is_loaded(self, place: Place) -> bool:
         """A file's own statements run before any test does."""
@@ -193,6 +203,8 @@ class Origins:
                 yield from self._results(function)
             share = 1.0
             for field in reversed(names[1:]):
+                for getter in filter(self._is_getter, self._few(self._functions.get(field, []), place)):
+                    yield from ((share * more, at, value) for more, at, value in self._results(getter))
                 writers = self._few_writers(field, place)
                 yield from ((share, at, value + self._rest(at)) for at, value in writers)
                 share = OWNER if writers else share
@@ -203,6 +215,10 @@ class Origins:
             test = source.condition((block[0], block[1] + 1), self._project) if "else" in self._text(block) else block
             if source.CONDITION.match(text := self._text(test)):
                 yield ASIDE, test, text
+
+    def _is_getter(self, function: Place) -> bool:
+        above = self._text((function[0], function[1] - 1))
+        return above.endswith("property") or self._text(function).lstrip().startswith("get ")
 
     def _is_handed(self, name: str, place: Place) -> bool:
         bound = rf"[(,] *{re.escape(name)}\b"

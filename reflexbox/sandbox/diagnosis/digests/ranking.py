@@ -13,7 +13,6 @@ from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
 from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
-NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
 LINES = 6
 UNRELATED, PASSES_ON, DATA, FORK, BESIDE = 0.8, 0.86, 0.93, 0.9, 0.92
 """What is left of the score of a line that is not seen to feed the failure, of one that only passes a value on, of one
@@ -58,7 +57,7 @@ class Ranking:
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
             stores = [{"file": place[0], "line": place[1]}] if notes[place] == OUTLIVES else []
-            for share, at, note in caches.missed(stores, self._project) if stores else ():
+            for share, at, note, _ in caches.missed(stores, self._project) if stores else ():
                 scores[at], notes[at] = max(scores.get(at, 0), scores[place] * share / STRONG), note
             for at in origins.patterns(place):
                 scores[at] = max(scores.get(at, 0), scores[place] * STEP)
@@ -129,7 +128,7 @@ class Ranking:
         text = self._project.text(place)
         if source.function_name(text) and not re.search(r"=> *[^ {]|\breturn\b", text):
             return feeds and "=" in text and not source.is_in_test(place, self._project)
-        return not (NO_STATEMENT.match(text) or source.is_in_test(place, self._project))
+        return not (source.NO_STATEMENT.match(text) or source.is_in_test(place, self._project))
 
     def _ochiai(self, place: Place) -> float:
         """A line of which nothing is known counts as one that every run took."""

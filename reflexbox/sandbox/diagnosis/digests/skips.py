@@ -9,15 +9,16 @@ from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import title
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, STRONG, WITNESSED, Cause, scaled
-from reflexbox.sandbox.diagnosis.digests.names import Names
+from reflexbox.sandbox.diagnosis.digests.history import History
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS, DECLARES, Names
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
-from reflexbox.sandbox.diagnosis.project import Place, Project, indent, where
-from reflexbox.sandbox.diagnosis.sight import Sight
+from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, indent, where
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 MOST = 6
 """Of the lines that match one pattern."""
-TAKEN, NOT_TAKEN, REMOVED = 1.08, 0.7, 0.9
-"""What is left of a weight if the line ran, if it was seen not to, and for each call or counter in between."""
+REMOVED = 0.9
+"""What is left of a weight for each call or counter in between."""
 ALWAYS = re.compile(r"\s*(\} )?(finally|defer)\b|.*\.finally\(")
 HANDS_ON = re.compile(r"\s*((async )?with|return)\b")
 TRIES = re.compile(r"\s*try\b|.*\.then\(.*\{$")
@@ -37,17 +38,22 @@ class Duty(NamedTuple):
 
 class Skips:
     def __init__(self, sight: Sight, project: Project) -> None:
-        self.project = project
-        runs = (each for run in sight.runs for each in run["lines"].items())
-        self.ran = {(name, line) for file, lines in runs if (name := project.name(file)) for line in lines}
+        self.project, self.history = project, History(sight, project)
         errors = (error for each in (*sight.failures[:MOST], *sight.swallowed) for error in errors_in(each["error"]))
         self._raised = [(title(each), list(map(where, project.own(each.get("frames") or [])))) for each in errors]
 
-    def find(self, pattern: str, near: Iterable[str]) -> list[Place]:
-        """Those of the `near` files first. Not where a function of that name is defined."""
+    def origins(self, frames: list[Json]) -> Origins:
+        """Through the lines that ran, if all of them are known."""
+        is_known = self.history.knows(where(frames[0]))
+        return Origins(frames, self.history.ran if is_known else set(), self.project, is_whole=is_known)
+
+    def find(self, pattern: str, near: Iterable[str], like: Place | None = None) -> list[Place]:
+        """Those that may have run first, and those of the `near` files. Not where a function of that name is defined.
+        If any are in the class of the line that they should be `like`, only those."""
         matches = re.compile(pattern).search
         found = (at for at, text in self.project.all_lines(near) if matches(text) and not source.defines(text, pattern))
-        return list(islice(found, MOST))
+        places = list(islice(found, 20 * MOST))
+        return sorted(source.kin(places, like, self.project) if like else places, key=self.history.is_dead)[:MOST]
 
     def of(self, duty: Duty, places: Iterable[Place], depth: int = 2) -> Iterator[Cause]:
         """The ways past these lines, past the calls of their functions, and past the counts that they hang on."""
@@ -60,7 +66,7 @@ class Skips:
         """From each line that makes it due. Unless it `is_sure` that they are a pair, some function has both."""
         project, text = self.project, self.project.text
         since = re.compile(duty.since).search
-        lines = (at for at, each in project.all_lines(near) if since(each))
+        lines = (at for at, each in project.all_lines(near) if since(each) and not self.history.is_dead(at))
         takers = [at for at in lines if not (source.defines(text(at), duty.since) or HANDS_ON.match(text(at)))]
         givers = {taker: self._later(duty, taker) for taker in takers[: 5 * MOST]}
         for taker, places in givers.items() if is_sure or any(givers.values()) else ():
@@ -80,7 +86,9 @@ class Skips:
         if name := source.function_name(self.project.text(start)):
             yield duty._replace(pattern=source.calls(name)), self.calls(name, place[0])
         tests = (text for line, text in self.project.body(start) if line <= place[1] and source.CONDITION.match(text))
-        for name in dict.fromkeys(re.findall(r"[A-Za-z_]\w*", " ".join(tests))):
+        own = (ASSIGNS.match(text) for _, text in self.project.body(start) if DECLARES.search(text))
+        local = set(re.findall(source.NAME, " ".join(found[1] for found in own if found)))
+        for name in (each for each in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", " ".join(tests))) if each not in local):
             for steps in (each.format(name) for each in COUNTS):
                 if found := [at for at, text in lines if name in text and re.search(steps, text)]:
                     yield Duty(steps, f"change `{name}`, and so {duty.purpose}"), found
@@ -93,7 +101,8 @@ class Skips:
         """Within the line's own function."""
         text, blocks = self.project.text, list(source.around(place, self.project))
         is_deferred = text(place).lstrip().startswith("defer ")
-        if any(ALWAYS.match(text(each)) for each in [*([] if is_deferred else [place]), *blocks]):
+        is_sure = any(ALWAYS.match(text(each)) for each in [*([] if is_deferred else [place]), *blocks])
+        if is_sure or self.history.is_dead(place):
             return
         start = next((each for each in blocks if source.CLOSURE.search(text(each))), [place, *blocks][-1])
         before = [(place[0], line) for line in range(start[1], place[1])]
@@ -104,13 +113,15 @@ class Skips:
         for way in self._exits(duty, between, blocks):
             test = source.condition(way, self.project)
             if not (test[1] == first[1] + 1 and "err != nil" in text(test)):  # then nothing was taken
-                yield self.weighed(Cause(STRONG, way, f"a way {past}"))
+                yield self.history.weighed(Cause(STRONG, way, f"a way {past}"))
         if is_deferred:
             return
         yield from self._exceptions(between, blocks, past)
         if due and any(re.search(r"\w\(|\b(yield|await)\b", text(each)) for each in between):
+            for each in [each for each in between if re.search(r"\b(yield|await)\b", text(each))][:1]:
+                yield Cause(POSSIBLE * 1.02, each, f"an error or a cancellation here goes {past}")
             yield Cause(POSSIBLE, first, f"an error after this goes {past}")
-            yield Cause(POSSIBLE, place, f"would {duty.purpose}, but not after an error")
+            yield Cause(POSSIBLE, place, f"would {duty.purpose}, but not after an error", is_due=True)
         own_loop = [place] if source.LOOP.match(text(place)) else []
         is_only = sum(bool(re.search(duty.pattern, each)) for _, each in self.project.body(start)) == 1
         for block in (each for each in [*own_loop, *blocks] if each >= first):
@@ -118,7 +129,9 @@ class Skips:
                 yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self.handlers(duty.pattern, block))
             elif source.LOOP.match(text(block)) and not ([block] == blocks[:1] and BOUNDED.match(text(block))):
                 ends = (each for each in self._after(place, block) if re.search(r"\b(return|break)\b", text(each)))
-                yield from (self.weighed(Cause(LIKELY, each, f"ends the loop, and goes {past}")) for each in ends)
+                yield from (
+                    self.history.weighed(Cause(LIKELY, each, f"ends the loop, and goes {past}")) for each in ends
+                )
             elif is_only and source.CONDITION.match(text(block)):
                 yield from scaled(
                     self._guard(block, f"line {place[1]}, which would {duty.purpose}"),
@@ -127,7 +140,7 @@ class Skips:
 
     def _guard(self, test: Place, guarded: str) -> Iterator[Cause]:
         yield Cause(LIKELIER, test, f"decides on {guarded}")
-        for place in Origins([{"file": test[0], "line": test[1]}], set(), self.project).makers()[:2]:
+        for place in self.origins([frame_at(test)]).makers()[:2]:
             yield Cause(POSSIBLE, place, f"feeds the test before {guarded}")
 
     def _after(self, place: Place, block: Place) -> list[Place]:
@@ -166,12 +179,3 @@ class Skips:
             lines = [text(handler), *(each for _, each in self.project.body(handler))]
             if not (found and re.search(pattern, "\n".join(lines))):
                 yield handler
-
-    def weighed(self, cause: Cause) -> Cause:
-        """By whether its line ran, if the test before it did."""
-        test = source.condition(cause.place, self.project)
-        if test == cause.place or test not in self.ran:
-            return cause
-        if cause.place in self.ran:
-            return Cause(cause.weight * TAKEN, cause.place, f"{cause.note}; it ran")
-        return cause._replace(weight=cause.weight * NOT_TAKEN)

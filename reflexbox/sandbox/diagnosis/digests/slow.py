@@ -9,11 +9,12 @@ from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.stuck import IDLE
-from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, where
+from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
-LEAST_SHARE = 0.04
+LEAST_SHARE, MOST_SHARE = 0.04, 0.7
 LEAST_SECONDS = 0.02
+ALIKE = 0.95
 MANY = 10
 """Repeats of a query."""
 QUERY_CHARACTERS = 200
@@ -46,7 +47,7 @@ def digest(sight: Sight, project: Project) -> Digest:
         if not (own := project.own(sample["frames"])):
             outside += cpu
             continue
-        own[0] = _past_the_head(own[0], project)
+        own[0] = loops.past_the_head(own[0], project)
         idle = sample.get("still") or IDLE.search(own[0]["calls"])
         line, weight = lines.setdefault(where(own[0]), Line()), cpu + wait * (IDLE_WEIGHT if idle else 1)
         weight *= LOADING_WEIGHT if own[0]["calls"] in ("_find_and_load", "require") else 1
@@ -71,6 +72,9 @@ def digest(sight: Sight, project: Project) -> Digest:
     frames |= {where(line.own[0]): line.own for line in heavy}
     hottest = Cause(2 * WITNESSED, where(heavy[0].own[0]), "")
     causes = [hottest, *_causes(heavy, total, bool(repeats), project)]
+    wide = (each for each in heavy[0].own if functions[each.get("function") or ""] >= MOST_SHARE * total * 1e6)
+    if heavy[0].weight < total / 3 and (meeting := next(wide, None)):
+        causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
     if hottest.place not in repeats:
         causes += costs.of_query(queries.get(hottest.place, {}).get("text", ""), hottest.place[0], project)
     told = [
@@ -78,26 +82,24 @@ def digest(sight: Sight, project: Project) -> Digest:
             frames.get((file, line)) or [{"file": file, "line": line}],
             "; ".join(filter(None, [seen.get((file, line)), note])),
         )
-        for _, (file, line), note in likeliest(causes)[:SUSPECTS]
+        for _, (file, line), note, _ in likeliest(causes)[:SUSPECTS]
     ]
     told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
-    named = [f"{name} {micros / 1e6:.2f} s" for name, micros in functions.most_common(7) if name[:1] not in "<("]
-    notes += [f"By function, with what it calls: {', '.join(named[:5])}."] if named else []
+    notes += _by_function(functions)
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
 
 
-def _past_the_head(frame: Json, project: Project) -> Json:
-    """A profiler counts some of a function's time to the line that only names it, and a pattern's to an earlier one."""
-    text = project.text(where(frame))
-    if frame["calls"].startswith("RegExp: "):
-        lines = project.body(source.head(where(frame), project))
-        matching = (n for n, each in lines if n >= frame["line"] and re.search(loops.MATCHES, each))
-        return frame | {"line": next(matching, frame["line"])}
-    body = dict(project.body(where(frame))) if source.function_name(text) and text.rstrip()[-1] in ":{" else {}
-    return frame | {
-        "line": next((n for n, each in body.items() if COSTLY.search(each)), min(body, default=frame["line"]))
-    }
+def _by_function(functions: Counter[str]) -> list[str]:
+    """Of those that take about as long as each other, all but the innermost only pass the work on."""
+    inward, kept = {name: depth for depth, name in enumerate(functions)}, list[tuple[str, int]]()
+    for name, micros in (each for each in functions.most_common(100) if each[0][:1] not in "<("):
+        if not kept or micros < ALIKE * kept[-1][1]:
+            kept.append((name, micros))
+        elif inward[name] < inward[kept[-1][0]]:
+            kept[-1] = name, micros
+    named = ", ".join(f"{name} {micros / 1e6:.2f} s" for name, micros in kept[:5])
+    return [f"By function, with what it calls: {named}."] if named else []
 
 
 def _causes(heavy: list[Line], total: float, queries: bool, project: Project) -> Iterator[Cause]:
@@ -105,6 +107,10 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
     own = heavy[0].own
     yield from costs.of_computing(own, project) if heavy[0].cpu >= heavy[0].wait else costs.of_waiting(own, project)
     yield from costs.of_callers(own, project, queries=queries)
+    for loop in source.scopes(where(own[0]), project)[:-1][:1]:
+        inside = [line for line in heavy if loop in source.scopes(where(line.own[0]), project)]
+        share = sum(line.weight for line in inside) / total
+        yield from [Cause(STRONG * 1.01, loop, f"its loop takes {share:.0%}")] if inside[2:] else ()
     beside = {source.head(where(each), project) for each in own[:2]}
     for line in heavy[1:]:
         weight = LIKELY if source.head(where(line.own[0]), project) in beside else STRONG

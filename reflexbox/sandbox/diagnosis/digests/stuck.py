@@ -9,7 +9,6 @@ from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fa
 from reflexbox.sandbox.diagnosis.digests.causes import (
     LIKELIER,
     LIKELY,
-    POSSIBLE,
     SEEN,
     STRONG,
     WEAK,
@@ -28,8 +27,8 @@ IDLE = re.compile(
 """What a program calls in order to wait for its clients, or for its own other parts."""
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
 CAUSES = 3
-AHEAD = (SEEN, SEEN, POSSIBLE)
-"""What the first causes must weigh to come before the line that waits, which is at times the fault itself."""
+AHEAD = 2
+"""Of the causes, how many may come before the line that waits, which is at times the fault itself."""
 DEATHS = ("uncaught", "task", "rejection")
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
@@ -42,6 +41,7 @@ class Waiter:
     """Those that hold what it waits for, or are it."""
     blocked: int = 0
     """How many wait for a lock that it holds."""
+    is_idle: bool = False
 
     @property
     def waits(self) -> Json:
@@ -76,6 +76,10 @@ def digest(sight: Sight, project: Project) -> Digest:
 def _of_waiters(sight: Sight, project: Project) -> Digest:
     everyone = [Waiter(told, project.own(told["frames"])) for told in sight.waiters]
     waiters = [each for each in everyone if each.own]
+    for each in waiters:
+        if each.told.get("busy"):
+            each.own[0] = loops.past_the_head(each.own[0], project)
+        each.is_idle = _is_idle(each, project)
     _connect(waiters)
     cycle = _cycle(waiters)
     groups: dict[object, list[Waiter]] = {}
@@ -83,7 +87,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         groups.setdefault((where(each.own[0]), _rank(each, cycle) <= BLOCKING), []).append(each)
     ranked = sorted(
         groups.values(),
-        key=lambda group: (_rank(group[0], cycle), -group[0].blocked, _is_idle(group[0], project), -len(group)),
+        key=lambda group: (_rank(group[0], cycle), -group[0].blocked, group[0].is_idle, -len(group)),
     )
     outside = Counter(str(each.told.get("kind", "thread")) for each in everyone if not each.own)
     notes = (
@@ -97,10 +101,14 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     suspects = [project.suspect(group[0].own, _story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
         suspect["locals"] = [] if _rank(group[0], cycle) == RESTING else suspect["locals"]
-    causes = _causes(ranked, cycle, Skips(sight, project))
+    causes = _causes(ranked, cycle, skips := Skips(sight, project))
+    if (loop := loops.around(ranked[0][0].own, project)) and (turning := loops.turning(loop, skips)):
+        lines = skips.history.spans(loop[0], (line for _, line in turning))
+        notes.append(f"The loop at {loop[0]}:{loop[1]} keeps going through lines {lines}.")
+    notes += skips.history.last({where(frame) for each in waiters for frame in each.own}) if rank > BUSY else []
     if BUSY < rank < KEEPING:  # it only suffers from what another line did
         causes = likeliest([*(Cause(STRONG, where(each), each["note"]) for each in deaths), *causes])
-        lead, early = 0, sum(each.weight > least for each, least in zip(causes, AHEAD, strict=False))
+        lead, early = 0, sum(each.weight > SEEN for each in causes[:AHEAD])
     else:
         causes = [*(Cause(STRONG, where(each), each["note"]) for each in deaths if rank > BUSY), *causes]
         lead, early = max(1, sum(_rank(group[0], cycle) == DEADLOCKED for group in ranked)), CAUSES
@@ -109,14 +117,16 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     suspects[lead : lead + 1] = [*named[:early], *suspects[lead : lead + 1], *named[early:]]
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
-    likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= LIKELY else ""
+    likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= STRONG else ""
     return Digest(_finding(ranked[0], rank, cycle) + likely, suspects, notes)
 
 
 def _is_idle(waiter: Waiter, project: Project) -> bool:
     """A worker that waits for its next job is most often doing as it should."""
-    takes = waiter.waits.get("method") in ("get", "receive") or "select" in project.text(where(waiter.own[0]))
-    return takes and loops.around(waiter.own[:1], project) is not None
+    text = project.text(where(waiter.own[0]))
+    takes = waiter.waits.get("method") in ("get", "receive") or re.search(r"\bselect\b|\.recv\(\)", text)
+    is_worker = len(waiter.own) <= 2 and not waiter.own[-1].get("function", "").endswith(("main", "<module>"))
+    return bool(takes and is_worker and (loops.around(waiter.own[:1], project) or text.lstrip().startswith("for")))
 
 
 def _connect(waiters: list[Waiter]) -> None:
@@ -168,7 +178,7 @@ def _rank(waiter: Waiter, cycle: list[Waiter]) -> int:
         return DEADLOCKED
     if waiter.awaited:
         return BEHIND
-    if waiter.blocked:
+    if waiter.blocked and not waiter.is_idle:
         return BLOCKING
     if waiter.told.get("busy"):
         return BUSY
@@ -176,6 +186,8 @@ def _rank(waiter: Waiter, cycle: list[Waiter]) -> int:
         return ORPHANED
     if waiter.told.get("keeps"):
         return KEEPING
+    if duties.TICKS.search(waiter.waits.get("name") or ""):
+        return RESTING
     if waiter.waits:
         return BEHIND if waiter.waits.get("type") == "WaitGroup" else WAITING
     if waiter.told.get("kind") == "request":
@@ -226,10 +238,11 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
         rank = _rank(waiter, cycle)
         if waiter is first or (_rank(first, cycle) > BUSY and rank < KEEPING):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
-            is_aside = index and (rank == UNANSWERED or _is_idle(waiter, skips.project))
+            is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)
             found += scaled(_causes_of(waiter, rank, others, skips), share)
-    return [each for each in likeliest(found) if each.place != where(first.own[0]) and each.weight >= WEAK * 0.8]
+    sifted = likeliest(skips.history.sifted(found))
+    return [each for each in sifted if each.place != where(first.own[0]) and each.weight >= WEAK * 0.8]
 
 
 def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> Iterator[Cause]:
@@ -257,7 +270,7 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> 
         waits = list(due.of_wait(waiter.waits))
         yield from waits
         is_polling = not waits or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
-        is_turning = loops.around(own, project) in skips.ran
+        is_turning = loops.around(own, project) in skips.history.ran
         yield from loops.causes(own, skips) if is_polling or is_turning else ()
         yield from due.of_callees(duties.CALL_BACK) if kind == "await" else ()
 

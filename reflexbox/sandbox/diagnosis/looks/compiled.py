@@ -1,8 +1,9 @@
-"""Go and Rust have no probe. A debugger attaches to each such process for as long as it is watched."""
+"""What attaches to each process while it is watched: a debugger to Go and Rust, and py-spy to a slow Python."""
 
 import asyncio
 import json
 import mmap
+import shutil
 import signal
 import tempfile
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
-from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines
+from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines, pyspy
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -73,6 +74,7 @@ class Compiled:
         self._over = asyncio.Event()
         self._looks: dict[psutil.Process, asyncio.Task[None]] = {}
         self._finding: asyncio.Task[None] | None = None
+        self._recorded: dict[int, list[Json]] = {}
 
     async def begin(self) -> None:
         if self._symptom in ("slow", "growing"):
@@ -87,6 +89,8 @@ class Compiled:
             self._find()
         if self._looks:
             await asyncio.wait(self._looks.values(), timeout=END_SECONDS)
+        for pid, recorded in self._recorded.items():
+            self._sight.samples = pyspy.refined(self._sight.samples, recorded, pid)
         if self._symptom == "stuck" and self._printed:
             self._child.drain()
             dumped = goroutines.from_dump(self._printed())
@@ -105,15 +109,21 @@ class Compiled:
         ready = []
         for process in self._child.tree():
             busy = sum(not look.done() for look in self._looks.values())
-            if process not in self._looks and busy < MOST_PROCESSES and (language := language_of(process)):
+            if process not in self._looks and busy < MOST_PROCESSES and (language := self._language(process)):
                 ready.append(attached := asyncio.Event())
                 self._looks[process] = asyncio.create_task(self._look(process, language, attached))
         return ready
 
+    def _language(self, process: psutil.Process) -> str | None:
+        is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and shutil.which("py-spy")
+        return "python" if is_recorded else language_of(process)
+
     async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
         found: Json = {"pid": process.pid, "was running": not self._printed}
         try:
-            if language == "rust":
+            if language == "python":
+                self._recorded[process.pid] = await pyspy.record(process, attached, self._over)
+            elif language == "rust":
                 await self._with_lldb(process, attached, found)
             elif self._symptom == "stuck" and self._printed:  # `go test` and `go run` strip what Delve reads
                 await self._have_it_dump(process)

@@ -15,6 +15,7 @@ WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
     "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
     "receive": (re.compile(rf"(?:<-|range ){NAME}"), "a receive"),
+    "select": (re.compile(r"^\s*()select \{"), "one of its cases"),
 }
 
 

@@ -57,7 +57,11 @@ class Probed:
 
     def hear(self, message: Json) -> None:
         pid = int(message["pid"])
-        if not message.keys() & {"runs", "swallowed"}:  # a thread sends those even while the main one cannot answer
+        if not message.keys() & {
+            "runs",
+            "trail",
+            "swallowed",
+        }:  # a thread sends those even while the main one cannot answer
             self._heard[pid] = time.monotonic()
         self._sight.take(message, pid)
         if message.get("done"):

@@ -1,16 +1,26 @@
 """py-spy reads a Python process from outside, whatever it is doing. It sees threads, but no tasks and no locks."""
 
+import asyncio
 import json
 import os
+import signal
+import tempfile
+from collections import Counter
 from pathlib import Path
 
 import psutil
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox import probes
 from reflexbox.sandbox.diagnosis.sight import Json
-from reflexbox.sandbox.processes import capture
+from reflexbox.sandbox.processes import Child, capture
 
 DUMPS = 10
+RATE = 100
+DEPTH = 100
+GLANCE_SECONDS = 0.05
+ENOUGH = 0.5
+"""Of the time that the probe saw a process compute, what py-spy must have seen for its lines to count."""
 OUTSIDE = "Python's main thread did not answer, as in a long native call, so py-spy read it: no tasks, locks or values."
 
 
@@ -49,3 +59,51 @@ async def samples(process: psutil.Process, seconds: float) -> Json:
         each | {"cpu" if each["active"] else "wait": share, "still": each["thread"] not in first} for each in threads
     ]
     return {"samples": found, "unseen": [OUTSIDE]}
+
+
+async def record(process: psutil.Process, attached: asyncio.Event, over: asyncio.Event) -> list[Json]:
+    """Where it computes. Its own probe gets a turn only at a call or a loop's end, which is often a later line."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--nonblocking", "--full-filenames", f"--rate={RATE}", "--format=speedscope", "--output=profile"]
+        argv = ["py-spy", "record", *options, f"--pid={process.pid}"]
+        child = Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: attached.set(), stderr=len)
+        try:
+            while await child.wait(GLANCE_SECONDS) is None and not over.is_set():
+                continue
+            child.signal_tree(signal.SIGINT)
+            await child.wait(5)
+        finally:
+            await child.end_tree()
+        return _computing(json.loads(Path(folder, "profile").read_bytes())) if child.status == 0 else []
+
+
+def _computing(profile: Json) -> list[Json]:
+    frames = [
+        {"file": each["file"], "line": each["line"], "function": each["name"].rpartition(".")[2]}
+        for each in profile["shared"]["frames"]
+    ]
+    ours = {index for index, each in enumerate(frames) if each["file"].startswith(f"{probes.FOLDER}/python/orders")}
+    stacks = Counter(tuple(stack) for thread in profile["profiles"] for stack in thread["samples"])
+    return [
+        {"frames": [frames[index] for index in stack[: -DEPTH - 1 : -1]], "cpu": count * 10**6 // RATE}
+        for stack, count in stacks.items()
+        if stack and ours.isdisjoint(stack)
+    ]
+
+
+def refined(samples: list[Json], recorded: list[Json], pid: int) -> list[Json]:
+    """The probe's samples of a process, with py-spy's in place of its computing."""
+    own = [each for each in samples if each["pid"] == pid]
+    if sum(each["cpu"] for each in recorded) <= ENOUGH * sum(each.get("cpu", 0) for each in own):
+        return samples
+    matching = (each["frames"] for each in sorted(own, key=lambda each: each.get("cpu", 0)) if each["frames"][1:])
+    patterns = {(line["file"], line["line"]): [inner] for inner, line, *_ in matching if not inner["file"]}
+    exact = (
+        each
+        | {
+            "pid": pid,
+            "frames": patterns.get((each["frames"][0]["file"], each["frames"][0]["line"]), []) + each["frames"],
+        }
+        for each in recorded
+    )
+    return [*(each | {"cpu": 0} if each["pid"] == pid else each for each in samples), *exact]

@@ -13,13 +13,15 @@ TOOL = 3
 MOST_RUNS = 2000
 MOST_KINDS = 50
 MOST_FRAMES = 20
-SIGNALS = (StopIteration, StopAsyncIteration, ImportError)
+SIGNALS = (StopIteration, StopAsyncIteration, GeneratorExit, ImportError)
 """Raised in the ordinary course of things."""
 REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
 """The runners' files that put a failure into words."""
 
 
 class Watcher:
+    heeded: "type[BaseException]" = Exception
+
     def __init__(self) -> None:
         self._lines: dict[tuple[str, int], None] = {}
         self._raised: dict[object, dict[str, Any]] = {}
@@ -96,7 +98,7 @@ class Watcher:
     def _note(self, frame: "FrameType", error: BaseException, trace: "Any") -> None:
         """An exception is heard in each frame that it reaches. The first is where it arose."""
         is_usual = isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__"
-        if is_usual or self._reporting or not isinstance(error, Exception):
+        if is_usual or self._reporting or not isinstance(error, self.heeded):
             return
         [place] = stacks.told(stacks.places([frame]))
         below = False

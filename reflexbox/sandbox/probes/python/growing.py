@@ -5,7 +5,7 @@ import gc
 import sys
 import time
 
-from . import stacks, values
+from . import fails, stacks, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 FRAMES = 30
 MOST_OBJECTS = 1_500_000
 WALK_SECONDS = 8
-"""The app runs on meanwhile, and may grow as fast as it is walked."""
+HALT_SECONDS = 60
+"""The app's threads are kept waiting, or it might grow as fast as it is walked."""
+ASKED, ONE_IN, LARGE = 300, 29, 4096
+"""Asking where an object was made is slow. After so many of a type, the small ones are taken to be like the last."""
+LEAST_WAITING = 5
 SITES = 200
 LONGEST_CHAIN = 12
 BUILT_IN: "Any" = type(object.__sizeof__)
@@ -28,33 +32,71 @@ def _counts(trace: "Any") -> bool:
     return not any(file.startswith(("<frozen importlib", f"{stacks.FOLDER}/orders")) for file, _ in trace)
 
 
+def _waiting() -> "dict[Any, int]":
+    """How many threads and tasks stand at each place."""
+    threads = (("thread", stack) for stack in stacks.of_threads().values())
+    tasks = (("task", stacks.of_task(task)) for task in stacks.instances("asyncio", "Task"))
+    found: dict[Any, int] = {}
+    for key in [(kind, stacks.places(stack)) for kind, stack in (*threads, *tasks) if stack]:
+        found[key] = found.get(key, 0) + 1
+    return found
+
+
+def _new_bytes(objects: "list[Any]") -> "Iterator[int]":
+    kinds: dict[int, list[Any]] = {}
+    for each in objects:
+        sizer: Any = type(each).__sizeof__
+        size = (sizer if type(sizer) is BUILT_IN else object.__sizeof__)(each)
+        kind = kinds.setdefault(id(type(each)), [0, False])
+        if kind[0] < ASKED or kind[0] % ONE_IN == 0 or size > LARGE:
+            trace = _tracemalloc._get_object_traceback(each)
+            kind[:] = kind[0] + bool(trace), _counts(trace)
+        else:
+            kind[0] += 1
+        yield size * kind[1]
+
+
 class Watcher:
     def __init__(self) -> None:
         self._was_tracing = _tracemalloc.is_tracing()
+        self._waiting = _waiting()
+        self._lines = fails.Watcher() if hasattr(sys, "monitoring") else None
         _tracemalloc.start(FRAMES)
 
     def tick(self) -> None:
         return
 
     def finish(self) -> "dict[str, list[Any]]":
+        switch = sys.getswitchinterval()
+        sys.setswitchinterval(HALT_SECONDS)
         try:
+            ran = self._lines.finish() if self._lines else {}
             gc.collect()
-            traces = _tracemalloc._get_traces()
-            heap = Heap()
+            tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
+            heap = Heap(tracked)
         finally:
             if not self._was_tracing:
                 _tracemalloc.stop()
+            sys.setswitchinterval(switch)
+        more = ((key, count - self._waiting.get(key, 0)) for key, count in _waiting().items())
+        left = [
+            {"frames": stacks.told(places), "bytes": 0, "count": count, "of": kind}
+            for (kind, places), count in more
+            if count >= LEAST_WAITING
+        ]
         sites: dict[Any, list[int]] = {}
         for _, size, trace, *_ in traces:
             site = sites.setdefault(trace, [0, 0])
             site[0] += size
             site[1] += 1
         largest = sorted((each for each in sites.items() if _counts(each[0])), key=lambda each: -each[1][0])[:SITES]
+        made = [
+            {"frames": stacks.told((file, line, "") for file, line in trace), "bytes": size, "count": count}
+            for trace, (size, count) in largest
+        ]
         return {
-            "sites": [
-                {"frames": stacks.told((file, line, "") for file, line in trace), "bytes": size, "count": count}
-                for trace, (size, count) in largest
-            ],
+            **ran,
+            "sites": made + left,
             "keepers": list(heap.keepers()),
             "unseen": [] if heap.is_whole else [f"What keeps objects past the first {len(heap.objects):,} alive."],
         }
@@ -63,33 +105,34 @@ class Watcher:
 class Heap:
     """Each object under the shortest way to it, from the project's names if there is one."""
 
-    def __init__(self) -> None:
+    def __init__(self, tracked: "list[Any]") -> None:
         self.objects: list[Any] = []
         self.is_whole, self._deadline = True, time.monotonic() + WALK_SECONDS
         self._parents: list[int] = []
         self._roots: dict[int, str] = {}
         modules = {name: vars(each) for name, each in list(sys.modules.items()) if type(each) is type(sys)}
-        modules = {name: names for name, names in modules.items() if not name.startswith("_reflexbox")}
+        self._seen = {id(each) for each in (*modules.values(), sys.modules, self, vars(self))}
+        modules = {name: each for name, each in modules.items() if stacks.FOLDER not in str(each.get("__file__"))}
         own = {name: names for name, names in modules.items() if stacks.is_own(str(names.get("__file__")))}
         frames = [frame for stack in stacks.of_threads().values() for frame in stack]
         frames += [frame for task in stacks.instances("asyncio", "Task") for frame in stacks.of_task(task)]
         calls = [(f"{each.f_code.co_name}()", dict(each.f_locals)) for each in frames]
-        self._seen = {id(each) for each in (*modules.values(), sys.modules, self, vars(self))}
-        for roots in (own.items(), calls, [each for each in modules.items() if each[0] not in own]):
+        libraries = [each for each in modules.items() if each[0] not in own]
+        for roots in (own.items(), calls, libraries, self._nameless(tracked)):
             start = len(self.objects)
             for name, names in roots:
                 self._roots[len(self.objects)] = name
                 self.objects.append(names)
                 self._parents.append(-1)
             self._spread(start)
-        counted: dict[Any, bool] = {}
-        self._new = []
-        for each in self.objects:
-            trace = _tracemalloc._get_object_traceback(each)
-            if trace not in counted:
-                counted[trace] = _counts(trace)
-            sizer: Any = type(each).__sizeof__
-            self._new.append((sizer if type(sizer) is BUILT_IN else object.__sizeof__)(each) if counted[trace] else 0)
+        self._new = list(_new_bytes(self.objects))
+
+    def _nameless(self, tracked: "list[Any]") -> "Iterator[tuple[str, Any]]":
+        """What no name leads to: a thread's context variables, and callbacks that the interpreter keeps."""
+        rest = [each for each in tracked if id(each) not in self._seen] if self.is_whole else []
+        inner = set(map(id, gc.get_referents(*rest)))
+        yield "(context variables)", [each for each in rest if type(each).__name__ == "Context"]
+        yield "(the interpreter)", [each for each in rest if id(each) not in inner]
 
     def _spread(self, index: int) -> None:
         while index < len(self.objects):
@@ -123,12 +166,17 @@ class Heap:
                 continue
             kinds: dict[str, int] = {}
             for child in below:
-                kind = type(self.objects[child]).__name__
+                kind = _kind(self.objects[child])
                 kinds[kind] = kinds.get(kind, 0) + totals[child]
             kind = max(kinds, key=lambda kind: kinds[kind], default="")
-            count = sum(type(self.objects[child]).__name__ == kind for child in below)
+            count = sum(_kind(self.objects[child]) == kind for child in below)
             found = {"chain": "".join(chain), "type": type(holder).__name__, "bytes": totals[index]}
             yield dict(found, count=count, of=kind)
+
+
+def _kind(member: "Any") -> str:
+    function = member.__func__ if type(member).__name__ == "method" else member
+    return f"function {function.__name__}" if type(function) is type(_kind) else type(member).__name__
 
 
 def _name(holder: "Any", child: object, is_scope: bool) -> str:
@@ -137,7 +185,7 @@ def _name(holder: "Any", child: object, is_scope: bool) -> str:
         if type(key) is str and key.isidentifier():
             return f".{key}"
         return "" if key is None or is_scope else f"[{values.show(key, 1, 40)[:40]}]"
-    if type(holder) in (list, tuple):
+    if type(holder) in (list, tuple) and not is_scope:
         return next((f"[{index}]" for index, value in enumerate(holder) if value is child), "")
     if type(holder) is type(_name):
         return (

@@ -87,7 +87,7 @@ class Reading:
                 yield value, name, line
 
     def used(self, frame: "FrameType") -> "Iterator[tuple[object, str, str]]":
-        """What the frame's line enters, awaits or calls a method of: the object, its name, and the method."""
+        """What the frame's line enters, awaits, calls or calls a method of: the object, its name, and the method."""
         for node, name, method in self._at(frame)[1]:
             if (value := resolve(node, frame)) is not None:
                 yield value, name, method
@@ -123,6 +123,8 @@ def _read(parsed: "Any", line: int) -> "Any":
                     used.append((item, name(item), "acquire"))
         elif isinstance(node, _ast.Await) and first <= line <= last:
             used.append((node.value, name(node.value), "await"))
+        elif isinstance(node, _ast.Call) and isinstance(node.func, _ast.Name) and first <= line <= last:
+            used.append((node.func, name(node.func), "call"))
         elif method := _method(node):
             owner = node.func.value
             if first <= line <= last:

@@ -56,7 +56,7 @@ def attend(path: str) -> None:
         if symptom != "stuck":
             _watch = Watch(_part(symptom).Watcher(), path, order)
         elif phase == "watch" and hasattr(sys, "monitoring"):  # what ran and was raised tells why nothing came
-            _watch = Watch(_part("fails").Watcher(), path, order)
+            _watch = Watch(_part("history").Watcher(), path, order)
     if (symptom, phase) == ("stuck", "look"):  # on this thread, since another may never get the interpreter's lock
         if _watch:
             _watch.end()
@@ -82,9 +82,9 @@ class Watch:
         stacks.ours.add(PACKAGE.thread_id())
         try:
             while self._open and self._order[2] == "watch" and _read(self._path) == self._order:
-                if news := self._watcher.tick():
-                    tell(news)
                 PACKAGE.sleep(TICK_SECONDS)
+                if news := self._watcher.tick():  # before any file is read, which lets the app move on
+                    tell(news)
         finally:
             self._finish()
             stacks.ours.discard(PACKAGE.thread_id())

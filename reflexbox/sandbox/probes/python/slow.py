@@ -3,8 +3,7 @@
 import sys
 import time
 
-from . import stacks
-from .lines import Lines
+from . import locks, stacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ TOOL = 3
 SWITCH_SECONDS = 0.0005
 """With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
 TELL_SECONDS = 0.5
+HELD_MICROSECONDS = 20_000
+"""Between two samples. It takes a long native call to keep the sampler waiting for so long."""
 QUERYING = {"execute", "executemany", "execute_command", "fetch", "fetchrow", "fetchval"}
 QUERIED = ("Cursor", "cursor", "Connection", "Redis")
 STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
@@ -60,17 +61,16 @@ class Watcher:
         """Where each stood when this began, for as long as it has not been seen elsewhere."""
         self._ticked = self._told = time.monotonic()
         self._queries: dict[Any, list[Any]] = {}
+        self._reading = locks.Reading()
         self._switch = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
         self._monitoring: Any = getattr(sys, "monitoring", None)
-        self._lines: Lines | None = None
         if self._monitoring:
             self._monitoring.free_tool_id(TOOL)  # a fork has its parent's
             self._monitoring.use_tool_id(TOOL, "reflexbox")
             self._monitoring.register_callback(TOOL, self._monitoring.events.CALL, self._called)
             self._monitoring.set_events(TOOL, self._monitoring.events.CALL)
             self._monitoring.restart_events()
-            self._lines = Lines(self._monitoring, TOOL)
 
     def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[Any, Any]":
         seen: dict[Any, Any] = {}
@@ -85,6 +85,7 @@ class Watcher:
         passed, self._ticked = int((now - self._ticked) * 1e6), now
         threads, first = stacks.of_threads(), self._first
         seen = self._places(threads)
+        matching = {ident: self._matching(stack) for ident, stack in threads.items() if passed > HELD_MICROSECONDS}
         # Only now, since reading a clock lets the threads move on.
         clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
         counted = set()
@@ -92,24 +93,26 @@ class Watcher:
             cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))
             if first.get(who) != places:
                 first.pop(who, None)
-            times = self._times.setdefault(key := (places, who in first), [0, 0])
+            times = self._times.setdefault(key := ((*matching.get(who, ()), *places), who in first), [0, 0])
             times[0] += cpu
             times[1] += 0 if key in counted else passed - cpu  # a hundred that wait together take no longer
             counted.add(key)
-            if self._lines and cpu > passed / 4 and places:
-                self._lines.callers.update(places[1:])
-                if stacks.is_own(places[0][0]):
-                    self._lines.time(threads[who][0].f_code)
         if now - self._told < TELL_SECONDS:
             return None
         self._told, self._greenlets = now, stacks.instances("greenlet", "greenlet")
         return self._samples()
 
+    def _matching(self, stack: "list[FrameType]") -> "list[tuple[str, int, str]]":
+        """A frame, as V8 has one, for the regular expression that the innermost line uses."""
+        used: Any = (value for frame in stack[:1] for value, _, _ in self._reading.used(frame))
+        owners = (value.__self__ if type(value).__name__.startswith("builtin_") else value for value in used)
+        kind = getattr(sys.modules.get("re"), "Pattern", None)
+        return [("", 0, f"RegExp: {each.pattern}"[:200]) for each in owners if type(each) is kind][:1]
+
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
-        if not self._lines:
+        if not self._monitoring:
             return dict(self._samples(), unseen=["Repeated queries, which are counted from Python 3.12 on."])
-        self._lines.time(None)
         self._monitoring.set_events(TOOL, 0)
         self._monitoring.free_tool_id(TOOL)
         # A query passes through several layers that are all named alike, and is counted in each.
@@ -122,15 +125,11 @@ class Watcher:
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}
-        samples = []
-        for (places, still), (cpu, wait) in list(times.items()):
-            for place, share in (
-                self._lines.shares(places[0]) if self._lines and places else [(each, 1) for each in places[:1]]
-            ):
-                spent = {"cpu": int(cpu * share), "still": int(still)}
-                samples.append({**spent, "frames": stacks.told((place, *places[1:]))})
-            if places and wait > 0:
-                samples.append({"frames": stacks.told(places), "wait": wait, "still": int(still)})
+        samples = [
+            {"frames": stacks.told(places), "cpu": cpu, "wait": max(0, wait), "still": int(still)}
+            for (places, still), (cpu, wait) in list(times.items())
+            if places
+        ]
         return {"samples": samples}
 
     def _called(self, code: object, offset: int, called: "Any", first: object) -> object:

@@ -1,6 +1,7 @@
 // What was allocated since the first look and is still alive: where it was made, and the names that lead to it.
 
 const { Inspector } = require("../inspector.cjs");
+const { byFile, Coverage } = require("./coverage.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { frameAt, isProbe } = require("./places.cjs");
 
@@ -11,6 +12,7 @@ const LOADING = /^node:internal\/(modules|bootstrap)/;
 
 function watch() {
   const inspector = new Inspector();
+  const coverage = new Coverage();
   const lastOld = lastId(Heap.take());
   inspector.call("HeapProfiler.startSampling", { samplingInterval: SAMPLE_BYTES });
 
@@ -21,8 +23,15 @@ function watch() {
       const largest = [...sites(profile.head, [])]
         .sort((one, other) => other.bytes - one.bytes)
         .slice(0, SITES);
-      return { sites: largest, keepers: heap ? keepers(heap, lastOld) : [], unseen: heap ? [] : [TOO_LARGE] };
+      const lines = byFile(coverage.take());
+      return {
+        sites: largest,
+        keepers: heap ? keepers(heap, lastOld) : [],
+        runs: [{ lines }],
+        unseen: heap ? [] : [TOO_LARGE],
+      };
     } finally {
+      coverage.stop();
       inspector.session.disconnect();
     }
   }
@@ -88,15 +97,16 @@ function keepers(heap, lastOld) {
       }
     } else if (names.length) {
       const kindOf = (child) => (heap.type(child) === "object" ? heap.name(child) : heap.type(child));
-      const of = below.length
-        ? kindOf(below.reduce((one, other) => (totals[other] > totals[one] ? other : one)))
-        : "";
+      const kinds = new Map();
+      for (const child of below) kinds.set(kindOf(child), (kinds.get(kindOf(child)) ?? 0) + totals[child]);
+      const [of = ""] = [...kinds.keys()].sort((one, other) => kinds.get(other) - kinds.get(one));
       const count = below.filter((child) => kindOf(child) === of).length;
       found.push({
         chain: names
           .join("")
           .slice(1)
-          .replace(/^.*\/(.+?)\.exports\./, "$1: "),
+          .replace(/^.*\/(.+?)\.exports\./, "$1: ")
+          .replace(/^_?process\.mainModule.*\.exports\./, "exports."),
         type,
         bytes: totals[node],
         count,

@@ -7,8 +7,8 @@ const { fileOf } = require("../sourcemap.cjs");
 const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
+const { History } = require("./history.cjs");
 const { frameAt, isOwn, isProbe, keyOf, stackBelow } = require("./places.cjs");
-const { Raised } = require("./raised.cjs");
 const { Requests } = require("./requests.cjs");
 
 const MOST_PROMISES = 200_000;
@@ -27,7 +27,7 @@ function watch(interrupted) {
   const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
   const hook = createHook({ init }).enable();
   const requests = new Requests();
-  const raised = interrupted ? undefined : new Raised();
+  const history = interrupted ? undefined : new History();
   const late = process.uptime() > 1;
   const look = new Look();
   let trapped;
@@ -41,11 +41,11 @@ function watch(interrupted) {
     awaits.stop();
     hook.disable();
     requests.stop();
-    raised?.stop();
+    const past = history?.finish();
     try {
       // On a busy machine an event loop that does turn can be too late to answer.
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
-        return { waiters: [running(trapped)] };
+        return { ...past, waiters: [running(trapped)] };
       if (interrupted) return { waiters: [running(), ...awaited(awaits, []), ...open(handles)] };
       const heap = Heap.take();
       const found = heap ? look.suspended(heap) : [];
@@ -56,7 +56,7 @@ function watch(interrupted) {
         ...open(handles),
       ];
       const unseen = [!heap && TOO_LARGE, late && DROPPED].filter(Boolean);
-      return { waiters, swallowed: raised?.take() ?? [], unseen };
+      return { ...past, waiters, unseen };
     } finally {
       look.inspector.session.disconnect();
     }

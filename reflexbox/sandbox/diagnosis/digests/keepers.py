@@ -1,0 +1,167 @@
+"""Of what keeps growing: the lines that add to it, and those that should take things out again."""
+
+import re
+from collections.abc import Iterator
+from itertools import filterfalse
+
+from reflexbox.sandbox.diagnosis import source
+from reflexbox.sandbox.diagnosis.digests import caches
+from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, STRONG, WITNESSED, Cause
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS, Names
+from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
+from reflexbox.sandbox.diagnosis.digests.skips import REMOVED, Duty, Skips
+from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, last_name, where
+from reflexbox.sandbox.diagnosis.sight import Json
+
+STORES = (
+    r"(?<![\w$]){0}(\[[^\]]*\]|\.get\([^)]*\))*(\.(append\w*|add|push\w*|set|setdefault|put\w*|insert|extend|update"
+    r"|unshift|Store|Push\w*)\(|\[.*\] *(\?\?|\|\||\+)?=[^=]| *\+=| = append\()"
+)
+REMOVES = (
+    r"(?<![\w$]){0}(\[[^\]]*\])?\.(pop\w*|remove\w*|discard|[dD]elete|clear|shift|splice|retain|truncate|drain|off)\("
+    r"|\bdel(ete)?[ (][\w.]*\b{0}\b|\b{0} = .*\b{0}(\.(filter|slice)\(|\[.*:|\b.* if )"
+)
+UNREGISTERS = (
+    r"\bclear(Interval|Timeout)\(|\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
+)
+CLOSES = r"\b{0}(\.\w+)?\.(a?close|Close|Stop|destroy|release)\("
+COPIES = r"(\.\.\.|\*\*|\b(dict|copy)\(|assign\(.*, ){0}\b(?!\.)|\b{0}\.copy\(\)"
+CACHES = re.compile(r"\s*@.*(cache|memo)")
+LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
+TIMES = r"\bset(Interval|Timeout)\("
+REGISTERS = r"(?i)\.(on|add_?\w*(listener|handler|callback|filter)|connect|subscribe|register|labels|getLogger)\("
+DIRECT = 0.85
+"""The least weight of a line that the stored value itself passes through."""
+NEAR, FAR = 30, 10**6
+"""In lines."""
+CALLED = r"\.{0}\(|[^\w\s)] *{0}\(|^\s*{0}\(.*[^{{]$"
+
+
+class Keeper:
+    def __init__(self, told: Json, frames: list[Json], skips: Skips) -> None:
+        """`frames` are those of all that was made, the largest first."""
+        self._told, self._skips, self._project = told, skips, skips.project
+        self._seen, self._files = list(dict.fromkeys(map(where, frames))), [frame["file"] for frame in frames]
+        self._names = [last_name(part) for part in re.sub(r"\[[^\]]*\]|^\(.*\)", "", told["chain"]).split(".")]
+
+    def causes(self) -> list[Cause]:
+        """By the last of its names that the source adds to, or else by what a library was handed."""
+        tries = (
+            self._linked(),
+            self._handed(),
+            *map(self._named, filter(None, self._names[:-5:-1])),
+            self._registered(),
+        )
+        return next(filter(None, map(list, tries)), [])
+
+    def _distance(self, place: Place) -> int:
+        return min((abs(line - place[1]) for file, line in self._seen if file == place[0]), default=FAR)
+
+    def _nearest(self, pattern: str) -> list[Place]:
+        """Of the lines that match and may have run, by how far they are from one that made something."""
+        found = map(where, self._project.search(pattern, self._files))
+        return sorted(filterfalse(self._skips.history.is_dead, found), key=self._distance)
+
+    def _linked(self) -> Iterator[Cause]:
+        *_, before, name = "", *self._names
+        writers = Names.of(self._project, self._files).fields.get(name, []) if name and name == before else []
+        links = (place for place, value in writers if not re.match(r" *(None|null|nil|undefined)\b", value))
+        for place in sorted(filterfalse(self._skips.history.is_dead, links), key=self._distance)[:1]:
+            yield Cause(WITNESSED, place, f"links each to the one before, by `{name}`")
+
+    def _handed(self) -> Iterator[Cause]:
+        kind, _, function = self._told.get("of", "").partition(" ")
+        if kind == "function" and not any(self._names):
+            for place in self._nearest(rf"[(,=] *[\w.]*\b{re.escape(function)} *[,)]")[:1]:
+                yield Cause(WITNESSED, place, f"hands over `{function}`, which is kept for good")
+
+    def _named(self, name: str) -> Iterator[Cause]:
+        project, word = self._project, re.escape(name)
+        storing = f"{STORES}|{LISTENS}".format(word) + rf"|(?i:\.add_?{re.escape(name.strip('_')[:-1])}\()"
+        reads = [each for each in self._seen[:1] if re.search(rf"\b{word}\[", project.text(each))]
+        if not (found := [*(reads if self._told.get("type") == "defaultdict" else []), *self._nearest(storing)]):
+            for file, line in map(where, project.search(rf"\bdef {word}\(", [])):
+                if CACHES.match(project.text((file, line - 1))):
+                    yield Cause(WITNESSED, (file, line - 1), f"keeps each call of `{name}`")
+            return
+        store = found[0]
+        givers = self._givers(store)[:1]
+        frames = list(map(frame_at, [store, *givers]))
+        yield Cause(WITNESSED, store, f"adds to `{name}`")
+        yield from _parts(frames, project)
+        yield from (Cause(LIKELIER, each, f"hands over what goes into `{name}`") for each in givers)
+        for each in self._nearest(rf"\b{word}(: .*)? = .*\(.*(?i:max|limit|size|ttl)")[:1]:
+            yield Cause(LIKELIER, each, f"sets the limit of `{name}`")
+        for place in self._nearest(rf"\b{word}(: .*)? ?= ?")[:5]:
+            if (shared := pitfall(place, project)) and shared.weight == MISTAKE:
+                yield Cause(STRONG, place, f"makes `{name}`: {shared.note}")
+        for owner in filter(None, self._names[-2:-1]):
+            for place in self._nearest(COPIES.format(re.escape(owner)))[:1]:
+                yield Cause(STRONG, place, f"copies `{owner}`, but every copy shares its `{name}`")
+        yield from caches.missed(frames, project)
+        yield from self._left_behind(name, store)
+        yield from _not_removed(REMOVES.format(word), storing, store, self._skips)
+
+    def _givers(self, store: Place) -> list[Place]:
+        """The calls of a function that only stores what it is given."""
+        head = self._project.text(source.head(store, self._project))
+        name, parameters = source.function_name(head), source.items(re.sub(r"^func \([^)]*\)", "", head))
+        stored = re.findall(source.NAME, re.split(r"[(=]", self._project.text(store), maxsplit=1)[-1])
+        if not name or not any(re.split(r"\W", each)[0] in stored for each in parameters if each != "self"):
+            return []
+        return self._nearest(CALLED.format(re.escape(name)))
+
+    def _left_behind(self, name: str, store: Place) -> Iterator[Cause]:
+        """Where things go into two collections together, a function that takes them out of the other alone."""
+        project = self._project
+        beside = (re.search(STORES.format(r"(\w+)"), text) for _, text in project.body(source.head(store, project)))
+        for other in sorted({found[1] for found in beside if found} - {name}):
+            for place in source.kin(self._nearest(REMOVES.format(other)), store, project):
+                body = project.body(source.head(place, project))
+                if place in self._skips.history.ran and not any(
+                    re.search(rf"\b{name}\b.*(=|pop|del|remove)", text) for _, text in body
+                ):
+                    yield Cause(STRONG, place, f"takes it out of `{other}`, and leaves it in `{name}`")
+
+    def _registered(self) -> Iterator[Cause]:
+        pattern = TIMES if "timer" in self._told["chain"].lower() else REGISTERS
+        for place in (each for each in self._nearest(pattern)[:1] if self._distance(each) < NEAR):
+            yield Cause(WITNESSED, place, "hands a library something to keep")
+            yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
+
+
+def not_closed(made: Place, skips: Skips) -> Iterator[Cause]:
+    """A response, a file or a connection."""
+    text = skips.project.text(made)
+    if found := ASSIGNS.match(text):
+        name = re.escape(found[1].partition(",")[0].strip())
+        duty = Duty(CLOSES.format(name), "close it", re.escape(text.strip()))
+        yield from skips.unpaired(duty, [made[0]])
+
+
+def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Iterator[Cause]:
+    """If the source means to take things out again, the fault is in what keeps that from working."""
+    project = skips.project
+    duty = Duty(removing, "take it out again", storing)
+    for index, place in enumerate(skips.find(duty.pattern, [store[0]], store)):
+        yield from skips.of(duty, [place])
+        if place in skips.history.ran:
+            yield Cause(LIKELIER * 1.05, place, f"ran, and should {duty.purpose}")
+        yield Cause(LIKELY * REMOVED**index, place, f"would {duty.purpose}", is_due=True)
+        adds, removes = (source.function_of(each, project) for each in (store, place))
+        if adds and removes and adds != removes:
+            for call in [*filterfalse(skips.history.is_dead, skips.calls(removes, store[0]))][:1]:
+                yield Cause(LIKELIER, call, f"would {duty.purpose}, if this is what was put in")
+            yield from skips.unpaired(Duty(source.calls(removes), duty.purpose, source.calls(adds)), [store[0]])
+
+
+def _parts(store: list[Json], project: Project) -> list[Cause]:
+    """In Go and JavaScript, a part that is cut from a buffer or a string keeps all of it alive."""
+    cuts = {".go": r"\w\[[^\]]*:.*\]", "js": r"\.(subarray|substring)\(", "ts": r"\.(subarray|substring)\("}
+    pattern = next((cut for ending, cut in cuts.items() if store[0]["file"].endswith(ending)), None)
+    places = Origins(store, set(), project).weights() if pattern else {}
+    found = [
+        place for place, weight in places.items() if weight > DIRECT and re.search(pattern or "", project.text(place))
+    ]
+    return [Cause(STRONG, place, "cuts a part, which keeps the whole") for place in found[:1]]
