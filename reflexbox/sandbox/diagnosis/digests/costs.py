@@ -119,7 +119,8 @@ def _around(place: Place, project: Project) -> Iterator[Cause]:
 
 
 def _loop(place: Place, project: Project) -> Place | None:
-    blocks = [place, *source.around(place, project)]
+    """What a `for` goes through is made once."""
+    blocks = [place, *source.around(place, project)][bool(LOOPS.match(project.text(place))) :]
     return next((each for each in blocks if source.REPEATS.search(source.code(each, project))), None)
 
 
@@ -134,5 +135,5 @@ def _is_invariant(call: Place, callee: Json, loop: Place | None, project: Projec
     head = project.text(start)
     binds = [re.sub(r".*\bfor\b|\b(in|of|range)\b.*", "", head) if "for" in head.split() else head.partition("=>")[0]]
     binds += [each[1] for _, line in project.body(start) if (each := ASSIGNS.match(line) or LOOPS.match(line))]
-    bound = set(re.findall(source.NAME, " ".join(binds))) | (set() if loop else {"self", "this"})
+    bound = set(re.findall(source.NAME, " ".join(binds))) | {"self", "this"}
     return bound.isdisjoint(re.findall(source.NAME, given))

@@ -48,6 +48,8 @@ CANCELS = re.compile(r"(\w+) :?= context\.With(Cancel|Timeout|Deadline)")
 FUTURES = r"\b(create_future|Future)\("
 TICKS = re.compile(r"^time\.|\.C$")
 """Go's timers."""
+ONE_OF_MANY = 0.8
+"""What is left of a weight if other cases of a `select` would end the wait too."""
 LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 CALL_BACK = Duty(r"(?<![\w.$])(callback|cb|done|next)\(", "call back")
@@ -94,8 +96,9 @@ class Duties:
         if name and method in ENDS:
             yield from self._of_kind(method, name, waits.get("type", ""))
         elif not waits.get("lock"):
-            cases = self._project.body(self._here) if "select" in texts[0] else ()
-            yield from self._as_written([texts[0], *(text for _, text in cases)])
+            cases = list(self._project.body(self._here)) if "select" in texts[0] else []
+            found = self._as_written([texts[0], *(text for _, text in cases)])
+            yield from scaled(found, ONE_OF_MANY if sum("case " in text for _, text in cases) > 2 else 1)
         if QUERIES.search(texts[0]):
             yield from self._skips.unpaired(Duty(COMMITS, "end the transaction", BEGINS), self._files)
         if made := self._project.own([waits]):

@@ -9,7 +9,7 @@ from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.stuck import IDLE
-from reflexbox.sandbox.diagnosis.project import Place, Project, where
+from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_SHARE, MOST_SHARE = 0.04, 0.7
@@ -31,11 +31,11 @@ class Line:
     cpu: float = 0
     wait: float = 0
     weight: float = 0
-    stacks: dict[tuple[Place, ...], tuple[float, list[Json]]] = field(default_factory=dict)
+    stacks: dict[object, tuple[float, list[Json]]] = field(default_factory=dict)
 
     @property
     def own(self) -> list[Json]:
-        """By the way that led here for most of the time."""
+        """By the way that led here, and on into a library, for most of the time."""
         return max(self.stacks.values(), key=lambda each: each[0])[1]
 
 
@@ -53,7 +53,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         weight *= LOADING_WEIGHT if own[0]["calls"] in ("_find_and_load", "require") else 1
         line.cpu, line.wait, line.weight = line.cpu + cpu, line.wait + wait, line.weight + weight
         key = tuple(map(where, own))
-        line.stacks[key] = line.stacks.get(key, (0, own))[0] + weight, own
+        way = own[0]["calls"], key
+        line.stacks[way] = line.stacks.get(way, (0, own))[0] + weight, own
         through.update(dict.fromkeys(key, round(weight * 1e6)))
         functions.update(dict.fromkeys((each.get("function") or "" for each in own), round(weight * 1e6)))
         frames |= {where(each): own[depth:] for depth, each in enumerate(own)}
@@ -77,28 +78,31 @@ def digest(sight: Sight, project: Project) -> Digest:
         causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
     if hottest.place not in repeats:
         causes += costs.of_query(queries.get(hottest.place, {}).get("text", ""), hottest.place[0], project)
+    causes = likeliest(causes)
+    plain = [each for each in causes if each.note in ("", "in a loop") and each.place not in lines]
     told = [
         (
             frames.get((file, line)) or [{"file": file, "line": line}],
             "; ".join(filter(None, [seen.get((file, line)), note])),
         )
-        for _, (file, line), note, _ in likeliest(causes)[:SUSPECTS]
+        for _, (file, line), note, _ in [each for each in causes if each not in plain[CALLERS:]][:SUSPECTS]
     ]
     told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
-    notes += _by_function(functions)
+    notes += _by_function(functions, heavy)
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
 
 
-def _by_function(functions: Counter[str]) -> list[str]:
+def _by_function(functions: Counter[str], heavy: list[Line]) -> list[str]:
     """Of those that take about as long as each other, all but the innermost only pass the work on."""
-    inward, kept = {name: depth for depth, name in enumerate(functions)}, list[tuple[str, int]]()
+    depths = {each.get("function"): depth for line in heavy for depth, each in enumerate(reversed(line.own))}
+    kept: list[tuple[str, int]] = []
     for name, micros in (each for each in functions.most_common(100) if each[0][:1] not in "<("):
         if not kept or micros < ALIKE * kept[-1][1]:
             kept.append((name, micros))
-        elif inward[name] < inward[kept[-1][0]]:
+        elif depths.get(name, 0) > depths.get(kept[-1][0], 0):
             kept[-1] = name, micros
-    named = ", ".join(f"{name} {micros / 1e6:.2f} s" for name, micros in kept[:5])
+    named = ", ".join(f"{name} {micros / 1e6:.2f} s" for name, micros in kept[:5] if micros > kept[0][1] / 100)
     return [f"By function, with what it calls: {named}."] if named else []
 
 

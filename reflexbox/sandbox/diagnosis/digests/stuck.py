@@ -236,7 +236,7 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
     first, found = ranked[0][0], list[Cause]()
     for index, (waiter, *_) in enumerate(ranked[:4]):
         rank = _rank(waiter, cycle)
-        if waiter is first or (_rank(first, cycle) > BUSY and rank < KEEPING):
+        if waiter is first or rank == DEADLOCKED or (_rank(first, cycle) > BUSY and rank < KEEPING):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
             is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)

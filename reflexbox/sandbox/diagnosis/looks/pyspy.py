@@ -6,19 +6,21 @@ import os
 import signal
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
+from reflexbox.sandbox.diagnosis.project import Place, where
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child, capture
 
 DUMPS = 10
 RATE = 100
 DEPTH = 100
-GLANCE_SECONDS = 0.05
+GLANCE_SECONDS = 0.1
 ENOUGH = 0.5
 """Of the time that the probe saw a process compute, what py-spy must have seen for its lines to count."""
 OUTSIDE = "Python's main thread did not answer, as in a long native call, so py-spy read it: no tasks, locks or values."
@@ -69,7 +71,9 @@ async def record(process: psutil.Process, attached: asyncio.Event, over: asyncio
         child = Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: attached.set(), stderr=len)
         try:
             while await child.wait(GLANCE_SECONDS) is None and not over.is_set():
-                continue
+                with suppress(psutil.Error):
+                    if process.status() == psutil.STATUS_RUNNING:  # for the probe to see which pattern it matches
+                        process.send_signal(signal.SIGURG)
             child.signal_tree(signal.SIGINT)
             await child.wait(5)
         finally:
@@ -82,7 +86,8 @@ def _computing(profile: Json) -> list[Json]:
         {"file": each["file"], "line": each["line"], "function": each["name"].rpartition(".")[2]}
         for each in profile["shared"]["frames"]
     ]
-    ours = {index for index, each in enumerate(frames) if each["file"].startswith(f"{probes.FOLDER}/python/orders")}
+    probe = ((index, each) for index, each in enumerate(frames) if each["file"].startswith(str(probes.FOLDER)))
+    ours = {index for index, each in probe if each["function"] in ("attend", "_run")}
     stacks = Counter(tuple(stack) for thread in profile["profiles"] for stack in thread["samples"])
     return [
         {"frames": [frames[index] for index in stack[: -DEPTH - 1 : -1]], "cpu": count * 10**6 // RATE}
@@ -96,14 +101,18 @@ def refined(samples: list[Json], recorded: list[Json], pid: int) -> list[Json]:
     own = [each for each in samples if each["pid"] == pid]
     if sum(each["cpu"] for each in recorded) <= ENOUGH * sum(each.get("cpu", 0) for each in own):
         return samples
-    matching = (each["frames"] for each in sorted(own, key=lambda each: each.get("cpu", 0)) if each["frames"][1:])
-    patterns = {(line["file"], line["line"]): [inner] for inner, line, *_ in matching if not inner["file"]}
+    patterns = _patterns(own)
     exact = (
-        each
-        | {
-            "pid": pid,
-            "frames": patterns.get((each["frames"][0]["file"], each["frames"][0]["line"]), []) + each["frames"],
-        }
+        each | {"pid": pid, "frames": [*patterns.get(where(each["frames"][0]), ()), *each["frames"]]}
         for each in recorded
     )
     return [*(each | {"cpu": 0} if each["pid"] == pid else each for each in samples), *exact]
+
+
+def _patterns(samples: list[Json]) -> dict[Place, list[Json]]:
+    """By line, the frame of the regular expression that the probe found there most of the time."""
+    seen: dict[Place, Counter[str]] = {}
+    for each in (each for each in samples if not each["frames"][0]["file"]):
+        seen.setdefault(where(each["frames"][1]), Counter())[each["frames"][0]["function"]] += each["cpu"]
+    most = ((place, name) for place, names in seen.items() for name in names if 2 * names[name] > names.total())
+    return {place: [{"file": "", "line": 0, "function": name}] for place, name in most}

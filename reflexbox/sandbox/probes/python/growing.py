@@ -130,7 +130,7 @@ class Heap:
     def _nameless(self, tracked: "list[Any]") -> "Iterator[tuple[str, Any]]":
         """What no name leads to: a thread's context variables, and callbacks that the interpreter keeps."""
         rest = [each for each in tracked if id(each) not in self._seen] if self.is_whole else []
-        inner = set(map(id, gc.get_referents(*rest)))
+        inner = {id(each) for each in gc.get_referents(*rest) if each is not None}
         yield "(context variables)", [each for each in rest if type(each).__name__ == "Context"]
         yield "(the interpreter)", [each for each in rest if id(each) not in inner]
 
@@ -140,7 +140,7 @@ class Heap:
                 self.is_whole = False
                 return
             for child in gc.get_referents(self.objects[index]):
-                if id(child) not in self._seen:
+                if child is not None and id(child) not in self._seen:
                     self._seen.add(id(child))
                     self.objects.append(child)
                     self._parents.append(index)

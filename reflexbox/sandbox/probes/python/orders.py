@@ -57,6 +57,8 @@ def attend(path: str) -> None:
             _watch = Watch(_part(symptom).Watcher(), path, order)
         elif phase == "watch" and hasattr(sys, "monitoring"):  # what ran and was raised tells why nothing came
             _watch = Watch(_part("history").Watcher(), path, order)
+    elif symptom == "slow" and _watch:
+        _watch.watcher.interrupted()
     if (symptom, phase) == ("stuck", "look"):  # on this thread, since another may never get the interpreter's lock
         if _watch:
             _watch.end()
@@ -72,7 +74,7 @@ class Watch:
     """Ticks a watcher on a thread of its own, until the order changes or the process ends."""
 
     def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
-        self._watcher, self._path, self._order, self._pid = watcher, path, order, os.getpid()
+        self.watcher, self._path, self._order, self._pid = watcher, path, order, os.getpid()
         self._open, self._over = [True], False
         atexit.register(self.end)
         tell({})
@@ -83,7 +85,7 @@ class Watch:
         try:
             while self._open and self._order[2] == "watch" and _read(self._path) == self._order:
                 PACKAGE.sleep(TICK_SECONDS)
-                if news := self._watcher.tick():  # before any file is read, which lets the app move on
+                if news := self.watcher.tick():  # before any file is read, which lets the app move on
                     tell(news)
         finally:
             self._finish()
@@ -95,7 +97,7 @@ class Watch:
         except IndexError:  # the other thread was first
             return
         try:
-            _send(self._watcher.finish())
+            _send(self.watcher.finish())
         except Exception as error:
             _send({"unseen": [f"The Python probe failed: {error!r}"]})
         finally:

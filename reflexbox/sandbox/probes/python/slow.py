@@ -16,8 +16,6 @@ TOOL = 3
 SWITCH_SECONDS = 0.0005
 """With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
 TELL_SECONDS = 0.5
-HELD_MICROSECONDS = 20_000
-"""Between two samples. It takes a long native call to keep the sampler waiting for so long."""
 QUERYING = {"execute", "executemany", "execute_command", "fetch", "fetchrow", "fetchval"}
 QUERIED = ("Cursor", "cursor", "Connection", "Redis")
 STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
@@ -85,7 +83,6 @@ class Watcher:
         passed, self._ticked = int((now - self._ticked) * 1e6), now
         threads, first = stacks.of_threads(), self._first
         seen = self._places(threads)
-        matching = {ident: self._matching(stack) for ident, stack in threads.items() if passed > HELD_MICROSECONDS}
         # Only now, since reading a clock lets the threads move on.
         clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
         counted = set()
@@ -93,7 +90,7 @@ class Watcher:
             cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))
             if first.get(who) != places:
                 first.pop(who, None)
-            times = self._times.setdefault(key := ((*matching.get(who, ()), *places), who in first), [0, 0])
+            times = self._times.setdefault(key := (places, who in first), [0, 0])
             times[0] += cpu
             times[1] += 0 if key in counted else passed - cpu  # a hundred that wait together take no longer
             counted.add(key)
@@ -102,12 +99,15 @@ class Watcher:
         self._told, self._greenlets = now, stacks.instances("greenlet", "greenlet")
         return self._samples()
 
-    def _matching(self, stack: "list[FrameType]") -> "list[tuple[str, int, str]]":
-        """A frame, as V8 has one, for the regular expression that the innermost line uses."""
+    def interrupted(self) -> None:
+        """A match gives way to no thread, but lets a signal's handler run. It gets a frame, as in V8's profiles."""
+        stack = stacks.of_frame(sys._getframe())
         used: Any = (value for frame in stack[:1] for value, _, _ in self._reading.used(frame))
         owners = (value.__self__ if type(value).__name__.startswith("builtin_") else value for value in used)
-        kind = getattr(sys.modules.get("re"), "Pattern", None)
-        return [("", 0, f"RegExp: {each.pattern}"[:200]) for each in owners if type(each) is kind][:1]
+        for each in owners:
+            if type(each) is getattr(sys.modules.get("re"), "Pattern", None):
+                places = ("", 0, f"RegExp: {each.pattern}"[:200]), *stacks.places(stack)
+                self._times.setdefault((places, False), [0, 0])[0] += 1
 
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)

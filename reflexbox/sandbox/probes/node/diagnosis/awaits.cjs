@@ -13,18 +13,13 @@ class Awaits {
 
   constructor(most) {
     this.#left = most;
-    let last;
     const init = (promise, parent) => {
       if (this.#left-- === 0) return this.stop();
       const stack = stackBelow(init).filter(({ url }) => url !== "node:internal/promise_hooks");
       const own = stack.filter(({ url }) => isOwn(url));
-      // Under the inspector, V8 makes two promises for one `await`.
-      const at = parent && JSON.stringify(own[0]);
-      if (own.length) this.#pending.set(promise, { stack, own, parent: at === last ? undefined : parent });
-      last = at;
+      if (own.length) this.#pending.set(promise, { stack, own, parent });
     };
     const before = (promise) => {
-      last = undefined;
       const { stack, own } = this.#pending.get(promise) ?? {};
       if (own && own[0] === stack[0]) {
         const key = own.map(keyOf).join();

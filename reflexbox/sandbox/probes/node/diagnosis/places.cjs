@@ -47,7 +47,8 @@ function stackBelow(above, deep = false) {
   }
 }
 
-const keyOf = ({ url, lineNumber }) => `${url}:${lineNumber}`;
+/** A stack names a CommonJS file by its path, and the inspector by its URL. */
+const keyOf = ({ url, lineNumber }) => `${fileOf(url)}:${lineNumber}`;
 
 function setRoot(folder) {
   root = folder;

@@ -1,0 +1,238 @@
+"""What ran before a hang or during growth is told, and guesses that it rules out are not."""
+
+import re
+
+import pytest
+
+from reflexbox.sandbox.diagnosis.digests import slow
+from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Sight
+from tests.support.machine import write_files
+
+POOL = """
+    import asyncio
+
+    class Pool:
+        def __init__(self):
+            self.busy, self.freed = set(), asyncio.Event()
+
+        async def enter(
+            self,
+            name: str,
+        ):
+            if len(self.busy) > 0:
+                await self.freed.wait()
+            self.busy.add(name)
+
+        def leave(self, name):
+            if name not in self.busy:
+                return
+            self.freed.set()
+
+        def close(
+            self,
+            force: bool = False,
+        ):
+            if not force:
+                return
+            self.freed.set()
+
+    async def main(pool):
+        await pool.enter("a")
+        pool.leave("A")
+        await pool.enter("b")
+
+    asyncio.run(main(Pool()))
+"""
+PYTHON = {
+    "pool.py": POOL,
+    "scanner.py": """
+        def skip(text, at):
+            while at < len(text):
+                if text[at] == "#":
+                    continue
+                if text[at] == "\\r":
+                    seen = True
+                else:
+                    at += 1
+        skip("a\\rb", 0)
+    """,
+    "frames.py": """
+        def check(frame):
+            return frame
+        def read(data):
+            while data:
+                frame = data[:200]
+                data = data[200:]
+                check(frame)
+        read(bytes(3_000_000))
+    """,
+    "lexer.py": """
+        import re
+        RULES = [
+            r"\\d+",
+            r"(a|aa)+b",
+            r".",
+        ]
+        for match in [re.compile(rule).match for rule in RULES]:
+            found = match("a" * 35)
+    """,
+    "forks.py": """
+        import os
+        class Exporter:
+            def __init__(self):
+                self.rows = bytearray(10_000)
+                os.register_at_fork(after_in_child=self.restart)
+            def restart(self):
+                self.rows.clear()
+        for _ in range(200):
+            Exporter()
+    """,
+    "store.py": """
+        class Store:
+            def __init__(self):
+                self.values, self.notes = {}, {}
+            def put(self, key):
+                self.values[key] = key
+                self.notes[key] = "note" * 1000 + str(key)
+            def expire(self, key):
+                if key:
+                    self.notes.pop(key)
+            def take(self, key):
+                return self.values.pop(key)
+        store = Store()
+        for key in range(500):
+            store.put(key)
+            store.take(key)
+    """,
+    "leases.py": """
+        import asyncio
+        class Lease:
+            def begin(self):
+                self.renewal = asyncio.create_task(self.renew(bytes(10_000)))
+            def end(self):
+                self.renewal = None
+            async def renew(self, pages):
+                await asyncio.sleep(60)
+        async def main():
+            for _ in range(30):
+                (lease := Lease()).begin()
+                lease.end()
+            await asyncio.sleep(60)
+        asyncio.run(main())
+    """,
+    "idle.py": "import time; time.sleep(3600)",
+    "serves.py": """
+        import socket
+        server = socket.create_server(("127.0.0.1", 0))
+        client = socket.create_connection(server.getsockname())
+        client.recv(1)
+    """,
+}
+NODE = {
+    "queue.js": """
+        class Queue {
+          constructor (limit) {
+            this.limit = limit
+          }
+          drained (pending) {
+            const writes = this.limit ? 1 : pending.length
+            return new Promise((resolve) => {
+              this.waiting = { writes, resolve }
+            })
+          }
+          close () {
+            if (!this.waiting) return
+            this.waiting.resolve()
+          }
+        }
+        const queue = new Queue(1)
+        setInterval(() => queue, 1e6)
+        setTimeout(async () => {
+          await queue.drained([])
+        }, 50)
+    """,
+    "revisions.js": """
+        function revise(current) {
+          return { rows: Array.from({ length: 500 }, (_, id) => ({ id })), previous: current };
+        }
+        globalThis.head = { previous: null };
+        for (let turn = 0; turn < 200; turn++) head = revise(head);
+    """,
+    "idle.js": "setInterval(() => {}, 1e6)",
+}
+
+
+@pytest.fixture(scope="module")
+def python(start_shared):
+    return start_shared(PYTHON, "--shell", "idle.py")
+
+
+@pytest.fixture(scope="module")
+def node(start_shared):
+    return start_shared(NODE, "--shell", "idle.js")
+
+
+def lines(reply):
+    return [each["line"] for each in reply.data["suspects"]]
+
+
+def test_only_the_way_past_that_was_taken_is_blamed_and_what_ran_last_is_told(python):
+    reply = python.call("diagnose", symptom="stuck", command="python pool.py", seconds=3)
+    assert reply.data["finding"].endswith("The likeliest cause is at pool.py:17.") and 25 not in lines(reply)
+    assert re.search(r"Last to run, the latest first: enter \(pool.py:11.*leave \(pool.py:16-17\)", reply.text)
+
+
+def test_an_endless_loop_is_told_by_the_lines_that_still_run(python):
+    reply = python.call("diagnose", symptom="stuck", command="python scanner.py", seconds=3)
+    assert "The loop at scanner.py:2 keeps going through lines 3,5-6." in reply.text
+    assert 6 in lines(reply)[:2] and 4 not in lines(reply)[1:]
+
+
+def test_a_copy_gets_its_own_time_and_not_the_function_that_is_called_next(python):
+    assert lines(python.call("diagnose", symptom="slow", command="python frames.py"))[0] == 6
+
+
+def test_of_a_table_of_patterns_the_slow_one_is_named(python):
+    reply = python.call("diagnose", symptom="slow", command="python lexer.py")
+    assert "in RegExp: (a|aa)+b" in reply.text and lines(reply)[:2] == [8, 4]
+
+
+def test_growth_that_only_the_interpreter_keeps_is_traced_to_the_callback(python):
+    reply = python.call("diagnose", symptom="growing", command="python forks.py")
+    assert lines(reply)[0] == 5 and "keeps 200 new function restart" in reply.text
+
+
+def test_what_is_taken_out_of_one_collection_and_left_in_its_twin_is_named(python):
+    reply = python.call("diagnose", symptom="growing", command="python store.py")
+    assert lines(reply)[:2] == [6, 11] and 8 not in lines(reply)
+    assert "would take it out again, and never ran" in reply.text
+
+
+def test_tasks_that_are_left_waiting_are_counted(python):
+    reply = python.call("diagnose", symptom="growing", command="python leases.py", seconds=4)
+    assert "with 30 more tasks waiting at leases.py:8" in reply.data["finding"] and 6 in lines(reply)[:3]
+
+
+def test_a_command_that_connects_to_its_own_server_is_no_client_of_the_app(python):
+    reply = python.call("diagnose", symptom="stuck", command="python serves.py", seconds=2)
+    assert {each["file"] for each in reply.data["suspects"]} == {"serves.py"}
+
+
+def test_a_promise_is_traced_to_what_it_was_made_with(node):
+    reply = node.call("diagnose", symptom="stuck", command="node queue.js", seconds=3)
+    assert reply.data["finding"] == "Waiting: await waits for a promise at queue.js:19."
+    assert lines(reply)[0] == 6 and 12 not in lines(reply)
+    assert "Last to run, the latest first: drained (queue.js:6-9)" in reply.text
+
+
+def test_a_chain_of_objects_is_traced_to_the_line_that_links_them(node):
+    reply = node.call("diagnose", symptom="growing", command="node revisions.js")
+    assert lines(reply)[0] == 2 and "links each to the one before, by `previous`" in reply.text
+
+
+def test_a_line_is_said_to_be_in_the_call_that_took_longest(tmp_path):
+    line = {"file": str(write_files(tmp_path, {"a.py": "save(load())"}) / "a.py"), "line": 1}
+    samples = [{"frames": [{"function": name}, line], "cpu": cpu} for name, cpu in (("load", 10**6), ("save", 10))]
+    found = slow.digest(Sight(samples=samples), Project(tmp_path, tmp_path, {}))
+    assert found.suspects[0]["note"] == "100%: 1.00 s computing in load"
