@@ -49,9 +49,8 @@ def turning(loop: Place, skips: Skips) -> list[Place]:
 
 def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     project = skips.project
-    for name in re.findall(MATCHES, project.text(where(own[0]))):
-        made = rf"\b{re.escape(''.join(name))} *= *(/|new RegExp|re\.compile)"
-        for place in skips.find(made, [own[0]["file"]])[:1]:
+    if re.search(MATCHES, project.text(where(own[0]))):
+        for place in skips.origins(own).patterns(where(own[0]))[:1]:
             yield Cause(STRONG, place, "the pattern that is being matched")
     if not (loop := around(own, project)):
         return

@@ -260,13 +260,14 @@ class Origins:
         later = [line for loop in loops[:1] for line, _ in self._project.body(loop) if line > place[1]]
         for line in [*later, *range(place[1] - 1, function[1] if in_function else 0, -1)]:
             at = place[0], line
+            if name not in self._project.text(at):
+                continue
             text = self._text(at)
             found = LOOPS.match(text) or OPENS.match(text) or ASSIGNS.match(text) or CHANGES.match(text)
-            has_run = self._has_written(at) or bool(outer)
             if (
                 found
                 and named.search(re.sub(r"(?<=\w)\[.*\]", "", found[1]))
-                and has_run
+                and (outer or self._has_written(at))
                 and not source.function_name(text)
             ):
                 yield 1, at, (text.strip() if found.re is CHANGES else found[2]) + self._rest(at)

@@ -60,8 +60,9 @@ class Ranking:
             for share, at, note, _ in caches.missed(stores, self._project) if stores else ():
                 scores[at], notes[at] = max(scores.get(at, 0), scores[place] * share / STRONG), note
             for at in origins.patterns(place):
-                scores[at] = max(scores.get(at, 0), scores[place] * STEP)
-                notes[at] = notes.get(at) or f"the pattern that {place[0]}:{place[1]} uses"
+                wrong = pitfall(at, self._project)
+                scores[at] = max(scores.get(at, 0), scores[place] * (wrong.weight if wrong else STEP))
+                notes[at] = wrong.note if wrong else notes.get(at) or f"the pattern that {place[0]}:{place[1]} uses"
             for fork in self._forks(place):
                 scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * gains[place] * FORK)
                 scores[place] = max(scores[place], self._ochiai(place) * gains[place])
