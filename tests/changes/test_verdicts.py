@@ -57,3 +57,7 @@ def test_a_failed_install_is_not_the_bug():
 
 def test_a_flaky_command_proves_no_fix():
     assert Trial("./flip", None, OLD, OLD).judge(ran(1), ran(0))[0] == "NOT FIXED"
+
+
+def test_a_failure_that_the_changes_turn_into_another_is_told_apart():
+    assert Trial("timeout 5 ./app", None, OLD, NEW).judge(ran(124), ran(1))[1].endswith("exit code 1, not 124.")

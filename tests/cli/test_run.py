@@ -27,6 +27,8 @@ def test_a_foreground_run_is_the_app_as_if_run_here(machine, runtime):
     assert "\nno newline\n" in done.stderr
     assert done.returncode == 1
     assert machine.run("call", "get_process_state", cwd=project).stdout.endswith("exited with code 1.\n")
+    assert "\n  path (string): " in machine.run("call", "read_file", "--help", cwd=project).stdout
+    assert "has no tool reed_file" in machine.run("call", "reed_file", "--help", cwd=project).stderr
 
 
 def test_interactive_passes_stdin_to_a_node_app(machine):

@@ -10,11 +10,12 @@ from reflexbox.errors import Code, Problem
 from reflexbox.link.orders import revive_link
 
 
-@click.command()
+@click.command(add_help_option=False)
 @click.argument("words", nargs=-1, metavar="[SESSION] [TOOL [JSON]]")
 @tools_option
 @json_option
-def command(words: tuple[str, ...], tools: str, as_json: bool) -> None:
+@click.option("--help", "explains", is_flag=True, help="Show this message, or a TOOL's arguments, and exit.")
+def command(words: tuple[str, ...], tools: str, as_json: bool, explains: bool) -> None:
     """Call a tool, as the agent would. Without a TOOL, list them.
 
     JSON is an object with the tool's arguments; - reads it from stdin.
@@ -24,7 +25,11 @@ def command(words: tuple[str, ...], tools: str, as_json: bool) -> None:
     name = rest.pop(0) if named else None
     if len(rest) > 2:
         raise click.UsageError("Put the JSON in single quotes.")
+    if explains and not rest:
+        return click.echo(click.get_current_context().get_help())
     client, session = connect_to(name)
+    if explains:
+        return click.echo(_manual(rest[0], client.get(f"/sessions/{session}/tools", tools="all")))
     if not rest:
         listed = client.get(f"/sessions/{session}/tools", tools=tools)
         return click.echo(json.dumps(listed) if as_json else "\n".join(map(_summary, listed)))
@@ -48,3 +53,15 @@ def _summary(tool: dict[str, Any]) -> str:
     schema = tool["input_schema"]
     names = ", ".join(name + ("?" if name not in schema.get("required", []) else "") for name in schema["properties"])
     return f"{tool['name']}({names})\n{textwrap.indent(tool['description'], '    ')}"
+
+
+def _manual(name: str, listed: list[dict[str, Any]]) -> str:
+    if not (tool := next((each for each in listed if each["name"] == name), None)):
+        raise Problem(Code.NOT_FOUND, f"This session has no tool {name}. `reflexbox call` lists those that it has.")
+    rows = [_summary(tool)]
+    for argument, schema in tool["input_schema"]["properties"].items():
+        choices = f"One of {', '.join(map(str, schema['enum']))}." if "enum" in schema else ""
+        default = f"By default {json.dumps(schema['default'])}." if schema.get("default") is not None else ""
+        told = filter(None, [schema.get("description"), choices, default])
+        rows.append(f"  {argument} ({schema.get('type', 'see --json')}): {' '.join(told)}")
+    return "\n".join(rows)

@@ -46,7 +46,10 @@ def _warning(client: Client, sessions: list[str], everything: bool) -> str | Non
     if everything:
         return f"This would remove {len(sessions)} sessions, with any changes that were never applied."
     unapplied = [session for session in sessions if _has_changes(client, session)]
-    return f"This would remove changes that were never applied, in {', '.join(unapplied)}." if unapplied else None
+    lost = (
+        f"This would remove changes that were never applied, in {', '.join(unapplied)}. `reflexbox apply` keeps them."
+    )
+    return lost if unapplied else None
 
 
 def _has_changes(client: Client, session: str) -> bool:

@@ -48,6 +48,9 @@ class Trial:
             return "NOT FIXED", f"With the changes the app does not come up, or dies. {after.not_started}"
         if after.exit_code is None:
             return "NOT FIXED", "With the changes the command timed out."
+        if after.exit_code not in (0, before.exit_code):
+            codes = f"exit code {after.exit_code}, not {before.exit_code}"
+            return "NOT FIXED", f"The command still fails with the changes, but in another way: {codes}."
         if after.exit_code:
             return "NOT FIXED", "The command still fails with the changes."
         if self.baseline == self.changed:
@@ -75,7 +78,10 @@ class Trial:
         if missing := self._named(self.changed, self.baseline):
             return f"The baseline has no {some(missing)}, so a failure there proves nothing. Name it in `keep`."
         if before.exit_code is None:
-            return "On the baseline the command timed out, which proves nothing. To show a hang, use `timeout 10 ...`."
+            return (
+                f"On the baseline the command timed out after {before.seconds * 1000:,.0f} ms, which proves nothing. "
+                "To show a hang, use `timeout 10 ...`."
+            )
         if before.exit_code == 0:
             return "The command passes on the baseline, so it does not show the bug."
         if runner := self._missing_runner(before):

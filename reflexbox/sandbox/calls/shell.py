@@ -14,6 +14,8 @@ from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
 
+TIMED_OUT = 124
+"""As `timeout` exits. What the command caught meanwhile is not why."""
 LOOK_SECONDS = 20
 """At a command that has timed out, or at a failed test of Go's or Rust's."""
 
@@ -47,7 +49,7 @@ async def run(
                 looking = box.examiner.why_stuck(shell, Project(box.workspace.root, folder, env), env)
                 evidence = await asyncio.wait_for(looking, LOOK_SECONDS)
             if reports and not evidence:
-                chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=bool(status))
+                chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=status not in (None, 0, TIMED_OUT))
                 evidence = why_failed(chosen, Project(box.workspace.root, folder, env))
             if status is not None and not evidence and is_plain_test(command):
                 printed, project = f"{reply['stdout']}\n{reply['stderr']}", Project(box.workspace.root, folder, env)
