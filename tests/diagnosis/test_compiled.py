@@ -49,6 +49,25 @@ GO = {
             http.ListenAndServe("127.0.0.1:8000", nil)
         }
     """,
+    "reader/main.go": """
+        package main
+        import "time"
+        type Stream struct{ ready, closed chan []byte }
+
+        func (s *Stream) Read(room []byte) int {
+            select {
+            case data := <-s.ready:
+                return copy(room, data)
+            case <-s.closed:
+                return 0
+            }
+        }
+
+        func main() {
+            time.AfterFunc(time.Hour, func() {})
+            new(Stream).Read([]byte{})
+        }
+    """,
     "main_test.go": """
         package main
 
@@ -91,6 +110,8 @@ def test_go(start):
     assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
+    reply = shop.call("diagnose", symptom="stuck", command="go run ./reader", seconds=2)
+    assert "waits for one of `s.ready`, `s.closed` at reader/main.go:6" in reply.text and "room = []" in reply.text
     shop.sh("go test -c -o ~/tests", timeout=600_000)
     stuck = shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"]
     assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]

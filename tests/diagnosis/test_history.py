@@ -121,6 +121,29 @@ PYTHON = {
             await asyncio.sleep(60)
         asyncio.run(main())
     """,
+    "nested.py": """
+        from concurrent.futures import ThreadPoolExecutor
+        pool = ThreadPoolExecutor(1)
+        def load():
+            print("loading")
+            return pool.submit(len, "a").result()
+        pool.submit(load).result()
+    """,
+    "scopes.py": """
+        import contextlib, contextvars, types
+        current = contextvars.ContextVar("scope", default=None)
+        @contextlib.contextmanager
+        def scope():
+            token = current.set(types.SimpleNamespace(parent=current.get(), notes=bytes(10_000)))
+            yield
+            current.reset(token)
+        def begin():
+            manager = scope()
+            manager.__enter__()
+            current.get().manager = manager
+        for _ in range(50):
+            begin()
+    """,
     "idle.py": "import time; time.sleep(3600)",
     "serves.py": """
         import socket
@@ -158,6 +181,13 @@ NODE = {
         }
         globalThis.head = { previous: null };
         for (let turn = 0; turn < 200; turn++) head = revise(head);
+    """,
+    "caught.js": """
+        function pay(card) {
+          throw new Error("declined");
+        }
+        try { pay("visa"); } catch (error) { console.log(error.message); }
+        setInterval(() => {}, 1e6);
     """,
     "idle.js": "setInterval(() => {}, 1e6)",
 }
@@ -236,3 +266,20 @@ def test_a_line_is_said_to_be_in_the_call_that_took_longest(tmp_path):
     samples = [{"frames": [{"function": name}, line], "cpu": cpu} for name, cpu in (("load", 10**6), ("save", 10))]
     found = slow.digest(Sight(samples=samples), Project(tmp_path, tmp_path, {}))
     assert found.suspects[0]["note"] == "100%: 1.00 s computing in load"
+
+
+def test_a_pool_with_no_free_worker_and_the_last_output_are_told(python):
+    reply = python.call("diagnose", symptom="stuck", command="python -u nested.py", seconds=2)
+    assert "1 job of its pool cannot start, since no worker is free" in reply.text
+    assert reply.text.endswith("It last printed:\nloading")
+
+
+def test_blocks_that_were_entered_and_never_left_are_counted(python):
+    reply = python.call("diagnose", symptom="growing", command="python scopes.py")
+    assert lines(reply)[0] == 9 and "50 of its `scope` blocks were entered and never left" in reply.text
+    assert "`(context variables).parent.parent` goes on as a chain" in reply.text
+
+
+def test_an_error_that_was_caught_is_not_why_a_command_ran_out_of_time(node):
+    reply = node.call("exec_shell", command="timeout 2 node caught.js")
+    assert (reply.data["exit_code"], reply.data["stdout"], reply.data["evidence"]) == (124, "declined\n", None)

@@ -118,6 +118,8 @@ class Examiner:
 
     async def _of_command(self, question: Question, command: str, *, passes: bool = False) -> tuple[Sight, str]:
         env = gocover.with_flags(self._probes.for_command(self._environment(question.env)), *gocover.FLAGS)
+        if question.symptom == "stuck":  # or else most of Go's locals cannot be read
+            env = gocover.with_flags(env, *replays.UNOPTIMISED)
         if question.symptom == "fails" and replays.COMMAND.search(command):
             sight, ending = await self._of_compiled(question, command, env)
         else:
@@ -160,7 +162,9 @@ class Examiner:
         sight.seconds -= building
         if status is None:
             advice = " If it hangs, `stuck` tells where." if question.symptom == "fails" else ""
-            return sight, f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}", output
+            ending = f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}"
+            last = _last_lines(output) if question.symptom == "stuck" else []
+            return sight, "\n".join([f"{ending} It last printed:", *last]) if last else ending, output
         last = _last_lines(output) if status and not sight.failures else []
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
 

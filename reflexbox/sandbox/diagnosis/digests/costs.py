@@ -67,10 +67,10 @@ def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
         yield from _makers([{"file": file, "line": line}, *own[1:]], project.text((file, line)), handler, project)
     for loop in source.scopes(here, project)[:-1][:1]:  # one that tries again, unless its handler gives up
         earlier = [(loop[0], line) for line, _ in project.body(loop) if line < here[1]]
-        for file, line in (each for each in earlier if re.match(r"\s*(raise|throw)\b", project.text(each))):
+        for file, line in (each for each in earlier if re.search(r"\b(raise|throw)\b", source.code(each, project))):
             test = source.condition((file, line), project)
             gives_up = Cause(STRONG, test, "decides which errors are tried again")
-            asked = re.findall(r"\w+\(", project.text(test))
+            asked = re.findall(r"\w+\(", source.code(test, project))
             yield from _makers([{"file": file, "line": test[1]}], " ".join(asked), gives_up, project) if asked else ()
             yield gives_up._replace(weight=LIKELY)
     yield from scaled(duties.of_stack(own, [], project), 0.95)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from os.path import dirname
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
+from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.skips import MOST, TRIES, Duty, Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, last_name, where
@@ -50,6 +52,7 @@ TICKS = re.compile(r"^time\.|\.C$")
 """Go's timers."""
 ONE_OF_MANY = 0.8
 """What is left of a weight if other cases of a `select` would end the wait too."""
+CLOSES = r"\b{0}(\.\w+)?\.(a?close|Close|Stop|destroy|release)\("
 LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 CALL_BACK = Duty(r"(?<![\w.$])(callback|cb|done|next)\(", "call back")
@@ -79,6 +82,15 @@ def bounds(own: list[Json], name: str, project: Project) -> list[Cause]:
     return [Cause(LIKELY, place, f"makes `{last_name(name)}`, which sets how much it takes") for place in made][:1]
 
 
+def not_closed(made: Place, skips: Skips) -> Iterator[Cause]:
+    """A response, a file or a connection."""
+    text = skips.project.text(made)
+    if found := ASSIGNS.match(text):
+        name = re.escape(found[1].partition(",")[0].strip())
+        duty = Duty(CLOSES.format(name), "close it", re.escape(text.strip()))
+        yield from skips.unpaired(duty, [made[0]])
+
+
 class Duties:
     """Of one that waits."""
 
@@ -99,6 +111,8 @@ class Duties:
             cases = list(self._project.body(self._here)) if "select" in texts[0] else []
             found = self._as_written([texts[0], *(text for _, text in cases)])
             yield from scaled(found, ONE_OF_MANY if sum("case " in text for _, text in cases) > 2 else 1)
+        if self._own[0].get("calls", "").startswith("http."):  # a response that is left open keeps its connection
+            yield from not_closed(self._here, self._skips)
         if QUERIES.search(texts[0]):
             yield from self._skips.unpaired(Duty(COMMITS, "end the transaction", BEGINS), self._files)
         if made := self._project.own([waits]):
@@ -118,7 +132,7 @@ class Duties:
         read = " ".join(source.code(each, self._project) for each in (*tests, *inside) if each in history.ran)
         makers = [each for each in self._skips.origins(frames).makers(read or "0")[: 2 * MOST] if each not in inside]
         for weight, place in zip((LIKELIER, POSSIBLE), history.latest(makers), strict=False):
-            yield Cause(weight, place, f"has a say in whether line {here[1]} waits, or for what")
+            yield Cause(weight, place, f"feeds whether line {here[1]} waits, and for what")
 
     def _as_written(self, texts: list[str]) -> Iterator[Cause]:
         for method, pattern in WAITS.items():
@@ -135,14 +149,15 @@ class Duties:
         found = [each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here]
         yield from self._missed(named, found)
         yield from self.undone(name) if name else ()
-        any_name = Duty(ENDS[method].format(r"\w+"), purpose)
+        any_name = named._replace(pattern=ENDS[method].format(r"\w+"))
         others = [
             each
             for each in self._skips.find(any_name.pattern, self._files, self._here)
             if each not in (self._here, *found)
         ]
         if len(others) < MOST - 1:  # or else they tell nothing
-            yield from scaled(self._missed(any_name, others), 0.6 if found else 0.97)
+            near = [each for each in others if dirname(each[0]) in map(dirname, self._files)]
+            yield from scaled(self._missed(any_name, near), 0.6 if found else 0.97)
         is_full = (
             method in ("put", "send")
             or not (found or others)

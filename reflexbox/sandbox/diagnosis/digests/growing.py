@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, at, duties, plural, title
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest, scaled
-from reflexbox.sandbox.diagnosis.digests.keepers import Keeper, not_closed
+from reflexbox.sandbox.diagnosis.digests.keepers import Keeper, link_of
 from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.skips import Skips
 from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, last_name, where
@@ -17,6 +17,7 @@ LEAST_BYTES = 20_000
 LEAST_SHARE = 0.03
 MANY = 20
 """Of a keeper's new members, or of an exception's turns."""
+WAITERS = ("goroutine", "task", "thread")
 STARTS = r"(\bgo |_task\(|_future\(|target=|spawn\()[\w.]*\b{}\b"
 
 
@@ -35,7 +36,7 @@ def digest(sight: Sight, project: Project) -> Digest:
             files += own
     total = sum(site["bytes"] for site in sight.sites)
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
-    notes = [resident] if sight.grown else []
+    notes = [resident] if abs(sight.grown) > total / 2 else []
     if total < LEAST_BYTES:
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         return Digest(f"Nothing grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
@@ -48,20 +49,22 @@ def digest(sight: Sight, project: Project) -> Digest:
     ]
     causes = [Cause(LIKELY * 0.95 if each is made[0] else WEAK, where(each), "") for each in made]
     skips = Skips(sight, project)
-    left = [(site, own) for site in sight.sites if site.get("of") and (own := project.own(site["frames"]))]
+    left = [(site, own) for site in sight.sites if site.get("of") in WAITERS and (own := project.own(site["frames"]))]
     left.sort(key=lambda each: -each[0]["count"])
     waiting = [
         project.suspect(own, f"{plural(site['count'], 'more ' + site['of'])} waiting here") for site, own in left
     ]
     causes += _of_waiting(left[0][1], skips) if left else ()
     causes += [Cause(LIKELY, where(each), "") for each in waiting[1:3]]
-    causes += not_closed(where(made[0]), skips) if made else ()
+    causes += duties.not_closed(where(made[0]), skips) if made else ()
+    causes += _unfinished(sight, project)
     causes += Keeper(keepers[0], files, skips).causes() if keepers else ()
     causes += (each for each in _raised(sight, project) if each.place in map(where, made))
     known = {where(each): each for each in (*made, *waiting)}
     suspects = [each.suspect(project, known.get(each.place)) for each in likeliest(skips.history.sifted(causes))]
     parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
-    parts += [f"most of it made at {at(made[0])}"] if made else []
+    most = "most of it" if made and sizes[where(made[0])] > total / 2 else "the largest part"
+    parts += [f"{most} made at {at(made[0])}"] if made else []
     parts += [f"with {each['note'].removesuffix(' here')} at {at(each)}" for each in waiting[:1]]
     parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
     return Digest(f"{', '.join(parts)}.", suspects, [*map(_kept, keepers), *notes])
@@ -84,6 +87,16 @@ def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:
             yield from duties.Duties([frame_at(start)], [], skips).undone(last_name(kept[1]))
 
 
+def _unfinished(sight: Sight, project: Project) -> Iterator[Cause]:
+    for site in sorted(
+        (each for each in sight.sites if each.get("of") == "context manager"), key=lambda each: -each["count"]
+    )[:2]:
+        for frame in project.own(site["frames"])[:1]:
+            yield Cause(
+                WITNESSED, where(frame), f"{site['count']:,} of its `{site['name']}` blocks were entered and never left"
+            )
+
+
 def _raised(sight: Sight, project: Project) -> Iterator[Cause]:
     """What fails each time skips its tidying up, or is kept for another try."""
     for each in sorted(sight.swallowed, key=lambda each: -each["count"])[:1]:
@@ -98,6 +111,8 @@ def _made(frame: Json, grown: int, count: int) -> str:
 
 
 def _kept(keeper: Json) -> str:
+    if link_of(keeper):
+        return f"`{keeper['chain']}` goes on as a chain, which keeps {size(keeper['bytes'])}."
     count, kind = keeper.get("count"), keeper.get("of")
     members = f"{count:,} new {kind}" if count and kind else f"{count:,} more" if count else ""
     held = ", ".join(filter(None, [members, keeper["bytes"] >= 1000 and size(keeper["bytes"])]))

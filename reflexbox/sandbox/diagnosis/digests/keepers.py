@@ -7,7 +7,7 @@ from itertools import filterfalse
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import caches
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, STRONG, WITNESSED, Cause
-from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS, Names
+from reflexbox.sandbox.diagnosis.digests.names import Names
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
 from reflexbox.sandbox.diagnosis.digests.skips import REMOVED, Duty, Skips
@@ -25,7 +25,6 @@ REMOVES = (
 UNREGISTERS = (
     r"\bclear(Interval|Timeout)\(|\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
 )
-CLOSES = r"\b{0}(\.\w+)?\.(a?close|Close|Stop|destroy|release)\("
 COPIES = r"(\.\.\.|\*\*|\b(dict|copy)\(|assign\(.*, ){0}\b(?!\.)|\b{0}\.copy\(\)"
 CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
@@ -38,12 +37,21 @@ NEAR, FAR = 30, 10**6
 CALLED = r"\.{0}\(|[^\w\s)] *{0}\(|^\s*{0}\(.*[^{{]$"
 
 
+def _names(keeper: Json) -> list[str]:
+    return [last_name(part) for part in re.sub(r"\[[^\]]*\]|^\(.*?\)", "", keeper["chain"]).split(".")]
+
+
+def link_of(keeper: Json) -> str:
+    """The field by which each object leads to another like it, if they do."""
+    return _names(keeper)[-1] if keeper.get("linked") else ""
+
+
 class Keeper:
     def __init__(self, told: Json, frames: list[Json], skips: Skips) -> None:
         """`frames` are those of all that was made, the largest first."""
         self._told, self._skips, self._project = told, skips, skips.project
         self._seen, self._files = list(dict.fromkeys(map(where, frames))), [frame["file"] for frame in frames]
-        self._names = [last_name(part) for part in re.sub(r"\[[^\]]*\]|^\(.*\)", "", told["chain"]).split(".")]
+        self._names = _names(told)
 
     def causes(self) -> list[Cause]:
         """By the last of its names that the source adds to, or else by what a library was handed."""
@@ -64,8 +72,8 @@ class Keeper:
         return sorted(filterfalse(self._skips.history.is_dead, found), key=self._distance)
 
     def _linked(self) -> Iterator[Cause]:
-        *_, before, name = "", *self._names
-        writers = Names.of(self._project, self._files).fields.get(name, []) if name and name == before else []
+        name = link_of(self._told)
+        writers = Names.of(self._project, self._files).fields.get(name, []) if name else []
         links = (place for place, value in writers if not re.match(r" *(None|null|nil|undefined)\b", value))
         for place in sorted(filterfalse(self._skips.history.is_dead, links), key=self._distance)[:1]:
             yield Cause(WITNESSED, place, f"links each to the one before, by `{name}`")
@@ -129,15 +137,6 @@ class Keeper:
         for place in (each for each in self._nearest(pattern)[:1] if self._distance(each) < NEAR):
             yield Cause(WITNESSED, place, "hands a library something to keep")
             yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
-
-
-def not_closed(made: Place, skips: Skips) -> Iterator[Cause]:
-    """A response, a file or a connection."""
-    text = skips.project.text(made)
-    if found := ASSIGNS.match(text):
-        name = re.escape(found[1].partition(",")[0].strip())
-        duty = Duty(CLOSES.format(name), "close it", re.escape(text.strip()))
-        yield from skips.unpaired(duty, [made[0]])
 
 
 def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Iterator[Cause]:

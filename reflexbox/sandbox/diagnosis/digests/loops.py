@@ -87,7 +87,7 @@ def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterat
         share = weight * (REMOVED if is_start else 1) * (1.1 if pitfall(place, project) else 1)
         if skips.history.ran and start != place and not is_start:
             share *= 1 + place[1] / 10**5 if place in skips.history.ran else REMOVED
-        yield Cause(max(SEEN * share, LIKELY * share**2), place, "has a say in whether the loop ends")
+        yield Cause(max(SEEN * share, LIKELY * share**2), place, "feeds the test that would end the loop")
         if writes and not is_start and place not in body:
             duty = Duty(re.escape(project.text(place).partition("=")[0].strip()) + " ?[-+]?=", "end the loop")
             yield from scaled(skips.past(duty, place), weight * 0.95)

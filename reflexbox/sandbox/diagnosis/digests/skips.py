@@ -40,6 +40,7 @@ class Skips:
     def __init__(self, sight: Sight, project: Project) -> None:
         self.project, self.history = project, History(sight, project)
         errors = (error for each in (*sight.failures[:MOST], *sight.swallowed) for error in errors_in(each["error"]))
+        self._waiting = {where(frame) for each in sight.waiters for frame in project.own(each["frames"])}
         self._raised = [(title(each), list(map(where, project.own(each.get("frames") or [])))) for each in errors]
 
     def origins(self, frames: list[Json]) -> Origins:
@@ -84,7 +85,10 @@ class Skips:
     def _needed(self, duty: Duty, place: Place) -> Iterator[tuple[Duty, list[Place]]]:
         start, lines = source.head(place, self.project), list(self.project.within([place[0]]))
         if name := source.function_name(self.project.text(start)):
-            yield duty._replace(pattern=source.calls(name)), self.calls(name, place[0])
+            yield (
+                duty._replace(pattern=source.calls(name)),
+                [each for each in self.calls(name, place[0]) if each not in self._waiting],
+            )
         tests = (text for line, text in self.project.body(start) if line <= place[1] and source.CONDITION.match(text))
         own = (ASSIGNS.match(text) for _, text in self.project.body(start) if DECLARES.search(text))
         local = set(re.findall(source.NAME, " ".join(found[1] for found in own if found)))
@@ -113,7 +117,7 @@ class Skips:
         for way in self._exits(duty, between, blocks):
             test = source.condition(way, self.project)
             if not (test[1] == first[1] + 1 and "err != nil" in text(test)):  # then nothing was taken
-                yield self.history.weighed(Cause(STRONG, way, f"a way {past}"))
+                yield self.history.weighed(Cause(STRONG, way, f"can go {past}"))
         if is_deferred:
             return
         yield from self._exceptions(between, blocks, past)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
-from reflexbox.sandbox.diagnosis.digests.stuck import IDLE
+from reflexbox.sandbox.diagnosis.digests.waiters import IDLE
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import mmap
-import shutil
 import signal
 import tempfile
 from collections.abc import Callable
@@ -21,6 +20,7 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import Child
 
 SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
+DEBUG_INFO = b"debug_info\0"
 TOOLS = ("/usr/", "/opt/", "/bin/")
 COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
 DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
@@ -36,14 +36,21 @@ def lldb(module: str, *arguments: object) -> list[str]:
 
 
 def language_of(process: psutil.Process) -> str | None:
-    with suppress(psutil.Error, OSError, ValueError):
+    with suppress(psutil.Error, OSError):
         if not (process.exe().startswith(TOOLS) or process.name() in COMPILERS | DRIVERS or runtime_of(process)):
-            with (
-                open(f"/proc/{process.pid}/exe", "rb") as file,
-                mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
-            ):
-                return next((language for language, sign in SIGNS.items() if data.find(sign) >= 0), None)
+            return next((language for language, sign in SIGNS.items() if _has(process, sign)), None)
     return None
+
+
+def _has(process: psutil.Process, sign: bytes) -> bool:
+    """Whether its program's file does."""
+    with (
+        suppress(OSError, ValueError),
+        open(f"/proc/{process.pid}/exe", "rb") as file,
+        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
+    ):
+        return data.find(sign) >= 0
+    return False
 
 
 def name_of(process: psutil.Process) -> str:
@@ -115,28 +122,35 @@ class Compiled:
         return ready
 
     def _language(self, process: psutil.Process) -> str | None:
-        is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and shutil.which("py-spy")
+        is_recorded = self._symptom == "slow" and runtime_of(process) == "python"
         return "python" if is_recorded else language_of(process)
 
     async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
         found: Json = {"pid": process.pid, "was running": not self._printed}
         try:
             if language == "python":
-                self._recorded[process.pid] = await pyspy.record(process, attached, self._over)
+                self._recorded[process.pid] = await pyspy.record(process, self._project, attached, self._over)
             elif language == "rust":
                 await self._with_lldb(process, attached, found)
-            elif self._symptom == "stuck" and self._printed:  # `go test` and `go run` strip what Delve reads
-                await self._have_it_dump(process)
+            elif self._symptom == "stuck" and self._printed:
+                if _has(process, DEBUG_INFO):  # which a plain `go test` or `go run` leaves out
+                    with suppress(Problem):
+                        await self._with_delve(process, attached, found)
+                if not found.get("waiters"):
+                    await self._have_it_dump(process)
             else:
-                async with delve.attached(process.pid, self._env) as client:
-                    client.on_run = attached.set
-                    await getattr(go, self._symptom)(client, self._project, self._over, found)
+                await self._with_delve(process, attached, found)
         except (Problem, psutil.Error) as problem:
             if is_alive(process):
                 found["unseen"] = [f"{language.title()} process {process.pid}: {problem}"]
         finally:
             attached.set()
             self._sight.take(found, process.pid)
+
+    async def _with_delve(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
+        async with delve.attached(process.pid, self._env) as client:
+            client.on_run = attached.set
+            await getattr(go, self._symptom)(client, self._project, self._over, found)
 
     async def _have_it_dump(self, process: psutil.Process) -> None:
         process.send_signal(signal.SIGQUIT)

@@ -24,6 +24,7 @@ LOCALS = {
     "MaxArrayValues": 8,
     "MaxStructFields": 12,
 }
+UNREADABLE = "(unreadable)"
 KINDS = {17: "list", 20: "interface", 21: "map", 22: "pointer", 23: "list", 24: "string", 25: "struct"}
 
 
@@ -75,9 +76,9 @@ class Delve:
             return list(map(frame, (await self.ask("Stacktrace", Id=goroutine["id"], Depth=DEPTH))["Locations"]))
         return []
 
-    async def locals(self, depth: int) -> list[Json]:
-        """Of a frame of the goroutine that stopped, less its results' slots and what the test runner passes."""
-        scope = ANYWHERE | {"Frame": depth}
+    async def locals(self, depth: int, goroutine: int = -1) -> list[Json]:
+        """Of a frame, less its results' slots and what the test runner passes. -1 is the goroutine that stopped."""
+        scope = {"GoroutineID": goroutine, "Frame": depth}
         found = (await self.ask("ListFunctionArgs", Scope=scope, Cfg=LOCALS))["Args"] or []
         found += (await self.ask("ListLocalVars", Scope=scope, Cfg=LOCALS))["Variables"] or []
         named = {each["name"]: each for each in found if each["name"].isidentifier() and "testing." not in each["type"]}
@@ -96,7 +97,7 @@ def shown(variable: Json) -> str:
     kind, children = KINDS.get(variable["kind"]), variable["children"] or []
     items = list(map(shown, children))
     if variable["unreadable"]:
-        return "(unreadable)"
+        return UNREADABLE
     if kind == "string":
         return json.dumps(
             variable["value"] + ("…" if variable["len"] > LOCALS["MaxStringLen"] else ""), ensure_ascii=False

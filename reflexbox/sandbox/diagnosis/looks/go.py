@@ -18,7 +18,7 @@ from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
-MOST_STACKS = 1000
+MOST_STACKS, WITH_LOCALS = 1000, 40
 TICK_SECONDS = 0.02
 LEAST_TICKS = 5
 LOOK_SECONDS = 0.3
@@ -43,7 +43,12 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
     found["waiters"] = []
     for each in sorted(goroutines, key=lambda each: each["turn"])[:MOST_STACKS]:
         state = "running" if each["status"] in RUNNING else ""
-        told = {"name": str(each["id"]), "state": state, "frames": await delve.frames(each)}
+        told: Json = {"name": str(each["id"]), "state": state, "frames": await delve.frames(each)}
+        depth = next((depth for depth, frame in enumerate(told["frames"]) if project.place(frame)), None)
+        if depth is not None and each["turn"] == 1 and len(found["waiters"]) < WITH_LOCALS:
+            with suppress(Problem):
+                named = await delve.locals(depth, each["id"])
+                told["frames"][depth]["locals"] = [one for one in named if one["value"] != api.UNREADABLE]
         found["waiters"].append(as_waiter(told, project))
     found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
 

@@ -4,18 +4,18 @@ import re
 from itertools import pairwise
 
 from reflexbox.sandbox.crashes.stacks import go_frames
-from reflexbox.sandbox.diagnosis.project import Project, indent, last_name
+from reflexbox.sandbox.diagnosis.project import Project, indent, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 HEAD = re.compile(r"goroutine (\d+) [^\[]*\[([^,\]]+).*\]:$")
 NAME = r"([\w.]+(?:\[[^\]]*\][\w.]*)*)"
 LOCK = re.compile(rf"^\s*{NAME}\.(R?)(Lock|Unlock)\(\)")
 FUNCTION = re.compile(r"func (?:\((\w+) \*?(\w+))?|.*\bfunc\(.*\{$")
+CASE = re.compile(r"\s*case (?:(\S+) <- |.*<-(.+):)")
 WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
     "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
     "receive": (re.compile(rf"(?:<-|range ){NAME}"), "a receive"),
-    "select": (re.compile(r"^\s*()select \{"), "one of its cases"),
 }
 
 
@@ -75,6 +75,9 @@ def _waits(frame: Json, project: Project) -> Json | None:
     text = project.text((frame["file"], frame["line"]))
     if (found := LOCK.match(text)) and found[3] == "Lock":
         return _lock(found, _function(frame, project)[1]) | {"lock": 1}
+    if text.strip() == "select {":
+        cases = (found for _, each in project.body(where(frame)) if (found := CASE.match(each)))
+        return {"type": f"one of {', '.join(f'`{found[1] or found[2]}`' for found in cases)}", "method": "select"}
     for method, (pattern, kind) in WAITS.items():
         if found := pattern.search(text):
             return {"name": found[1], "type": "WaitGroup" if "WaitGroup" in frame["calls"] else kind, "method": method}

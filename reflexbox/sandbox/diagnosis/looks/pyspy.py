@@ -3,23 +3,25 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import tempfile
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
-from reflexbox.sandbox.diagnosis.project import Place, where
+from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child, capture
 
 DUMPS = 10
 RATE = 100
-DEPTH = 100
+DEPTH = 40
 GLANCE_SECONDS = 0.1
 ENOUGH = 0.5
 """Of the time that the probe saw a process compute, what py-spy must have seen for its lines to count."""
@@ -63,8 +65,10 @@ async def samples(process: psutil.Process, seconds: float) -> Json:
     return {"samples": found, "unseen": [OUTSIDE]}
 
 
-async def record(process: psutil.Process, attached: asyncio.Event, over: asyncio.Event) -> list[Json]:
+async def record(process: psutil.Process, project: Project, attached: asyncio.Event, over: asyncio.Event) -> list[Json]:
     """Where it computes. Its own probe gets a turn only at a call or a loop's end, which is often a later line."""
+    if not shutil.which("py-spy"):
+        raise Problem(Code.UNAVAILABLE, "py-spy is not installed, so a line's time may be counted to a later one.")
     with tempfile.TemporaryDirectory() as folder:
         options = ["--nonblocking", "--full-filenames", f"--rate={RATE}", "--format=speedscope", "--output=profile"]
         argv = ["py-spy", "record", *options, f"--pid={process.pid}"]
@@ -78,21 +82,27 @@ async def record(process: psutil.Process, attached: asyncio.Event, over: asyncio
             await child.wait(5)
         finally:
             await child.end_tree()
-        return _computing(json.loads(Path(folder, "profile").read_bytes())) if child.status == 0 else []
+        return _computing(json.loads(Path(folder, "profile").read_bytes()), project) if child.status == 0 else []
 
 
-def _computing(profile: Json) -> list[Json]:
+def _computing(profile: Json, project: Project) -> list[Json]:
+    """Each stack has the project's frames, and the library's that those call."""
     frames = [
         {"file": each["file"], "line": each["line"], "function": each["name"].rpartition(".")[2]}
         for each in profile["shared"]["frames"]
     ]
+    own = {index for index, each in enumerate(frames) if project.place(each)}
     probe = ((index, each) for index, each in enumerate(frames) if each["file"].startswith(str(probes.FOLDER)))
     ours = {index for index, each in probe if each["function"] in ("attend", "_run")}
-    stacks = Counter(tuple(stack) for thread in profile["profiles"] for stack in thread["samples"])
-    return [
-        {"frames": [frames[index] for index in stack[: -DEPTH - 1 : -1]], "cpu": count * 10**6 // RATE}
-        for stack, count in stacks.items()
+    stacks = Counter(
+        tuple(inner for inner, outer in pairwise([*stack[::-1], -1]) if inner in own or outer in own)[:DEPTH]
+        or (stack[-1],)
+        for thread in profile["profiles"]
+        for stack in thread["samples"]
         if stack and ours.isdisjoint(stack)
+    )
+    return [
+        {"frames": [frames[index] for index in stack], "cpu": count * 10**6 // RATE} for stack, count in stacks.items()
     ]
 
 
@@ -112,7 +122,7 @@ def refined(samples: list[Json], recorded: list[Json], pid: int) -> list[Json]:
 def _patterns(samples: list[Json]) -> dict[Place, list[Json]]:
     """By line, the frame of the regular expression that the probe found there most of the time."""
     seen: dict[Place, Counter[str]] = {}
-    for each in (each for each in samples if not each["frames"][0]["file"]):
+    for each in (each for each in samples if each["frames"][1:] and not each["frames"][0]["file"]):
         seen.setdefault(where(each["frames"][1]), Counter())[each["frames"][0]["function"]] += each["cpu"]
     most = ((place, name) for place, names in seen.items() for name in names if 2 * names[name] > names.total())
     return {place: [{"file": "", "line": 0, "function": name}] for place, name in most}

@@ -15,13 +15,12 @@ if TYPE_CHECKING:
 FRAMES = 30
 MOST_OBJECTS = 1_500_000
 WALK_SECONDS = 8
-HALT_SECONDS = 60
-"""The app's threads are kept waiting, or it might grow as fast as it is walked."""
+"""The app runs on meanwhile, and may grow as fast as it is walked."""
 ASKED, ONE_IN, LARGE = 300, 29, 4096
 """Asking where an object was made is slow. After so many of a type, the small ones are taken to be like the last."""
 LEAST_WAITING = 5
 SITES = 200
-LONGEST_CHAIN = 12
+LONGEST_CHAIN = 60
 BUILT_IN: "Any" = type(object.__sizeof__)
 
 
@@ -40,6 +39,26 @@ def _waiting() -> "dict[Any, int]":
     for key in [(kind, stacks.places(stack)) for kind, stack in (*threads, *tasks) if stack]:
         found[key] = found.get(key, 0) + 1
     return found
+
+
+def _begun(tracked: "list[Any]") -> "Iterator[dict[str, Any]]":
+    """The generators of a `contextmanager` that stand at their `yield`, by where they were made."""
+    managers = (each for each in tracked if type(each).__name__.endswith("GeneratorContextManager"))
+    alike: dict[Any, list[Any]] = {}
+    for generator in (values.fields_of(each).get("gen") for each in managers):
+        frame = getattr(generator, "gi_frame", None) or getattr(generator, "ag_frame", None)
+        if frame and frame.f_lineno > frame.f_code.co_firstlineno:
+            alike.setdefault(frame.f_code, []).append(generator)
+    for code, generators in alike.items():
+        if len(generators) >= LEAST_WAITING and (trace := _tracemalloc._get_object_traceback(generators[-1])):
+            frames = stacks.told((file, line, "") for file, line in trace)
+            yield {
+                "frames": frames,
+                "bytes": 0,
+                "count": len(generators),
+                "of": "context manager",
+                "name": code.co_name,
+            }
 
 
 def _new_bytes(objects: "list[Any]") -> "Iterator[int]":
@@ -67,17 +86,14 @@ class Watcher:
         return
 
     def finish(self) -> "dict[str, list[Any]]":
-        switch = sys.getswitchinterval()
-        sys.setswitchinterval(HALT_SECONDS)
         try:
             ran = self._lines.finish() if self._lines else {}
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
-            heap = Heap(tracked)
+            heap, begun = Heap(tracked), list(_begun(tracked))
         finally:
             if not self._was_tracing:
                 _tracemalloc.stop()
-            sys.setswitchinterval(switch)
         more = ((key, count - self._waiting.get(key, 0)) for key, count in _waiting().items())
         left = [
             {"frames": stacks.told(places), "bytes": 0, "count": count, "of": kind}
@@ -96,7 +112,7 @@ class Watcher:
         ]
         return {
             **ran,
-            "sites": made + left,
+            "sites": made + left + begun,
             "keepers": list(heap.keepers()),
             "unseen": [] if heap.is_whole else [f"What keeps objects past the first {len(heap.objects):,} alive."],
         }
@@ -161,7 +177,9 @@ class Heap:
             index, chain = ways.pop()
             below, holder = children.get(index, []), self.objects[index]
             heavy = [child for child in below if totals[child] >= max(least, totals[index] / 4)]
-            if heavy and len(chain) < LONGEST_CHAIN:
+            # A name that comes round again is a list's link, which would go on and on.
+            is_linked = chain[-1][:1] == "." and not chain[-1].endswith("__") and chain.count(chain[-1]) > 2
+            if heavy and len(chain) < LONGEST_CHAIN and not is_linked:
                 ways += [(child, [*chain, _name(holder, self.objects[child], len(chain) == 1)]) for child in heavy]
                 continue
             kinds: dict[str, int] = {}
@@ -170,8 +188,10 @@ class Heap:
                 kinds[kind] = kinds.get(kind, 0) + totals[child]
             kind = max(kinds, key=lambda kind: kinds[kind], default="")
             count = sum(_kind(self.objects[child]) == kind for child in below)
+            if is_linked:
+                chain = chain[: chain.index(chain[-1], chain.index(chain[-1]) + 1) + 1]
             found = {"chain": "".join(chain), "type": type(holder).__name__, "bytes": totals[index]}
-            yield dict(found, count=count, of=kind)
+            yield dict(found, count=count, of=kind, linked=int(is_linked))
 
 
 def _kind(member: "Any") -> str:

@@ -40,6 +40,7 @@ def look() -> dict[str, list[Any]]:
         if own and alike[places] <= WITH_LOCALS:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames, "is": _identities(itself, stack)}
+        waiter["queued"] = _queued(stack)
         if kind == "task":
             waiter["loop"] = id(stacks.thread(getattr(itself.get_loop(), "_thread_id", 0)))
         waiters.append({**waiter, **_locks(reading, stack, own[0])} if own else waiter)
@@ -51,6 +52,15 @@ def _identities(itself: object, stack: list[FrameType]) -> list[int]:
     items = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
     futures = (getattr(frame.f_locals.get("self"), "future", None) for frame in items)
     return [id(each) for each in (itself, *futures) if each is not None]
+
+
+def _queued(stack: list[FrameType]) -> int:
+    """Of a pool's worker, the jobs that wait for it or another to finish."""
+    workers = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
+    queues = (frame.f_locals.get("work_queue") for frame in workers)
+    # At the interpreter's exit, each worker is sent one more item, which tells it to end.
+    is_ending = getattr(sys.modules.get("concurrent.futures.thread"), "_shutdown", False)
+    return next((each.qsize() for each in queues if each and not is_ending), 0)
 
 
 def _locks(reading: locks.Reading, stack: list[FrameType], own: FrameType) -> dict[str, Any]:

@@ -19,6 +19,8 @@ LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
 TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
+PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/runtime/")
+"""Their locks and conditions are only how a thread is put to sleep."""
 CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
@@ -62,7 +64,7 @@ def _waiter(thread: Any) -> Json:
         name = (frame.GetFunctionName() or "").replace("$LT$", "<").replace("$GT$", ">")
         if LOCKING.search(name) and (lock := frame.FindVariable("self")).IsValid():
             wanted = {"key": lock.GetValueAsUnsigned(), "lock": 1, "shared": "::read" in name}
-        elif text := "/rustc/" not in place["file"] and text_at(place):
+        elif text := not PARKING.search(place["file"]) and text_at(place):
             waiter["holds"] += _guards(frame, place)
             if "waits" not in waiter:
                 found = TAKEN.search(text)

@@ -30,8 +30,9 @@ class Coverage {
       });
       covering.call("Debugger.enable");
       covering.call("Profiler.enable");
-      covering.call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
     }
+    // Each time, since `slow` turns it off for all.
+    covering.call("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
     covering.call("Profiler.takePreciseCoverage");
   }
 

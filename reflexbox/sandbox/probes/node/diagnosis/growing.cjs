@@ -111,6 +111,7 @@ function keepers(heap, lastOld) {
         bytes: totals[node],
         count,
         of,
+        linked: isLinked,
       });
     }
   };

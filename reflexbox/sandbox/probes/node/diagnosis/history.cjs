@@ -14,8 +14,16 @@ class History {
   #raised = new Raised();
   #steps = new Map();
   #due = performance.now() - FREE_MS / SHARE;
-  #hook = createHook({ before: () => performance.now() > this.#due && this.#note() }).enable();
+  #hook = createHook({ before: () => this.#glance() }).enable();
   #began = performance.now();
+
+  #glance() {
+    try {
+      if (performance.now() > this.#due) this.#note();
+    } catch {
+      this.#hook.disable(); // an error that leaves a hook would end the app
+    }
+  }
 
   /** What ran since the callback before this one began. */
   #note() {

@@ -1,0 +1,184 @@
+"""Those that wait: which of them waits for which, which matters most, and how each is put into words."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from reflexbox.sandbox.diagnosis.digests import at, duties, loops, plural
+from reflexbox.sandbox.diagnosis.project import Project, where
+from reflexbox.sandbox.diagnosis.sight import Json
+
+IDLE = re.compile(
+    r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|then|accept|select|poll"
+    r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
+)
+"""What a program calls in order to wait for its clients, or for its own other parts."""
+DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
+HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
+
+
+@dataclass(eq=False)
+class Waiter:
+    told: Json
+    own: list[Json]
+    awaited: list["Waiter"] = field(default_factory=list)
+    """Those that hold what it waits for, or are it."""
+    blocked: int = 0
+    """How many wait for a lock that it holds."""
+    is_idle: bool = False
+
+    @property
+    def waits(self) -> Json:
+        return self.told.get("waits") or {}
+
+    @property
+    def holds(self) -> list[Json]:
+        return self.told.get("holds") or []
+
+    @property
+    def title(self) -> str:
+        return " ".join(
+            filter(None, [self.told.get("kind", "thread"), str(self.told.get("name") or "").partition(" (")[0][:40]])
+        )
+
+
+def of(sighted: list[Json], project: Project) -> list[Waiter]:
+    """Those in the project's code."""
+    waiters = [Waiter(told, own) for told in sighted if (own := project.own(told["frames"]))]
+    for each in waiters:
+        if each.told.get("busy"):
+            each.own[0] = loops.past_the_head(each.own[0], project)
+        each.is_idle = _is_idle(each, project)
+    _connect(waiters)
+    return waiters
+
+
+def _is_idle(waiter: Waiter, project: Project) -> bool:
+    """A worker that waits for its next job is most often doing as it should."""
+    text = project.text(where(waiter.own[0]))
+    takes = waiter.waits.get("method") in ("get", "receive") or re.search(r"\bselect\b|\.recv\(\)", text)
+    is_worker = len(waiter.own) <= 2 and not waiter.own[-1].get("function", "").endswith(("main", "<module>"))
+    return bool(takes and is_worker and (loops.around(waiter.own[:1], project) or text.lstrip().startswith("for")))
+
+
+def _connect(waiters: list[Waiter]) -> None:
+    owners: dict[object, list[tuple[Waiter, Json]]] = {}
+    for each in waiters:
+        for held in [*each.holds, *({"key": key} for key in each.told.get("is") or ())]:
+            owners.setdefault((each.told["pid"], held["key"]), []).append((each, held))
+    for each in waiters:
+        found = [pair for pair in owners.get((each.told["pid"], each.waits.get("key")), [])[:20] if _fits(each, *pair)]
+        each.awaited = [other for other, _ in found if other is not each] or [other for other, _ in found]
+        for other in each.awaited:
+            other.blocked += bool(each.waits.get("lock")) and other is not each
+    for each in waiters:
+        for thread, _ in owners.get((each.told["pid"], each.told.get("loop")), []):
+            if thread.waits.get("lock"):
+                each.awaited, each.told = [thread], each.told | {"waits": {"type": "its event loop"}}
+            elif IDLE.search(thread.own[0]["calls"]):  # it is between two steps of its tasks
+                thread.told = thread.told | {"busy": 0}
+
+
+def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
+    """Locks that are known only by name differ when their types do. Readers do not keep each other out."""
+    kinds = {waiter.waits.get("owner"), held.get("owner")} - {None}
+    return len(kinds) < 2 and not (waiter.waits.get("shared") and held.get("shared") and holder is not waiter)
+
+
+def cycle_in(waiters: list[Waiter]) -> list[Waiter]:
+    """One ring of those that wait only for each other. Whoever waits for one that can move is not in it."""
+    stuck = {each for each in waiters if each.awaited and not each.told.get("busy")}
+    behind: dict[Waiter, list[Waiter]] = {}
+    for each in stuck:
+        for other in each.awaited:
+            behind.setdefault(other, []).append(each)
+    free = [each for each in waiters if each not in stuck]
+    while free:
+        freed = stuck.intersection(behind.get(free.pop(), ()))
+        stuck -= freed
+        free += freed
+    path: dict[Waiter, int] = {}
+    current = next((each for each in waiters if each in stuck), None)
+    while current and current not in path:
+        path[current] = len(path)
+        current = current.awaited[0]
+    return list(path)[path[current] :] if current else []
+
+
+def rank_of(waiter: Waiter, cycle: list[Waiter]) -> int:
+    if waiter in cycle:
+        return DEADLOCKED
+    if waiter.awaited:
+        return BEHIND
+    if waiter.blocked and not waiter.is_idle:
+        return BLOCKING
+    if waiter.told.get("busy"):
+        return BUSY
+    if waiter.waits.get("lock") or "not yet started" in waiter.waits.get("type", ""):
+        return ORPHANED
+    if waiter.told.get("keeps"):
+        return KEEPING
+    if duties.TICKS.search(waiter.waits.get("name") or ""):
+        return RESTING
+    if waiter.waits:
+        return BEHIND if waiter.waits.get("type") == "WaitGroup" else WAITING
+    if waiter.told.get("kind") == "request":
+        return UNANSWERED
+    return RESTING if IDLE.search(waiter.own[0]["calls"]) or waiter.told.get("idle") else SLEEPING
+
+
+def _wanted(waiter: Waiter) -> str:
+    name, kind = waiter.waits.get("name"), waiter.waits.get("type")
+    return f"`{name}`{f' ({kind})' if kind else ''}" if name else str(kind)
+
+
+def _doing(waiter: Waiter) -> str:
+    if waiter.told.get("busy"):
+        return ", ".join(filter(None, ["is computing", waiter.told.get("state")]))
+    if waiter.told.get("keeps"):
+        return "keeps the process alive"
+    if waiter.waits:
+        return f"waits for {_wanted(waiter)}"
+    inner, called = waiter.told["frames"][0].get("function"), waiter.own[0]["calls"]
+    deeper = f" > {inner}" if called and inner not in (called, "runtime.gopark", "syscall") else ""
+    state = f" ({waiter.told['state']})" if waiter.told.get("state") else ""
+    return f"waits{f' in {called}' if called else ''}{deeper}{state}"
+
+
+def _titles(group: list[Waiter]) -> str:
+    return group[0].title + (f" (and {len(group) - 1} alike)" if group[1:] else "")
+
+
+def story(group: list[Waiter], project: Project) -> str:
+    first = group[0]
+    parts = [f"{_titles(group)} {_doing(first)}"]
+    if other := next(iter(first.awaited), None):
+        whom = "itself" if other is first else f"{other.title} at {at(other.own[0])}"
+        parts.append(f"held by {whom}" if first.waits.get("lock") else f"which is {whom}")
+    elif first.waits.get("lock"):
+        parts.append("which no live thread or task is seen to hold")
+    if queued := first.told.get("queued"):
+        parts.append(f"{plural(queued, 'job')} of its pool cannot start, since no worker is free")
+    if others := {at(each.own[1]) for each in group if each.own[1:]} - set(map(at, first.own[1:2])):
+        parts.append(f"others came from {', '.join(sorted(others)[:3])}")
+    for held in first.holds[:3]:
+        place = project.place(held)
+        parts.append(f"holds `{held['name']}`" + (f" since {place[0]}:{place[1]}" if place else ""))
+    return "; ".join(parts)
+
+
+def finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:
+    first = group[0]
+    here = f"{_titles(group)} {_doing(first)} at {at(first.own[0])}"
+    if rank == DEADLOCKED:
+        links = [link + (f", in each of {n}" if n > 1 else "") for link, n in Counter(map(_link, cycle)).items()]
+        return f"Deadlock: {'; '.join(links[:4])}."
+    if rank == BLOCKING:
+        return f"Blocked: {here}, while it holds `{first.holds[0]['name']}`, which {first.blocked} more wait for."
+    return f"{HEADINGS.get(rank, 'Waiting')}: {here}."
+
+
+def _link(waiter: Waiter) -> str:
+    held = ", ".join(f"`{each['name']}`" for each in waiter.holds[:2])
+    name = waiter.own[0].get("function") or waiter.title
+    return f"{name} {f'holds {held} and ' if held else ''}waits for {_wanted(waiter).partition(' (')[0]}"
