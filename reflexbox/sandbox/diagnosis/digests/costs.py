@@ -36,8 +36,9 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
         name = found[1] or found[2]
         yield from _makers(own, name, Cause(STRONG, here, f"makes what `{name}` is"), project)
     if pattern := own[0]["calls"].partition("RegExp: ")[2]:
-        for each in loops.written(pattern, file, project):
-            yield Cause(WITNESSED, where(each), "the pattern that is being matched")
+        places = loops.written(pattern, file, project)
+        alike = f", or another of the {len(places)} like it" if places[1:] else ""
+        yield from (Cause(WITNESSED, where(each), f"the pattern that is being matched{alike}") for each in places[:2])
     if own[0].get("function") == "__eq__":
         for head in map(where, project.search(r"def __hash__", [file])[:1]):
             yield Cause(STRONG, (head[0], head[1] + 1), "what hashes alike must be compared one by one")

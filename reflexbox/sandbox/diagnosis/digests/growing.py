@@ -101,7 +101,7 @@ def _raised(sight: Sight, project: Project) -> Iterator[Cause]:
     """What fails each time skips its tidying up, or is kept for another try."""
     for each in sorted(sight.swallowed, key=lambda each: -each["count"])[:1]:
         for frame in project.own(each["error"]["frames"])[: each["count"] >= MANY]:
-            yield Cause(LIKELY, where(frame), f"raised {title(each['error'])}, {plural(each['count'], 'time')}")
+            yield Cause(STRONG, where(frame), f"raised {title(each['error'])}, {plural(each['count'], 'time')}")
 
 
 def _made(frame: Json, grown: int, count: int) -> str:

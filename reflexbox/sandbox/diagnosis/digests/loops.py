@@ -23,14 +23,14 @@ def around(own: list[Json], project: Project) -> Place | None:
 
 
 def written(pattern: str, near: str, project: Project) -> list[Json]:
-    return project.search(re.escape(pattern.strip().partition("\n")[0][:60]), [near])[:1] if pattern.strip() else []
+    return project.search(re.escape(pattern.strip().partition("\n")[0][:60]), [near]) if pattern.strip() else []
 
 
 def past_the_head(frame: Json, project: Project) -> Json:
     """A profiler counts some of a function's time to the line that only names it, and a pattern's to an earlier one."""
     text = project.text(where(frame))
     if (pattern := frame["calls"].partition("RegExp: ")[2]) and not frame["file"].endswith(".py"):
-        made = "".join(project.text(where(each)) for each in written(pattern, frame["file"], project))
+        made = "".join(project.text(where(each)) for each in written(pattern, frame["file"], project)[:1])
         name = re.match(r"\s*(?:\w+[ .])*(\w+)(?: =|:) /", made)
         lines = list(project.body(source.head(where(frame), project)))
         named = (n for n, each in lines if pattern[:60] in each or (name and re.search(rf"\b{name[1]}\b", each)))

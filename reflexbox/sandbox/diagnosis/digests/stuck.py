@@ -70,7 +70,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         each if each.weight > STRONG else each._replace(note=f"Guess: {each.note}")
         for each in _causes(ranked, cycle, skips)
     ]
-    if BUSY < rank < KEEPING:  # it only suffers from what another line did
+    if BUSY < rank < KEEPING and not ranked[0][0].told.get("queued"):  # it only suffers from what another line did
         causes = likeliest([*causes, *guesses])
         lead, early = 0, sum(each.weight > SEEN for each in causes[:AHEAD])
     else:
@@ -123,12 +123,12 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
             is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)
-            found += scaled(_causes_of(waiter, rank, others, skips), share)
+            found += scaled(_causes_of(waiter, rank, others, skips, is_first=not index), share)
     sifted = likeliest(skips.history.sifted(found))
     return [each for each in sifted if each.place != where(first.own[0]) and each.weight >= WEAK * 0.8]
 
 
-def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> Iterator[Cause]:
+def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips, *, is_first: bool) -> Iterator[Cause]:
     """Other lines than the one that waits: where a lock was taken, and what was meant to end the wait."""
     own, project, kind = waiter.own, skips.project, waiter.told.get("kind")
     due = duties.Duties(own, others, skips)
@@ -152,7 +152,7 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips) -> 
     elif not waiter.awaited:
         waits = list(due.of_wait(waiter.waits))
         yield from waits
-        is_blind = not (waits or waiter.waits or skips.history.knows(where(own[0])))
+        is_blind = is_first and not (waits or waiter.waits or skips.history.knows(where(own[0])))
         is_polling = is_blind or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
         is_turning = loops.around(own, project) in skips.history.running
         yield from loops.causes(own, skips) if is_polling or is_turning else ()
