@@ -185,15 +185,15 @@ SERVERS = """
 """
 
 
-@pytest.fixture
-def frameworks(tmp_path):
-    target = tmp_path / "site-packages"
+def installed(folder, *packages):
+    target = folder / "site-packages"
     install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable, "--target", target]
-    subprocess.run([*install, "flask", "django", "fastapi", "uvicorn", "structlog", "loguru"], check=True)
+    subprocess.run([*install, *packages], check=True)
     return target
 
 
-def test_a_500_in_real_frameworks(machine, frameworks):
+def test_a_500_in_real_frameworks(machine, tmp_path):
+    frameworks = installed(tmp_path, "flask", "django", "fastapi", "uvicorn")
     command = f"'{sys.executable}' app.py"
     options = ["--runtime", "local", "-e", f"PYTHONPATH={frameworks}", "--command", command]
     session = machine.start({"app.py": SERVERS}, *options)
@@ -226,10 +226,22 @@ LOGGERS = """
 """
 
 
-def test_other_loggers_errors_are_captured_and_still_say_who_logged(machine, frameworks):
+@pytest.mark.parametrize("loguru", ["loguru", "loguru==0.6.0"])
+def test_other_loggers_errors_are_captured_and_still_say_who_logged(machine, tmp_path, loguru):
+    frameworks = installed(tmp_path, "structlog", loguru)
     options = ["--runtime", "local", "-e", f"PYTHONPATH={frameworks}", "--command", f"'{sys.executable}' app.py"]
     session = machine.start({"app.py": LOGGERS}, *options)
     session.exited()
     assert session.lines("stdout") == ["pay", "pay"]
     eventually(lambda: len(session.call("get_crashes").data["crashes"]) == 2)
+    session.remove()
+
+
+def test_a_library_whose_function_takes_other_arguments_runs_as_it_would(machine):
+    files = {
+        "gevent/hub.py": "class Hub:\n    def print_exception(self, error):\n        print(error)",
+        "app.py": "from gevent.hub import Hub\nHub().print_exception('late')",
+    }
+    session = machine.start(files, "--runtime", "local", "--command", f"'{sys.executable}' app.py")
+    assert (session.exited()["exit_code"], session.lines("stdout")) == (0, ["late"])
     session.remove()

@@ -42,7 +42,10 @@ def precede(owner: object, name: str, notice: "Any") -> None:
     function = getattr(owner, name)
 
     def noticed(*args: object, **options: object) -> object:
-        notice(*args, **options)
+        try:  # noqa: SIM105 (no module is imported for this)
+            notice(*args, **options)
+        except Exception:  # another version of the library takes other arguments
+            pass
         return function(*args, **options)
 
     # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
@@ -79,14 +82,19 @@ def failed(details: "Any") -> None:
 
 def hook_loguru(module: "Any") -> None:
     log = module.Logger._log
+    names = log.__code__.co_varnames[2 : log.__code__.co_argcount]
+    if "options" not in names:
+        return
+    at = names.index("options")  # which differs between its versions
 
-    def _log(logger: object, level: object, from_decorator: bool, options: "Any", *rest: object) -> object:
+    def _log(logger: object, level: object, *rest: "Any") -> object:
+        options = rest[at]
         asked = options[0]
         if asked and level in ("ERROR", "CRITICAL"):
             error = asked[1] if isinstance(asked, tuple) else asked
             report(error if isinstance(error, BaseException) else sys.exc_info()[1], "logged", "loguru")
         # It finds who logged by counting frames, and this is one more.
-        return log(logger, level, from_decorator, (options[0], options[1] + 1, *options[2:]), *rest)
+        return log(logger, level, *rest[:at], (options[0], options[1] + 1, *options[2:]), *rest[at + 1 :])
 
     module.Logger._log = _log
 
@@ -101,7 +109,7 @@ def admit_hosts(module: "Any") -> None:
     """The plan names those by which the sandbox is reached. A command, such as a test, keeps the project's list."""
     hosts, allows = os.environ.get("REFLEXBOX_DJANGO_HOSTS"), module.validate_host
     if hosts and "REFLEXBOX_COMMAND" not in os.environ:
-        module.validate_host = lambda host, allowed: allows(host, [*allowed, *hosts.split(",")])
+        module.validate_host = lambda host, allowed_hosts: allows(host, [*allowed_hosts, *hosts.split(",")])
 
 
 def drop_proxy(module: "Any") -> None:

@@ -36,7 +36,7 @@ def hook_pytest(runner: "Any", precede: "Any") -> None:
         if report.when == "teardown":
             turn()
 
-    precede(runner, "runtestprotocol", lambda item, **options: turn(item.nodeid))
+    precede(runner, "runtestprotocol", lambda item, *_, **options: turn(item.nodeid))
     precede(runner, "check_interactive_exception", reported)
 
 
