@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from reflexbox.sandbox.diagnosis.digests import slow
+from reflexbox.sandbox.diagnosis.digests import growing, slow, stuck
+from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
 from tests.support.machine import write_files
@@ -283,3 +284,31 @@ def test_blocks_that_were_entered_and_never_left_are_counted(python):
 def test_an_error_that_was_caught_is_not_why_a_command_ran_out_of_time(node):
     reply = node.call("exec_shell", command="timeout 2 node caught.js")
     assert (reply.data["exit_code"], reply.data["stdout"], reply.data["evidence"]) == (124, "declined\n", None)
+
+
+def test_a_lock_that_is_asked_for_again_through_its_wrapper_is_a_deadlock(tmp_path):
+    source = """
+        func (w *Wrap) Lock() {
+            w.inner.Lock()
+        }
+        func (l *Logger) fire() {
+            l.mu.Lock()
+        }
+        func (l *Logger) log() {
+            l.mu.Lock()
+            l.fire()
+        }
+    """
+    project = Project(write_files(tmp_path, {"a.go": source}), tmp_path, {})
+    stack = ((2, "(*Wrap).Lock"), (5, "fire"), (9, "log"))
+    frames = [{"file": "a.go", "line": line, "function": name} for line, name in stack]
+    waiter = as_waiter({"name": "1", "state": "", "frames": frames, "pid": 1}, project)
+    assert stuck.digest(Sight(waiters=[waiter]), project).finding.startswith("Deadlock:")
+
+
+def test_a_private_field_is_found_by_the_name_that_the_source_has(tmp_path):
+    source = "class Cache:\n    def put(self, key):\n        item = load()\n        self.__items[key] = item\n"
+    project = Project(write_files(tmp_path, {"a.py": source}), tmp_path, {})
+    site = {"frames": [{"file": "a.py", "line": 3}], "bytes": 10**6}
+    sight = Sight(sites=[site], keepers=[{"chain": "a.cache._Cache__items", "bytes": 10**6}])
+    assert growing.digest(sight, project).suspects[0]["note"] == "adds to `__items`"

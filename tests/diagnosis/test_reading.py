@@ -463,6 +463,10 @@ COSTS = {
             if len(rows) >= BATCH:
                 send(rows)  # @seen
     """,
+    "text.py": """
+        UNIQUE = r"(a+)+b"  # @cause
+        found = list(re.finditer(UNIQUE, table))  # @seen
+    """,
     "index.py": """
         SCHEMA = "CREATE INDEX by_day ON orders (day, customer)"  # @cause
         db.execute("SELECT 1 FROM orders WHERE customer = 1")  # @seen

@@ -8,6 +8,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     waiters    {"kind": "thread", "name": "worker-1", "frames": [FRAME],
                 "thread": 12, "busy": 1, "state": "chan send",        its id in the kernel; what the runtime says of it
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
+                "queued": 2,                                          jobs that wait for a worker of its pool
                 "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...},
@@ -15,13 +16,16 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
                 "still": 1}                                           it has not moved since the watch began
     repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ..."}
-    sites      {"frames": [FRAME], "bytes": 4096, "count": 2}         made since the watch began, and still alive
-    keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order"}
+    sites      {"frames": [FRAME], "bytes": 4096, "count": 2,         made since the watch began, and still alive
+                "of": "task", "name": "scope"}                        more that wait there, or blocks never left
+    keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
+                "linked": 1}                                          the chain's last name goes on and on
+    trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]}}   in the order in which they first ran
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured
 
-With `stuck`, `runs` and `swallowed` tell what happened during the watch.
+With `stuck` and `growing`, `runs` and `swallowed` tell what happened during the watch.
 Only `frames` is needed of a waiter. A frame of a profiler that knows functions but not lines has `"about": 1`.
 One whose line may be a little early has its function's `"start"`.
 """

@@ -14,7 +14,9 @@ from reflexbox.sandbox.diagnosis.sight import Json
 
 NEARER = 0.98
 """What is left of a weight one call further out."""
-SEARCHES = re.compile(r"\bin ([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\(")
+SEARCHES = re.compile(
+    r"(?:\bre\.\w+\(|\bin )([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\("
+)
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
 SEARCHED = re.compile(r"\b(?:WHERE|ON|AND) \(?\w+\.(\w+) (?:[=<>]|IN\b)")
 COLUMN = r"^\s+{}(: Mapped.*|.* = [\w.]*(Column|Field)\(.*)$(?<!,)(?<!\()"
@@ -130,7 +132,8 @@ def _is_invariant(call: Place, callee: Json, loop: Place | None, project: Projec
     name = source.function_of(where(callee), project)
     text, start = source.code(call, project), loop or source.head(call, project)
     found = name and re.search(rf"(?:=|\breturn|\bin|\bof|\().*?([\w.$]*){source.calls(name)}", text)
-    if not found or start == call != loop:
+    is_method = re.search(r"\(self\b|^func \(", project.text(source.head(where(callee), project)))
+    if not found or is_method or start == call != loop:  # a method has its object's state too
         return False
     given = re.sub(r"""["']\w*["']""", "", " ".join([found[1], *source.items(text[found.end() - 1 :])]))
     head = project.text(start)

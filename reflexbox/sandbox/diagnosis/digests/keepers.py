@@ -38,7 +38,9 @@ CALLED = r"\.{0}\(|[^\w\s)] *{0}\(|^\s*{0}\(.*[^{{]$"
 
 
 def _names(keeper: Json) -> list[str]:
-    return [last_name(part) for part in re.sub(r"\[[^\]]*\]|^\(.*?\)", "", keeper["chain"]).split(".")]
+    """As the source has them: Python puts a class's name before a private one."""
+    chain = re.sub(r"\[[^\]]*\]|^\(.*?\)|(?<=\.)_[A-Z]\w*?(?=__)", "", keeper["chain"])
+    return [name if name.isidentifier() else last_name(name) for name in chain.split(".")]
 
 
 def link_of(keeper: Json) -> str:

@@ -32,6 +32,7 @@ def from_dump(text: str) -> list[Json]:
 
 def as_waiter(goroutine: Json, project: Project) -> Json:
     own = project.own(goroutine["frames"])
+    own = own[1:] if own[1:] and own[0].get("function", "").endswith((".Lock", ".RLock")) else own  # a lock's wrapper
     busy = goroutine["state"] in ("running", "runnable")
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
     holds = [held for frame in own for held in _held(frame, project)]
