@@ -1,6 +1,7 @@
 """What ran before a hang or during growth is told, and guesses that it rules out are not."""
 
 import re
+import textwrap
 
 import pytest
 
@@ -144,6 +145,13 @@ PYTHON = {
             current.get().manager = manager
         for _ in range(50):
             begin()
+    """,
+    "shielded.py": """
+        import asyncio
+        async def main():
+            pending = {"rate": asyncio.Future()}
+            await asyncio.shield(pending["rate"])
+        asyncio.run(main())
     """,
     "idle.py": "import time; time.sleep(3600)",
     "serves.py": """
@@ -312,3 +320,23 @@ def test_a_private_field_is_found_by_the_name_that_the_source_has(tmp_path):
     site = {"frames": [{"file": "a.py", "line": 3}], "bytes": 10**6}
     sight = Sight(sites=[site], keepers=[{"chain": "a.cache._Cache__items", "bytes": 10**6}])
     assert growing.digest(sight, project).suspects[0]["note"] == "adds to `__items`"
+
+
+def test_a_future_is_known_behind_its_shield(python):
+    reply = python.call("diagnose", symptom="stuck", command="python shielded.py", seconds=2)
+    assert 'waits for `pending["rate"]` (Future) at shielded.py:4' in reply.data["finding"]
+
+
+def test_a_slow_line_in_a_library_has_no_source_read_for_a_pattern(python):
+    script = """
+        import fractions, sys, time
+        opened = []
+        sys.addaudithook(lambda event, given: event == "open" and opened.append(str(given[0])))
+        end = time.time() + 2
+        while time.time() < end:
+            fractions.Fraction(3**200_000, 7**100_000 + 1)
+        print(*(each for each in opened if each.endswith("fractions.py")), file=open("opened", "w"), end="")
+    """
+    python.sh(f"cat > /tmp/ratios.py <<'END'\n{textwrap.dedent(script)}\nEND")
+    assert "exited with code 0" in python.text("diagnose", symptom="slow", command="python /tmp/ratios.py")
+    assert python.sh("cat opened") == ""

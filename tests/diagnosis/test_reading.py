@@ -380,6 +380,34 @@ def test_a_request_is_traced_into_the_function_that_should_answer_it(ranks):
     assert ranks(stuck, "a.js", source, sight) == 1
 
 
+def test_a_request_is_traced_to_a_way_past_the_callback_that_would_answer_it(ranks):
+    source = """
+        function withFlags(req, res, next) { // @seen
+          if (known.has(req.team)) {
+            return; // @cause
+          }
+          load(req.team).then((flags) => {
+            next();
+          });
+        }
+    """
+    sight = lambda frames: Sight(waiters=[{"pid": 1, "kind": "request", "frames": frames}])  # noqa: E731
+    assert ranks(stuck, "a.js", source, sight) == 1
+
+
+def test_a_query_that_is_slow_each_time_is_named_where_it_is_written(ranks):
+    source = """
+        query = "SELECT id FROM members WHERE lower(email) = ?"  # @cause
+        db.execute(query)  # @seen
+    """
+
+    def sight(frames):
+        query = {"frames": frames, "count": 20, "text": "SELECT id FROM members WHERE lower(email) = ?"}
+        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
+
+    assert ranks(slow, "a.py", source, sight) == 2
+
+
 def test_of_two_ways_past_the_one_that_ran_comes_first(ranks):
     source = """
         def load(rows):

@@ -51,7 +51,9 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
 
 
 def of_query(text: str, file: str, project: Project) -> Iterator[Cause]:
-    """The columns that it searches by, where a model declares them with no index."""
+    """Where it is written out, and the columns that it searches by, where a model declares them with no index."""
+    for each in project.search(re.escape(text[:80]), [file])[:1] if text else ():
+        yield Cause(STRONG, where(each), "the query")
     for column in dict.fromkeys(SEARCHED.findall(text.replace('"', ""))):
         declared = map(where, project.search(COLUMN.format(column), [file])[:2])
         for place in (each for each in declared if not INDEXED.search(project.text(each))):

@@ -118,6 +118,8 @@ class Skips:
             test = source.condition(way, self.project)
             if not (test[1] == first[1] + 1 and "err != nil" in text(test)):  # then nothing was taken
                 yield self.history.weighed(Cause(STRONG, way, f"can go {past}"))
+        if start != place and start != blocks[-1]:  # a callback, which must first be handed over
+            yield from scaled(self.past(duty, start), REMOVED)
         if is_deferred:
             return
         yield from self._exceptions(between, blocks, past)

@@ -17,6 +17,7 @@ LEAST_SECONDS = 0.02
 ALIKE = 0.95
 MANY = 10
 """Repeats of a query."""
+SLOW_QUERY_SECONDS = 0.005
 QUERY_CHARACTERS = 200
 IDLE_WEIGHT = 0.02
 """Of a wait for clients or for other threads, which tells only that the time went elsewhere."""
@@ -76,7 +77,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     wide = (each for each in heavy[0].own if functions[each.get("function") or ""] >= MOST_SHARE * total * 1e6)
     if heavy[0].weight < total / 3 and (meeting := next(wide, None)):
         causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
-    if hottest.place not in repeats:
+    if hottest.place not in repeats or heavy[0].weight > SLOW_QUERY_SECONDS * repeats[hottest.place]["count"]:
         causes += costs.of_query(queries.get(hottest.place, {}).get("text", ""), hottest.place[0], project)
     causes = likeliest(causes)
     plain = [each for each in causes if each.note in ("", "in a loop") and each.place not in lines]

@@ -122,7 +122,9 @@ def _read(parsed: "Any", line: int) -> "Any":
                 else:
                     used.append((item, name(item), "acquire"))
         elif isinstance(node, _ast.Await) and first <= line <= last:
-            used.append((node.value, name(node.value), "await"))
+            awaited: Any = node.value
+            awaited = awaited.args[0] if _method(awaited) in ("shield", "wait_for") and awaited.args else awaited
+            used.append((awaited, name(awaited), "await"))
         elif isinstance(node, _ast.Call) and isinstance(node.func, _ast.Name) and first <= line <= last:
             used.append((node.func, name(node.func), "call"))
         elif method := _method(node):

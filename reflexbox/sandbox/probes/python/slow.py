@@ -59,7 +59,8 @@ class Watcher:
         """Where each stood when this began, for as long as it has not been seen elsewhere."""
         self._ticked = self._told = time.monotonic()
         self._queries: dict[Any, list[Any]] = {}
-        self._reading = locks.Reading()
+        self._reading, self._is_reading = locks.Reading(), False
+        self._stood: tuple[tuple[str, int, str], ...] = ()
         self._switch = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
         self._monitoring: Any = getattr(sys, "monitoring", None)
@@ -102,7 +103,13 @@ class Watcher:
     def interrupted(self) -> None:
         """A match gives way to no thread, but lets a signal's handler run. It gets a frame, as in V8's profiles."""
         stack = stacks.of_frame(sys._getframe())
-        used: Any = (value for frame in stack[:1] for value, _, _ in self._reading.used(frame))
+        before, self._stood = self._stood, stacks.places(stack[:1])
+        # Reading a file's source takes long, so only for a line of the project's that was there the last time too.
+        if self._is_reading or not (before and before == self._stood and stacks.is_own(before[0][0])):
+            return
+        self._is_reading = True
+        used: Any = [value for value, _, _ in self._reading.used(stack[0])]
+        self._is_reading = False
         owners = (value.__self__ if type(value).__name__.startswith("builtin_") else value for value in used)
         for each in owners:
             if type(each) is getattr(sys.modules.get("re"), "Pattern", None):
