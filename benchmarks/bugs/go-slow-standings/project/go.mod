@@ -1,0 +1,3 @@
+module example.com/standings
+
+go 1.22

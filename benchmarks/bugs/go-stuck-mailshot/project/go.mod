@@ -1,0 +1,3 @@
+module example.com/mailshot
+
+go 1.22
