@@ -120,8 +120,8 @@ PYTHON = {
             for _ in range(30):
                 (lease := Lease()).begin()
                 lease.end()
-            await asyncio.sleep(60)
-        asyncio.run(main())
+        loop = asyncio.new_event_loop()
+        loop.run_until_complete(main())
     """,
     "nested.py": """
         from concurrent.futures import ThreadPoolExecutor
@@ -217,13 +217,13 @@ def lines(reply):
 
 
 def test_only_the_way_past_that_was_taken_is_blamed_and_what_ran_last_is_told(python):
-    reply = python.call("diagnose", symptom="stuck", command="python pool.py", seconds=3)
+    reply = python.call("diagnose", symptom="stuck", command="python pool.py")
     assert reply.data["finding"].endswith("The likeliest cause is at pool.py:17.") and 25 not in lines(reply)
     assert re.search(r"Last to run, the latest first: enter \(pool.py:11.*leave \(pool.py:16-17\)", reply.text)
 
 
 def test_an_endless_loop_is_told_by_the_lines_that_still_run(python):
-    reply = python.call("diagnose", symptom="stuck", command="python scanner.py", seconds=3)
+    reply = python.call("diagnose", symptom="stuck", command="python scanner.py")
     assert "The loop at scanner.py:2 keeps going through lines 3,5-6." in reply.text
     assert 6 in lines(reply)[:2] and 4 not in lines(reply)[1:]
 
@@ -249,17 +249,17 @@ def test_what_is_taken_out_of_one_collection_and_left_in_its_twin_is_named(pytho
 
 
 def test_tasks_that_are_left_waiting_are_counted(python):
-    reply = python.call("diagnose", symptom="growing", command="python leases.py", seconds=4)
+    reply = python.call("diagnose", symptom="growing", command="python leases.py")
     assert "with 30 more tasks waiting at leases.py:8" in reply.data["finding"] and 6 in lines(reply)[:3]
 
 
 def test_a_command_that_connects_to_its_own_server_is_no_client_of_the_app(python):
-    reply = python.call("diagnose", symptom="stuck", command="python serves.py", seconds=2)
+    reply = python.call("diagnose", symptom="stuck", command="python serves.py")
     assert {each["file"] for each in reply.data["suspects"]} == {"serves.py"}
 
 
 def test_a_promise_is_traced_to_what_it_was_made_with(node):
-    reply = node.call("diagnose", symptom="stuck", command="node queue.js", seconds=3)
+    reply = node.call("diagnose", symptom="stuck", command="node queue.js")
     assert reply.data["finding"] == "Waiting: await waits for a promise at queue.js:19."
     assert lines(reply)[0] == 6 and 12 not in lines(reply)
     assert "Last to run, the latest first: drained (queue.js:6-9)" in reply.text
@@ -278,7 +278,7 @@ def test_a_line_is_said_to_be_in_the_call_that_took_longest(tmp_path):
 
 
 def test_a_pool_with_no_free_worker_and_the_last_output_are_told(python):
-    reply = python.call("diagnose", symptom="stuck", command="python -u nested.py", seconds=2)
+    reply = python.call("diagnose", symptom="stuck", command="python -u nested.py")
     assert "1 job of its pool cannot start, since no worker is free" in reply.text
     assert reply.text.endswith("It last printed:\nloading")
 
@@ -323,7 +323,7 @@ def test_a_private_field_is_found_by_the_name_that_the_source_has(tmp_path):
 
 
 def test_a_future_is_known_behind_its_shield(python):
-    reply = python.call("diagnose", symptom="stuck", command="python shielded.py", seconds=2)
+    reply = python.call("diagnose", symptom="stuck", command="python shielded.py")
     assert 'waits for `pending["rate"]` (Future) at shielded.py:4' in reply.data["finding"]
 
 

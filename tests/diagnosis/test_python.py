@@ -111,7 +111,7 @@ PROJECT = {
             for name in names:
                 if name not in banned:
                     found.append(name)
-        allowed(range(8000), list(range(-8000, 0)))
+        allowed(range(18_000), list(range(-18_000, 0)))
     """,
     "rates.py": """
         def rate(tier):

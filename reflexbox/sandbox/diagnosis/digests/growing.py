@@ -88,13 +88,10 @@ def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:
 
 
 def _unfinished(sight: Sight, project: Project) -> Iterator[Cause]:
-    for site in sorted(
-        (each for each in sight.sites if each.get("of") == "context manager"), key=lambda each: -each["count"]
-    )[:2]:
-        for frame in project.own(site["frames"])[:1]:
-            yield Cause(
-                WITNESSED, where(frame), f"{site['count']:,} of its `{site['name']}` blocks were entered and never left"
-            )
+    managers = (each for each in sight.sites if each.get("of") == "context manager")
+    for site in sorted(managers, key=lambda each: -each["count"])[:2]:
+        note = f"{site['count']:,} of its `{site['name']}` blocks were entered and never left"
+        yield from (Cause(WITNESSED, where(frame), note) for frame in project.own(site["frames"])[:1])
 
 
 def _raised(sight: Sight, project: Project) -> Iterator[Cause]:

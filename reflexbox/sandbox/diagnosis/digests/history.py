@@ -57,18 +57,14 @@ class History:
         test = source.condition(cause.place, self._project)
         if cause.place in self.ran and (test != cause.place or source.EXIT.search(self._project.text(test))):
             return cause._replace(weight=cause.weight * TAKEN, note=f"{cause.note}; it ran")
-        is_passed = (
-            test in self.ran if test != cause.place else (test[0], test[1] + 1) in self.ran and test not in self.ran
-        )
+        # Of `if (x) return` on one line, only the next line tells that its test ran.
+        sign = (test[0], test[1] + 1) if test == cause.place else test
+        is_passed = sign in self.ran and cause.place not in self.ran
         return cause._replace(weight=cause.weight * NOT_TAKEN) if is_passed else cause
 
     def last(self, waiting: Collection[Place]) -> list[str]:
         """A note on the functions that ran last, with their lines."""
-        others = (
-            each
-            for each in self.latest(each for each in self._ago if each not in waiting)
-            if not source.is_in_test(each, self._project)
-        )
+        others = self.latest(at for at in self._ago if not (at in waiting or source.is_in_test(at, self._project)))
         calls: dict[Place, list[int]] = {}
         for start, places in groupby(others, key=lambda place: source.head(place, self._project)):
             if len(calls) == FUNCTIONS and start not in calls:

@@ -54,9 +54,8 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     cycle = waiters.cycle_in(found := waiters.of(sight.waiters, project))
     ranked = _grouped(found, cycle)
     outside = Counter(str(each.get("kind", "thread")) for each in sight.waiters if not project.own(each["frames"]))
-    notes = [f"Outside the project's code: {', '.join(plural(n, kind) for kind, n in outside.items())}."] * bool(
-        outside
-    )
+    counted = ", ".join(plural(count, kind) for kind, count in outside.items())
+    notes = [f"Outside the project's code: {counted}."] if outside else []
     died = (report for report in sight.failures if report.get("origin") in DEATHS)
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:

@@ -97,7 +97,7 @@ class Compiled:
         if self._looks:
             await asyncio.wait(self._looks.values(), timeout=END_SECONDS)
         for pid, recorded in self._recorded.items():
-            self._sight.samples = pyspy.refined(self._sight.samples, recorded, pid)
+            pyspy.refine(self._sight, recorded, pid)
         if self._symptom == "stuck" and self._printed:
             self._child.drain()
             dumped = goroutines.from_dump(self._printed())

@@ -16,13 +16,15 @@ import psutil
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
 from reflexbox.sandbox.diagnosis.project import Place, Project, where
-from reflexbox.sandbox.diagnosis.sight import Json
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import Child, capture
 
 DUMPS = 10
 RATE = 100
 DEPTH = 40
 GLANCE_SECONDS = 0.1
+NOTABLE_MICROSECONDS = 200_000
+MISSED = "py-spy missed most of a run, so a line's time may be counted to a later one. A longer run is exact."
 ENOUGH = 0.5
 """Of the time that the probe saw a process compute, what py-spy must have seen for its lines to count."""
 OUTSIDE = "Python's main thread did not answer, as in a long native call, so py-spy read it: no tasks, locks or values."
@@ -106,17 +108,19 @@ def _computing(profile: Json, project: Project) -> list[Json]:
     ]
 
 
-def refined(samples: list[Json], recorded: list[Json], pid: int) -> list[Json]:
-    """The probe's samples of a process, with py-spy's in place of its computing."""
-    own = [each for each in samples if each["pid"] == pid]
-    if sum(each["cpu"] for each in recorded) <= ENOUGH * sum(each.get("cpu", 0) for each in own):
-        return samples
+def refine(sight: Sight, recorded: list[Json], pid: int) -> None:
+    """Puts py-spy's samples of a process in place of its probe's computing."""
+    own = [each for each in sight.samples if each["pid"] == pid]
+    computed = sum(each.get("cpu", 0) for each in own)
+    if sum(each["cpu"] for each in recorded) <= ENOUGH * computed:
+        sight.unseen += [MISSED] if computed > NOTABLE_MICROSECONDS else []
+        return
     patterns = _patterns(own)
     exact = (
         each | {"pid": pid, "frames": [*patterns.get(where(each["frames"][0]), ()), *each["frames"]]}
         for each in recorded
     )
-    return [*(each | {"cpu": 0} if each["pid"] == pid else each for each in samples), *exact]
+    sight.samples = [*(each | {"cpu": 0} if each["pid"] == pid else each for each in sight.samples), *exact]
 
 
 def _patterns(samples: list[Json]) -> dict[Place, list[Json]]:

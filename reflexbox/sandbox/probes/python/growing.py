@@ -87,14 +87,14 @@ class Watcher:
 
     def finish(self) -> "dict[str, list[Any]]":
         try:
-            ran = self._lines.finish() if self._lines else {}
+            waiting, ran = _waiting(), self._lines.finish() if self._lines else {}
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
             heap, begun = Heap(tracked), list(_begun(tracked))
         finally:
             if not self._was_tracing:
                 _tracemalloc.stop()
-        more = ((key, count - self._waiting.get(key, 0)) for key, count in _waiting().items())
+        more = ((key, count - self._waiting.get(key, 0)) for key, count in waiting.items())
         left = [
             {"frames": stacks.told(places), "bytes": 0, "count": count, "of": kind}
             for (kind, places), count in more
