@@ -99,7 +99,7 @@ def test_go(start):
     reply = shop.call("diagnose", symptom="growing", command="curl 'localhost:8000/keep/[1-20]'")
     assert places(reply.data) == ["main.go:32"] and "`main.pages` ([][]uint8) keeps 20 more" in reply.text
     reply = shop.call("diagnose", symptom="stuck", command="curl -m 0.3 localhost:8000/sell localhost:8000/sell")
-    assert reply.data["finding"].endswith("at main.go:14, while it holds `stock`, which 1 more wait for.")
+    assert reply.data["finding"].endswith("at main.go:14, while it holds `stock`, which 1 more wait for."), reply
     with pytest.raises(Problem, match=r"index out of range \[1000\] with length 20 at main.go:35"):
         shop.call("http_request", url="/die")
     assert shop.call("get_process_state").data["pid"] == pid

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import os
+import re
+import signal
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
@@ -14,6 +16,7 @@ from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child
 
 SECONDS = 20
+TRAP_SECONDS, TRAP_TURNS = 0.1, 5
 DEPTH = 50
 MOST_GOROUTINES = 20_000
 ANYWHERE = {"GoroutineID": -1}
@@ -128,7 +131,16 @@ async def attached(pid: int, env: dict[str, str]) -> AsyncIterator[Delve]:
             yield delve
         finally:
             with suppress(Problem, OSError):
+                for _ in range(TRAP_TURNS):
+                    if not (_has_trap_pending(pid) and await delve.run_for(TRAP_SECONDS)):
+                        break
                 await delve.ask("Detach", Kill=False)
+
+
+def _has_trap_pending(pid: int) -> bool:
+    """A halt that came just before Delve let the process go on. It would kill it, unless Delve takes it first."""
+    pending = re.findall(r"ShdPnd:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
+    return bool(int(pending[0], 16) >> signal.SIGTRAP - 1 & 1)
 
 
 @asynccontextmanager
