@@ -113,7 +113,8 @@ def kin(places: list[Place], of: Place, project: Project) -> list[Place]:
         found = OWNER.match(project.text(place))
         return found and (os.path.dirname(place[0]), "".join(found.groups("")))
 
-    return (owner(of) and [each for each in places if owner(each) == owner(of)]) or places
+    wanted = owner(of)
+    return (wanted and [each for each in places if owner(each) == wanted]) or places
 
 
 def is_in_body(place: Place, project: Project) -> bool:

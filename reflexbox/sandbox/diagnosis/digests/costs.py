@@ -9,7 +9,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBL
 from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.origins import LOOPS, Origins
 from reflexbox.sandbox.diagnosis.digests.skips import CATCHES
-from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, is_test, where
+from reflexbox.sandbox.diagnosis.project import COSTLY, Place, Project, frame_at, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 NEARER = 0.98
@@ -97,7 +97,7 @@ def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterato
                 found.append(again if any(repeats[depth:]) else Cause(LIKELY, place, ""))
         yield from scaled(found, NEARER**depth)
     if queries and looped and (loop := repeats[looped[0]]) and (items := ITEMS.search(project.text(loop))):
-        frames = [{"file": loop[0], "line": loop[1]}, *own[looped[0] + 1 :]]
+        frames = [frame_at(loop), *own[looped[0] + 1 :]]
         cause = Cause(LIKELY, loop, "loads what the loop then queries for, one by one")
         yield from _makers(frames, items[1] or items[2], cause, project)
 

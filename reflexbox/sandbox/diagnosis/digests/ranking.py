@@ -10,7 +10,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
-from reflexbox.sandbox.diagnosis.project import Place, Project
+from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
 LINES = 6
@@ -56,7 +56,7 @@ class Ranking:
                 fed = UNRELATED + (1 - UNRELATED) * feeding.get(place, 0)
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
-            stores = [{"file": place[0], "line": place[1]}] if notes[place] == OUTLIVES else []
+            stores = [frame_at(place)] if notes[place] == OUTLIVES else []
             for share, at, note, _ in caches.missed(stores, self._project) if stores else ():
                 scores[at], notes[at] = max(scores.get(at, 0), scores[place] * share / STRONG), note
             for at in origins.patterns(place):

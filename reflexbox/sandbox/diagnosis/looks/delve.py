@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.diagnosis.looks.probed import has_signal
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child
 
@@ -131,16 +131,11 @@ async def attached(pid: int, env: dict[str, str]) -> AsyncIterator[Delve]:
             yield delve
         finally:
             with suppress(Problem, OSError):
+                # A halt that came just before Delve let the process go on would kill it, unless Delve takes it first.
                 for _ in range(TRAP_TURNS):
-                    if not (_has_trap_pending(pid) and await delve.run_for(TRAP_SECONDS)):
+                    if not (has_signal(pid, "ShdPnd", signal.SIGTRAP) and await delve.run_for(TRAP_SECONDS)):
                         break
                 await delve.ask("Detach", Kill=False)
-
-
-def _has_trap_pending(pid: int) -> bool:
-    """A halt that came just before Delve let the process go on. It would kill it, unless Delve takes it first."""
-    pending = re.findall(r"ShdPnd:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
-    return bool(int(pending[0], 16) >> signal.SIGTRAP - 1 & 1)
 
 
 @asynccontextmanager

@@ -33,12 +33,17 @@ def runtime_of(process: psutil.Process) -> str | None:
     return None
 
 
+def has_signal(pid: int, mask: str, number: int) -> bool:
+    """Whether it is in one of the masks of the process's status."""
+    with suppress(OSError):
+        found = re.findall(rf"{mask}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
+        return bool(int(found[0], 16) >> number - 1 & 1)
+    return False
+
+
 def _is_listening(process: psutil.Process) -> bool:
     """Whether it has a handler for the probes' signal."""
-    with suppress(OSError):
-        caught = re.findall(r"SigCgt:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())
-        return bool(int(caught[0], 16) >> signal.SIGURG - 1 & 1)
-    return False
+    return has_signal(process.pid, "SigCgt", signal.SIGURG)
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -57,11 +62,8 @@ class Probed:
 
     def hear(self, message: Json) -> None:
         pid = int(message["pid"])
-        if not message.keys() & {
-            "runs",
-            "trail",
-            "swallowed",
-        }:  # a thread sends those even while the main one cannot answer
+        # A thread sends these even while the main one cannot answer.
+        if not message.keys() & {"runs", "trail", "swallowed"}:
             self._heard[pid] = time.monotonic()
         self._sight.take(message, pid)
         if message.get("done"):

@@ -47,17 +47,19 @@ def look() -> dict[str, list[Any]]:
     return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
 
 
+def _of_pool(stack: list[FrameType]) -> list[FrameType]:
+    return [frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py")]
+
+
 def _identities(itself: object, stack: list[FrameType]) -> list[int]:
     """What others can wait on to wait for it: itself, and in a pool the future that it is working on."""
-    items = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
-    futures = (getattr(frame.f_locals.get("self"), "future", None) for frame in items)
+    futures = (getattr(frame.f_locals.get("self"), "future", None) for frame in _of_pool(stack))
     return [id(each) for each in (itself, *futures) if each is not None]
 
 
 def _queued(stack: list[FrameType]) -> int:
     """Of a pool's worker, the jobs that wait for it or another to finish."""
-    workers = (frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py"))
-    queues = (frame.f_locals.get("work_queue") for frame in workers)
+    queues = (frame.f_locals.get("work_queue") for frame in _of_pool(stack))
     # At the interpreter's exit, each worker is sent one more item, which tells it to end.
     is_ending = getattr(sys.modules.get("concurrent.futures.thread"), "_shutdown", False)
     return next((each.qsize() for each in queues if each and not is_ending), 0)
