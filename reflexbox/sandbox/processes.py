@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import itertools
 import os
+import re
 import signal
 import subprocess
 import time
@@ -62,6 +63,14 @@ def _signal_container(number: int) -> None:
     if os.getpid() == 1:
         with suppress(ProcessLookupError):
             os.kill(-1, number)
+
+
+def has_signal(pid: int, mask: str, number: int) -> bool:
+    """Whether it is in one of the masks of the process's status."""
+    with suppress(OSError):
+        found = re.findall(rf"{mask}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
+        return bool(int(found[0], 16) >> number - 1 & 1)
+    return False
 
 
 @cache

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from reflexbox.errors import Problem
+from tests.support.machine import START_MS
 
 BUGS = Path(__file__).parents[2] / "benchmarks/bugs"
 GO = {
@@ -113,7 +114,7 @@ def test_go(start):
     reply = shop.call("diagnose", symptom="stuck", command="go run ./reader", seconds=2)
     assert "waits for one of `s.ready`, `s.closed` at reader/main.go:6" in reply.text and "room = []" in reply.text
     shop.sh("go test -c -o ~/tests", timeout=600_000)
-    stuck = shop.call("exec_shell", command="~/tests", timeout=1000).data["evidence"]
+    stuck = shop.call("exec_shell", command="~/tests", timeout=START_MS).data["evidence"]
     assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]
 
 

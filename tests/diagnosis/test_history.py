@@ -1,6 +1,7 @@
 """What ran before a hang or during growth is told, and guesses that it rules out are not."""
 
 import re
+import shlex
 import textwrap
 
 import pytest
@@ -67,7 +68,9 @@ PYTHON = {
                 frame = data[:200]
                 data = data[200:]
                 check(frame)
-        read(bytes(3_000_000))
+        import time
+        while time.process_time() < 1:
+            read(bytes(3_000_000))
     """,
     "lexer.py": """
         import re
@@ -196,6 +199,7 @@ NODE = {
           throw new Error("declined");
         }
         try { pay("visa"); } catch (error) { console.log(error.message); }
+        process.kill(process.ppid, "SIGALRM"); // which tells `timeout` that its time is up
         setInterval(() => {}, 1e6);
     """,
     "idle.js": "setInterval(() => {}, 1e6)",
@@ -230,6 +234,26 @@ def test_an_endless_loop_is_told_by_the_lines_that_still_run(python):
 
 def test_a_copy_gets_its_own_time_and_not_the_function_that_is_called_next(python):
     assert lines(python.call("diagnose", symptom="slow", command="python frames.py"))[0] == 6
+
+
+def test_a_command_starts_only_once_py_spy_watches_it(python):
+    script = "import os; os.system(f'pgrep -f record.*--pid={os.getpid()} -l > watchers')"
+    python.call("diagnose", symptom="slow", command=f'python -c "{script}"')
+    assert "py-spy" in python.sh("cat watchers")
+
+
+@pytest.mark.parametrize("timeout", ["timeout 3", "timeout -s TERM -k5 --foreground 0.05m"])
+def test_a_commands_own_timeout_says_where_it_waited(python, timeout):
+    waits = f"{timeout} tail --pid $! -f /dev/null | cat; echo ${{PIPESTATUS[0]}}; kill $! && echo alive"
+    reply = python.call("exec_shell", command=f"read < <(exec python -u nested.py); {waits}")
+    assert reply.data["stdout"] == "124\nalive\n" and 5 in [each["line"] for each in reply.data["evidence"]["suspects"]]
+
+
+def test_a_command_that_ends_just_before_its_own_timeout_is_left_alone(python):
+    # It ends as soon as its `timeout` is held up.
+    script = "until grep -q '(timeout) T' /proc/$PPID/stat; do sleep 0.01; done; exit 7"
+    reply = python.call("exec_shell", command=f"timeout --preserve-status -s URG 3 sh -c {shlex.quote(script)}")
+    assert (reply.data["exit_code"], reply.data["evidence"]) == (7, None)
 
 
 def test_of_a_table_of_patterns_the_slow_one_is_named(python):
@@ -290,7 +314,7 @@ def test_blocks_that_were_entered_and_never_left_are_counted(python):
 
 
 def test_an_error_that_was_caught_is_not_why_a_command_ran_out_of_time(node):
-    reply = node.call("exec_shell", command="timeout 2 node caught.js")
+    reply = node.call("exec_shell", command="timeout 600 node caught.js")
     assert (reply.data["exit_code"], reply.data["stdout"], reply.data["evidence"]) == (124, "declined\n", None)
 
 

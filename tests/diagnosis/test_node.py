@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.machine import START_MS
+
 PROJECT = {
     "app.js": """
         const { setTimeout: sleep } = require("node:timers/promises");
@@ -108,7 +110,7 @@ def test_failing_tests_are_set_against_passing_ones(shop):
 
 
 def test_a_script_that_never_ends_shows_what_keeps_it_alive(shop):
-    reply = shop.call("exec_shell", command="node forgotten.js", timeout=2000)
+    reply = shop.call("exec_shell", command="node forgotten.js", timeout=START_MS)
     assert "interval of 60000 ms keeps the process alive at forgotten.js:1" in reply.text
 
 

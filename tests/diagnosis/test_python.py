@@ -6,6 +6,7 @@ import re
 import pytest
 
 from reflexbox.errors import Problem
+from tests.support.machine import START_MS
 
 PROJECT = {
     "app.py": """
@@ -172,7 +173,7 @@ def test_a_command_that_succeeds_has_no_evidence_whatever_it_logged(shop):
 
 
 def test_a_timeout_names_the_deadlock_after_the_main_script_has_ended(shop):
-    found = shop.call("exec_shell", command="python locks.py", timeout=2500).data["evidence"]
+    found = shop.call("exec_shell", command="python locks.py", timeout=START_MS).data["evidence"]
     links = {"sell holds `stock` and waits for `ledger`", "refund holds `ledger` and waits for `stock`"}
     assert set(found["finding"].removeprefix("Deadlock: ").rstrip(".").split("; ")) == links
     assert set(places(found)[:2]) == {"locks.py:6", "locks.py:11"}

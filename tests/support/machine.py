@@ -17,6 +17,8 @@ from reflexbox.orchestrator.runtimes.docker_storage import Storage
 
 INHERITED = ("PATH", "SSL_CERT_FILE", "DOCKER_HOST", "DOCKER_CONFIG", "PYENV_ROOT", "PYTHONPYCACHEPREFIX")
 REFLEXBOX = [sys.executable, "-P", "-m", "reflexbox"]
+START_MS = 6000
+"""The timeout of a command that must first reach its hang. Beside a compiler, Node alone has taken 2 s to start."""
 
 
 def free_port():

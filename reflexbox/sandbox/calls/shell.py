@@ -8,6 +8,7 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
+from reflexbox.sandbox.diagnosis import timeouts
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.processes import Child
@@ -31,8 +32,13 @@ async def run(
     oom_kills, started, whole = endings.oom_kills(), time.monotonic(), box.probes.for_command(box.environment(env))
     shell = box.shells.start(command, folder, whole)
     child, evidence = shell.child, None
+    looking = asyncio.create_task(_at_its_own_timeout(box, child, folder, env)) if "timeout" in command else None
     with box.failures.of(child.mark) as reports:
-        in_time = await _wait(box, child, wait, until_paused)
+        try:
+            in_time = await _wait(box, child, wait, until_paused)
+        finally:
+            if looking and looking.cancel():
+                await asyncio.wait([looking])
         box.probes.drain()
     if (status := child.status) is not None:
         reason = endings.describe(status, oom_kills)
@@ -46,8 +52,10 @@ async def run(
     try:
         with suppress(Exception):  # a command can send anything as its evidence
             if status is None and not in_time:
-                looking = box.examiner.why_stuck(shell, Project(box.workspace.root, folder, env), env)
-                evidence = await asyncio.wait_for(looking, LOOK_SECONDS)
+                last_look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell)
+                evidence = await asyncio.wait_for(last_look, LOOK_SECONDS)
+            if looking and not (evidence or looking.cancelled()):
+                evidence = looking.result()
             if reports and not evidence:
                 chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=status not in (None, 0, TIMED_OUT))
                 evidence = why_failed(chosen, Project(box.workspace.root, folder, env))
@@ -59,6 +67,13 @@ async def run(
             await child.end_tree()
     box.shells.expect(folder, whole)
     return reply | {"evidence": evidence}
+
+
+async def _at_its_own_timeout(box: Box, child: Child, folder: Path, env: dict[str, str]) -> dict[str, Any] | None:
+    with suppress(Exception):
+        async with timeouts.expiry(child), asyncio.timeout(LOOK_SECONDS):
+            return await box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, None)
+    return None
 
 
 def folder_of(box: Box, cwd: str) -> Path:

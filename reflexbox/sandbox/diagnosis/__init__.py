@@ -1,7 +1,8 @@
 """Why a program hangs, crawls, grows or fails. `looks/` take samples in one shape, and `digests/` read them.
 
 A probe is ordered by the file `$SOCKET.$REFLEXBOX_TREE`, which holds `NUMBER SYMPTOM PHASE ROOT`. It reads the file as
-it starts, and on SIGURG. In the phase `watch` it starts to measure, and in `look` it reports. It answers with messages
+it starts, and on SIGURG. In the phase `watch` it starts to measure, and in `look` it reports. Python first waits while
+a file of that name with `.hold` exists, so that py-spy sees a command from its start. A probe answers with messages
 `{"kind": "sight", "tree": ..., "pid": ...}`: one at once, any more that it likes, and a last with `"done": 1`. Each may
 hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
 

@@ -11,6 +11,8 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
+import psutil
+
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
@@ -19,7 +21,7 @@ from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis.digests import stuck
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, replays
-from reflexbox.sandbox.diagnosis.looks.compiled import is_building
+from reflexbox.sandbox.diagnosis.looks.attached import is_building
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -33,6 +35,8 @@ from reflexbox.sandbox.shells import WAITING, Shell
 KEPT = 10
 BUILD_SECONDS = 300
 """A command's time does not run while it compiles, for up to this long."""
+START_SECONDS = 0.5
+"""Of CPU time."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ class Examiner:
             reports = stack.enter_context(self._failures.of(shell.child.mark))
             watch = await stack.enter_async_context(self._watching(shell.child, question, shell))
             shell.feed(command.encode())
-            building = await _run(shell.child, question.seconds)
+            building = await _run(shell.child, question)
             status, output = shell.child.status, _printed(shell)
             sight, served = await asyncio.gather(
                 self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
@@ -184,9 +188,9 @@ class Examiner:
         start = self._app.status.starts
         return [crash for crash in recent if crash["start"] == start]
 
-    async def why_stuck(self, shell: Shell, project: Project, env: dict[str, str]) -> Json | None:
-        """Of a command that is about to be killed."""
-        async with self._watching(shell.child, Question("stuck", 0, project, env), shell) as watch:
+    async def why_stuck(self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None) -> Json | None:
+        """Of a command whose time is up. If all of it is `doomed`, the look may end a process."""
+        async with self._watching(child, Question("stuck", 0, project, env), doomed) as watch:
             sight = await self._end(watch, "stuck")
         digest = await asyncio.to_thread(stuck.digest, sight, project)
         return told("stuck", digest, sight.unseen, project) if digest.suspects or sight.locks else None
@@ -211,15 +215,23 @@ def _printed(shell: Shell) -> str:
     return f"{shell.stdout.text()}\n{shell.stderr.text()}"
 
 
-async def _run(child: Child, seconds: float) -> float:
-    """Waits for it to end, and returns how long it was compiling."""
+async def _run(child: Child, question: Question) -> float:
+    """Waits for it to end, and returns how long it was compiling or starting."""
     began = ticked = time.monotonic()
     building = 0.0
-    while (left := seconds + building - (ticked - began)) > 0 and await child.wait(min(left, 0.25)) is None:
-        compiles = building < BUILD_SECONDS and is_building(child)
+    while (left := question.seconds + building - (ticked - began)) > 0 and await child.wait(min(left, 0.25)) is None:
+        is_early = is_building(child) or (question.symptom == "stuck" and _is_starting(child))
         passed, ticked = time.monotonic() - ticked, time.monotonic()
-        building += passed if compiles else 0
+        building += passed if is_early and building < BUILD_SECONDS else 0
     return building
+
+
+def _is_starting(child: Child) -> bool:
+    """Whether it has hardly run yet, and waits for a core or the disk. On a busy machine that can take seconds."""
+    with suppress(psutil.Error):
+        is_ready = any(each.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) for each in child.tree())
+        return is_ready and child.cpu_seconds() < START_SECONDS
+    return False
 
 
 def _has_own(sight: Sight, project: Project) -> bool:

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.sandbox.diagnosis.looks.probed import has_signal
 from reflexbox.sandbox.diagnosis.sight import Json
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import Child, has_signal
 
 SECONDS = 20
 TRAP_SECONDS, TRAP_TURNS = 0.1, 5

@@ -14,7 +14,7 @@ import psutil
 from reflexbox.sandbox.diagnosis.looks import inspector, pyspy
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.probes.channel import Probes
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import Child, has_signal
 
 ANSWER_SECONDS = 0.7
 REPORT_SECONDS = {"stuck": 15, "slow": 15, "growing": 60, "fails": 15}
@@ -33,14 +33,6 @@ def runtime_of(process: psutil.Process) -> str | None:
     return None
 
 
-def has_signal(pid: int, mask: str, number: int) -> bool:
-    """Whether it is in one of the masks of the process's status."""
-    with suppress(OSError):
-        found = re.findall(rf"{mask}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
-        return bool(int(found[0], 16) >> number - 1 & 1)
-    return False
-
-
 def _is_listening(process: psutil.Process) -> bool:
     """Whether it has a handler for the probes' signal."""
     return has_signal(process.pid, "SigCgt", signal.SIGURG)
@@ -56,6 +48,7 @@ class Probed:
     def __init__(self, child: Child, symptom: str, root: Path, probes: Probes, sight: Sight) -> None:
         self._child, self._symptom, self._root, self._probes, self._sight = child, symptom, root, probes, sight
         self._order, self._number = Path(f"{probes.address}.{child.mark}"), next(_numbers)
+        self._hold = Path(f"{self._order}.hold")
         self._heard: dict[int, float] = {}
         self._done: set[int] = set()
         self._began = time.monotonic()
@@ -68,6 +61,13 @@ class Probed:
         self._sight.take(message, pid)
         if message.get("done"):
             self._done.add(pid)
+
+    def hold(self) -> None:
+        """Has each Python that starts wait for `release`."""
+        self._hold.touch()
+
+    def release(self) -> None:
+        self._hold.unlink(missing_ok=True)
 
     async def begin(self) -> None:
         await self._order_all("watch")
@@ -85,6 +85,7 @@ class Probed:
 
     def close(self) -> None:
         self._order.unlink(missing_ok=True)
+        self.release()
 
     async def _order_all(self, phase: str) -> list[psutil.Process]:
         draft = self._order.with_name(f"{self._order.name}.new")

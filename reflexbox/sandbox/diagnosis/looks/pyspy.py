@@ -7,6 +7,7 @@ import shutil
 import signal
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -17,12 +18,14 @@ from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
 from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-from reflexbox.sandbox.processes import Child, capture
+from reflexbox.sandbox.processes import Child, capture, has_signal
 
 DUMPS = 10
 RATE = 100
 DEPTH = 40
 GLANCE_SECONDS = 0.1
+START_SECONDS = 0.1
+"""Of CPU time, after which an interpreter has surely started."""
 NOTABLE_MICROSECONDS = 200_000
 MISSED = "py-spy missed most of a run, so a line's time may be counted to a later one. A longer run is exact."
 ENOUGH = 0.5
@@ -67,14 +70,23 @@ async def samples(process: psutil.Process, seconds: float) -> Json:
     return {"samples": found, "unseen": [OUTSIDE]}
 
 
-async def record(process: psutil.Process, project: Project, attached: asyncio.Event, over: asyncio.Event) -> list[Json]:
+def can_read(process: psutil.Process) -> bool:
+    """py-spy gives up on an interpreter that is still starting. One whose probe listens is past that."""
+    with suppress(psutil.Error):
+        return has_signal(process.pid, "SigCgt", signal.SIGURG) or sum(process.cpu_times()[:2]) > START_SECONDS
+    return False
+
+
+async def record(
+    process: psutil.Process, project: Project, begun: Callable[[], None], over: asyncio.Event
+) -> list[Json]:
     """Where it computes. Its own probe gets a turn only at a call or a loop's end, which is often a later line."""
     if not shutil.which("py-spy"):
         raise Problem(Code.UNAVAILABLE, "py-spy is not installed, so a line's time may be counted to a later one.")
     with tempfile.TemporaryDirectory() as folder:
         options = ["--nonblocking", "--full-filenames", f"--rate={RATE}", "--format=speedscope", "--output=profile"]
         argv = ["py-spy", "record", *options, f"--pid={process.pid}"]
-        child = Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: attached.set(), stderr=len)
+        child = Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: begun(), stderr=len)
         try:
             while await child.wait(GLANCE_SECONDS) is None and not over.is_set():
                 with suppress(psutil.Error):

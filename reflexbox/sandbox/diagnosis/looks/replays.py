@@ -13,7 +13,7 @@ from pathlib import Path
 
 from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.looks import delve, gocover
-from reflexbox.sandbox.diagnosis.looks.compiled import LLDB_ENV, lldb
+from reflexbox.sandbox.diagnosis.looks.attached import LLDB_ENV, lldb
 from reflexbox.sandbox.diagnosis.project import Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import MARK, capture

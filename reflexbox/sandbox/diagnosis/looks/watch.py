@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks.compiled import Compiled, language_of, name_of
+from reflexbox.sandbox.diagnosis.looks.attached import Attached, language_of, name_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -32,12 +32,14 @@ class Watch:
     ) -> None:
         self._child, self._symptom, self._sight = child, symptom, Sight()
         self.probed = Probed(child, symptom, project.root, probes, self._sight)
-        self._compiled = Compiled(child, symptom, project, env, self._sight, printed)
+        self._attached = Attached(child, symptom, project, env, self._sight, printed, self.probed.release)
+        if symptom == "slow" and printed:
+            self.probed.hold()
         self._began, self._resident = time.monotonic(), _resident(child)
 
     async def begin(self) -> None:
         await self.probed.begin()
-        await self._compiled.begin()
+        await self._attached.begin()
         self._began = time.monotonic()
 
     async def end(self) -> Sight:
@@ -49,14 +51,14 @@ class Watch:
         if any(name_of(process) == "dotnet" for process in self._child.tree()):
             sight.unseen.append(".NET processes, which cannot be measured.")
         await self.probed.end()
-        await self._compiled.end()
+        await self._attached.end()
         for waiter in sight.waiters:
             waiter.setdefault("busy", waiter.get("thread") in busy)
         return sight
 
     def close(self) -> None:
         self.probed.close()
-        self._compiled.close()
+        self._attached.close()
 
 
 def _resident(child: Child) -> dict[int, int]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
 TICK_SECONDS = 0.005
+HOLD_TICKS = 1000
 BATCH_BYTES = 2**17
 """A message ends with the item that passes this. One test of a large project runs thousands of lines."""
 
@@ -53,6 +54,7 @@ def attend(path: str) -> None:
         tell({})
     if _taken != (number, os.getpid()):
         _taken, _watch = (number, os.getpid()), None
+        _wait_for_release(f"{path}.hold")
         if symptom != "stuck":
             _watch = Watch(_part(symptom).Watcher(), path, order)
         elif phase == "watch" and hasattr(sys, "monitoring"):  # what ran and was raised tells why nothing came
@@ -63,6 +65,14 @@ def attend(path: str) -> None:
         if _watch:
             _watch.end()
         tell(_part("stuck").look(), done=True)
+
+
+def _wait_for_release(hold: str) -> None:
+    for _ in range(HOLD_TICKS):
+        if not os.path.exists(hold):
+            return
+        PACKAGE.sleep(TICK_SECONDS)
+    os.unlink(hold)  # nothing came, so no other process should wait
 
 
 def _part(name: str) -> Any:

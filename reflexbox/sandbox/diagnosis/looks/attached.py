@@ -65,7 +65,7 @@ def is_building(child: Child) -> bool:
     return bool(names & COMPILERS) or (bool(names & {"go", "cargo"}) and not any(map(language_of, processes)))
 
 
-class Compiled:
+class Attached:
     def __init__(
         self,
         child: Child,
@@ -74,10 +74,12 @@ class Compiled:
         env: dict[str, str],
         sight: Sight,
         printed: Callable[[], str] | None,
+        release: Callable[[], object],
     ) -> None:
-        """`printed` gives the output of a command, which is to be killed afterwards. The app has none."""
+        """`printed` gives the output of a command, which is to be killed afterwards. The app has none.
+        `release` lets the Python go on that was held for py-spy."""
         self._child, self._symptom, self._project, self._env = child, symptom, project, env
-        self._sight, self._printed = sight, printed
+        self._sight, self._printed, self._release = sight, printed, release
         self._over = asyncio.Event()
         self._looks: dict[psutil.Process, asyncio.Task[None]] = {}
         self._finding: asyncio.Task[None] | None = None
@@ -122,14 +124,14 @@ class Compiled:
         return ready
 
     def _language(self, process: psutil.Process) -> str | None:
-        is_recorded = self._symptom == "slow" and runtime_of(process) == "python"
+        is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and pyspy.can_read(process)
         return "python" if is_recorded else language_of(process)
 
     async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
         found: Json = {"pid": process.pid, "was running": not self._printed}
         try:
             if language == "python":
-                self._recorded[process.pid] = await pyspy.record(process, self._project, attached, self._over)
+                await self._with_pyspy(process, attached)
             elif language == "rust":
                 await self._with_lldb(process, attached, found)
             elif self._symptom == "stuck" and self._printed:
@@ -146,6 +148,16 @@ class Compiled:
         finally:
             attached.set()
             self._sight.take(found, process.pid)
+
+    async def _with_pyspy(self, process: psutil.Process, attached: asyncio.Event) -> None:
+        def begun() -> None:
+            attached.set()
+            self._release()
+
+        try:
+            self._recorded[process.pid] = await pyspy.record(process, self._project, begun, self._over)
+        finally:
+            begun()
 
     async def _with_delve(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
         async with delve.attached(process.pid, self._env) as client:
