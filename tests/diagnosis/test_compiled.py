@@ -69,6 +69,31 @@ GO = {
             new(Stream).Read([]byte{})
         }
     """,
+    "crew/main.go": """
+        package main
+        import ("sync"; "time")
+        func work(job int, group *sync.WaitGroup, results chan int) {
+            if job < 0 {
+                return
+            }
+            if job == 2 {
+                return
+            }
+            results <- job
+            group.Done()
+        }
+        func main() {
+            time.AfterFunc(time.Hour, func() {})
+            var group sync.WaitGroup
+            results := make(chan int, 5)
+            for job := range 4 {
+                group.Add(1)
+                work(job, &group, results)
+            }
+            group.Wait()
+            close(results)
+        }
+    """,
     "main_test.go": """
         package main
 
@@ -113,6 +138,13 @@ def test_go(start):
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
     reply = shop.call("diagnose", symptom="stuck", command="go run ./reader", seconds=2)
     assert "waits for one of `s.ready`, `s.closed` at reader/main.go:6" in reply.text and "room = []" in reply.text
+    reply = shop.call("diagnose", symptom="stuck", command="go run ./crew", seconds=2)
+    assert places(reply.data)[0] == "crew/main.go:8" and "crew/main.go:5" not in places(reply.data)
+    assert "it ran once" in reply.text and "ran 3 times, and yet did not end the wait" in reply.text
+    assert "group = WaitGroup (1 not done)" in reply.text and "results = chan int (3 of 5 queued)" in reply.text
+    [run] = shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}")["runs"]
+    times = dict(zip(run["lines"]["crew/main.go"], run["times"]["crew/main.go"], strict=True))
+    assert [times.get(line) for line in (3, 4, 5, 7, 8, 10, 11, 21, 22)] == [None, 4, None, 4, 1, 3, 3, 1, None]
     shop.sh("go test -c -o ~/tests", timeout=600_000)
     stuck = shop.call("exec_shell", command="~/tests", timeout=START_MS).data["evidence"]
     assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]

@@ -22,7 +22,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
                 "linked": 1}                                          the chain's last name goes on and on
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
-    runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]}}   in the order in which they first ran
+    runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran
+                "times": {FILE: [3]}}                                 how often each of them did
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured
 

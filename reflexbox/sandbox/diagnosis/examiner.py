@@ -126,6 +126,10 @@ class Examiner:
             env = gocover.with_flags(env, *replays.UNOPTIMISED)
         if question.symptom == "fails" and replays.COMMAND.search(command):
             sight, ending = await self._of_compiled(question, command, env)
+        elif question.symptom in ("stuck", "growing") and gocover.ONLY_RUNS.match(command):
+            with tempfile.TemporaryDirectory() as folder:
+                counting = gocover.covering(env, Path(folder), "-covermode=atomic")
+                sight, ending, _ = await self._measure(question, command, counting)
         else:
             sight, ending, _ = await self._measure(question, command, env)
         # Where there are no tests to tell apart, the command as a whole fails or passes.

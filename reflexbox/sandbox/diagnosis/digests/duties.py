@@ -207,7 +207,7 @@ class Duties:
         if place not in self._skips.history.ran:
             yield Cause(weight, place, f"would {duty.purpose}", is_due=True)
             return
-        yield Cause(weight, place, f"ran, and yet did not {duty.purpose}")
+        yield Cause(weight, place, f"{self._skips.history.told(place)}, and yet did not {duty.purpose}")
         if given := ", ".join(source.items(self._text(place))):
             for each in self._skips.origins([frame_at(place)]).makers(given)[:2]:
                 yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")

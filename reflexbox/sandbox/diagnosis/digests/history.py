@@ -1,6 +1,7 @@
 """What the watch saw run, and when. That rules most guesses out, and tells what happened last."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
@@ -22,14 +23,28 @@ class History:
         runs = (each for run in sight.runs for each in run["lines"].items())
         self.ran = {(name, line) for file, lines in runs if (name := project.name(file)) for line in lines}
         self._entered = {source.head(place, project) for place in self.ran if source.is_in_body(place, project)}
-        self._languages = {_language(file) for file, _ in self.ran} if sight.whole else set()
+        self.times = Counter[Place]()
+        """How often each line ran, in the files where that was counted."""
+        self._counted: set[str] = set()
+        for run in (each for each in sight.runs if sight.whole and "times" in each):
+            for file, counts in run["times"].items():
+                self._counted.add(file)
+                self.times.update({(file, line): count for line, count in zip(run["lines"][file], counts, strict=True)})
+        self._languages = {_language(file) for file, _ in self.ran if file not in self._counted and sight.whole}
         steps = reversed(sight.trail)
         self._ago: dict[Place, int] = {place: step["ago"] for step in steps if (place := project.place(step))}
         self.running = {place for place, ago in self._ago.items() if ago < STILL_MS}
 
     def knows(self, place: Place) -> bool:
         """Whether the line would have been seen, had it ever run."""
-        return _language(place[0]) in self._languages
+        return self.counts(place) or _language(place[0]) in self._languages
+
+    def counts(self, place: Place) -> bool:
+        return place[0] in self._counted
+
+    def told(self, place: Place) -> str:
+        """Of a line that ran."""
+        return {0: "ran", 1: "ran once"}.get(times := self.times[place], f"ran {times:,} times")
 
     def is_dead(self, place: Place) -> bool:
         """Whether it is sure that its function was never called."""
@@ -56,7 +71,7 @@ class History:
         """By whether its line ran, if the test before it did."""
         test = source.condition(cause.place, self._project)
         if cause.place in self.ran and (test != cause.place or source.EXIT.search(self._project.text(test))):
-            return cause._replace(weight=cause.weight * TAKEN, note=f"{cause.note}; it ran")
+            return cause._replace(weight=cause.weight * TAKEN, note=f"{cause.note}; it {self.told(cause.place)}")
         # Of `if (x) return` on one line, only the next line tells that its test ran.
         sign = (test[0], test[1] + 1) if test == cause.place else test
         is_passed = sign in self.ran and cause.place not in self.ran

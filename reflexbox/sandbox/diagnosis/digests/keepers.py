@@ -148,7 +148,7 @@ def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Ite
     for index, place in enumerate(skips.find(duty.pattern, [store[0]], store)):
         yield from skips.of(duty, [place])
         if place in skips.history.ran:
-            yield Cause(LIKELIER * 1.05, place, f"ran, and should {duty.purpose}")
+            yield Cause(LIKELIER * 1.05, place, f"{skips.history.told(place)}, and should {duty.purpose}")
         yield Cause(LIKELY * REMOVED**index, place, f"would {duty.purpose}", is_due=True)
         adds, removes = (source.function_of(each, project) for each in (store, place))
         if adds and removes and adds != removes:

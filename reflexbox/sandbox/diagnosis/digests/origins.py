@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.names import (
@@ -62,12 +62,12 @@ class Origins:
         project: Project,
         before: Collection[Place] = (),
         *,
-        is_whole: bool = False,
+        knows: Callable[[Place], bool] = lambda _: False,
     ) -> None:
         """`stack` has the project's frames of the failure. Of the files in `ran`, no other lines are followed, except
-        those that ran `before` it and left something behind. If `ran` `is_whole`, no other files are either."""
+        those that ran `before` it and left something behind. Nor are the other files that the watch `knows`."""
         self._stack, self._ran, self._before, self._project = list(map(where, stack)), ran, before, project
-        self._covered, self._is_whole = {file for file, _ in ran}, is_whole
+        self._covered, self._knows = {file for file, _ in ran}, knows
         self._names = Names.of(project, [file for file, _ in (*self._stack, *ran)])
         self._functions, self._globals = self._names.functions, self._names.globals
         self._arguments_at: dict[Place, str] = {}
@@ -88,7 +88,7 @@ class Origins:
         ):
             return True  # a last line that is all inlined has no code of its own
         if place[0] not in self._covered:
-            return not self._is_whole
+            return not self._knows(place)
         return place in self._ran or place in self._stack or self._is_loaded(place)
 
     def _is_loaded(self, place: Place) -> bool:

@@ -44,9 +44,9 @@ class Skips:
         self._raised = [(title(each), list(map(where, project.own(each.get("frames") or [])))) for each in errors]
 
     def origins(self, frames: list[Json]) -> Origins:
-        """Through the lines that ran, if all of them are known."""
-        is_known = self.history.knows(where(frames[0]))
-        return Origins(frames, self.history.ran if is_known else set(), self.project, is_whole=is_known)
+        """Through the lines that ran, where all of them are known."""
+        known = {each for each in self.history.ran if self.history.knows(each)}
+        return Origins(frames, known, self.project, knows=self.history.knows)
 
     def find(self, pattern: str, near: Iterable[str], like: Place | None = None) -> list[Place]:
         """Those that may have run first, and those of the `near` files. Not where a function of that name is defined.
@@ -71,12 +71,19 @@ class Skips:
         takers = [at for at in lines if not (source.defines(text(at), duty.since) or HANDS_ON.match(text(at)))]
         givers = {taker: self._later(duty, taker) for taker in takers[: 5 * MOST]}
         for taker, places in givers.items() if is_sure or any(givers.values()) else ():
+            if self._is_even(taker, places):
+                continue
             if not places:
                 yield Cause(STRONG * 0.95, taker, f"nothing after this in its function would {duty.purpose}")
             for place in places:
                 yield from self.past(duty, place)
                 if text(place).lstrip().startswith("defer") and source.scopes(place, project)[1:]:
                     yield Cause(STRONG, place, f"would {duty.purpose}, but only after the whole loop")
+
+    def _is_even(self, taker: Place, givers: list[Place]) -> bool:
+        """Whether it was counted that all it took was given back. A `defer` is counted before it does so."""
+        times, is_deferred = self.history.times, any("defer " in self.project.text(each) for each in givers)
+        return self.history.counts(taker) and not is_deferred and times[taker] <= sum(times[each] for each in givers)
 
     def _later(self, duty: Duty, taker: Place) -> list[Place]:
         after = self._after(taker, source.head(taker, self.project))

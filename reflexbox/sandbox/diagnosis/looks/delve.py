@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.diagnosis.looks.govalues import LOCALS, shown
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child, has_signal
 
@@ -19,15 +20,6 @@ TRAP_SECONDS, TRAP_TURNS = 0.1, 5
 DEPTH = 50
 MOST_GOROUTINES = 20_000
 ANYWHERE = {"GoroutineID": -1}
-LOCALS = {
-    "FollowPointers": True,
-    "MaxVariableRecurse": 1,
-    "MaxStringLen": 200,
-    "MaxArrayValues": 8,
-    "MaxStructFields": 12,
-}
-UNREADABLE = "(unreadable)"
-KINDS = {17: "list", 20: "interface", 21: "map", 22: "pointer", 23: "list", 24: "string", 25: "struct"}
 
 
 class Delve:
@@ -93,30 +85,6 @@ class Delve:
 def frame(location: Json) -> Json:
     name = (location.get("function") or {}).get("name", "")
     return {"file": location["file"], "line": location["line"], "function": name.rpartition("/")[2]}
-
-
-def shown(variable: Json) -> str:
-    kind, children = KINDS.get(variable["kind"]), variable["children"] or []
-    items = list(map(shown, children))
-    if variable["unreadable"]:
-        return UNREADABLE
-    if kind == "string":
-        return json.dumps(
-            variable["value"] + ("…" if variable["len"] > LOCALS["MaxStringLen"] else ""), ensure_ascii=False
-        )
-    if kind in ("pointer", "interface"):
-        empty = not children or not (children[0]["addr"] and children[0]["kind"])
-        return "nil" if empty else "…" if children[0]["onlyAddr"] else items[0]
-    if kind in ("map", "list") and not variable["base"] and not variable["len"]:
-        return "nil"
-    if kind == "map":
-        items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
-    if kind == "struct":
-        items = [f"{each['name']}: {item}" for each, item in zip(children, items, strict=True)]
-    inner = ", ".join(items + (["…"] if variable["len"] > len(items) else []))
-    if kind:
-        return f"[{inner}]" if kind == "list" else f"{{{inner}}}"
-    return str(variable["value"] or variable["type"])
 
 
 @asynccontextmanager

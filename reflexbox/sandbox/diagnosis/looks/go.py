@@ -13,9 +13,11 @@ from typing import BinaryIO
 from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.looks import delve as api
 from reflexbox.sandbox.diagnosis.looks.delve import Delve
+from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
-from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.looks.govalues import UNREADABLE
+from reflexbox.sandbox.diagnosis.project import Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
 MOST_STACKS, WITH_LOCALS = 1000, 40
@@ -35,6 +37,9 @@ STACK_BYTES = 4096
 
 
 async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
+    await (counters := Counters(found["pid"], project)).find(delve)
+    if earlier := counters.times():
+        await delve.run_for(LOOK_SECONDS)
     goroutines = await delve.goroutines()
     seen = Counter[int]()
     for each in goroutines:  # one of each place comes before the second of any
@@ -48,8 +53,10 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
         if depth is not None and each["turn"] == 1 and len(found["waiters"]) < WITH_LOCALS:
             with suppress(Problem):
                 named = await delve.locals(depth, each["id"])
-                told["frames"][depth]["locals"] = [one for one in named if one["value"] != api.UNREADABLE]
+                told["frames"][depth]["locals"] = [one for one in named if one["value"] != UNREADABLE]
         found["waiters"].append(as_waiter(told, project))
+    found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
+    found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
     found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
 
 
@@ -85,6 +92,7 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
 async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
     """It looks again and again, since the process may end before it is asked to."""
     profile = await Profile.of(delve, found["pid"])
+    counters = Counters(found["pid"], project)
     names = f"^(main\\.|{'|'.join(map(re.escape, modules(project.root))) or 'main/'})"
     usual = {name: (await delve.value(name))["value"].partition(" ")[0] for name in SETTINGS}
     sizes, waiting = await _sizes(delve, names), Counter(map(_place, await delve.goroutines()))
@@ -97,7 +105,11 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
                 await delve.ask("Set", Scope=api.ANYWHERE, Symbol=LAST_COLLECTION, Value="1")
             while last_looks and await delve.run_for(LOOK_SECONDS):
                 last_looks -= over.is_set()
-                found["sites"] = [*await profile.sites(before), *await _left_waiting(delve, waiting)]
+                left = await _left_waiting(delve, waiting)
+                found["sites"] = [*await profile.sites(before), *left]
+                await counters.find(delve)
+                stacks = (each["frames"] for each in left for _ in range(each["count"]))
+                found["runs"] = counters.runs(counters.times(stacks))
                 found["keepers"] = [
                     {"chain": chain, "type": kind, "count": more, "bytes": 0}
                     for (chain, kind), size in (await _sizes(delve, names)).items()

@@ -6,13 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from reflexbox.errors import Problem
+from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import capture
 
 FLAGS = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true", "-count=1")
 """`go run` and `go test` would leave out what Delve reads, and the latter might not run at all."""
+ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|run)\b")
+"""A command that leaves no program behind, which would go on counting."""
 FAILED = re.compile(r"--- FAIL: (\S+).*\n(?: +(\S+_test\.go):(\d+): (.*))?", re.MULTILINE)
-BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
+BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
 
 
 def with_flags(env: dict[str, str], *flags: str) -> dict[str, str]:
@@ -51,18 +54,28 @@ def modules(root: Path) -> dict[str, Path]:
     return {name: folder for folder, text in texts.items() for name in re.findall(r'module\s+"?([^\s"]+)', text)[:1]}
 
 
-async def lines(folder: Path, root: Path, env: dict[str, str]) -> dict[str, list[int]]:
-    """A profile names a file by its package."""
-    profile, found = folder / "profile", dict[str, list[int]]()
+def path_of(file: str, folders: dict[str, Path]) -> str:
+    """Coverage names a file by its package. `folders` are those of the `modules`."""
+    module = max((name for name in folders if file.startswith(f"{name}/")), key=len, default=None)
+    return str(folders[module] / file.removeprefix(f"{module}/")) if module else file
+
+
+def lines_of(start: Place, column: int, last: int, project: Project) -> range:
+    """Of a block, less the lines of its own braces, which it shares with the test before and the branch after."""
+    file, first = start
+    opens, closes = project.text(start).encode()[column - 1 :].startswith(b"{"), project.text((file, last)).strip()
+    return range(first + opens, last + (not closes.startswith("}"))) if first < last else range(first, last + 1)
+
+
+async def lines(folder: Path, project: Project, env: dict[str, str]) -> dict[str, list[int]]:
+    profile, root, found = folder / "profile", project.root, dict[str, list[int]]()
     with suppress(Problem, OSError):
         if not profile.exists():
             await capture(
                 ["go", "tool", "covdata", "textfmt", f"-i={folder}", f"-o={profile}"], cwd=root, env=env, seconds=120
             )
         folders = modules(root)
-        for file, first, last in BLOCK.findall(profile.read_text()):
-            module = max((name for name in folders if file.startswith(f"{name}/")), key=len, default=None)
-            path = str(folders[module] / file.removeprefix(f"{module}/")) if module else file
-            # A block starts at the brace that ends its `if`, which the other way ran too.
-            found.setdefault(path, []).extend(range(min(int(first) + 1, int(last)), int(last) + 1))
+        for file, first, column, last in BLOCK.findall(profile.read_text()):
+            if name := project.name(path_of(file, folders)):
+                found.setdefault(name, []).extend(lines_of((name, int(first)), int(column), int(last), project))
     return found

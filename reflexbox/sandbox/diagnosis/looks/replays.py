@@ -149,7 +149,7 @@ class Replays:
                 )
                 if bool(status) != run.failed:  # it needs another test before it, or a panic had kept it from running
                     continue
-            lines = await gocover.lines(self._folder, self._project.root, program.env)
+            lines = await gocover.lines(self._folder, self._project, program.env)
             self._sight.runs.append({"test": run.test, "failed": run.failed, "lines": lines})
         if runs and runs[0].failed:
             await self._in_delve(runs[0])
