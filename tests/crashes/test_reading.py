@@ -117,6 +117,7 @@ async def test_a_server_that_lives_on_is_reported_without_more_output():
         ("Cart {items: Array(1)}", "Cart {items: [1]}"),
         ("{items: Array(1)}", "{items: [1]}"),
         ("{items: Array(1), … 30 more}", "{items: Array(1), … 30 more} {items: [1]}"),
+        ("{items: [1], … 30 more}", "{items: [1], … 30 more}"),
     ],
 )
 def test_an_objects_fields_are_shown_once_unless_its_outline_counts_more(outline, shown):

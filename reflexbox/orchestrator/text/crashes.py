@@ -1,5 +1,6 @@
 """Crashes as text for a model or a person."""
 
+import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
@@ -68,12 +69,15 @@ def _stack(frames: list[Frame], detailed: int, width: int) -> Iterator[str]:
 
 
 def value_text(variable: Variable, width: int) -> str:
-    """Children take the place of the value's own outline of them, unless that tells how many more there are."""
-    children = ", ".join(f"{child.name}: {value_text(child, width)}" for child in variable.children)
+    """Children take the place of the value's own outline of them. If that tells how many more there are, it stays, and
+    is followed by what it lacks."""
+    children = [f"{child.name}: {value_text(child, width)}" for child in variable.children]
     text = " ".join(variable.value.splitlines())
-    if children:
-        outline = text if text[:-1].endswith(" more") else text.partition("{")[0].strip()
-        text = f"{outline} {{{children}}}".strip()
+    if text[:-1].endswith(" more"):
+        children = [each for each in children if re.sub(r"^\d+: ", "", each) + "," not in text]
+    elif children:
+        text = re.split(r"[\[{]", text)[0].strip()
+    text = f"{text} {{{', '.join(children)}}}".strip() if children else text
     return text[:width] + ("…" if len(text) > width else "")
 
 

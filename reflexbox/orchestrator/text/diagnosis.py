@@ -20,8 +20,7 @@ def whole(diagnosis: Diagnosis, limit: int = DIAGNOSIS_BYTES) -> str:
     notes = fitting((clip(note, limit // 4) for note in diagnosis.notes), limit // 3)
     unseen = [clip(f"Not seen: {' '.join(diagnosis.unseen)}", limit // 6)] if diagnosis.unseen else []
     for shown, valued, width in DETAILS:
-        suspects = enumerate(diagnosis.suspects[:shown], 1)
-        rows = [row for number, each in suspects for row in _rows(number, each, width if number <= valued else 0)]
+        rows = list(_rows(diagnosis.suspects[:shown], valued, width))
         text = "\n".join([clip(diagnosis.finding, limit // 4), *rows, *notes, *unseen])
         if len(text.encode()) <= limit:
             break
@@ -32,13 +31,24 @@ def evidence(diagnosis: Diagnosis | None) -> str:
     return whole(diagnosis, EVIDENCE_BYTES) if diagnosis else ""
 
 
-def _rows(number: int, suspect: Suspect, width: int) -> Iterator[str]:
-    function = f" in {suspect.function}" if suspect.function not in ("", "(anonymous)") else ""
-    yield f"{number}. {suspect.file}:{suspect.line}{function}: {clip(suspect.note, 300)}"
-    if suspect.source:
-        yield f"   > {suspect.source[:140]}"
+def _rows(suspects: list[Suspect], valued: int, width: int) -> Iterator[str]:
+    """Lines that follow each other in one call have the same values, which are shown once."""
+    said: dict[tuple[str, str], list[str]] = {}
+    for number, suspect in enumerate(suspects, 1):
+        function = f" in {suspect.function}" if suspect.function not in ("", "(anonymous)") else ""
+        yield f"{number}. {suspect.file}:{suspect.line}{function}: {clip(suspect.note, 300)}"
+        if suspect.source:
+            yield f"   > {suspect.source[:140]}"
+        before = said.setdefault((suspect.file, suspect.function), [])
+        if valued and (values := [row for row in _values(suspect, width) if row not in before]):
+            valued -= 1
+            before += values
+            yield from values
+        if suspect.callers:
+            yield f"   from {' < '.join(suspect.callers)}"
+
+
+def _values(suspect: Suspect, width: int) -> Iterator[str]:
     named = set(re.findall(r"[\w$]+", suspect.source))
-    for variable in sorted(suspect.locals, key=lambda each: each.name not in named)[: LOCALS if width else 0]:
+    for variable in sorted(suspect.locals, key=lambda each: each.name not in named)[:LOCALS]:
         yield f"     {variable.name} = {value_text(variable, width)}"
-    if suspect.callers:
-        yield f"   from {' < '.join(suspect.callers)}"

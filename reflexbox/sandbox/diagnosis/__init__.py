@@ -16,14 +16,20 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
                 "still": 1}                                           it has not moved since the watch began
-    repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ..."}
+    repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ...", "plan": "SCAN orders",
+                "test": "test_total"}                                 with `fails`, the last ones, in order
     sites      {"frames": [FRAME], "bytes": 4096, "count": 2,         made since the watch began, and still alive
                 "of": "task", "name": "scope"}                        more that wait there, or blocks never left
     keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
+                "locals": [{"name": "One of them", "value": "'a'"}],  what its members look like
+                "unequal": "Key",                                     a class whose instances look alike, but are not
                 "linked": 1}                                          the chain's last name goes on and on
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran
                 "times": {FILE: [3]}}                                 how often each of them did
+    returns    {"test": "test_total", "file": ..., "start": 3, "function": "total",       before a test failed
+                "calls": [{"line": 9, "locals": [...],                where it returned; its result is the first local
+                           "first": [LINE]}], "more": 1}              lines that no earlier call ran; calls are left out
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured
 

@@ -18,6 +18,7 @@ class Sight:
     keepers: list[Json] = field(default_factory=list)
     runs: list[Json] = field(default_factory=list)
     trail: list[Json] = field(default_factory=list)
+    returns: list[Json] = field(default_factory=list)
     swallowed: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
     """Crash reports."""

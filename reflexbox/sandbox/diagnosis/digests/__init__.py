@@ -1,5 +1,6 @@
 """One module for each symptom, with `digest(sight, project)`. None of them knows how its samples were taken."""
 
+import re
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis.sight import Json
@@ -31,3 +32,11 @@ def at(frame: Json) -> str:
 
 def title(error: Json) -> str:
     return ": ".join(filter(None, [error.get("type"), " ".join(str(error.get("message") or "").split())[:160]]))
+
+
+def abridged(query: str, limit: int) -> str:
+    """Its conditions and sums tell more than its plain columns."""
+    if len(query) > limit:
+        query = re.sub(r'"(\w+)"', r"\1", query)
+        query = re.sub(r"(?:\b\w+\.\w+(?: AS \w+)?(?:, |(?= FROM))){2,}", "… ", query).replace("  ", " ")
+    return query[:limit]

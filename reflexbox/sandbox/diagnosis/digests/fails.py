@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import Digest, at, plural, title
+from reflexbox.sandbox.diagnosis.digests import Digest, abridged, at, plural, title
 from reflexbox.sandbox.diagnosis.digests.ranking import Ranking
+from reflexbox.sandbox.diagnosis.digests.returns import Returns
 from reflexbox.sandbox.diagnosis.project import Place, Project, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
+
+QUERY_CHARACTERS = 400
 
 
 def suspect(report: Json, project: Project, lead: str = "") -> Json | None:
@@ -63,12 +66,26 @@ def digest(sight: Sight, project: Project) -> Digest:
         finding += f" An exception was swallowed at {at(swallowed[0])}."
     first, others = failure.suspects[:1], failure.suspects[1:]
     known = {where(each): each["locals"] for each in failure.suspects}
-    ranked = [each | {"locals": known.get(where(each), [])} for each in ranked if where(each) not in map(where, first)]
+    returns = Returns(sight, test, project)
+    ranked = [
+        each | {"locals": known[where(each)]} if where(each) in known else returns.valued(each)
+        for each in ranked
+        if where(each) not in map(where, first)
+    ]
+    notes += [*_last_queries(sight, test, project), *returns.notes()]
     if ranked:
         finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
     lead = 3 if first and _only_tells(where(first[0]), project) else 0
     return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
+
+
+def _last_queries(sight: Sight, test: str, project: Project) -> list[str]:
+    """What an ORM made of the code cannot be read from it. A test's own queries only set the scene."""
+    asked = ((each["text"], project.own(each["frames"])) for each in sight.repeats if each.get("test") == test)
+    own = [(text, frames[0]) for text, frames in asked if frames and not is_test(frames[0]["file"])]
+    told = zip(("The last query", "The one before"), reversed(own), strict=False)
+    return [f"{which}, at {at(frame)}: {abridged(text, QUERY_CHARACTERS)}" for which, (text, frame) in told]
 
 
 def _of_first_kind(sight: Sight) -> tuple[Sight, list[str]]:

@@ -67,7 +67,11 @@ def digest(sight: Sight, project: Project) -> Digest:
     parts += [f"{most} made at {at(made[0])}"] if made else []
     parts += [f"with {each['note'].removesuffix(' here')} at {at(each)}" for each in waiting[:1]]
     parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
-    return Digest(f"{', '.join(parts)}.", suspects, [*map(_kept, keepers), *notes])
+    return Digest(
+        f"{', '.join(parts)}.",
+        suspects,
+        [*(" ".join([_kept(each), *_examples(each, project)]) for each in keepers), *notes],
+    )
 
 
 def _is_many(keeper: Json) -> bool:
@@ -105,6 +109,13 @@ def _made(frame: Json, grown: int, count: int) -> str:
     whose = "this function made" if frame.get("about") and not frame["calls"] else "made"
     blocks = f" in {plural(count, 'block')}" if count else ""
     return f"{whose} {size(grown)}{blocks}" + (f", through {frame['calls']}" if frame["calls"] else "")
+
+
+def _examples(keeper: Json, project: Project) -> Iterator[str]:
+    """They are masked as a variable of the keeper's name would be."""
+    for each in keeper.get("locals") or ():
+        [frame] = project.tidy({"frames": [{"locals": [each | {"name": last_name(keeper["chain"])}]}]})["frames"]
+        yield f"{each['name']}: {frame['locals'][0]['value']}"
 
 
 def _kept(keeper: Json) -> str:

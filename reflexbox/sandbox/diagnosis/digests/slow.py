@@ -1,12 +1,11 @@
 """Where the time went, by the project's lines."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, costs, loops, plural
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, abridged, at, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.waiters import IDLE
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
@@ -89,6 +88,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         for _, (file, line), note, _ in [each for each in causes if each not in plain[CALLERS:]][:SUSPECTS]
     ]
     told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
+    planned = (each for line in heavy if (each := queries.get(where(line.own[0]), {})).get("plan"))
+    notes += [f"SQLite's plan for the query at {at(each['own'][0])}: {each['plan']}." for each in planned][:2]
     notes += _by_function(functions, heavy)
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
@@ -132,9 +133,7 @@ def _queries(sight: Sight, project: Project) -> dict[Place, Json]:
 
 def _repeated(repeat: Json) -> str:
     text, times = repeat.get("text"), plural(repeat["count"], "time")
-    if text and len(text) > QUERY_CHARACTERS:  # its conditions tell more than its columns
-        text = re.sub(r"SELECT .*? FROM", "SELECT … FROM", text)[:QUERY_CHARACTERS]
-    return f"runs one query {times}: {text}" if text else times
+    return f"runs one query {times}: {abridged(text, QUERY_CHARACTERS)}" if text else times
 
 
 def _spent(line: Line, total: float, query: Json) -> str:

@@ -56,7 +56,7 @@ class Probed:
     def hear(self, message: Json) -> None:
         pid = int(message["pid"])
         # A thread sends these even while the main one cannot answer.
-        if not message.keys() & {"runs", "trail", "swallowed"}:
+        if not message.keys() & {"runs", "trail", "returns", "swallowed"}:
             self._heard[pid] = time.monotonic()
         self._sight.take(message, pid)
         if message.get("done"):

@@ -1,121 +1,101 @@
-"""The project's lines that each test ran, and the exceptions that passed through them."""
+"""Before a failure: the lines that ran, the values that the project's calls ended with, and the last queries."""
 
 import sys
+import time
 
-from . import crashes, stacks, tests
+from . import lines, queries, stacks, tests, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-TOOL = 3
-MOST_RUNS = 2000
-MOST_KINDS = 50
-MOST_FRAMES = 20
-SIGNALS = (StopIteration, StopAsyncIteration, GeneratorExit, ImportError)
-"""Raised in the ordinary course of things."""
-REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
-"""The runners' files that put a failure into words."""
+MOST_CALLS = 20
+"""Of one function in one test. With more, no single call tells much."""
+MOST_FAILURES, LOCALS, QUERIES = 3, 12, 10
+FREE_SECONDS, SHARE = 1, 0.15
+"""Values cannot be kept, which would change what is alive. Putting them into words may take this much of the run."""
+IS_FUNCTION = 1
+"""The flag that the code of a class or a module lacks."""
+RETURN_VALUE = 83
+"""The opcode, before Python 3.12."""
 
 
-class Watcher:
-    heeded: "type[BaseException]" = Exception
-
+class Watcher(lines.Watcher):
     def __init__(self) -> None:
-        self._lines: dict[tuple[str, int], None] = {}
-        self._raised: dict[object, dict[str, Any]] = {}
-        self._last: tuple[int, dict[str, Any]] = 0, {}
-        self._runs: list[dict[str, Any]] = []
-        self._swallowed: list[dict[str, Any]] = []
-        self._over = self._reporting = False
-        tests.listeners[:] = [self._turn]
-        self._monitoring: Any = getattr(sys, "monitoring", None)
-        if monitoring := self._monitoring:
-            monitoring.free_tool_id(TOOL)  # a fork has its parent's
-            monitoring.use_tool_id(TOOL, "reflexbox")
-            monitoring.register_callback(TOOL, monitoring.events.LINE, self._line)
-            monitoring.register_callback(TOOL, monitoring.events.RAISE, self._raise)
-            monitoring.set_events(TOOL, monitoring.events.LINE | monitoring.events.RAISE)
-            monitoring.restart_events()
-        elif not sys.gettrace():
-            __import__("threading").settrace(self._trace)
-            sys.settrace(self._trace)
+        self._calls: dict[CodeType, list[dict[str, Any]]] = {}
+        self._fresh: dict[CodeType, list[int]] = {}
+        """The lines that have run for the first time since their function last returned."""
+        self._cut: set[CodeType] = set()
+        """Functions whose last call is not among the `_calls`."""
+        self._returns: list[dict[str, Any]] = []
+        self._queries: dict[str, Any] = {}
+        """By its text, the stack of each, the latest last."""
+        self._repeats: list[dict[str, Any]] = []
+        self._failures = 0
+        self._began, self._spent = time.monotonic(), 0.0
+        super().__init__()
 
-    def tick(self) -> None:
-        return
+    def _callbacks(self) -> "dict[str, Any]":
+        """To hear calls slows each test down, so it is done only where there may be queries."""
+        calls = {"CALL": self._called} if queries.has_driver() or not self._runs else {}
+        return dict(super()._callbacks(), PY_RETURN=self._return, **calls)
 
     def finish(self) -> "dict[str, list[Any]]":
-        self._over = True
-        tests.listeners.clear()
-        if self._monitoring:
-            self._monitoring.set_events(TOOL, 0)
-            self._monitoring.free_tool_id(TOOL)
-        self._turn("", False)
-        return {"runs": self._runs, "swallowed": self._swallowed}
+        return dict(super().finish(), returns=self._returns, repeats=self._repeats)
 
     def _turn(self, test: str, failed: bool) -> None:
-        lines, raised, self._lines, self._raised, self._reporting = self._lines, self._raised, {}, {}, False
-        files: dict[str, list[int]] = {}
-        for file, line in list(lines):
-            files.setdefault(file, []).append(line)
-        if files and (failed or len(self._runs) < MOST_RUNS):
-            self._runs.append({"test": test, "failed": int(failed), "lines": files})
-        if len(self._swallowed) < MOST_RUNS:
-            self._swallowed += [dict(each, test=test) for each in list(raised.values())]
-        if self._monitoring:
-            self._monitoring.restart_events()
-
-    def _line(self, code: "CodeType", line: int) -> object:
-        if stacks.is_own(code.co_filename):
-            self._ran(sys._getframe(1), line)
-        return self._monitoring.DISABLE
+        calls, cut, asked = self._calls, self._cut, self._queries
+        self._calls, self._fresh, self._cut, self._queries = {}, {}, set(), {}
+        if (failed and self._failures < MOST_FAILURES) or (self._over and not self._failures):
+            self._failures += 1
+            for code, each in list(calls.items()):
+                told = {"test": test, "file": code.co_filename, "start": code.co_firstlineno, "function": code.co_name}
+                self._returns.append(dict(told, calls=each, more=int(code in cut)))
+            for text, stack in list(asked.items()):
+                self._repeats.append({"test": test, "frames": stacks.told(stack), "count": 1, "text": text})
+        super()._turn(test, failed)
 
     def _ran(self, frame: "FrameType", line: int) -> None:
-        """Only failing tests have their values shown, so the lines of a `__repr__` would seem the most to blame."""
-        caller = frame.f_back if frame.f_code.co_name.startswith("__") else None
-        while caller and not (self._reporting or stacks.is_own(caller.f_code.co_filename)):
-            self._reporting = any(each in caller.f_code.co_filename for each in REPORTERS)
-            caller = caller.f_back
-        if not self._reporting:
-            self._lines[frame.f_code.co_filename, line] = None
+        self._fresh.setdefault(frame.f_code, []).append(line)
+        super()._ran(frame, line)
 
-    def _raise(self, code: "CodeType", offset: int, error: BaseException) -> None:
-        if stacks.is_own(code.co_filename):
-            self._note(sys._getframe(1), error, error.__traceback__)
+    def _called(self, code: "CodeType", offset: int, called: object, first: object) -> object:
+        if tests.has_failed() or not queries.is_query(called):
+            return self._monitoring.DISABLE
+        if text := queries.text_in(caller := sys._getframe(1)).replace("%s", "?"):  # as a lower layer may have it
+            self._queries.pop(text, None)
+            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.own_stack(caller))])
+        return None
+
+    def _return(self, code: "CodeType", offset: int, result: object) -> object:
+        is_wanted = stacks.is_own(code.co_filename) and self._returned(sys._getframe(1), result)
+        return None if is_wanted else self._monitoring.DISABLE
 
     def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
-        """Before Python 3.12."""
-        if self._over:
-            sys.settrace(None)
-            return None
-        if event == "line" and (frame.f_code.co_filename, frame.f_lineno) not in self._lines:
-            self._ran(frame, frame.f_lineno)
-        elif event == "exception":
-            self._note(frame, *argument[1:])
-        return self._trace if event != "call" or stacks.is_own(frame.f_code.co_filename) else None
+        if event == "return" and frame.f_code.co_code[frame.f_lasti] == RETURN_VALUE:  # not a yield or an error
+            self._returned(frame, argument)
+        return super()._trace(frame, event, argument)
 
-    def _note(self, frame: "FrameType", error: BaseException, trace: "Any") -> None:
-        """An exception is heard in each frame that it reaches. The first is where it arose."""
-        is_usual = isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__"
-        if is_usual or self._reporting or not isinstance(error, self.heeded):
-            return
-        [place] = stacks.told(stacks.places([frame]))
-        below = False
-        while trace:
-            below |= trace.tb_frame is not frame and stacks.is_own(trace.tb_frame.f_code.co_filename)
-            trace = trace.tb_next
-        if below:
-            if self._last[0] == id(error):
-                self._last[1]["reached"] = place
-                frames = self._last[1]["error"]["frames"]
-                frames += [place] if self._last[1]["count"] == 1 and len(frames) < MOST_FRAMES else []
-            return
-        key = (type(error), place["file"], place["line"])
-        if key not in self._raised and len(self._raised) < MOST_KINDS:
-            told = {"type": type(error).__name__, "message": crashes.message_of(error)[:300]}
-            frames = [dict(place, locals=crashes.locals_of(frame))]
-            self._raised[key] = {"error": {**told, "frames": frames}, "count": 0, "reached": place}
-        if key in self._raised:
-            self._raised[key]["count"] += 1
-            self._last = id(error), self._raised[key]
+    def _returned(self, frame: "FrameType", result: object) -> bool:
+        """Whether the function's next call is wanted too."""
+        code, now = frame.f_code, time.monotonic()
+        if (
+            not code.co_flags & IS_FUNCTION
+            or code.co_name[0] == "<"
+            or code in self._cut
+            or tests.has_failed()
+            or self._reporting
+        ):
+            return False
+        calls = self._calls.setdefault(code, [])
+        if len(calls) == MOST_CALLS or self._spent > FREE_SECONDS + SHARE * (now - self._began):
+            self._cut.add(code)
+            return False
+        named = [(name, each) for name, each in list(frame.f_locals.items())[:LOCALS] if name.isidentifier()]
+        shown = [
+            {"name": name, "value": values.show(each, 2, 150)} for name, each in [(f"{code.co_name}()", result), *named]
+        ]
+        calls.append({"line": frame.f_lineno, "first": self._fresh.pop(code, []), "locals": shown})
+        self._spent += time.monotonic() - now
+        return True

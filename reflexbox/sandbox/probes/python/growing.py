@@ -5,7 +5,7 @@ import gc
 import sys
 import time
 
-from . import fails, stacks, values
+from . import lines, stacks, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ WALK_SECONDS = 8
 ASKED, ONE_IN, LARGE = 300, 29, 4096
 """Asking where an object was made is slow. After so many of a type, the small ones are taken to be like the last."""
 LEAST_WAITING = 5
-SITES = 200
+SITES, KEYS = 200, 200
 LONGEST_CHAIN = 60
 BUILT_IN: "Any" = type(object.__sizeof__)
 
@@ -79,7 +79,7 @@ class Watcher:
     def __init__(self) -> None:
         self._was_tracing = _tracemalloc.is_tracing()
         self._waiting = _waiting()
-        self._lines = fails.Watcher() if hasattr(sys, "monitoring") else None
+        self._lines = lines.Watcher() if hasattr(sys, "monitoring") else None
         _tracemalloc.start(FRAMES)
 
     def tick(self) -> None:
@@ -191,7 +191,23 @@ class Heap:
             if is_linked:
                 chain = chain[: chain.index(chain[-1], chain.index(chain[-1]) + 1) + 1]
             found = {"chain": "".join(chain), "type": type(holder).__name__, "bytes": totals[index]}
-            yield dict(found, count=count, of=kind, linked=int(is_linked))
+            yield dict(found, count=count, of=kind, linked=int(is_linked), **_examples(holder if chain[1:] else None))
+
+
+def _examples(holder: "Any") -> "dict[str, Any]":
+    """Its last member or keys, and the class of keys that look alike and yet are not equal."""
+    base: Any = next((each for each in (dict, set, list) if issubclass(type(holder), each)), None)
+    members: Any = list(base.__iter__(holder))[-KEYS:] if base else []
+    texts = [values.show(each, 3, 150) for each in members]
+    if not texts or texts[-1].startswith("<") or texts[-1].endswith("()"):  # which would tell nothing
+        return {}
+    name, shown = ("Its last keys", texts[-2:]) if base is dict else ("One of them", texts[-1:])
+    found: dict[str, Any] = {"locals": [{"name": name, "value": ", ".join(shown)[:250]}]}
+    is_alike = base is not list and 2 * len(set(texts)) < len(texts) and "…" not in texts[-1]
+    parts = members[-1] if type(members[-1]) is tuple else members[-1:]
+    kinds: Any = (type(each) for each in parts if is_alike and values.fields_of(each))
+    found.update(("unequal", kind.__name__) for kind in kinds if kind.__hash__ is object.__hash__)
+    return found
 
 
 def _kind(member: "Any") -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from . import fails, stacks
+from . import lines, stacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ TURNS, SPELL_SECONDS = 20, 0.25
 MOST_LINES = 2000
 
 
-class Watcher(fails.Watcher):
+class Watcher(lines.Watcher):
     heeded = BaseException
     """A cancellation leaves things half done, as an error does."""
 

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from . import locks, stacks
+from . import locks, queries, stacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,9 +16,6 @@ TOOL = 3
 SWITCH_SECONDS = 0.0005
 """With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
 TELL_SECONDS = 0.5
-QUERYING = {"execute", "executemany", "execute_command", "fetch", "fetchrow", "fetchval"}
-QUERIED = ("Cursor", "cursor", "Connection", "Redis")
-STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
 
 
 def _cpu(ident: int) -> int:
@@ -124,11 +121,10 @@ class Watcher:
         self._monitoring.free_tool_id(TOOL)
         # A query passes through several layers that are all named alike, and is counted in each.
         most: dict[Any, Any] = {}
-        for (own, _), (count, text) in list(self._queries.items()):
-            before = most.get(own, (0, ""))
-            most[own] = max(count, before[0]), text or before[1]
-        repeats = [{"frames": stacks.told(own), "count": count, "text": text} for own, (count, text) in most.items()]
-        return dict(self._samples(), repeats=repeats)
+        for (own, _), (count, text, plan) in list(self._queries.items()):
+            told = most.setdefault(own, {"frames": stacks.told(own), "count": 0, "text": "", "plan": ""})
+            told.update(count=max(count, told["count"]), text=text or told["text"], plan=plan or told["plan"])
+        return dict(self._samples(), repeats=list(most.values()))
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}
@@ -141,15 +137,11 @@ class Watcher:
 
     def _called(self, code: object, offset: int, called: "Any", first: object) -> object:
         """A place that calls something else is never heard from again, so this costs next to nothing."""
-        plain = type(called).__module__ == "builtins"
-        owner, _, name = (getattr(called, "__qualname__", "") if plain else "").rpartition(".")
-        if name not in QUERYING or not any(kind in owner for kind in QUERIED):
+        if not queries.is_query(called):
             return self._monitoring.DISABLE
         caller = sys._getframe(1)
-        own = stacks.places(each for each in stacks.of_frame(caller) if stacks.is_own(each.f_code.co_filename))
-        if (key := (own, (id(code), offset))) not in self._queries:
-            texts = (value for value in list(caller.f_locals.values()) if type(value) is str)
-            text = next((text for text in texts if text.lstrip()[:8].upper().startswith(STATEMENTS)), "")
-            self._queries[key] = [0, " ".join(text[:1000].split())]
+        if (key := (queries.own_stack(caller), (id(code), offset))) not in self._queries:
+            text = queries.text_in(caller)
+            self._queries[key] = [0, text, queries.scans(called, first, text) if text else ""]
         self._queries[key][0] += 1
         return None

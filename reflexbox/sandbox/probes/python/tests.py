@@ -19,6 +19,11 @@ def turn(name: str = "") -> None:
     _current, _failed = name, False
 
 
+def has_failed() -> bool:
+    """Of the test that is under way."""
+    return _failed
+
+
 def fail(error: BaseException, name: str) -> None:
     global _failed
     _failed = True

@@ -1,0 +1,129 @@
+"""The project's lines that each test ran, and the exceptions that passed through them."""
+
+import sys
+
+from . import crashes, stacks, tests
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+TOOL = 3
+MOST_RUNS = 2000
+MOST_KINDS = 50
+MOST_FRAMES = 20
+SIGNALS = (StopIteration, StopAsyncIteration, GeneratorExit, ImportError)
+"""Raised in the ordinary course of things."""
+REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
+"""The runners' files that put a failure into words."""
+
+
+class Watcher:
+    heeded: "type[BaseException]" = Exception
+
+    def __init__(self) -> None:
+        self._lines: dict[tuple[str, int], None] = {}
+        self._raised: dict[object, dict[str, Any]] = {}
+        self._last: tuple[int, dict[str, Any]] = 0, {}
+        self._runs: list[dict[str, Any]] = []
+        self._swallowed: list[dict[str, Any]] = []
+        self._over = self._reporting = False
+        tests.listeners[:] = [self._turn]
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+        if monitoring := self._monitoring:
+            monitoring.free_tool_id(TOOL)  # a fork has its parent's
+            monitoring.use_tool_id(TOOL, "reflexbox")
+            self._listen()
+        elif not sys.gettrace():
+            __import__("threading").settrace(self._trace)
+            sys.settrace(self._trace)
+
+    def _callbacks(self) -> "dict[str, Any]":
+        return {"LINE": self._line, "RAISE": self._raise}
+
+    def _listen(self) -> None:
+        """Anew, to the places that were heard once and then switched off."""
+        callbacks = {getattr(self._monitoring.events, name): each for name, each in self._callbacks().items()}
+        for event, callback in callbacks.items():
+            self._monitoring.register_callback(TOOL, event, callback)
+        self._monitoring.set_events(TOOL, sum(callbacks))
+        self._monitoring.restart_events()
+
+    def tick(self) -> None:
+        return
+
+    def finish(self) -> "dict[str, list[Any]]":
+        self._over = True
+        tests.listeners.clear()
+        if self._monitoring:
+            self._monitoring.set_events(TOOL, 0)
+            self._monitoring.free_tool_id(TOOL)
+        self._turn("", False)
+        return {"runs": self._runs, "swallowed": self._swallowed}
+
+    def _turn(self, test: str, failed: bool) -> None:
+        lines, raised, self._lines, self._raised, self._reporting = self._lines, self._raised, {}, {}, False
+        files: dict[str, list[int]] = {}
+        for file, line in list(lines):
+            files.setdefault(file, []).append(line)
+        if files and (failed or len(self._runs) < MOST_RUNS):
+            self._runs.append({"test": test, "failed": int(failed), "lines": files})
+        if len(self._swallowed) < MOST_RUNS:
+            self._swallowed += [dict(each, test=test) for each in list(raised.values())]
+        if self._monitoring and not self._over:
+            self._listen()
+
+    def _line(self, code: "CodeType", line: int) -> object:
+        if stacks.is_own(code.co_filename):
+            self._ran(sys._getframe(1), line)
+        return self._monitoring.DISABLE
+
+    def _ran(self, frame: "FrameType", line: int) -> None:
+        """Only failing tests have their values shown, so the lines of a `__repr__` would seem the most to blame."""
+        caller = frame.f_back if frame.f_code.co_name.startswith("__") else None
+        while caller and not (self._reporting or stacks.is_own(caller.f_code.co_filename)):
+            self._reporting = any(each in caller.f_code.co_filename for each in REPORTERS)
+            caller = caller.f_back
+        if not self._reporting:
+            self._lines[frame.f_code.co_filename, line] = None
+
+    def _raise(self, code: "CodeType", offset: int, error: BaseException) -> None:
+        if stacks.is_own(code.co_filename):
+            self._note(sys._getframe(1), error, error.__traceback__)
+
+    def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
+        """Before Python 3.12."""
+        if self._over:
+            sys.settrace(None)
+            return None
+        if event == "line" and (frame.f_code.co_filename, frame.f_lineno) not in self._lines:
+            self._ran(frame, frame.f_lineno)
+        elif event == "exception":
+            self._note(frame, *argument[1:])
+        return self._trace if event != "call" or stacks.is_own(frame.f_code.co_filename) else None
+
+    def _note(self, frame: "FrameType", error: BaseException, trace: "Any") -> None:
+        """An exception is heard in each frame that it reaches. The first is where it arose."""
+        is_usual = isinstance(error, SIGNALS) or frame.f_code.co_name == "__getattr__"
+        if is_usual or self._reporting or not isinstance(error, self.heeded):
+            return
+        [place] = stacks.told(stacks.places([frame]))
+        below = False
+        while trace:
+            below |= trace.tb_frame is not frame and stacks.is_own(trace.tb_frame.f_code.co_filename)
+            trace = trace.tb_next
+        if below:
+            if self._last[0] == id(error):
+                self._last[1]["reached"] = place
+                frames = self._last[1]["error"]["frames"]
+                frames += [place] if self._last[1]["count"] == 1 and len(frames) < MOST_FRAMES else []
+            return
+        key = (type(error), place["file"], place["line"])
+        if key not in self._raised and len(self._raised) < MOST_KINDS:
+            told = {"type": type(error).__name__, "message": crashes.message_of(error)[:300]}
+            frames = [dict(place, locals=crashes.locals_of(frame))]
+            self._raised[key] = {"error": {**told, "frames": frames}, "count": 0, "reached": place}
+        if key in self._raised:
+            self._raised[key]["count"] += 1
+            self._last = id(error), self._raised[key]
