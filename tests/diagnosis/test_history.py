@@ -60,6 +60,21 @@ PYTHON = {
                     at += 1
         skip("a\\rb", 0)
     """,
+    "blocks.py": """
+        def width(text):
+            count = 0
+            while count < len(text) and text[count] == " ":
+                count += 1
+            return count
+        def block(text):
+            if text.startswith(" " * 20):
+                return width(text[:500]) - 500
+            return 1
+        def parse(text):
+            while text:
+                text = text[block(text):]
+        parse("a" + " " * 600)
+    """,
     "frames.py": """
         def check(frame):
             return frame
@@ -230,6 +245,12 @@ def test_an_endless_loop_is_told_by_the_lines_that_still_run(python):
     reply = python.call("diagnose", symptom="stuck", command="python scanner.py")
     assert "The loop at scanner.py:2 keeps going through lines 3,5-6." in reply.text
     assert 6 in lines(reply)[:2] and 4 not in lines(reply)[1:]
+
+
+def test_the_endless_loop_is_told_from_one_inside_it_that_ends(python):
+    reply = python.call("diagnose", symptom="stuck", command="python blocks.py", seconds=2)
+    assert "The loop at blocks.py:11 keeps going through line 12." in reply.text
+    assert "Also still running: block (blocks.py:7-8), width (blocks.py:2-5)." in reply.text and 8 in lines(reply)[:2]
 
 
 def test_a_copy_gets_its_own_time_and_not_the_function_that_is_called_next(python):

@@ -24,7 +24,7 @@ ENDS = {
     "await": r"{}\.set_(result|exception)\(",
     "result": r"{}\.set_(result|exception)\(",
     "receive": r"{0} <- |close\([\w.]*{0}\)|{0}\.send\(|drop\({0}\)|\bcancel\(\)",
-    "send": r"<-[\w.]*{0}\b(?![.(])|range [\w.]*{0}\b|{0}\.recv\w*\(",
+    "send": r"<-(?!chan\b)[\w.]*{0}\b(?![.(])|range [\w.]*{0}\b|{0}\.recv\w*\(",
     "read": r"{0}\.(send(all)?|[wW]rite\w*)\(|Fprint\w*\({0}",
     "stream": r"{0}\.(end|close)\(|{0}\.push\(null\)",
 }
@@ -79,7 +79,7 @@ def of_stack(own: list[Json], holds: list[Json], project: Project) -> Iterator[C
 def bounds(own: list[Json], name: str, project: Project) -> list[Cause]:
     """Where what it waits on was made, if that gave it a size."""
     made = (each for each in Origins(own, set(), project).weights(part=name) if re.search(BOUNDS, project.text(each)))
-    return [Cause(LIKELY, place, f"makes `{last_name(name)}`, which sets how much it takes") for place in made][:1]
+    return [Cause(LIKELY, place, "makes what is waited on, and sets how much that takes") for place in made][:1]
 
 
 def not_closed(made: Place, skips: Skips) -> Iterator[Cause]:

@@ -108,7 +108,9 @@ def _raised(sight: Sight, project: Project) -> Iterator[Cause]:
 def _made(frame: Json, grown: int, count: int) -> str:
     whose = "this function made" if frame.get("about") and not frame["calls"] else "made"
     blocks = f" in {plural(count, 'block')}" if count else ""
-    return f"{whose} {size(grown)}{blocks}" + (f", through {frame['calls']}" if frame["calls"] else "")
+    # Go's profile has its allocator on top, and gives what was inlined its caller's name.
+    tells = frame["calls"] not in ("", frame["function"]) and not frame["calls"].startswith("runtime.")
+    return f"{whose} {size(grown)}{blocks}" + (f", through {frame['calls']}" if tells else "")
 
 
 def _examples(keeper: Json, project: Project) -> Iterator[str]:

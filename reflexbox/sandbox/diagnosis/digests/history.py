@@ -60,7 +60,7 @@ class History:
     def sifted(self, causes: Iterable[Cause]) -> Iterator[Cause]:
         """Less those that blame a line for what it never did."""
         for each in causes:
-            if each.place in self.ran or not self.knows(each.place):
+            if each.place in self.ran or each.place in self._entered or not self.knows(each.place):
                 yield each
             elif each.is_due:
                 yield each._replace(note=f"{each.note}, and never ran")
@@ -80,16 +80,18 @@ class History:
     def last(self, waiting: Collection[Place]) -> list[str]:
         """A note on the functions that ran last, with their lines."""
         others = self.latest(at for at in self._ago if not (at in waiting or source.is_in_test(at, self._project)))
+        return [f"Last to run, the latest first: {self.by_function(others)}."] if others else []
+
+    def by_function(self, lines: list[Place]) -> str:
+        """Of the first few functions that they are in."""
         calls: dict[Place, list[int]] = {}
-        for start, places in groupby(others, key=lambda place: source.head(place, self._project)):
+        for start, places in groupby(lines, key=lambda place: source.head(place, self._project)):
             if len(calls) == FUNCTIONS and start not in calls:
                 break
             calls.setdefault(start, []).extend(line for _, line in places)
-        told = [
-            f"{source.function_of(at, self._project)} ({at[0]}:{self.spans(at[0], lines)})"
-            for at, lines in calls.items()
-        ]
-        return [f"Last to run, the latest first: {', '.join(told)}."] if told else []
+        return ", ".join(
+            f"{source.function_of(at, self._project)} ({at[0]}:{self.spans(at[0], each)})" for at, each in calls.items()
+        )
 
     def spans(self, file: str, lines: Iterable[int]) -> str:
         """Such as `3-7,12`. Only a line of code breaks a span."""

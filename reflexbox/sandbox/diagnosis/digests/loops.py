@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
@@ -22,6 +22,31 @@ def around(own: list[Json], project: Project) -> Place | None:
     return next((place for place in places if WHILE.match(project.text(place))), None)
 
 
+def endless(own: list[Json], skips: Skips) -> Place | None:
+    """The outermost loop on the stack that was seen to run lines of its own. Those inside it end, and start again."""
+    project = skips.project
+    lines = (each for each in skips.history.running if not source.LOOP.match(project.text(each)))
+    seen = {source.scopes(each, project)[0] for each in lines}
+    places = (place for frame in own for place in [where(frame), *source.scopes(where(frame), project)])
+    return next((each for each in reversed([*places]) if each in seen and WHILE.match(project.text(each))), None)
+
+
+def beyond(loop: Place, own: list[Json], skips: Skips) -> list[Place]:
+    """What still runs in other functions: those nearest to the loop on the stack, then those that it names."""
+    project, start = skips.project, source.head(loop, skips.project)
+    heads = [source.head(where(frame), project) for frame in own]
+    below = [*takewhile(start.__ne__, heads)][::-1]
+    named = re.findall(source.NAME, " ".join(map(project.text, turning(loop, skips))))
+
+    def distance(place: Place) -> tuple[int, Place]:
+        head = source.head(place, project)
+        return below.index(head) if head in below else len(below) + (
+            source.function_of(place, project) not in named
+        ), place
+
+    return sorted((each for each in skips.history.running if source.head(each, project) != start), key=distance)
+
+
 def written(pattern: str, near: str, project: Project) -> list[Json]:
     return project.search(re.escape(pattern.strip().partition("\n")[0][:60]), [near]) if pattern.strip() else []
 
@@ -37,6 +62,7 @@ def past_the_head(frame: Json, project: Project) -> Json:
         matching = (n for n, each in lines if n >= frame["line"] and re.search(MATCHES, each))
         return frame | {"line": next(chain(named, matching), frame["line"])}
     body = dict(project.body(where(frame))) if source.function_name(text) and text.rstrip()[-1] in ":{" else {}
+    body = {number: each for number, each in body.items() if not source.NO_STATEMENT.match(each)}
     return frame | {
         "line": next((n for n, each in body.items() if COSTLY.search(each)), min(body, default=frame["line"]))
     }
@@ -52,8 +78,11 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     if re.search(MATCHES, project.text(where(own[0]))):
         for place in skips.origins(own).patterns(where(own[0]))[:1]:
             yield Cause(STRONG, place, "the pattern that is being matched")
-    if not (loop := around(own, project)):
+    if not (loop := endless(own, skips) or around(own, project)):
         return
+    early = (each for each in beyond(loop, own, skips) if _is_early_return(each, project))
+    for index, place in enumerate(islice(early, 2)):
+        yield Cause(STRONG * REMOVED**index, place, "returns early in each turn of the loop")
     body = [(loop[0], line) for line, _ in project.body(loop)]
     for place in (each for each in turning(loop, skips)[-1:] if project.opener(each) != loop):
         yield Cause(STRONG, place, "the end of each turn of the loop")
@@ -72,6 +101,11 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     for index, end in enumerate(ends[:3]):
         yield Cause(WEAK if index else STRONG if is_far and end == loop else POSSIBLE, end, "would end the loop")
         yield from scaled(_feeding(end, loop, body, skips), REMOVED**index)
+
+
+def _is_early_return(place: Place, project: Project) -> bool:
+    is_inner = project.opener(place) != source.head(place, project) or source.CONDITION.match(project.text(place))
+    return bool(is_inner and re.search(r"\breturn\b", source.code(place, project)))
 
 
 def _feeding(end: Place, loop: Place, body: list[Place], skips: Skips) -> Iterator[Cause]:

@@ -107,9 +107,11 @@ def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:
 
 
 def _history(first: Waiter, everyone: list[Waiter], skips: Skips, *, has_stopped: bool) -> Iterator[str]:
-    if (loop := loops.around(first.own, skips.project)) and (turning := loops.turning(loop, skips)):
+    if (loop := loops.endless(first.own, skips)) and (turning := loops.turning(loop, skips)):
         lines = skips.history.spans(loop[0], (line for _, line in turning))
+        called = skips.history.by_function(loops.beyond(loop, first.own, skips))
         yield f"The loop at {loop[0]}:{loop[1]} keeps going through {'lines' if turning[1:] else 'line'} {lines}."
+        yield from [f"Also still running: {called}."] if called else ()
     yield from skips.history.last({where(frame) for each in everyone for frame in each.own}) if has_stopped else ()
 
 
@@ -153,6 +155,6 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips, *, 
         yield from waits
         is_blind = is_first and not (waits or waiter.waits or skips.history.knows(where(own[0])))
         is_polling = is_blind or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
-        is_turning = loops.around(own, project) in skips.history.running
+        is_turning = loops.endless(own, skips)
         yield from loops.causes(own, skips) if is_polling or is_turning else ()
         yield from due.of_callees(duties.CALL_BACK) if kind == "await" else ()

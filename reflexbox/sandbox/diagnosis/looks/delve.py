@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.sandbox.diagnosis.looks.govalues import LOCALS, shown
+from reflexbox.sandbox.diagnosis.looks.govalues import LOCALS, PATHS, shown
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child, has_signal
 
@@ -84,7 +84,7 @@ class Delve:
 
 def frame(location: Json) -> Json:
     name = (location.get("function") or {}).get("name", "")
-    return {"file": location["file"], "line": location["line"], "function": name.rpartition("/")[2]}
+    return {"file": location["file"], "line": location["line"], "function": PATHS.sub("", name)}
 
 
 @asynccontextmanager

@@ -33,6 +33,8 @@ LAST_COLLECTION = "runtime.memstats.last_gc_nanotime"
 SIZES_ONLY = {"FollowPointers": True, "MaxVariableRecurse": 3, "MaxStructFields": -1}
 COLLECTIONS = (21, 23)
 """The kinds of a map and a slice."""
+OLDEST = 2
+"""`main`, and the test that it has started."""
 STACK_BYTES = 4096
 
 
@@ -132,7 +134,7 @@ async def _left_waiting(delve: Delve, before: Counter[tuple[int, int]]) -> list[
 
 
 async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
-    """Of the maps and slices that the project's globals lead to, and the locals of its main goroutine."""
+    """Of the maps and slices that the project's globals lead to, and the locals of its oldest goroutines."""
 
     def within(variable: Json, chain: str) -> Iterator[tuple[tuple[str, str], int]]:
         if variable["kind"] in COLLECTIONS:
@@ -141,10 +143,11 @@ async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
             yield from within(child, f"{chain}.{child['name']}" if child["name"].isidentifier() else chain)
 
     roots = (await delve.ask("ListPackageVars", Filter=names, Cfg=SIZES_ONLY))["Variables"] or []
-    with suppress(Problem):
-        for frame in (await delve.ask("Stacktrace", Id=1, Depth=api.DEPTH, Cfg=SIZES_ONLY))["Locations"]:
-            if re.match(names, (frame.get("function") or {}).get("name", "")):
-                roots += frame["Locals"] or []
+    for goroutine in sorted(each["id"] for each in await delve.goroutines() if not _is_the_runtimes(each))[:OLDEST]:
+        with suppress(Problem):
+            for frame in (await delve.ask("Stacktrace", Id=goroutine, Depth=api.DEPTH, Cfg=SIZES_ONLY))["Locations"]:
+                if re.match(names, (frame.get("function") or {}).get("name", "")):
+                    roots += frame["Locals"] or []
     return dict(pair for root in roots for pair in within(root, root["name"].rpartition("/")[2]))
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reflexbox.errors import Problem
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import capture
@@ -60,11 +61,12 @@ def path_of(file: str, folders: dict[str, Path]) -> str:
     return str(folders[module] / file.removeprefix(f"{module}/")) if module else file
 
 
-def lines_of(start: Place, column: int, last: int, project: Project) -> range:
+def lines_of(start: Place, column: int, last: int, project: Project) -> list[int]:
     """Of a block, less the lines of its own braces, which it shares with the test before and the branch after."""
     file, first = start
     opens, closes = project.text(start).encode()[column - 1 :].startswith(b"{"), project.text((file, last)).strip()
-    return range(first + opens, last + (not closes.startswith("}"))) if first < last else range(first, last + 1)
+    inside = range(first + opens, last + (not closes.startswith("}"))) if first < last else [first]
+    return [line for line in inside if not source.NO_STATEMENT.match(project.text((file, line)))]
 
 
 async def lines(folder: Path, project: Project, env: dict[str, str]) -> dict[str, list[int]]:

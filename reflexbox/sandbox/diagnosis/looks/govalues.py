@@ -1,24 +1,28 @@
 """One of Delve's variables as a line of text."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis.sight import Json
 
 LOCALS = {
     "FollowPointers": True,
-    "MaxVariableRecurse": 1,
+    "MaxVariableRecurse": 2,
     "MaxStringLen": 200,
     "MaxArrayValues": 8,
     "MaxStructFields": 12,
 }
+DEPTH = 2
+"""Of what is shown. More is loaded, for the state of a lock that is a field."""
+PATHS = re.compile(r"[\w.-]+/|\[go\.shape\..*\]")
+"""What makes the name of a type or a function long."""
 UNREADABLE = "(unreadable)"
 KINDS = {17: "list", 18: "channel", 20: "interface", 21: "map", 22: "pointer", 23: "list", 24: "string", 25: "struct"}
 
 
-def shown(variable: Json) -> str:
+def shown(variable: Json, depth: int = DEPTH) -> str:
     kind, children = KINDS.get(variable["kind"]), variable["children"] or []
-    items = list(map(shown, children))
     if variable["unreadable"]:
         return UNREADABLE
     if state := _state(variable):
@@ -29,22 +33,25 @@ def shown(variable: Json) -> str:
         )
     if kind in ("pointer", "interface"):
         empty = not children or not (children[0]["addr"] and children[0]["kind"])
-        return "nil" if empty else "…" if children[0]["onlyAddr"] else items[0]
+        return "nil" if empty else "…" if children[0]["onlyAddr"] else shown(children[0], depth)
     if kind in ("map", "list") and not variable["base"] and not variable["len"]:
         return "nil"
+    items = [shown(each, depth - 1) for each in children] if depth else []
+    more = ["…"] if variable["len"] > len(items) // (2 if kind == "map" else 1) else []
     if kind == "map":
         items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
     if kind == "struct":
-        items = [f"{each['name']}: {item}" for each, item in zip(children, items, strict=True)]
-    inner = ", ".join(items + (["…"] if variable["len"] > len(items) else []))
+        fields = zip((each["name"] for each in children), items, strict=False)
+        items = [f"{name}: {item}" for name, item in fields if name not in ("_", "noCopy")]
+    inner = ", ".join(items + more)
     if kind:
         return f"[{inner}]" if kind == "list" else f"{{{inner}}}"
-    return str(variable["value"] or variable["type"])
+    return PATHS.sub("", variable["value"] or variable["type"])
 
 
 def _state(variable: Json) -> str:
     """Of what goroutines wait on, in words. Empty for anything else, and where too little of it was loaded."""
-    kind, numbers = variable["type"], dict(_numbers(variable))
+    kind, numbers = PATHS.sub("", variable["type"]), dict(_numbers(variable))
     if KINDS.get(variable["kind"]) == "channel":
         closed = ", closed" if numbers.get("closed") else ""
         if not variable["children"]:
