@@ -245,3 +245,55 @@ def test_a_library_whose_function_takes_other_arguments_runs_as_it_would(machine
     session = machine.start(files, "--runtime", "local", "--command", f"'{sys.executable}' app.py")
     assert (session.exited()["exit_code"], session.lines("stdout")) == (0, ["late"])
     session.remove()
+
+
+def run_locally(machine, files):
+    """The exit code, what was printed, and the crashes' titles."""
+    session = machine.start(files, "--runtime", "local", "--command", f"'{sys.executable}' app.py")
+    try:
+        code = session.exited()["exit_code"]
+        return code, session.lines(), {crash["title"] for crash in session.call("get_crashes").data["crashes"]}
+    finally:
+        session.remove()
+
+
+def test_a_hooked_function_can_be_pickled_mocked_and_kept_by_a_class(machine):
+    app = """
+        import logging, pickle, sys, traceback
+        from unittest import mock
+
+        class Kept:
+            hook = sys.excepthook
+
+        assert Kept().hook is sys.excepthook
+        for hooked in traceback.print_exc, sys.excepthook:
+            assert pickle.loads(pickle.dumps(hooked)) is hooked
+        with mock.patch("traceback.print_exc", autospec=True) as printing:
+            traceback.print_exc(3)
+        printing.assert_called_with(limit=3)
+        record = mock.Mock()
+        assert logging.root.filter(record) is logging.Filterer().filter(record)
+    """
+    assert run_locally(machine, {"app.py": app}) == (0, [], set())
+
+
+def test_a_report_calls_nothing_that_a_test_or_gevent_has_replaced(machine):
+    app = """
+        import _thread, logging, os, time
+        from unittest import mock
+
+        class Worded(Exception):
+            def __str__(self): return "in words"
+
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        fake = mock.Mock()
+        time.monotonic, os.path.dirname = fake.monotonic, fake.dirname
+        _thread.start_new_thread, _thread.allocate_lock = fake.start_new_thread, fake.allocate_lock
+        try:
+            raise Worded("in words")
+        except Worded:
+            logging.exception("")
+        print(fake.mock_calls)
+    """
+    code, lines, (title,) = run_locally(machine, {"app.py": app})
+    assert (code, lines) == (0, ["[]"]) and "in words" in title

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import _thread
-import os
 import sys
-import time
 
 from . import channel
 from .values import STANDARD_LIBRARY, show
@@ -15,6 +13,9 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
+"""Its clock, threads and locks are the real ones: a test's mock must not be called, nor a greenlet switched."""
+LIBRARIES = ("<frozen", STANDARD_LIBRARY, PACKAGE.__path__[0])
 INNER_FRAMES, OUTER_FRAMES = 60, 20
 FRAMES_WITH_LOCALS = 8
 LOCALS = 30
@@ -32,7 +33,7 @@ _last: dict[object, set[object]] = {}
 
 
 def is_library(file: str) -> bool:
-    return file.startswith(("<frozen", STANDARD_LIBRARY, os.path.dirname(__file__))) or "-packages/" in file
+    return file.startswith(LIBRARIES) or "-packages/" in file
 
 
 def report(error: BaseException, origin: str, site: object, test: str = "") -> None:
@@ -40,7 +41,7 @@ def report(error: BaseException, origin: str, site: object, test: str = "") -> N
     stack = _stack(error)
     if _seen_elsewhere((id(error), *((id(frame), line) for frame, line in stack[:1])), site):
         return
-    key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), time.monotonic()
+    key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), PACKAGE.now()
     if detailed := origin in ("uncaught", "test") or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
         if len(_detailed) > 1000:
             _detailed.clear()
@@ -89,7 +90,7 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
 
 def message_of(error: BaseException) -> str:
     """`str` may run the app's code, so unless it plainly cannot, it runs in a thread that we need not wait for."""
-    texts, done = [], _thread.allocate_lock()
+    texts, done = [], PACKAGE.lock()
 
     def ask() -> None:
         try:
@@ -103,7 +104,7 @@ def message_of(error: BaseException) -> str:
     if type(type(error).__str__) is not type(show) and all(type(part) in (str, int) for part in error.args):
         ask()
     elif not sys.is_finalizing():
-        _thread.start_new_thread(ask, ())
+        PACKAGE.start_thread(ask, ())
         done.acquire(timeout=MESSAGE_SECONDS)
     return texts[0] if texts else ", ".join(map(show, error.args))
 

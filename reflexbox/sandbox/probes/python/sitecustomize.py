@@ -16,6 +16,8 @@ PACKAGE = type(sys)("_reflexbox")
 PACKAGE.__path__ = [FOLDER]
 # As they are before gevent or a debugger replaces them.
 vars(PACKAGE).update(start_thread=_thread.start_new_thread, thread_id=_thread.get_ident, sleep=time.sleep)
+# freezegun would find the clock itself here, as in any module, and put its own in its place.
+vars(PACKAGE).update(lock=_thread.allocate_lock, now=lambda clock=time.monotonic: clock())
 PR_SET_PTRACER = 0x59616D61
 SOCKET = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE")
 ORDERS = f"{SOCKET}.{os.environ.get('REFLEXBOX_TREE')}"
@@ -51,20 +53,30 @@ def precede(owner: object, name: str, notice: "Any") -> None:
     # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
     new_function: Any = type(noticed)
     module = {"__name__": function.__module__, "__builtins__": __builtins__}  # without which C code cannot import
-    setattr(owner, name, new_function(noticed.__code__, module, name, None, noticed.__closure__))
+    ours = new_function(noticed.__code__, module, name, None, noticed.__closure__)
+    if type(function) is type(len):  # a class that keeps a built-in function passes it no `self`
+        ours = type(name, (), {"__call__": staticmethod(ours), "__reduce__": lambda self: self.__qualname__})()
+    for label in ("__module__", "__name__", "__qualname__", "__doc__"):  # for pickle, `inspect` and `mock`
+        setattr(ours, label, getattr(function, label, name))
+    ours.__wrapped__ = function
+    setattr(owner, name, ours)
     if getattr(owner, f"__{name}__", None) is function:  # libraries set their own hook only in place of the default
-        setattr(owner, f"__{name}__", getattr(owner, name))
+        setattr(owner, f"__{name}__", ours)
 
 
 def hook_logging(logging: "Any") -> None:
     """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
     passes = logging.Filterer.filter
+    says_true = sys.version_info < (3, 12)
 
-    def filter(logger: "Any", record: "Any") -> object:
-        if record.exc_info and record.levelno >= logging.ERROR and isinstance(record.exc_info, tuple):
-            origin = "task" if record.name == "asyncio" else "logged"
-            report(record.exc_info[1], origin, (record.pathname, record.lineno))
-        return passes(logger, record) if logger.filters else record  # no more calls than without us
+    def filter(self: "Any", record: "Any") -> object:
+        try:
+            if record.exc_info and record.levelno >= logging.ERROR:
+                origin = "task" if record.name == "asyncio" else "logged"
+                report(record.exc_info[1], origin, (record.pathname, record.lineno))
+        except Exception:  # a record made by hand, or a mock of one
+            pass
+        return passes(self, record) if self.filters else says_true or record  # no more calls than without us
 
     logging.Logger.filter = filter
 
