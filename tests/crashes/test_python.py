@@ -297,3 +297,26 @@ def test_a_report_calls_nothing_that_a_test_or_gevent_has_replaced(machine):
     """
     code, lines, (title,) = run_locally(machine, {"app.py": app})
     assert (code, lines) == (0, ["[]"]) and "in words" in title
+
+
+def test_old_werkzeugs_page_and_structlogs_tuple_are_captured_but_not_what_pytest_caught(machine):
+    files = {
+        "werkzeug/__init__.py": "",
+        "structlog/__init__.py": "",
+        "werkzeug/debug/tbtools.py": "class Traceback:\n    def __init__(self, exc_type, exc_value, tb): pass",
+        "structlog/_base.py": "class BoundLoggerBase:\n    def _process_event(self, method, event, fields): pass",
+        "app.py": """
+            import sys, structlog._base, werkzeug.debug.tbtools
+
+            def caught(kind):
+                try:
+                    raise kind
+                except kind:
+                    return sys.exc_info()
+
+            werkzeug.debug.tbtools.Traceback(*caught(KeyError))
+            structlog._base.BoundLoggerBase()._process_event("error", "", {"exc_info": caught(OSError)})
+            sys.excepthook, sys.last_value = print, caught(ValueError)[1]
+        """,
+    }
+    assert run_locally(machine, files) == (0, [], {"KeyError", "OSError"})

@@ -92,6 +92,12 @@ def failed(details: "Any") -> None:
     report(details.exc_value, "uncaught")
 
 
+def error_in(asked: object) -> object:
+    """What a logger was given as `exc_info`."""
+    error = asked[1] if isinstance(asked, tuple) and len(asked) == 3 else asked
+    return error if isinstance(error, BaseException) else sys.exc_info()[1]
+
+
 def hook_loguru(module: "Any") -> None:
     log = module.Logger._log
     names = log.__code__.co_varnames[2 : log.__code__.co_argcount]
@@ -101,10 +107,8 @@ def hook_loguru(module: "Any") -> None:
 
     def _log(logger: object, level: object, *rest: "Any") -> object:
         options = rest[at]
-        asked = options[0]
-        if asked and level in ("ERROR", "CRITICAL"):
-            error = asked[1] if isinstance(asked, tuple) else asked
-            report(error if isinstance(error, BaseException) else sys.exc_info()[1], "logged", "loguru")
+        if options[0] and level in ("ERROR", "CRITICAL"):
+            report(error_in(options[0]), "logged", "loguru")
         # It finds who logged by counting frames, and this is one more.
         return log(logger, level, *rest[:at], (options[0], options[1] + 1, *options[2:]), *rest[at + 1 :])
 
@@ -114,7 +118,15 @@ def hook_loguru(module: "Any") -> None:
 def structlog_logs(logger: object, level: str, event: object, fields: "dict[str, Any]") -> None:
     asked = fields.get("exc_info")
     if asked and level in ("error", "exception", "critical"):
-        report(asked if isinstance(asked, BaseException) else sys.exc_info()[1], "logged", "structlog")
+        report(error_in(asked), "logged", "structlog")
+
+
+def hook_werkzeug(tools: "Any") -> None:
+    """In debug mode, Flask shows a page instead of logging."""
+    if hasattr(tools, "DebugTraceback"):
+        precede(tools.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug"))
+    else:  # before 2.1
+        precede(tools.Traceback, "__init__", lambda _, kind, error, trace: report(error, "logged", "werkzeug"))
 
 
 def admit_hosts(module: "Any") -> None:
@@ -154,10 +166,7 @@ HOOKS: "dict[str, Any]" = {
     "django.http.request": admit_hosts,
     "_pytest.runner": hook_pytest,
     "unittest.result": hook_unittest,
-    # In debug mode, Flask shows a page instead of logging.
-    "werkzeug.debug.tbtools": lambda module: precede(
-        module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
-    ),
+    "werkzeug.debug.tbtools": hook_werkzeug,
 }
 INJECTED: "dict[str, Any]" = {}
 """The further hooks of --inject."""
@@ -225,14 +234,20 @@ def begin() -> None:
     attend()
 
 
+def report_last(ours: object) -> None:
+    """Typer and Rich put their own hook in place of ours. pytest sets `last_value` too, but to what it has caught."""
+    error = getattr(sys, "last_value", None)
+    trace = getattr(error, "__traceback__", None)
+    if sys.excepthook is not ours and trace and not trace.tb_frame.f_back:
+        report(error, "uncaught", "exit")
+
+
 def install() -> None:
     precede(sys, "excepthook", lambda kind, error, trace: report(error, "uncaught"))
     precede(sys, "unraisablehook", failed)
     threading = sys.modules.get("threading")
     precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
-    ours = sys.excepthook
-    # Typer and Rich put their own hook in place of ours.
-    atexit.register(lambda: report(sys.excepthook is not ours and getattr(sys, "last_value", None), "uncaught", "exit"))
+    atexit.register(report_last, sys.excepthook)
     if os.environ.get("REFLEXBOX_INJECT"):
         inject()
     sys.meta_path.insert(0, HookOnImport)
