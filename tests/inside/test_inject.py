@@ -160,3 +160,36 @@ def test_python_frameworks_are_seen_and_a_served_module_is_the_entry(machine):
         assert eventually(lambda: records(session, "eventLoop"))
     finally:
         session.remove()
+
+
+def injected(machine, files):
+    """What a Python app printed, and its requests."""
+    session = machine.start(files, "--inject", "--runtime", "local", "--command", f"'{sys.executable}' app.py")
+    try:
+        assert session.exited()["exit_code"] == 0, session.lines()
+        seen = data_of(records(session, "http"))
+        return session.lines(), {(each["direction"], each["url"].rpartition("/")[2], each["status"]) for each in seen}
+    finally:
+        session.remove()
+
+
+def test_a_signal_during_a_collection_is_not_lost_and_a_subinterpreter_can_end(machine):
+    app = """
+        import _thread, gc, sys
+
+        class Cycle:
+            __del__ = staticmethod(_thread.interrupt_main)
+
+        try:
+            gc.disable()
+            cycle = Cycle()
+            cycle.itself = cycle
+            del cycle
+            gc.collect()
+            (lambda: None)()
+        except KeyboardInterrupt:
+            print("interrupted")
+        interpreters = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+        interpreters.destroy(interpreters.create())
+    """
+    assert injected(machine, {"app.py": app}) == (["interrupted"], set())

@@ -8,8 +8,9 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Callable
-from functools import wraps
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
 from time import perf_counter
 from typing import Any
 
@@ -24,16 +25,41 @@ SLOW_MS = 100
 NOTABLE_GC_MS = 1
 """The youngest generation is collected thousands of times a second, so briefer pauses are only counted."""
 
+_phases: deque[tuple[float, tuple[str, dict[str, int]]]] = deque(maxlen=10_000)
+"""When each collection started and stopped, until the link next sends."""
 _collecting_since = 0.0
 _timed: set[object] = set()
 
 
-def _collected(phase: str, facts: dict[str, int]) -> None:
+def _watch_collector() -> None:
+    """The callbacks are made of built-in functions alone.
+
+    In one written in Python, the handler of a signal that came during the collection would run, and what it raises
+    would be dropped: a Ctrl-C, an exit, a timeout.
+    """
+    last: dict[str, dict[str, int]] = {}
+    noting = map(_phases.append, zip(iter(perf_counter, None), iter(last.popitem, None)))
+    note = property(partial(next, noting))
+    notes = type("Notes", (), {"start": note, "stop": note})()
+    gc.callbacks.extend([last.__setitem__, partial(getattr, notes)])  # each is called with a phase and its facts
+    os.register_at_fork(after_in_child=_phases.clear)
+    gathered = link._gathered
+
+    def with_pauses() -> Iterator[dict[str, Any]]:
+        for _ in range(len(_phases)):
+            when, (phase, facts) = _phases.popleft()
+            _collected(when, phase, facts)
+        return gathered()
+
+    link._gathered = with_pauses  # type: ignore[method-assign]
+
+
+def _collected(when: float, phase: str, facts: dict[str, int]) -> None:
     global _collecting_since
     if phase == "start":
-        _collecting_since = perf_counter()
+        _collecting_since = when
         return
-    ms = (perf_counter() - _collecting_since) * 1000
+    ms = (when - _collecting_since) * 1000
     link.tally("gc", ms, False)
     if (ms >= NOTABLE_GC_MS or facts["generation"] == 2) and link.admits("gc", level := _level(ms)):
         link.record("gc", level, f"generation {facts['generation']}", {"ms": ms, "collected": facts["collected"]})
@@ -96,7 +122,7 @@ HOOKS = {"logging": capture.levels, "asyncio": _hook_asyncio, **traffic.HOOKS}
 
 def install() -> None:
     sys.reflexive = Reflexive()  # type: ignore[attr-defined]
-    gc.callbacks.append(_collected)
+    _watch_collector()
     if os.environ["REFLEXBOX_INJECT"] == "eval":
         from . import evaluate
 

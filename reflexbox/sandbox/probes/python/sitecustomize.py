@@ -248,15 +248,20 @@ def install() -> None:
     threading = sys.modules.get("threading")
     precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
     atexit.register(report_last, sys.excepthook)
-    if os.environ.get("REFLEXBOX_INJECT"):
+    try:
+        _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
+        is_main = True
+    except ValueError:  # a subinterpreter, whose end would abort the process if we had a thread in it
+        is_main = False
+    if is_main and os.environ.get("REFLEXBOX_INJECT"):
         inject()
     sys.meta_path.insert(0, HookOnImport)
     for name in {*HOOKS, *INJECTED} & sys.modules.keys():
         hook(sys.modules[name])
-    _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
-    __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
-    os.register_at_fork(after_in_child=begin)
-    begin()
+    if is_main:
+        __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
+        os.register_at_fork(after_in_child=begin)
+        begin()
 
 
 def step_aside() -> None:
