@@ -133,7 +133,7 @@ def test_every_kind_of_node_entry_is_open_to_eval(start):
 
 def test_python_frameworks_are_seen_and_a_served_module_is_the_entry(machine):
     source = """
-        import asyncio, threading, urllib.request, wsgiref.simple_server, httpx2
+        import asyncio, inspect, threading, urllib.request, wsgiref.simple_server, httpx2
 
         def older(environ, start_response):
             start_response("418 Teapot", [])
@@ -143,6 +143,7 @@ def test_python_frameworks_are_seen_and_a_served_module_is_the_entry(machine):
         threading.Thread(target=inner.serve_forever, daemon=True).start()
 
         async def app(scope, receive, send):
+            assert inspect.iscoroutinefunction(send) and send.__self__.scope is scope
             async with httpx2.AsyncClient() as client:
                 await client.get(f"http://127.0.0.1:{inner.server_port}/tea")
             await send({"type": "http.response.start", "status": 201})
@@ -193,3 +194,32 @@ def test_a_signal_during_a_collection_is_not_lost_and_a_subinterpreter_can_end(m
         interpreters.destroy(interpreters.create())
     """
     assert injected(machine, {"app.py": app}) == (["interrupted"], set())
+
+
+def test_requests_are_seen_as_old_urllib3_makes_them_and_old_werkzeug_serves_them(machine):
+    serving = """
+        import http.server
+
+        class WSGIRequestHandler(http.server.BaseHTTPRequestHandler):
+            def handle_one_request(self):
+                self.raw_requestline = self.rfile.readline()
+                self.parse_request()
+                self.send_response(201)
+
+            def send_response(self, code, message=None):
+                self.wfile.write(b"HTTP/1.0 %d Made\\r\\n\\r\\n" % code)
+    """
+    app = """
+        import http.client, socketserver, werkzeug.serving
+
+        server = socketserver.TCPServer(("127.0.0.1", 0), werkzeug.serving.WSGIRequestHandler)
+        connection = http.client.HTTPConnection(*server.server_address)
+        connection.request("GET", "/old")
+        server.handle_request()
+        try:
+            connection.getresponse(buffering=True)
+        except TypeError:
+            print(connection.getresponse().status)
+    """
+    files = {"app.py": app, "werkzeug/__init__.py": "", "werkzeug/serving.py": serving}
+    assert injected(machine, files) == (["201"], {("in", "old", 201), ("out", "old", 201)})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import wraps
 from time import perf_counter
 from typing import Any
@@ -56,21 +56,22 @@ def _failure(outcome: object) -> object:
     return outcome if isinstance(outcome, Exception) else None
 
 
-def _http_server(server: Any) -> None:
+def _http_server(base: Any, responding: str = "send_response_only") -> None:
     """Flask's development server too. A request begins when it is parsed, not when its connection starts to wait."""
-
-    base = server.BaseHTTPRequestHandler
-    parse, respond, handle = base.parse_request, base.send_response_only, base.handle_one_request
+    parse, respond, handle = base.parse_request, getattr(base, responding), base.handle_one_request
 
     # A request here is so cheap that three rounds of `after` would show.
+    @wraps(parse)
     def parse_request(self: Any) -> Any:
         self._reflexbox_began = perf_counter()
         return parse(self)
 
-    def send_response_only(self: Any, code: Any, message: object = None) -> Any:
+    @wraps(respond)
+    def send_response(self: Any, code: Any, message: object = None) -> Any:
         self._reflexbox_status = code
         return respond(self, code, message)
 
+    @wraps(handle)
     def handle_one_request(self: Any) -> Any:
         self._reflexbox_began = self._reflexbox_status = None
         try:
@@ -81,8 +82,13 @@ def _http_server(server: Any) -> None:
                 note("in", self.command, self.path, status if isinstance(status, int) else None, self._reflexbox_began)
 
     base.parse_request = parse_request
-    base.send_response_only = send_response_only
+    setattr(base, responding, send_response)
     base.handle_one_request = handle_one_request
+
+
+def _werkzeug(serving: Any) -> None:
+    if "handle_one_request" in vars(serving.WSGIRequestHandler):  # before 2.1, it reads and answers by itself
+        _http_server(serving.WSGIRequestHandler, "send_response")
 
 
 def _wsgi_note(environ: dict[str, str], status: str, began: float) -> None:
@@ -112,29 +118,30 @@ def _gunicorn(logging: Any) -> None:
 
 
 def _uvicorn(protocol: Any) -> None:
-    run = protocol.RequestResponseCycle.run_asgi
+    """The app is given the cycle's own `send`, since asgiref checks that it is a coroutine function."""
+    cycle = protocol.RequestResponseCycle
+    run, original_send = cycle.run_asgi, cycle.send
 
-    def run_asgi(cycle: Any, app: Any) -> Any:
-        async def observed(scope: Any, receive: Any, send: Any) -> Any:
-            began, status, path = perf_counter(), 500, scope["path"]
+    @wraps(original_send)
+    async def send(self: Any, message: Any) -> Any:
+        if "status" in message:
+            self._reflexbox_status = message["status"]
+        return await original_send(self, message)
 
-            def sending(message: Any) -> Awaitable[None]:
-                nonlocal status
-                status = message.get("status", status)
-                return send(message)  # type: ignore[no-any-return]
-
+    @wraps(run)
+    async def run_asgi(self: Any, app: Any) -> Any:
+        scope = self.scope
+        began, path, self._reflexbox_status = perf_counter(), scope["path"], 500
+        try:
+            return await run(self, app)
+        finally:
             try:
-                return await app(scope, receive, sending)
-            finally:
-                try:
-                    query = scope["query_string"]
-                    note("in", scope["method"], f"{path}?{query.decode('latin-1')}" if query else path, status, began)
-                except Exception:  # the app has changed its scope, or sent a status that is no number
-                    pass
+                url = f"{path}?{query.decode('latin-1')}" if (query := scope["query_string"]) else path
+                note("in", scope["method"], url, self._reflexbox_status, began)
+            except Exception:  # the app has changed its scope, or sent a status that is no number
+                pass
 
-        return run(cycle, observed)
-
-    protocol.RequestResponseCycle.run_asgi = run_asgi
+    cycle.run_asgi, cycle.send = run_asgi, send
 
 
 def _http_client(client: Any) -> None:
@@ -146,7 +153,7 @@ def _http_client(client: Any) -> None:
         connection._reflexbox = method, url if "://" in url[:8] else f"{scheme}://{host}{url}", began
 
     def ended(_: float, outcome: Any, connection: Any, *rest: object) -> None:
-        if outcome is not None:
+        if outcome is not None and not isinstance(outcome, TypeError):  # urllib3 1 first tries Python 2's arguments
             method, url, began = vars(connection).pop("_reflexbox")
             note("out", method, url, None if _failure(outcome) else outcome.status, began, _failure(outcome))
 
@@ -165,11 +172,13 @@ def _httpx(httpx: Any) -> None:
 
 
 HOOKS = {
-    "http.server": _http_server,
+    "http.server": lambda server: _http_server(server.BaseHTTPRequestHandler),
+    "werkzeug.serving": _werkzeug,
     "wsgiref.handlers": _wsgiref,
     "gunicorn.glogging": _gunicorn,
     "uvicorn.protocols.http.h11_impl": _uvicorn,
     "uvicorn.protocols.http.httptools_impl": _uvicorn,
+    "uvicorn.protocols.http.zttp_impl": _uvicorn,
     "http.client": _http_client,
     "httpx": _httpx,
     "httpx2": _httpx,
