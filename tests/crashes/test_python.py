@@ -316,7 +316,11 @@ def test_old_werkzeugs_page_and_structlogs_tuple_are_captured_but_not_what_pytes
 
             werkzeug.debug.tbtools.Traceback(*caught(KeyError))
             structlog._base.BoundLoggerBase()._process_event("error", "", {"exc_info": caught(OSError)})
+            try:
+                raise IndexError
+            except IndexError:
+                structlog._base.BoundLoggerBase()._process_event("exception", "", {})
             sys.excepthook, sys.last_value = print, caught(ValueError)[1]
         """,
     }
-    assert run_locally(machine, files) == (0, [], {"KeyError", "OSError"})
+    assert run_locally(machine, files) == (0, [], {"KeyError", "OSError", "IndexError"})

@@ -116,7 +116,7 @@ def hook_loguru(module: "Any") -> None:
 
 
 def structlog_logs(logger: object, level: str, event: object, fields: "dict[str, Any]") -> None:
-    asked = fields.get("exc_info")
+    asked = fields.get("exc_info", level == "exception")  # an older version leaves that to a processor
     if asked and level in ("error", "exception", "critical"):
         report(error_in(asked), "logged", "structlog")
 
