@@ -82,6 +82,18 @@ def test_a_busy_app_stops_paying_for_locals_but_still_reports(crash, work):
     assert (frame["line"], "locals" in frame) == (2, False)
 
 
+def test_the_console_formats_as_it_would_and_a_stub_of_fs_is_not_called(crash):
+    report = crash("""
+        console.log("query %s", require("querystring").parse("a=1"));
+        const fs = require("fs"), read = fs.readFileSync;
+        fs.readFileSync = () => { console.log("read"); return ""; };
+        try { null.x; } catch {}
+        fs.readFileSync = read;
+        throw new Error("last");
+        """)
+    assert report["error"]["message"] == "last"
+
+
 def test_a_stack_overflow_is_reported(crash):
     error = crash("function down(n) { return down(n + 1) + 1; }\ndown(0);")["error"]
     assert (error["type"], error["frames"][0]["function"]) == ("RangeError", "down")

@@ -1,15 +1,17 @@
 // Reports uncaught exceptions and rejections. A monitor only watches: Node prints and exits as it always does.
 
 const { subscribe } = require("node:diagnostics_channel");
+// Not when they are first needed: by then a test may have stubbed the `fs` that `require` reads with.
+const { send } = require("./channel.cjs");
+const { caughtReport, printedFrames, report } = require("./report.cjs");
 const throws = require("./throws.cjs");
 
 const ANSWER_SECONDS = 1;
 
 process.on("uncaughtExceptionMonitor", (error, origin) => {
   try {
-    const { printedFrames, report } = require("./report.cjs");
     const crash = report(error, origin);
-    require("./channel.cjs").send(crash);
+    send(crash);
     if (crash.origin === "rejection" && !crash.thread) {
       require("./excerpt.cjs").restoreExcerpt(error, printedFrames(error)[0]);
     }
@@ -20,7 +22,7 @@ process.on("uncaughtExceptionMonitor", (error, origin) => {
 
 function sendCaught(error, frames) {
   try {
-    require("./channel.cjs").send(require("./report.cjs").caughtReport(error, frames));
+    send(caughtReport(error, frames));
   } catch {
     // The app must go on as it would have.
   }

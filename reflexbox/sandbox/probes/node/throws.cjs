@@ -21,6 +21,7 @@ const RECHECK_MS = 1_000;
 const FRAMES_WITH_LOCALS = 8;
 const LOCALS = 40;
 const LOCAL_SCOPES = ["block", "catch", "local"];
+const FORMATTING = ["log", "info", "debug", "warn", "error", "trace", "assert", "group", "groupCollapsed"];
 const LIBRARY = /^node:|\/node_modules\/|\/usr\/share\/nodejs\/|^$/;
 
 const now = performance.now.bind(performance); // tests install fake clocks
@@ -118,7 +119,16 @@ function watch() {
   stopCounting = promiseHooks.onInit(() => charge(PROMISE_MS));
 }
 
+/** While an inspector is connected, V8 formats the arguments too, and its `%s` throws on an object with no `toString`. */
+function bypassV8Console() {
+  for (const name of FORMATTING) {
+    const method = console.Console.prototype[name].bind(console);
+    console[name] = Object.defineProperty(method, "name", { value: name });
+  }
+}
+
 function start() {
+  bypassV8Console();
   inspector = new Inspector();
   if (IS_JEST) inspector.reachNewContexts(); // it runs each file of tests in one
   const { session } = inspector;
