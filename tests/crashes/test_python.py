@@ -245,3 +245,82 @@ def test_a_library_whose_function_takes_other_arguments_runs_as_it_would(machine
     session = machine.start(files, "--runtime", "local", "--command", f"'{sys.executable}' app.py")
     assert (session.exited()["exit_code"], session.lines("stdout")) == (0, ["late"])
     session.remove()
+
+
+def run_locally(machine, files):
+    """The exit code, what was printed, and the crashes' titles."""
+    session = machine.start(files, "--runtime", "local", "--command", f"'{sys.executable}' app.py")
+    try:
+        code = session.exited()["exit_code"]
+        return code, session.lines(), {crash["title"] for crash in session.call("get_crashes").data["crashes"]}
+    finally:
+        session.remove()
+
+
+def test_a_hooked_function_can_be_pickled_mocked_and_kept_by_a_class(machine):
+    app = """
+        import logging, pickle, sys, traceback
+        from unittest import mock
+
+        class Kept:
+            hook = sys.excepthook
+
+        assert Kept().hook is sys.excepthook
+        for hooked in traceback.print_exc, sys.excepthook:
+            assert pickle.loads(pickle.dumps(hooked)) is hooked
+        with mock.patch("traceback.print_exc", autospec=True) as printing:
+            traceback.print_exc(3)
+        printing.assert_called_with(limit=3)
+        record = mock.Mock()
+        assert logging.root.filter(record) is logging.Filterer().filter(record)
+    """
+    assert run_locally(machine, {"app.py": app}) == (0, [], set())
+
+
+def test_a_report_calls_nothing_that_a_test_or_gevent_has_replaced(machine):
+    app = """
+        import _thread, logging, os, time
+        from unittest import mock
+
+        class Worded(Exception):
+            def __str__(self): return "in words"
+
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        fake = mock.Mock()
+        time.monotonic, os.path.dirname = fake.monotonic, fake.dirname
+        _thread.start_new_thread, _thread.allocate_lock = fake.start_new_thread, fake.allocate_lock
+        try:
+            raise Worded("in words")
+        except Worded:
+            logging.exception("")
+        print(fake.mock_calls)
+    """
+    code, lines, (title,) = run_locally(machine, {"app.py": app})
+    assert (code, lines) == (0, ["[]"]) and "in words" in title
+
+
+def test_old_werkzeugs_page_and_structlogs_tuple_are_captured_but_not_what_pytest_caught(machine):
+    files = {
+        "werkzeug/__init__.py": "",
+        "structlog/__init__.py": "",
+        "werkzeug/debug/tbtools.py": "class Traceback:\n    def __init__(self, exc_type, exc_value, tb): pass",
+        "structlog/_base.py": "class BoundLoggerBase:\n    def _process_event(self, method, event, fields): pass",
+        "app.py": """
+            import sys, structlog._base, werkzeug.debug.tbtools
+
+            def caught(kind):
+                try:
+                    raise kind
+                except kind:
+                    return sys.exc_info()
+
+            werkzeug.debug.tbtools.Traceback(*caught(KeyError))
+            structlog._base.BoundLoggerBase()._process_event("error", "", {"exc_info": caught(OSError)})
+            try:
+                raise IndexError
+            except IndexError:
+                structlog._base.BoundLoggerBase()._process_event("exception", "", {})
+            sys.excepthook, sys.last_value = print, caught(ValueError)[1]
+        """,
+    }
+    assert run_locally(machine, files) == (0, [], {"KeyError", "OSError", "IndexError"})

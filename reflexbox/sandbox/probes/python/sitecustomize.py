@@ -16,6 +16,8 @@ PACKAGE = type(sys)("_reflexbox")
 PACKAGE.__path__ = [FOLDER]
 # As they are before gevent or a debugger replaces them.
 vars(PACKAGE).update(start_thread=_thread.start_new_thread, thread_id=_thread.get_ident, sleep=time.sleep)
+# freezegun would find the clock itself here, as in any module, and put its own in its place.
+vars(PACKAGE).update(lock=_thread.allocate_lock, now=lambda clock=time.monotonic: clock())
 PR_SET_PTRACER = 0x59616D61
 SOCKET = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE")
 ORDERS = f"{SOCKET}.{os.environ.get('REFLEXBOX_TREE')}"
@@ -51,20 +53,30 @@ def precede(owner: object, name: str, notice: "Any") -> None:
     # structlog finds who logged by skipping its own modules' frames, so this one must pass for theirs.
     new_function: Any = type(noticed)
     module = {"__name__": function.__module__, "__builtins__": __builtins__}  # without which C code cannot import
-    setattr(owner, name, new_function(noticed.__code__, module, name, None, noticed.__closure__))
+    ours = new_function(noticed.__code__, module, name, None, noticed.__closure__)
+    if type(function) is type(len):  # a class that keeps a built-in function passes it no `self`
+        ours = type(name, (), {"__call__": staticmethod(ours), "__reduce__": lambda self: self.__qualname__})()
+    for label in ("__module__", "__name__", "__qualname__", "__doc__"):  # for pickle, `inspect` and `mock`
+        setattr(ours, label, getattr(function, label, name))
+    ours.__wrapped__ = function
+    setattr(owner, name, ours)
     if getattr(owner, f"__{name}__", None) is function:  # libraries set their own hook only in place of the default
-        setattr(owner, f"__{name}__", getattr(owner, name))
+        setattr(owner, f"__{name}__", ours)
 
 
 def hook_logging(logging: "Any") -> None:
     """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
     passes = logging.Filterer.filter
+    says_true = sys.version_info < (3, 12)
 
-    def filter(logger: "Any", record: "Any") -> object:
-        if record.exc_info and record.levelno >= logging.ERROR and isinstance(record.exc_info, tuple):
-            origin = "task" if record.name == "asyncio" else "logged"
-            report(record.exc_info[1], origin, (record.pathname, record.lineno))
-        return passes(logger, record) if logger.filters else record  # no more calls than without us
+    def filter(self: "Any", record: "Any") -> object:
+        try:
+            if record.exc_info and record.levelno >= logging.ERROR:
+                origin = "task" if record.name == "asyncio" else "logged"
+                report(record.exc_info[1], origin, (record.pathname, record.lineno))
+        except Exception:  # a record made by hand, or a mock of one
+            pass
+        return passes(self, record) if self.filters else says_true or record  # no more calls than without us
 
     logging.Logger.filter = filter
 
@@ -80,6 +92,12 @@ def failed(details: "Any") -> None:
     report(details.exc_value, "uncaught")
 
 
+def error_in(asked: object) -> object:
+    """What a logger was given as `exc_info`."""
+    error = asked[1] if isinstance(asked, tuple) and len(asked) == 3 else asked
+    return error if isinstance(error, BaseException) else sys.exc_info()[1]
+
+
 def hook_loguru(module: "Any") -> None:
     log = module.Logger._log
     names = log.__code__.co_varnames[2 : log.__code__.co_argcount]
@@ -89,10 +107,8 @@ def hook_loguru(module: "Any") -> None:
 
     def _log(logger: object, level: object, *rest: "Any") -> object:
         options = rest[at]
-        asked = options[0]
-        if asked and level in ("ERROR", "CRITICAL"):
-            error = asked[1] if isinstance(asked, tuple) else asked
-            report(error if isinstance(error, BaseException) else sys.exc_info()[1], "logged", "loguru")
+        if options[0] and level in ("ERROR", "CRITICAL"):
+            report(error_in(options[0]), "logged", "loguru")
         # It finds who logged by counting frames, and this is one more.
         return log(logger, level, *rest[:at], (options[0], options[1] + 1, *options[2:]), *rest[at + 1 :])
 
@@ -100,9 +116,17 @@ def hook_loguru(module: "Any") -> None:
 
 
 def structlog_logs(logger: object, level: str, event: object, fields: "dict[str, Any]") -> None:
-    asked = fields.get("exc_info")
+    asked = fields.get("exc_info", level == "exception")  # an older version leaves that to a processor
     if asked and level in ("error", "exception", "critical"):
-        report(asked if isinstance(asked, BaseException) else sys.exc_info()[1], "logged", "structlog")
+        report(error_in(asked), "logged", "structlog")
+
+
+def hook_werkzeug(tools: "Any") -> None:
+    """In debug mode, Flask shows a page instead of logging."""
+    if hasattr(tools, "DebugTraceback"):
+        precede(tools.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug"))
+    else:  # before 2.1
+        precede(tools.Traceback, "__init__", lambda _, kind, error, trace: report(error, "logged", "werkzeug"))
 
 
 def admit_hosts(module: "Any") -> None:
@@ -142,10 +166,7 @@ HOOKS: "dict[str, Any]" = {
     "django.http.request": admit_hosts,
     "_pytest.runner": hook_pytest,
     "unittest.result": hook_unittest,
-    # In debug mode, Flask shows a page instead of logging.
-    "werkzeug.debug.tbtools": lambda module: precede(
-        module.DebugTraceback, "__init__", lambda _, exc, **options: report(exc, "logged", "werkzeug")
-    ),
+    "werkzeug.debug.tbtools": hook_werkzeug,
 }
 INJECTED: "dict[str, Any]" = {}
 """The further hooks of --inject."""
@@ -213,23 +234,34 @@ def begin() -> None:
     attend()
 
 
+def report_last(ours: object) -> None:
+    """Typer and Rich put their own hook in place of ours. pytest sets `last_value` too, but to what it has caught."""
+    error = getattr(sys, "last_value", None)
+    trace = getattr(error, "__traceback__", None)
+    if sys.excepthook is not ours and trace and not trace.tb_frame.f_back:
+        report(error, "uncaught", "exit")
+
+
 def install() -> None:
     precede(sys, "excepthook", lambda kind, error, trace: report(error, "uncaught"))
     precede(sys, "unraisablehook", failed)
     threading = sys.modules.get("threading")
     precede(threading or _thread, "excepthook" if threading else "_excepthook", failed)
-    ours = sys.excepthook
-    # Typer and Rich put their own hook in place of ours.
-    atexit.register(lambda: report(sys.excepthook is not ours and getattr(sys, "last_value", None), "uncaught", "exit"))
-    if os.environ.get("REFLEXBOX_INJECT"):
+    atexit.register(report_last, sys.excepthook)
+    try:
+        _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
+        is_main = True
+    except ValueError:  # a subinterpreter, whose end would abort the process if we had a thread in it
+        is_main = False
+    if is_main and os.environ.get("REFLEXBOX_INJECT"):
         inject()
     sys.meta_path.insert(0, HookOnImport)
     for name in {*HOOKS, *INJECTED} & sys.modules.keys():
         hook(sys.modules[name])
-    _signal.signal(_signal.SIGURG, attend)  # a process that has no handler ignores this one
-    __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
-    os.register_at_fork(after_in_child=begin)
-    begin()
+    if is_main:
+        __import__("faulthandler").enable(2)  # which prints the stacks of a native crash
+        os.register_at_fork(after_in_child=begin)
+        begin()
 
 
 def step_aside() -> None:
