@@ -26,7 +26,7 @@ FILES = {
             return db.execute(query, (team,)).fetchall()
     """,
     "test_shop.py": """
-        import unittest, weakref
+        import time, unittest, unittest.mock, weakref
         import prices, tickets
         class Item:
             pass
@@ -42,6 +42,14 @@ FILES = {
                 self.assertTrue(prices.api_token("ann").isalpha())
             def test_outside(self):
                 self.assertEqual(tickets.outside("web"), [(1,)])
+            def test_mocked(self):
+                fake = unittest.mock.Mock()
+                for name in ("builtins.open", "os.path.exists", "os.getpid", "time.monotonic"):
+                    self.enterContext(unittest.mock.patch(name, fake))
+                time.sleep(0.5)
+                self.assertEqual((prices.rate("tin"), fake.mock_calls), (0, []))
+            def test_coloured(self):
+                self.fail("\\x1b[91mtoo much\\x1b[39;49;00m")
             def test_freed(self):
                 self.assertIsNone(weakref.ref(prices.sort([Item()])[0])())
     """,
@@ -93,6 +101,16 @@ def test_a_result_is_masked_by_its_functions_name(shop):
 
 def test_noting_values_keeps_nothing_alive(shop):
     assert fails(shop, "freed").data["finding"] == "No test failed, of 1 that ended."
+
+
+@pytest.mark.parametrize("symptom", ["fails", "stuck", "slow", "growing"])
+def test_measuring_calls_nothing_that_a_test_has_mocked(shop, symptom):
+    reply = shop.call("diagnose", symptom=symptom, command="python -m unittest -k mocked", seconds=60)
+    assert "The command exited with code 0." in reply.text
+
+
+def test_a_runners_colours_are_left_out(shop):
+    assert "fails with AssertionError: too much at" in fails(shop, "coloured").data["finding"]
 
 
 def test_the_last_query_before_a_failure_is_told(shop):

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from reflexbox.sandbox.crashes.reading import Reader
+from reflexbox.sandbox.crashes.tidying import ESCAPES
 from reflexbox.sandbox.probes.channel import Probes
 
 Json = dict[str, Any]
 
 KEPT = 30
 FATAL = ("test", "uncaught", "rejection", "task")
-ESCAPES = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Reports:

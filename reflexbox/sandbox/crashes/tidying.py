@@ -1,6 +1,7 @@
 """From a report as the app sent it to a crash as it is kept: bounded, with source, and with secrets masked."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ VALUE_CHARACTERS = 800
 VALUES_CHARACTERS = 30_000
 """Of all the values in one crash."""
 MAX_SOURCE_BYTES = 2**21
+ESCAPES = re.compile(r"\x1b\[[\d;]*m")
+"""Colours, which test runners put into their messages."""
 LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor", ".venv"}
 
 
@@ -56,7 +59,7 @@ class Tidying:
             frames[INNER_FRAMES - 1 : -OUTER_FRAMES] = [frames[INNER_FRAMES - 1] | {"skipped": skipped}]
         return {
             "type": self._text(error.get("type") or "Error", 200),
-            "message": secrets.mask_text(self._text(error.get("message") or "", 2000)),
+            "message": secrets.mask_text(self._text(ESCAPES.sub("", str(error.get("message") or "")), 2000)),
             "frames": list(map(self._frame, frames)),
             "cause": self.error(error["cause"]) if error.get("cause") and self._errors > 0 else None,
             "members": [self.error(member) for member in error.get("members") or () if self._errors > 0],

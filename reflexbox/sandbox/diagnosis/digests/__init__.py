@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from reflexbox.sandbox.crashes.tidying import ESCAPES
 from reflexbox.sandbox.diagnosis.sight import Json
 
 SUSPECTS = 8
@@ -31,7 +32,8 @@ def at(frame: Json) -> str:
 
 
 def title(error: Json) -> str:
-    return ": ".join(filter(None, [error.get("type"), " ".join(str(error.get("message") or "").split())[:160]]))
+    message = ESCAPES.sub("", str(error.get("message") or ""))
+    return ": ".join(filter(None, [error.get("type"), " ".join(message.split())[:160]]))
 
 
 def abridged(query: str, limit: int) -> str:

@@ -72,7 +72,8 @@ class Origins:
         self._functions, self._globals = self._names.functions, self._names.globals
         self._arguments_at: dict[Place, str] = {}
         """Of the lines that are followed for one argument alone."""
-        self._misspelt: dict[Place, str] = {}
+        self._misspelt: dict[Place, tuple[str, str]] = {}
+        """What a line writes, and the other spelling that is read."""
 
     def _live(self, writers: Iterable[Writer]) -> list[Writer]:
         return [each for each in writers if self._has_written(each[0])]
@@ -178,10 +179,14 @@ class Origins:
                 if line > place[1] and re.match(changes, each):
                     return f"names a part of `{part[2]}`, which line {line} changes for all calls"
         for called in () if re.search(WAITED, text) or source.function_name(text) else re.findall(rf"({NAME})\(", text):
-            functions = self._functions.get(called)
+            functions = self._functions.get(called, [])
+            if place[0].endswith(".py") and f".{called}(" not in text:  # then it is no method
+                functions = [each for each in functions if not self._text(each).partition("(")[2].startswith("self")]
             if functions and all(re.search(r"\basync\b", self._text(each)) for each in functions):
                 return f"does not await `{called}`"
-        return self._misspelt.get(place, "") if place[0].endswith((".py", "js", "ts")) else ""
+        written, read = self._misspelt.get(place, ("", "")) if place[0].endswith((".py", "js", "ts")) else ("", "")
+        is_in_use = len(re.findall(rf"\b{re.escape(written)}\b", text)) > 1  # as in `name=name`
+        return f"writes `{written}`, and `{read}` is read" if written and not is_in_use else ""
 
     def is_data(self, place: Place) -> bool:
         """Whether it names, passes or returns what is written out."""
@@ -228,7 +233,7 @@ class Origins:
         writers = self._live(self._names.fields.get(field, [])) or self._globals.get(field, [])
         for other in self._names.spellings(field):
             writers = [*writers, *(others := self._live(self._names.fields[other]))]
-            self._misspelt |= {at: f"writes `{other}`, and `{field}` is read" for at, _ in others}
+            self._misspelt |= {at: (other, field) for at, _ in others}
         places = self._few(list(dict.fromkeys(at for at, _ in writers)), near)
         return [each for each in writers if each[0] in places]
 

@@ -9,7 +9,7 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 OTHERS = 3
 """Of the locals that the line does not name."""
 AFTERWARDS = "Values beside a `name()` are as that call left them."
-TOO_LATE = "Run the failing test alone to get the values of the calls that had returned."
+TOO_LATE = "A long run has time for few values. Run the failing test alone to get more."
 
 
 class Returns:
@@ -40,13 +40,16 @@ class Returns:
             result = result | {"name": f"call {number} of {count} of {result['name']}"}
         names = re.findall(source.NAME, project.text(place))
         others = [
-            each for each in variables if each["name"] not in (*names, "self", "cls") and each["value"][:1] != "<"
+            each for each in variables if each["name"] not in (*names, "self", "cls") and each["value"][:1] not in "<…"
         ]
         others.sort(key=lambda each: len(each["value"]))  # a long one is mostly a library's object
-        shown = [*(each for each in variables if each["name"] in names), result, *others[:OTHERS]]
+        shown = [
+            *(each for each in variables if each["name"] in names and each["value"] != "…"),
+            result,
+            *others[:OTHERS],
+        ]
         self._is_used = True
         return project.suspect([suspect | {"locals": shown}], suspect["note"])
 
     def notes(self) -> list[str]:
-        is_late = any(each["more"] and not each["calls"] for each in self._functions)
-        return [AFTERWARDS] * self._is_used + [TOO_LATE] * is_late
+        return [AFTERWARDS] * self._is_used + [TOO_LATE] * any(each["late"] for each in self._functions)

@@ -1,6 +1,6 @@
 // The probes' end of the supervisor's socket.
 
-const fs = require("node:fs");
+const { writeSync } = require("node:fs"); // as it is before a test stubs it
 
 const ADDRESS = process.env.REFLEXBOX_COMMAND ?? process.env.REFLEXBOX_PROBE;
 const TREE = process.env.REFLEXBOX_TREE;
@@ -15,7 +15,7 @@ function send(message) {
   try {
     for (let waited = 0; unsent.length && waited < PATIENCE_MS; ) {
       try {
-        unsent = unsent.subarray(fs.writeSync(socket._handle.fd, unsent));
+        unsent = unsent.subarray(writeSync(socket._handle.fd, unsent));
       } catch (error) {
         if (error.code !== "EAGAIN") throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);

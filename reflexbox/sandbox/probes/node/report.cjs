@@ -1,7 +1,7 @@
 // An error as the crash report that `sandbox/crashes` describes.
 
 const { spawnSync } = require("node:child_process");
-const fs = require("node:fs");
+const { existsSync, readFileSync } = require("node:fs");
 const { types } = require("node:util");
 const { isMainThread, threadId } = require("node:worker_threads");
 const { GETTER, className, isObject, peek, preview, textAt } = require("./preview.cjs");
@@ -20,9 +20,9 @@ const maps = new Map();
 
 /** A frame of a printed stack comes without its script's map, so the file is asked. Node may have mapped it already. */
 function mapOf(file, address) {
-  if (address === undefined && (process.sourceMapsEnabled || !fs.existsSync(file))) return undefined;
+  if (address === undefined && (process.sourceMapsEnabled || !existsSync(file))) return undefined;
   if (!maps.has(file)) {
-    const found = address ?? mapAddressIn(fs.readFileSync(file, "utf8"));
+    const found = address ?? mapAddressIn(readFileSync(file, "utf8"));
     maps.set(file, found && SourceMap.load(file, found));
   }
   return maps.get(file) || undefined;
@@ -31,7 +31,7 @@ function mapOf(file, address) {
 function frame({ url, sourceMapURL, lineNumber, columnNumber, name, locals }) {
   const file = fileOf(url);
   const original = file && mapOf(file, sourceMapURL)?.original(lineNumber, columnNumber);
-  const place = original && fs.existsSync(original.file) ? original : { file: file ?? url, line: lineNumber };
+  const place = original && existsSync(original.file) ? original : { file: file ?? url, line: lineNumber };
   return { file: place.file, line: place.line + 1, function: name || "(anonymous)", locals };
 }
 

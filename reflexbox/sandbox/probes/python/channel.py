@@ -6,6 +6,7 @@ import _socket
 import os
 import sys
 from _json import encode_basestring_ascii
+from posix import getpid
 
 ADDRESS = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE", "")
 CRASH = "failure" if "REFLEXBOX_COMMAND" in os.environ else "crash"
@@ -32,6 +33,6 @@ def send(message: dict[str, object]) -> None:
         connection.setblocking(True)
         connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDTIMEO, PATIENCE)
         connection.connect(ADDRESS)
-        connection.sendall(encode(dict(message, tree=TREE, pid=os.getpid())).encode() + b"\n")
+        connection.sendall(encode(dict(message, tree=TREE, pid=getpid())).encode() + b"\n")
     finally:
         connection.close()

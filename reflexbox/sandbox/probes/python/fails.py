@@ -1,29 +1,37 @@
 """Before a failure: the lines that ran, the values that the project's calls ended with, and the last queries."""
 
 import sys
-import time
 
 from . import lines, queries, stacks, tests, values
+from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-MOST_CALLS = 20
-"""Of one function in one test. With more, no single call tells much."""
-MOST_FAILURES, LOCALS, QUERIES = 3, 12, 10
-FREE_SECONDS, SHARE = 1, 0.15
-"""Values cannot be kept, which would change what is alive. Putting them into words may take this much of the run."""
+MOST_CALLS, FEW_CALLS = 20, 2
+"""Of one function in one test, while there is time and after that."""
+MOST_FAILURES, LOCALS, QUERIES = 3, 12, 5
+FREE_SECONDS, SHARE = 0.5, 0.1
+"""Putting objects into words may take this much of the run."""
+PLAIN = {type(None), bool, int, float, str, bytes}
 IS_FUNCTION = 1
 """The flag that the code of a class or a module lacks."""
 RETURN_VALUE = 83
 """The opcode, before Python 3.12."""
 
 
+class Words(str):
+    """What was kept in place of an object."""
+
+
+LATE = Words("…")
+
+
 class Watcher(lines.Watcher):
     def __init__(self) -> None:
-        self._calls: dict[CodeType, list[dict[str, Any]]] = {}
+        self._calls: dict[CodeType, list[Any]] = {}
         self._fresh: dict[CodeType, list[int]] = {}
         """The lines that have run for the first time since their function last returned."""
         self._cut: set[CodeType] = set()
@@ -32,26 +40,41 @@ class Watcher(lines.Watcher):
         self._queries: dict[str, Any] = {}
         """By its text, the stack of each, the latest last."""
         self._repeats: list[dict[str, Any]] = []
-        self._failures = 0
-        self._began, self._spent = time.monotonic(), 0.0
+        self._failures, self._is_late = 0, False
+        self._began, self._spent = PACKAGE.now(), 0.0
+        self._codes: dict[int, CodeType] = {}
+        """All that has run, by id."""
         super().__init__()
-
-    def _callbacks(self) -> "dict[str, Any]":
-        """To hear calls slows each test down, so it is done only where there may be queries."""
-        calls = {"CALL": self._called} if queries.has_driver() or not self._runs else {}
-        return dict(super()._callbacks(), PY_RETURN=self._return, **calls)
+        if monitoring := self._monitoring:
+            monitoring.register_callback(lines.TOOL, monitoring.events.PY_RETURN, self._return)
+            monitoring.register_callback(lines.TOOL, monitoring.events.CALL, self._called)
 
     def finish(self) -> "dict[str, list[Any]]":
+        if self._monitoring:
+            self._monitoring.set_events(lines.TOOL, 0)  # so that no more are added
+        for code in list(self._codes.values()):
+            self._monitoring.set_local_events(lines.TOOL, code, 0)
         return dict(super().finish(), returns=self._returns, repeats=self._repeats)
+
+    def _line(self, code: "CodeType", line: int) -> object:
+        """To hear every function's returns and calls would double the time of a test."""
+        if id(code) not in self._codes:
+            self._codes[id(code)], events = code, self._monitoring.events
+            wanted = events.PY_RETURN * stacks.is_own(code.co_filename) | events.CALL * queries.may_query(code)
+            self._monitoring.set_local_events(lines.TOOL, code, wanted)
+        return super()._line(code, line)
 
     def _turn(self, test: str, failed: bool) -> None:
         calls, cut, asked = self._calls, self._cut, self._queries
+        late, self._is_late = int(self._is_late), False
         self._calls, self._fresh, self._cut, self._queries = {}, {}, set(), {}
         if (failed and self._failures < MOST_FAILURES) or (self._over and not self._failures):
             self._failures += 1
             for code, each in list(calls.items()):
                 told = {"test": test, "file": code.co_filename, "start": code.co_firstlineno, "function": code.co_name}
-                self._returns.append(dict(told, calls=each, more=int(code in cut)))
+                self._returns.append(
+                    dict(told, calls=[_told(*call) for call in each], more=int(code in cut), late=late)
+                )
             for text, stack in list(asked.items()):
                 self._repeats.append({"test": test, "frames": stacks.told(stack), "count": 1, "text": text})
         super()._turn(test, failed)
@@ -65,12 +88,11 @@ class Watcher(lines.Watcher):
             return self._monitoring.DISABLE
         if text := queries.text_in(caller := sys._getframe(1)).replace("%s", "?"):  # as a lower layer may have it
             self._queries.pop(text, None)
-            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.own_stack(caller))])
+            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.own_stack(caller, 1))])
         return None
 
     def _return(self, code: "CodeType", offset: int, result: object) -> object:
-        is_wanted = stacks.is_own(code.co_filename) and self._returned(sys._getframe(1), result)
-        return None if is_wanted else self._monitoring.DISABLE
+        return None if self._returned(sys._getframe(1), result) else self._monitoring.DISABLE
 
     def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
         if event == "return" and frame.f_code.co_code[frame.f_lasti] == RETURN_VALUE:  # not a yield or an error
@@ -79,23 +101,27 @@ class Watcher(lines.Watcher):
 
     def _returned(self, frame: "FrameType", result: object) -> bool:
         """Whether the function's next call is wanted too."""
-        code, now = frame.f_code, time.monotonic()
-        if (
-            not code.co_flags & IS_FUNCTION
-            or code.co_name[0] == "<"
-            or code in self._cut
-            or tests.has_failed()
-            or self._reporting
-        ):
+        code = frame.f_code
+        if not code.co_flags & IS_FUNCTION or code.co_name[0] == "<" or tests.has_failed() or self._reporting:
             return False
-        calls = self._calls.setdefault(code, [])
-        if len(calls) == MOST_CALLS or self._spent > FREE_SECONDS + SHARE * (now - self._began):
+        calls, now = self._calls.setdefault(code, []), PACKAGE.now()
+        has_time = self._spent < FREE_SECONDS + SHARE * (now - self._began)
+        self._is_late |= not has_time
+        if code in self._cut or len(calls) >= (MOST_CALLS if has_time else FEW_CALLS):
             self._cut.add(code)
             return False
-        named = [(name, each) for name, each in list(frame.f_locals.items())[:LOCALS] if name.isidentifier()]
-        shown = [
-            {"name": name, "value": values.show(each, 2, 150)} for name, each in [(f"{code.co_name}()", result), *named]
-        ]
-        calls.append({"line": frame.f_lineno, "first": self._fresh.pop(code, []), "locals": shown})
-        self._spent += time.monotonic() - now
+        named = [(f"{code.co_name}()", result), *list(frame.f_locals.items())[:LOCALS]]
+        # To keep an object would change what is alive, so it is put into words at once.
+        kept = [(name, each if type(each) in PLAIN else _words(each) if has_time else LATE) for name, each in named]
+        calls.append((frame.f_lineno, self._fresh.pop(code, []), kept))
+        self._spent += (PACKAGE.now() - now) * has_time
         return True
+
+
+def _words(value: object) -> Words:
+    return Words(values.show(value, 2, 150))
+
+
+def _told(line: int, first: "list[int]", named: "list[tuple[str, object]]") -> "dict[str, Any]":
+    shown = [{"name": name, "value": each if type(each) is Words else values.show(each)} for name, each in named]
+    return {"line": line, "first": first, "locals": shown}

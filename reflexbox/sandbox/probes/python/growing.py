@@ -3,9 +3,9 @@
 import _tracemalloc
 import gc
 import sys
-import time
 
 from . import lines, stacks, values
+from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class Heap:
 
     def __init__(self, tracked: "list[Any]") -> None:
         self.objects: list[Any] = []
-        self.is_whole, self._deadline = True, time.monotonic() + WALK_SECONDS
+        self.is_whole, self._deadline = True, PACKAGE.now() + WALK_SECONDS
         self._parents: list[int] = []
         self._roots: dict[int, str] = {}
         modules = {name: vars(each) for name, each in list(sys.modules.items()) if type(each) is type(sys)}
@@ -152,7 +152,7 @@ class Heap:
 
     def _spread(self, index: int) -> None:
         while index < len(self.objects):
-            if len(self.objects) >= MOST_OBJECTS or (index % 64 == 0 and time.monotonic() > self._deadline):
+            if len(self.objects) >= MOST_OBJECTS or (index % 64 == 0 and PACKAGE.now() > self._deadline):
                 self.is_whole = False
                 return
             for child in gc.get_referents(self.objects[index]):

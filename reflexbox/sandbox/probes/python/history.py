@@ -1,8 +1,7 @@
 """What happened before a hang: the project's lines in the order in which they last ran, and what was raised."""
 
-import time
-
 from . import lines, stacks
+from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,24 +20,24 @@ class Watcher(lines.Watcher):
     def __init__(self) -> None:
         self._steps: dict[tuple[str, int], float] = {}
         self._turns: dict[tuple[str, int], int] = {}
-        self._spell = time.monotonic()
+        self._spell = PACKAGE.now()
         super().__init__()
 
     def tick(self) -> None:
-        if time.monotonic() - self._spell > SPELL_SECONDS:
-            self._spell, self._turns = time.monotonic(), {}
+        if PACKAGE.now() - self._spell > SPELL_SECONDS:
+            self._spell, self._turns = PACKAGE.now(), {}
             self._monitoring.restart_events()
 
     def _line(self, code: "CodeType", line: int) -> object:
         if not stacks.is_own(code.co_filename):
             return self._monitoring.DISABLE
         place = code.co_filename, line
-        self._lines[place], self._steps[place] = None, time.monotonic()
+        self._lines[place], self._steps[place] = None, PACKAGE.now()
         turns = self._turns[place] = self._turns.get(place, 0) + 1
         return self._monitoring.DISABLE if turns >= TURNS else None
 
     def finish(self) -> "dict[str, list[Any]]":
-        found, now = super().finish(), time.monotonic()
+        found, now = super().finish(), PACKAGE.now()
         last = sorted(self._steps.copy().items(), key=lambda step: step[1])[-MOST_LINES:]
         trail = [{"file": file, "line": line, "ago": round(1000 * (now - when))} for (file, line), when in last]
         return dict(found, trail=trail)

@@ -34,21 +34,13 @@ class Watcher:
         if monitoring := self._monitoring:
             monitoring.free_tool_id(TOOL)  # a fork has its parent's
             monitoring.use_tool_id(TOOL, "reflexbox")
-            self._listen()
+            monitoring.register_callback(TOOL, monitoring.events.LINE, self._line)
+            monitoring.register_callback(TOOL, monitoring.events.RAISE, self._raise)
+            monitoring.set_events(TOOL, monitoring.events.LINE | monitoring.events.RAISE)
+            monitoring.restart_events()
         elif not sys.gettrace():
             __import__("threading").settrace(self._trace)
             sys.settrace(self._trace)
-
-    def _callbacks(self) -> "dict[str, Any]":
-        return {"LINE": self._line, "RAISE": self._raise}
-
-    def _listen(self) -> None:
-        """Anew, to the places that were heard once and then switched off."""
-        callbacks = {getattr(self._monitoring.events, name): each for name, each in self._callbacks().items()}
-        for event, callback in callbacks.items():
-            self._monitoring.register_callback(TOOL, event, callback)
-        self._monitoring.set_events(TOOL, sum(callbacks))
-        self._monitoring.restart_events()
 
     def tick(self) -> None:
         return
@@ -71,8 +63,8 @@ class Watcher:
             self._runs.append({"test": test, "failed": int(failed), "lines": files})
         if len(self._swallowed) < MOST_RUNS:
             self._swallowed += [dict(each, test=test) for each in list(raised.values())]
-        if self._monitoring and not self._over:
-            self._listen()
+        if self._monitoring:
+            self._monitoring.restart_events()
 
     def _line(self, code: "CodeType", line: int) -> object:
         if stacks.is_own(code.co_filename):

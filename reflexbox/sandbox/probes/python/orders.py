@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import atexit
-import os
 import sys
+from _io import FileIO
+from posix import access, getpid, unlink
 
 from . import channel, stacks
 
@@ -39,9 +40,10 @@ def tell(sight: dict[str, list[Any]], done: bool = False) -> None:
 
 
 def _read(path: str) -> list[str]:
+    """Not with `open`, which a test may have mocked."""
     try:
-        with open(path, encoding="utf-8") as file:
-            return file.read().split(" ", 3)
+        with FileIO(path) as file:
+            return file.read().decode().split(" ", 3)
     except OSError:
         return []
 
@@ -52,8 +54,8 @@ def attend(path: str) -> None:
     number, symptom, phase, stacks.root = order = _read(path)
     if phase == "look" or symptom == "stuck":
         tell({})
-    if _taken != (number, os.getpid()):
-        _taken, _watch = (number, os.getpid()), None
+    if _taken != (number, getpid()):
+        _taken, _watch = (number, getpid()), None
         _wait_for_release(f"{path}.hold")
         if symptom != "stuck":
             _watch = Watch(_part(symptom).Watcher(), path, order)
@@ -69,10 +71,10 @@ def attend(path: str) -> None:
 
 def _wait_for_release(hold: str) -> None:
     for _ in range(HOLD_TICKS):
-        if not os.path.exists(hold):
+        if not access(hold, 0):
             return
         PACKAGE.sleep(TICK_SECONDS)
-    os.unlink(hold)  # nothing came, so no other process should wait
+    unlink(hold)  # nothing came, so no other process should wait
 
 
 def _part(name: str) -> Any:
@@ -84,7 +86,7 @@ class Watch:
     """Ticks a watcher on a thread of its own, until the order changes or the process ends."""
 
     def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
-        self.watcher, self._path, self._order, self._pid = watcher, path, order, os.getpid()
+        self.watcher, self._path, self._order, self._pid = watcher, path, order, getpid()
         self._open, self._over = [True], False
         atexit.register(self.end)
         tell({})
@@ -117,7 +119,7 @@ class Watch:
             atexit.unregister(self.end)
 
     def end(self) -> None:
-        if self._pid == os.getpid():
+        if self._pid == getpid():
             self._finish()
             while not self._over:
                 PACKAGE.sleep(TICK_SECONDS)

@@ -6,13 +6,12 @@ from . import stacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
+    from types import CodeType, FrameType
     from typing import Any
 
 QUERYING = {"execute", "executemany", "execute_command", "fetch", "fetchrow", "fetchval"}
 QUERIED = ("Cursor", "cursor", "Connection", "Redis")
 STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
-DRIVERS = {"_sqlite3", "psycopg", "psycopg2", "asyncpg", "pymysql", "MySQLdb", "mysql", "pg8000"}
 CHARACTERS = 4000
 PLAN_STEPS = 4
 
@@ -23,12 +22,16 @@ def is_query(called: "Any") -> bool:
     return name in QUERYING and any(kind in owner for kind in QUERIED)
 
 
-def has_driver() -> bool:
-    return not DRIVERS.isdisjoint(sys.modules)
+def may_query(code: "CodeType") -> bool:
+    return not QUERYING.isdisjoint(code.co_names)
 
 
-def own_stack(caller: "FrameType") -> "tuple[tuple[str, int, str], ...]":
-    return stacks.places(each for each in stacks.of_frame(caller) if stacks.is_own(each.f_code.co_filename))
+def own_stack(frame: "FrameType | None", most: int = stacks.DEPTH) -> "tuple[tuple[str, int, str], ...]":
+    own: list[FrameType] = []
+    while frame and len(own) < most:
+        own += [frame] if stacks.is_own(frame.f_code.co_filename) else []
+        frame = frame.f_back
+    return stacks.places(own)
 
 
 def text_in(caller: "FrameType") -> str:

@@ -4,6 +4,7 @@ import _signal  # type: ignore[import-not-found]
 import _thread
 import atexit
 import os
+import posix
 import sys
 import time
 
@@ -210,7 +211,7 @@ class HookOnImport:
 def attend(*signalled: object) -> None:
     """A diagnosis leaves its order in a file, and signals the processes that are already running."""
     try:
-        if os.path.exists(ORDERS):
+        if posix.access(ORDERS, 0):  # tests often mock `os.path.exists`
             part("orders").attend(ORDERS)
     except Exception:  # as in `report`
         return

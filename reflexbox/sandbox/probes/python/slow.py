@@ -1,9 +1,11 @@
 """Samples every stack, and tells computing from waiting by each thread's own clock. Counts queries too."""
 
 import sys
-import time
+from _io import FileIO
+from time import clock_gettime_ns
 
 from . import locks, queries, stacks
+from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,11 +25,11 @@ def _cpu(ident: int) -> int:
     native = stacks.native_id(ident)
     try:
         # Linux names a thread's clock after its id. `pthread_getcpuclockid` can crash on a thread that has ended.
-        used = time.clock_gettime_ns(~native << 3 | 6)
+        used = clock_gettime_ns(~native << 3 | 6)
     except OSError:
         return 0
     try:
-        with open(f"/proc/self/task/{native}/schedstat", "rb", buffering=0) as counts:
+        with FileIO(f"/proc/self/task/{native}/schedstat") as counts:
             return (used + int(counts.read(100).split()[1])) // 1000
     except OSError:
         return used // 1000
@@ -54,7 +56,7 @@ class Watcher:
         self._greenlets = stacks.instances("greenlet", "greenlet")
         self._first = self._places(stacks.of_threads())
         """Where each stood when this began, for as long as it has not been seen elsewhere."""
-        self._ticked = self._told = time.monotonic()
+        self._ticked = self._told = PACKAGE.now()
         self._queries: dict[Any, list[Any]] = {}
         self._reading, self._is_reading = locks.Reading(), False
         self._stood: tuple[tuple[str, int, str], ...] = ()
@@ -77,7 +79,7 @@ class Watcher:
         return seen
 
     def tick(self) -> "dict[str, list[Any]] | None":
-        now = time.monotonic()
+        now = PACKAGE.now()
         passed, self._ticked = int((now - self._ticked) * 1e6), now
         threads, first = stacks.of_threads(), self._first
         seen = self._places(threads)

@@ -1,6 +1,6 @@
 // Carries out a diagnosis's order. `sandbox/diagnosis` describes the order, and what is sent back.
 
-const fs = require("node:fs");
+const { existsSync, readFileSync } = require("node:fs");
 const { send } = require("../channel.cjs");
 const places = require("./places.cjs");
 
@@ -45,7 +45,7 @@ const atExit = () => finish(false);
 
 /** `interrupted` says that this runs on top of the app's own code, which never gives way. */
 function attend(path, interrupted) {
-  const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(fs.readFileSync(path, "utf8"));
+  const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(readFileSync(path, "utf8"));
   tell({});
   if (current?.number !== number) {
     if (current) finish(false);
@@ -53,7 +53,7 @@ function attend(path, interrupted) {
     current = { number, watcher: attempt(() => require(`./${symptom}.cjs`).watch(interrupted)) };
     process.on("exit", atExit);
     // A diagnosis that is cancelled only takes its order away.
-    current.timer = setInterval(() => fs.existsSync(path) || finish(false), 1_000).unref();
+    current.timer = setInterval(() => existsSync(path) || finish(false), 1_000).unref();
   }
   if (phase === "look") finish(interrupted);
 }
