@@ -62,7 +62,9 @@ class Watcher(lines.Watcher):
             self._codes[id(code)], events = code, self._monitoring.events
             wanted = events.PY_RETURN * stacks.is_own(code.co_filename) | events.CALL * queries.may_query(code)
             self._monitoring.set_local_events(lines.TOOL, code, wanted)
-        return super()._line(code, line)
+        if stacks.is_own(code.co_filename):
+            self._ran(sys._getframe(1), line)
+        return self._monitoring.DISABLE
 
     def _turn(self, test: str, failed: bool) -> None:
         calls, cut, asked = self._calls, self._cut, self._queries
