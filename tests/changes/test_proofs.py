@@ -21,6 +21,10 @@ def test_a_fix_made_in_the_users_editor_is_proven(start, machine):
     proof = {"command": "python3 repro.py", "keep": ["repro.py"], "expect": "not doubled"}
     assert session.text("prove_fix", **proof | {"keep": ["typo.py"]}).startswith("NOT REPRODUCED")
     assert session.text("prove_fix", **proof).startswith("NOT FIXED")
+    other = start(APP, "--write", "--shell", "app.py")
+    other.call("write_file", path="notes", content="")
+    other.call("prove_fix", command="false")
+    assert other.text("apply_changes") == "Applied: notes. The last proof said NOT FIXED, so no fix is proven."
 
     write_files(session.folder, {"maths.py": APP["maths.py"].replace("+", "*")})
     assert session.text("prove_fix", **proof).startswith("PROVEN")

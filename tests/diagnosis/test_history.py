@@ -209,6 +209,21 @@ NODE = {
         globalThis.head = { previous: null };
         for (let turn = 0; turn < 200; turn++) head = revise(head);
     """,
+    "tokens.js": """
+        function width(text, at) {
+          if (text[at] === "\\r") {
+            return 0;
+          }
+          return 1;
+        }
+        function scan(text) {
+          let at = 0;
+          while (at < text.length) {
+            at += width(text, at);
+          }
+        }
+        scan("ab\\rc");
+    """,
     "caught.js": """
         function pay(card) {
           throw new Error("declined");
@@ -308,6 +323,14 @@ def test_a_promise_is_traced_to_what_it_was_made_with(node):
     assert reply.data["finding"] == "Waiting: await waits for a promise at queue.js:19."
     assert lines(reply)[0] == 6 and 12 not in lines(reply)
     assert "Last to run, the latest first: drained (queue.js:6-9)" in reply.text
+
+
+def test_a_loop_that_blocks_node_has_its_values_and_the_lines_that_still_run(node):
+    reply = node.call("diagnose", symptom="stuck", command="node tokens.js", seconds=2)
+    assert (
+        "The loop at tokens.js:9 keeps going through line 10.\nAlso still running: width (tokens.js:1-3)." in reply.text
+    )
+    assert 3 in lines(reply)[:3] and "at = 2" in reply.text
 
 
 def test_a_chain_of_objects_is_traced_to_the_line_that_links_them(node):

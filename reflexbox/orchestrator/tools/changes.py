@@ -5,6 +5,7 @@ from typing import Annotated
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import applying, checkpoints, diffs
+from reflexbox.orchestrator.proofs import records
 from reflexbox.orchestrator.text.rendering import BODY_BYTES, abridged, clip, some
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
@@ -62,4 +63,7 @@ async def rollback(
 async def apply_changes(call: Call) -> Reply:
     """Write the sandbox's changes into the user's real project, merged with their own edits, all or nothing."""
     done = await applying.apply(call.session)
-    return Reply(text=f"Applied: {some(done.files, 100)}." if done.files else "No changes to apply.", data=done)
+    text = f"Applied: {some(done.files, 100)}." if done.files else "No changes to apply."
+    for last in records.listing(call.parts.db, call.session)[:1] if done.files else ():
+        text += "" if last.verdict == "PROVEN" else f" The last proof said {last.verdict}, so no fix is proven."
+    return Reply(text=text, data=done)

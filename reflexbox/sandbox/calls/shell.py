@@ -10,6 +10,7 @@ from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.diagnosis import timeouts
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed
+from reflexbox.sandbox.diagnosis.looks import inspector
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.shells import Shell
@@ -56,6 +57,7 @@ async def run(
                 evidence = await asyncio.wait_for(last_look, LOOK_SECONDS)
             if looking and not (evidence or looking.cancelled()):
                 evidence = looking.result()
+                reply |= {name: inspector.SAID.sub("", reply[name]) for name in ("stdout", "stderr")}
             if reports and not evidence:
                 chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=status not in (None, 0, TIMED_OUT))
                 evidence = why_failed(chosen, Project(box.workspace.root, folder, env))

@@ -13,6 +13,8 @@ PORT = 9229
 """Unless the app has chosen another."""
 ATTEND = 'process[Symbol.for("reflexbox.attend")]()'
 """The probe closes the inspector again."""
+SAID = re.compile(r"^(Debugger (listening on ws:|attached\.)|For help, see: https://nodejs\.org/).*\n?", re.MULTILINE)
+"""What Node prints meanwhile."""
 UPGRADE = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: reflexbox\r\n"
 
 

@@ -17,6 +17,8 @@ from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child, has_signal
 
 ANSWER_SECONDS = 0.7
+INTERRUPTS = 2
+"""Node's probe may use the first to prepare its look."""
 REPORT_SECONDS = {"stuck": 15, "slow": 15, "growing": 60, "fails": 15}
 HELPERS = re.compile(r"multiprocessing\.(resource_tracker|forkserver)|^(\S*node \S*/)?(npm|npx|pnpm|yarn)\b")
 PARENTS = re.compile(r"^\S*node (?!.*isolation[= ]none)(-\S+ )*--(test|watch)( |$)")
@@ -102,7 +104,7 @@ class Probed:
             return self._heard.get(pid, 0) > sent or pid in self._done
 
         await self._until(listening, answered, ANSWER_SECONDS)
-        for process in listening:
+        for process in listening * INTERRUPTS:
             if not answered(process.pid) and runtime_of(process) == "node":  # its event loop is blocked
                 await inspector.interrupt(process)
                 await self._until([process], answered, ANSWER_SECONDS)

@@ -18,26 +18,29 @@ class Watcher(lines.Watcher):
     """A cancellation leaves things half done, as an error does."""
 
     def __init__(self) -> None:
-        self._steps: dict[tuple[str, int], float] = {}
+        self._steps: dict[tuple[str, int], tuple[float, int]] = {}
+        """When each line last ran, and in which spell."""
         self._turns: dict[tuple[str, int], int] = {}
-        self._spell = PACKAGE.now()
+        self._spell, self._spells = PACKAGE.now(), 0
         super().__init__()
 
     def tick(self) -> None:
         if PACKAGE.now() - self._spell > SPELL_SECONDS:
-            self._spell, self._turns = PACKAGE.now(), {}
+            self._spell, self._spells, self._turns = PACKAGE.now(), self._spells + 1, {}
             self._monitoring.restart_events()
 
     def _line(self, code: "CodeType", line: int) -> object:
         if not stacks.is_own(code.co_filename):
             return self._monitoring.DISABLE
         place = code.co_filename, line
-        self._lines[place], self._steps[place] = None, PACKAGE.now()
+        self._lines[place], self._steps[place] = None, (PACKAGE.now(), self._spells)
         turns = self._turns[place] = self._turns.get(place, 0) + 1
         return self._monitoring.DISABLE if turns >= TURNS else None
 
     def finish(self) -> "dict[str, list[Any]]":
         found, now = super().finish(), PACKAGE.now()
         last = sorted(self._steps.copy().items(), key=lambda step: step[1])[-MOST_LINES:]
-        trail = [{"file": file, "line": line, "ago": round(1000 * (now - when))} for (file, line), when in last]
+        # Time in which the process got no core does not make a line stop running.
+        ages = ((place, min(now - when, SPELL_SECONDS * (self._spells - spell + 1))) for place, (when, spell) in last)
+        trail = [{"file": file, "line": line, "ago": round(1000 * age)} for (file, line), age in ages]
         return dict(found, trail=trail)

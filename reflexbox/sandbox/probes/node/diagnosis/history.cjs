@@ -16,6 +16,7 @@ class History {
   #due = performance.now() - FREE_MS / SHARE;
   #hook = createHook({ before: () => this.#glance() }).enable();
   #began = performance.now();
+  #isMarked = false;
 
   #glance() {
     try {
@@ -37,8 +38,15 @@ class History {
     this.#due += (this.#began - now) / SHARE;
   }
 
+  /** Whatever runs between this and the end is running still. */
+  mark() {
+    this.#note();
+    this.#isMarked = true;
+  }
+
   finish() {
     this.#hook.disable();
+    if (this.#isMarked) this.#began = performance.now();
     this.#note();
     this.#coverage.stop();
     this.#raised.stop();

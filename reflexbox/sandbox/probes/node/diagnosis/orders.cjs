@@ -46,6 +46,11 @@ const atExit = () => finish(false);
 /** `interrupted` says that this runs on top of the app's own code, which never gives way. */
 function attend(path, interrupted) {
   const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(readFileSync(path, "utf8"));
+  const prepare = current?.number === number && phase === "look" && interrupted && current.watcher?.prepare;
+  if (prepare) {
+    current.watcher.prepare = undefined;
+    return prepare(); // with no answer, so that it is interrupted once more
+  }
   tell({});
   if (current?.number !== number) {
     if (current) finish(false);

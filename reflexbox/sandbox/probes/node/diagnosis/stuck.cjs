@@ -31,10 +31,17 @@ function watch(interrupted) {
   const late = process.uptime() > 1;
   const look = new Look();
   let trapped;
-  if (interrupted && !process.env.REFLEXBOX_DEBUG_PORT) {
+  const trap = () =>
+    process.env.REFLEXBOX_DEBUG_PORT ||
     look.trap((found) => {
       trapped = found;
     });
+  if (interrupted) trap();
+
+  /** A loop that never gives way has to run on for a moment, to show its values and which of its lines still run. */
+  function prepare() {
+    history.mark();
+    trap();
   }
 
   function finish(interrupted) {
@@ -61,14 +68,17 @@ function watch(interrupted) {
       look.inspector.session.disconnect();
     }
   }
-  return { finish };
+  return { finish, prepare: history && prepare };
 }
 
-/** The code that this probe has interrupted. */
+const interruptedBy = (caller) => stackBelow(caller, true).filter(({ url }) => url && !isProbe(url));
+
+/** The code that this probe has interrupted. The stack that was `trapped` has values, if it is still at that work. */
 function running(trapped) {
-  const places = stackBelow(running, true).filter(({ url }) => url && !isProbe(url));
-  const first = places.find(({ url }) => isOwn(url));
-  if (first && trapped?.functionName === (first.functionName ?? "")) first.locals = trapped.locals;
+  const now = interruptedBy(running);
+  const [outer, before] = [now, trapped ?? []].map((stack) => stack.findLast(({ url }) => isOwn(url)));
+  const places =
+    before && outer?.url === before.url && outer.functionName === before.functionName ? trapped : now;
   return {
     kind: "the main thread",
     thread: process.pid,
@@ -137,17 +147,20 @@ class Look {
     return frameAt({ ...this.#place(FunctionLocation?.value), functionName: callback.name });
   }
 
-  /** Notes the locals of the code that this probe has interrupted, when its line next runs. */
+  /** Notes the stack that this probe has interrupted, with its locals when its line next runs. */
   trap(note) {
     const { session, call } = this.inspector;
-    const { url, lineNumber, columnNumber } = stackBelow(this.trap, true).find(({ url }) => isOwn(url)) ?? {};
+    const places = interruptedBy(this.trap);
+    const first = places.find(({ url }) => isOwn(url)) ?? {};
+    const { url, lineNumber, columnNumber } = first;
     const [scriptId] = [...this.#urls].find(([, known]) => url && fileOf(known) === fileOf(url)) ?? [];
     const { breakpointId } =
       call("Debugger.setBreakpoint", { location: { scriptId, lineNumber, columnNumber } }) ?? {};
     session.on("Debugger.paused", ({ params: { hitBreakpoints, callFrames } }) => {
       if (!hitBreakpoints?.includes(breakpointId)) return;
       call("Debugger.removeBreakpoint", { breakpointId });
-      note({ functionName: callFrames[0].functionName, locals: localsOf(callFrames[0], this.inspector) });
+      first.locals = localsOf(callFrames[0], this.inspector);
+      note(places);
     });
   }
 
