@@ -28,6 +28,8 @@ def test_a_foreground_run_is_the_app_as_if_run_here(machine, runtime):
     assert done.returncode == 1
     assert machine.run("call", "get_process_state", cwd=project).stdout.endswith("exited with code 1.\n")
     assert "\n  path (string): " in machine.run("call", "read_file", "--help", cwd=project).stdout
+    manual = machine.run("call", "diagnose", "--help", cwd=project).stdout
+    assert '  symptom ("stuck" or "slow" or "growing" or "fails")' in manual and "  seconds (number)" in manual
     assert "has no tool reed_file" in machine.run("call", "reed_file", "--help", cwd=project).stderr
 
 

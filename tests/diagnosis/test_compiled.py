@@ -145,6 +145,9 @@ def test_go(start):
     [run] = shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}")["runs"]
     times = dict(zip(run["lines"]["crew/main.go"], run["times"]["crew/main.go"], strict=True))
     assert [times.get(line) for line in (3, 4, 5, 7, 8, 10, 11, 21, 22)] == [None, 4, None, 4, 1, 3, 3, 1, None]
+    waits = "go run ./reader & until pgrep -x reader; do sleep 0.1; done; timeout 3 sleep 9; pkill -x reader"
+    reply = shop.call("exec_shell", command=waits, timeout=600_000)
+    assert places(reply.data["evidence"])[0] == "reader/main.go:6" and reply.data["exit_code"] == 0
     shop.sh("go test -c -o ~/tests", timeout=600_000)
     stuck = shop.call("exec_shell", command="~/tests", timeout=START_MS).data["evidence"]
     assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]

@@ -285,6 +285,12 @@ def test_a_commands_own_timeout_says_where_it_waited(python, timeout):
     assert reply.data["stdout"] == "124\nalive\n" and 5 in [each["line"] for each in reply.data["evidence"]["suspects"]]
 
 
+def test_a_script_outside_the_project_has_its_stack(python):
+    python.sh("printf 'import time\\ndef nap(): time.sleep(600)\\nnap()' > /tmp/nap.py")
+    reply = python.call("diagnose", symptom="stuck", command="python /tmp/nap.py", seconds=1)
+    assert "one stands at /tmp/nap.py:2 < /tmp/nap.py:3." in reply.text
+
+
 def test_a_command_that_ends_just_before_its_own_timeout_is_left_alone(python):
     # It ends as soon as its `timeout` is held up.
     script = "until grep -q '(timeout) T' /proc/$PPID/stat; do sleep 0.01; done; exit 7"

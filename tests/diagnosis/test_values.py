@@ -49,7 +49,7 @@ FILES = {
                 time.sleep(0.5)
                 self.assertEqual((prices.rate("tin"), fake.mock_calls), (0, []))
             def test_coloured(self):
-                self.fail("\\x1b[91mtoo much\\x1b[39;49;00m")
+                self.fail("1 != \\x1b[91m2\\x1b[39;49;00m\\n- 1\\n+ 2")
             def test_freed(self):
                 self.assertIsNone(weakref.ref(prices.sort([Item()])[0])())
     """,
@@ -92,6 +92,7 @@ def test_a_line_has_the_values_of_the_call_that_ran_it_and_not_of_the_tidying_up
     reply = fails(shop, "gold", "plain")
     assert values(reply, 4) == {"percent": "1", "call 2 of 3 of rate()": "1", "tier": "'gold'"}
     assert values(reply, 7)["total()"] == "2990" and reply.text.count("total() = 2990") == 1
+    assert "from prices.py:7\n" in reply.text
     assert "'gold'" not in str(shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}"))
 
 
@@ -109,8 +110,8 @@ def test_measuring_calls_nothing_that_a_test_has_mocked(shop, symptom):
     assert "The command exited with code 0." in reply.text
 
 
-def test_a_runners_colours_are_left_out(shop):
-    assert "fails with AssertionError: too much at" in fails(shop, "coloured").data["finding"]
+def test_a_runners_colours_and_diff_are_left_out(shop):
+    assert "fails with AssertionError: 1 != 2 at" in fails(shop, "coloured").data["finding"]
 
 
 def test_the_last_query_before_a_failure_is_told(shop):

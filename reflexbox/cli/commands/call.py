@@ -60,8 +60,21 @@ def _manual(name: str, listed: list[dict[str, Any]]) -> str:
         raise Problem(Code.NOT_FOUND, f"This session has no tool {name}. `reflexbox call` lists those that it has.")
     rows = [_summary(tool)]
     for argument, schema in tool["input_schema"]["properties"].items():
-        choices = f"One of {', '.join(map(str, schema['enum']))}." if "enum" in schema else ""
         default = f"By default {json.dumps(schema['default'])}." if schema.get("default") is not None else ""
-        told = filter(None, [schema.get("description"), choices, default])
-        rows.append(f"  {argument} ({schema.get('type', 'see --json')}): {' '.join(told)}")
+        told = filter(None, [schema.get("description"), default])
+        rows.append(f"  {argument} ({_kind(schema, tool['input_schema'].get('$defs', {}))}): {' '.join(told)}")
     return "\n".join(rows)
+
+
+def _kind(schema: dict[str, Any], named: dict[str, Any]) -> str:
+    """Such as `list of {file: string, hits?: integer}`."""
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        return _kind(named.get(name, {}), {other: each for other, each in named.items() if other != name})
+    if "enum" in schema:
+        return " or ".join(map(json.dumps, schema["enum"]))
+    if "anyOf" in schema:
+        return " or ".join(_kind(each, named) for each in schema["anyOf"] if each.get("type") != "null")
+    if fields := schema.get("properties"):
+        marks = {name: "" if name in schema.get("required", []) else "?" for name in fields}
+        return "{" + ", ".join(f"{name}{marks[name]}: {_kind(each, named)}" for name, each in fields.items()) + "}"
+    return f"list of {_kind(schema['items'], named)}" if "items" in schema else str(schema.get("type", "any"))

@@ -32,7 +32,7 @@ def evidence(diagnosis: Diagnosis | None) -> str:
 
 
 def _rows(suspects: list[Suspect], valued: int, width: int) -> Iterator[str]:
-    """Lines that follow each other in one call have the same values, which are shown once."""
+    """Lines that follow each other in one call have the same values and callers, which are shown once."""
     said: dict[tuple[str, str], list[str]] = {}
     for number, suspect in enumerate(suspects, 1):
         function = f" in {suspect.function}" if suspect.function not in ("", "(anonymous)") else ""
@@ -44,8 +44,9 @@ def _rows(suspects: list[Suspect], valued: int, width: int) -> Iterator[str]:
             valued -= 1
             before += values
             yield from values
-        if suspect.callers:
-            yield f"   from {' < '.join(suspect.callers)}"
+        if suspect.callers and (callers := f"   from {' < '.join(suspect.callers)}") not in before:
+            before.append(callers)
+            yield callers
 
 
 def _values(suspect: Suspect, width: int) -> Iterator[str]:

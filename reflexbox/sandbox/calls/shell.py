@@ -31,7 +31,7 @@ async def run(
     """
     folder = folder_of(box, cwd)
     oom_kills, started, whole = endings.oom_kills(), time.monotonic(), box.probes.for_command(box.environment(env))
-    shell = box.shells.start(command, folder, whole)
+    shell = box.shells.start(command, folder, timeouts.readable(command, whole))
     child, evidence = shell.child, None
     looking = asyncio.create_task(_at_its_own_timeout(box, child, folder, env)) if "timeout" in command else None
     with box.failures.of(child.mark) as reports:

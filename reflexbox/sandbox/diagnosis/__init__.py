@@ -29,7 +29,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "times": {FILE: [3]}}                                 how often each of them did
     returns    {"test": "test_total", "file": ..., "start": 3, "function": "total",       before a test failed
                 "calls": [{"line": 9, "locals": [...],                where it returned; its result is the first local
-                           "first": [LINE]}],                         the lines that no earlier call ran
+                           "first": [LINE], "frames": [FRAME]}],      lines that no earlier call ran; its callers
                 "more": 1, "late": 1}                                 later calls are left out; so are objects
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured

@@ -164,7 +164,8 @@ class Examiner:
             sight.whole = True
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
-        if served and (await self._clients() - clients or not _has_own(sight, question.project)):
+        has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
+        if served and (await self._clients() - clients or not has_own):
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
@@ -197,7 +198,11 @@ class Examiner:
         async with self._watching(child, Question("stuck", 0, project, env), doomed) as watch:
             sight = await self._end(watch, "stuck")
         digest = await asyncio.to_thread(stuck.digest, sight, project)
-        return told("stuck", digest, sight.unseen, project) if digest.suspects or sight.locks else None
+        return (
+            told("stuck", digest, sight.unseen, project)
+            if digest.suspects or sight.locks or stuck.elsewhere(sight)
+            else None
+        )
 
     def _keep(self, sight: Sight) -> int | None:
         """The samples, less the values in them, which are not masked."""

@@ -9,14 +9,23 @@ from contextlib import asynccontextmanager, suppress
 
 import psutil
 
+from reflexbox.sandbox.diagnosis.looks import gocover
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive
 from reflexbox.sandbox.processes import Child, has_signal
 
-CALLED = re.compile(r"timeout\b(?:\s+(?:-[ks]|--kill-after|--signal)\s+\S+|\s+-\S+)*\s+(\d*\.?\d+)([smhd]?)\s")
+CALLED = re.compile(
+    r"(?<![\w-])timeout\b(?:\s+(?:-[ks]|--kill-after|--signal)\s+\S+|\s+-\S+)*\s+(\d*\.?\d+)([smhd]?)\s"
+)
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 AHEAD_SECONDS = 2
 """How long before its time is up it is stopped. Its alarm then stays pending."""
 SEARCH_SECONDS, GLANCE_SECONDS = 0.25, 0.02
+
+
+def readable(command: str, env: dict[str, str]) -> dict[str, str]:
+    """`env`, for a command that may be looked at. Go's own dump would end the program, so Delve has to read it."""
+    is_wanted = CALLED.search(command) and gocover.ONLY_RUNS.match(command) and "flags=" not in env.get("GOFLAGS", "")
+    return gocover.with_flags(env, *gocover.READABLE) if is_wanted else env
 
 
 @asynccontextmanager

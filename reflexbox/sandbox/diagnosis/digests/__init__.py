@@ -33,6 +33,8 @@ def at(frame: Json) -> str:
 
 def title(error: Json) -> str:
     message = ESCAPES.sub("", str(error.get("message") or ""))
+    if re.match(r".* [!=]= ", message):  # it has both sides, and their diff cannot be read on one line
+        message = re.split(r"\n\s*[-+?] (?! *(?:where|and) )", message)[0]
     return ": ".join(filter(None, [error.get("type"), " ".join(message.split())[:160]]))
 
 

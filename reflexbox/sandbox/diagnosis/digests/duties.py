@@ -147,6 +147,8 @@ class Duties:
         ends = self._cancels() if name == "Done" else ENDS[method].format(re.escape(name))
         named = Duty(rf"(?<![\w$])(?:{ends})", purpose, FUTURES if method in ("await", "result") else "")
         found = [each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here]
+        if self._is_local(whole, self._here):  # then another function's local of that name is another thing
+            found = [at for at in found if self._head(at) == self._head(self._here) or not self._is_local(name, at)]
         yield from self._missed(named, found)
         yield from self.undone(name) if name else ()
         any_name = named._replace(pattern=ENDS[method].format(r"\w+"))
@@ -175,6 +177,10 @@ class Duties:
                 yield Cause(STRONG, each, "gives it a context that nothing can cancel")
         elif method == "wait":
             yield from self._unannounced()
+
+    def _is_local(self, name: str, place: Place) -> bool:
+        declares = re.compile(rf"\b(const|let|var) {re.escape(name)}\b|(?<![\w.]){re.escape(name)}(, \w+)? :=").search
+        return any(declares(text) for _, text in self._project.body(self._head(place)))
 
     def _cancels(self) -> str:
         """A pattern for the calls of what cancels one of Go's contexts."""

@@ -185,8 +185,12 @@ class Origins:
             if functions and all(re.search(r"\basync\b", self._text(each)) for each in functions):
                 return f"does not await `{called}`"
         written, read = self._misspelt.get(place, ("", "")) if place[0].endswith((".py", "js", "ts")) else ("", "")
-        is_in_use = len(re.findall(rf"\b{re.escape(written)}\b", text)) > 1  # as in `name=name`
-        return f"writes `{written}`, and `{read}` is read" if written and not is_in_use else ""
+        uses = rf"\.{re.escape(written)}\b(?! *=[^=])|\b(if|not|or|return) {re.escape(written)}\b"
+        return (
+            f"writes `{written}`, and `{read}` is read"
+            if written and not self._project.search(uses, [place[0]])
+            else ""
+        )
 
     def is_data(self, place: Place) -> bool:
         """Whether it names, passes or returns what is written out."""

@@ -49,7 +49,7 @@ class Returns:
             *others[:OTHERS],
         ]
         self._is_used = True
-        return project.suspect([suspect | {"locals": shown}], suspect["note"])
+        return project.suspect([suspect | {"locals": shown}, *project.own(call["frames"])], suspect["note"])
 
     def notes(self) -> list[str]:
         return [AFTERWARDS] * self._is_used + [TOO_LATE] * any(each["late"] for each in self._functions)

@@ -26,12 +26,13 @@ from reflexbox.sandbox.diagnosis.digests.waiters import (
     Waiter,
     rank_of,
 )
-from reflexbox.sandbox.diagnosis.project import Place, Project, where
+from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Sight
 
 CAUSES = 3
 AHEAD = 2
 """Of the causes, how many may come before the line that waits, which is at times the fault itself."""
+SCRIPT = re.compile(r"(?!.*(-packages|/node_modules|/pkg/mod)/)(/tmp/|<string>|<stdin>|\[eval\])")
 DEATHS = ("uncaught", "task", "rejection")
 
 
@@ -59,7 +60,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     died = (report for report in sight.failures if report.get("origin") in DEATHS)
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
-        return Digest("Nothing is running or waiting in the project's code.", deaths, notes)
+        return Digest("Nothing is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
     rank, skips = rank_of(ranked[0][0], cycle), Skips(sight, project)
     suspects = [project.suspect(group[0].own, waiters.story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
@@ -91,6 +92,13 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
     likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= STRONG else ""
     return Digest(waiters.finding(ranked[0], rank, cycle) + likely, suspects, notes)
+
+
+def elsewhere(sight: Sight) -> list[str]:
+    """Where they stand in a script that is not the project's, such as a reproduction in /tmp."""
+    scripts = ([frame for frame in each["frames"] if SCRIPT.match(frame.get("file") or "")] for each in sight.waiters)
+    stacks = (" < ".join(map(at, frames[: CALLERS + 1])) for frames in scripts if frames)
+    return [f"Outside the project, one stands at {stack}." for stack in dict.fromkeys(stacks)][:CAUSES]
 
 
 def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:

@@ -11,8 +11,10 @@ from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import capture
 
-FLAGS = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true", "-count=1")
-"""`go run` and `go test` would leave out what Delve reads, and the latter might not run at all."""
+READABLE = ("-ldflags=-s=0 -w=0", "-gcflags=-dwarf=true")
+"""`go run` and `go test` would leave out what Delve reads."""
+FLAGS = (*READABLE, "-count=1")
+"""A test that has passed before would not run at all."""
 ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|run)\b")
 """A command that leaves no program behind, which would go on counting."""
 FAILED = re.compile(r"--- FAIL: (\S+).*\n(?: +(\S+_test\.go):(\d+): (.*))?", re.MULTILINE)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MOST_CALLS, FEW_CALLS = 20, 2
 """Of one function in one test, while there is time and after that."""
-MOST_FAILURES, LOCALS, QUERIES = 3, 12, 5
+MOST_FAILURES, LOCALS, QUERIES, CALLERS = 3, 12, 5, 2
 FREE_SECONDS, SHARE = 0.5, 0.1
 """Putting objects into words may take this much of the run."""
 PLAIN = {type(None), bool, int, float, str, bytes}
@@ -90,7 +90,7 @@ class Watcher(lines.Watcher):
             return self._monitoring.DISABLE
         if text := queries.text_in(caller := sys._getframe(1)).replace("%s", "?"):  # as a lower layer may have it
             self._queries.pop(text, None)
-            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.own_stack(caller, 1))])
+            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, stacks.own_places(caller, 1))])
         return None
 
     def _return(self, code: "CodeType", offset: int, result: object) -> object:
@@ -115,7 +115,7 @@ class Watcher(lines.Watcher):
         named = [(f"{code.co_name}()", result), *list(frame.f_locals.items())[:LOCALS]]
         # To keep an object would change what is alive, so it is put into words at once.
         kept = [(name, each if type(each) in PLAIN else _words(each) if has_time else LATE) for name, each in named]
-        calls.append((frame.f_lineno, self._fresh.pop(code, []), kept))
+        calls.append((frame.f_lineno, self._fresh.pop(code, []), kept, stacks.own_places(frame.f_back, CALLERS)))
         self._spent += (PACKAGE.now() - now) * has_time
         return True
 
@@ -124,6 +124,6 @@ def _words(value: object) -> Words:
     return Words(values.show(value, 2, 150))
 
 
-def _told(line: int, first: "list[int]", named: "list[tuple[str, object]]") -> "dict[str, Any]":
+def _told(line: int, first: "list[int]", named: "list[tuple[str, object]]", callers: "Any") -> "dict[str, Any]":
     shown = [{"name": name, "value": each if type(each) is Words else values.show(each)} for name, each in named]
-    return {"line": line, "first": first, "locals": shown}
+    return {"line": line, "first": first, "locals": shown, "frames": stacks.told(callers)}

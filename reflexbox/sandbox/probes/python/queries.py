@@ -2,8 +2,6 @@
 
 import sys
 
-from . import stacks
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
@@ -24,14 +22,6 @@ def is_query(called: "Any") -> bool:
 
 def may_query(code: "CodeType") -> bool:
     return not QUERYING.isdisjoint(code.co_names)
-
-
-def own_stack(frame: "FrameType | None", most: int = stacks.DEPTH) -> "tuple[tuple[str, int, str], ...]":
-    own: list[FrameType] = []
-    while frame and len(own) < most:
-        own += [frame] if stacks.is_own(frame.f_code.co_filename) else []
-        frame = frame.f_back
-    return stacks.places(own)
 
 
 def text_in(caller: "FrameType") -> str:

@@ -142,7 +142,7 @@ class Watcher:
         if not queries.is_query(called):
             return self._monitoring.DISABLE
         caller = sys._getframe(1)
-        if (key := (queries.own_stack(caller), (id(code), offset))) not in self._queries:
+        if (key := (stacks.own_places(caller), (id(code), offset))) not in self._queries:
             text = queries.text_in(caller)
             self._queries[key] = [0, text, queries.scans(called, first, text) if text else ""]
         self._queries[key][0] += 1

@@ -82,6 +82,14 @@ def places(stack: Iterable[FrameType]) -> tuple[tuple[str, int, str], ...]:
     return tuple((frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name) for frame in stack)
 
 
+def own_places(frame: FrameType | None, most: int = DEPTH) -> tuple[tuple[str, int, str], ...]:
+    own: list[FrameType] = []
+    while frame and len(own) < most:
+        own += [frame] if is_own(frame.f_code.co_filename) else []
+        frame = frame.f_back
+    return places(own)
+
+
 def told(stack: Iterable[tuple[str, int, str]]) -> list[dict[str, Any]]:
     """The project's frames, the library's that they call, and the innermost few."""
     frames = list(stack)
