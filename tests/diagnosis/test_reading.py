@@ -3,6 +3,7 @@
 import pytest
 
 from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck
+from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -686,3 +687,39 @@ def test_only_a_command_that_does_nothing_but_test_is_run_again():
         "go test\nls",
     ]
     assert not any(map(is_plain_test, others))
+
+
+@pytest.mark.parametrize(
+    ("rest", "call", "mistake"),
+    [
+        ("", "row.not_null = 1", "writes `not_null`, and `notnull` is read"),
+        ("def other(row):\n    return row.not_null", "row.not_null = 1", ""),
+        ("async def list(rows):\n    pass", "row.notnull = list(row)", "does not await `list`"),
+        ("class Rows:\n    async def list(self):\n        pass", "row.notnull = list(row)", ""),
+    ],
+)
+def test_a_name_that_is_only_alike_is_no_mistake(tmp_path, rest, call, mistake):
+    source = f"def load(row):\n    {call}\n    return row.notnull.upper()\n{rest}\n"
+    origins = Origins(
+        [{"file": "a.py", "line": 3}], set(), Project(write_files(tmp_path, {"a.py": source}), tmp_path, {})
+    )
+    assert ("a.py", 2) in origins.weights() and origins.mistake(("a.py", 2)) == mistake
+
+
+def test_another_functions_local_of_the_same_name_is_another_thing(tmp_path):
+    source = """
+        func read() {
+            c := make(chan int)
+            c <- 1
+        }
+        func write(err error) {
+            c := make(chan int)
+            if err != nil {
+                return
+            }
+            <-c
+        }
+    """
+    project = Project(write_files(tmp_path, {"a.go": source}), tmp_path, {})
+    waiter = {"pid": 1, "frames": [{"file": "a.go", "line": 3}], "waits": {"name": "c", "method": "send"}}
+    assert [each["line"] for each in stuck.digest(Sight(waiters=[waiter]), project).suspects] == [2, 3]

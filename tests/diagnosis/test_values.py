@@ -13,6 +13,8 @@ FILES = {
             return sum(cents - cents * rate(tier) // 100 for tier in tiers)
         def api_token(user):
             return user + "-4f9c2e"
+        def greeting(user, password, a, b, c):
+            return "hunter22 of " + user
         def sort(items):
             ranked = sorted(items)
             return ranked
@@ -40,6 +42,8 @@ FILES = {
                 self.assertEqual(prices.total(1000, ["tin", "gold", "tin"]), 2900)
             def test_token(self):
                 self.assertTrue(prices.api_token("ann").isalpha())
+            def test_greeting(self):
+                self.assertTrue(prices.greeting("ann", "hunter22", 1, 2, 3).isalpha())
             def test_outside(self):
                 self.assertEqual(tickets.outside("web"), [(1,)])
             def test_mocked(self):
@@ -96,8 +100,9 @@ def test_a_line_has_the_values_of_the_call_that_ran_it_and_not_of_the_tidying_up
     assert "'gold'" not in str(shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}"))
 
 
-def test_a_result_is_masked_by_its_functions_name(shop):
+def test_a_result_is_masked_by_its_functions_name_or_by_a_local_that_is_not_shown(shop):
     assert values(fails(shop, "token"), 9)["api_token()"] == "<masked>"
+    assert values(fails(shop, "greeting"), 11)["greeting()"] == "'<masked> of ann'"
 
 
 def test_noting_values_keeps_nothing_alive(shop):

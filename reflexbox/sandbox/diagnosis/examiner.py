@@ -11,17 +11,15 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
+from reflexbox.sandbox.diagnosis import patience
 from reflexbox.sandbox.diagnosis.digests import stuck
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, replays
-from reflexbox.sandbox.diagnosis.looks.attached import is_building
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -33,10 +31,6 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
-BUILD_SECONDS = 300
-"""A command's time does not run while it compiles, for up to this long."""
-START_SECONDS = 0.5
-"""Of CPU time."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +150,7 @@ class Examiner:
             reports = stack.enter_context(self._failures.of(shell.child.mark))
             watch = await stack.enter_async_context(self._watching(shell.child, question, shell))
             shell.feed(command.encode())
-            building = await _run(shell.child, question)
+            building = await patience.wait_for(shell.child, question.seconds, spares_start=question.symptom == "stuck")
             status, output = shell.child.status, _printed(shell)
             sight, served = await asyncio.gather(
                 self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
@@ -222,25 +216,6 @@ class Examiner:
 
 def _printed(shell: Shell) -> str:
     return f"{shell.stdout.text()}\n{shell.stderr.text()}"
-
-
-async def _run(child: Child, question: Question) -> float:
-    """Waits for it to end, and returns how long it was compiling or starting."""
-    began = ticked = time.monotonic()
-    building = 0.0
-    while (left := question.seconds + building - (ticked - began)) > 0 and await child.wait(min(left, 0.25)) is None:
-        is_early = is_building(child) or (question.symptom == "stuck" and _is_starting(child))
-        passed, ticked = time.monotonic() - ticked, time.monotonic()
-        building += passed if is_early and building < BUILD_SECONDS else 0
-    return building
-
-
-def _is_starting(child: Child) -> bool:
-    """Whether it has hardly run yet, and waits for a core or the disk. On a busy machine that can take seconds."""
-    with suppress(psutil.Error):
-        is_ready = any(each.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) for each in child.tree())
-        return is_ready and child.cpu_seconds() < START_SECONDS
-    return False
 
 
 def _has_own(sight: Sight, project: Project) -> bool:

@@ -141,6 +141,9 @@ class Project:
     def tidy(self, error: Json) -> Json:
         return Tidying(self.root, self.cwd, error, self._secrets).error(error)
 
+    def masked(self, variables: list[Json]) -> list[Json]:
+        return list(self.tidy({"frames": [{"locals": variables}]})["frames"][0]["locals"])
+
     def suspect(self, own: list[Json], note: str) -> Json:
         """The first of these frames of the project's, as `models/diagnosis.py` has it."""
         # A generator or a lambda has a frame of its own on the line, with few names or none.

@@ -14,7 +14,7 @@ from reflexbox.sandbox.diagnosis.looks.probed import is_alive
 from reflexbox.sandbox.processes import Child, has_signal
 
 CALLED = re.compile(
-    r"(?<![\w-])timeout\b(?:\s+(?:-[ks]|--kill-after|--signal)\s+\S+|\s+-\S+)*\s+(\d*\.?\d+)([smhd]?)\s"
+    r"(?<![\w-])timeout\b(?:\s+(?:-[ks]|--kill-after|--signal)\s+\S+|\s+-\S+)*+\s+(\d*\.?\d+)([smhd]?)\s"
 )
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 AHEAD_SECONDS = 2

@@ -146,7 +146,9 @@ class Duties:
         purpose = f"end the wait for `{name}`"
         ends = self._cancels() if name == "Done" else ENDS[method].format(re.escape(name))
         named = Duty(rf"(?<![\w$])(?:{ends})", purpose, FUTURES if method in ("await", "result") else "")
-        found = [each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here]
+        found = alike = [
+            each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here
+        ]
         if self._is_local(whole, self._here):  # then another function's local of that name is another thing
             found = [at for at in found if self._head(at) == self._head(self._here) or not self._is_local(name, at)]
         yield from self._missed(named, found)
@@ -155,7 +157,7 @@ class Duties:
         others = [
             each
             for each in self._skips.find(any_name.pattern, self._files, self._here)
-            if each not in (self._here, *found)
+            if each not in (self._here, *alike)
         ]
         if len(others) < MOST - 1:  # or else they tell nothing
             near = [each for each in others if dirname(each[0]) in map(dirname, self._files)]

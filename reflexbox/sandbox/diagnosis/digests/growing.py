@@ -116,8 +116,8 @@ def _made(frame: Json, grown: int, count: int) -> str:
 def _examples(keeper: Json, project: Project) -> Iterator[str]:
     """They are masked as a variable of the keeper's name would be."""
     for each in keeper.get("locals") or ():
-        [frame] = project.tidy({"frames": [{"locals": [each | {"name": last_name(keeper["chain"])}]}]})["frames"]
-        yield f"{each['name']}: {frame['locals'][0]['value']}"
+        [masked] = project.masked([each | {"name": last_name(keeper["chain"])}])
+        yield f"{each['name']}: {masked['value']}"
 
 
 def _kept(keeper: Json) -> str:

@@ -184,13 +184,14 @@ class Origins:
                 functions = [each for each in functions if not self._text(each).partition("(")[2].startswith("self")]
             if functions and all(re.search(r"\basync\b", self._text(each)) for each in functions):
                 return f"does not await `{called}`"
-        written, read = self._misspelt.get(place, ("", "")) if place[0].endswith((".py", "js", "ts")) else ("", "")
-        uses = rf"\.{re.escape(written)}\b(?! *=[^=])|\b(if|not|or|return) {re.escape(written)}\b"
-        return (
-            f"writes `{written}`, and `{read}` is read"
-            if written and not self._project.search(uses, [place[0]])
-            else ""
-        )
+        return self._misspelling(place) if place in self._misspelt and place[0].endswith((".py", "js", "ts")) else ""
+
+    def _misspelling(self, place: Place) -> str:
+        """A name that is read too is only another name."""
+        written, read = self._misspelt[place]
+        reads = re.compile(rf"\.{re.escape(written)}\b(?! *=[^=])|\b(if|not|or|return) {re.escape(written)}\b").search
+        is_read = any(written in text and reads(text) for _, text in self._project.all_lines([place[0]]))
+        return "" if is_read else f"writes `{written}`, and `{read}` is read"
 
     def is_data(self, place: Place) -> bool:
         """Whether it names, passes or returns what is written out."""

@@ -35,7 +35,7 @@ class Returns:
         if not calls or (is_always and function["more"]):
             return suspect
         number, call = calls[-1]
-        result, *variables = call["locals"]
+        result, *variables = project.masked(call["locals"])  # all of them, since one may hold another's secret
         if (count := f"{len(function['calls'])}{'+' * function['more']}") != "1":
             result = result | {"name": f"call {number} of {count} of {result['name']}"}
         names = re.findall(source.NAME, project.text(place))

@@ -39,14 +39,14 @@ class Duty(NamedTuple):
 class Skips:
     def __init__(self, sight: Sight, project: Project) -> None:
         self.project, self.history = project, History(sight, project)
+        self._known = set(filter(self.history.knows, self.history.ran))
         errors = (error for each in (*sight.failures[:MOST], *sight.swallowed) for error in errors_in(each["error"]))
         self._waiting = {where(frame) for each in sight.waiters for frame in project.own(each["frames"])}
         self._raised = [(title(each), list(map(where, project.own(each.get("frames") or [])))) for each in errors]
 
     def origins(self, frames: list[Json]) -> Origins:
         """Through the lines that ran, where all of them are known."""
-        known = {each for each in self.history.ran if self.history.knows(each)}
-        return Origins(frames, known, self.project, knows=self.history.knows)
+        return Origins(frames, self._known, self.project, knows=self.history.knows)
 
     def find(self, pattern: str, near: Iterable[str], like: Place | None = None) -> list[Place]:
         """Those that may have run first, and those of the `near` files. Not where a function of that name is defined.
