@@ -1,5 +1,7 @@
 """A diagnosis has values that no traceback has: of calls that have returned, of queries, and of what is kept."""
 
+import sys
+
 import pytest
 
 FILES = {
@@ -98,6 +100,16 @@ def test_a_line_has_the_values_of_the_call_that_ran_it_and_not_of_the_tidying_up
     assert values(reply, 7)["total()"] == "2990" and reply.text.count("total() = 2990") == 1
     assert "from prices.py:7\n" in reply.text
     assert "'gold'" not in str(shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}"))
+
+
+def test_values_are_noted_by_the_python_that_runs_these_tests_too(machine):
+    """Before 3.12, by a trace function."""
+    session = machine.start(FILES, "--shell", "--runtime", "local", "--command", f"'{sys.executable}' idle.py")
+    try:
+        reply = session.call("diagnose", symptom="fails", command=f"'{sys.executable}' -m unittest -k gold -k plain")
+    finally:
+        session.remove()
+    assert values(reply, 4) == {"percent": "1", "call 2 of 3 of rate()": "1", "tier": "'gold'"}
 
 
 def test_a_result_is_masked_by_its_functions_name_or_by_a_local_that_is_not_shown(shop):

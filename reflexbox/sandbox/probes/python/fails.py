@@ -31,10 +31,11 @@ LATE = Words("…")
 
 class Watcher(lines.Watcher):
     def __init__(self) -> None:
-        self._calls: dict[CodeType, list[Any]] = {}
-        self._fresh: dict[CodeType, list[int]] = {}
+        self._calls: dict[int, tuple[CodeType, list[Any]]] = {}
+        """By the code's id, here and below: its hash is computed anew from all its instructions each time."""
+        self._fresh: dict[int, list[int]] = {}
         """The lines that have run for the first time since their function last returned."""
-        self._cut: set[CodeType] = set()
+        self._cut: set[int] = set()
         """Functions whose last call is not among the `_calls`."""
         self._returns: list[dict[str, Any]] = []
         self._queries: dict[str, Any] = {}
@@ -43,7 +44,7 @@ class Watcher(lines.Watcher):
         self._failures, self._is_late = 0, False
         self._began, self._spent = PACKAGE.now(), 0.0
         self._codes: dict[int, CodeType] = {}
-        """All that has run, by id."""
+        """All that has run."""
         super().__init__()
         if monitoring := self._monitoring:
             monitoring.register_callback(lines.TOOL, monitoring.events.PY_RETURN, self._return)
@@ -72,17 +73,17 @@ class Watcher(lines.Watcher):
         self._calls, self._fresh, self._cut, self._queries = {}, {}, set(), {}
         if (failed and self._failures < MOST_FAILURES) or (self._over and not self._failures):
             self._failures += 1
-            for code, each in list(calls.items()):
+            for code, each in list(calls.values()):
                 told = {"test": test, "file": code.co_filename, "start": code.co_firstlineno, "function": code.co_name}
                 self._returns.append(
-                    dict(told, calls=[_told(*call) for call in each], more=int(code in cut), late=late)
+                    dict(told, calls=[_told(*call) for call in each], more=int(id(code) in cut), late=late)
                 )
             for text, stack in list(asked.items()):
                 self._repeats.append({"test": test, "frames": stacks.told(stack), "count": 1, "text": text})
         super()._turn(test, failed)
 
     def _ran(self, frame: "FrameType", line: int) -> None:
-        self._fresh.setdefault(frame.f_code, []).append(line)
+        self._fresh.setdefault(id(frame.f_code), []).append(line)
         super()._ran(frame, line)
 
     def _called(self, code: "CodeType", offset: int, called: object, first: object) -> object:
@@ -106,16 +107,16 @@ class Watcher(lines.Watcher):
         code = frame.f_code
         if not code.co_flags & IS_FUNCTION or code.co_name[0] == "<" or tests.has_failed() or self._reporting:
             return False
-        calls, now = self._calls.setdefault(code, []), PACKAGE.now()
+        (_, calls), now = self._calls.setdefault(id(code), (code, [])), PACKAGE.now()
         has_time = self._spent < FREE_SECONDS + SHARE * (now - self._began)
         self._is_late |= not has_time
-        if code in self._cut or len(calls) >= (MOST_CALLS if has_time else FEW_CALLS):
-            self._cut.add(code)
+        if id(code) in self._cut or len(calls) >= (MOST_CALLS if has_time else FEW_CALLS):
+            self._cut.add(id(code))
             return False
         named = [(f"{code.co_name}()", result), *list(frame.f_locals.items())[:LOCALS]]
         # To keep an object would change what is alive, so it is put into words at once.
         kept = [(name, each if type(each) in PLAIN else _words(each) if has_time else LATE) for name, each in named]
-        calls.append((frame.f_lineno, self._fresh.pop(code, []), kept, stacks.own_places(frame.f_back, CALLERS)))
+        calls.append((frame.f_lineno, self._fresh.pop(id(code), []), kept, stacks.own_places(frame.f_back, CALLERS)))
         self._spent += (PACKAGE.now() - now) * has_time
         return True
 
