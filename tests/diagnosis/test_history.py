@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from reflexbox.sandbox.diagnosis.digests import growing, slow, stuck
+from reflexbox.sandbox.diagnosis.looks import pyspy
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -270,6 +271,13 @@ def test_the_endless_loop_is_told_from_one_inside_it_that_ends(python):
 
 def test_a_copy_gets_its_own_time_and_not_the_function_that_is_called_next(python):
     assert lines(python.call("diagnose", symptom="slow", command="python frames.py"))[0] == 6
+
+
+@pytest.mark.parametrize(("samples", "line"), [(100, 6), (3, 2)])
+def test_py_spys_lines_count_though_a_busy_machine_left_it_a_tenth_of_its_samples(samples, line):
+    sight = Sight(samples=[{"pid": 1, "cpu": 10**7, "frames": [{"file": "a.py", "line": 2}]}])
+    pyspy.refine(sight, [{"cpu": samples * 10**6 // pyspy.RATE, "frames": [{"file": "a.py", "line": 6}]}], 1)
+    assert [(each["frames"][0]["line"], each["cpu"]) for each in sight.samples if each["cpu"]] == [(line, 10**7)]
 
 
 def test_a_command_starts_only_once_py_spy_watches_it(python):

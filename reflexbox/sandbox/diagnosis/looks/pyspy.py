@@ -28,8 +28,8 @@ START_SECONDS = 0.1
 """Of CPU time, after which an interpreter has surely started."""
 NOTABLE_MICROSECONDS = 200_000
 MISSED = "py-spy missed most of a run, so a line's time may be counted to a later one. A longer run is exact."
-ENOUGH = 0.5
-"""Of the time that the probe saw a process compute, what py-spy must have seen for its lines to count."""
+ENOUGH, ENOUGH_SAMPLES = 0.5, 30
+"""For its lines to count, py-spy must have seen this much of the time that the probe did, or have so many samples."""
 OUTSIDE = "Python's main thread did not answer, as in a long native call, so py-spy read it: no tasks, locks or values."
 
 
@@ -121,16 +121,17 @@ def _computing(profile: Json, project: Project) -> list[Json]:
 
 
 def refine(sight: Sight, recorded: list[Json], pid: int) -> None:
-    """Puts py-spy's samples of a process in place of its probe's computing."""
+    """Shares out a process's computing by py-spy's samples, of which a busy machine leaves it fewer than are due."""
     own = [each for each in sight.samples if each["pid"] == pid]
-    computed = sum(each.get("cpu", 0) for each in own)
-    if sum(each["cpu"] for each in recorded) <= ENOUGH * computed:
+    computed, seen = sum(each.get("cpu", 0) for each in own), sum(each["cpu"] for each in recorded)
+    if seen <= min(ENOUGH * computed, ENOUGH_SAMPLES * 10**6 / RATE):
         sight.unseen += [MISSED] if computed > NOTABLE_MICROSECONDS else []
         return
-    patterns = _patterns(own)
+    patterns, scale = _patterns(own), max(1, computed / seen)
     exact = (
-        each | {"pid": pid, "frames": [*patterns.get(where(each["frames"][0]), ()), *each["frames"]]}
+        {"pid": pid, "cpu": round(each["cpu"] * scale), "frames": [*patterns.get(where(frames[0]), ()), *frames]}
         for each in recorded
+        if (frames := each["frames"])
     )
     sight.samples = [*(each | {"cpu": 0} if each["pid"] == pid else each for each in sight.samples), *exact]
 
