@@ -196,6 +196,19 @@ def test_a_signal_during_a_collection_is_not_lost_and_a_subinterpreter_can_end(m
     assert injected(machine, {"app.py": app}) == (["interrupted"], set())
 
 
+def test_an_app_that_mocks_the_clock_sees_no_call_of_ours(machine):
+    app = """
+        import sys, threading
+        from unittest import mock
+
+        with mock.patch("time.sleep") as sleep, mock.patch("time.time", return_value=1.0) as now:
+            sys.reflexive.emit("paid")
+            threading.Event().wait(1)
+        print(sleep.call_count, now.call_count)
+    """
+    assert injected(machine, {"app.py": app})[0] == ["0 0"]
+
+
 def test_requests_are_seen_as_old_urllib3_makes_them_and_old_werkzeug_serves_them(machine):
     serving = """
         import http.server

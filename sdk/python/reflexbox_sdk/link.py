@@ -11,11 +11,11 @@ import itertools
 import json
 import os
 import socket
-import time
 from _thread import allocate_lock, start_new_thread
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from time import monotonic, sleep, time  # as they are before the app, or its tests, replace them
 from typing import TYPE_CHECKING, Any, Dict, NamedTuple, Protocol
 
 from reflexbox_sdk.plain import plain, text_of
@@ -71,6 +71,7 @@ class Link:
         self.methods: dict[str, Callable[..., object]] = {"flush": lambda: None}
         """What the supervisor may ask for, by name. Each call gets a thread."""
         self.dial: Callable[[], tuple[Line, Ready]] = _dial_sandbox
+        self.before_sending: Callable[[], object] = lambda: None
         self._facts: Json = {"kind": "hello", "language": "python"}
         self._numbers = itertools.count(1)
         self._line: Line | None = None
@@ -125,7 +126,7 @@ class Link:
         return False
 
     def record(self, category: str, level: str, message: str, data: object = None) -> None:
-        facts = {"category": category, "level": level, "message": message[:4000], "data": data, "time": time.time()}
+        facts = {"category": category, "level": level, "message": message[:4000], "data": data, "time": time()}
         self._queue({"kind": "record", **facts}, 1000)
 
     def tally(self, name: str, ms: float, failed: bool) -> None:
@@ -163,6 +164,7 @@ class Link:
         self.start()
 
     def _gathered(self) -> Iterator[Json]:
+        self.before_sending()
         self._queued = 0
         if not self._introduced:
             self._introduced = True
@@ -187,7 +189,7 @@ class Link:
 
     def _keep_flushing(self) -> None:
         while True:
-            time.sleep(FLUSH_SECONDS)
+            sleep(FLUSH_SECONDS)
             self._admitted = {kind: max(0, count - RECORDS_PER_FLUSH) for kind, count in self._admitted.copy().items()}
             self._flush()
 
@@ -204,7 +206,7 @@ class Link:
                     self._settle(number, error=self._fault)
                 if isinstance(error, Refused):
                     return
-            time.sleep(RETRY_SECONDS)
+            sleep(RETRY_SECONDS)
 
     def _converse(self, line: Line) -> None:
         self._changed.update(list(self.state))
@@ -241,11 +243,11 @@ class Link:
 
     def _finish(self) -> None:
         """A short script's last words are worth a brief wait, and never a long one."""
-        deadline = time.monotonic() + EXIT_SECONDS
-        while self.started and not self._fault and time.monotonic() < deadline:
+        deadline = monotonic() + EXIT_SECONDS
+        while self.started and not self._fault and monotonic() < deadline:
             if self._line and not (self._outbox or self._changed or self._sending.locked()):
                 return
-            time.sleep(0.01)
+            sleep(0.01)
 
 
 link = Link()

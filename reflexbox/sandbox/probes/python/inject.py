@@ -9,7 +9,7 @@ import gc
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial, wraps
 from time import perf_counter
 from typing import Any
@@ -43,15 +43,13 @@ def _watch_collector() -> None:
     notes = type("Notes", (), {"start": note, "stop": note})()
     gc.callbacks.extend([last.__setitem__, partial(getattr, notes)])  # each is called with a phase and its facts
     os.register_at_fork(after_in_child=_phases.clear)
-    gathered = link._gathered
+    link.before_sending = _read_phases
 
-    def with_pauses() -> Iterator[dict[str, Any]]:
-        for _ in range(len(_phases)):
-            when, (phase, facts) = _phases.popleft()
-            _collected(when, phase, facts)
-        return gathered()
 
-    link._gathered = with_pauses  # type: ignore[method-assign]
+def _read_phases() -> None:
+    for _ in range(len(_phases)):
+        when, (phase, facts) = _phases.popleft()
+        _collected(when, phase, facts)
 
 
 def _collected(when: float, phase: str, facts: dict[str, int]) -> None:
