@@ -19,7 +19,8 @@ from reflexbox.sandbox.processes import Child, has_signal
 ANSWER_SECONDS = 0.7
 INTERRUPTS = 2
 """Node's probe may use the first to prepare its look."""
-REPORT_SECONDS = {"stuck": 15, "slow": 15, "growing": 60, "fails": 15}
+REPORT_SECONDS = {"stuck": 60, "slow": 15, "growing": 60, "fails": 15}
+"""The longer ones read the heap of each of a process's threads."""
 HELPERS = re.compile(r"multiprocessing\.(resource_tracker|forkserver)|^(\S*node \S*/)?(npm|npx|pnpm|yarn)\b")
 PARENTS = re.compile(r"^\S*node (?!.*isolation[= ]none)(-\S+ )*--(test|watch)( |$)")
 """They only start the processes that run the project's code."""
@@ -86,8 +87,8 @@ class Probed:
                 await self._look_from_outside(process, ordered - self._heard.get(process.pid, self._began))
 
     def close(self) -> None:
-        self._order.unlink(missing_ok=True)
-        self.release()
+        for path in [self._order, *self._order.parent.glob(f"{self._order.name}.*")]:
+            path.unlink(missing_ok=True)
 
     async def _order_all(self, phase: str) -> list[psutil.Process]:
         draft = self._order.with_name(f"{self._order.name}.new")

@@ -6,8 +6,9 @@ if (Number.parseInt(process.versions.node, 10) >= 20) {
   const flags = process.execArgv.join(" ");
   const isParent = /(^| )--(test|watch|watch-path)( |=|$)/.test(flags) && !/isolation[= ]none/.test(flags);
   if (process.env.REFLEXBOX_DEBUG_PORT && !isParent) probes.push("./debug.cjs");
-  if (require("node:worker_threads").isMainThread && !isParent)
-    probes.push(...(process.env.REFLEXBOX_INJECT ? ["./inject.cjs"] : []), "./diagnosis/index.cjs");
+  if (process.env.REFLEXBOX_INJECT && require("node:worker_threads").isMainThread && !isParent)
+    probes.push("./inject.cjs");
+  if (!isParent) probes.push("./diagnosis/index.cjs");
   // They only start the app. Their own errors are not its crashes, and nobody wants to stop in them.
   const packageManager = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(process.argv[1]);
   for (const probe of packageManager ? [] : probes) {

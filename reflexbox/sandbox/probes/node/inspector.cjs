@@ -34,6 +34,28 @@ class Inspector {
     return result.objectId;
   }
 
+  /** The handle for an object of the last heap snapshot, unless it is gone. */
+  inHeap(id) {
+    return this.call("HeapProfiler.getObjectByHeapObjectId", { objectId: `${id}` })?.result.objectId;
+  }
+
+  #properties(objectId) {
+    return this.call("Runtime.getProperties", { objectId, ownProperties: true }) ?? {};
+  }
+
+  /** What V8 alone knows of an object, such as a function's `Scopes`. */
+  inside(objectId) {
+    const { internalProperties = [] } = this.#properties(objectId);
+    return Object.fromEntries(internalProperties.map(({ name, value }) => [name.slice(2, -2), value]));
+  }
+
+  /** The `name` and `value` of each variable, in those of the `Scopes` whose kind matches. */
+  variablesIn(scopes, kinds) {
+    const { result = [] } = this.#properties(scopes?.objectId);
+    const chosen = result.filter(({ value }) => kinds.test(value?.description));
+    return chosen.flatMap(({ value }) => this.#properties(value.objectId).result);
+  }
+
   /** A handle is good only in its own context, so each context that is made from now on gets a way out for values. */
   reachNewContexts() {
     const { createContext } = vm;

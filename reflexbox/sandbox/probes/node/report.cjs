@@ -21,11 +21,11 @@ const maps = new Map();
 /** A frame of a printed stack comes without its script's map, so the file is asked. Node may have mapped it already. */
 function mapOf(file, address) {
   if (address === undefined && (process.sourceMapsEnabled || !existsSync(file))) return undefined;
-  if (!maps.has(file)) {
+  if (!maps.has(file) || (address && maps.get(file).address !== address)) {
     const found = address ?? mapAddressIn(readFileSync(file, "utf8"));
-    maps.set(file, found && SourceMap.load(file, found));
+    maps.set(file, { address, map: found && SourceMap.load(file, found) });
   }
-  return maps.get(file) || undefined;
+  return maps.get(file).map || undefined;
 }
 
 function frame({ url, sourceMapURL, lineNumber, columnNumber, name, locals }) {

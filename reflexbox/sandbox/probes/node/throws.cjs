@@ -56,12 +56,15 @@ function localsOf({ scopeChain, this: self }, reader = inspector) {
   const scopes = scopeChain.filter(
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
+  const depth = scopes.findIndex(({ type }) => type === "local") + 1;
   const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
-  const all = Object.assign({ __proto__: null }, ...objects.reverse().map(declared));
-  const topLevel = !inFunction || "__dirname" in all;
+  const variables = objects.map(declared);
+  const own = Object.assign({ __proto__: null }, ...variables.slice(0, depth));
+  const all = Object.assign({ __proto__: null }, ...variables.reverse());
+  const isOuter = (name) => !(name in own) || "__dirname" in own;
   if (self.type === "object" && !["global", "Object"].includes(self.className)) all.this = instance;
   return Object.entries(all)
-    .filter(([name, value]) => !(topLevel && isPlumbing(name, typeof value)))
+    .filter(([name, value]) => !(isOuter(name) && isPlumbing(name, typeof value)))
     .slice(0, LOCALS)
     .map(([name, value]) => variable(name, value));
 }

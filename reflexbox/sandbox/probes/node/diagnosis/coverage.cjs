@@ -1,13 +1,12 @@
 // The project's lines that have run, by V8's coverage.
 
+const { clearTimeout, setTimeout } = require("node:timers"); // tests install fake clocks
 const { Inspector } = require("../inspector.cjs");
-const { frameAt, isOwn } = require("./places.cjs");
+const { frameAt, isOwn, noteScript } = require("./places.cjs");
 
 const LINGER_MS = 60_000;
 const GUARDED = /^[\s}]*(if|else)\b.*[^{\s|&(]\s*$/;
 
-/** By script. Jest compiles files itself, so Node knows nothing of their maps. */
-const maps = new Map();
 let covering;
 
 function uncover() {
@@ -25,9 +24,7 @@ class Coverage {
     clearTimeout(covering?.timer);
     if (!covering) {
       covering = new Inspector();
-      covering.session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
-        if (isOwn(url)) maps.set(scriptId, sourceMapURL);
-      });
+      covering.session.on("Debugger.scriptParsed", noteScript);
       covering.call("Debugger.enable");
       covering.call("Profiler.enable");
     }
@@ -45,7 +42,7 @@ class Coverage {
       if (!this.#sources.has(scriptId))
         this.#sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
       for (const lineNumber of linesRun(this.#sources.get(scriptId), functions, coarse))
-        yield frameAt({ url, lineNumber, sourceMapURL: maps.get(scriptId) });
+        yield frameAt({ url, lineNumber });
     }
   }
 

@@ -26,7 +26,7 @@ function watch() {
       const lines = byFile(coverage.take());
       return {
         sites: largest,
-        keepers: heap ? keepers(heap, lastOld) : [],
+        keepers: heap ? keepers(heap, lastOld, inspector) : [],
         runs: [{ lines }],
         unseen: heap ? [] : [TOO_LARGE],
       };
@@ -54,7 +54,7 @@ function* sites({ callFrame, selfSize, children }, callers) {
 }
 
 /** Each object goes under the shortest way to it. The new bytes are followed down to where they spread out. */
-function keepers(heap, lastOld) {
+function keepers(heap, lastOld, inspector) {
   const parents = new Int32Array(heap.count).fill(-1);
   const labels = new Array(heap.count).fill("");
   const order = [0];
@@ -80,6 +80,16 @@ function keepers(heap, lastOld) {
     if (!children.has(parents[node])) children.set(parents[node], []);
     children.get(parents[node]).push(node);
   }
+  /** A snapshot does not name the variables of a block, but the closure that leads to one knows them. */
+  const variableOf = (value) => {
+    let closure = parents[value];
+    while (closure && heap.type(closure) !== "closure") closure = parents[closure];
+    const [scopes, id] = [inspector.inside(inspector.inHeap(heap.id(closure))).Scopes, `${heap.id(value)}`];
+    const isIt = ({ value: { objectId } = {} }) =>
+      objectId && inspector.call("HeapProfiler.getHeapObjectId", { objectId })?.heapSnapshotObjectId === id;
+    const name = inspector.variablesIn(scopes, /^(Block|Catch)/).find(isIt)?.name;
+    return name ? `.${name}` : "";
+  };
   const found = [];
   const follow = (node, names, holder, depth) => {
     const below = children.get(node) ?? [];
@@ -92,7 +102,9 @@ function keepers(heap, lastOld) {
     if (heavy.length && depth < LONGEST_CHAIN && !isLinked) {
       for (const child of heavy) {
         // A variable is known by its own name, whatever closure leads to it.
-        const before = heap.name(node).startsWith("system / Context") && labels[child] ? [] : names;
+        const isScope = heap.name(node).startsWith("system / Context");
+        if (isScope && !labels[child] && heap.type(child) === "object") labels[child] = variableOf(child);
+        const before = isScope && labels[child] ? [] : names;
         follow(child, labels[child] ? [...before, labels[child]] : before, type, depth + 1);
       }
     } else if (names.length) {

@@ -1,6 +1,7 @@
 // A diagnosis leaves its order in a file, and signals the processes that are already running. Until then nothing is loaded.
 
 const { existsSync } = require("node:fs");
+const { isMainThread } = require("node:worker_threads");
 
 const { REFLEXBOX_COMMAND, REFLEXBOX_PROBE, REFLEXBOX_TREE } = process.env;
 const ORDER = `${REFLEXBOX_COMMAND ?? REFLEXBOX_PROBE}.${REFLEXBOX_TREE}`;
@@ -13,10 +14,13 @@ function attend(interrupted) {
   }
 }
 
-/** The supervisor has come in by the inspector's port. Until this returns, a pause would never end. */
+/** The supervisor has come in by the inspector's port, or the main thread by a worker's inspector. */
 function interrupt() {
-  process._debugEnd();
-  require("../throws.cjs").unwatched(() => attend(true));
+  if (isMainThread) process._debugEnd();
+  // Until this returns, a pause would never end.
+  require("../throws.cjs").unwatched(() =>
+    attend(isMainThread || require("./places.cjs").interruptedBy(interrupt).length > 0),
+  );
 }
 
 process.on("SIGURG", () => attend(false));

@@ -1,11 +1,15 @@
 // Carries out a diagnosis's order. `sandbox/diagnosis` describes the order, and what is sent back.
 
 const { existsSync, readFileSync } = require("node:fs");
+const { clearInterval, setInterval } = require("node:timers"); // tests install fake clocks
+const { isMainThread } = require("node:worker_threads");
 const { send } = require("../channel.cjs");
 const places = require("./places.cjs");
+const { Workers } = require("./workers.cjs");
 
 /** A message ends with the item that passes this. One test of a large project runs thousands of lines. */
 const BATCH_BYTES = 2 ** 17;
+const SILENT = "A worker thread that did not answer, as in a native call.";
 
 let current;
 
@@ -22,20 +26,26 @@ function tell(sight, done = false) {
     }
     if (batch.length) send({ kind: "sight", [name]: batch });
   }
-  send({ kind: "sight", done });
+  if (isMainThread) send({ kind: "sight", done }); // it speaks for the process
 }
 
 function finish(interrupted) {
-  const { watcher } = current;
+  const { watcher, workers } = current;
   current.watcher = undefined;
   process.off("exit", atExit);
   clearInterval(current.timer);
-  if (watcher) attempt(() => tell(watcher.finish(interrupted), true));
+  if (!watcher) return;
+  attempt(() => {
+    places.findScripts();
+    const isWhole = workers.report(() => tell(watcher.finish(interrupted)));
+    tell({ unseen: isWhole ? [] : [SILENT] }, true);
+  });
+  workers.stop();
 }
 
 function attempt(work) {
   try {
-    return work();
+    work();
   } catch (error) {
     tell({ unseen: [`The Node probe failed: ${error}`] }, true);
   }
@@ -46,7 +56,8 @@ const atExit = () => finish(false);
 /** `interrupted` says that this runs on top of the app's own code, which never gives way. */
 function attend(path, interrupted) {
   const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(readFileSync(path, "utf8"));
-  const prepare = current?.number === number && phase === "look" && interrupted && current.watcher?.prepare;
+  const isOver = phase === "look" || current?.workers?.isAsked;
+  const prepare = current?.number === number && isOver && interrupted && current.watcher?.prepare;
   if (prepare) {
     current.watcher.prepare = undefined;
     return prepare(); // with no answer, so that it is interrupted once more
@@ -55,12 +66,16 @@ function attend(path, interrupted) {
   if (current?.number !== number) {
     if (current) finish(false);
     places.setRoot(root);
-    current = { number, watcher: attempt(() => require(`./${symptom}.cjs`).watch(interrupted)) };
+    current = { number }; // first, since a worker thread can be interrupted in here too
+    attempt(() => {
+      const watcher = require(`./${symptom}.cjs`).watch(interrupted);
+      Object.assign(current, { watcher, workers: new Workers(path) });
+    });
     process.on("exit", atExit);
     // A diagnosis that is cancelled only takes its order away.
     current.timer = setInterval(() => existsSync(path) || finish(false), 1_000).unref();
   }
-  if (phase === "look") finish(interrupted);
+  if (isOver) finish(interrupted);
 }
 
 module.exports = { attend };

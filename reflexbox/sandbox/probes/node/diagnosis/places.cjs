@@ -2,6 +2,7 @@
 
 const { findSourceMap } = require("node:module");
 const path = require("node:path");
+const { Inspector } = require("../inspector.cjs");
 const { frame } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 
@@ -11,15 +12,30 @@ const DEEP = 50;
 const LINE_END = 1e6;
 
 let root = "/";
+/** The project's scripts, with their maps. Jest and Vitest compile in memory, so only V8 knows those. */
+const scripts = new Map();
 
 const isProbe = (url) => url.includes(PROBE);
 const isOwn = (url) => Boolean(fileOf(url)?.startsWith(root)) && !url.includes("/node_modules/");
 
+function noteScript({ params: { url, sourceMapURL } }) {
+  if (isOwn(url) && (sourceMapURL || !scripts.has(fileOf(url)))) scripts.set(fileOf(url), sourceMapURL);
+}
+
+/** A debugger is told of all that there are as it starts. To keep one on would slow the app. */
+function findScripts() {
+  const { session, call } = new Inspector();
+  session.on("Debugger.scriptParsed", noteScript);
+  call("Debugger.enable");
+  session.disconnect();
+}
+
 /** Of a place as V8 gives it. With no column, the line is enough. */
-function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, locals, sourceMapURL }) {
+function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, locals }) {
   const name = functionName || "(anonymous)";
   if (!isOwn(url)) return { file: url, line: lineNumber + 1, function: name };
   const entry = findSourceMap(url)?.findEntry(lineNumber, columnNumber);
+  const sourceMapURL = scripts.get(fileOf(url));
   if (!entry?.originalSource) return frame({ url, sourceMapURL, lineNumber, columnNumber, name, locals });
   return {
     file: fileOf(entry.originalSource) ?? fileOf(url),
@@ -47,6 +63,8 @@ function stackBelow(above, deep = false) {
   }
 }
 
+const interruptedBy = (caller) => stackBelow(caller, true).filter(({ url }) => url && !isProbe(url));
+
 /** A stack names a CommonJS file by its path, and the inspector by its URL. */
 const keyOf = ({ url, lineNumber }) => `${fileOf(url)}:${lineNumber}`;
 
@@ -54,4 +72,15 @@ function setRoot(folder) {
   root = folder;
 }
 
-module.exports = { frameAt, isOwn, isProbe, keyOf, setRoot, stackBelow };
+module.exports = {
+  findScripts,
+  frameAt,
+  interruptedBy,
+  isOwn,
+  isProbe,
+  keyOf,
+  noteScript,
+  scripts,
+  setRoot,
+  stackBelow,
+};

@@ -1,8 +1,9 @@
-// Where tests start and end, under `node:test`, Mocha, Jest and tape. `turn(name, failed)` is called at both.
+// Where tests start and end, under `node:test`, Mocha, Jest, Vitest and tape. `turn(name, failed)` is called at both.
 
 const { createHook } = require("node:async_hooks");
 const { EventEmitter } = require("node:events");
 const Module = require("node:module");
+const { promiseHooks } = require("node:v8");
 
 /** `node:test` does not export its class, but each test is an async resource. */
 function hookNodeTest(turn) {
@@ -53,9 +54,20 @@ function hookJest({ prototype }, turn) {
   };
 }
 
+/** Vitest's modules cannot be reached, but a global has its present test, and it awaits after each change of that. */
+function hookVitest(turn) {
+  let current;
+  return promiseHooks.onInit(() => {
+    const before = current;
+    current = globalThis.__vitest_worker__?.current;
+    if (current !== before)
+      turn(before?.type === "test" ? before.name : "", before?.result?.state === "fail");
+  });
+}
+
 /** Returns what takes the hooks out again. */
 function hookTests(turn) {
-  const [load, unhookNodeTest] = [Module._load, hookNodeTest(turn)];
+  const [load, unhook] = [Module._load, (process.env.VITEST ? hookVitest : hookNodeTest)(turn)];
   Module._load = function (request, parent, ...rest) {
     const loaded = load.call(this, request, parent, ...rest);
     if (/\/runner(\.c?js)?$/.test(request) && loaded?.constants?.EVENT_TEST_END) hookMocha(loaded, turn);
@@ -66,7 +78,7 @@ function hookTests(turn) {
   };
   return () => {
     Module._load = load;
-    unhookNodeTest();
+    unhook();
   };
 }
 

@@ -1,7 +1,9 @@
 // V8's profiler for what computes, and the pending awaits for what the event loop idles on.
 
 const { performance } = require("node:perf_hooks");
+const { clearInterval, setInterval } = require("node:timers"); // tests install fake clocks
 const { setFlagsFromString } = require("node:v8");
+const { isMainThread } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
@@ -13,7 +15,7 @@ const WAITING = /^(spawnSync|wait)$/;
 
 /** V8 gives a function that it has inlined the name and file of its caller. */
 function setInlining(on) {
-  if (/inlining/.test(process.execArgv.join())) return;
+  if (!isMainThread || /inlining/.test(process.execArgv.join())) return; // it holds for all threads
   for (const compiler of ["turbo", "maglev"]) setFlagsFromString(`--${on ? "" : "no-"}${compiler}-inlining`);
 }
 

@@ -1,6 +1,10 @@
-// What the main thread runs, what is awaited, and what keeps the process alive.
+// What this thread runs, what is awaited, and what keeps the process alive.
 
 const { createHook } = require("node:async_hooks");
+const { existsSync, readlinkSync } = require("node:fs");
+const { basename } = require("node:path");
+const { clearTimeout, setTimeout } = require("node:timers"); // tests install fake clocks
+const { isMainThread, threadId } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
 const { variable } = require("../preview.cjs");
 const { fileOf } = require("../sourcemap.cjs");
@@ -8,7 +12,7 @@ const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { History } = require("./history.cjs");
-const { frameAt, isOwn, isProbe, keyOf, stackBelow } = require("./places.cjs");
+const { frameAt, interruptedBy, isOwn, keyOf, scripts, stackBelow } = require("./places.cjs");
 const { Requests } = require("./requests.cjs");
 
 const MOST_PROMISES = 200_000;
@@ -19,6 +23,7 @@ const HANDLES = {
   PROCESSWRAP: "child process",
   WORKER: "worker",
 };
+const THREAD = "/proc/thread-self";
 const DROPPED = "Awaits from before the watch whose promise nothing can settle, which V8 has collected.";
 
 function watch(interrupted) {
@@ -28,7 +33,7 @@ function watch(interrupted) {
   const hook = createHook({ init }).enable();
   const requests = new Requests();
   const history = interrupted ? undefined : new History();
-  const late = process.uptime() > 1;
+  const late = isMainThread && process.uptime() > 1;
   const look = new Look();
   let trapped;
   const trap = () =>
@@ -54,7 +59,7 @@ function watch(interrupted) {
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
         return { ...past, waiters: [running(trapped)] };
       if (interrupted) return { waiters: [running(), ...awaited(awaits, []), ...open(handles)] };
-      const heap = Heap.take();
+      const heap = scripts.size && Heap.take(); // a test runner's own process has none, and a large heap
       const found = heap ? look.suspended(heap) : [];
       const waiters = [
         ...awaited(awaits, found),
@@ -62,7 +67,7 @@ function watch(interrupted) {
         ...look.timers(),
         ...open(handles),
       ];
-      const unseen = [!heap && TOO_LARGE, late && DROPPED].filter(Boolean);
+      const unseen = [heap === undefined && TOO_LARGE, late && DROPPED].filter(Boolean);
       return { ...past, waiters, unseen };
     } finally {
       look.inspector.session.disconnect();
@@ -71,8 +76,6 @@ function watch(interrupted) {
   return { finish, prepare: history && prepare };
 }
 
-const interruptedBy = (caller) => stackBelow(caller, true).filter(({ url }) => url && !isProbe(url));
-
 /** The code that this probe has interrupted. The stack that was `trapped` has values, if it is still at that work. */
 function running(trapped) {
   const now = interruptedBy(running);
@@ -80,8 +83,8 @@ function running(trapped) {
   const places =
     before && outer?.url === before.url && outer.functionName === before.functionName ? trapped : now;
   return {
-    kind: "the main thread",
-    thread: process.pid,
+    kind: isMainThread ? "the main thread" : `worker ${threadId}`,
+    thread: existsSync(THREAD) ? Number(basename(readlinkSync(THREAD))) : undefined,
     state: "which blocks the event loop",
     frames: places.map(frameAt),
   };
@@ -134,16 +137,8 @@ class Look {
     return { url: this.#urls.get(location?.scriptId) ?? "", ...location };
   }
 
-  #inside(objectId) {
-    const { internalProperties = [] } = this.inspector.call("Runtime.getProperties", {
-      objectId,
-      ownProperties: true,
-    });
-    return Object.fromEntries(internalProperties.map(({ name, value }) => [name.slice(2, -2), value]));
-  }
-
   #frameOf(callback) {
-    const { FunctionLocation } = this.#inside(this.inspector.handleOf(callback));
+    const { FunctionLocation } = this.inspector.inside(this.inspector.handleOf(callback));
     return frameAt({ ...this.#place(FunctionLocation?.value), functionName: callback.name });
   }
 
@@ -169,11 +164,9 @@ class Look {
     const places = new Map();
     for (let node = 0; node < heap.count && places.size < MOST_SUSPENDED; node++) {
       if (heap.type(node) !== "object" || heap.name(node) !== "Generator") continue;
-      const { result } =
-        this.inspector.call("HeapProfiler.getObjectByHeapObjectId", { objectId: `${heap.id(node)}` }) ?? {};
-      const { GeneratorState, GeneratorLocation, GeneratorFunction, Scopes } = result
-        ? this.#inside(result.objectId)
-        : {};
+      const generator = this.inspector.inHeap(heap.id(node));
+      const { GeneratorState, GeneratorLocation, GeneratorFunction, Scopes } =
+        this.inspector.inside(generator);
       const place = this.#place(GeneratorLocation?.value);
       if (GeneratorState?.value !== "suspended" || !isOwn(place.url)) continue;
       const [{ name, [Symbol.toStringTag]: kind }] = this.inspector.resolve([GeneratorFunction]);
@@ -188,14 +181,11 @@ class Look {
   }
 
   #locals(scopes) {
-    const { result = [] } =
-      this.inspector.call("Runtime.getProperties", { objectId: scopes?.objectId, ownProperties: true }) ?? {};
-    const near = result.filter(({ value }) => /^(Local|Block|Catch)/.test(value?.description));
-    return near.flatMap(({ value: { objectId } }) => {
-      const named = this.inspector.call("Runtime.getProperties", { objectId, ownProperties: true }).result;
-      const values = this.inspector.resolve(named.map(({ value = {} }) => value));
-      return named.map(({ name }, index) => variable(name, values[index]));
-    });
+    const named = this.inspector
+      .variablesIn(scopes, /^(Local|Block|Catch)/)
+      .filter(({ name }) => !name.startsWith("__"));
+    const values = this.inspector.resolve(named.map(({ value = {} }) => value));
+    return named.map(({ name }, index) => variable(name, values[index]));
   }
 
   requests(requests) {
