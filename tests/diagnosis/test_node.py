@@ -141,6 +141,23 @@ def test_an_await_is_found_with_its_locals_and_if_it_was_followed_with_its_promi
     assert places(reply.data)[:2] == ["app.js:17", "app.js:18"]
 
 
+def test_one_await_is_found_behind_thousands_of_others_and_of_a_librarys_generators(start):
+    app = """
+        const rows = eval("Array.from({ length: 5000 }, () => (function* () {})())");
+        const never = new Promise(() => {});
+        async function poll() { await never; }
+        async function pay(card) { await never; return card; }
+        for (let count = 0; count < 5000; count++) poll();
+        pay("visa");
+        setInterval(() => [rows, never], 1e6);
+        console.log("ready");
+    """
+    session = start({"app.js": app}, "app.js")
+    session.printed("ready", "stdout")
+    text = session.text("diagnose", symptom="stuck")
+    assert 'card = "visa"' in text and "there are more than it says" in text
+
+
 def test_a_blocked_event_loop_is_reached_and_its_inspector_is_never_offered(start):
     session = start(PROJECT, "--shell", "app.js")
     session.call("wait_for", port=8000)

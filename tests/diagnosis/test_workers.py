@@ -25,10 +25,16 @@ PROJECT = {
         exports.spin = (name) => {
           while (name.length) name = name.trim();
         };
+        exports.count = (tier) => {
+          for (let total = 0; total < 5; ) {
+            total += exports.rate(tier);
+          }
+        };
     """,
     "worker.js": """
         const port = require("node:worker_threads").parentPort ?? process;
         port.on("message", async (job) => {
+          try { JSON.parse("{"); } catch {} // V8 pauses here, and must go on
           const result = await require("./jobs.js")[job]("tin");
           (port.postMessage ?? port.send).call(port, result ?? 0);
         });
@@ -87,12 +93,13 @@ def test_a_worker_reports_before_it_is_ended(pool, ending):
 
 def test_a_running_apps_worker_thread_is_measured_and_a_blocks_variable_is_named(pool):
     reply = pool.call("diagnose", symptom="growing", command="curl -s localhost:8000/keep")
-    assert first(reply) == "jobs.js:12" and "kept by `pages`" in reply.data["finding"]
+    assert first(reply) == "jobs.js:12" and "`pages` (Array) keeps 200 new Array" in reply.text
 
 
 def test_an_await_in_a_worker_thread_has_its_locals(pool):
     reply = pool.call("diagnose", symptom="stuck", command="curl -m 1 localhost:8000/wait")
     assert "waits for a promise at jobs.js:16" in reply.data["finding"] and 'name = "tin"' in reply.text
+    assert pool.call("http_request", url="/rate").data["status"] == 200
 
 
 def test_a_worker_threads_endless_loop_has_its_values(start):
@@ -101,6 +108,11 @@ def test_a_worker_threads_endless_loop_has_its_values(start):
     reply = session.call("diagnose", symptom="stuck", command="curl -m 1 localhost:8000/spin")
     assert reply.data["finding"] == "Busy: worker 1 is computing, which blocks the event loop at jobs.js:20."
     assert 'name = "tin"' in reply.text and not session.lines("stderr")
+
+
+def test_a_worker_threads_endless_loop_has_the_lines_that_still_run(pool):
+    reply = pool.call("diagnose", symptom="stuck", command="node pool.js thread count", seconds=2)
+    assert "Also still running: rate (jobs.js:2)" in reply.text
 
 
 def test_code_that_is_compiled_in_memory_is_told_by_its_sources_lines(pool):

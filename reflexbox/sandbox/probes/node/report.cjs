@@ -121,4 +121,4 @@ function caughtReport(error, frames) {
   return { kind: KIND, language: "node", ...told };
 }
 
-module.exports = { caughtReport, frame, printedFrames, report, thrownError };
+module.exports = { caughtReport, frame, mapOf, printedFrames, report, thrownError };

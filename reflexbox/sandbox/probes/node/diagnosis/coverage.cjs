@@ -2,10 +2,12 @@
 
 const { clearTimeout, setTimeout } = require("node:timers"); // tests install fake clocks
 const { Inspector } = require("../inspector.cjs");
-const { frameAt, isOwn, noteScript } = require("./places.cjs");
+const { followScripts, frameAt, isAdded, isOwn } = require("./places.cjs");
 
 const LINGER_MS = 60_000;
 const GUARDED = /^[\s}]*(if|else)\b.*[^{\s|&(]\s*$/;
+/** Its map gives this to the last line of what it exports. */
+const VITES_EXPORT = "Object.defineProperty(__vite_ssr_exports__";
 
 let covering;
 
@@ -24,8 +26,7 @@ class Coverage {
     clearTimeout(covering?.timer);
     if (!covering) {
       covering = new Inspector();
-      covering.session.on("Debugger.scriptParsed", noteScript);
-      covering.call("Debugger.enable");
+      followScripts(covering);
       covering.call("Profiler.enable");
     }
     // Each time, since `slow` turns it off for all.
@@ -42,7 +43,7 @@ class Coverage {
       if (!this.#sources.has(scriptId))
         this.#sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
       for (const lineNumber of linesRun(this.#sources.get(scriptId), functions, coarse))
-        yield frameAt({ url, lineNumber });
+        if (!isAdded(url, lineNumber)) yield frameAt({ url, lineNumber });
     }
   }
 
@@ -61,7 +62,7 @@ function* linesRun(source, functions, coarse) {
   let offset = 0;
   for (const [lineNumber, text] of source.split("\n").entries()) {
     const start = text.search(/[^\s}]/);
-    const isRun = start >= 0 && ran[offset + start];
+    const isRun = start >= 0 && ran[offset + start] && !text.startsWith(VITES_EXPORT);
     if (isRun && (!GUARDED.test(text) || ran[offset + text.trimEnd().length - 1])) yield lineNumber;
     offset += text.length + 1;
   }

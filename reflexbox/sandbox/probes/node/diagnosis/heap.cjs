@@ -13,7 +13,7 @@ class Heap {
     return new Heap(JSON.parse(getHeapSnapshot().read())); // the first read writes all of it
   }
 
-  constructor({ snapshot: { meta, node_count }, nodes, edges, strings }) {
+  constructor({ snapshot: { meta, node_count }, nodes, edges, strings, locations }) {
     const field = (name) => {
       const [offset, width] = [meta.node_fields.indexOf(name), meta.node_fields.length];
       return (node) => nodes[node * width + offset];
@@ -26,6 +26,13 @@ class Heap {
     this.size = field("self_size");
     this.type = (node) => meta.node_types[0][type(node)];
     this.name = (node) => strings[name(node)];
+    /** Calls `visit(node, scriptId, line)` for each function and generator, with where its code starts. */
+    this.located = (visit) => {
+      for (let at = 0; at < locations.length; at += meta.location_fields.length) {
+        const read = (name) => locations[at + meta.location_fields.indexOf(name)];
+        visit(read("object_index") / meta.node_fields.length, `${read("script_id")}`, read("line"));
+      }
+    };
     /** Calls `visit(child, kind, name)` for each reference of a node. */
     this.edges = (node, visit) => {
       for (let edge = firsts[node]; edge < firsts[node + 1]; edge += 3) {

@@ -1,7 +1,7 @@
 // A diagnosis leaves its order in a file, and signals the processes that are already running. Until then nothing is loaded.
 
 const { existsSync } = require("node:fs");
-const { isMainThread } = require("node:worker_threads");
+const { BroadcastChannel, isMainThread } = require("node:worker_threads");
 
 const { REFLEXBOX_COMMAND, REFLEXBOX_PROBE, REFLEXBOX_TREE } = process.env;
 const ORDER = `${REFLEXBOX_COMMAND ?? REFLEXBOX_PROBE}.${REFLEXBOX_TREE}`;
@@ -23,6 +23,7 @@ function interrupt() {
   );
 }
 
-process.on("SIGURG", () => attend(false));
+if (isMainThread) process.on("SIGURG", () => attend(false));
+else new BroadcastChannel("reflexbox").unref().onmessage = () => attend(false);
 Object.defineProperty(process, Symbol.for("reflexbox.attend"), { value: interrupt });
 attend(false);

@@ -1,6 +1,7 @@
 // Carries out a diagnosis's order. `sandbox/diagnosis` describes the order, and what is sent back.
 
 const { existsSync, readFileSync } = require("node:fs");
+const { performance } = require("node:perf_hooks");
 const { clearInterval, setInterval } = require("node:timers"); // tests install fake clocks
 const { isMainThread } = require("node:worker_threads");
 const { send } = require("../channel.cjs");
@@ -9,6 +10,8 @@ const { Workers } = require("./workers.cjs");
 
 /** A message ends with the item that passes this. One test of a large project runs thousands of lines. */
 const BATCH_BYTES = 2 ** 17;
+/** A worker thread is interrupted so often that it might not have moved. */
+const RUN_ON_MS = 300;
 const SILENT = "A worker thread that did not answer, as in a native call.";
 
 let current;
@@ -36,9 +39,8 @@ function finish(interrupted) {
   clearInterval(current.timer);
   if (!watcher) return;
   attempt(() => {
-    places.findScripts();
-    const isWhole = workers.report(() => tell(watcher.finish(interrupted)));
-    tell({ unseen: isWhole ? [] : [SILENT] }, true);
+    tell(watcher.finish(interrupted));
+    tell({ unseen: workers.collect() ? [] : [SILENT] }, true);
   });
   workers.stop();
 }
@@ -53,23 +55,30 @@ function attempt(work) {
 
 const atExit = () => finish(false);
 
+/** Code that never gives way runs on after a first interrupt. With no answer, it is interrupted again. */
+function isReady(interrupted) {
+  const { watcher, workers, prepared } = current;
+  workers.acknowledge();
+  if (!interrupted || !watcher.prepare) return true;
+  if (prepared) return isMainThread || performance.now() > prepared + RUN_ON_MS;
+  watcher.prepare();
+  current.prepared = performance.now();
+  return false;
+}
+
 /** `interrupted` says that this runs on top of the app's own code, which never gives way. */
 function attend(path, interrupted) {
   const [, number, symptom, phase, root] = /^(\d+) (\w+) (\w+) (.*)$/s.exec(readFileSync(path, "utf8"));
   const isOver = phase === "look" || current?.workers?.isAsked;
-  const prepare = current?.number === number && isOver && interrupted && current.watcher?.prepare;
-  if (prepare) {
-    current.watcher.prepare = undefined;
-    return prepare(); // with no answer, so that it is interrupted once more
-  }
+  if (current?.number === number && isOver && current.watcher && !isReady(interrupted)) return;
   tell({});
   if (current?.number !== number) {
     if (current) finish(false);
     places.setRoot(root);
     current = { number }; // first, since a worker thread can be interrupted in here too
     attempt(() => {
-      const watcher = require(`./${symptom}.cjs`).watch(interrupted);
-      Object.assign(current, { watcher, workers: new Workers(path) });
+      current.workers = new Workers(path, symptom);
+      current.watcher = require(`./${symptom}.cjs`).watch(interrupted);
     });
     process.on("exit", atExit);
     // A diagnosis that is cancelled only takes its order away.

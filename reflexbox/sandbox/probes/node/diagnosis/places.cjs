@@ -2,8 +2,7 @@
 
 const { findSourceMap } = require("node:module");
 const path = require("node:path");
-const { Inspector } = require("../inspector.cjs");
-const { frame } = require("../report.cjs");
+const { frame, mapOf } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 
 const PROBE = path.dirname(__dirname);
@@ -18,16 +17,18 @@ const scripts = new Map();
 const isProbe = (url) => url.includes(PROBE);
 const isOwn = (url) => Boolean(fileOf(url)?.startsWith(root)) && !url.includes("/node_modules/");
 
-function noteScript({ params: { url, sourceMapURL } }) {
-  if (isOwn(url) && (sourceMapURL || !scripts.has(fileOf(url)))) scripts.set(fileOf(url), sourceMapURL);
+/** Turns the inspector's debugger on, which is told of all the scripts that there are, and of each new one. */
+function followScripts({ session, call }) {
+  session.on("Debugger.scriptParsed", ({ params: { url, sourceMapURL } }) => {
+    if (isOwn(url) && (sourceMapURL || !scripts.has(fileOf(url)))) scripts.set(fileOf(url), sourceMapURL);
+  });
+  call("Debugger.enable");
 }
 
-/** A debugger is told of all that there are as it starts. To keep one on would slow the app. */
-function findScripts() {
-  const { session, call } = new Inspector();
-  session.on("Debugger.scriptParsed", noteScript);
-  call("Debugger.enable");
-  session.disconnect();
+/** Whether a compiler has added the line, so that its source has nothing for it. */
+function isAdded(url, lineNumber) {
+  const map = mapOf(fileOf(url), scripts.get(fileOf(url)));
+  return Boolean(map) && !map.original(lineNumber, 0);
 }
 
 /** Of a place as V8 gives it. With no column, the line is enough. */
@@ -73,13 +74,13 @@ function setRoot(folder) {
 }
 
 module.exports = {
-  findScripts,
+  followScripts,
   frameAt,
   interruptedBy,
+  isAdded,
   isOwn,
   isProbe,
   keyOf,
-  noteScript,
   scripts,
   setRoot,
   stackBelow,

@@ -6,7 +6,7 @@ const { setFlagsFromString } = require("node:v8");
 const { isMainThread } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
 const { Awaits } = require("./awaits.cjs");
-const { frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
+const { followScripts, frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
 
 const MOST_PROMISES = 20_000;
 const TICK_MS = 5;
@@ -47,6 +47,7 @@ function watch(interrupted) {
     clearInterval(timer);
     awaits.stop();
     const { profile } = call("Profiler.stop");
+    followScripts({ session, call }); // only now, since a debugger slows the app
     session.disconnect();
     setInlining(true);
     if (first && stillInterrupted) {

@@ -3,6 +3,7 @@
 const { createHook } = require("node:async_hooks");
 const { existsSync, readlinkSync } = require("node:fs");
 const { basename } = require("node:path");
+const { performance } = require("node:perf_hooks");
 const { clearTimeout, setTimeout } = require("node:timers"); // tests install fake clocks
 const { isMainThread, threadId } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
@@ -12,17 +13,20 @@ const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { History } = require("./history.cjs");
-const { frameAt, interruptedBy, isOwn, keyOf, scripts, stackBelow } = require("./places.cjs");
+const { followScripts, frameAt, interruptedBy, isOwn, keyOf, scripts, stackBelow } = require("./places.cjs");
 const { Requests } = require("./requests.cjs");
 
 const MOST_PROMISES = 200_000;
-const MOST_SUSPENDED = 500;
+const MOST_TIMERS = 500;
+/** V8 walks its whole heap for each that is read. */
+const [LEAST_SUSPENDED, SUSPENDED_MS] = [10, 2_000];
 const HANDLES = {
   TCPSERVERWRAP: "server",
   TCPWRAP: "socket",
   PROCESSWRAP: "child process",
   WORKER: "worker",
 };
+const CUT = "Some awaits that are like others, for lack of time. So there are more than it says.";
 const THREAD = "/proc/thread-self";
 const DROPPED = "Awaits from before the watch whose promise nothing can settle, which V8 has collected.";
 
@@ -67,7 +71,7 @@ function watch(interrupted) {
         ...look.timers(),
         ...open(handles),
       ];
-      const unseen = [heap === undefined && TOO_LARGE, late && DROPPED].filter(Boolean);
+      const unseen = [heap === undefined && TOO_LARGE, late && DROPPED, look.isCut && CUT].filter(Boolean);
       return { ...past, waiters, unseen };
     } finally {
       look.inspector.session.disconnect();
@@ -125,12 +129,14 @@ function awaiterOf(heap, generator) {
 
 class Look {
   inspector = new Inspector();
+  isCut = false;
   #urls = new Map();
 
   constructor() {
-    const { session, call } = this.inspector;
-    session.on("Debugger.scriptParsed", ({ params }) => this.#urls.set(params.scriptId, params.url));
-    call("Debugger.enable");
+    this.inspector.session.on("Debugger.scriptParsed", ({ params }) =>
+      this.#urls.set(params.scriptId, params.url),
+    );
+    followScripts(this.inspector);
   }
 
   #place(location) {
@@ -159,11 +165,27 @@ class Look {
     });
   }
 
+  /** The project's: the first of each function, then the second, and so on, until the time is up. */
+  *#generators(heap) {
+    const [counts, found] = [new Map(), []];
+    heap.located((node, scriptId, line) => {
+      if (heap.name(node) !== "Generator" || !isOwn(this.#urls.get(scriptId) ?? "")) return;
+      const key = `${scriptId}:${line}`;
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+      found.push({ node, turn: counts.get(key) });
+    });
+    const deadline = performance.now() + SUSPENDED_MS;
+    for (const [index, { node }] of found.sort((one, other) => one.turn - other.turn).entries()) {
+      this.isCut = index >= LEAST_SUSPENDED && performance.now() > deadline;
+      if (this.isCut) return;
+      yield node;
+    }
+  }
+
   /** To V8, an async function that awaits is a generator, and a generator knows where it stands. */
   suspended(heap) {
     const places = new Map();
-    for (let node = 0; node < heap.count && places.size < MOST_SUSPENDED; node++) {
-      if (heap.type(node) !== "object" || heap.name(node) !== "Generator") continue;
+    for (const node of this.#generators(heap)) {
       const generator = this.inspector.inHeap(heap.id(node));
       const { GeneratorState, GeneratorLocation, GeneratorFunction, Scopes } =
         this.inspector.inside(generator);
@@ -206,7 +228,7 @@ class Look {
     ]);
     return timers
       .filter((timer) => !timer._destroyed && timer.hasRef() && typeof timer._onTimeout === "function")
-      .slice(0, MOST_SUSPENDED)
+      .slice(0, MOST_TIMERS)
       .map(({ _repeat, _idleTimeout, _onTimeout }) => ({
         kind: _repeat ? "interval" : "timer",
         name: `of ${_idleTimeout} ms`,

@@ -6,7 +6,7 @@ const { ChildProcess } = require("node:child_process");
 const { readdirSync, rmSync, statSync, truncateSync, writeFileSync } = require("node:fs");
 const { signals } = require("node:os").constants;
 const { basename, dirname, join } = require("node:path");
-const { Worker, isMainThread, threadId } = require("node:worker_threads");
+const { BroadcastChannel, Worker, isMainThread, threadId } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
 
 const [ASKED, REPORTING] = [1, 2];
@@ -19,14 +19,23 @@ const ATTEND = JSON.stringify({
   params: { expression: 'process[Symbol.for("reflexbox.attend")]()', silent: true },
 });
 
-/** Has each worker thread read the order, on top of whatever it is running. */
-function nudgeThreads() {
-  if (!isMainThread) return;
+/** Has each worker thread read the order at the next turn of its event loop. */
+function signalThreads() {
+  const channel = new BroadcastChannel("reflexbox");
+  channel.postMessage("attend");
+  channel.close();
+}
+
+/** As `signalThreads`, but on top of whatever it is running. */
+function interruptThreads() {
   const { session, call } = new Inspector();
   const found = [];
   session.on("NodeWorker.attachedToWorker", ({ params }) => found.push(params.sessionId));
   call("NodeWorker.enable", { waitForDebuggerOnStart: false });
-  for (const sessionId of found) call("NodeWorker.sendMessageToWorker", { sessionId, message: ATTEND });
+  for (const sessionId of found) {
+    call("NodeWorker.sendMessageToWorker", { sessionId, message: ATTEND });
+    call("NodeWorker.detach", { sessionId }); // which disconnecting does not do, and until which no pause there ends
+  }
   session.disconnect();
 }
 
@@ -55,9 +64,12 @@ class Workers {
   #mark;
   #kill = ChildProcess.prototype.kill;
   #terminate = Worker.prototype.terminate;
+  #nudge;
 
-  constructor(order) {
-    const [kill, terminate] = [this.#kill, this.#terminate];
+  constructor(order, symptom) {
+    // An inspector that leaves makes V8 number the heap's objects anew, so that all would seem to have grown.
+    this.#nudge = symptom === "growing" ? signalThreads : interruptThreads;
+    const [kill, terminate, nudge] = [this.#kill, this.#terminate, this.#nudge];
     [this.#order, this.#mark] = [order, `${order}.${process.pid}.${threadId}`];
     if (!isMainThread || process.send) writeFileSync(this.#mark, "");
     ChildProcess.prototype.kill = function (signal) {
@@ -66,10 +78,10 @@ class Workers {
       return kill.call(this, signal);
     };
     Worker.prototype.terminate = function (...given) {
-      if (isMainThread) collect([`${order}.${process.pid}.${this.threadId}`], nudgeThreads);
+      if (isMainThread) collect([`${order}.${process.pid}.${this.threadId}`], nudge);
       return terminate.apply(this, given);
     };
-    nudgeThreads();
+    if (isMainThread) nudge();
   }
 
   /** Whether whoever started this worker waits for its report. */
@@ -77,14 +89,17 @@ class Workers {
     return stateOf(this.#mark) >= ASKED;
   }
 
-  /** Calls `own` for this thread's report, and then has the process's worker threads report. Says whether all did. */
-  report(own) {
+  /** Whoever waits for this worker then has more patience. */
+  acknowledge() {
     advance(this.#mark, REPORTING);
-    own();
+  }
+
+  /** Has the process's worker threads report, and says whether all did. */
+  collect() {
     const [folder, start] = [dirname(this.#order), `${basename(this.#order)}.${process.pid}.`];
     const names = isMainThread ? readdirSync(folder).filter((name) => name.startsWith(start)) : [];
     const marks = names.map((name) => join(folder, name)).filter((mark) => mark !== this.#mark);
-    return collect(marks, nudgeThreads);
+    return collect(marks, this.#nudge);
   }
 
   stop() {
