@@ -50,6 +50,19 @@ GO = {
             http.ListenAndServe("127.0.0.1:8000", nil)
         }
     """,
+    "panics/main.go": """
+        package main
+
+        import "os"
+
+        func limit(name string) *int {
+            if name == "tin" {
+                return nil
+            }
+            return new(int)
+        }
+        func main() { println(*limit(os.Args[1])) }
+    """,
     "reader/main.go": """
         package main
         import "time"
@@ -136,6 +149,8 @@ def test_go(start):
     assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None
     assert shop.sh("wc -l < runs") == "1\n", "a command that does more than test is never repeated"
+    reply = shop.call("diagnose", symptom="fails", command="go run ./panics tin", passing="go run ./panics gold")
+    assert places(reply.data)[1] == "panics/main.go:7" and "1 of 1 failing, 0 of 1 passing" in reply.text
     reply = shop.call("diagnose", symptom="stuck", command="go run ./reader", seconds=2)
     assert "waits for one of `s.ready`, `s.closed` at reader/main.go:6" in reply.text and "room = []" in reply.text
     reply = shop.call("diagnose", symptom="stuck", command="go run ./crew", seconds=2)

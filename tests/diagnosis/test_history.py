@@ -172,6 +172,25 @@ PYTHON = {
             await asyncio.shield(pending["rate"])
         asyncio.run(main())
     """,
+    "dumps.py": """
+        import subprocess
+        def start(*words):
+            return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        tool = start("perl", "-e", "print STDERR 1 while 1")
+        tool.stdout.read()
+    """,
+    "cards.py": """
+        import dataclasses, functools
+        @dataclasses.dataclass(frozen=True, eq=False)
+        class Contract:
+            carrier: str
+        @functools.lru_cache(maxsize=8)
+        def card(contract):
+            return sum(range(1_000_000))
+        for _ in range(60):
+            card(Contract("post"))
+        raise SystemError("no carrier")
+    """,
     "idle.py": "import time; time.sleep(3600)",
     "serves.py": """
         import socket
@@ -232,6 +251,17 @@ NODE = {
         try { pay("visa"); } catch (error) { console.log(error.message); }
         process.kill(process.ppid, "SIGALRM"); // which tells `timeout` that its time is up
         setInterval(() => {}, 1e6);
+    """,
+    "late.js": """
+        const pool = new (require("node:events"))();
+        pool.emit("ready", pool);
+        setTimeout(async (greeting = Buffer.from("hello")) => {
+          await new Promise((resolve) => {
+            pool.once("ready", resolve);
+          });
+          return greeting;
+        });
+        setInterval(() => pool, 1e6);
     """,
     "idle.js": "setInterval(() => {}, 1e6)",
 }
@@ -330,6 +360,24 @@ def test_tasks_that_are_left_waiting_are_counted(python):
 def test_a_command_that_connects_to_its_own_server_is_no_client_of_the_app(python):
     reply = python.call("diagnose", symptom="stuck", command="python serves.py")
     assert {each["file"] for each in reply.data["suspects"]} == {"serves.py"}
+
+
+def test_a_child_whose_output_nobody_reads_is_named_with_its_pipe(python):
+    reply = python.call("diagnose", symptom="stuck", command="python dumps.py", seconds=2)
+    assert reply.data["finding"].startswith("Full pipe: `perl` cannot write to its stderr")
+    assert 3 in lines(reply)[:2]
+
+
+def test_a_cache_that_never_hits_is_counted_and_a_slow_commands_crash_is_told(python):
+    reply = python.call("diagnose", symptom="slow", command="python cards.py")
+    assert lines(reply)[:3] == [7, 5, 2] and "had 0 hits and 60 misses, and keeps 8" in reply.text
+    assert reply.text.count("It fails with SystemError: no carrier at cards.py:10.") == 1
+
+
+def test_a_listener_that_came_after_its_event_is_named(node):
+    reply = node.call("diagnose", symptom="stuck", command="node late.js", seconds=2)
+    assert lines(reply)[0] == 5 and "listened for `ready` only after its EventEmitter had emitted" in reply.text
+    assert 'greeting = Buffer(5) "hello"' in reply.text
 
 
 def test_a_promise_is_traced_to_what_it_was_made_with(node):

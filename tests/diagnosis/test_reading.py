@@ -145,6 +145,36 @@ def test_a_failure_is_traced_to_where_its_value_came_from(ranks, name):
 
 
 WAITS = {
+    "futures.py": """
+        async def get(self, key):
+            return await self.loading[key]  # @seen
+        async def load(self, key):
+            self.loading[key] = loop.create_future()
+            if not key:
+                return None  # @cause
+            self.loading.pop(key).set_result(key)
+    """,
+    "contexts.go": """
+        func renew(ctx context.Context) {
+            <-ctx.Done() // @seen
+        }
+        func run(ctx context.Context) {
+            own, cancel := context.WithTimeout(ctx, time.Second)
+            defer cancel()
+            go renew(ctx) // @cause
+            work(own)
+        }
+    """,
+    "helper.rs": """
+        fn state(&self) -> MutexGuard<State> {
+            self.inner.lock().unwrap() // @seen
+        }
+        fn book(hall: &Hall) {
+            match hall.state().seat() { // @cause
+                None => hall.state().join(), // @seen
+            }
+        }
+    """,
     "unlock.go": """
         func (c *Cache) Put() {
             c.mu.Lock() // @seen
@@ -348,6 +378,7 @@ WAITS = {
     """,
 }
 AWAITED = {
+    "futures.py": {"name": "self.loading[key]", "method": "await"},
     "limiter.go": {"name": "l.slots", "method": "send"},
     "send.go": {"name": "found", "method": "send"},
     "unlock.go": {"name": "c.mu", "lock": 1},
@@ -458,6 +489,14 @@ def test_a_failure_is_traced_to_what_an_earlier_test_left_behind(ranks):
 
 
 COSTS = {
+    "hashes.rs": """
+        fn eq(&self, other: &Self) -> bool {
+            self.serial == other.serial // @seen
+        }
+        fn hash<H: Hasher>(&self, state: &mut H) {
+            self.branch.hash(state); // @cause
+        }
+    """,
     "key.py": """
         def rate(order):
             key = f"{order.sku}:{order.id}"  # @cause
@@ -538,6 +577,55 @@ def test_a_slow_query_is_traced_to_a_column_with_no_index(ranks):
         return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
 
     assert ranks(slow, "a.py", source, sight) == 2
+
+
+def test_a_slow_query_is_traced_to_an_index_that_starts_with_another_column(ranks):
+    source = """
+        Index("by_time", "taken_at", "meter_id")  # @cause
+        session.execute(query)  # @seen
+    """
+
+    def sight(frames):
+        query = {"frames": frames, "count": 1, "text": "SELECT 1 FROM r WHERE r.meter_id = ?"}
+        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
+
+    assert ranks(slow, "a.py", source, sight) == 2
+
+
+def test_a_long_wait_for_a_lock_is_traced_to_the_slow_call_that_holds_it(ranks):
+    source = """
+        func ask() {
+            time.Sleep(latency) // @seen
+        }
+        func get() {
+            mu.Lock() // @seen
+            defer mu.Unlock()
+            ask() // @seen @cause
+        }
+    """
+
+    def sight(frames):
+        sleep, lock, call = frames
+        return Sight(samples=[{"frames": [lock], "wait": 2 * 10**6}, {"frames": [sleep, call], "wait": 10**6}])
+
+    assert ranks(slow, "a.go", source, sight) == 2
+
+
+def test_growth_is_traced_to_what_a_caller_puts_into_the_key(ranks):
+    source = """
+        def count(label):
+            key = ("http", label)
+            if key not in series:
+                series[key] = []  # @seen
+        def handle(request):
+            label = request.path.lower()  # @cause
+            count(label)  # @seen
+    """
+
+    def sight(frames):
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "a.series", "bytes": 10**6}])
+
+    assert ranks(growing, "a.py", source, sight) == 3
 
 
 def test_a_wait_between_tries_is_traced_to_what_decides_to_try_again(ranks):

@@ -14,6 +14,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "is": [KEY],                                          what others wait on, to wait for this one
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...},
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}
+    missed     {"file": ..., "line": ..., "event": "end", "of": "Socket"}   listens, after the event's last emitting
+    caches     {"file": ..., "line": ..., "hits": 0, "misses": 90, "limit": 32, "unequal": "Key"}   of a decorator
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
                 "still": 1}                                           it has not moved since the watch began
     repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ...", "plan": "SCAN orders",

@@ -17,7 +17,7 @@ from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis import patience
-from reflexbox.sandbox.diagnosis.digests import stuck
+from reflexbox.sandbox.diagnosis.digests import fails, stuck
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, replays
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
@@ -122,8 +122,7 @@ class Examiner:
             sight, ending = await self._of_compiled(question, command, env)
         elif question.symptom in ("stuck", "growing") and gocover.ONLY_RUNS.match(command):
             with tempfile.TemporaryDirectory() as folder:
-                counting = gocover.covering(env, Path(folder), "-covermode=atomic")
-                sight, ending, _ = await self._measure(question, command, counting)
+                sight, ending, _ = await self._measure(question, command, gocover.covering(env, Path(folder)))
         else:
             sight, ending, _ = await self._measure(question, command, env)
         # Where there are no tests to tell apart, the command as a whole fails or passes.
@@ -169,6 +168,8 @@ class Examiner:
             last = _last_lines(output) if question.symptom == "stuck" else []
             return sight, "\n".join([f"{ending} It last printed:", *last]) if last else ending, output
         last = _last_lines(output) if status and not sight.failures else []
+        if status and sight.failures and question.symptom != "fails":
+            last = [fails.failures(sight.failures, question.project).finding]
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
 
     async def _clients(self) -> set[tuple[str, str]]:
@@ -194,7 +195,7 @@ class Examiner:
         digest = await asyncio.to_thread(stuck.digest, sight, project)
         return (
             told("stuck", digest, sight.unseen, project)
-            if digest.suspects or sight.locks or stuck.elsewhere(sight)
+            if digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
             else None
         )
 

@@ -12,6 +12,10 @@ class Sight:
     waiters: list[Json] = field(default_factory=list)
     locks: list[Json] = field(default_factory=list)
     """In a database: the statement that is `waiting`, and the `last` statement and `state` of who holds the lock."""
+    pipes: list[Json] = field(default_factory=list)
+    """Each `program` that cannot write to a `stream` of its own."""
+    missed: list[Json] = field(default_factory=list)
+    caches: list[Json] = field(default_factory=list)
     samples: list[Json] = field(default_factory=list)
     repeats: list[Json] = field(default_factory=list)
     sites: list[Json] = field(default_factory=list)

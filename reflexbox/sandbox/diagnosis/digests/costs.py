@@ -20,6 +20,7 @@ SEARCHES = re.compile(
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
 SEARCHED = re.compile(r"\b(?:WHERE|ON|AND) \(?\w+\.(\w+) (?:[=<>]|IN\b)")
 COLUMN = r"^\s+{}(: Mapped.*|.* = [\w.]*(Column|Field)\(.*)$(?<!,)(?<!\()"
+LATER_IN_INDEX = r"""(\bIndex\(["']\w+["'], |\bfields=[\[(]|\bINDEX .*\()[^,)]+, .*\b{}\b"""
 INDEXED = re.compile(r"\b(\w*index|unique|primary_key)=True")
 ITEMS = re.compile(r"\bfor\b.* (?:in|of|range) (.*)|([\w.]+)\.(?:map|forEach)\(")
 ENTERS = re.compile(r"\s*(async )?with [\w.]+:")
@@ -41,13 +42,23 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
         places = loops.written(pattern, file, project)
         alike = f", or another of the {len(places)} like it" if places[1:] else ""
         yield from (Cause(WITNESSED, where(each), f"the pattern that is being matched{alike}") for each in places[:2])
-    if own[0].get("function") == "__eq__":
-        for head in map(where, project.search(r"def __hash__", [file])[:1]):
-            yield Cause(STRONG, (head[0], head[1] + 1), "what hashes alike must be compared one by one")
     statement = " ".join([project.text(here), *(text for _, text in project.body(here))][:5])
     if table := re.search(r"\b(?:FROM|UPDATE) (\w+).* WHERE ", statement):
         made = project.search(rf"CREATE (TABLE( IF NOT EXISTS)?|.*INDEX .* ON) {table[1]}\b", [file])
         yield from (Cause(LIKELY, where(each), f"decides how `{table[1]}` can be searched") for each in made[::-1][:2])
+
+
+def of_comparing(frame: Json, project: Project) -> Iterator[Cause]:
+    if source.function_of(where(frame), project) in ("__eq__", "eq"):
+        for file, line in map(where, project.search(r"\b(def __hash__|fn hash)\b", [frame["file"]])[:1]):
+            yield Cause(STRONG * 1.01, (file, line + 1), "what hashes alike must be compared one by one")
+
+
+def of_holder(own: list[Json], lock: Place, project: Project) -> Iterator[Cause]:
+    """Where a slow line is called with a lock that is long waited for."""
+    for place in map(where, own):
+        if place > lock and source.head(place, project) == source.head(lock, project):
+            yield Cause(WITNESSED, place, f"holds what was taken at line {lock[1]}, while others wait for that")
 
 
 def of_query(text: str, file: str, project: Project) -> Iterator[Cause]:
@@ -55,6 +66,8 @@ def of_query(text: str, file: str, project: Project) -> Iterator[Cause]:
     for each in project.search(re.escape(text[:80]), [file])[:1] if text else ():
         yield Cause(STRONG, where(each), "the query")
     for column in dict.fromkeys(SEARCHED.findall(text.replace('"', ""))):
+        for each in project.search(LATER_IN_INDEX.format(column), [file])[:1]:
+            yield Cause(STRONG, where(each), f"the query searches by `{column}`, which is not this index's first")
         declared = map(where, project.search(COLUMN.format(column), [file])[:2])
         for place in (each for each in declared if not INDEXED.search(project.text(each))):
             yield Cause(STRONG, place, f"the query searches by `{column}`, which is given no index here")

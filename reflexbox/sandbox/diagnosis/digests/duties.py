@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from os.path import dirname
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests.causes import LIKELIER, LIKELY, POSSIBLE, SEEN, STRONG, WEAK, Cause, scaled
+from reflexbox.sandbox.diagnosis.digests import contexts
+from reflexbox.sandbox.diagnosis.digests.causes import (
+    LIKELIER,
+    LIKELY,
+    POSSIBLE,
+    SEEN,
+    STRONG,
+    WEAK,
+    WITNESSED,
+    Cause,
+    scaled,
+)
 from reflexbox.sandbox.diagnosis.digests.names import ASSIGNS
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.skips import MOST, TRIES, Duty, Skips
@@ -29,6 +40,8 @@ ENDS = {
     "stream": r"{0}\.(end|close)\(|{0}\.push\(null\)",
 }
 """By the kind of wait, what would end it."""
+MEMBER = r"(?:\[[^\]]*\]|\.(?:pop|get)\([^()]*\))?"
+"""After the name of a collection of such things."""
 WAITS = {
     "await": r"\bawait ([\w.]+)(?:\[.*\])?$",
     "read": r"(\w+)(?:\(\))?\.(?:read_?line|recv(?=\(\w)|Read(?:String|Bytes|Line))\(",
@@ -45,8 +58,6 @@ BOUNDS = (
 )
 QUERIES = re.compile(r"\.(execute\w*|query|Exec\w*|Query\w*|commit)\(")
 BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"(?i)\b(commit|rollback)\b"
-UNCANCELLED = r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\("
-CANCELS = re.compile(r"(\w+) :?= context\.With(Cancel|Timeout|Deadline)")
 FUTURES = r"\b(create_future|Future)\("
 TICKS = re.compile(r"^time\.|\.C$")
 """Go's timers."""
@@ -57,6 +68,7 @@ LEAVES = r"\b(raise|return|break)\b"
 ANSWERS = r"\b(next|done)\(|\b(res|response|reply)\b.*\.(send\w*|json|end|render|redirect)\("
 CALL_BACK = Duty(r"(?<![\w.$])(callback|cb|done|next)\(", "call back")
 HEARS = re.compile(r"""\b(?:once|on)\((?:[\w.]+, *)?["']([\w:-]+)["']""")
+PARSES = r"\b(express|bodyParser)\.(json|urlencoded|raw|text)\("
 EMITS = r"""\bemit\(["']({})["']"""
 
 
@@ -144,7 +156,9 @@ class Duties:
         """A thing may go by another name where its wait is ended, so any of its kind counts for something."""
         name = last_name(whole)
         purpose = f"end the wait for `{name}`"
-        ends = self._cancels() if name == "Done" else ENDS[method].format(re.escape(name))
+        ends = ENDS[method].format(re.escape(name) + MEMBER)
+        if name == "Done":
+            ends = contexts.cancels(self._skips.find(contexts.DERIVES.pattern, self._files, self._here), self._project)
         named = Duty(rf"(?<![\w$])(?:{ends})", purpose, FUTURES if method in ("await", "result") else "")
         found = alike = [
             each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here
@@ -174,20 +188,13 @@ class Duties:
             for each in map(where, self._project.search(r"func.*\w sync\.WaitGroup[,)]", self._files)):
                 yield Cause(STRONG, each, "takes a copy of the WaitGroup")
         elif name == "Done":
-            feeding = self._skips.origins(self._own).weights(part=whole)
-            for each in [each for each in feeding if re.search(UNCANCELLED, self._text(each))][:1]:
-                yield Cause(STRONG, each, "gives it a context that nothing can cancel")
+            yield from contexts.causes(list(self._skips.origins(self._own).weights(part=whole)), self._project)
         elif method == "wait":
             yield from self._unannounced()
 
     def _is_local(self, name: str, place: Place) -> bool:
         declares = re.compile(rf"\b(const|let|var) {re.escape(name)}\b|(?<![\w.]){re.escape(name)}(, \w+)? :=").search
         return any(declares(text) for _, text in self._project.body(self._head(place)))
-
-    def _cancels(self) -> str:
-        """A pattern for the calls of what cancels one of Go's contexts."""
-        made = (CANCELS.search(self._text(each)) for each in self._skips.find(CANCELS.pattern, self._files, self._here))
-        return "|".join(rf"{name}\(\)" for name in ["cancel", *(found[1] for found in made if found)])
 
     def _missed(self, duty: Duty, places: list[Place]) -> Iterator[Cause]:
         yield from self._skips.of(duty, places)
@@ -256,10 +263,13 @@ class Duties:
         takes, gives = (rf"(?<![\w$]){re.escape(name)}{each}" for each in (TAKES, GIVES))
         if self._here[0].endswith(".rs"):
             # A guard gives its lock back, but one with no name lives to its statement's end.
+            if "Guard<" in self._text(self._head(self._here)):  # its function hands the guard on
+                takes += f"|{source.calls(source.function_of(self._here, self._project))}"
             stack = map(where, self._own)
             around = (each for place in stack for each in source.around(place, self._project))
-            note = f"holds `{name}` until its statement ends"
-            yield from (Cause(STRONG, each, note) for each in around if re.search(takes, self._text(each)))
+            heads = (each for each in around if not source.function_name(self._text(each)))
+            note = "holds the lock until its statement ends"
+            yield from (Cause(STRONG, each, note) for each in heads if re.search(takes, self._text(each)))
         else:
             duty = Duty(gives, f"give back `{name}`", TAKES)
             yield from self._skips.unpaired(Duty(GIVES, duty.purpose, takes), self._files, is_sure=True)
@@ -315,6 +325,10 @@ class Duties:
             return
         duty = Duty(EMITS.format(heard[1]), f"end the wait for `{heard[1]}`")
         yield from self._missed(duty, found := self._skips.find(duty.pattern, [place[0]]))
+        if emitter := self._skips.missed.get(place):
+            yield Cause(WITNESSED, place, f"listens for `{heard[1]}` too late")
+            parsers = self._skips.find(PARSES, self._files) if emitter == "IncomingMessage" else []
+            yield from (Cause(STRONG, each, "reads the request's body first") for each in parsers[:1])
         yield Cause(POSSIBLE * 0.97 if heard[1] != "error" else WEAK, place, f"listens for `{heard[1]}`")
         for each in () if found else self._skips.find(EMITS.format(r"[\w:-]+"), [place[0]]):
             said = re.findall(EMITS.format(r"[\w:-]+"), self._text(each))[0]

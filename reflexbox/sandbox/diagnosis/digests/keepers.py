@@ -63,14 +63,7 @@ class Keeper:
             *map(self._named, filter(None, self._names[:-5:-1])),
             self._registered(),
         )
-        return [*next(filter(None, map(list, tries)), []), *self._unequal()]
-
-    def _unequal(self) -> Iterator[Cause]:
-        kind = self._told.get("unequal")
-        for each in self._project.search(rf"^\s*class {re.escape(kind)}\b", [])[:1] if kind else ():
-            yield Cause(
-                WITNESSED, where(each), "most keys have the same fields as another, but this compares by identity"
-            )
+        return [*next(filter(None, map(list, tries)), []), *caches.unequal(self._told.get("unequal"), self._project)]
 
     def _distance(self, place: Place) -> int:
         return min((abs(line - place[1]) for file, line in self._seen if file == place[0]), default=FAR)

@@ -67,13 +67,14 @@ PITFALLS = (
     Pitfall(JS, r"(=|return) [\w.]+\.(sort|reverse|splice)\(", "changes the array itself"),
     Pitfall(JS, r"\.(forEach|filter|some|every|find)\(async\b", "does not wait for its function"),
     Pitfall(JS, r"\.map\(parseInt\)", "passes the index as the radix"),
-    Pitfall(JS, r"= /.*/\w*[gy]\w*;?$", "remembers where it last matched"),
+    Pitfall(JS, r"[=:] /.*/\w*[gy]\w*[;,]?$", "remembers where it last matched"),
     Pitfall(JS, r"\.fill\(([\[{]|new )", "every item is the same object"),
     Pitfall(JS, r"\bfor \(var\b", "all turns share the variable"),
     Pitfall(JS, r"\bObject\.assign\(\w", "changes its first argument"),
     Pitfall(JS, r"\{ \.\.\.[\w.]+(, \.\.\.[\w.]+)? \}", "a shallow copy shares what is inside", RISK),
     Pitfall(JS, r"""\.replace\(["']""", "replaces only the first", RISK),
     Pitfall(JS, r"\.[gs]et(UTC)?Month\(|new Date\(\w+, \w+,|\.getDay\(", "counts from 0", RISK),
+    Pitfall(JS, r"(?i)(\.writeU?Int\w+\(|content-length).*\.length\b", "counts characters, not bytes"),
     Pitfall(JS, r"\.toFixed\(|\b(query|params|env)\.\w+", "is text, not a number", RISK),
     Pitfall(
         GO, r"^\s*(\w+)\.[\w.]+( [-+*]?= |\+\+|--)", "changes a copy", within=r"for \w+, {0} := range|^func \({0} \w"

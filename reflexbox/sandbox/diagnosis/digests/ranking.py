@@ -104,7 +104,8 @@ class Ranking:
             return found.weight, found.note
         if note := origins.mistake(place):
             return MISTAKE, note
-        if self._passed[place] and not self._failed[place] and writes_state(source.code(place, self._project)):
+        is_elsewhere = self._failing and self._passed[place] and not self._failed[place]
+        if is_elsewhere and writes_state(source.code(place, self._project)):
             return LEFT_BEHIND, OUTLIVES
         if origins.only_passes_on(place):
             return PASSES_ON, ""

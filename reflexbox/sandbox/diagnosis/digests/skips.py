@@ -39,6 +39,8 @@ class Duty(NamedTuple):
 class Skips:
     def __init__(self, sight: Sight, project: Project) -> None:
         self.project, self.history = project, History(sight, project)
+        self.missed = {project.place(each): each["of"] for each in sight.missed}
+        """By a line that listened too late, the class of its emitter."""
         self._known = set(filter(self.history.knows, self.history.ran))
         errors = (error for each in (*sight.failures[:MOST], *sight.swallowed) for error in errors_in(each["error"]))
         self._waiting = {where(frame) for each in sight.waiters for frame in project.own(each["frames"])}

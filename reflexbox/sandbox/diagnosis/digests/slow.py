@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, abridged, at, costs, loops, plural
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, abridged, at, caches, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.waiters import IDLE
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
@@ -73,6 +73,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     frames |= {where(line.own[0]): line.own for line in heavy}
     hottest = Cause(2 * WITNESSED, where(heavy[0].own[0]), "")
     causes = [hottest, *_causes(heavy, total, bool(repeats), project)]
+    causes += caches.of_decorators(sight, heavy[0].own, project)
     wide = (each for each in heavy[0].own if functions[each.get("function") or ""] >= MOST_SHARE * total * 1e6)
     if heavy[0].weight < total / 3 and (meeting := next(wide, None)):
         causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
@@ -117,6 +118,10 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
         inside = [line for line in heavy if loop in source.scopes(where(line.own[0]), project)]
         share = sum(line.weight for line in inside) / total
         yield from [Cause(STRONG * 1.01, loop, f"its loop takes {share:.0%}")] if inside[2:] else ()
+    locks = [place for line in heavy if costs.LOCKS.match(project.text(place := where(line.own[0])))]
+    for line in heavy:
+        yield from costs.of_comparing(line.own[0], project)
+        yield from costs.of_holder(line.own, locks[0], project) if locks else ()
     beside = {source.head(where(each), project) for each in own[:2]}
     for line in heavy[1:]:
         weight = LIKELY if source.head(where(line.own[0]), project) in beside else STRONG

@@ -27,20 +27,31 @@ from reflexbox.sandbox.diagnosis.digests.waiters import (
     rank_of,
 )
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
-from reflexbox.sandbox.diagnosis.sight import Sight
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 CAUSES = 3
 AHEAD = 2
 """Of the causes, how many may come before the line that waits, which is at times the fault itself."""
 SCRIPT = re.compile(r"(?!.*(-packages|/node_modules|/pkg/mod)/)(/tmp/|<string>|<stdin>|\[eval\])")
+PIPES = r"(?i)\b{0}(=[\w.]*PIPE|Pipe\(|\(Stdio::piped)|(?<!thread::)(?<!tokio::)\bspawn\(\s*[\w\"'`]"
 DEATHS = ("uncaught", "task", "rejection")
 
 
 def digest(sight: Sight, project: Project) -> Digest:
     found = _of_waiters(sight, project)
-    if not sight.locks:
-        return found
-    waiting, last, state = (" ".join(sight.locks[0].get(name, "").split()) for name in ("waiting", "last", "state"))
+    found = _with_pipe(found, sight.pipes[0], project) if sight.pipes else found
+    return _with_lock(found, sight.locks[0], project) if sight.locks else found
+
+
+def _with_pipe(found: Digest, pipe: Json, project: Project) -> Digest:
+    made = project.search(PIPES.format(pipe["stream"]), [each["file"] for each in found.suspects])
+    makers = [project.suspect([each], f"makes a pipe of a child's {pipe['stream']}") for each in made[:1]]
+    finding = f"Full pipe: `{pipe['program']}` cannot write to its {pipe['stream']}, since nothing reads that."
+    return Digest(f"{finding} {found.finding}", [*found.suspects[:1], *makers, *found.suspects[1:]], found.notes)
+
+
+def _with_lock(found: Digest, lock: Json, project: Project) -> Digest:
+    waiting, last, state = (" ".join(lock.get(name, "").split()) for name in ("waiting", "last", "state"))
     held = f"a connection that is {state} after `{last[:150]}`"
     start = re.split(r"\$\d|\d|'", last)[0].strip()[:60]  # up to its first value
     sources = project.search(re.escape(start), []) if len(start) > 10 else []
@@ -87,6 +98,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         *named[AHEAD:],
         *suspects[active:],
     ]
+    notes += list(_missed(sight, [where(ranked[0][0].own[0]), *(each.place for each in causes)], project))[:1]
     notes += _history(ranked[0][0], found, skips, has_stopped=rank > BUSY)
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
@@ -112,6 +124,12 @@ def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:
     first = set(ranked[0]) if ranked else set()
     ranked[1:] = sorted(ranked[1:], key=lambda group: group[0] not in cycle and first.isdisjoint(group[0].awaited))
     return ranked
+
+
+def _missed(sight: Sight, named: list[Place], project: Project) -> Iterator[str]:
+    for each in sight.missed:
+        if (place := project.place(each)) and place in named and each["event"] in project.text(place):
+            yield f"{place[0]}:{place[1]} listened for `{each['event']}` only after its {each['of']} had emitted that."
 
 
 def _history(first: Waiter, everyone: list[Waiter], skips: Skips, *, has_stopped: bool) -> Iterator[str]:

@@ -25,9 +25,10 @@ def with_flags(env: dict[str, str], *flags: str) -> dict[str, str]:
     return env | {"GOFLAGS": " ".join([env.get("GOFLAGS", ""), *map(shlex.quote, flags)]).strip()}
 
 
-def covering(env: dict[str, str], folder: Path, *flags: str) -> dict[str, str]:
+def covering(env: dict[str, str], folder: Path) -> dict[str, str]:
     """`go test` writes a profile, and `go run` a folder of counters."""
-    return with_flags(env, "-coverpkg=./...", f"-coverprofile={folder}/profile", *flags) | {"GOCOVERDIR": str(folder)}
+    flags = "-coverpkg=./...", "-covermode=atomic", f"-coverprofile={folder}/profile"
+    return with_flags(env, *flags) | {"GOCOVERDIR": str(folder)}
 
 
 def failures(output: str, root: Path) -> list[Json]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.looks import delve, gocover
 from reflexbox.sandbox.diagnosis.looks.attached import LLDB_ENV, lldb
+from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.project import Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import MARK, capture
@@ -162,7 +163,7 @@ class Replays:
             if run.test:  # which a test's panic calls too, with its frames still on the stack
                 await client.ask("CreateBreakpoint", Breakpoint={"functionName": "testing.(*common).Fail"})
             for _ in range(MOST_STOPS):
-                if (await client.ask("Command", name="continue"))["State"]["exited"]:
+                if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
                     return
                 stack = (await client.ask("Stacktrace", Id=-1, Depth=delve.DEPTH))["Locations"]
                 frames = list(map(delve.frame, stack))
@@ -170,7 +171,16 @@ class Replays:
                 for depth in own[:FRAMES_WITH_LOCALS]:
                     frames[depth]["locals"] = await client.locals(depth)
                 if self._add_locals(frames):
+                    await self._add_lines(run, client, state["Pid"], frames)
                     return
+
+    async def _add_lines(self, run: Run, client: delve.Delve, pid: int, frames: list[Json]) -> None:
+        """A panic writes no coverage, so that is read from memory."""
+        for told in self._sight.runs:
+            if told["test"] == run.test and told["failed"] and not told["lines"]:
+                await (counters := Counters(pid, self._project)).find(client)
+                for file, line in sorted(counters.times([frames])):
+                    told["lines"].setdefault(file, []).append(line)
 
     async def _in_lldb(self, runs: list[Run], seconds: float, *, with_lines: bool) -> None:
         if not runs:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from reflexbox.sandbox.diagnosis.looks import pipes
 from reflexbox.sandbox.diagnosis.looks.attached import Attached, language_of, name_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
@@ -47,7 +48,11 @@ class Watch:
         sight.seconds = time.monotonic() - self._began
         if not self._child.status:
             sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
-        busy = await _busy_threads(self._child) if self._symptom == "stuck" else set()
+        busy = set[int]()
+        if self._symptom == "stuck":
+            writing, busy = pipes.writing(self._child), await _busy_threads(self._child)
+            stopped = sorted(writing & pipes.writing(self._child))
+            sight.pipes += [{"program": program, "stream": stream} for program, stream, _ in stopped]
         if any(name_of(process) == "dotnet" for process in self._child.tree()):
             sight.unseen.append(".NET processes, which cannot be measured.")
         await self.probed.end()

@@ -25,7 +25,9 @@ function textAt(object, key) {
   return typeof value === "string" ? value : "";
 }
 
-const className = (value) => textAt(peek(value, "constructor"), "name") || "Object";
+/** Node's own errors have a getter for their constructor. */
+const className = (value) =>
+  textAt(peek(value, "constructor"), "name") || (types.isNativeError(value) ? "Error" : "Object");
 
 /** Sorts an instance's fields: first what one asks of a request or a response, and last what is private by custom. */
 function rank(kind, name) {
@@ -66,6 +68,11 @@ function atom(value) {
   if (!isObject(value)) return String(value);
   if (types.isProxy(value)) return "Proxy";
   if (typeof value === "function") return `[${`function ${textAt(value, "name")}`.trim()}]`;
+  if (className(value) === "Buffer" && types.isUint8Array(value)) {
+    const start = Buffer.copyBytesFrom(value, 0, CHARACTERS).toString();
+    if (/^[^\p{Cc}\ufffd]+.?$/u.test(start.replace(/\s/g, " ")))
+      return `Buffer(${typedLength.call(value)}) ${JSON.stringify(start)}`;
+  }
   if (types.isDate(value)) return Date.prototype.toJSON.call(new Date(value)) ?? "Invalid Date";
   if (types.isRegExp(value)) return `/${Reflect.get(RegExp.prototype, "source", value)}/`;
   if (types.isNativeError(value))

@@ -4,7 +4,7 @@ import sys
 from _io import FileIO
 from time import clock_gettime_ns
 
-from . import locks, queries, stacks
+from . import caches, locks, queries, stacks
 from .crashes import PACKAGE
 
 TYPE_CHECKING = False
@@ -117,8 +117,9 @@ class Watcher:
 
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
+        seen = dict(self._samples(), caches=list(caches.told()))
         if not self._monitoring:
-            return dict(self._samples(), unseen=["Repeated queries, which are counted from Python 3.12 on."])
+            return dict(seen, unseen=["Repeated queries, which are counted from Python 3.12 on."])
         self._monitoring.set_events(TOOL, 0)
         self._monitoring.free_tool_id(TOOL)
         # A query passes through several layers that are all named alike, and is counted in each.
@@ -126,7 +127,7 @@ class Watcher:
         for (own, _), (count, text, plan) in list(self._queries.items()):
             told = most.setdefault(own, {"frames": stacks.told(own), "count": 0, "text": "", "plan": ""})
             told.update(count=max(count, told["count"]), text=text or told["text"], plan=plan or told["plan"])
-        return dict(self._samples(), repeats=list(most.values()))
+        return dict(seen, repeats=list(most.values()))
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}

@@ -11,6 +11,7 @@ const { variable } = require("../preview.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 const { localsOf } = require("../throws.cjs");
 const { Awaits } = require("./awaits.cjs");
+const { Events } = require("./events.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { History } = require("./history.cjs");
 const { followScripts, frameAt, interruptedBy, isOwn, keyOf, scripts, stackBelow } = require("./places.cjs");
@@ -35,7 +36,7 @@ function watch(interrupted) {
   const handles = new Map();
   const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
   const hook = createHook({ init }).enable();
-  const requests = new Requests();
+  const [requests, events] = [new Requests(), new Events()];
   const history = interrupted ? undefined : new History();
   const late = isMainThread && process.uptime() > 1;
   const look = new Look();
@@ -57,7 +58,7 @@ function watch(interrupted) {
     awaits.stop();
     hook.disable();
     requests.stop();
-    const past = history?.finish();
+    const past = { missed: events.stop(), ...history?.finish() };
     try {
       // On a busy machine an event loop that does turn can be too late to answer.
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
