@@ -196,7 +196,7 @@ DEBIANS = {
 
 @pytest.fixture(scope="module")
 def debians(start_shared):
-    packages = [f"--package={name}" for name in ("jest", "mocha", "node-tape", "node-express")]
+    packages = [f"--package={name}" for name in ("jest", "mocha", "ava", "node-tape", "node-express")]
     return start_shared(DEBIANS, "--shell", *packages, "-e", "NODE_PATH=/usr/share/nodejs", "app.js")
 
 
@@ -208,6 +208,14 @@ def test_other_runners_failures_have_locals_and_their_tests_are_told_apart(debia
     assert places(reply.data["evidence"])[0] == "test/rates.test.js:6" and "got = 0" in reply.text
     reply = debians.call("diagnose", symptom="fails", command=command)
     assert places(reply.data)[0] == "rates.js:2" and "Compared 1 failing with 1 passing run." in reply.text
+
+
+@pytest.mark.rare_service
+def test_ava_is_measured_in_its_worker_thread(debians):
+    test = "require('ava')('rates', (t) => t.is(require('./rates').rate('tin'), 1))"
+    debians.sh(f'echo "{test}" > ava.cjs')
+    reply = debians.call("diagnose", symptom="fails", command="/usr/bin/node /usr/bin/ava ava.cjs")
+    assert "rates.js:2" in places(reply.data)[:2], reply.text
 
 
 @pytest.mark.rare_service

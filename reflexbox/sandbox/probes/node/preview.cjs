@@ -104,9 +104,15 @@ function variable(name, value, levels = 1) {
   return { name, value: preview(value, 1), children };
 }
 
+/** Whether one of a frame's scopes is a module's, or a block around the function, which is where Vite puts a module. */
+function isOuter(scopes, index) {
+  const own = scopes.findIndex(({ type }) => type === "local");
+  return scopes[index].type === "module" || (scopes[index].type === "block" && own >= 0 && own < index);
+}
+
 /** Whether a name at a file's top level says nothing of its state: a function, or what Node or a compiler put there. */
 function isPlumbing(name, type) {
   return type === "function" || /^(exports|module|__\w+|import_\w+|\w+_exports)$/.test(name);
 }
 
-module.exports = { GETTER, className, isObject, isPlumbing, peek, preview, rank, textAt, variable };
+module.exports = { GETTER, className, isObject, isOuter, isPlumbing, peek, preview, rank, textAt, variable };

@@ -51,22 +51,19 @@ function declared(scope) {
 }
 
 function localsOf({ scopeChain, this: self }, reader = inspector) {
-  const { isPlumbing, variable } = require("./preview.cjs");
+  const { isOuter, isPlumbing, variable } = require("./preview.cjs");
   const inFunction = scopeChain.some(({ type }) => type === "local");
   const scopes = scopeChain.filter(
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
-  const depth = scopes.findIndex(({ type }) => type === "local") + 1;
   const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
-  const variables = objects.map(declared);
-  const own = Object.assign({ __proto__: null }, ...variables.slice(0, depth));
-  const all = Object.assign({ __proto__: null }, ...variables.reverse());
-  const isOuter = (name) => !(name in own) || "__dirname" in own;
-  if (self.type === "object" && !["global", "Object"].includes(self.className)) all.this = instance;
-  return Object.entries(all)
-    .filter(([name, value]) => !(isOuter(name) && isPlumbing(name, typeof value)))
-    .slice(0, LOCALS)
-    .map(([name, value]) => variable(name, value));
+  const lists = objects.map(declared).map((variables, index) => {
+    const topLevel = isOuter(scopes, index) || "__dirname" in variables;
+    return Object.entries(variables).filter(([name, value]) => !(topLevel && isPlumbing(name, typeof value)));
+  });
+  const all = new Map(lists.reverse().flat());
+  if (self.type === "object" && !["global", "Object"].includes(self.className)) all.set("this", instance);
+  return [...all].slice(0, LOCALS).map(([name, value]) => variable(name, value));
 }
 
 function remember({ data, callFrames }) {

@@ -1,6 +1,6 @@
 // V8's remote objects as DAP variables. V8 describes them without running a getter, a proxy's trap or an iterator.
 
-const { isPlumbing, rank } = require("../preview.cjs");
+const { isOuter, isPlumbing, rank } = require("../preview.cjs");
 
 const ITEMS = 100;
 const CHARACTERS = 10_000;
@@ -107,8 +107,7 @@ class Values {
   /** The variables of nested scopes, innermost first, where an inner name hides an outer one. */
   async ofScopes(scopes) {
     const lists = await Promise.all(scopes.map(({ object }) => this.#properties(object)));
-    const topLevel = (list, index) =>
-      scopes[index].type === "module" || list.some(({ name }) => name === "__dirname");
+    const topLevel = (list, index) => isOuter(scopes, index) || list.some(({ name }) => name === "__dirname");
     const seen = new Set();
     return lists
       .map((list, index) =>
