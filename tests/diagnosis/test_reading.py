@@ -760,6 +760,13 @@ def test_growth_is_traced_to_a_slice_that_keeps_its_whole_array(ranks):
     assert ranks(growing, "a.go", source, sight) == 2
 
 
+def test_a_test_runners_own_process_is_no_part_of_the_growth(tmp_path):
+    own = {"pid": 2, "frames": [{"file": "a.js", "line": 1}], "bytes": 10**6}
+    sight = Sight(sites=[own, {"pid": 1, "frames": [], "bytes": 10**8}], whole=True)
+    found = growing.digest(sight, Project(write_files(tmp_path, {"a.js": "keep()"}), tmp_path, {}))
+    assert found.finding.startswith("1.0 MB more is alive")
+
+
 def test_a_long_chain_of_names_is_read_to_its_end():
     assert function_name("a." * 200) == ""
 

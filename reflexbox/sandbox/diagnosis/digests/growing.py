@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, at, duties, plural, title
@@ -26,6 +27,7 @@ def size(count: float) -> str:
 
 
 def digest(sight: Sight, project: Project) -> Digest:
+    sight = _less_runners(sight, project)
     sizes, counts, stacks, files = Counter[Place](), Counter[Place](), dict[Place, list[Json]](), list[Json]()
     for site in sorted(sight.sites, key=lambda site: -site["bytes"]):
         if (own := project.own(site["frames"])) and not site.get("of"):
@@ -72,6 +74,15 @@ def digest(sight: Sight, project: Project) -> Digest:
         suspects,
         [*(" ".join([_kept(each), *_examples(each, project)]) for each in keepers), *notes],
     )
+
+
+def _less_runners(sight: Sight, project: Project) -> Sight:
+    """A command's process that leaves the project's code to others, as a test runner's does, grows by loading itself."""
+    own = {site.get("pid") for site in sight.sites if project.own(site["frames"])}
+    if not (sight.whole and own):
+        return sight
+    sites, keepers = ([each for each in found if each.get("pid") in own] for found in (sight.sites, sight.keepers))
+    return replace(sight, sites=sites, keepers=keepers)
 
 
 def _is_many(keeper: Json) -> bool:
