@@ -5,7 +5,7 @@ import re
 import pytest
 
 PROJECT = {
-    "requirements.txt": "gevent\nflask\npandas",
+    "requirements.txt": "gevent\nflask\npandas\ntrio",
     "green.py": """
         from gevent import monkey
         monkey.patch_all()
@@ -34,6 +34,15 @@ PROJECT = {
         app.get("/")(lambda: {}["page"])
         reply = werkzeug.test.Client(werkzeug.debug.DebuggedApplication(app)).get("/")
         print(reply.status, reply.text.count('class="frame"'))
+    """,
+    "nursery.py": """
+        import trio
+        async def deliver(parcel, ready):
+            await ready.wait()
+        async def main():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(deliver, "books", trio.Event())
+        trio.run(main)
     """,
     "native.py": "import ctypes\ndef read_header(address):\n    return ctypes.string_at(address)\nread_header(0)",
     "table.py": """
@@ -81,3 +90,8 @@ def test_a_native_crash_names_its_line(shop):
     shop.call("run_app", path="native.py")
     shop.exited()
     assert "read_header" in shop.text("get_crashes")
+
+
+def test_a_task_of_trios_has_its_line_and_locals(shop):
+    reply = shop.call("diagnose", symptom="stuck", command="python nursery.py")
+    assert "waits for `ready` (Event) at nursery.py:3" in reply.data["finding"] and "parcel = 'books'" in reply.text

@@ -1,4 +1,4 @@
-"""Node's worker threads and forked workers, which is where most test runners run a project's code."""
+"""Worker threads and processes, which is where most test runners and pools run a project's code."""
 
 import pytest
 
@@ -117,3 +117,68 @@ def test_a_worker_threads_endless_loop_has_the_lines_that_still_run(pool):
 
 def test_code_that_is_compiled_in_memory_is_told_by_its_sources_lines(pool):
     assert first(pool.call("diagnose", symptom="slow", command="node memory.js")) == "typed.ts:7"
+
+
+POOLS = {
+    "jobs.py": """
+        kept = []
+        def rate(tier):
+            kept.append(bytes(500_000))
+            if tier == "tin":
+                return 0
+            return 1
+    """,
+    "pool.py": """
+        import multiprocessing, sys, jobs
+        from concurrent.futures import ProcessPoolExecutor
+        if __name__ == "__main__":
+            context = multiprocessing.get_context(sys.argv[1])
+            with context.Pool(1) if sys.argv[2] == "killed" else ProcessPoolExecutor(1, context) as pool:
+                rates = list(pool.map(jobs.rate, [sys.argv[3]] * 20))
+            assert all(rates)
+    """,
+    "idle.py": "import time; time.sleep(3600)",
+}
+
+
+@pytest.fixture(scope="module")
+def pools(start_shared):
+    return start_shared(POOLS, "--shell", "idle.py")
+
+
+@pytest.mark.parametrize("how", ["fork killed", "fork left", "spawn killed", "forkserver left"])
+def test_a_process_of_a_python_pool_reports_before_it_ends(pools, how):
+    run = f"python pool.py {how}"
+    reply = pools.call("diagnose", symptom="fails", command=f"{run} tin", passing=f"{run} gold")
+    assert "jobs.py:5 in rate" in reply.text, reply.text
+    assert first(pools.call("diagnose", symptom="growing", command=f"{run} gold")) == "jobs.py:3"
+
+
+def test_a_fork_servers_worker_has_its_stack(pools):
+    pools.sh(
+        "sed 's/jobs.rate/jobs.nap/' pool.py > naps.py; echo 'def nap(_): __import__(\"time\").sleep(600)' >> jobs.py"
+    )
+    reply = pools.call("diagnose", symptom="stuck", command="python naps.py forkserver left tin")
+    assert "jobs.py:7 in nap" in reply.text
+
+
+def test_a_queues_worker_counts_for_the_command_that_sends_it_a_job(start):
+    queue = """
+        import os, socket, urllib.parse
+        def ask(words):
+            with socket.create_connection(("127.0.0.1", urllib.parse.urlsplit(os.environ["REDIS_URL"]).port)) as line:
+                line.sendall(words.encode() + b"\\r\\n")
+                return line.recv(100)
+    """
+    worker = """
+        import broker
+        print("ready", flush=True)
+        while broker.ask("BLPOP jobs 0"):
+            sum(range(50_000_000))
+            broker.ask("RPUSH results 1")
+    """
+    client = "import broker; broker.ask('RPUSH jobs 1'); broker.ask('BLPOP results 0')"
+    files = {"broker.py": queue, "worker.py": worker, "send.py": client}
+    session = start(files, "--shell", "--service", "redis", "worker.py")
+    session.printed("ready", "stdout")
+    assert "worker.py:4" in session.text("diagnose", symptom="slow", command="python send.py")

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import json
+import re
 import tempfile
 import time
 from collections.abc import AsyncIterator
@@ -31,6 +32,8 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
+TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
+BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,8 @@ class Examiner:
                 sight, ending, _ = await self._measure(question, command, gocover.covering(env, Path(folder)))
         else:
             sight, ending, _ = await self._measure(question, command, env)
+        if question.symptom in ("slow", "growing") and gocover.ONLY_RUNS.match(command):
+            sight.unseen += [] if sight.samples or sight.sites else [BRIEF]
         # Where there are no tests to tell apart, the command as a whole fails or passes.
         tests = [run for run in sight.runs if run.get("test") and question.symptom == "fails"]
         sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]
@@ -158,7 +163,9 @@ class Examiner:
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
-        if served and (await self._clients() - clients or not has_own):
+        if served and (
+            await self._clients() - clients or not has_own or await self._took_a_job(command, served, question)
+        ):
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
@@ -172,10 +179,18 @@ class Examiner:
             last = [fails.failures(sight.failures, question.project).finding]
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
 
+    async def _took_a_job(self, command: str, served: Sight, question: Question) -> bool:
+        """An app with no port is a queue's worker, and a command reaches it through one of the session's services."""
+        may_send = self._services.instances and not TESTS.search(command)
+        return bool(may_send) and not await self._app_ports() and _has_own(served, question.project)
+
+    async def _app_ports(self) -> set[int]:
+        listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
+        return listening.keys() & await self._ports.look()
+
     async def _clients(self) -> set[tuple[str, str]]:
         """The connections to the app's ports, those that were lately closed included."""
-        listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
-        ports, found = {f":{port:04X}" for port in listening.keys() & await self._ports.look()}, set()
+        ports, found = {f":{port:04X}" for port in await self._app_ports()}, set()
         for table in ("tcp", "tcp6"):
             with suppress(OSError):
                 rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())

@@ -77,7 +77,7 @@ def digest(sight: Sight, project: Project) -> Digest:
 
 
 def _less_runners(sight: Sight, project: Project) -> Sight:
-    """A command's process that leaves the project's code to others, as a test runner's does, grows by loading itself."""
+    """A process that leaves the project's code to others, as a test runner's does, grows by loading itself."""
     own = {site.get("pid") for site in sight.sites if project.own(site["frames"])}
     if not (sight.whole and own):
         return sight

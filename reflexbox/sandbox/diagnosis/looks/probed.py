@@ -31,9 +31,15 @@ _numbers = itertools.count(1)
 def runtime_of(process: psutil.Process) -> str | None:
     with suppress(psutil.Error, OSError):
         name = Path(process.exe()).name
-        if not (HELPERS.search(line := " ".join(process.cmdline())) or PARENTS.search(line)):
+        line = " ".join(process.cmdline())
+        if not (HELPERS.search(line) or PARENTS.search(line)) or _is_forked_by_server(process, line):
             return "node" if name.startswith("node") else "python" if name.startswith(("python", "uwsgi")) else None
     return None
+
+
+def _is_forked_by_server(process: psutil.Process, line: str) -> bool:
+    """The workers of Python's fork server keep its command line."""
+    return "forkserver" in line and psutil.Process(process.ppid()).cmdline() == process.cmdline()
 
 
 def _is_listening(process: psutil.Process) -> bool:

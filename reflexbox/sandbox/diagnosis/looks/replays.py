@@ -21,10 +21,13 @@ from reflexbox.sandbox.processes import MARK, capture
 
 COMMAND = re.compile(r"\b(go|cargo) (test|run)\b")
 RUST_FAILED = re.compile(r"^(?:---- (\S+) stdout ----|test (\S+) \.\.\. FAILED)$", re.MULTILINE)
+GO_TEST = r"^((?:Test|Fuzz)\w*)$"
 MOST_FAILING, MOST_PASSING = 3, 12
 MOST_STOPS = 20
 FRAMES_WITH_LOCALS = 4
 SECONDS = 60
+PASSING_SECONDS = 10
+"""For a test of Go's that did not fail. A panic may have kept it from running, and from hanging."""
 UNOPTIMISED = ("-gcflags=-N -l -dwarf=true", "-gcflags=./...=-N -l -dwarf=true")
 KEEPER = """
 language=$1; shift
@@ -73,7 +76,15 @@ class Program:
 
     async def tests(self) -> list[str]:
         """Those that the command chose."""
-        flag, pattern = ("-test.list=.", r"^(Test\w*)$") if self.language == "go" else ("--list", r"^(\S+): test$")
+        if self.language == "rust":
+            return await self._listed("--list", r"^(\S+): test$")
+        flags = dict(word.split("=", 1) for word in self.argv if word.startswith(("-test.run=", "-test.skip=")))
+        chosen = await self._listed(f"-test.list={flags.get('-test.run', '').partition('/')[0] or '.'}", GO_TEST)
+        skip = flags.get("-test.skip", "")
+        skipped = await self._listed(f"-test.list={skip}", GO_TEST) if skip and "/" not in skip else []
+        return [name for name in chosen if name not in skipped]
+
+    async def _listed(self, flag: str, pattern: str) -> list[str]:
         _, listed, _ = await capture([*self.argv, flag], cwd=self.cwd, env=self.env, seconds=SECONDS)
         return re.findall(pattern, listed.decode(errors="replace"), re.MULTILINE)
 
@@ -145,6 +156,7 @@ class Replays:
                     gocover.pattern(name) for name in failed if not run.failed and name.startswith(f"{run.test}/")
                 ]
                 argv = [*program.running(run.test), f"-test.coverprofile={profile}", f"-test.skip={'|'.join(subtests)}"]
+                argv += [] if run.failed else [f"-test.timeout={PASSING_SECONDS}s"]
                 status, _, _ = await capture(
                     argv, cwd=program.cwd, env=program.env, seconds=deadline - time.monotonic()
                 )

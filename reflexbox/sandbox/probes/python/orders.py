@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import atexit
+import os
 import sys
 from _io import FileIO
 from posix import access, getpid, unlink
 
-from . import channel, stacks
+from . import channel, stacks, workers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +55,9 @@ def attend(path: str) -> None:
     number, symptom, phase, stacks.root = order = _read(path)
     if phase == "look" or symptom == "stuck":
         tell({})
+    if not _taken:  # a pool's process ends in one of these ways, and neither calls what `atexit` has
+        PACKAGE.precede(os, "_exit", lambda *_: _watch.end() if _watch else None)
+        PACKAGE.precede(os, "kill", lambda pid, number: workers.before_signal(path, pid, number))
     if _taken != (number, getpid()):
         _taken, _watch = (number, getpid()), None
         _wait_for_release(f"{path}.hold")
@@ -87,7 +91,9 @@ class Watch:
 
     def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
         self.watcher, self._path, self._order, self._pid = watcher, path, order, getpid()
-        self._open, self._over = [True], False
+        self._open, self._over, self._finisher = [True], False, 0
+        self._mark = workers.Mark(path, self._pid)
+        self._mark.make()
         atexit.register(self.end)
         tell({})
         PACKAGE.start_thread(self._run, ())
@@ -95,7 +101,7 @@ class Watch:
     def _run(self) -> None:
         stacks.ours.add(PACKAGE.thread_id())
         try:
-            while self._open and self._order[2] == "watch" and _read(self._path) == self._order:
+            while self._open and self._is_wanted():
                 PACKAGE.sleep(TICK_SECONDS)
                 if news := self.watcher.tick():  # before any file is read, which lets the app move on
                     tell(news)
@@ -103,11 +109,16 @@ class Watch:
             self._finish()
             stacks.ours.discard(PACKAGE.thread_id())
 
+    def _is_wanted(self) -> bool:
+        return self._order[2] == "watch" and _read(self._path) == self._order and self._mark.state() < workers.ASKED
+
     def _finish(self) -> None:
         try:
             self._open.pop()
         except IndexError:  # the other thread was first
             return
+        self._finisher = PACKAGE.thread_id()
+        self._mark.advance(workers.REPORTING)
         try:
             _send(self.watcher.finish())
         except Exception as error:
@@ -116,10 +127,11 @@ class Watch:
             if self._order[1] != "stuck":  # which has its look still to come
                 tell({}, done=True)
             self._over = True
+            self._mark.remove()
             atexit.unregister(self.end)
 
     def end(self) -> None:
         if self._pid == getpid():
             self._finish()
-            while not self._over:
+            while not self._over and self._finisher != PACKAGE.thread_id():  # as under a signal's handler
                 PACKAGE.sleep(TICK_SECONDS)

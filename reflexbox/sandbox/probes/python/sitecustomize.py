@@ -65,6 +65,9 @@ def precede(owner: object, name: str, notice: "Any") -> None:
         setattr(owner, f"__{name}__", ours)
 
 
+vars(PACKAGE).update(precede=precede)
+
+
 def hook_logging(logging: "Any") -> None:
     """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
     passes = logging.Filterer.filter

@@ -59,9 +59,12 @@ def native_id(ident: int) -> int:
 
 
 def of_task(task: Any) -> list[FrameType]:
+    return of_coroutine(task.get_coro())
+
+
+def of_coroutine(awaited: Any) -> list[FrameType]:
     """Empty for one that is running, since a thread has its frames."""
     stack: list[FrameType] = []
-    awaited = task.get_coro()
     if getattr(awaited, "cr_running", False):
         return []
     while kind := AWAITABLES.get(type(awaited).__name__):

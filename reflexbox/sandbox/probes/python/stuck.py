@@ -29,6 +29,8 @@ def look() -> dict[str, list[Any]]:
             crashes.report(task._exception, "task", None)
     for each in stacks.instances("greenlet", "greenlet"):
         found.append(("greenlet", type(each).__name__, each, 0, stacks.of_frame(each.gr_frame)))
+    for each in _other_coroutines({id(frame) for *_, stack in found for frame in stack}):
+        found.append(("coroutine", each.__name__, each, 0, stacks.of_coroutine(each)))
     reading = locks.Reading()
     alike: dict[object, int] = {}
     waiters = []
@@ -45,6 +47,14 @@ def look() -> dict[str, list[Any]]:
             waiter["loop"] = id(stacks.thread(getattr(itself.get_loop(), "_thread_id", 0)))
         waiters.append({**waiter, **_locks(reading, stack, own[0])} if own else waiter)
     return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
+
+
+def _other_coroutines(known: set[int]) -> list[Any]:
+    """The outermost of those that Trio or Twisted has suspended. `known` has the ids of the frames that were found."""
+    every = stacks.instances("types", "CoroutineType") if {"trio", "twisted"} & sys.modules.keys() else []
+    waiting = [each for each in every if each.cr_await is not None and id(each.cr_frame) not in known]
+    inner = {id(frame) for each in waiting for frame in stacks.of_coroutine(each)[:-1]}
+    return [each for each in waiting if id(each.cr_frame) not in inner]
 
 
 def _of_pool(stack: list[FrameType]) -> list[FrameType]:
