@@ -1,0 +1,3 @@
+module cycling
+
+go 1.23

@@ -1,0 +1,3 @@
+module tuition
+
+go 1.23

@@ -1,0 +1,3 @@
+module pathology
+
+go 1.23
