@@ -5,6 +5,7 @@ import pytest
 from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test
+from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
 from reflexbox.sandbox.diagnosis.source import function_name
@@ -145,6 +146,14 @@ def test_a_failure_is_traced_to_where_its_value_came_from(ranks, name):
 
 
 WAITS = {
+    "seal.py": """
+        def take(self):
+            while not self.sealed:
+                self.changed.wait()  # @seen
+        def seal(self):
+            self.sealed = True
+            self.changed.notify()  # @cause
+    """,
     "futures.py": """
         async def get(self, key):
             return await self.loading[key]  # @seen
@@ -758,6 +767,26 @@ def test_growth_is_traced_to_a_slice_that_keeps_its_whole_array(ranks):
         return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "main.kinds", "bytes": 0}])
 
     assert ranks(growing, "a.go", source, sight) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "store"),
+    [("a.py", "defaultdict", "self.kept[key].observe()"), ("a.js", "Promise", "Promise.race([work, this.kept])")],
+)
+def test_growth_is_traced_to_a_line_that_adds_without_seeming_to(ranks, name, kind, store):
+    def sight(frames):
+        return Sight(
+            sites=[{"frames": frames, "bytes": 10**6}], keepers=[{"chain": "a.kept", "type": kind, "bytes": 0}]
+        )
+
+    assert ranks(growing, name, f"counts = make(128) // @seen\n{store} // @seen @cause", sight) == 1
+
+
+def test_a_goroutine_that_waits_for_a_condition_does_not_hold_its_lock(tmp_path):
+    source = "func (r *Rack) Take() {\n\tr.mu.Lock()\n\tr.changed.Wait()\n}"
+    frames = [{"file": "/go/cond.go", "line": 1, "function": "sync.(*Cond).Wait"}, {"file": "a.go", "line": 3}]
+    project = Project(write_files(tmp_path, {"a.go": source}), tmp_path, {})
+    assert as_waiter({"state": "sync.Cond.Wait", "frames": frames}, project)["holds"] == []
 
 
 def test_a_test_runners_own_process_is_no_part_of_the_growth(tmp_path):

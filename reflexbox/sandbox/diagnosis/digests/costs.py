@@ -49,7 +49,7 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
 
 
 def of_comparing(frame: Json, project: Project) -> Iterator[Cause]:
-    if source.function_of(where(frame), project) in ("__eq__", "eq"):
+    if re.search(r"(^|::)(__eq__|eq)$", frame.get("function") or source.function_of(where(frame), project)):
         for file, line in map(where, project.search(r"\b(def __hash__|fn hash)\b", [frame["file"]])[:1]):
             yield Cause(STRONG * 1.01, (file, line + 1), "what hashes alike must be compared one by one")
 

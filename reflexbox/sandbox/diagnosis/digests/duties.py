@@ -281,8 +281,13 @@ class Duties:
         changes = rf"\.({fields})( *[-+]?=[^=]|\+\+|--|\.(push|append|add|insert|pop)\w*\()"
         for place in map(where, self._project.search(changes, self._files[:1])[: 2 * MOST] if fields else ()):
             start = self._head(place)
-            body = (text for _, text in self._project.body(start))
-            wakes = any(re.search(r"\.(notify\w*|Signal|Broadcast|set)\(", text) for text in body)
+            body = dict(self._project.body(start))
+            wakes = any(re.search(r"\.(notify\w*|Signal|Broadcast|set)\(", text) for text in body.values())
+            for line in body if re.search(r"= [tT]rue\b", self._text(place)) else ():
+                if re.search(r"\.(Signal|notify|notify_one)\(\)", body[line]):
+                    yield Cause(
+                        STRONG, (place[0], line), f"wakes only one, though line {place[1]} is for all that wait"
+                    )
             if not (wakes or start == self._head(self._here) or "__init__" in self._text(start)):
                 yield Cause(STRONG, place, "changes what is waited for, and wakes nobody")
 

@@ -89,7 +89,8 @@ class Keeper:
     def _named(self, name: str) -> Iterator[Cause]:
         project, word = self._project, re.escape(name)
         storing = f"{STORES}|{LISTENS}".format(word) + rf"|(?i:\.add_?{re.escape(name.strip('_')[:-1])}\()"
-        reads = [each for each in self._seen[:1] if re.search(rf"\b{word}\[", project.text(each))]
+        storing += rf"|\bPromise\.(race|any)\(.*\b{word}\b" if self._told.get("type") == "Promise" else ""
+        reads = [each for each in self._seen[:3] if re.search(rf"\b{word}\[", project.text(each))]
         if not (found := [*(reads if self._told.get("type") == "defaultdict" else []), *self._nearest(storing)]):
             for file, line in map(where, project.search(rf"\bdef {word}\(", [])):
                 if CACHES.match(project.text((file, line - 1))):
