@@ -1,6 +1,5 @@
 // An error as the crash report that `sandbox/crashes` describes.
 
-const { spawnSync } = require("node:child_process");
 const { existsSync, readFileSync } = require("node:fs");
 const { types } = require("node:util");
 const { isMainThread, threadId } = require("node:worker_threads");
@@ -46,6 +45,7 @@ function printedFrames(error) {
 
 /** The stack of a syntax error shows who loaded the file. Node writes the place above it, but for a module only on stderr. */
 function syntaxPlace(error) {
+  const { spawnSync } = require("node:child_process"); // which would slow every start
   const check = (file) =>
     String(spawnSync(process.execPath, ["--check", file], { env: {}, timeout: 5_000 }).stderr);
   const module = fileOf(lastUnparsed() ?? "");
