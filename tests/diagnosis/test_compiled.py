@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from reflexbox.errors import Problem
+from tests.support.diagnoses import places
 from tests.support.machine import START_MS
 
 BUGS = Path(__file__).parents[2] / "benchmarks/bugs"
@@ -125,10 +126,6 @@ GO = {
         }
     """,
 }
-
-
-def places(diagnosis):
-    return [f"{each['file']}:{each['line']}" for each in diagnosis["suspects"]]
 
 
 def test_go(start):

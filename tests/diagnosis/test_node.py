@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.diagnoses import places
 from tests.support.machine import START_MS
 
 PROJECT = {
@@ -80,10 +81,6 @@ def shop(start_shared):
     session = start_shared(PROJECT, "--shell", "app.js")
     session.call("wait_for", port=8000)
     return session
-
-
-def places(diagnosis):
-    return [f"{each['file']}:{each['line']}" for each in diagnosis["suspects"]]
 
 
 def test_a_500_comes_with_the_error_that_the_app_caught(shop):

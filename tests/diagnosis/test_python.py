@@ -6,6 +6,7 @@ import re
 import pytest
 
 from reflexbox.errors import Problem
+from tests.support.diagnoses import places
 from tests.support.machine import START_MS
 
 PROJECT = {
@@ -139,10 +140,6 @@ PROJECT = {
 @pytest.fixture(scope="module")
 def shop(start_shared):
     return start_shared(PROJECT, "--shell", "app.py")
-
-
-def places(diagnosis):
-    return [f"{each['file']}:{each['line']}" for each in diagnosis["suspects"]]
 
 
 def test_a_request_waits_for_its_port_and_a_500_comes_with_its_crash(shop):

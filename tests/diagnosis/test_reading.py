@@ -26,6 +26,12 @@ def ranks(tmp_path):
     return rank
 
 
+def querying(count, text):
+    return lambda frames: Sight(
+        samples=[{"frames": frames, "cpu": 10**6}], repeats=[{"frames": frames, "count": count, "text": text}]
+    )
+
+
 FAILURES = {
     "field.py": """
         def label(user):
@@ -441,12 +447,7 @@ def test_a_query_that_is_slow_each_time_is_named_where_it_is_written(ranks):
         query = "SELECT id FROM members WHERE lower(email) = ?"  # @cause
         db.execute(query)  # @seen
     """
-
-    def sight(frames):
-        query = {"frames": frames, "count": 20, "text": "SELECT id FROM members WHERE lower(email) = ?"}
-        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
-
-    assert ranks(slow, "a.py", source, sight) == 2
+    assert ranks(slow, "a.py", source, querying(20, "SELECT id FROM members WHERE lower(email) = ?")) == 2
 
 
 def test_of_two_ways_past_the_one_that_ran_comes_first(ranks):
@@ -580,12 +581,7 @@ def test_a_slow_query_is_traced_to_a_column_with_no_index(ranks):
         def manifest(session):
             return session.execute(query).all()  # @seen
     """
-
-    def sight(frames):
-        query = {"frames": frames, "count": 1, "text": "SELECT 1 FROM s WHERE s.van = ? AND s.parcel_id = ?"}
-        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
-
-    assert ranks(slow, "a.py", source, sight) == 2
+    assert ranks(slow, "a.py", source, querying(1, "SELECT 1 FROM s WHERE s.van = ? AND s.parcel_id = ?")) == 2
 
 
 def test_a_slow_query_is_traced_to_an_index_that_starts_with_another_column(ranks):
@@ -593,12 +589,7 @@ def test_a_slow_query_is_traced_to_an_index_that_starts_with_another_column(rank
         Index("by_time", "taken_at", "meter_id")  # @cause
         session.execute(query)  # @seen
     """
-
-    def sight(frames):
-        query = {"frames": frames, "count": 1, "text": "SELECT 1 FROM r WHERE r.meter_id = ?"}
-        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[query])
-
-    assert ranks(slow, "a.py", source, sight) == 2
+    assert ranks(slow, "a.py", source, querying(1, "SELECT 1 FROM r WHERE r.meter_id = ?")) == 2
 
 
 def test_a_long_wait_for_a_lock_is_traced_to_the_slow_call_that_holds_it(ranks):

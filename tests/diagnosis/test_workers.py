@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.diagnoses import places
+
 PROJECT = {
     "jobs.js": """
         exports.rate = (tier) => {
@@ -83,7 +85,7 @@ def pool(start_shared):
 
 
 def first(reply):
-    return "{file}:{line}".format(**reply.data["suspects"][0])
+    return places(reply.data)[0]
 
 
 @pytest.mark.parametrize("ending", ["fork", "thread", "exit"])

@@ -146,7 +146,8 @@ class Examiner:
     async def _measure(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str, str]:
         """What was seen, how the command ended, and what it printed."""
         began, oom_kills = time.time(), endings.oom_kills()
-        app, clients = self._app.child if self._app.status.state == "running" else None, await self._clients()
+        app = self._app.child if self._app.status.state == "running" else None
+        clients = _clients(await self._app_ports())
         async with AsyncExitStack() as stack:
             beside = await stack.enter_async_context(self._watching(app, question)) if app else None
             shell = Shell(WAITING, self._root, env)
@@ -163,8 +164,9 @@ class Examiner:
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
+        ports = await self._app_ports() if served else set()
         if served and (
-            await self._clients() - clients or not has_own or await self._took_a_job(command, served, question)
+            _clients(ports) - clients or not has_own or (not ports and self._took_a_job(command, served, question))
         ):
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
@@ -179,23 +181,14 @@ class Examiner:
             last = [fails.failures(sight.failures, question.project).finding]
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output
 
-    async def _took_a_job(self, command: str, served: Sight, question: Question) -> bool:
+    def _took_a_job(self, command: str, served: Sight, question: Question) -> bool:
         """An app with no port is a queue's worker, and a command reaches it through one of the session's services."""
         may_send = self._services.instances and not TESTS.search(command)
-        return bool(may_send) and not await self._app_ports() and _has_own(served, question.project)
+        return bool(may_send) and _has_own(served, question.project)
 
     async def _app_ports(self) -> set[int]:
         listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
         return listening.keys() & await self._ports.look()
-
-    async def _clients(self) -> set[tuple[str, str]]:
-        """The connections to the app's ports, those that were lately closed included."""
-        ports, found = {f":{port:04X}" for port in await self._app_ports()}, set()
-        for table in ("tcp", "tcp6"):
-            with suppress(OSError):
-                rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())
-                found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
-        return found
 
     def _app_failures(self, since: float) -> list[Json]:
         self._probes.drain()
@@ -228,6 +221,16 @@ class Examiner:
 
     def samples(self, number: int) -> Path:
         return self._folder / f"{number}.json"
+
+
+def _clients(listening: set[int]) -> set[tuple[str, str]]:
+    """The connections to these ports, those that were lately closed included."""
+    ports, found = {f":{port:04X}" for port in listening}, set()
+    for table in ("tcp", "tcp6"):
+        with suppress(OSError):
+            rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())
+            found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
+    return found
 
 
 def _printed(shell: Shell) -> str:

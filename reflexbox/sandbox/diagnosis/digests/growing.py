@@ -78,8 +78,8 @@ def digest(sight: Sight, project: Project) -> Digest:
 
 def _less_runners(sight: Sight, project: Project) -> Sight:
     """A process that leaves the project's code to others, as a test runner's does, grows by loading itself."""
-    own = {site.get("pid") for site in sight.sites if project.own(site["frames"])}
-    if not (sight.whole and own):
+    own = {site.get("pid") for site in sight.sites if sight.whole and project.own(site["frames"])}
+    if not own:
         return sight
     sites, keepers = ([each for each in found if each.get("pid") in own] for found in (sight.sites, sight.keepers))
     return replace(sight, sites=sites, keepers=keepers)

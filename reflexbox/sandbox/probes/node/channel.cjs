@@ -6,6 +6,8 @@ const ADDRESS = process.env.REFLEXBOX_COMMAND ?? process.env.REFLEXBOX_PROBE;
 const TREE = process.env.REFLEXBOX_TREE;
 const PATIENCE_MS = 1_000;
 
+const block = (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+
 /** Sends without the event loop, which a dying process never returns to. A Unix socket connects at once. */
 function send(message) {
   const socket = require("node:net")
@@ -18,7 +20,7 @@ function send(message) {
         unsent = unsent.subarray(writeSync(socket._handle.fd, unsent));
       } catch (error) {
         if (error.code !== "EAGAIN") throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+        block(1);
         waited++;
       }
     }
@@ -27,4 +29,4 @@ function send(message) {
   }
 }
 
-module.exports = { send };
+module.exports = { block, send };

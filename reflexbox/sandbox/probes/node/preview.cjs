@@ -68,7 +68,7 @@ function atom(value) {
   if (!isObject(value)) return String(value);
   if (types.isProxy(value)) return "Proxy";
   if (typeof value === "function") return `[${`function ${textAt(value, "name")}`.trim()}]`;
-  if (className(value) === "Buffer" && types.isUint8Array(value)) {
+  if (types.isUint8Array(value) && className(value) === "Buffer") {
     const start = Buffer.copyBytesFrom(value, 0, CHARACTERS).toString();
     if (/^[^\p{Cc}\ufffd]+.?$/u.test(start.replace(/\s/g, " ")))
       return `Buffer(${typedLength.call(value)}) ${JSON.stringify(start)}`;

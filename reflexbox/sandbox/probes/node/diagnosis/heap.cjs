@@ -28,10 +28,14 @@ class Heap {
     this.name = (node) => strings[name(node)];
     /** Calls `visit(node, scriptId, line)` for each function and generator, with where its code starts. */
     this.located = (visit) => {
-      for (let at = 0; at < locations.length; at += meta.location_fields.length) {
-        const read = (name) => locations[at + meta.location_fields.indexOf(name)];
-        visit(read("object_index") / meta.node_fields.length, `${read("script_id")}`, read("line"));
-      }
+      const fields = meta.location_fields;
+      const [node, script, line] = ["object_index", "script_id", "line"].map((name) => fields.indexOf(name));
+      for (let at = 0; at < locations.length; at += fields.length)
+        visit(
+          locations[at + node] / meta.node_fields.length,
+          `${locations[at + script]}`,
+          locations[at + line],
+        );
     };
     /** Calls `visit(child, kind, name)` for each reference of a node. */
     this.edges = (node, visit) => {

@@ -191,7 +191,7 @@ class Look {
       const { GeneratorState, GeneratorLocation, GeneratorFunction, Scopes } =
         this.inspector.inside(generator);
       const place = this.#place(GeneratorLocation?.value);
-      if (GeneratorState?.value !== "suspended" || !isOwn(place.url)) continue;
+      if (GeneratorState?.value !== "suspended") continue;
       const [{ name, [Symbol.toStringTag]: kind }] = this.inspector.resolve([GeneratorFunction]);
       if (kind === "AsyncFunction")
         places.set(node, { ...place, functionName: name, locals: this.#locals(Scopes) });

@@ -7,6 +7,7 @@ const { readdirSync, rmSync, statSync, truncateSync, writeFileSync } = require("
 const { signals } = require("node:os").constants;
 const { basename, dirname, join } = require("node:path");
 const { BroadcastChannel, Worker, isMainThread, threadId } = require("node:worker_threads");
+const { block } = require("../channel.cjs");
 const { Inspector } = require("../inspector.cjs");
 
 const [ASKED, REPORTING] = [1, 2];
@@ -54,7 +55,7 @@ function collect(marks, nudge) {
   for (const mark of marks) advance(mark, ASKED);
   for (let waited = 0; marks.some((mark) => waited < PATIENCE_MS[stateOf(mark)]); waited += STEP_MS) {
     if (waited % NUDGE_MS === 0) nudge();
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, STEP_MS);
+    block(STEP_MS);
   }
   return !marks.some(stateOf);
 }
