@@ -152,6 +152,20 @@ def test_a_failure_is_traced_to_where_its_value_came_from(ranks, name):
 
 
 WAITS = {
+    "fields.go": """
+        func (s *Server) start() {
+            s.ctx, s.halt = context.WithCancel(context.Background())
+        }
+        func (s *Server) serve() {
+            <-s.ctx.Done() // @seen
+        }
+        func (s *Server) stop() {
+            if s.busy {
+                return // @cause
+            }
+            s.halt()
+        }
+    """,
     "seal.py": """
         def take(self):
             while not self.sealed:

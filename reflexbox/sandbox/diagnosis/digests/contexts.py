@@ -8,7 +8,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.project import Place, Project
 
 UNCANCELLED = re.compile(r"(?<!Cancel\()(?<!Timeout\()(?<!Deadline\()context\.(Background|TODO|WithoutCancel)\(")
-DERIVES = re.compile(r"(\w+), (\w+) :?= context\.With(?:Cancel|Timeout|Deadline)\w*\((\w+)")
+DERIVES = re.compile(r"(\w+), (?:\w+\.)*(\w+) :?= context\.With(?:Cancel|Timeout|Deadline)\w*\((\w*)")
 """The new context, what cancels it, and the one that it is made from."""
 
 
