@@ -156,6 +156,11 @@ def test_a_process_of_a_python_pool_reports_before_it_ends(pools, how):
     assert first(pools.call("diagnose", symptom="growing", command=f"{run} gold")) == "jobs.py:3"
 
 
+def test_a_process_that_could_not_report_is_said_to_be_missing(pools):
+    reply = pools.call("diagnose", symptom="growing", command="python -c pass; python -c 'import os; os.abort()'")
+    assert reply.data["unseen"] == ["1 of 2 processes, which ended before they reported."]
+
+
 def test_a_fork_servers_worker_has_its_stack(pools):
     pools.sh(
         "sed 's/jobs.rate/jobs.nap/' pool.py > naps.py; echo 'def nap(_): __import__(\"time\").sleep(600)' >> jobs.py"

@@ -3,7 +3,7 @@
 // While one measures it keeps a mark: a file beside the order, whose size says how far its report has come.
 
 const { ChildProcess } = require("node:child_process");
-const { readdirSync, rmSync, statSync, truncateSync, writeFileSync } = require("node:fs");
+const { existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } = require("node:fs");
 const { signals } = require("node:os").constants;
 const { basename, dirname, join } = require("node:path");
 const { BroadcastChannel, Worker, isMainThread, threadId } = require("node:worker_threads");
@@ -13,6 +13,8 @@ const { Inspector } = require("../inspector.cjs");
 const [ASKED, REPORTING] = [1, 2];
 const PATIENCE_MS = { [ASKED]: 3_000, [REPORTING]: 50_000 };
 const [NUDGE_MS, STEP_MS] = [200, 5];
+/** What time counts for while the worker waits for the disk. */
+const ON_DISK = 0.1;
 const FATAL = [undefined, "SIGTERM", "SIGKILL"];
 const ATTEND = JSON.stringify({
   id: 1,
@@ -42,20 +44,35 @@ function interruptThreads() {
 
 const stateOf = (mark) => statSync(mark, { throwIfNoEntry: false })?.size;
 
+/** Both sides do so at once, and writing cannot make a file shorter. */
 function advance(mark, state) {
   try {
-    if (stateOf(mark) < state) truncateSync(mark, state);
+    if (stateOf(mark) < state) writeFileSync(mark, Buffer.alloc(state), { flag: "r+" });
   } catch {
     // Its worker has just reported.
   }
 }
 
+/** The kernel's letters for a process's threads that are alive. */
+function statesOf(pid) {
+  try {
+    const folder = `/proc/${pid}/task`;
+    const stats = readdirSync(folder).map((id) => readFileSync(`${folder}/${id}/stat`, "latin1"));
+    return stats.map((stat) => stat[stat.lastIndexOf(") ") + 2]).filter((state) => state !== "Z");
+  } catch {
+    return existsSync(`/proc/${pid}`) ? ["R"] : []; // a thread has just ended, or the process has
+  }
+}
+
 /** Blocks until they have reported, since this may be the last thing that the process does. Says whether all did. */
-function collect(marks, nudge) {
+function collect(marks, nudge, pid = process.pid) {
   for (const mark of marks) advance(mark, ASKED);
-  for (let waited = 0; marks.some((mark) => waited < PATIENCE_MS[stateOf(mark)]); waited += STEP_MS) {
-    if (waited % NUDGE_MS === 0) nudge();
+  for (let [step, waited] = [0, 0]; marks.some((mark) => waited < PATIENCE_MS[stateOf(mark)]); step++) {
+    const states = statesOf(pid);
+    if (!states.length) break;
+    if ((step * STEP_MS) % NUDGE_MS === 0) nudge();
     block(STEP_MS);
+    waited += STEP_MS * (states.includes("D") ? ON_DISK : 1);
   }
   return !marks.some(stateOf);
 }
@@ -75,7 +92,7 @@ class Workers {
     if (!isMainThread || process.send) writeFileSync(this.#mark, "");
     ChildProcess.prototype.kill = function (signal) {
       if (FATAL.includes(signal))
-        collect([`${order}.${this.pid}.0`], () => this._handle?.kill(signals.SIGURG));
+        collect([`${order}.${this.pid}.0`], () => this._handle?.kill(signals.SIGURG), this.pid);
       return kill.call(this, signal);
     };
     Worker.prototype.terminate = function (...given) {
