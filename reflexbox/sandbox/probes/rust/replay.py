@@ -8,7 +8,8 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from .frames import Json, frames_of, locals_of, new_debugger, place_of
+from .frames import Json, frames_of, new_debugger, place_of
+from .values import locals_of
 
 MOST_LINES = 5000
 FRAMES_WITH_LOCALS = 4

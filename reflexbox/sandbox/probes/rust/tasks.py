@@ -16,7 +16,8 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from .frames import GUARD, TAKEN, Json, lines_of, place_of, short, text_at, variant
+from .frames import GUARD, TAKEN, Json, lines_of, place_of, short, text_at
+from .values import variant
 
 MOST_TASKS = 300
 MOST_BYTES = 2**28
