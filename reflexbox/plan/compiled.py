@@ -26,6 +26,9 @@ def start(files: Files, language: str, folder: str) -> Candidate | None:
     above = (files.first(place, *MANIFESTS[language]) for place in around(folder))
     manifest = next(filter(None, above), None)
     scope = [name for name in files.below(folder) if not re.search(NOT_THE_PROGRAM, within(folder, name))]
+    if language == "rust" and {"package", "workspace"} & files.toml(join(folder, "Cargo.toml")).keys() == {"package"}:
+        others = tuple(name.removesuffix("Cargo.toml") for name in scope if "/Cargo.toml" in within(folder, name))
+        scope = [name for name in scope if not name.startswith(others)]  # `cargo run` knows nothing of them
     if member := _member(files, language, folder, scope):
         option = "--manifest-path" if language == "rust" else "--project"
         entry = join(parent(member), "src/main.rs") if language == "rust" else member

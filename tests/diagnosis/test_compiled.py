@@ -142,6 +142,7 @@ def test_go(start):
 
     reply = shop.call("diagnose", symptom="fails", command="go test -short")
     assert places(reply.data) == ["main.go:19", "main.go:18", "main_test.go:8"] and "got = 3" in reply.text
+    assert reply.data["suspects"][0]["locals"][0]["value"] == "true", "the blamed line has its values"
     reply = shop.call("diagnose", symptom="fails", command="go test -run 'Gold|Plain|Sell' -skip Sell")
     assert "Compared 1 failing with 1 passing run." in reply.text and reply.data["unseen"] == []
     reply = shop.call("exec_shell", command="go test -short 2>&1 | tail", timeout=600_000)

@@ -55,6 +55,15 @@ RUST_CALL = re.compile(r" +\d+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
 RUST_PLACE = re.compile(r" +at (.+?):(\d+)(?::\d+)?$")
 
 
+def _from_workspace(frames: list[Json], panicked: str) -> None:
+    """A stack names files from the crate's folder, where cargo runs a test, and its heading from the workspace."""
+    near = [frame for frame in frames if frame.get("file", "").startswith("./")]
+    ends = (frame["file"][1:] for frame in near if panicked.endswith(frame["file"][1:]))
+    if not panicked.startswith("/") and (end := next(ends, None)):
+        for frame in near:
+            frame["file"] = panicked.removesuffix(end) + frame["file"][1:]
+
+
 def parse_rust(lines: list[str]) -> Json | None:
     if not (start := re.match(RUST_START, lines[0])):
         return None
@@ -65,7 +74,10 @@ def parse_rust(lines: list[str]) -> Json | None:
             frames.append({"function": call[1]})
         elif frames and (place := RUST_PLACE.match(line)):
             frames[-1] |= {"file": place[1], "line": int(place[2])}
-    if start[2] and not any(frame.get("file", "").endswith(start[2]) for frame in frames):  # as in a release build
+    _from_workspace(frames, start[2] or "")
+    is_doctest = any(frame["function"].startswith("rust_out::") for frame in frames)  # whose lines are not its file's
+    if start[2] and not (is_doctest or any(frame.get("file", "").endswith(start[2]) for frame in frames)):
+        # As in a release build.
         frames.insert(0, {"file": start[2], "line": int(start[3])})
     message = "\n".join(said[:MESSAGE_LINES]).strip() if start[2] else ""
     error = {"type": "panic" if start[2] else "stack overflow", "message": message, "frames": frames}

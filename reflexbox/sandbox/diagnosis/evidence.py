@@ -1,12 +1,11 @@
 """A digest as `models/diagnosis.py` has it, and the digests that come unasked."""
 
 import re
-import tempfile
-from pathlib import Path
 
 from reflexbox.sandbox.crashes.commands import Reports
 from reflexbox.sandbox.diagnosis.digests import Digest, fails
-from reflexbox.sandbox.diagnosis.looks import gocover, replays
+from reflexbox.sandbox.diagnosis.looks import gocover, programs
+from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
@@ -45,16 +44,19 @@ def is_plain_test(command: str) -> bool:
 
 async def why_test_failed(command: str, output: str, project: Project, env: dict[str, str]) -> Json | None:
     """Go and Rust keep nothing of a failure, so the first test that failed is run again, alone."""
-    plain, tests, reports = PLAIN_TEST.fullmatch(command), replays.failed_tests(output), Reports()
+    plain, tests, reports = PLAIN_TEST.fullmatch(command), programs.failed_tests(output), Reports()
     if not (plain and tests):
         return None
     reports.read(output)
     sight = Sight(failures=gocover.failures(output, project.root) + reports.chosen(output, failed=True))
-    with tempfile.TemporaryDirectory() as name:
-        keeping = replays.keeping(gocover.with_flags(env, *gocover.FLAGS), Path(name), only=tests[0])
+    has_place = bool(fails.failures(sight.failures, project).suspects)
+    with Replays(project) as replays:
+        keeping = programs.keeping(gocover.with_flags(env, *gocover.FLAGS), replays.folder, only=tests[0])
         await capture(["bash", "-c", plain["run"]], cwd=project.cwd, env=keeping, seconds=BUILD_SECONDS)
-        await replays.Replays(Path(name), project, sight).with_locals(tests[0])
+        await replays.add_locals(sight, tests[0])
     found = why_failed(sight.failures, project)
+    if not (found or has_place) and (digest := fails.failures(sight.failures, project)).suspects:
+        found = told("fails", digest, [], project)
     return found and found | {"notes": ["The values are from running that test again, alone."]}
 
 

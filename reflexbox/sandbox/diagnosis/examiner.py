@@ -20,7 +20,8 @@ from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis import patience
 from reflexbox.sandbox.diagnosis.digests import fails, stuck
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, replays
+from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs
+from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -90,14 +91,16 @@ class Examiner:
         return sight
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
-        sight, ending = await (self._of_command(question, command) if command else self._of_app(question))
-        if passing:
-            other, other_ending = await self._of_command(question, passing, passes=True)
-            sight.runs += [run for run in other.runs if not run.get("failed")]
-            sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
-            ending += "\n" + other_ending.replace("The command", "The passing one", 1)
-        module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
-        digest = await asyncio.to_thread(module.digest, sight, question.project)
+        with Replays(question.project) as replays, Replays(question.project) as others:
+            sight, ending = await (self._of_command(question, command, replays) if command else self._of_app(question))
+            if passing:
+                other, other_ending = await self._of_command(question, passing, others, passes=True)
+                sight.runs += [run for run in other.runs if not run.get("failed")]
+                sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
+                ending += "\n" + other_ending.replace("The command", "The passing one", 1)
+            module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
+            digest = await asyncio.to_thread(module.digest, sight, question.project)
+            digest.notes += await replays.add_values(digest.suspects)
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
 
@@ -117,12 +120,16 @@ class Examiner:
             sight.runs.clear()  # with no command, nothing tells which of them failed
         return sight, "" if child.status is None else "The app ended meanwhile."
 
-    async def _of_command(self, question: Question, command: str, *, passes: bool = False) -> tuple[Sight, str]:
+    async def _of_command(
+        self, question: Question, command: str, replays: Replays, *, passes: bool = False
+    ) -> tuple[Sight, str]:
         env = gocover.with_flags(self._probes.for_command(self._environment(question.env)), *gocover.FLAGS)
         if question.symptom == "stuck":  # or else most of Go's locals cannot be read
-            env = gocover.with_flags(env, *replays.UNOPTIMISED)
-        if question.symptom == "fails" and replays.COMMAND.search(command):
-            sight, ending = await self._of_compiled(question, command, env)
+            env = gocover.with_flags(env, *programs.UNOPTIMISED)
+        if question.symptom == "fails" and programs.COMMAND.search(command):
+            sight, ending, output = await self._measure(question, command, programs.keeping(env, replays.folder))
+            await replays.add_lines(sight, output, question.seconds, passes=passes)
+            ending = ending.partition("\n")[0] if sight.failures else ending  # less its last lines
         elif question.symptom in ("stuck", "growing") and gocover.ONLY_RUNS.match(command):
             with tempfile.TemporaryDirectory() as folder:
                 sight, ending, _ = await self._measure(question, command, gocover.covering(env, Path(folder)))
@@ -133,14 +140,6 @@ class Examiner:
         # Where there are no tests to tell apart, the command as a whole fails or passes.
         tests = [run for run in sight.runs if run.get("test") and question.symptom == "fails"]
         sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]
-        return sight, ending
-
-    async def _of_compiled(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str]:
-        """The command's programs are kept as it runs them, to be run again under their debugger."""
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            sight, ending, output = await self._measure(question, command, replays.keeping(env, folder))
-            await replays.Replays(folder, question.project, sight).with_lines(output, question.seconds)
         return sight, ending
 
     async def _measure(self, question: Question, command: str, env: dict[str, str]) -> tuple[Sight, str, str]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test
 
@@ -23,6 +24,7 @@ REPEATS = re.compile(r"\b(for|while|loop)\b|\b(map|flatMap|forEach|filter|reduce
 CONDITION = re.compile(r"\s*(\} )?(else )?(if|elif|while|for|case|switch|match)\b")
 EXIT = re.compile(r"(^\s*|^\s*if\b.*[:){] +)(return|continue|break|raise|throw)\b|\?;$")
 NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
+RUST_TEST = re.compile(r"#\[(cfg\((all\()?|\w+::|rs)?test\b")
 OWNER = re.compile(r"func \(\w+ \*?(\w+)|impl\b.* (\w+)(?:<.*>)? \{|(?:\w+ )*class (\w+)")
 LITERAL = re.compile(r"""(?<![f\w])("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\s(#|//)\s.*""")
 
@@ -127,8 +129,13 @@ def is_in_body(place: Place, project: Project) -> bool:
 
 def is_in_test(place: Place, project: Project) -> bool:
     """Rust's tests share a file with what they test."""
-    file, line = head(place, project)
-    return is_test(file) or bool(re.search(r"#\[(\w+::)?test\b", project.text((file, line - 1))))
+    block: Place | None = place
+    while block and block[0].endswith(".rs"):
+        above = (project.text((block[0], line)).strip() for line in range(block[1] - 1, 0, -1))
+        if any(map(RUST_TEST.match, takewhile(lambda text: text.startswith(("#[", "//")), above))):
+            return True
+        block = project.opener(block)
+    return is_test(place[0])
 
 
 def items(text: str) -> list[str]:

@@ -30,7 +30,7 @@ def failures(reports: list[Json], project: Project) -> Digest:
     if first["note"] == title(report["error"]):
         first["note"] = "fails here"
     who = report.get("thread") if report.get("origin") == "test" else None
-    outer = project.own(report["error"].get("frames") or [])
+    outer = _own(report["error"], project) or _own(report["error"].get("cause") or {}, project)
     # What was passed in is often what is wrong.
     callers = [project.suspect([each], "led there") for each in outer if each.get("locals")]
     suspects = [first, *(each for _, each in found[1:]), *callers[:3]]

@@ -1,7 +1,10 @@
 """LLDB's frames, as `sandbox/crashes` describes them."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,8 @@ Json = dict[str, Any]
 DEPTH = 60
 GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
 TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
+IMPLEMENTS = re.compile(r"^_\$LT\$(?:[\w$]*\.\.)*(\w+).*?\$u20\$as\$u20\$.*\$GT\$")
+"""`<Type as Trait>`, as a symbol has it."""
 SETTINGS = ("symbols.enable-external-lookup false", "target.preload-symbols false", "target.disable-aslr false")
 
 
@@ -27,16 +32,24 @@ def place_of(entry: Any) -> Json:
     return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
 
 
+def innermost(thread: Any) -> Iterator[Any]:
+    """To count a thread's frames, LLDB would walk all of them."""
+    return takewhile(lambda frame: frame.IsValid(), map(thread.GetFrameAtIndex, range(DEPTH)))
+
+
 def frames_of(thread: Any) -> list[Json]:
-    frames = (thread.GetFrameAtIndex(index) for index in range(min(DEPTH, thread.GetNumFrames())))
-    return [place_of(each.GetLineEntry()) | {"function": short(each.GetFunctionName() or "?")} for each in frames]
+    named = ((each.GetLineEntry(), each.GetFunctionName() or "?") for each in innermost(thread))
+    return [place_of(entry) | {"function": short(name)} for entry, name in named]
 
 
+@cache
 def short(function: str) -> str:
+    function = IMPLEMENTS.sub(r"\1", function)
     name = re.sub(r"::h[0-9a-f]{16}$|::_?\{.*|::_\$.*", "", re.sub(r"\{impl#\d+\}::", "", function))
     return "::".join(re.sub(r"<.*>|\$LT\$.*\$GT\$", "", name).split("::")[-2:])
 
 
+@cache
 def lines_of(file: str) -> list[str]:
     with suppress(OSError):
         return Path(file).read_text(errors="replace").split("\n")

@@ -13,7 +13,7 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from . import tasks
-from .frames import DEPTH, GUARD, TAKEN, Json, frames_of, new_debugger, place_of, text_at
+from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, text_at
 
 LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
@@ -24,6 +24,7 @@ PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/runtime/")
 CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
+NO_TASKS = "Async tasks that no thread is running."
 REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
 
 
@@ -47,7 +48,10 @@ def stuck(process: Any) -> Json:
         found = tasks.waiters(process)
     except Exception:  # Tokio's insides may change, and the threads are still worth having
         found = []
-    return {"waiters": threads + found, "unseen": [] if found else ["Async tasks that no thread is running."]}
+    unseen = (
+        [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] if None in found else []
+    )
+    return {"waiters": [*threads, *filter(None, found)], "unseen": unseen if found else [NO_TASKS]}
 
 
 def _waiter(thread: Any) -> Json:
@@ -59,7 +63,7 @@ def _waiter(thread: Any) -> Json:
         "holds": [],
     }
     wanted = None
-    for frame in list(thread)[:DEPTH]:
+    for frame in innermost(thread):
         place = place_of(frame.GetLineEntry())
         name = (frame.GetFunctionName() or "").replace("$LT$", "<").replace("$GT$", ">")
         if LOCKING.search(name) and (lock := frame.FindVariable("self")).IsValid():

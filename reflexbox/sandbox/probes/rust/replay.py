@@ -1,47 +1,61 @@
-"""Runs in LLDB. It makes each run that the file `runs` lists, and adds a line to `replayed` for each."""
+"""Runs in LLDB. It makes the runs that the file `runs` lists, and adds a line to `replayed` for each."""
 
 import json
-import os
 import shutil
+import signal
+import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import lldb  # type: ignore[import-not-found]
+from . import errors
+from .frames import Json, new_debugger, place_of, text_at
+from .runs import Run
 
-from .frames import Json, frames_of, new_debugger, place_of
-from .values import locals_of
-
-MOST_LINES = 5000
-FRAMES_WITH_LOCALS = 4
+MOST_LINES = 40_000
+LEAST_PASSING, PASSING_SECONDS = 12, 6
+"""After so many runs that pass, more are made only for so long."""
+MOST_PANICS, MOST_HITS = 4, 500
 FORMATTERS = {"lldb_lookup.py": "command script import", "lldb_commands": "command source -s true"}
+WORDING = ("panic_with_hook", "rust_panic_with_hook", "attempt_print_to_stderr")
+"""These put a failure into words. Only failing runs do so, so the project's lines under them would seem to blame."""
 
 Place = tuple[str, int]
+Addresses = dict[Place, list[Any]]
 
 
-def run(root: str, with_lines: bool) -> None:
+def run(root: str, wanted: str) -> None:
     """Those that fail come first, since only the lines that they ran are looked for in the others."""
-    debugger, targets, suspected = new_debugger(), dict[str, Any](), set[Place]()
+    debugger, targets, suspected = new_debugger(), dict[str, tuple[Any, Addresses]](), set[Place]()
     folder = Path(shutil.which("rustc") or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"
     for name, command in FORMATTERS.items():
         debugger.HandleCommand(f"{command} '{folder / name}'")
-    addresses: dict[str, dict[Place, list[Any]]] = {}
-    for each in json.loads(Path("runs").read_bytes()):
-        if (program := each["argv"][0]) not in targets:
-            targets[program] = debugger.CreateTarget(program)
-            addresses[program] = _addresses(targets[program], root) if with_lines else {}
-        wanted = {
-            at: found for at, found in addresses[program].items() if each["failed"] or at in suspected or not suspected
-        }
-        ran, frames = _replay(targets[program], each, wanted, root)
-        suspected.update(ran if each["failed"] else ())
-        lines: dict[str, list[int]] = {}
-        for file, line in ran:
-            lines.setdefault(file, []).append(line)
+    passed: list[float] = []
+    for told in json.loads(Path("runs").read_bytes()):
+        if not told["failed"]:
+            passed.append(time.monotonic())
+            if len(passed) > LEAST_PASSING and passed[-1] - passed[0] > PASSING_SECONDS:
+                return
+        if (program := told["argv"][0]) not in targets:
+            target = debugger.CreateTarget(program)
+            target.FindFirstType("Result")  # its index is made by threads, which `apart` has none of
+            targets[program] = target, {} if wanted == "failure" else _addresses(target, root)
+        target, addresses = targets[program]
+        if wanted == "values":
+            result = _values(Run(target, told, root), {at: addresses.get(at, []) for at in map(tuple, told["places"])})
+        else:
+            chosen = addresses if told["failed"] or not suspected else suspected & addresses.keys()
+            result = _lines(Run(target, told, root), {at: addresses[at] for at in chosen}, failed=told["failed"])
+            suspected.update(result["ran"] if told["failed"] else ())
+            panic = result["stacks"][-1] if result["stacks"] else []
+            unwraps = any(each["function"] == "result::unwrap_failed" for each in panic)
+            if told["failed"] and result["status"] and (unwraps or not panic):
+                result["origin"] = errors.origin(Run(target, told | {"printed": "again"}, root), panic)
         with open("replayed", "a") as replayed:
-            print(json.dumps({"lines": lines, "frames": frames}), file=replayed)
+            print(json.dumps(result | {"count": len(addresses), "most": MOST_LINES}), file=replayed)
 
 
-def _addresses(target: Any, root: str) -> dict[Place, list[Any]]:
+def _addresses(target: Any, root: str) -> Addresses:
     """Where the code of each of the project's lines starts, in each function that has some of it."""
     found: dict[Place, dict[int, Any]] = {}
     for unit in target.GetModuleAtIndex(0).compile_units:
@@ -49,36 +63,50 @@ def _addresses(target: Any, root: str) -> dict[Place, list[Any]]:
             place, address = place_of(entry), entry.GetStartAddress()
             is_own = place["line"] and place["file"].startswith(root)
             if is_own and len(found) < MOST_LINES and (function := address.GetFunction()).IsValid():
-                starts = found.setdefault((place["file"], place["line"]), {})
-                starts.setdefault(function.GetStartAddress().GetFileAddress(), address)
+                start = function.GetStartAddress()
+                if "derive(" not in text_at(place_of(start.GetLineEntry())):  # whose lines are a type's fields
+                    found.setdefault((place["file"], place["line"]), {}).setdefault(start.GetFileAddress(), address)
     return {place: list(starts.values()) for place, starts in found.items()}
 
 
-def _replay(target: Any, run: Json, wanted: dict[Place, list[Any]], root: str) -> tuple[list[Place], list[Json]]:
-    """The lines in the order in which they first ran, and the stack of the last panic."""
-    target.DeleteAllBreakpoints()
-    places = {target.BreakpointCreateBySBAddress(each).GetID(): at for at, found in wanted.items() for each in found}
-    panic = target.BreakpointCreateByName("rust_panic").GetID() if run["failed"] else None
-    launch = lldb.SBLaunchInfo(run["argv"][1:])
-    launch.SetWorkingDirectory(run["cwd"])
-    launch.SetEnvironmentEntries([f"{name}={value}" for name, value in (os.environ | run["env"]).items()], False)
-    launch.SetLaunchFlags(lldb.eLaunchFlagDisableSTDIO)
-    process, ran, frames = target.Launch(launch, lldb.SBError()), dict[Place, None](), list[Json]()
-    while process.GetState() == lldb.eStateStopped:
-        for thread in (each for each in process if each.GetStopReason() == lldb.eStopReasonBreakpoint):
-            for number in map(thread.GetStopReasonDataAtIndex, range(0, thread.GetStopReasonDataCount(), 2)):
-                if number == panic:
-                    frames = _with_locals(thread, root)
-                elif number in places:
-                    ran[places[number]] = None
-                    target.BreakpointDelete(number)
-        process.Continue()
-    return list(ran), frames
+def _break_at(run: Run, wanted: Addresses) -> dict[int, Place]:
+    return {run.target.BreakpointCreateBySBAddress(each).GetID(): at for at, found in wanted.items() for each in found}
 
 
-def _with_locals(thread: Any, root: str) -> list[Json]:
-    frames = frames_of(thread)
-    own = [index for index, frame in enumerate(frames) if frame["file"].startswith(root)]
-    for index in own[:FRAMES_WITH_LOCALS]:
-        frames[index]["locals"] = locals_of(thread.GetFrameAtIndex(index))
-    return frames
+def _lines(run: Run, wanted: Addresses, *, failed: bool) -> Json:
+    """The lines in the order in which they first ran, and the stacks of the first panics and of the last."""
+    places, names = _break_at(run, wanted), (*WORDING, "rust_panic") if failed else ()
+    named = {run.target.BreakpointCreateByName(name).GetID(): name for name in names}
+    ran, stacks, wording, fatal = dict[Place, None](), list[list[Json]](), set[int](), ""
+    for thread, number in run.stops():
+        if number in places:
+            ran |= {} if thread.GetThreadID() in wording else {places[number]: None}
+            run.target.BreakpointDelete(number)
+        elif named.get(number) in WORDING:
+            wording.add(thread.GetThreadID())
+        elif number in named:
+            wording.discard(thread.GetThreadID())
+            stacks[MOST_PANICS - 1 :] = [run.stack(thread)]
+        elif number < 0 and not fatal:
+            fatal = signal.Signals(-number).name
+            stacks.append(run.stack(thread))
+    return {"ran": list(ran), "stacks": stacks, "signal": fatal, "status": run.status}
+
+
+def _values(run: Run, wanted: Addresses) -> Json:
+    """The stack at each line's last turn, which a first run counts. That is not waited for if it has too many."""
+    places, turns = _break_at(run, wanted), list[Json]()
+    times = Counter[Place]()
+    for _, number in run.stops():
+        if at := places.get(number):
+            times[at] += 1
+            if times[at] > MOST_HITS:
+                run.target.BreakpointDelete(number)
+    left = Counter({at: count for at, count in times.items() if count <= MOST_HITS})
+    for thread, number in run.stops() if left else ():
+        if (at := places.get(number)) and left[at]:
+            left[at] -= 1
+            turns += [] if left[at] else [{"frames": run.stack(thread, 1), "times": times[at]}]
+            if not left.total():
+                break
+    return {"turns": turns}

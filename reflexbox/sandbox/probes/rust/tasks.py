@@ -8,14 +8,16 @@ whose variant says at which `await` it stands and holds the future that it waits
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
+from . import apart
 from .frames import GUARD, TAKEN, Json, lines_of, place_of, short, text_at
 from .values import variant
 
@@ -30,24 +32,29 @@ AWAITS = re.compile(r"\.await\b|\b(select|join|try_join)!")
 LOCKING = re.compile(r"tokio::sync::(mutex|rwlock)::\{impl#\d+\}::(lock|read|write)::")
 
 
-def waiters(process: Any) -> list[Json]:
-    found, starts = [], {}
+def waiters(process: Any) -> list[Json | None]:
+    """None stands for a task that cannot be read."""
+    starts = {}
     for each in process.GetTarget().FindGlobalFunctions("^[{]async_", 0, lldb.eMatchTypeRegex):
         starts[_polled(each.GetFunction()).GetName()] = each.GetFunction().GetStartAddress()
-    for name, future in islice(_futures(process), MOST_TASKS):
-        waiter: Json = {"kind": "task", "name": name, "frames": [], "holds": []}
-        for state in _awaits(future, iter(range(MOST_VALUES))):
-            _add(waiter, state, starts)
-        found += [waiter] if waiter["frames"] else []
-    return found
+
+    def waiter(task: tuple[str, Callable[[], Any]]) -> Json:
+        found: Json = {"kind": "task", "name": task[0], "frames": [], "holds": []}
+        for state in _awaits(task[1](), iter(range(MOST_VALUES))):
+            _add(found, state, starts)
+        return found
+
+    found = apart.each_of(waiter, list(islice(_futures(process), MOST_TASKS)))
+    return [each for each in found if not each or each["frames"]]
 
 
-def _futures(process: Any) -> Iterator[tuple[str, Any]]:
+def _futures(process: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
     target = process.GetTarget()
     for thread in process:
         blocked = (each for each in thread if "block_on" in (each.GetFunctionName() or ""))
         pinned = (value for frame in blocked for value in frame.GetVariables(True, True, False, True))
-        yield from islice(((thread.GetName(), each) for each in pinned if "pin::Pin<" in (each.GetTypeName() or "")), 1)
+        for each in islice((each for each in pinned if "pin::Pin<" in (each.GetTypeName() or "")), 1):
+            yield thread.GetName(), each.GetStaticValue
     cells = {}
     for each in target.FindGlobalFunctions("^poll<", 0, lldb.eMatchTypeRegex):
         harness = each.GetFunction().GetBlock().GetFirstChild().GetVariables(target, True, True, False)
@@ -56,7 +63,7 @@ def _futures(process: Any) -> Iterator[tuple[str, Any]]:
             cells[each.GetFunction().GetStartAddress().GetLoadAddress(target)] = pointer.GetPointeeType()
     if not cells:
         return
-    header = next(iter(cells.values())).GetFieldAtIndex(0).GetType()
+    header = target.FindFirstType("tokio::runtime::task::core::Header")
     table = next(each for each in header.fields if each.GetName() == "vtable")
     poll = next(each for each in table.GetType().GetPointeeType().fields if each.GetName() == "poll")
     pid = process.GetProcessID()
@@ -65,8 +72,12 @@ def _futures(process: Any) -> Iterator[tuple[str, Any]]:
         address = at - table.GetOffsetInBytes()
         state = process.ReadUnsignedFromMemory(address, 8, lldb.SBError())
         if address % 64 == 0 and state and not state & RUNNING_OR_COMPLETE:  # a task starts a cache line
-            cell = target.CreateValueFromAddress("task", lldb.SBAddress(address, target), tables[word])
-            yield "", cell.GetChildMemberWithName("core").GetChildMemberWithName("stage")
+            yield "", partial(_stage, target, address, tables[word])
+
+
+def _stage(target: Any, address: int, kind: Any) -> Any:
+    cell = target.CreateValueFromAddress("task", lldb.SBAddress(address, target), kind)
+    return cell.GetChildMemberWithName("core").GetChildMemberWithName("stage")
 
 
 def _holding(pid: int, words: set[int], mode: str) -> Iterator[tuple[int, int]]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
+from . import apart
 from .frames import Json
 
 LOCALS = 30
@@ -14,8 +16,13 @@ MOST_PARTS = 80
 """Of one variable."""
 TEXT = re.compile(r"(&(mut )?)?(str|(alloc|std)::([\w:]+::)(String|OsString|PathBuf|Path))")
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
-OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),")
+OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|(u8|unsigned char) ?\[")
+SLICE = re.compile(r"alloc::boxed::Box<(\[|str,)|bytes::bytes(_mut)?::Bytes")
+"""A pointer and a length, for which there is no formatter."""
+WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
 UNTOLD = re.compile(r"core::marker::Phantom|alloc::alloc::Global")
+MADE_UP = re.compile(r"core::(panicking::AssertKind|result::Result<core::convert::Infallible|task::wake::Context)")
+"""The types of the variables that `assert_eq!`, `?` and `async` make."""
 
 
 def variant(value: Any) -> Any:
@@ -49,29 +56,53 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
         return _shown(value.Dereference(), depth, allowance)
     if plain := value.GetValue():
         return _scalar(value, plain)
+    if SLICE.match(kind):
+        return _slice(value.GetNonSyntheticValue(), depth, allowance)
     chosen = variant(value)
     chosen.SetPreferSyntheticValue(True)
     if OF_BYTES.match(kind):
-        return _bytes(chosen)
-    name = re.sub(r"^\(.*", "", _less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
+        return _bytes(list(map(chosen.GetChildAtIndex, range(chosen.GetNumChildren(BYTES + 1)))))
     members = map(chosen.GetChildAtIndex, range(chosen.GetNumChildren(ITEMS + 1)))
-    fields = {each.GetName() or "": each for each in members if not UNTOLD.match(each.GetTypeName() or "")}
-    if "vtable" in fields and "dyn " in kind:
-        return _less_generics(kind[kind.index("dyn ") :]).rpartition("::")[2].rstrip(">)").join(("<dyn ", ">"))
-    below = depth - (len(fields) > 1)  # a wrapper, such as `Some`, is no level of its own
-    shown = [_shown(each, below, allowance) for each in list(fields.values())[: ITEMS if below >= 0 else 0]]
-    items = shown + ["…"] * (len(shown) < len(fields))
+    fields = {each.GetName(): each for each in members if each.GetName() and not UNTOLD.match(each.GetTypeName() or "")}
     if SEQUENCE.match(kind) or value.GetType().IsArrayType():
-        return f"[{', '.join(items)}]"
-    if all(each.strip("_[]").isdecimal() for each in fields):
+        return f"[{', '.join(_items(list(fields.values()), depth, allowance))}]"
+    if "vtable" in fields and (trait := re.search(r"dyn (?:\w+::)*(\w+)", kind)):
+        return f"<dyn {trait[1]}>"
+    if not (fields or chosen.GetType().IsAggregateType()):  # its memory cannot be read
+        return "…"
+    if WRAPPER.match(kind) and chosen is value:
+        kept = [each for name, each in fields.items() if name in ("data", "lock") or len(fields) == 1]
+        if len(kept) == 1:
+            return _shown(kept[0], depth, allowance)
+    items = _items(list(fields.values()), depth, allowance)
+    name = re.sub(r"^\(.*", "", _less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
+    if all(each.strip("_").isdecimal() for each in fields):
         return name + (f"({', '.join(items)})" if items or not name else "")
-    return f"{name} {{ {', '.join([*map('{}: {}'.format, fields, shown), *items[len(shown) :]])} }}"
+    return f"{name} {{ {'…' if items == ['…'] else ', '.join(map('{}: {}'.format, fields, items))} }}"
 
 
-def _bytes(sequence: Any) -> str:
-    count = sequence.GetNumChildren(BYTES + 1)
-    data = bytes(sequence.GetChildAtIndex(index).GetValueAsUnsigned() % 256 for index in range(min(count, BYTES)))
-    return f'b"{repr(data)[2:-1]}{"…" * (count > BYTES)}"'
+def _items(members: list[Any], depth: int, allowance: Iterator[int]) -> list[str]:
+    below = depth - (len(members) > 1)  # a wrapper, such as `Some`, is no level of its own
+    shown = [_shown(each, below, allowance) for each in members[: ITEMS if below >= 0 else 0]]
+    return shown + ["…"] * (len(shown) < len(members))
+
+
+def _slice(value: Any, depth: int, allowance: Iterator[int]) -> str:
+    pointer, length = value.GetChildAtIndex(0), value.GetChildAtIndex(1).GetValueAsUnsigned()
+    if not pointer.GetType().IsPointerType():
+        pointer = pointer.GetChildAtIndex(0)
+    members = [pointer.GetChildAtIndex(index, lldb.eNoDynamicValues, True) for index in range(min(length, BYTES + 1))]
+    if pointer.GetType().GetPointeeType().GetName() in ("u8", "unsigned char"):
+        return _bytes(members).removeprefix("b" if "<str," in value.GetTypeName() else "")
+    return f"[{', '.join(_items(members, depth, allowance))}]"
+
+
+def _bytes(members: list[Any]) -> str:
+    """As text, if most of them can be read so."""
+    data, more = bytes(each.GetValueAsUnsigned() % 256 for each in members[:BYTES]), ["…"] * (len(members) > BYTES)
+    if 2 * len(re.findall(rb"[ -~\s]", data)) < len(data):
+        return f"[{', '.join([*map(str, data[: 2 * ITEMS]), *['…'] * (len(data) > 2 * ITEMS)])}]"
+    return f'b"{"".join([repr(data)[2:-1], *more])}"'
 
 
 def _scalar(value: Any, plain: str) -> str:
@@ -89,7 +120,14 @@ def _less_generics(name: str) -> str:
     return name
 
 
+def shown(values: list[Any]) -> list[str]:
+    texts = apart.each_of(lambda value: _shown(value, DEPTH, iter(range(MOST_PARTS))), values)
+    return [text or "<LLDB cannot read it>" for text in texts]
+
+
 def locals_of(frame: Any) -> list[Json]:
     """A name that is bound again hides the first."""
-    named = {each.GetName(): each for each in frame.GetVariables(True, True, False, True) if each.GetName()}
-    return [{"name": name, "value": _shown(value, DEPTH, iter(range(MOST_PARTS)))} for name, value in list(named.items())[:LOCALS]]
+    variables = (each for each in frame.GetVariables(True, True, False, True) if each.GetName())
+    own = (each for each in variables if not MADE_UP.match((each.GetTypeName() or "").removeprefix("&mut ")))
+    named = dict(islice({each.GetName(): each for each in own}.items(), LOCALS))
+    return [{"name": name, "value": text} for name, text in zip(named, shown(list(named.values())), strict=True)]

@@ -1,0 +1,101 @@
+"""Go's programs and tests, run again: for their coverage, and under Delve."""
+
+import time
+from collections import Counter
+from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
+
+from reflexbox.errors import Problem
+from reflexbox.sandbox.diagnosis.looks import delve, gocover
+from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
+from reflexbox.sandbox.diagnosis.looks.programs import Run, add_locals
+from reflexbox.sandbox.diagnosis.project import Place, Project
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.processes import capture
+
+MOST_STOPS, MOST_HITS = 20, 60
+FRAMES_WITH_LOCALS = 4
+PASSING_SECONDS = 10
+"""For a test that did not fail. A panic may have kept it from running, and from hanging."""
+FAIL = {"functionName": "testing.(*common).Fail"}
+"""Which a test's panic calls too, with its frames still on the stack."""
+
+
+class GoRuns:
+    MOST_PASSING = 12
+
+    def __init__(self, folder: Path, project: Project, sight: Sight) -> None:
+        self._folder, self._project, self._sight = folder, project, sight
+
+    async def lines(self, runs: list[Run], failed: list[str], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for run in runs:
+            program, profile = run.program, self._folder / "profile"
+            if run.test:
+                profile.unlink(missing_ok=True)
+                subtests = [
+                    gocover.pattern(name) for name in failed if not run.failed and name.startswith(f"{run.test}/")
+                ]
+                argv = [*program.running(run.test), f"-test.coverprofile={profile}", f"-test.skip={'|'.join(subtests)}"]
+                argv += [] if run.failed else [f"-test.timeout={PASSING_SECONDS}s"]
+                status, _, _ = await capture(
+                    argv, cwd=program.cwd, env=program.env, seconds=deadline - time.monotonic()
+                )
+                if bool(status) != run.failed:  # it needs another test before it, or a panic had kept it from running
+                    continue
+            lines = await gocover.lines(self._folder, self._project, program.env)
+            self._sight.runs.append({"test": run.test, "failed": run.failed, "lines": lines})
+        if runs and runs[0].failed:
+            await self.failure(runs[0])
+
+    async def failure(self, run: Run) -> None:
+        async with _debugging(run) as client:
+            if run.test:
+                await client.ask("CreateBreakpoint", Breakpoint=FAIL)
+            for _ in range(MOST_STOPS):
+                if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
+                    return
+                frames = await self._stack(client, FRAMES_WITH_LOCALS)
+                if add_locals(self._sight.failures, frames, self._project):
+                    await self._add_lines(run, client, state["Pid"], frames)
+                    return
+
+    async def turns(self, run: Run, places: list[Place]) -> list[Json]:
+        """The stack at each line's last turn before the failure, and how many `times` it ran."""
+        numbers, stacks, times = set[int](), dict[int, list[Json]](), Counter[int]()
+        async with _debugging(run) as client:
+            if run.test:
+                await client.ask("CreateBreakpoint", Breakpoint=FAIL)
+            for file, line in places:
+                with suppress(Problem):  # it has no statement
+                    place = {"file": str(self._project.root / file), "line": line}
+                    numbers.add((await client.ask("CreateBreakpoint", Breakpoint=place))["Breakpoint"]["id"])
+            while numbers and not (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
+                if (number := (state["currentThread"].get("breakPoint") or {}).get("id")) not in numbers:
+                    break
+                times[number] += 1
+                stacks[number] = await self._stack(client, 1)
+                if times[number] > MOST_HITS:
+                    numbers.remove(number)
+                    await client.ask("ClearBreakpoint", Id=number)
+        return [{"frames": stacks[number], "times": times[number]} for number in numbers & stacks.keys()]
+
+    async def _stack(self, client: delve.Delve, with_locals: int) -> list[Json]:
+        frames = list(map(delve.frame, (await client.ask("Stacktrace", Id=-1, Depth=delve.DEPTH))["Locations"]))
+        own = [depth for depth, frame in enumerate(frames) if self._project.place(frame)]
+        for depth in own[:with_locals]:
+            frames[depth]["locals"] = await client.locals(depth)
+        return frames
+
+    async def _add_lines(self, run: Run, client: delve.Delve, pid: int, frames: list[Json]) -> None:
+        """A panic writes no coverage, so that is read from memory."""
+        for told in self._sight.runs:
+            if told["test"] == run.test and told["failed"] and not told["lines"]:
+                await (counters := Counters(pid, self._project)).find(client)
+                for file, line in sorted(counters.times([frames])):
+                    told["lines"].setdefault(file, []).append(line)
+
+
+def _debugging(run: Run) -> AbstractAsyncContextManager[delve.Delve]:
+    program, *arguments = run.program.running(run.test)
+    return delve.serving(["exec", f"--wd={run.program.cwd}", program, "--", *arguments], run.program.env)
