@@ -70,6 +70,16 @@ SAMPLES = {
             ],
         )
     ],
+    RUST.replace("at src/", "at crates/app/src/"): [
+        (
+            "panic",
+            "assertion `left == right` failed\n  left: 1",
+            [
+                ("core::panicking::panic_fmt", "/rustc/4a/library/core/src/panicking.rs", 80),
+                ("app::price", "crates/app/src/main.rs", 2),
+            ],
+        )
+    ],
     DOTNET: [
         ("System.InvalidOperationException", "no price\nat all", [("Program.<Main>$", "/app/Program.cs", 7)]),
         ("System.AggregateException", "One or more errors occurred.", [("System.Threading.Tasks.Task.Wait", None, 0)]),
@@ -96,7 +106,9 @@ def read(pieces):
     ]
 
 
-@pytest.mark.parametrize("text", SAMPLES, ids=["go server", "go deadlock", "rust", "dotnet", "no crash"])
+@pytest.mark.parametrize(
+    "text", SAMPLES, ids=["go server", "go deadlock", "rust", "rust workspace", "dotnet", "no crash"]
+)
 async def test_a_stack_is_found_whole_bytewise_twice_and_in_a_flood(text):
     data, expected = text.encode(), [SAMPLES[text]] if SAMPLES[text] else []
     assert read([data]) == expected

@@ -1,7 +1,11 @@
 """The ways in which Rust's tests and programs fail, in a workspace. Most of them print no place."""
 
+import subprocess
+import sys
+
 import pytest
 
+from reflexbox.sandbox import probes
 from tests.support.diagnoses import places
 
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -49,6 +53,12 @@ PROJECT = {
         }
         pub fn prune(tree: &Tree, raw: &[u8], name: Box<str>, sizes: Box<[u16]>) {
             assert!(matches!(tree, Tree::Leaf(_)), "{raw:?} {name} {sizes:?}");
+        }
+        /// ```
+        /// assert_eq!(shop::double(3), 6);
+        /// ```
+        pub fn double(count: u32) -> u32 {
+            count * count
         }
     """,
     "shop/src/main.rs": """
@@ -103,6 +113,10 @@ PROJECT = {
         fn makes_an_error() -> Result<(), String> {
             assert!(total("handled").is_err());
             Err("made here".into())
+        }
+        #[test]
+        fn hangs() {
+            std::thread::park();
         }
     """,
 }
@@ -177,6 +191,22 @@ def test_values_are_short_whatever_is_beneath_them(shop):
 )
 def test_a_failure_whose_place_is_not_printed_gets_it_unasked(shop, command, place):
     assert places(evidence(shop, command).data["evidence"])[0] == place
+
+
+def test_a_doctest_blames_the_library(shop):
+    reply = fails(shop, "cargo test --doc")
+    assert places(reply.data) == ["shop/src/lib.rs:46"] and "count = 3" in reply.text, reply.text
+
+
+def test_a_test_that_hangs_is_told_without_its_runner(shop):
+    reply = shop.call("diagnose", symptom="stuck", command="cargo test --test all hangs", seconds=2)
+    assert places(reply.data) == ["shop/tests/all.rs:48"], reply.text
+
+
+def test_a_value_that_crashes_its_reader_costs_no_other():
+    script = "import os, apart; print(apart.each_of(lambda each: each or os.abort(), [1, 0, 3]))"
+    done = subprocess.run([sys.executable, "-Bc", script], cwd=probes.FOLDER / "rust", capture_output=True, check=True)
+    assert done.stdout == b"[1, None, 3]\n"
 
 
 def test_what_cannot_be_measured_is_said(shop):

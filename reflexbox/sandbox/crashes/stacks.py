@@ -55,11 +55,10 @@ RUST_CALL = re.compile(r" +\d+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
 RUST_PLACE = re.compile(r" +at (.+?):(\d+)(?::\d+)?$")
 
 
-def _from_workspace(frames: list[Json], panicked: str) -> None:
+def _from_workspace(frames: list[Json], panicked: str, line: int) -> None:
     """A stack names files from the crate's folder, where cargo runs a test, and its heading from the workspace."""
     near = [frame for frame in frames if frame.get("file", "").startswith("./")]
-    ends = (frame["file"][1:] for frame in near if panicked.endswith(frame["file"][1:]))
-    if not panicked.startswith("/") and (end := next(ends, None)):
+    if near and near[0]["line"] == line and panicked[:1] != "/" and panicked.endswith(end := near[0]["file"][1:]):
         for frame in near:
             frame["file"] = panicked.removesuffix(end) + frame["file"][1:]
 
@@ -74,7 +73,7 @@ def parse_rust(lines: list[str]) -> Json | None:
             frames.append({"function": call[1]})
         elif frames and (place := RUST_PLACE.match(line)):
             frames[-1] |= {"file": place[1], "line": int(place[2])}
-    _from_workspace(frames, start[2] or "")
+    _from_workspace(frames, start[2] or "", int(start[3] or 0))
     is_doctest = any(frame["function"].startswith("rust_out::") for frame in frames)  # whose lines are not its file's
     if start[2] and not (is_doctest or any(frame.get("file", "").endswith(start[2]) for frame in frames)):
         # As in a release build.

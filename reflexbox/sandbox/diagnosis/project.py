@@ -19,6 +19,7 @@ SEARCHED_BYTES, READ_BYTES = 2**24, 2**20
 """For one pattern, and to be taken apart."""
 SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
 TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
+ASIDE = re.compile(r"(^|/)(examples|bench(es|marks)|fuzz)/")
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
 COSTLY = re.compile(
     r"\.\.\.\w|\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
@@ -125,10 +126,12 @@ class Project:
         return matching(self.within(near, SEARCHED_BYTES)) or matching(self.all_lines(near, SEARCHED_BYTES))
 
     def all_lines(self, near: Iterable[str], most_bytes: int = READ_BYTES) -> Iterator[tuple[Place, str]]:
-        """Those of the `near` files, then of the others in their language, less tests and comments."""
+        """Those of the `near` files, then of the others in their language, less tests, examples and comments."""
         near = list(near)
         kinds = tuple({os.path.splitext(file)[1] for file in near}) or SOURCES
         others = (file for file in self._files if file.endswith(kinds) and not is_test(file))
+        if not any(map(ASIDE.search, near)):
+            others = (file for file in others if not ASIDE.search(file))
         return self.within([*near, *others], most_bytes)
 
     def within(self, files: Iterable[str], left: int = READ_BYTES) -> Iterator[tuple[Place, str]]:

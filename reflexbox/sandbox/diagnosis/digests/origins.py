@@ -178,7 +178,9 @@ class Origins:
             for line, each in self._project.body(source.head(place, self._project)):
                 if line > place[1] and re.match(changes, each):
                     return f"names a part of `{part[2]}`, which line {line} changes for all calls"
-        for called in () if re.search(WAITED, text) or source.function_name(text) else re.findall(rf"({NAME})\(", text):
+        # Rust's compiler warns of a future that is not used.
+        is_waited = re.search(WAITED, text) or source.function_name(text) or place[0].endswith(".rs")
+        for called in () if is_waited else re.findall(rf"({NAME})\(", text):
             functions = self._functions.get(called, [])
             if place[0].endswith(".py") and f".{called}(" not in text:  # then it is no method
                 functions = [each for each in functions if not self._text(each).partition("(")[2].startswith("self")]

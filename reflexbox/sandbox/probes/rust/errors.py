@@ -5,7 +5,7 @@ from typing import Any
 
 from .frames import Json, text_at
 from .runs import Run
-from .values import shown
+from .values import residual
 
 MOST_STOPS = 3000
 
@@ -34,8 +34,7 @@ def origin(run: Run, panic: list[Json]) -> Json | None:
 
 def _with_values(run: Run, thread: Any) -> list[Json]:
     frames = run.stack(thread, 2)
-    [error] = shown([thread.GetFrameAtIndex(0).FindVariable("residual")])
-    frames[1]["locals"].insert(0, {"name": "?", "value": error})
+    frames[1]["locals"][:0] = residual(thread.GetFrameAtIndex(0))
     return frames
 
 

@@ -28,6 +28,12 @@ def new_debugger() -> Any:
     return debugger
 
 
+def indexed(target: Any) -> Any:
+    """LLDB makes its index of types with threads, which a copy of it has none of."""
+    target.FindFirstType("Result")
+    return target
+
+
 def place_of(entry: Any) -> Json:
     return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
 

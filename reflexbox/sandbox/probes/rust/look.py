@@ -12,8 +12,8 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import tasks
-from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, text_at
+from . import apart, tasks
+from .frames import GUARD, TAKEN, Json, frames_of, indexed, innermost, new_debugger, place_of, text_at
 
 LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
@@ -41,27 +41,42 @@ def run(pid: int, symptom: str) -> None:
 
 
 def stuck(process: Any) -> Json:
-    threads = [_waiter(thread) for thread in process]
+    indexed(process.GetTarget())
+    threads = [_thread(each) for each in process]
+    threads = [each | (locks or {}) for each, locks in zip(threads, apart.each_of(_locks, list(process)), strict=True)]
+    threads = [each for each in threads if not _is_harness(each["frames"])]
     if not any("tokio" in frame["file"] for each in threads for frame in each["frames"]):
         return {"waiters": threads}
     try:
         found = tasks.waiters(process)
     except Exception:  # Tokio's insides may change, and the threads are still worth having
         found = []
-    unseen = (
-        [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] if None in found else []
-    )
-    return {"waiters": [*threads, *filter(None, found)], "unseen": unseen if found else [NO_TASKS]}
+    polling = {each["name"] for each in found if each}
+    threads = [each for each in threads if each.get("holds") or not _only_polls(each, polling)]
+    unread = [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] * (None in found)
+    return {"waiters": [*threads, *filter(None, found)], "unseen": unread if found else [NO_TASKS]}
 
 
-def _waiter(thread: Any) -> Json:
+def _is_harness(frames: list[Json]) -> bool:
+    """A test program's main thread, unless it runs a test itself."""
+    names = {each["function"] for each in frames}
+    return "test::test_main_static" in names and "test::__rust_begin_short_backtrace" not in names
+
+
+def _only_polls(thread: Json, tasks: set[str]) -> bool:
+    """Such a thread stands at the end of its `#[tokio::main]` function, and its task has the line that matters."""
+    is_parked = any("::park" in each["function"] for each in thread["frames"])
+    return is_parked and thread["name"].rpartition("/")[0] in tasks
+
+
+def _thread(thread: Any) -> Json:
+    frames = frames_of(thread)
+    return {"name": f"{thread.GetName()}/{thread.GetIndexID()}", "thread": thread.GetThreadID(), "frames": frames}
+
+
+def _locks(thread: Any) -> Json:
     """A lock is known by its address: that of `self` where it is asked for, and of `lock` in a guard."""
-    waiter: Json = {
-        "name": f"{thread.GetName()}/{thread.GetIndexID()}",
-        "thread": thread.GetThreadID(),
-        "frames": frames_of(thread),
-        "holds": [],
-    }
+    waiter: Json = {"holds": []}
     wanted = None
     for frame in innermost(thread):
         place = place_of(frame.GetLineEntry())

@@ -18,7 +18,7 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from . import apart
-from .frames import GUARD, TAKEN, Json, lines_of, place_of, short, text_at
+from .frames import GUARD, TAKEN, Json, innermost, lines_of, place_of, short, text_at
 from .values import variant
 
 MOST_TASKS = 300
@@ -51,10 +51,8 @@ def waiters(process: Any) -> list[Json | None]:
 def _futures(process: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
     target = process.GetTarget()
     for thread in process:
-        blocked = (each for each in thread if "block_on" in (each.GetFunctionName() or ""))
-        pinned = (value for frame in blocked for value in frame.GetVariables(True, True, False, True))
-        for each in islice((each for each in pinned if "pin::Pin<" in (each.GetTypeName() or "")), 1):
-            yield thread.GetName(), each.GetStaticValue
+        if blocked := [each for each in innermost(thread) if "block_on" in (each.GetFunctionName() or "")]:
+            yield thread.GetName(), partial(_blocked_on, blocked)
     cells = {}
     for each in target.FindGlobalFunctions("^poll<", 0, lldb.eMatchTypeRegex):
         harness = each.GetFunction().GetBlock().GetFirstChild().GetVariables(target, True, True, False)
@@ -73,6 +71,11 @@ def _futures(process: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
         state = process.ReadUnsignedFromMemory(address, 8, lldb.SBError())
         if address % 64 == 0 and state and not state & RUNNING_OR_COMPLETE:  # a task starts a cache line
             yield "", partial(_stage, target, address, tables[word])
+
+
+def _blocked_on(frames: list[Any]) -> Any:
+    variables = (value for frame in frames for value in frame.GetVariables(True, True, False, True))
+    return next((each for each in variables if "pin::Pin<" in (each.GetTypeName() or "")), lldb.SBValue())
 
 
 def _stage(target: Any, address: int, kind: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
@@ -120,14 +119,19 @@ def _less_generics(name: str) -> str:
     return name
 
 
-def shown(values: list[Any]) -> list[str]:
-    texts = apart.each_of(lambda value: _shown(value, DEPTH, iter(range(MOST_PARTS))), values)
-    return [text or "<LLDB cannot read it>" for text in texts]
+def _variable(value: Any) -> Json:
+    is_made_up = MADE_UP.match((value.GetTypeName() or "").removeprefix("&mut "))
+    return {"name": not is_made_up and value.GetName(), "value": _shown(value, DEPTH, iter(range(MOST_PARTS)))}
 
 
 def locals_of(frame: Any) -> list[Json]:
     """A name that is bound again hides the first."""
-    variables = (each for each in frame.GetVariables(True, True, False, True) if each.GetName())
-    own = (each for each in variables if not MADE_UP.match((each.GetTypeName() or "").removeprefix("&mut ")))
-    named = dict(islice({each.GetName(): each for each in own}.items(), LOCALS))
-    return [{"name": name, "value": text} for name, text in zip(named, shown(list(named.values())), strict=True)]
+    found = apart.each_of(_variable, list(frame.GetVariables(True, True, False, True))[: 2 * LOCALS])
+    named = list({each["name"]: each for each in found if each and each["name"]}.values())[:LOCALS]
+    return named + [{"name": f"{found.count(None)} more", "value": "<LLDB cannot read the type>"}] * (None in found)
+
+
+def residual(frame: Any) -> list[Json]:
+    """The error, in the frame of `from_residual`."""
+    found = apart.each_of(lambda name: _variable(frame.FindVariable(name)), ["residual"])
+    return [each | {"name": "?"} for each in found if each]
