@@ -183,3 +183,23 @@ def test_cargo_test_and_run(start):
     assert "1 passed" in ending and "`cargo test` exited with code 0" in ending
     assert stop_at(session, "cargo run", "src/main.rs", 3) == {"sum": "3"}
     assert "`cargo run` exited with code 0" in resume(session)
+
+
+def test_rusts_enums_are_shown_as_the_variants_that_they_are(start):
+    program = """
+        enum Raw { Empty, Text(String), Span(usize, usize), Login { user: String, password: String } }
+        enum Two { Text(String), Span(usize, usize) }
+        fn main() {
+            let (empty, text, span) = (Raw::Empty, Raw::Text("".into()), Two::Span(3, 4));
+            let login = Raw::Login { user: "ada".into(), password: "hunter2".into() };
+            let mut name = Some(String::from("b"));
+            name = None;
+            println!("{name:?}");
+        }
+    """
+    files = {"Cargo.toml": '[package]\nname = "kinds"\nversion = "0.1.0"\n', "src/main.rs": program}
+    session = start(files, "--shell", "--debug", ".")
+    values = stop_at(session, "cargo run", "src/main.rs", 7)
+    assert (login := values.pop("login")).startswith('Login { user: "ada", password: ') and "hunter2" not in login
+    assert values == {"empty": "Empty", "text": 'Text("")', "span": "Span(3, 4)", "name": 'Some("b")'}
+    assert "* name = None" in (text := session.text("debug_step_over")), text

@@ -5,21 +5,26 @@ import re
 import shutil
 from pathlib import Path
 
+from reflexbox.sandbox import probes
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_adapter, wrapper
 
 PROFILE = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0"}
+ESCAPES = {"LT": "<", "GT": ">", "LP": "(", "RP": ")", "RF": "&", "BP": "*", "C": ","}
+"""Of Rust's symbols."""
 COMMANDS = (
     "settings set target.disable-aslr false",  # Docker's seccomp profile forbids it
     "settings set target.preload-symbols false",  # the process starts as lldb-dap, whose symbols are huge
     "settings set symbols.enable-external-lookup false",
     "process handle --stop false --pass true SIGPIPE SIGTERM SIGHUP SIGUSR1 SIGUSR2",
 )
+ENUMS = f"script sys.path.append({str(probes.FOLDER)!r}); import rust.enums; rust.enums.install(lldb.debugger)"
 
 
 class Lldb(Adapter):
     def frame(self, frame: Json) -> Json:
-        return frame | {"name": re.sub(r"::h[0-9a-f]{16}\b", "", frame.get("name", "?"))}
+        name = re.sub(r"::h[0-9a-f]{16}\b|(?<!\w)_(?=\$)", "", frame.get("name", "?")).replace("..", "::")
+        return frame | {"name": re.sub(r"\$(?:u([0-9a-f]{2})|([A-Z]+))\$", _unescaped, name)}
 
     def event(self, name: str, body: Json) -> tuple[str, Json]:
         paused = name == "stopped" and body.get("description") == "signal SIGSTOP"
@@ -31,8 +36,18 @@ class Lldb(Adapter):
         is_text = str(variable.get("value", "")).endswith('"')  # its children would be its bytes
         return variable | {"variablesReference": 0} if is_text else variable
 
+    def is_whole(self, variable: Json) -> bool:
+        """An enum's members do not tell its variant."""
+        return bool(re.match(r"(0x\w+ )?[A-Z]\w*(\(| \{ )", str(variable.get("value", "")))) or super().is_whole(
+            variable
+        )
+
     def is_opaque(self, variable: Json) -> bool:
         return bool(re.match(r"size=|0x|.* @ 0x", str(variable.get("value", ""))))
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return chr(int(found[1], 16)) if found[1] else ESCAPES.get(found[2], found[0])
 
 
 def _formatters(env: dict[str, str]) -> list[str]:
@@ -43,7 +58,7 @@ def _formatters(env: dict[str, str]) -> list[str]:
 
 def adapter(setup: Setup) -> Adapter:
     lldb = find_adapter(setup, "lldb-dap", "Install LLDB, or use the Docker runtime.")
-    settings = {"initCommands": [*COMMANDS, *_formatters(setup.env)], "enableAutoVariableSummaries": True}
+    settings = {"initCommands": [*COMMANDS, *_formatters(setup.env), ENUMS], "enableAutoVariableSummaries": True}
     program, *args = setup.program.argv
     way: Json = {
         "app": None,

@@ -26,22 +26,29 @@ MADE_UP = re.compile(r"core::(panicking::AssertKind|result::Result<core::convert
 
 def variant(value: Any) -> Any:
     """What an enum now is, or any other value itself. The variant that fills a niche has no discriminant."""
-    plain, found = value.GetNonSyntheticValue(), None
+    plain = value.GetNonSyntheticValue()
     variants = next((each.GetType() for each in plain.GetType().fields if each.GetName() == "$variants$"), None)
-    for each in variants.fields if variants else ():
-        *marks, member = each.GetType().fields
-        if not marks or each.GetName() == f"$variant${_discriminant(plain, marks[0])}":
-            found = member.GetType()
-            if marks:
-                break
-    return plain.CreateChildAtOffset("variant", 0, found) if found else value
+    if not variants:
+        return value
+    parts = {each.GetName(): each.GetType().fields for each in variants.fields}
+    kinds = {name: members[-1].GetType() for name, members in parts.items()}
+    found = kinds.get("$variant$")
+    if mark := next((members[0] for members in parts.values() if len(members) > 1), None):
+        # LLDB gives its offset in bytes as the width of a bit field, and keeps 32 bits of a variant's number.
+        offset = mark.GetOffsetInBytes() or mark.GetBitfieldSizeInBits()
+        data = plain.GetData().ReadRawData(lldb.SBError(), offset, mark.GetType().GetByteSize())
+        number = int.from_bytes(data or b"", "little")
+        if not (found and number < 2**63 and _has_capacity(found, offset)):
+            found = kinds.get(f"$variant${number % 2**32}", found)
+    return plain.Cast(found) if found else value
 
 
-def _discriminant(enum: Any, mark: Any) -> int:
-    """LLDB gives its offset in bytes as the width of a bit field, and keeps 32 bits of its value."""
-    offset = mark.GetOffsetInBytes() or mark.GetBitfieldSizeInBits()
-    data = enum.GetData().ReadRawData(lldb.SBError(), offset, mark.GetType().GetByteSize())
-    return int.from_bytes(data or b"", "little") % 2**32
+def _has_capacity(kind: Any, offset: int) -> bool:
+    """That of a `Vec` or `String` at this offset, whose niche is the numbers with the highest bit set."""
+    inside = ((each.GetType(), offset - each.GetOffsetInBytes()) for each in kind.fields)
+    return kind.GetName().endswith(("::UsizeNoHighBit", "raw_vec::Cap")) or any(
+        0 <= at < member.GetByteSize() and _has_capacity(member, at) for member, at in inside
+    )
 
 
 def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
@@ -119,9 +126,13 @@ def _less_generics(name: str) -> str:
     return name
 
 
+def shown(value: Any) -> str:
+    return _shown(value, DEPTH, iter(range(MOST_PARTS)))
+
+
 def _variable(value: Any) -> Json:
     is_made_up = MADE_UP.match((value.GetTypeName() or "").removeprefix("&mut "))
-    return {"name": not is_made_up and value.GetName(), "value": _shown(value, DEPTH, iter(range(MOST_PARTS)))}
+    return {"name": not is_made_up and value.GetName(), "value": shown(value)}
 
 
 def locals_of(frame: Any) -> list[Json]:
