@@ -189,7 +189,9 @@ def test_rusts_enums_are_shown_as_the_variants_that_they_are(start):
     program = """
         enum Raw { Empty, Text(String), Span(usize, usize), Login { user: String, password: String } }
         enum Two { Text(String), Span(usize, usize) }
+        struct Set { key: String } enum Command { Set(Set), Get }
         fn main() {
+            let set = Command::Set(Set { key: "k".into() });
             let (empty, text, span) = (Raw::Empty, Raw::Text("".into()), Two::Span(3, 4));
             let login = Raw::Login { user: "ada".into(), password: "hunter2".into() };
             let mut name = Some(String::from("b"));
@@ -199,7 +201,8 @@ def test_rusts_enums_are_shown_as_the_variants_that_they_are(start):
     """
     files = {"Cargo.toml": '[package]\nname = "kinds"\nversion = "0.1.0"\n', "src/main.rs": program}
     session = start(files, "--shell", "--debug", ".")
-    values = stop_at(session, "cargo run", "src/main.rs", 7)
+    values = stop_at(session, "cargo run", "src/main.rs", 9)
+    assert values.pop("set") == 'Set { key: "k" }', "LLDB takes such a variant for the struct in it"
     assert (login := values.pop("login")).startswith('Login { user: "ada", password: ') and "hunter2" not in login
     assert values == {"empty": "Empty", "text": 'Text("")', "span": "Span(3, 4)", "name": 'Some("b")'}
     assert "* name = None" in (text := session.text("debug_step_over")), text

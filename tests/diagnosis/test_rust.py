@@ -1,11 +1,7 @@
 """The ways in which Rust's tests and programs fail, in a workspace. Most of them print no place."""
 
-import subprocess
-import sys
-
 import pytest
 
-from reflexbox.sandbox import probes
 from tests.support.diagnoses import places
 
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -118,6 +114,16 @@ PROJECT = {
         fn hangs() {
             std::thread::park();
         }
+        struct Set { key: String }
+        struct Point { x: u8 }
+        enum Command { Set(Set), Get }
+        enum Shape { Point(Point) }
+        #[test]
+        fn namesakes() {
+            let (set, count) = (Command::Set(Set { key: "k".into() }), 2);
+            let shape = Shape::Point(Point { x: 1 });
+            panic!("no");
+        }
     """,
 }
 
@@ -203,10 +209,10 @@ def test_a_test_that_hangs_is_told_without_its_runner(shop):
     assert places(reply.data) == ["shop/tests/all.rs:48"], reply.text
 
 
-def test_a_value_that_crashes_its_reader_costs_no_other():
-    script = "import os, apart; print(apart.each_of(lambda each: each or os.abort(), [1, 0, 3]))"
-    done = subprocess.run([sys.executable, "-Bc", script], cwd=probes.FOLDER / "rust", capture_output=True, check=True)
-    assert done.stdout == b"[1, None, 3]\n"
+def test_a_variant_with_the_name_of_its_struct_costs_no_other_value(shop):
+    reply = fails(shop, "cargo test namesakes")
+    assert 'set = Set { key: "k" }' in reply.text and "count = 2" in reply.text, reply.text
+    assert "1 more = <LLDB cannot read the type>" in reply.text, "no symbol names `Point`"
 
 
 def test_what_cannot_be_measured_is_said(shop):

@@ -12,6 +12,7 @@ from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_a
 PROFILE = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0"}
 ESCAPES = {"LT": "<", "GT": ">", "LP": "(", "RP": ")", "RF": "&", "BP": "*", "C": ","}
 """Of Rust's symbols."""
+MADE_UP = ("[raw]", "<null>", "_task_context")
 COMMANDS = (
     "settings set target.disable-aslr false",  # Docker's seccomp profile forbids it
     "settings set target.preload-symbols false",  # the process starts as lldb-dap, whose symbols are huge
@@ -31,7 +32,7 @@ class Lldb(Adapter):
         return name, body | {"reason": "pause"} if paused else body
 
     def variable(self, variable: Json) -> Json | None:
-        if variable["name"] == "[raw]":
+        if variable["name"] in MADE_UP:
             return None
         is_text = str(variable.get("value", "")).endswith('"')  # its children would be its bytes
         return variable | {"variablesReference": 0} if is_text else variable

@@ -4,6 +4,7 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
+from . import namesakes
 from .values import shown, variant
 
 
@@ -14,6 +15,17 @@ def install(debugger: Any) -> None:
     category.AddTypeSummary(enums, lldb.SBTypeSummary.CreateWithFunctionName(f"{__name__}.summary"))
     category.AddTypeSynthetic(enums, lldb.SBTypeSynthetic.CreateWithClassName(f"{__name__}.Members"))
     category.SetEnabled(True)
+    debugger.HandleCommand(f"target stop-hook add --script-class {__name__}.AtStop")
+
+
+class AtStop:
+    def __init__(self, target: Any, arguments: object, _: object) -> None:
+        return
+
+    def handle_stop(self, context: Any, stream: object) -> bool:
+        if context.GetThread().GetStopReason() != lldb.eStopReasonExec:
+            namesakes.meet(context.GetTarget())
+        return True
 
 
 def is_enum(kind: Any, _: object) -> bool:

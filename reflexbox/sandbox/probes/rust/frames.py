@@ -15,8 +15,8 @@ Json = dict[str, Any]
 DEPTH = 60
 GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
 TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
-IMPLEMENTS = re.compile(r"^_\$LT\$(?:[\w$]*\.\.)*(\w+).*?\$u20\$as\$u20\$.*\$GT\$")
-"""`<Type as Trait>`, as a symbol has it."""
+IMPLEMENTS = re.compile(r"(?<![^:])_\$LT\$(?:impl\$u20\$(?:[^:]*\$for\$u20\$)?)?(?:\$RF\$)?(?:\w+\.\.)*(\w+)[^:]*")
+"""`<Type as Trait>` or `<impl Trait for Type>`, as a symbol has it."""
 SETTINGS = ("symbols.enable-external-lookup false", "target.preload-symbols false", "target.disable-aslr false")
 
 
@@ -26,12 +26,6 @@ def new_debugger() -> Any:
     for setting in SETTINGS:
         debugger.HandleCommand(f"settings set {setting}")
     return debugger
-
-
-def indexed(target: Any) -> Any:
-    """LLDB makes its index of types with threads, which a copy of it has none of."""
-    target.FindFirstType("Result")
-    return target
 
 
 def place_of(entry: Any) -> Json:

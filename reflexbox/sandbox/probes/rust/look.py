@@ -12,8 +12,8 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import apart, tasks
-from .frames import GUARD, TAKEN, Json, frames_of, indexed, innermost, new_debugger, place_of, text_at
+from . import apart, namesakes, tasks
+from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, text_at
 
 LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
@@ -41,7 +41,7 @@ def run(pid: int, symptom: str) -> None:
 
 
 def stuck(process: Any) -> Json:
-    indexed(process.GetTarget())
+    namesakes.meet(process.GetTarget())
     threads = [_thread(each) for each in process]
     threads = [each | (locks or {}) for each, locks in zip(threads, apart.each_of(_locks, list(process)), strict=True)]
     threads = [each for each in threads if not _is_harness(each["frames"])]

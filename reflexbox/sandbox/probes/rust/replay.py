@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from . import errors
-from .frames import Json, indexed, new_debugger, place_of, text_at
+from . import errors, namesakes
+from .frames import Json, new_debugger, place_of, text_at
 from .runs import Run
 
 MOST_LINES = 40_000
@@ -37,7 +37,7 @@ def run(root: str, wanted: str) -> None:
             if len(passed) > LEAST_PASSING and passed[-1] - passed[0] > PASSING_SECONDS:
                 return
         if (program := told["argv"][0]) not in targets:
-            target = indexed(debugger.CreateTarget(program))
+            namesakes.meet(target := debugger.CreateTarget(program))
             targets[program] = target, {} if wanted == "failure" else _addresses(target, root)
         target, addresses = targets[program]
         if wanted == "values":
