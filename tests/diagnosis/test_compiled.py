@@ -145,6 +145,8 @@ def test_go(start):
     assert reply.data["suspects"][0]["locals"][0]["value"] == "true", "the blamed line has its values"
     reply = shop.call("diagnose", symptom="fails", command="go test -run 'Gold|Plain|Sell' -skip Sell")
     assert "Compared 1 failing with 1 passing run." in reply.text and reply.data["unseen"] == []
+    reply = shop.call("diagnose", symptom="fails", command="go test -run Sell -timeout 3s")
+    assert "test timed out" in reply.data["finding"] and places(reply.data)[0] == "main.go:14", reply.text
     reply = shop.call("exec_shell", command="go test -short 2>&1 | tail", timeout=600_000)
     assert places(reply.data["evidence"]) == ["main_test.go:8"] and 'want = {"gold": [2]}' in reply.text
     assert shop.call("exec_shell", command="echo >> runs; go test -short", timeout=600_000).data["evidence"] is None

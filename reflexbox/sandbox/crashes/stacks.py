@@ -34,10 +34,19 @@ def go_frames(lines: list[str], *, creator: bool = True) -> list[Json]:
     return frames
 
 
+def _is_test(frames: list[Json]) -> bool:
+    """Whether a goroutine runs a test, and does not just wait for its subtests or its turn."""
+    names = [frame["function"] for frame in frames]
+    return "testing.tRunner" in names and not {"testing.(*T).Run", "testing.(*T).Parallel"} & set(names)
+
+
 def parse_go(lines: list[str]) -> Json | None:
-    routine = next((number for number, line in enumerate(lines) if GO_ROUTINE.match(line)), None)
-    if routine is None:
+    routines = [number for number, line in enumerate(lines) if GO_ROUTINE.match(line)]
+    if not routines:
         return None
+    routine = routines[0]
+    if lines[0].startswith("panic: test timed out"):  # the first is only the alarm's
+        routine = next((each for each in reversed(routines) if _is_test(go_frames(lines[each + 1 :]))), routine)
     frames = go_frames(lines[routine + 1 :])
     panics = [number for number, frame in enumerate(frames) if frame["function"] == "panic"]
     said = takewhile(lambda line: line[:1] in ("\t", "["), lines[1 : min(routine, MESSAGE_LINES)])

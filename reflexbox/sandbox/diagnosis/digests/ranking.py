@@ -151,4 +151,4 @@ class Ranking:
         parts = [*filter(None, [mistake]), *(["feeds the failing line"] if feeds else [])]
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
-        return "; ".join(parts) or "ran before the failure"
+        return "; ".join(parts) or "was run"

@@ -16,8 +16,9 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LANGUAGES: dict[str, type[GoRuns | RustRuns]] = {"go": GoRuns, "rust": RustRuns}
 MOST_FAILING = 3
-VALUED, VALUES_SECONDS = 4, 15
-"""Of the suspects."""
+VALUED = 2
+"""Of the first three suspects. The failing line's values need room in the reply too."""
+VALUES_SECONDS = 15
 BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."
 
 
@@ -83,7 +84,7 @@ class Replays(ExitStack):
 
     async def add_values(self, suspects: list[Json]) -> list[str]:
         """A line that is blamed has mostly returned before the failure, so one more run stops there. Returns notes."""
-        bare = {where(each): each for each in suspects[:VALUED] if not each["locals"]}
+        bare = dict([(where(each), each) for each in suspects[:3] if not each["locals"]][:VALUED])
         if not (bare and self._failing):
             return []
         run, turns = self._failing[0], []
