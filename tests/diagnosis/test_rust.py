@@ -124,6 +124,13 @@ PROJECT = {
             let shape = Shape::Point(Point { x: 1 });
             panic!("no");
         }
+        #[test]
+        fn spawns() {
+            assert!(std::process::Command::new("true").status().unwrap().success());
+            assert!(std::panic::catch_unwind(|| panic!("{:?}", Price::default())).is_err());
+            let threads: Vec<_> = (0..8).map(|_| std::thread::spawn(|| double(3))).collect();
+            assert!(threads.into_iter().all(|each| each.join().unwrap() == 6));
+        }
     """,
 }
 
@@ -197,6 +204,13 @@ def test_values_are_short_whatever_is_beneath_them(shop):
 )
 def test_a_failure_whose_place_is_not_printed_gets_it_unasked(shop, command, place):
     assert places(evidence(shop, command).data["evidence"])[0] == place
+
+
+def test_lines_are_traced_in_threads_after_a_child_process_and_a_caught_panic(shop):
+    reply = fails(shop, "cargo test spawns")
+    [run] = shop.api.get(f"/sessions/{shop.id}/diagnoses/{reply.data['id']}")["runs"]
+    [lines] = [lines for file, lines in run["lines"].items() if file.endswith("lib.rs")]
+    assert 46 in lines and 8 not in lines and reply.data["unseen"] == []
 
 
 def test_a_doctest_blames_the_library(shop):

@@ -1,11 +1,13 @@
-"""Rust's programs and tests, run again under LLDB by `probes/rust/replay.py`."""
+"""Rust's programs and tests, run again by `replay.py` and `tracer.py` in `probes/rust`."""
 
 import json
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from reflexbox.errors import Problem
+from reflexbox.sandbox import probes
 from reflexbox.sandbox.crashes.commands import Reports
 from reflexbox.sandbox.diagnosis.looks.attached import LLDB_ENV, lldb
 from reflexbox.sandbox.diagnosis.looks.programs import SECONDS, Run, add_locals
@@ -13,6 +15,7 @@ from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
 
+TRACER = str(probes.FOLDER / "rust/tracer.py")
 PASSING_SECONDS = 10
 PRINTED_BYTES = 2**20
 RETURNED = re.compile(r"^Error: (.*(?:\n\nCaused by:(?:\n +.+)*)?)", re.MULTILINE)
@@ -32,21 +35,20 @@ class RustRuns:
     async def lines(self, runs: list[Run], failed: list[str], seconds: float) -> None:
         for report in self._sight.failures:
             report["origin"] = "test" if report.get("thread") in failed else report["origin"]
-        results = await self._replay(runs, "lines", seconds)
+        for run, result in zip(runs, await self._replay(runs, "lines", seconds), strict=False):
+            self._add_failure(run, result)
+        results = await self._results([sys.executable, "-I", TRACER], runs[0], "traced", seconds)
         for run, result in zip(runs, results, strict=False):
             if bool(result["status"]) == run.failed:  # or else it goes another way alone
                 lines: dict[str, list[int]] = {}
                 for file, line in result["ran"]:
                     lines.setdefault(file, []).append(line)
                 self._sight.runs.append({"test": run.test, "failed": run.failed, "lines": lines})
-                self._add_failure(run, result)
         if not results or (runs[0].failed and not results[0]["status"]):
             why = "passed" if results else "did not run to its end"
-            self._sight.unseen.append(f"Values and lines, since it {why} when it was tried again under LLDB.")
-        elif not results[0]["count"]:
+            self._sight.unseen.append(f"Lines, since it {why} when it was tried again.")
+        elif not any(each["ran"] for each in results):
             self._sight.unseen.append(NO_LINES)
-        elif results[0]["count"] >= results[0]["most"]:
-            self._sight.unseen.append(f"Rust's lines past the first {results[0]['most']:,}.")
 
     async def failure(self, run: Run) -> None:
         for result in await self._replay([run], "failure", SECONDS):
@@ -71,12 +73,14 @@ class RustRuns:
             for number, run in enumerate(runs)
         ]
         (self._folder / "runs").write_text(json.dumps(told))
-        (replayed := self._folder / "replayed").write_text("")
-        with suppress(Problem):  # what it had done by then still counts
-            argv = lldb("replay", f"{self._project.root}/", wanted)
-            await capture(argv, cwd=self._folder, env=runs[0].program.env | LLDB_ENV, seconds=seconds)
-        results = list(map(json.loads, replayed.read_text().splitlines()))
+        results = await self._results(lldb("replay", f"{self._project.root}/", wanted), runs[0], "replayed", seconds)
         return [each | {"printed": run["printed"]} for each, run in zip(results, told, strict=False)]
+
+    async def _results(self, argv: list[str], run: Run, name: str, seconds: float) -> list[Json]:
+        (path := self._folder / name).write_text("")
+        with suppress(Problem):  # what it had done by then still counts
+            await capture(argv, cwd=self._folder, env=run.program.env | LLDB_ENV, seconds=seconds)
+        return list(map(json.loads, path.read_text().splitlines()))
 
     def _add_failure(self, run: Run, result: Json) -> None:
         """A printed failure gets the run's values. An `Err` or a signal prints no place, and a pipe may cut it."""

@@ -1,10 +1,12 @@
-"""Runs in LLDB. It makes the runs that the file `runs` lists, and adds a line to `replayed` for each."""
+"""Runs in LLDB. It makes the failing runs that the file `runs` lists, and adds a line to `replayed` for each."""
 
 import json
 import shutil
 import signal
 import time
 from collections import Counter
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,95 +14,93 @@ from . import errors, namesakes
 from .frames import Json, new_debugger, place_of, text_at
 from .runs import Run
 
-MOST_LINES = 40_000
-LEAST_PASSING, PASSING_SECONDS = 12, 6
-"""After so many runs that pass, more are made only for so long."""
 MOST_PANICS, MOST_HITS = 4, 500
+OTHERS_SECONDS = 2
+"""For reading the lines of programs in which no test failed."""
 FORMATTERS = {"lldb_lookup.py": "command script import", "lldb_commands": "command source -s true"}
 WORDING = ("panic_with_hook", "rust_panic_with_hook", "attempt_print_to_stderr")
-"""These put a failure into words. Only failing runs do so, so the project's lines under them would seem to blame."""
+"""These start to put a failure into words. A panic has been worded when `rust_panic` is called."""
 
 Place = tuple[str, int]
-Addresses = dict[Place, list[Any]]
 
 
 def run(root: str, wanted: str) -> None:
-    """Those that fail come first, since only the lines that they ran are looked for in the others."""
-    debugger, targets, suspected = new_debugger(), dict[str, tuple[Any, Addresses]](), set[Place]()
+    """For `lines`, it also notes the `addresses` of each program, which `values` and `tracer.py` read."""
+    debugger, runs = new_debugger(), json.loads(Path("runs").read_bytes())
     folder = Path(shutil.which("rustc") or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"
     for name, command in FORMATTERS.items():
         debugger.HandleCommand(f"{command} '{folder / name}'")
-    passed: list[float] = []
-    for told in json.loads(Path("runs").read_bytes()):
-        if not told["failed"]:
-            passed.append(time.monotonic())
-            if len(passed) > LEAST_PASSING and passed[-1] - passed[0] > PASSING_SECONDS:
-                return
-        if (program := told["argv"][0]) not in targets:
-            namesakes.meet(target := debugger.CreateTarget(program))
-            targets[program] = target, {} if wanted == "failure" else _addresses(target, root)
-        target, addresses = targets[program]
-        if wanted == "values":
-            result = _values(Run(target, told, root), {at: addresses.get(at, []) for at in map(tuple, told["places"])})
-        else:
-            chosen = addresses if told["failed"] or not suspected else suspected & addresses.keys()
-            result = _lines(Run(target, told, root), {at: addresses[at] for at in chosen}, failed=told["failed"])
-            suspected.update(result["ran"] if told["failed"] else ())
-            panic = result["stacks"][-1] if result["stacks"] else []
-            unwraps = any(each["function"] == "result::unwrap_failed" for each in panic)
-            if told["failed"] and result["status"] and (unwraps or not panic):
-                result["origin"] = errors.origin(Run(target, told | {"printed": "again"}, root), panic)
+    target_of = cache(debugger.CreateTarget)
+    if wanted == "lines":
+        programs, began = dict[str, Json](), time.monotonic()
+        for told in runs:
+            is_wanted = told["failed"] or not programs or time.monotonic() - began < OTHERS_SECONDS
+            if is_wanted and (program := told["argv"][0]) not in programs:
+                programs[program] = _addresses(target_of(program), root)
+        Path("addresses").write_text(json.dumps(programs))
+    for told in (each for each in runs if each["failed"] or wanted == "values"):
+        namesakes.meet(target := target_of(told["argv"][0]))
+        result = (_values if wanted == "values" else _failure)(target, told, root)
         with open("replayed", "a") as replayed:
-            print(json.dumps(result | {"count": len(addresses), "most": MOST_LINES}), file=replayed)
+            print(json.dumps(result), file=replayed)
 
 
-def _addresses(target: Any, root: str) -> Addresses:
+def _addresses(target: Any, root: str) -> Json:
+    def starts(*names: str) -> list[int]:
+        places = (place for name in names for place in target.BreakpointCreateByName(name))
+        return [each.GetAddress().GetFileAddress() for each in places]
+
+    return {"lines": list(_lines(target, root)), "wording": starts(*WORDING), "worded": starts("rust_panic")}
+
+
+def _lines(target: Any, root: str) -> Iterator[tuple[str, int, int]]:
     """Where the code of each of the project's lines starts, in each function that has some of it."""
-    found: dict[Place, dict[int, Any]] = {}
     for unit in target.GetModuleAtIndex(0).compile_units:
+        start = end = 0
         for entry in unit if (unit.GetFileSpec().fullpath or "").startswith(root) else ():
-            place, address = place_of(entry), entry.GetStartAddress()
-            is_own = place["line"] and place["file"].startswith(root)
-            if is_own and len(found) < MOST_LINES and (function := address.GetFunction()).IsValid():
-                start = function.GetStartAddress()
-                if "derive(" not in text_at(place_of(start.GetLineEntry())):  # whose lines are a type's fields
-                    found.setdefault((place["file"], place["line"]), {}).setdefault(start.GetFileAddress(), address)
-    return {place: list(starts.values()) for place, starts in found.items()}
+            if not (line := entry.GetLine()) or not (file := entry.GetFileSpec().fullpath or "").startswith(root):
+                continue
+            if not start <= (at := entry.GetStartAddress().GetFileAddress()) < end:
+                function = entry.GetStartAddress().GetFunction()
+                if not function.IsValid() or entry.GetEndAddress().GetFileAddress() == at:  # it only marks an end
+                    continue
+                start, end = function.GetStartAddress().GetFileAddress(), function.GetEndAddress().GetFileAddress()
+                is_derived = "derive(" in text_at(place_of(function.GetStartAddress().GetLineEntry()))
+                seen = set[Place]()
+            if not (is_derived or (file, line) in seen):  # a derived function's lines are its type's fields
+                seen.add((file, line))
+                yield file, line, at
 
 
-def _break_at(run: Run, wanted: Addresses) -> dict[int, Place]:
-    return {run.target.BreakpointCreateBySBAddress(each).GetID(): at for at, found in wanted.items() for each in found}
-
-
-def _lines(run: Run, wanted: Addresses, *, failed: bool) -> Json:
-    """The lines in the order in which they first ran, and the stacks of the first panics and of the last."""
-    places, names = _break_at(run, wanted), (*WORDING, "rust_panic") if failed else ()
-    named = {run.target.BreakpointCreateByName(name).GetID(): name for name in names}
-    ran, stacks, wording, fatal = dict[Place, None](), list[list[Json]](), set[int](), ""
+def _failure(target: Any, told: Json, root: str) -> Json:
+    """The stacks of the first panics and of the last, or of a fatal signal, and where an error came from."""
+    run, stacks, fatal = Run(target, told, root), list[list[Json]](), ""
+    target.BreakpointCreateByName("rust_panic")
     for thread, number in run.stops():
-        if number in places:
-            ran |= {} if thread.GetThreadID() in wording else {places[number]: None}
-            run.target.BreakpointDelete(number)
-        elif named.get(number) in WORDING:
-            wording.add(thread.GetThreadID())
-        elif number in named:
-            wording.discard(thread.GetThreadID())
+        if number > 0:
             stacks[MOST_PANICS - 1 :] = [run.stack(thread)]
-        elif number < 0 and not fatal:
+        elif not fatal:
             fatal = signal.Signals(-number).name
             stacks.append(run.stack(thread))
-    return {"ran": list(ran), "stacks": stacks, "signal": fatal, "status": run.status}
+    panic, origin = stacks[-1] if stacks else [], None
+    if run.status and (not panic or any(each["function"] == "result::unwrap_failed" for each in panic)):
+        origin = errors.origin(Run(target, told | {"printed": "again"}, root), panic)
+    return {"stacks": stacks, "signal": fatal, "status": run.status, "origin": origin}
 
 
-def _values(run: Run, wanted: Addresses) -> Json:
+def _values(target: Any, told: Json, root: str) -> Json:
     """The stack at each line's last turn, which a first run counts. That is not waited for if it has too many."""
-    places, turns = _break_at(run, wanted), list[Json]()
-    times = Counter[Place]()
-    for _, number in run.stops():
+    run, times, turns = Run(target, told, root), Counter[Place](), list[Json]()
+    places = {
+        target.BreakpointCreateBySBAddress(target.ResolveFileAddress(at)).GetID(): (file, line)
+        for file, line, at in json.loads(Path("addresses").read_bytes())[told["argv"][0]]["lines"]
+        if [file, line] in told["places"]
+    }
+    for _, number in run.stops() if places else ():
         if at := places.get(number):
             times[at] += 1
             if times[at] > MOST_HITS:
-                run.target.BreakpointDelete(number)
+                target.BreakpointDelete(number)
     left = Counter({at: count for at, count in times.items() if count <= MOST_HITS})
     for thread, number in run.stops() if left else ():
         if (at := places.get(number)) and left[at]:
