@@ -56,6 +56,11 @@ PROJECT = {
         pub fn double(count: u32) -> u32 {
             count * count
         }
+        pub fn dear(prices: &[u32], least: u32) -> usize {
+            prices.iter()
+                .filter(|price| **price > least - 1)
+                .count()
+        }
     """,
     "shop/src/main.rs": """
         fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -131,6 +136,10 @@ PROJECT = {
             let threads: Vec<_> = (0..8).map(|_| std::thread::spawn(|| double(3))).collect();
             assert!(threads.into_iter().all(|each| each.join().unwrap() == 6));
         }
+        #[test]
+        fn counts_dear() {
+            assert_eq!(dear(&[3, 9, 70], 70), 0);
+        }
     """,
 }
 
@@ -204,6 +213,11 @@ def test_values_are_short_whatever_is_beneath_them(shop):
 )
 def test_a_failure_whose_place_is_not_printed_gets_it_unasked(shop, command, place):
     assert places(evidence(shop, command).data["evidence"])[0] == place
+
+
+def test_a_closures_line_has_the_values_of_its_last_turn(shop):
+    [closure] = [each for each in fails(shop, "cargo test dear").data["suspects"] if each["line"] == 50]
+    assert {each["name"]: each["value"] for each in closure["locals"]} == {"price": "70", "least": "70"}
 
 
 def test_lines_are_traced_in_threads_after_a_child_process_and_a_caught_panic(shop):

@@ -88,11 +88,18 @@ def _failure(target: Any, told: Json, root: str) -> Json:
     return {"stacks": stacks, "signal": fatal, "status": run.status, "origin": origin}
 
 
+def _past_prologue(target: Any, at: int) -> Any:
+    """A short closure starts on its only line, where its arguments are not yet in their places."""
+    function = target.ResolveFileAddress(at).GetFunction()
+    body = function.GetStartAddress().GetFileAddress() + function.GetPrologueByteSize()
+    return target.ResolveFileAddress(max(at, body))
+
+
 def _values(target: Any, told: Json, root: str) -> Json:
     """The stack at each line's last turn, which a first run counts. That is not waited for if it has too many."""
     run, times, turns = Run(target, told, root), Counter[Place](), list[Json]()
     places = {
-        target.BreakpointCreateBySBAddress(target.ResolveFileAddress(at)).GetID(): (file, line)
+        target.BreakpointCreateBySBAddress(_past_prologue(target, at)).GetID(): (file, line)
         for file, line, at in json.loads(Path("addresses").read_bytes())[told["argv"][0]]["lines"]
         if [file, line] in told["places"]
     }
