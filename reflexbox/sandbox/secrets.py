@@ -20,7 +20,9 @@ NAMED = re.compile(
     r"""(?: ?(?:=>|=(?!=)) ?|: ?|(?<=["']), (?=b?(?:'[^']{0,4096}'|"[^"]{0,4096}")(?:\)|\][,\]])))"""  # or a pair
 )
 QUOTED = r"""b?"(?:\\.|[^"\\])*"?|b?'(?:\\.|[^'\\])*'?"""
-VALUE = re.compile(rf"""{QUOTED}|[^\s,;&"'(){{}}\[\]]*[({{\[]|(?:(?:Bearer|Basic) )?[^\s,;&"'(){{}}\[\]]+""")
+VALUE = re.compile(
+    rf"""{QUOTED}|(?:[A-Z]\w* (?={{)|[^\s,;&"'(){{}}\[\]]*)[({{\[]|(?:(?:Bearer|Basic) )?[^\s,;&"'(){{}}\[\]]+"""
+)
 NESTING = re.compile(rf"{QUOTED}|[(){{}}\[\]]")
 PROSE = re.compile(r"[\w-]+: (?:[a-z]+|[A-Z][a-z]+)")
 """As in `invalid token: expired`."""

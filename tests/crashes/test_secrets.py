@@ -22,6 +22,7 @@ def test_names_that_do_not(name):
         ("User(name='a', password='it\\'s')", "User(name='a', password=*)"),
         ('{"db": {"credentials": {"a": ["}"]}, "port": 1}}', '{"db": {"credentials": *, "port": 1}}'),
         ('Config{token: Some("x"), n: 1}', "Config{token: *, n: 1}"),
+        ('Login { password: Secret { inner: "x" }, n: 1 }', "Login { password: *, n: 1 }"),
         ("[(b'authorization', b'Bearer x'), (b'host', b'h')]", "[(b'authorization', *), (b'host', b'h')]"),
         ("Authorization: Bearer abc.def", "Authorization: *"),
         ("GET /a?api_key=abc&page=2", "GET /a?api_key=*&page=2"),

@@ -119,6 +119,11 @@ def test_a_trace_records_whole_calls_and_leaves_the_app_running(app):
     app.finish("thread", "worked 14")
 
 
+def test_a_diagnosis_says_when_the_debugger_is_in_its_way(app):
+    unseen = " ".join(app.call("diagnose", symptom="stuck").data["unseen"])
+    assert ("A debugger has it" in unseen) == app.source.endswith((".go", ".rs")), unseen
+
+
 def test_another_thread_stops(app):
     app.set("work")
     app.send("thread")

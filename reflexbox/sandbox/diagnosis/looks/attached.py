@@ -27,6 +27,7 @@ DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
 END_SECONDS = 30
 MOST_PROCESSES = 4
+DEBUGGED = "A debugger has it, as under `--debug`, and a process takes only one."
 LLDB_ENV = {"PYTHONPATH": str(probes.FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
 
 
@@ -50,6 +51,12 @@ def _has(process: psutil.Process, sign: bytes) -> bool:
         mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
     ):
         return data.find(sign) >= 0
+    return False
+
+
+def _is_debugged(process: psutil.Process) -> bool:
+    with suppress(OSError):
+        return b"TracerPid:\t0\n" not in Path(f"/proc/{process.pid}/status").read_bytes()
     return False
 
 
@@ -144,7 +151,8 @@ class Attached:
                 await self._with_delve(process, attached, found)
         except (Problem, psutil.Error) as problem:
             if is_alive(process):
-                found["unseen"] = [f"{language.title()} process {process.pid}: {problem}"]
+                why = DEBUGGED if _is_debugged(process) else problem
+                found["unseen"] = [f"{language.title()} process {process.pid}: {why}"]
         finally:
             attached.set()
             self._sight.take(found, process.pid)
