@@ -153,7 +153,7 @@ def test_a_process_of_a_python_pool_reports_before_it_ends(pools, how):
     run = f"python pool.py {how}"
     reply = pools.call("diagnose", symptom="fails", command=f"{run} tin", passing=f"{run} gold")
     assert "jobs.py:5 in rate" in reply.text, reply.text
-    assert first(pools.call("diagnose", symptom="growing", command=f"{run} gold")) == "jobs.py:3"
+    assert first(pools.call("diagnose", symptom="growing", command=f"{run} gold", seconds=120)) == "jobs.py:3"
 
 
 def test_a_process_that_could_not_report_is_said_to_be_missing(pools):

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -19,6 +20,7 @@ MOST_FAILING = 3
 VALUED = 2
 """Of the first three suspects. The failing line's values need room in the reply too."""
 VALUES_SECONDS = 15
+"""And as long again as the other runs took, since a large project or a busy machine slows them all."""
 BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."
 
 
@@ -29,6 +31,7 @@ class Replays(ExitStack):
         super().__init__()
         self._project = project
         self._failing: list[Run] = []
+        self._seconds = 0.0
 
     @cached_property
     def folder(self) -> Path:
@@ -49,6 +52,7 @@ class Replays(ExitStack):
 
     async def add_lines(self, sight: Sight, output: str, seconds: float, *, passes: bool) -> None:
         """With `passes`, the command is one to compare with."""
+        began = time.monotonic()
         try:
             self._failing, passing = await self._runs(failed := failed_tests(output))
             passing = passing if self._failing or passes else []
@@ -63,6 +67,7 @@ class Replays(ExitStack):
                 sight.unseen.append(f"The lines of {len(passing) - made} more passing tests.")
         except (Problem, OSError) as problem:
             sight.unseen.append(f"Values and lines, since running it again failed: {problem}")
+        self._seconds = time.monotonic() - began
 
     async def _runs(self, failed: list[str]) -> tuple[list[Run], list[Run]]:
         """Those that fail, and those that pass with the most alike first."""
@@ -89,7 +94,7 @@ class Replays(ExitStack):
             return []
         run, turns = self._failing[0], []
         with suppress(Problem, OSError):
-            async with asyncio.timeout(VALUES_SECONDS):
+            async with asyncio.timeout(VALUES_SECONDS + self._seconds):
                 turns = await self._of(run.program, Sight()).turns(run, list(bare))
         valued = []
         for turn in turns:
