@@ -65,12 +65,16 @@ def _signal_container(number: int) -> None:
             os.kill(-1, number)
 
 
+def status_of(pid: int, name: str) -> str:
+    """A field of the process's status, which is "0" once it is gone."""
+    with suppress(OSError):
+        return str(re.findall(rf"{name}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[0])
+    return "0"
+
+
 def has_signal(pid: int, mask: str, number: int) -> bool:
     """Whether it is in one of the masks of the process's status."""
-    with suppress(OSError):
-        found = re.findall(rf"{mask}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())
-        return bool(int(found[0], 16) >> number - 1 & 1)
-    return False
+    return bool(int(status_of(pid, mask), 16) >> number - 1 & 1)
 
 
 @cache

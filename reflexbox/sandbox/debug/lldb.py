@@ -39,9 +39,7 @@ class Lldb(Adapter):
 
     def is_whole(self, variable: Json) -> bool:
         """An enum's members do not tell its variant."""
-        return bool(re.match(r"(0x\w+ )?[A-Z]\w*(\(| \{ )", str(variable.get("value", "")))) or super().is_whole(
-            variable
-        )
+        return bool(re.match(r"(0x\w+ )?[A-Z]\w*(\(| \{ )", str(variable.get("value", ""))))
 
     def is_opaque(self, variable: Json) -> bool:
         return bool(re.match(r"size=|0x|.* @ 0x", str(variable.get("value", ""))))

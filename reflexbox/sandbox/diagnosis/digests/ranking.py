@@ -52,8 +52,8 @@ class Ranking:
         gains, scores, notes = subjects.likeness(test, places, self._project), {}, {}
         for place in places:
             kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
-            is_apart = self._passed[place] < self._passing or not (self._passing or feeding)
-            if place in feeding or notes[place] or gains[place] > 1 or is_apart:
+            may_tell = self._passed[place] < self._passing or not (self._passing or feeding)
+            if place in feeding or notes[place] or gains[place] > 1 or may_tell:
                 fed = UNRELATED + (1 - UNRELATED) * feeding.get(place, 0)
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):

@@ -17,7 +17,7 @@ from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines, pyspy
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import Child, status_of
 
 SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
 DEBUG_INFO = b"debug_info\0"
@@ -51,12 +51,6 @@ def _has(process: psutil.Process, sign: bytes) -> bool:
         mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data,
     ):
         return data.find(sign) >= 0
-    return False
-
-
-def _is_debugged(process: psutil.Process) -> bool:
-    with suppress(OSError):
-        return b"TracerPid:\t0\n" not in Path(f"/proc/{process.pid}/status").read_bytes()
     return False
 
 
@@ -151,7 +145,7 @@ class Attached:
                 await self._with_delve(process, attached, found)
         except (Problem, psutil.Error) as problem:
             if is_alive(process):
-                why = DEBUGGED if _is_debugged(process) else problem
+                why = problem if status_of(process.pid, "TracerPid") == "0" else DEBUGGED
                 found["unseen"] = [f"{language.title()} process {process.pid}: {why}"]
         finally:
             attached.set()

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from reflexbox.errors import Problem
@@ -50,8 +51,6 @@ class GoRuns:
 
     async def failure(self, run: Run) -> None:
         async with _debugging(run) as client:
-            if run.test:
-                await client.ask("CreateBreakpoint", Breakpoint=FAIL)
             for _ in range(MOST_STOPS):
                 if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
                     return
@@ -64,8 +63,6 @@ class GoRuns:
         """The stack at each line's last turn before the failure, and how many `times` it ran."""
         numbers, stacks, times = set[int](), dict[int, list[Json]](), Counter[int]()
         async with _debugging(run) as client:
-            if run.test:
-                await client.ask("CreateBreakpoint", Breakpoint=FAIL)
             for file, line in places:
                 with suppress(Problem):  # it has no statement
                     place = {"file": str(self._project.root / file), "line": line}
@@ -96,6 +93,11 @@ class GoRuns:
                     told["lines"].setdefault(file, []).append(line)
 
 
-def _debugging(run: Run) -> AbstractAsyncContextManager[delve.Delve]:
+@asynccontextmanager
+async def _debugging(run: Run) -> AsyncIterator[delve.Delve]:
+    """A test stops where it fails."""
     program, *arguments = run.program.running(run.test)
-    return delve.serving(["exec", f"--wd={run.program.cwd}", program, "--", *arguments], run.program.env)
+    async with delve.serving(["exec", f"--wd={run.program.cwd}", program, "--", *arguments], run.program.env) as client:
+        if run.test:
+            await client.ask("CreateBreakpoint", Breakpoint=FAIL)
+        yield client

@@ -91,9 +91,13 @@ class Probed:
         for process in processes:
             if process.pid not in self._done and is_alive(process):
                 await self._look_from_outside(process, ordered - self._heard.get(process.pid, self._began))
+        if self._symptom != "stuck":
+            self._tell_of_lost()
+
+    def _tell_of_lost(self) -> None:
         gone = self._heard.keys() - {each.pid for each in self._child.tree() if is_alive(each)}
         self._probes.drain()
-        if self._symptom != "stuck" and (lost := gone - self._done):
+        if lost := gone - self._done:
             self._sight.unseen.append(f"{len(lost)} of {len(self._heard)} processes, which ended before they reported.")
 
     def close(self) -> None:

@@ -38,7 +38,7 @@ HAS_TEST = """! (grep -qaF -- {0} "$1" && ([ $language = go ] || "$1" --list --e
 
 
 def keeping(env: dict[str, str], folder: Path, only: str = "") -> dict[str, str]:
-    """With `only`, no program is run, and one counts as failed if it has a test of that name."""
+    """With `only`, no test is run, and a program counts as failed if it has a test of that name."""
     check = HAS_TEST.format(shlex.quote(only.partition("/")[0])) if only else '"$@"'
     (script := folder / "keep").write_text(KEEPER.format(check=check, folder=shlex.quote(str(folder))))
     env = gocover.with_flags(env if only else gocover.covering(env, folder), *UNOPTIMISED, f"-exec=bash {script} go")

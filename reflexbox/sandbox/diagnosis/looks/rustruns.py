@@ -84,7 +84,7 @@ class RustRuns:
 
     def _add_failure(self, run: Run, result: Json) -> None:
         """A printed failure gets the run's values. An `Err` or a signal prints no place, and a pipe may cut it."""
-        if not (run.failed and result["status"]):
+        if not result["status"]:
             return
         failures, project = self._sight.failures, self._project
         found = [add_locals(failures, stack, project) for stack in result["stacks"]]

@@ -132,17 +132,17 @@ def shown(value: Any) -> str:
 
 def _variable(value: Any) -> Json:
     is_made_up = MADE_UP.match((value.GetTypeName() or "").removeprefix("&mut "))
-    return {"name": not is_made_up and value.GetName(), "value": shown(value)}
+    return {"name": value.GetName(), "value": shown(value)} if value.GetName() and not is_made_up else {}
 
 
 def locals_of(frame: Any) -> list[Json]:
     """A name that is bound again hides the first."""
     found = apart.each_of(_variable, list(frame.GetVariables(True, True, False, True))[: 2 * LOCALS])
-    named = list({each["name"]: each for each in found if each and each["name"]}.values())[:LOCALS]
+    named = list({each["name"]: each for each in found if each}.values())[:LOCALS]
     return named + [{"name": f"{found.count(None)} more", "value": "<LLDB cannot read the type>"}] * (None in found)
 
 
 def residual(frame: Any) -> list[Json]:
     """The error, in the frame of `from_residual`."""
-    found = apart.each_of(lambda name: _variable(frame.FindVariable(name)), ["residual"])
-    return [each | {"name": "?"} for each in found if each]
+    found = apart.each_of(lambda name: shown(frame.FindVariable(name)), ["residual"])
+    return [{"name": "?", "value": each} for each in found if each is not None]
