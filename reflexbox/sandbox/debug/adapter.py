@@ -61,6 +61,8 @@ class Adapter:
     """Functions of the runtime in which a stop means a panic, for an adapter that has no filter for it."""
     binds_at_once: bool = False
     """All of its program is loaded at the start, so a breakpoint that is not bound then never will be."""
+    continues_late: bool = False
+    """It answers a move before its `continued` event, and drops a pause that comes in between."""
     wraps_app: bool = False
     """The app's process is the adapter, and the program its child. So the exit code is taken from `exited`, `output`
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""

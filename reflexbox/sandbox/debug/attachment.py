@@ -186,6 +186,8 @@ class Attachment:
             case "stopped" if not target.halted:  # some adapters send one for each thread
                 target.halted = True
                 target.stopped_events.put_nowait(body)
+            case "continued":
+                target.continued.set()
             case "breakpoint":
                 target.rebound(body.get("breakpoint") or {})
                 self._debugger.announce("breakpoints")

@@ -287,9 +287,7 @@ class Debugger:
         if not self.stop:
             target = self._pausing = self.targets[-1]
             self._pauses_left = MOST_PAUSES
-            threads = await target.threads()
-            if not target.halted:
-                await target.ask("pause", threadId=threads[0]["id"] if threads else 0)
+            await target.pause()
 
     async def judge(self, halt: Halt) -> None:
         """Send a halted process on its way, or make a stop of it."""

@@ -82,5 +82,6 @@ def adapter(setup: Setup) -> Adapter:
         function_breakpoints=["rust_panic"],
         evaluate_context="watch",
         binds_at_once=True,
+        continues_late=True,
         **way,
     )

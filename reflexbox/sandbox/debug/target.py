@@ -15,6 +15,7 @@ from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.debug.client import PATIENCE, Client
 
 MAX_FRAMES = 1200
+CONTINUE_SECONDS = 2
 MOST_THREADS = 30
 ENTRIES = ("<module>", "main.main")
 COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
@@ -106,6 +107,8 @@ class Target:
         """By file."""
         self.initialized = asyncio.Event()
         self.stopped_events: asyncio.Queue[Json] = asyncio.Queue()
+        self.continued = asyncio.Event()
+        self.continued.set()
         self.halted = False
         self.started_at = time.time()
         self.moved_at = time.monotonic()
@@ -222,12 +225,21 @@ class Target:
 
     async def move(self, command: str, thread: int) -> None:
         self.halted, self._last_move, self.moved_at = False, command, time.monotonic()
+        self.continued.clear()
         try:
             await self.ask(command, threadId=thread)
         except Problem as problem:
             self.halted = problem.code == Code.INVALID
             if problem.code != Code.UNAVAILABLE:  # a program that is let go may end before its adapter answers
                 raise
+
+    async def pause(self) -> None:
+        if self.adapter.continues_late:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.continued.wait(), CONTINUE_SECONDS)
+        threads = await self.threads()
+        if not self.halted:
+            await self.ask("pause", threadId=threads[0]["id"] if threads else 0)
 
     async def evaluate(self, expression: str, frame: Frame) -> Json:
         """The result as a DAP `Variable`."""
