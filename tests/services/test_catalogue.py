@@ -123,6 +123,18 @@ def test_postgresql_has_its_extensions(start):
     assert session.sh(f'psql -Atqc "{asked}"') == "5|10\n"
 
 
+@pytest.mark.rare_service
+@pytest.mark.parametrize(
+    ("service", "command"),
+    [
+        ("postgresql@12", """psql -Atc "SELECT '2020-01-01 12:00Z'::timestamptz AT TIME ZONE 'Asia/Tokyo'" """),
+        ("mysql@8", """mysql -Ne "SELECT CONVERT_TZ('2020-01-01 12:00', 'UTC', 'Asia/Tokyo')" """),
+    ],
+)
+def test_a_database_knows_time_zones_by_name(start, service, command):
+    assert start({"app.py": ""}, "--shell", "--service", service, "app.py").sh(command) == "2020-01-01 21:00:00\n"
+
+
 def test_every_entry_has_its_case():
     assert CASES.keys() == catalogue().keys()
 
