@@ -33,6 +33,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "calls": [{"line": 9, "locals": [...],                where it returned; its result is the first local
                            "first": [LINE], "frames": [FRAME]}],      lines that no earlier call ran; its callers
                 "more": 1, "late": 1}                                 later calls are left out; so are objects
+    turns      {"frames": [FRAME], "times": 3}                        the last of a line that was asked for
     swallowed  {"error": ERROR, "count": 2, "reached": FRAME, "test": "test_total"}
     unseen     a sentence on what could not be measured
 

@@ -19,8 +19,9 @@ from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis import patience
 from reflexbox.sandbox.diagnosis.digests import fails, stuck
+from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs
+from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
 from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import Project
@@ -100,9 +101,23 @@ class Examiner:
                 ending += "\n" + other_ending.replace("The command", "The passing one", 1)
             module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
             digest = await asyncio.to_thread(module.digest, sight, question.project)
-            digest.notes += await replays.add_values(digest.suspects)
+            if command and question.symptom == "fails":
+                digest.notes += await self._add_values(question, command, sight, digest.suspects, replays)
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
+
+    async def _add_values(
+        self, question: Question, command: str, sight: Sight, suspects: list[Json], replays: Replays
+    ) -> list[str]:
+        """Returns notes. Only tests are run again in Node: a script or a client may do what must be done once."""
+        places, test = turns.wanted(suspects), fails.failing_test(sight)
+        if not (test and (in_node := [place for place in places if place[0].endswith(turns.NODE)])):
+            return turns.add(suspects, await replays.turns(places) if places else [], question.project)
+        if sight.seconds > turns.MOST_SECONDS:
+            return [TOO_LATE]
+        env = self._probes.for_command(self._environment(question.env)) | turns.asking(test, in_node, question.project)
+        again, _, _ = await self._measure(question, command, env)
+        return turns.add(suspects, again.turns, question.project)
 
     async def _of_app(self, question: Question) -> tuple[Sight, str]:
         child, state = self._app.child, self._app.status.state

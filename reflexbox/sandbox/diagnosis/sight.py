@@ -23,6 +23,7 @@ class Sight:
     runs: list[Json] = field(default_factory=list)
     trail: list[Json] = field(default_factory=list)
     returns: list[Json] = field(default_factory=list)
+    turns: list[Json] = field(default_factory=list)
     swallowed: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
     """Crash reports."""

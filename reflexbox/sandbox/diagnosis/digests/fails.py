@@ -49,8 +49,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     error = next((each for each in errors if _own(each, project)), {})
     caught = _swallowed(sight, project)
     told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
-    tests = [each.get("thread") for each in sight.failures if each.get("origin") == "test"]
-    test = next(filter(None, [*tests, *(run.get("test") for run in failed)]), "")
+    test = failing_test(sight)
     ranked = Ranking(failing, passing, project).suspects(told, test)
     swallowed = [
         project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
@@ -78,6 +77,12 @@ def digest(sight: Sight, project: Project) -> Digest:
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
     lead = 3 if first and _only_tells(where(first[0]), project) else 0
     return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
+
+
+def failing_test(sight: Sight) -> str:
+    """The first, if tests were told apart."""
+    reported = (each.get("thread") for each in sight.failures if each.get("origin") == "test")
+    return next(filter(None, [*reported, *(run.get("test") for run in sight.runs if run.get("failed"))]), "")
 
 
 def _last_queries(sight: Sight, test: str, project: Project) -> list[str]:

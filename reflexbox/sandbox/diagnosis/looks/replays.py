@@ -12,16 +12,13 @@ from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.looks.goruns import GoRuns
 from reflexbox.sandbox.diagnosis.looks.programs import Program, Run, failed_tests
 from reflexbox.sandbox.diagnosis.looks.rustruns import RustRuns
-from reflexbox.sandbox.diagnosis.project import Project, where
+from reflexbox.sandbox.diagnosis.project import Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LANGUAGES: dict[str, type[GoRuns | RustRuns]] = {"go": GoRuns, "rust": RustRuns}
 MOST_FAILING = 3
-VALUED = 2
-"""Of the first three suspects. The failing line's values need room in the reply too."""
 VALUES_SECONDS = 15
 """And as long again as the other runs took, since a large project or a busy machine slows them all."""
-BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."
 
 
 class Replays(ExitStack):
@@ -87,20 +84,9 @@ class Replays(ExitStack):
             passing.sort(key=lambda run: (not run.program.failed, -SequenceMatcher(a=run.test, b=name).ratio()))
         return failing[:MOST_FAILING], passing
 
-    async def add_values(self, suspects: list[Json]) -> list[str]:
-        """A line that is blamed has mostly returned before the failure, so one more run stops there. Returns notes."""
-        bare = dict([(where(each), each) for each in suspects[:3] if not each["locals"]][:VALUED])
-        if not (bare and self._failing):
-            return []
-        run, turns = self._failing[0], []
+    async def turns(self, places: list[Place]) -> list[Json]:
         with suppress(Problem, OSError):
             async with asyncio.timeout(VALUES_SECONDS + self._seconds):
-                turns = await self._of(run.program, Sight()).turns(run, list(bare))
-        valued = []
-        for turn in turns:
-            own = self._project.own(turn["frames"])
-            if own and own[0]["locals"] and (suspect := bare.get(where(own[0]))):
-                times = f"; ran {turn['times']} times" * (turn["times"] > 1)
-                suspect |= self._project.suspect(own, suspect["note"] + times)
-                valued.append(suspect)
-        return [BEFOREHAND] if valued else []
+                for run in self._failing[:1]:
+                    return await self._of(run.program, Sight()).turns(run, places)
+        return []

@@ -90,6 +90,13 @@ class SourceMap {
     return found && { file: this.sources[found[1]], line: found[2] };
   }
 
+  /** The columns of a line at which the code of a source's line starts. tsx puts a whole file on one line. */
+  starts(line) {
+    const isStart = ([, source, from], index, all) =>
+      source !== all[index - 1]?.[1] || from !== all[index - 1][2];
+    return (this.#lines[line] ?? []).filter(isStart).map(([column]) => column);
+  }
+
   /** Where the code of a source's line starts, or that of the next line which has any. */
   generated(file, line) {
     const wanted = this.sources.indexOf(file);

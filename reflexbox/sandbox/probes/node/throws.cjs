@@ -39,10 +39,10 @@ let unbounded = false;
 const call = (method, params) => inspector.call(method, params);
 
 /** Reading a `let` or a `const` throws until its line has run. */
-function declared(scope) {
-  const entries = Object.keys(scope).flatMap((name) => {
+function declared(scope, names = Object.keys(scope)) {
+  const entries = names.flatMap((name) => {
     try {
-      return [[name, scope[name]]];
+      return Object.hasOwn(scope, name) ? [[name, scope[name]]] : [];
     } catch {
       return [];
     }
@@ -57,7 +57,8 @@ function localsOf({ scopeChain, this: self }, reader = inspector) {
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
   const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
-  const lists = objects.map(declared).map((variables, index) => {
+  const lists = objects.map((scope, index) => {
+    const variables = declared(scope);
     const topLevel = isOuter(scopes, index) || "__dirname" in variables;
     return Object.entries(variables).filter(([name, value]) => !(topLevel && isPlumbing(name, typeof value)));
   });
@@ -185,6 +186,8 @@ function hearAll(listener) {
 }
 
 module.exports = {
+  IS_JEST,
+  declared,
   framesAtThrow,
   hear,
   hearAll,

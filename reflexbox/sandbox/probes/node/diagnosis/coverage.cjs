@@ -2,7 +2,7 @@
 
 const { clearTimeout, setTimeout } = require("node:timers"); // tests install fake clocks
 const { Inspector } = require("../inspector.cjs");
-const { followScripts, frameAt, isAdded, isOwn } = require("./places.cjs");
+const { followScripts, frameAt, isOwn, startsIn } = require("./places.cjs");
 
 const LINGER_MS = 60_000;
 const GUARDED = /^[\s}]*(if|else)\b.*[^{\s|&(]\s*$/;
@@ -18,7 +18,8 @@ function uncover() {
 }
 
 class Coverage {
-  #sources = new Map();
+  /** By a script's id. */
+  #lines = new Map();
   /** Whether a function ran that V8 had compiled before, and whose branches it therefore does not count. */
   isCoarse = false;
 
@@ -40,10 +41,14 @@ class Coverage {
     for (const { scriptId, url, functions } of call("Profiler.takePreciseCoverage").result) {
       if (!isOwn(url)) continue;
       this.isCoarse ||= functions.some(({ isBlockCoverage, ranges }) => ranges[0].count && !isBlockCoverage);
-      if (!this.#sources.has(scriptId))
-        this.#sources.set(scriptId, call("Debugger.getScriptSource", { scriptId }).scriptSource);
-      for (const lineNumber of linesRun(this.#sources.get(scriptId), functions, coarse))
-        if (!isAdded(url, lineNumber)) yield frameAt({ url, lineNumber });
+      if (!this.#lines.has(scriptId))
+        this.#lines.set(scriptId, [
+          ...linesOf(url, call("Debugger.getScriptSource", { scriptId }).scriptSource),
+        ]);
+      for (const line of linesRun(this.#lines.get(scriptId), functions, coarse)) {
+        line.frame ??= frameAt(line);
+        yield line.frame;
+      }
     }
   }
 
@@ -53,19 +58,29 @@ class Coverage {
   }
 }
 
-/** A line counts if its start ran, but `if (x) return` only when it returned. Ranges come outermost first. */
-function* linesRun(source, functions, coarse) {
-  const ran = new Uint8Array(source.length);
+/** Each line of source in a script, with the offsets that must run for it to count: `if (x) return` has to return. */
+function* linesOf(url, code) {
+  let offset = 0;
+  for (const [lineNumber, whole] of code.split("\n").entries()) {
+    const columns = whole.startsWith(VITES_EXPORT) ? [] : startsIn(url, lineNumber);
+    for (const [index, column] of columns.entries()) {
+      const text = whole.slice(column, columns[index + 1]);
+      const first = text.search(/[^\s}]/);
+      const last = GUARDED.test(text) ? text.trimEnd().length - 1 : first;
+      const at = offset + column;
+      if (first >= 0) yield { url, lineNumber, columnNumber: column, first: at + first, last: at + last };
+    }
+    offset += whole.length + 1;
+  }
+}
+
+/** Ranges come outermost first. */
+function linesRun(lines, functions, coarse) {
+  const ran = new Uint8Array((lines.at(-1)?.last ?? 0) + 1);
   for (const { ranges, isBlockCoverage } of functions)
     for (const { startOffset, endOffset, count } of ranges)
       ran.fill(count && (isBlockCoverage || coarse) ? 1 : 0, startOffset, endOffset);
-  let offset = 0;
-  for (const [lineNumber, text] of source.split("\n").entries()) {
-    const start = text.search(/[^\s}]/);
-    const isRun = start >= 0 && ran[offset + start] && !text.startsWith(VITES_EXPORT);
-    if (isRun && (!GUARDED.test(text) || ran[offset + text.trimEnd().length - 1])) yield lineNumber;
-    offset += text.length + 1;
-  }
+  return lines.filter(({ first, last }) => ran[first] && ran[last]);
 }
 
 /** As a run's `lines`. */

@@ -9,6 +9,8 @@ const WHOLE =
   "Branches inside Node's functions that had run before the watch. After a restart, they are told apart.";
 
 function watch() {
+  const asked = process.env.REFLEXBOX_TURNS;
+  if (asked) return require("./turns.cjs").watch(JSON.parse(asked));
   const coverage = new Coverage();
   const sight = { runs: [], swallowed: [] };
   const raised = new Raised();

@@ -26,15 +26,17 @@ class Heap {
     this.size = field("self_size");
     this.type = (node) => meta.node_types[0][type(node)];
     this.name = (node) => strings[name(node)];
-    /** Calls `visit(node, scriptId, line)` for each function and generator, with where its code starts. */
+    /** Calls `visit(node, scriptId, place)` for each function and generator, with where its code starts. */
     this.located = (visit) => {
       const fields = meta.location_fields;
-      const [node, script, line] = ["object_index", "script_id", "line"].map((name) => fields.indexOf(name));
+      const [node, script, line, column] = ["object_index", "script_id", "line", "column"].map((name) =>
+        fields.indexOf(name),
+      );
       for (let at = 0; at < locations.length; at += fields.length)
         visit(
           locations[at + node] / meta.node_fields.length,
           `${locations[at + script]}`,
-          locations[at + line],
+          `${locations[at + line]}:${locations[at + column]}`,
         );
     };
     /** Calls `visit(child, kind, name)` for each reference of a node. */

@@ -13,22 +13,25 @@ const LINE_END = 1e6;
 let root = "/";
 /** The project's scripts, with their maps. Jest and Vitest compile in memory, so only V8 knows those. */
 const scripts = new Map();
+const keys = new Map();
 
 const isProbe = (url) => url.includes(PROBE);
 const isOwn = (url) => Boolean(fileOf(url)?.startsWith(root)) && !url.includes("/node_modules/");
 
 /** Turns the inspector's debugger on, which is told of all the scripts that there are, and of each new one. */
-function followScripts({ session, call }) {
-  session.on("Debugger.scriptParsed", ({ params: { url, sourceMapURL } }) => {
+function followScripts({ session, call }, notice) {
+  session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
     if (isOwn(url) && (sourceMapURL || !scripts.has(fileOf(url)))) scripts.set(fileOf(url), sourceMapURL);
+    keys.clear();
+    notice?.({ scriptId, url, sourceMapURL });
   });
   call("Debugger.enable");
 }
 
-/** Whether a compiler has added the line, so that its source has nothing for it. */
-function isAdded(url, lineNumber) {
-  const map = mapOf(fileOf(url), scripts.get(fileOf(url)));
-  return Boolean(map) && !map.original(lineNumber, 0);
+/** The columns at which a line's code from each line of source starts. One that a compiler has added has none. */
+function startsIn(url, lineNumber) {
+  const map = isOwn(url) && mapOf(fileOf(url), scripts.get(fileOf(url)));
+  return map ? map.starts(lineNumber) : [0];
 }
 
 /** Of a place as V8 gives it. With no column, the line is enough. */
@@ -66,8 +69,16 @@ function stackBelow(above, deep = false) {
 
 const interruptedBy = (caller) => stackBelow(caller, true).filter(({ url }) => url && !isProbe(url));
 
-/** A stack names a CommonJS file by its path, and the inspector by its URL. */
-const keyOf = ({ url, lineNumber }) => `${fileOf(url)}:${lineNumber}`;
+const exactly = ({ url, lineNumber, columnNumber }) => `${url}:${lineNumber}:${columnNumber}`;
+
+/** The same for all places on one line of source. */
+function keyOf(place) {
+  if (!keys.has(exactly(place))) {
+    const { file, line } = frameAt(place);
+    keys.set(exactly(place), `${file}:${line}`);
+  }
+  return keys.get(exactly(place));
+}
 
 function setRoot(folder) {
   root = folder;
@@ -77,11 +88,11 @@ module.exports = {
   followScripts,
   frameAt,
   interruptedBy,
-  isAdded,
   isOwn,
   isProbe,
   keyOf,
   scripts,
   setRoot,
   stackBelow,
+  startsIn,
 };

@@ -1,4 +1,4 @@
-// Where tests start and end, under `node:test`, Mocha, Jest, Vitest and tape. `turn(name, failed)` is called at both.
+// Where tests start and end, under `node:test`, Mocha, Jest, Vitest and tape. Both call `turn(ended, failed, next)`.
 
 const { createHook } = require("node:async_hooks");
 const { EventEmitter } = require("node:events");
@@ -14,8 +14,9 @@ function hookNodeTest(turn) {
     for (const name of ["run", "postRun"]) {
       const method = kind[name];
       kind[name] = function (...rest) {
-        if (this.constructor === kind.constructor && this.parent)
-          turn(name === "run" ? "" : this.name, name !== "run" && !this.passed);
+        const isTest = this.constructor === kind.constructor && this.parent;
+        if (isTest && name === "run") turn("", false, this.name);
+        else if (isTest) turn(this.name, !this.passed);
         return method.apply(this, rest);
       };
     }
@@ -34,14 +35,14 @@ function overhear({ prototype }, notice) {
 
 function hookMocha(Runner, turn) {
   overhear(Runner, (_, event, test) => {
-    if (event === "test") turn("", false);
+    if (event === "test") turn("", false, test.fullTitle());
     if (event === "test end") turn(test.fullTitle(), test.state === "failed");
   });
 }
 
 function hookTape(Test, turn) {
   overhear(Test, (test, event) => {
-    if (event === "prerun") turn("", false);
+    if (event === "prerun") turn("", false, test.name);
     if (event === "end") turn(test.name, !test._ok);
   });
 }
@@ -49,19 +50,19 @@ function hookTape(Test, turn) {
 /** Jest tells an environment of each event, if that has a method for it. */
 function hookJest({ prototype }, turn) {
   prototype.handleTestEvent ??= ({ name, test }) => {
-    if (name === "test_start") turn("", false);
+    if (name === "test_start") turn("", false, test.name);
     if (name === "test_done") turn(test.name, test.errors.length > 0);
   };
 }
 
 /** Vitest's modules cannot be reached, but a global has its present test, and it awaits after each change of that. */
 function hookVitest(turn) {
+  const nameOf = (task) => (task?.type === "test" ? task.name : "");
   let current;
   return promiseHooks.onInit(() => {
     const before = current;
     current = globalThis.__vitest_worker__?.current;
-    if (current !== before)
-      turn(before?.type === "test" ? before.name : "", before?.result?.state === "fail");
+    if (current !== before) turn(nameOf(before), before?.result?.state === "fail", nameOf(current));
   });
 }
 

@@ -6,10 +6,12 @@ const { setFlagsFromString } = require("node:v8");
 const { isMainThread } = require("node:worker_threads");
 const { Inspector } = require("../inspector.cjs");
 const { Awaits } = require("./awaits.cjs");
-const { followScripts, frameAt, isProbe, keyOf, stackBelow } = require("./places.cjs");
+const { followScripts, frameAt, isProbe, keyOf, stackBelow, startsIn } = require("./places.cjs");
 
 const MOST_PROMISES = 20_000;
 const TICK_MS = 5;
+/** The profile has no columns, so a line that was made of more lines of source than this tells nothing. */
+const MOST_JOINED = 3;
 const BLOCKED = "The event loop never turned, so this rests on two looks.";
 const WAITING = /^(spawnSync|wait)$/;
 
@@ -85,7 +87,10 @@ function* computed({ nodes, samples, timeDeltas }) {
     const lines = node.positionTicks ?? [{ ticks: 1 }];
     const all = lines.reduce((sum, { ticks }) => sum + ticks, 0);
     for (const { line, ticks } of inner ? lines : []) {
-      const frame = line ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined }) : inner;
+      const isOneLine = line && startsIn(stack[0].url, line - 1).length <= MOST_JOINED;
+      const frame = isOneLine
+        ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined })
+        : inner;
       yield {
         frames: [{ ...frame, start: inner.line }, ...callers],
         [kind]: Math.round((spent.get(node.id) * ticks) / all),

@@ -169,9 +169,9 @@ class Look {
   /** The project's: the first of each function, then the second, and so on, until the time is up. */
   *#generators(heap) {
     const [counts, found] = [new Map(), []];
-    heap.located((node, scriptId, line) => {
+    heap.located((node, scriptId, place) => {
       if (heap.name(node) !== "Generator" || !isOwn(this.#urls.get(scriptId) ?? "")) return;
-      const key = `${scriptId}:${line}`;
+      const key = `${scriptId}:${place}`;
       counts.set(key, (counts.get(key) ?? 0) + 1);
       found.push({ node, turn: counts.get(key) });
     });
