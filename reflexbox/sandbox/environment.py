@@ -11,6 +11,9 @@ from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.processes import LOCAL_MARK
 
+GIT_IDENTITY = "[user]\n\tname = Reflexbox\n\temail = box@localhost\n"
+"""Apps and tests that commit count on the one that every developer has."""
+
 
 class Environment:
     def __init__(self, saved: Path, home: Path, network: Network, installed: Installed) -> None:
@@ -18,6 +21,8 @@ class Environment:
         self.products = home / "build"
         """Where compilers write, so that the workspace holds only the project."""
         self.products.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError), (home / ".gitconfig").open("x") as settings:
+            settings.write(GIT_IDENTITY)
         self.of_services: dict[str, str] = {}
         """What lets their clients connect with no arguments."""
         self._planned: dict[str, str] = {}

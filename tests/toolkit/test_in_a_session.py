@@ -3,6 +3,14 @@ import pytest
 from reflexbox.errors import Problem
 
 
+def test_git_has_someone_to_commit_as(start):
+    session = start({"app.sh": ""}, "--shell", "app.sh")
+    assert (
+        session.sh("git init -q /tmp/new; cd /tmp/new; git commit -q --allow-empty -m first; git log --format=%an")
+        == "Reflexbox\n"
+    )
+
+
 def test_the_guard_the_guide_and_the_note(start, machine):
     session = start({"app.sh": "", "a.json": '{"id": 7}'}, "--shell", "app.sh")
     with pytest.raises(Problem, match=r"Try: jq '.key' a.json"):
