@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from reflexbox.sandbox import sdk
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
+from reflexbox.sandbox.crashes.pools import Pools
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.disk import Disk
@@ -57,6 +58,7 @@ class Box:
         self.app = app = App(self.state / "app.json", journal, news)
         self.crashes = crashes = Crashes(self.state / "crashes", workspace, app, log, journal, probes)
         self.failures = Failures(probes)
+        Pools(probes)
         processes = Processes(lambda: self.orchestrator, app, news, probes)
         self.inside = inside = Inside(processes, app, crashes, log, journal, probes)
         self.installed = installed = Installed(folder / "deps", workspace)

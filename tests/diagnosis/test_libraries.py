@@ -48,7 +48,8 @@ PROJECT = {
     "table.py": """
         import pandas
         orders = pandas.DataFrame({"item": ["tea", "jam"], "cents": [250, 400]})
-        orders.missing
+        totals = orders.groupby("item").cents.sum()
+        totals.missing + orders.missing
     """,
 }
 
@@ -82,6 +83,12 @@ def test_a_table_is_shown_as_one(shop):
     shop.call("exec_shell", command="python table.py", breakpoints=[{"file": "table.py", "line": 3}], timeout=600_000)
     rows = shop.text("debug_evaluate", expression="orders[orders.cents > 300]").splitlines()
     assert [row.split() for row in rows[-2:]] == [["item", "cents"], ["1", "jam", "400"]]
+
+
+def test_a_table_among_the_locals_has_its_first_rows(shop):
+    said = shop.text("exec_shell", command="python table.py")
+    assert "orders = DataFrame(2 rows: item=['tea', 'jam'], cents=[250, 400])" in said
+    assert "totals = Series(2 rows: index=['jam', 'tea'], cents=[400, 250])" in said
 
 
 def test_a_native_crash_names_its_line(shop):

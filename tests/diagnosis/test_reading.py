@@ -2,7 +2,7 @@
 
 import pytest
 
-from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck
+from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck, title
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
@@ -852,3 +852,11 @@ def test_another_functions_local_of_the_same_name_is_another_thing(tmp_path):
     project = Project(write_files(tmp_path, {"a.go": source}), tmp_path, {})
     waiter = {"pid": 1, "frames": [{"file": "a.go", "line": 3}], "waits": {"name": "c", "method": "send"}}
     assert [each["line"] for each in stuck.digest(Sight(waiters=[waiter]), project).suspects] == [2, 3]
+
+
+def test_pytests_account_of_an_assertion_names_functions_without_their_addresses():
+    message = (
+        "assert 1 == 2\n +  where 1 = <function half at 0x7f24>(3)\n +    where <function half at 0x7f24> = calc.half\n"
+        " +  and   2 = <bound method Cart.size of <shop.Cart object at 0x7f25>>()"
+    )
+    assert title({"message": message}) == "assert 1 == 2 + where 1 = half(3) + and 2 = Cart.size()"

@@ -3,7 +3,7 @@
 import pytest
 
 PROJECT = {
-    "requirements.txt": "pytest",
+    "requirements.txt": "pytest\npytest-timeout",
     "money.py": r'''
         import re
 
@@ -50,6 +50,42 @@ PROJECT = {
             def test_halved(self):
                 self.assertEqual(Money(1, "eur").halved(), Money(1, "eur"))
     """,
+    "cli.py": """
+        import sys, money
+        def main(verb, text):
+            amount = money.parse(text)
+            if verb == "halve":
+                return amount.halved()
+            return amount.doubled()
+        print(main(*sys.argv[1:]))
+    """,
+    "test_cli.py": """
+        import subprocess, sys
+        def run(*words):
+            return subprocess.run([sys.executable, "cli.py", *words], capture_output=True, text=True)
+        def test_nothing():
+            assert run("double", "").returncode == 1
+        def test_double():
+            assert run("double", "4 eur").stdout == "0.08 EUR\\n"
+        def test_odd():
+            assert run("halve", "3 eur").stdout == "0.02 EUR\\n"
+    """,
+    "units.py": '''
+        def dozens(count):
+            """
+            >>> dozens(13)
+            2
+            """
+            return count // 12
+        if __name__ == "__main__":
+            __import__("doctest").testmod()
+    ''',
+    "test_waits.py": """
+        import threading
+        def test_wait():
+            ready = threading.Event()
+            ready.wait()
+    """,
     "test_broken.py": "from money import Coin",
     "long.py": "def work():\n" + "    x = 1\n" * 9000,
     "test_long.py": """
@@ -65,7 +101,7 @@ PROJECT = {
 @pytest.fixture(scope="module")
 def fails(start_shared):
     session = start_shared(PROJECT, "--shell", "money.py")
-    return lambda chosen: session.call("diagnose", symptom="fails", command=f"pytest {chosen}")
+    return lambda chosen, runner="pytest": session.call("diagnose", symptom="fails", command=f"{runner} {chosen}")
 
 
 def lines(reply):
@@ -106,6 +142,28 @@ def test_tests_that_pass_leave_nothing_to_blame(fails):
 
 def test_a_file_that_cannot_be_collected_gives_its_own_error(fails):
     assert fails("test_broken.py").text.startswith("test_broken.py fails with ImportError: cannot import name 'Coin'")
+
+
+def test_what_a_tests_own_process_ran_counts_for_that_test(fails):
+    reply = fails("test_cli.py")
+    assert reply.data["finding"].startswith("test_cli.py::test_odd fails"), "the crash that a test expects is not it"
+    assert "money.py:21 in halved" in reply.text and "self = Money(cents=3, unit='EUR')" in reply.text
+    assert "run by 1 of 1 failing, 0 of 2 passing" in reply.text
+
+
+def test_a_file_that_was_never_loaded_is_not_blamed(fails):
+    assert "cli.py" not in fails("test_money.py -k 'arithmetic or negative'").text
+
+
+@pytest.mark.parametrize("runner", ["python", "pytest --doctest-modules"])
+def test_a_doctest_has_its_example_and_what_that_gave(fails, runner):
+    finding = fails("units.py", runner).data["finding"]
+    assert finding.endswith("expected 2, got 1 at units.py:3. The likeliest line before it is units.py:6.")
+
+
+def test_a_test_that_is_ended_by_pytest_timeouts_thread_has_the_line_that_waited(fails):
+    finding = fails("test_waits.py --timeout 2 --timeout-method thread").data["finding"]
+    assert finding.startswith("test_waits.py::test_wait fails with Timeout: pytest-timeout ended it at test_waits.py:4")
 
 
 def test_tests_of_thousands_of_lines_each_are_all_counted(fails):

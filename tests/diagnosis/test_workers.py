@@ -128,7 +128,7 @@ POOLS = {
             kept.append(bytes(500_000))
             if tier == "tin":
                 return 0
-            return 1
+            return {"gold": 1}[tier]
     """,
     "pool.py": """
         import multiprocessing, sys, jobs
@@ -154,6 +154,20 @@ def test_a_process_of_a_python_pool_reports_before_it_ends(pools, how):
     reply = pools.call("diagnose", symptom="fails", command=f"{run} tin", passing=f"{run} gold")
     assert "jobs.py:5 in rate" in reply.text, reply.text
     assert first(pools.call("diagnose", symptom="growing", command=f"{run} gold", seconds=120)) == "jobs.py:3"
+
+
+@pytest.mark.parametrize("how", ["fork killed", "spawn left"])
+def test_an_error_in_a_pool_has_the_line_and_locals_of_its_process(pools, how):
+    reply = pools.call("diagnose", symptom="fails", command=f"python pool.py {how} lead")
+    assert reply.data["finding"].startswith("It fails with KeyError: 'lead' at jobs.py:6.")
+    assert "tier = 'lead'" in reply.text and "swallowed" not in reply.text
+    assert "tier = 'lead'" in pools.text("exec_shell", command=f"python pool.py {how} lead")
+
+
+def test_an_apps_crash_by_an_error_in_a_pool_has_them_too(start):
+    session = start(POOLS, "pool.py", "--", "fork", "killed", "lead")
+    session.exited()
+    assert "tier = 'lead'" in session.text("get_crashes")
 
 
 def test_a_process_that_could_not_report_is_said_to_be_missing(pools):

@@ -19,6 +19,8 @@
     VARIABLE {"name": "order", "value": "Order(id=7)",       always text, as the language would print it
               "children": [VARIABLE]}                        optional: what `value` does not show; two levels deep
 
+With the kind "handed", a process of a pool tells of an error that it passes on to its caller.
+
 A probe keeps its report small and looks without side effects. The supervisor does the rest: it tells the project's
 frames from libraries', attaches source, masks secrets (by name, and inside printed values), cuts what is too long,
 and groups repeats by type and stack. So a probe may send a repeat without locals, and with `"count": N` for N of them.

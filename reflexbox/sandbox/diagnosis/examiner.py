@@ -17,7 +17,7 @@ from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
-from reflexbox.sandbox.diagnosis import patience
+from reflexbox.sandbox.diagnosis import children, patience
 from reflexbox.sandbox.diagnosis.digests import fails, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
@@ -152,6 +152,8 @@ class Examiner:
             sight, ending, _ = await self._measure(question, command, env)
         if question.symptom in ("slow", "growing") and gocover.ONLY_RUNS.match(command):
             sight.unseen += [] if sight.samples or sight.sites else [BRIEF]
+        children.adopt(sight)
+        sight.loaded = tuple({file for run in sight.runs for file in run["lines"]}) if sight.whole else ()
         # Where there are no tests to tell apart, the command as a whole fails or passes.
         tests = [run for run in sight.runs if run.get("test") and question.symptom == "fails"]
         sight.runs = tests or [run | {"failed": not passes} for run in sight.runs]

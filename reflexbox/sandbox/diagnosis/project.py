@@ -22,7 +22,7 @@ TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|
 ASIDE = re.compile(r"(^|/)(examples|bench(es|marks)|fuzz)/")
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
 COSTLY = re.compile(
-    r"\.\.\.\w|\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
+    r"\.\.\.\w|(?<!throw )\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
     r"|\.(concat|slice|splice|(un)?shift|includes|indexOf|find\w*|filter|map|sort|split|join|repeat|replace\w*|push)\("
 )
 """What makes JavaScript's engine copy or scan."""

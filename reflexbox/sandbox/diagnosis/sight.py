@@ -31,6 +31,8 @@ class Sight:
     seconds: float = 0
     whole: bool = False
     """Its processes were watched from their start."""
+    loaded: tuple[str, ...] = ()
+    """If so, the files of which any line ran, in a test or not."""
     grown: int = 0
     """Bytes of resident memory."""
 

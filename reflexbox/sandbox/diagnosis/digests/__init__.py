@@ -7,6 +7,10 @@ from reflexbox.sandbox.crashes.tidying import ESCAPES
 from reflexbox.sandbox.diagnosis.sight import Json
 
 SUSPECTS = 8
+NAMED_BY_PYTEST = (
+    r"<(?:(?:built-in )?function|(?:bound|built-in) method) ([\w.<>]{1,200}?)(?: at 0x\w+| of (?:<[^<>]*>|[^<>])*)?>"
+)
+"""A function in its account of an assertion."""
 
 
 @dataclass
@@ -35,6 +39,7 @@ def title(error: Json) -> str:
     message = ESCAPES.sub("", str(error.get("message") or ""))
     if re.match(r".* [!=]= ", message):  # it has both sides, and their diff cannot be read on one line
         message = re.split(r"\n\s*[-+?] (?! *(?:where|and) )", message)[0]
+    message = re.sub(NAMED_BY_PYTEST, r"\1", re.sub(rf"\n *\+ +(where|and) +{NAMED_BY_PYTEST} = .*", "", message))
     return ": ".join(filter(None, [error.get("type"), " ".join(message.split())[:160]]))
 
 

@@ -50,7 +50,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     caught = _swallowed(sight, project)
     told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
     test = failing_test(sight)
-    ranked = Ranking(failing, passing, project).suspects(told, test)
+    ranked = Ranking(failing, passing, project, sight.loaded).suspects(told, test)
     swallowed = [
         project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
     ]
@@ -105,7 +105,7 @@ def _of_first_kind(sight: Sight) -> tuple[Sight, list[str]]:
 
 def _only_tells(place: Place, project: Project) -> bool:
     """A test's line, or one that is there to report a fault, is not the fault."""
-    return source.is_in_test(place, project) or bool(re.match(r"\s*(raise|throw|panic)\b", project.text(place)))
+    return source.is_in_test(place, project) or bool(re.match(r"\s*((raise|throw|panic)\b|>>> )", project.text(place)))
 
 
 def _lines(run: Json, project: Project) -> list[Place]:

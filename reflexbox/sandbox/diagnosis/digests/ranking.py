@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import caches, subjects
 from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
-from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
+from reflexbox.sandbox.diagnosis.digests.pitfalls import JS, MISTAKE, PY, pitfall
 from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -33,7 +34,10 @@ TRUST = 0.8
 
 
 class Ranking:
-    def __init__(self, failing: list[list[Place]], passing: list[list[Place]], project: Project) -> None:
+    def __init__(
+        self, failing: list[list[Place]], passing: list[list[Place]], project: Project, loaded: Iterable[str] = ()
+    ) -> None:
+        self._loaded = set(map(project.name, loaded))
         self._failing, self._passing, self._project = len(failing), len(passing), project
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
@@ -74,7 +78,9 @@ class Ranking:
         return [each.suspect(self._project) for each in named]
 
     def _took_part(self, place: Place) -> bool:
-        """As far as can be told. Coverage says nothing of what ran as a file was loaded."""
+        """As far as can be told. A test's coverage says nothing of what ran as a file was loaded."""
+        if self._loaded and place[0].endswith(PY + JS) and place[0] not in self._loaded:
+            return False
         head = source.head(place, self._project)
         is_inside = head != place and source.function_name(self._project.text(head))
         return not (self._failing and is_inside) or place in self._failed or place in self._passed

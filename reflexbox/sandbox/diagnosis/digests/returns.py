@@ -15,7 +15,7 @@ TOO_LATE = "A long run has time for few values. Run the failing test alone to ge
 class Returns:
     def __init__(self, sight: Sight, test: str, project: Project) -> None:
         self._project = project
-        self._functions = [each for each in sight.returns if each["test"] == test]
+        self._functions = [each for each in reversed(sight.returns) if each["test"] == test]
         self._is_used = False
 
     def valued(self, suspect: Json) -> Json:

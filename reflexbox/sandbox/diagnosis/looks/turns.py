@@ -35,7 +35,7 @@ def asking(test: str, places: list[Place], project: Project) -> dict[str, str]:
 def add(suspects: list[Json], turns: list[Json], project: Project) -> list[str]:
     """Gives the suspects their values, and returns notes."""
     bare, notes = {where(each): each for each in suspects if not each["locals"]}, list[str]()
-    for turn in turns:
+    for turn in reversed(turns):  # of several processes, the last
         own = project.own(turn["frames"])
         if own and own[0].get("locals") and (suspect := bare.pop(where(own[0]), None)):
             times = f"; ran {turn['times']} times" * (turn["times"] > 1)

@@ -24,6 +24,8 @@ ERRORS = 8
 REPEAT_SECONDS = 1
 """A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
 MESSAGE_SECONDS = 1
+HANDED = "handed"
+"""By a pool's process to its caller, who may well deal with it."""
 HIDDEN = ("__", "@", ".")
 """Names that Python or pytest made."""
 DEFINITIONS = (type, type(sys), type(show), type(len))
@@ -36,18 +38,27 @@ def is_library(file: str) -> bool:
     return file.startswith(LIBRARIES) or "-packages/" in file
 
 
-def report(error: BaseException, origin: str, site: object, test: str = "") -> None:
+def report(error: BaseException, origin: str, site: object) -> None:
     """`site` is the place that logged it."""
     stack = _stack(error)
     if _seen_elsewhere((id(error), *((id(frame), line) for frame, line in stack[:1])), site):
         return
     key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), PACKAGE.now()
-    if detailed := origin in ("uncaught", "test") or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
+    if detailed := origin == "uncaught" or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
         if len(_detailed) > 1000:
             _detailed.clear()
         _detailed[key] = now
-    message = {"kind": channel.CRASH, "language": "python", "origin": origin, "thread": test or _thread_name()}
-    channel.send({**message, "error": _describe(error, set(), detailed)})
+    if detailed or origin != HANDED:
+        send(_describe(error, set(), detailed), origin, _thread_name())
+
+
+def send(error: dict[str, Any], origin: str, thread: str) -> None:
+    kind = HANDED if origin == HANDED else channel.CRASH
+    channel.send({"kind": kind, "language": "python", "origin": origin, "thread": thread, "error": error})
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    return _describe(error, set(), True)
 
 
 def _seen_elsewhere(identity: object, site: object) -> bool:
@@ -78,7 +89,10 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
     seen.add(id(error))
     kind = type(error)
     name = kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
-    found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": _frames(error, detailed)}
+    frames = frames_of(_stack(error), detailed)
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
+    found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": frames}
     cause = error.__cause__ if error.__suppress_context__ else error.__context__
     if cause is not None and id(cause) not in seen and len(seen) < ERRORS:
         found["cause"] = _describe(cause, seen, detailed)
@@ -109,8 +123,7 @@ def message_of(error: BaseException) -> str:
     return texts[0] if texts else ", ".join(map(show, error.args))
 
 
-def _frames(error: BaseException, detailed: bool) -> list[dict[str, Any]]:
-    stack = _stack(error)
+def frames_of(stack: list[tuple[FrameType, int]], detailed: bool) -> list[dict[str, Any]]:
     skipped = max(0, len(stack) - INNER_FRAMES - OUTER_FRAMES)
     del stack[INNER_FRAMES : INNER_FRAMES + skipped]
     frames: list[dict[str, Any]] = []
@@ -123,8 +136,6 @@ def _frames(error: BaseException, detailed: bool) -> list[dict[str, Any]]:
             left -= 1
     if skipped:
         frames[INNER_FRAMES - 1]["skipped"] = skipped
-    if isinstance(error, SyntaxError) and error.filename and error.lineno:
-        frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
     return frames
 
 

@@ -1,5 +1,6 @@
 """The project's lines that each test ran, and the exceptions that passed through them."""
 
+import os
 import sys
 
 from . import crashes, stacks, tests
@@ -29,6 +30,7 @@ class Watcher:
         self._runs: list[dict[str, Any]] = []
         self._swallowed: list[dict[str, Any]] = []
         self._over = self._reporting = False
+        self._started_by = os.environ.get(tests.VARIABLE, "")
         tests.listeners[:] = [self._turn]
         self._monitoring: Any = getattr(sys, "monitoring", None)
         if monitoring := self._monitoring:
@@ -51,7 +53,7 @@ class Watcher:
         if self._monitoring:
             self._monitoring.set_events(TOOL, 0)
             self._monitoring.free_tool_id(TOOL)
-        self._turn("", False)
+        self._turn(self._started_by, False)
         return {"runs": self._runs, "swallowed": self._swallowed}
 
     def _turn(self, test: str, failed: bool) -> None:
@@ -59,8 +61,9 @@ class Watcher:
         files: dict[str, list[int]] = {}
         for file, line in list(lines):
             files.setdefault(file, []).append(line)
-        if files and (failed or len(self._runs) < MOST_RUNS):
-            self._runs.append({"test": test, "failed": int(failed), "lines": files})
+        if (files or test) and (failed or len(self._runs) < MOST_RUNS):
+            is_part = int(self._over and bool(test))
+            self._runs.append({"test": test, "failed": int(failed), "lines": files, "part": is_part})
         if len(self._swallowed) < MOST_RUNS:
             self._swallowed += [dict(each, test=test) for each in list(raised.values())]
         if self._monitoring:

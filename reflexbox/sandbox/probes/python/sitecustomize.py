@@ -19,6 +19,7 @@ PACKAGE.__path__ = [FOLDER]
 vars(PACKAGE).update(start_thread=_thread.start_new_thread, thread_id=_thread.get_ident, sleep=time.sleep)
 # freezegun would find the clock itself here, as in any module, and put its own in its place.
 vars(PACKAGE).update(lock=_thread.allocate_lock, now=lambda clock=time.monotonic: clock())
+POOLS = ("multiprocessing.pool", "concurrent.futures.process", "joblib.externals.loky.process_executor")
 PR_SET_PTRACER = 0x59616D61
 SOCKET = os.environ.get("REFLEXBOX_COMMAND") or os.environ.get("REFLEXBOX_PROBE")
 ORDERS = f"{SOCKET}.{os.environ.get('REFLEXBOX_TREE')}"
@@ -157,7 +158,14 @@ def hook_unittest(result: "Any") -> None:
     part("tests").hook_unittest(result, precede)
 
 
+def hook_pool(module: "Any") -> None:
+    """A process of a pool wraps an error in one of these, for its way to the caller."""
+    wrapper = getattr(module, "ExceptionWithTraceback", None) or module._ExceptionWithTraceback
+    precede(wrapper, "__init__", lambda _, error, *trace: report(error, "handed"))
+
+
 HOOKS: "dict[str, Any]" = {
+    **dict.fromkeys(POOLS, hook_pool),
     **dict.fromkeys(("httpretty", "vcr", "mocket", "pook"), drop_proxy),
     "logging": hook_logging,
     "traceback": lambda module: precede(module, "print_exc", printed),
@@ -170,6 +178,7 @@ HOOKS: "dict[str, Any]" = {
     "django.http.request": admit_hosts,
     "_pytest.runner": hook_pytest,
     "unittest.result": hook_unittest,
+    "doctest": lambda module: part("tests").hook_doctest(module, precede),
     "werkzeug.debug.tbtools": hook_werkzeug,
 }
 INJECTED: "dict[str, Any]" = {}

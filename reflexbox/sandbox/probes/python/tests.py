@@ -1,6 +1,9 @@
 """Test runners catch what fails, so their reports are read instead. A diagnosis hears where tests start and end."""
 
-from . import crashes
+import os
+import sys
+
+from . import crashes, doctests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,6 +12,8 @@ if TYPE_CHECKING:
 
 listeners: "list[Callable[[str, bool], None]]" = []
 """Each is told, between two tests, which has ended (if any) and whether it failed."""
+VARIABLE = "REFLEXBOX_TEST"
+"""During a diagnosis, it tells a process which test has started it."""
 _current, _failed = "", False
 
 
@@ -17,6 +22,8 @@ def turn(name: str = "") -> None:
     for listener in listeners:
         listener(_current, _failed)
     _current, _failed = name, False
+    if listeners:
+        os.environ[VARIABLE] = name
 
 
 def has_failed() -> bool:
@@ -24,11 +31,12 @@ def has_failed() -> bool:
     return _failed
 
 
-def fail(error: BaseException, name: str) -> None:
+def fail(error: "BaseException | dict[str, Any]", name: str) -> None:
     global _failed
     _failed = True
     try:
-        crashes.report(error, "test", None, name)
+        told = error if isinstance(error, dict) else doctests.failure_in(error) or crashes.describe(error)
+        crashes.send(told, "test", name)
     except Exception:  # the tests must end as they would have
         return
 
@@ -41,6 +49,13 @@ def hook_pytest(runner: "Any", precede: "Any") -> None:
         if report.when == "teardown":
             turn()
 
+    def collecting(*_: object) -> None:
+        """pytest imports its plugins past our hooks."""
+        plugin = sys.modules.get("pytest_timeout")
+        if plugin and not hasattr(plugin.timeout_timer, "__wrapped__"):
+            precede(plugin, "timeout_timer", _timed_out)
+
+    precede(runner, "collect_one_node", collecting)
     precede(runner, "runtestprotocol", lambda item, *_, **options: turn(item.nodeid))
     precede(runner, "check_interactive_exception", reported)
 
@@ -54,3 +69,30 @@ def hook_unittest(result: "Any", precede: "Any") -> None:
     precede(result.TestResult, "stopTest", lambda *_: turn())
     for name in ("addError", "addFailure", "addSubTest"):
         precede(result.TestResult, name, failed)
+
+
+def hook_doctest(doctest: "Any", precede: "Any") -> None:
+    """Under another runner, a doctest is one of that runner's tests."""
+    own = [""]
+
+    def began(_: object, test: "Any", *rest: object, **options: object) -> None:
+        if _current in ("", own[0]):
+            turn(test.name)
+            own[0] = test.name
+
+    def failed(_: object, out: object, test: "Any", example: object, outcome: object) -> None:
+        if _current == own[0] and not _failed:
+            fail(doctests.failure(test, example, outcome), test.name)
+
+    precede(doctest.DocTestRunner, "run", began)
+    precede(doctest.DocTestRunner, "summarize", lambda *_, **options: turn() if _current == own[0] else None)
+    for name in ("report_failure", "report_unexpected_exception"):
+        precede(doctest.DocTestRunner, name, failed)
+
+
+def _timed_out(item: "Any", *_: object) -> None:
+    """This thread of pytest-timeout's ends the process, so pytest never hears of it."""
+    frame = sys._current_frames()[sys.modules["threading"].main_thread().ident]
+    frames = crashes.frames_of(list(sys.modules["traceback"].walk_stack(frame)), True)
+    fail({"type": "Timeout", "message": "pytest-timeout ended it", "frames": frames}, item.nodeid)
+    turn()

@@ -10,9 +10,24 @@ if TYPE_CHECKING:
     from typing import Any
 
 ITEMS = 20
+ROWS = 5
 CHARACTERS = 200
 """Of one string."""
-PLAIN_TYPES = {"NoneType", "bool", "int", "float", "complex", "range", "ellipsis", "function", "generator", "coroutine"}
+PLAIN_TYPES = {
+    "builtins": {
+        "NoneType",
+        "bool",
+        "int",
+        "float",
+        "complex",
+        "range",
+        "ellipsis",
+        "function",
+        "generator",
+        "coroutine",
+    },
+    "pandas": {"Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NAType"},
+}
 PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
 """Their reprs are brief and harmless."""
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
@@ -31,15 +46,10 @@ def show(value: "Any", depth: int = 3, room: int = 600) -> str:
 def _show(value: "Any", depth: int, room: int) -> str:
     kind = type(value)  # `isinstance` would ask a proxy for its `__class__`
     name, module = kind.__name__, kind.__module__
-    if module.partition(".")[0] in PLAIN_MODULES or (module == "builtins" and name in PLAIN_TYPES):
+    if module.partition(".")[0] in PLAIN_MODULES or name in PLAIN_TYPES.get(module.partition(".")[0], ()):
         return repr(value)[:CHARACTERS]
     if is_table(value):
-        columns = (
-            _listed(((None, each) for each in value.columns), value.shape[1], "", 1, room)
-            if name == "DataFrame"
-            else ""
-        )
-        return f"{name}({value.shape[0]} rows{columns and f' of {columns}'})"
+        return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
     if issubclass(kind, type):
         return type.__repr__(value)
     fields = fields_of(value)
@@ -82,6 +92,19 @@ def is_standard(module: str) -> bool:
 def is_table(value: object) -> bool:
     kind = type(value)
     return kind.__name__ in ("DataFrame", "Series") and kind.__module__.partition(".")[0] in ("pandas", "polars")
+
+
+def _first_rows(value: "Any", depth: int, room: int) -> str:
+    """Column by column, after an index that is more than the rows' numbers."""
+    head = value.head(ROWS)
+    index: Any = getattr(head, "index", None)
+    columns = [] if type(index).__name__ in ("NoneType", "RangeIndex") else [("index", index)]
+    size = len(columns) + (head.shape[1] if head.shape[1:] else 1)
+    if not head.shape[1:]:
+        columns.append((head.name or "values", head))
+    else:
+        columns += islice(((each.name, each) for each in head) if index is None else head.items(), ITEMS)
+    return _listed(((str(name), each.to_list()) for name, each in columns), size, "=", depth, room)
 
 
 def table(value: "Any") -> str:

@@ -2,7 +2,7 @@
 
 const { byFile, Coverage } = require("./coverage.cjs");
 const { Raised } = require("./raised.cjs");
-const { hookTests } = require("./runners.cjs");
+const { STARTED_BY, hookTests } = require("./runners.cjs");
 
 const MOST_RUNS = 2_000;
 const WHOLE =
@@ -27,7 +27,8 @@ function watch() {
   const unhook = hookTests(turn);
 
   function finish() {
-    turn("", false);
+    turn(STARTED_BY, false);
+    if (STARTED_BY) sight.runs.at(-1).part = 1;
     over = true;
     unhook();
     raised.stop();

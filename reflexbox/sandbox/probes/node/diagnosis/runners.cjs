@@ -5,6 +5,9 @@ const { EventEmitter } = require("node:events");
 const Module = require("node:module");
 const { promiseHooks } = require("node:v8");
 
+/** The test that has started this process or thread, if one has. */
+const STARTED_BY = process.env.REFLEXBOX_TEST ?? "";
+
 /** `node:test` does not export its class, but each test is an async resource. */
 function hookNodeTest(turn) {
   const init = (_, type, __, resource) => {
@@ -67,7 +70,11 @@ function hookVitest(turn) {
 }
 
 /** Returns what takes the hooks out again. */
-function hookTests(turn) {
+function hookTests(notice) {
+  function turn(ended, failed, next = "") {
+    process.env.REFLEXBOX_TEST = next;
+    notice(ended, failed, next);
+  }
   const [load, unhook] = [Module._load, (process.env.VITEST ? hookVitest : hookNodeTest)(turn)];
   Module._load = function (request, parent, ...rest) {
     const loaded = load.call(this, request, parent, ...rest);
@@ -83,4 +90,4 @@ function hookTests(turn) {
   };
 }
 
-module.exports = { hookTests };
+module.exports = { STARTED_BY, hookTests };

@@ -13,6 +13,8 @@ const TICK_MS = 5;
 /** The profile has no columns, so a line that was made of more lines of source than this tells nothing. */
 const MOST_JOINED = 3;
 const BLOCKED = "The event loop never turned, so this rests on two looks.";
+const JOINED =
+  "Which line of a function computes, where a file is compiled onto one line, as by tsx. That is a guess.";
 const WAITING = /^(spawnSync|wait)$/;
 
 /** V8 gives a function that it has inlined the name and file of its caller. */
@@ -61,10 +63,14 @@ function watch(interrupted) {
       return { samples: stacks.map((stack) => ({ cpu, frames: stack.map(frameAt) })), unseen: [BLOCKED] };
     }
     const framed = ({ stack, ...rest }) => ({ ...rest, frames: stack.map(frameAt) });
+    const samples = [...computed(profile)];
     return {
-      samples: [...computed(profile), ...[...waited.values()].map(framed)],
+      samples: [...samples, ...[...waited.values()].map(framed)],
       repeats: [...awaits.counts.values()].map(framed),
-      unseen: awaits.whole ? [] : [`Waiting, after the first ${MOST_PROMISES} promises.`],
+      unseen: [
+        !awaits.whole && `Waiting, after the first ${MOST_PROMISES} promises.`,
+        samples.some(({ joined }) => joined) && JOINED,
+      ].filter(Boolean),
     };
   }
   return { finish };
@@ -87,11 +93,11 @@ function* computed({ nodes, samples, timeDeltas }) {
     const lines = node.positionTicks ?? [{ ticks: 1 }];
     const all = lines.reduce((sum, { ticks }) => sum + ticks, 0);
     for (const { line, ticks } of inner ? lines : []) {
-      const isOneLine = line && startsIn(stack[0].url, line - 1).length <= MOST_JOINED;
-      const frame = isOneLine
-        ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined })
-        : inner;
+      const joined = (line && startsIn(stack[0].url, line - 1).length > MOST_JOINED) || undefined;
+      const frame =
+        line && !joined ? frameAt({ ...stack[0], lineNumber: line - 1, columnNumber: undefined }) : inner;
       yield {
+        joined,
         frames: [{ ...frame, start: inner.line }, ...callers],
         [kind]: Math.round((spent.get(node.id) * ticks) / all),
       };

@@ -6,7 +6,7 @@ const { mapOf } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 const { IS_JEST, declared, localsOf } = require("../throws.cjs");
 const { followScripts, frameAt, isOwn } = require("./places.cjs");
-const { hookTests } = require("./runners.cjs");
+const { STARTED_BY, hookTests } = require("./runners.cjs");
 
 const MOST_STOPS = 1_000;
 const DEPTH = 20;
@@ -43,7 +43,7 @@ function watch({ test, lines }) {
   /** By a breakpoint's id: its line, and how often it has stopped there. */
   const stops = new Map();
   const latest = new Map();
-  let [turns, isUnderWay] = [[], false];
+  let [turns, isUnderWay] = [[], STARTED_BY === test];
 
   function place(script) {
     for (const line of isUnderWay && isOwn(script.url) ? lines : [])
@@ -91,7 +91,7 @@ function watch({ test, lines }) {
   function finish() {
     unhook();
     session.disconnect();
-    return { turns };
+    return { turns: isUnderWay ? [...latest.values()] : turns };
   }
   return { finish };
 }
