@@ -12,12 +12,18 @@ SECRET = re.compile(
     r"|(api|private|access|signing|encryption|master|license|session|ssh|auth|secret) keys?$"
     r"|(access|refresh|api|auth) tokens$|(card|security) (number|code)$|connection string$"
 )
+OF_A_PARSER = re.compile(r"(^| )(next|prev|previous|peek|peeked|lookahead|first|last|start|end|eof|eos|bos|pad) token$")
+PARSED = re.compile(
+    r"""(?s)(["'])\W{1,3}\1$|(\w+::)?([A-Z][a-z]+)+$|[\w.:*& ]*[({]([^"']|"[^"]*"|'[^']*')*?"""
+    r"""\b(?i:line(no)?|col(umn)?|pos(ition)?|span|offset|loc)[=:]"""
+)
+"""What a `token` is to a parser: a sign, a variant, or an object with its place in the text."""
 CARRIERS = {"value", "hash", "header", "str", "string", "text", "bytes", "raw", "plain", "hex", "b", "base", "v"}
 """Last words that say how a secret is held (`password_hash`), unlike those that tell about it (`token_count`)."""
 
 NAMED = re.compile(
     r"""(?<![\w-])([A-Za-z_][\w-]{1,63})["']?"""
-    r"""(?: ?(?:=>|=(?!=)) ?|: ?|(?<=["']), (?=b?(?:'[^']{0,4096}'|"[^"]{0,4096}")(?:\)|\][,\]])))"""  # or a pair
+    r"""(?: ?(?:=>|=(?!=)) ?|:(?!:) ?|(?<=["']), (?=b?(?:'[^']{0,4096}'|"[^"]{0,4096}")(?:\)|\][,\]])))"""  # or a pair
 )
 QUOTED = r"""b?"(?:\\.|[^"\\])*"?|b?'(?:\\.|[^'\\])*'?"""
 VALUE = re.compile(
@@ -32,18 +38,19 @@ LITERAL = re.compile(r"""b?["'](.{6,})["']""")
 URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)")
 
 
-def looks_secret(name: str) -> bool:
+def looks_secret(name: str, value: str = "") -> bool:
     """Goes by how a name ends, in any spelling: `DB_PASSWORD`, `apiKey` and `'X-Auth-Token'`, but not `token_count`."""
     words = [word.lower() for word in WORDS.findall(name[-200:])]
     while words and not SECRET.search(" ".join(words)):
         if words.pop() not in CARRIERS:
             return False
-    return bool(words)
+    is_parsed = words[-1:] == ["token"] and (OF_A_PARSER.search(" ".join(words)) or PARSED.match(value[:1000]))
+    return bool(words) and not is_parsed
 
 
 def mask(name: str, value: str) -> str:
     """A named value as it may be shown. Do not show the children of a name that `looks_secret`."""
-    return MASK if looks_secret(name) and value not in TELLS_NOTHING else mask_text(value)
+    return MASK if looks_secret(name, value) and value not in TELLS_NOTHING else mask_text(value)
 
 
 def mask_text(text: str) -> str:
@@ -57,7 +64,7 @@ def mask_text(text: str) -> str:
 
 def hidden(name: str, value: str) -> set[str]:
     """The strings that `mask` hides, if they are long enough to be recognised where they turn up under no name."""
-    parts = [value] if looks_secret(name) else [value[start:end] for start, end in _spans(value)]
+    parts = [value] if looks_secret(name, value) else [value[start:end] for start, end in _spans(value)]
     return {found[1] for part in parts if (found := LITERAL.fullmatch(part))}
 
 
@@ -68,7 +75,10 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
             continue
         if value[0] not in TELLS_NOTHING and not PROSE.fullmatch(text, named.start(), value.end()):
             end = _closing(text, value.end()) if value[0][-1] in "({[" else value.end()
-            yield value.start(), end
+            if value[0][-1] not in "({['\"" or looks_secret(named[1], text[value.start() : end]):
+                yield value.start(), end
+            else:
+                end = value.end()
 
 
 def _closing(text: str, position: int) -> int:

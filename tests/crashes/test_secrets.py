@@ -37,6 +37,31 @@ def test_secrets_inside_printed_values(text, shown):
     assert mask_text(text) == (shown or text).replace("*", "<masked>")
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("next_token", "'while'"),
+        ("token", "'('"),
+        ("token", "Token::Comma"),
+        ("self._token", "Token(type='NAME', value='total', lineno=3)"),
+        ("token", 'lexer.Token{Text: "total", Pos: 4}'),
+        ("parser", "Parser(token=Token(value='x', pos=4), depth=1)"),
+    ],
+)
+def test_a_parsers_token_is_no_secret(name, value):
+    assert mask(name, value) == value and not hidden(name, value)
+
+
+@pytest.mark.parametrize("value", ["Token(type='bearer', value='abc')", "Token(raw='a line=1')", "'Abc'", "Xy9z"])
+def test_any_other_token_is(value):
+    assert mask("token", value) == "<masked>"
+
+
+def test_a_secret_in_a_parsers_token_is_masked_all_the_same():
+    assert mask_text("token=Token(line=1, password='x')") == "token=Token(line=1, password=<masked>)"
+    assert mask_text("/page?token=Hunter&b=1") == "/page?token=<masked>&b=1"
+
+
 def test_a_missing_secret_shows_and_a_present_one_is_known_elsewhere():
     assert (mask("token", "None"), mask("token", "''"), mask("token", "'abc'")) == ("None", "''", "<masked>")
     assert hidden("user", "User(name='someone', password='swordfish', pwd='ab')") == {"swordfish"}

@@ -111,6 +111,6 @@ class Tidying:
             name = self._text(variable["name"], 100)
             value = secrets.mask(name, self._text(variable["value"], VALUE_CHARACTERS))
             self._characters -= len(name) + len(value) + 40
-            children = variable.get("children") if depth and not secrets.looks_secret(name) else None
+            children = variable.get("children") if depth and not secrets.looks_secret(name, value) else None
             kept.append({"name": name, "value": value, "children": self._variables(children, depth - 1)})
         return kept

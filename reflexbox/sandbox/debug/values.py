@@ -38,7 +38,7 @@ def cut(text: str, limit: int) -> str:
 def _plain(raw: Json, limit: int) -> Variable:
     name, text = str(raw["name"]), str(raw.get("value", ""))[: limit * 4]
     value = cut(mask(name, text if limit > LINE else re.sub(r"\s*\n\s*", " ", text)), limit)
-    reference = 0 if looks_secret(name) else raw.get("variablesReference") or 0
+    reference = 0 if looks_secret(name, text) else raw.get("variablesReference") or 0
     return Variable(cut(name, 100), value, cut(raw.get("type") or "", 100) or None, reference)
 
 
