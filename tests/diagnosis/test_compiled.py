@@ -239,3 +239,34 @@ def test_rusts_tasks_and_tests(start):
     reply = shop.call("diagnose", symptom="fails", command="cargo test")
     assert places(reply.data)[0] == "src/main.rs:16" and "Compared 1 failing with 1 passing run." in reply.text
     assert 'tiers = [Some("gold")]' in shop.text("exec_shell", command="cargo test", timeout=600_000)
+
+
+RACE = {
+    "go.mod": "module shop\ngo 1.22\n",
+    "stock.go": """
+        package shop
+        func Add(count *int, more int) {
+            *count += more
+        }
+        func Empty(count *int) bool {
+            return *count == 0
+        }
+    """,
+    "stock_test.go": """
+        package shop
+        import ("testing"; "time")
+        func TestBoth(t *testing.T) {
+            count := 0
+            go Add(&count, 7)
+            time.Sleep(100 * time.Millisecond)
+            Empty(&count)
+        }
+    """,
+}
+
+
+def test_a_data_race_has_both_its_lines(start):
+    session = start(RACE, "--shell", "--toolchain", "go", "--command", "sleep 3600")
+    reply = session.call("diagnose", symptom="fails", command="go test -race")
+    assert reply.data["finding"].startswith("It fails with data race: a ")
+    assert sorted(places(reply.data)) == ["stock.go:3", "stock.go:6"] and "more = 7" in reply.text

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from reflexbox.sandbox.crashes.reading import Reader
+from reflexbox.sandbox.crashes.stacks import RACE
 from reflexbox.sandbox.crashes.tidying import ESCAPES
 from reflexbox.sandbox.probes.channel import Probes
 
@@ -45,8 +46,8 @@ class Reports:
         fatal = [each for each in self._fatal if failed or is_printed(each) or each["origin"] == "test"]
         failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]", output))
         caught = list(self._caught) if failed else []
-        # With its output in a file, or in the runner's own words, a failed assertion is the likeliest cause.
-        asserted = [each for each in caught if "Assertion" in str(each["error"].get("type"))]
+        # With its output in a file, or in the runner's own words, a failed assertion or a race is the likeliest cause.
+        asserted = [each for each in caught if re.search(f"Assertion|^{RACE}", str(each["error"].get("type")))]
         return fatal or list(filter(is_printed, caught)) or asserted
 
     def read(self, output: str) -> None:

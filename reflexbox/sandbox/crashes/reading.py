@@ -7,7 +7,16 @@ from typing import Any
 
 from reflexbox.sandbox.crashes.stacks import FORMATS, Format
 
-HINTS = (b"panic", b"fatal error: ", b"Unhandled exception", b"fail: ", b"crit: ", b"overflow", b"Fatal Python")
+HINTS = (
+    b"panic",
+    b"fatal error: ",
+    b"Unhandled exception",
+    b"fail: ",
+    b"crit: ",
+    b"overflow",
+    b"Fatal Python",
+    b"DATA RACE",
+)
 """Every first line holds one. Looking for them costs a flood far less than a regular expression would."""
 START = re.compile("|".join(f"(?P<{name}>{each.start}).*" for name, each in FORMATS.items()).encode(), re.MULTILINE)
 MAX_LINE_BYTES = 2**14

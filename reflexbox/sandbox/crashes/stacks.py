@@ -59,6 +59,23 @@ def parse_go(lines: list[str]) -> Json | None:
     return {"language": "go", "origin": origin, "thread": lines[routine].partition(" [")[0], "error": error}
 
 
+RACE = "data race"
+RACE_START = r"^WARNING: DATA RACE$"
+RACE_ACCESS = re.compile(r"([\w ]+) at 0x\w+ by (.+):$")
+
+
+def parse_race(lines: list[str]) -> Json | None:
+    """What Go's race detector prints. It indents where a panic has tabs."""
+    accesses: list[Json] = []
+    for number, line in enumerate(lines):
+        if access := RACE_ACCESS.match(line):
+            stack = [re.sub(r"^ {6}", "\t", each).removeprefix("  ") for each in takewhile(bool, lines[number + 1 :])]
+            accesses.append({"type": access[1].lower(), "message": access[2], "frames": go_frames(stack)})
+    message = " and a ".join(each["type"] for each in accesses)
+    error = {"type": RACE, "message": f"a {message}", "frames": [], "members": accesses[::-1]}
+    return {"language": "go", "origin": "logged", "error": error} if accesses else None
+
+
 RUST_START = r"thread '(.{0,200}?)'(?: \(\d+\))? (?:panicked at (.{1,500}):(\d+):\d+:$|has overflowed its stack$)"
 RUST_CALL = re.compile(r" +\d+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
 RUST_PLACE = re.compile(r" +at (.+?):(\d+)(?::\d+)?$")
@@ -143,6 +160,7 @@ def parse_native(lines: list[str]) -> Json | None:
 FORMATS = {
     "native": Format(NATIVE_START, parse_native),
     "go": Format(GO_START, parse_go),
+    "race": Format(RACE_START, parse_race),
     "rust": Format(RUST_START, parse_rust, end=b"RUST_BACKTRACE="),
     "dotnet": Format(DOTNET_START, parse_dotnet),
 }

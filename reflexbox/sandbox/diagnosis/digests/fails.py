@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from reflexbox.sandbox.crashes.stacks import RACE
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, abridged, at, plural, title
@@ -33,13 +34,17 @@ def failures(reports: list[Json], project: Project) -> Digest:
     outer = _own(report["error"], project) or _own(report["error"].get("cause") or {}, project)
     # What was passed in is often what is wrong.
     callers = [project.suspect([each], "led there") for each in outer if each.get("locals")]
-    suspects = [first, *(each for _, each in found[1:]), *callers[:3]]
+    members = report["error"].get("members") or []
+    beside = [project.suspect(own, title(each)) for each in members[:3] if (own := _own(each, project))]
+    suspects = [first, *beside, *(each for _, each in found[1:]), *callers[:3]]
     return Digest(f"{who or 'It'} fails with {title(report['error'])} at {at(first)}.", suspects)
 
 
 def digest(sight: Sight, project: Project) -> Digest:
     if sight.runs and not sight.failures and all(run.get("test") and not run.get("failed") for run in sight.runs):
         return Digest(f"No test failed, of {len(sight.runs):,} that ended.")
+    if sight.failures and sight.failures[0]["error"].get("type") == RACE:  # whose two lines are known
+        return failures(sight.failures, project)
     sight, unlike = _of_first_kind(sight)
     failure, failed = failures(sight.failures, project), [run for run in sight.runs if run.get("failed")]
     failing = [_lines(run, project) for run in failed]
