@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.diagnosis.test_history import PYTHON
 from tests.diagnosis.test_python import PROJECT, places
 from tests.support.debugging import PATIENT, Debugged
 from tests.support.machine import eventually
@@ -13,11 +14,28 @@ SHARES = """
 
     share(10, [])
 """
+COVERED = {
+    "requirements.txt": "pytest-cov",
+    "fees.py": """
+        def fee(cents):
+            if cents > 100:
+                cents = cents // 1000
+            return cents
+    """,
+    "test_fees.py": """
+        from fees import fee
+        def test_small():
+            assert fee(5) == 5
+        def test_large():
+            assert fee(500) == 5
+    """,
+}
 
 
 @pytest.fixture(scope="module")
 def old(start_shared):
-    session = start_shared(PROJECT | {"shares.py": SHARES}, "--dev", "--toolchain", "python@3.8", "app.py")
+    files = PROJECT | {name: PYTHON[name] for name in ("pool.py", "scanner.py", "blocks.py")} | COVERED
+    session = start_shared(files | {"shares.py": SHARES}, "--dev", "--toolchain", "python@3.8", "app.py")
     session.call("wait_for", port=8000)
     return session
 
@@ -38,10 +56,28 @@ def test_each_symptom_is_diagnosed(old):
 
     curl = "curl -s localhost:8000"
     assert diagnose("stuck", "python locks.py", seconds=2).text.startswith("Deadlock:")
-    assert places(diagnose("slow", f"{curl}/query").data)[0] == "app.py:35"
+    slow = diagnose("slow", f"{curl}/query")
+    assert places(slow.data)[0] == "app.py:35" and "runs one query 40 times: SELECT ?" in slow.text
     assert "`__main__.kept` (list) keeps" in diagnose("growing", f"{curl}/keep/[10-29]").text
     failure = diagnose("fails", f"{curl}/double/free", passing=f"{curl}/double/tea")
     assert places(failure.data)[:2] == ["app.py:24", "app.py:9"]
+
+
+@pytest.mark.parametrize(
+    ("script", "told"),
+    [
+        ("pool.py", "The likeliest cause is at pool.py:17."),
+        ("scanner.py", "The loop at scanner.py:2 keeps going through lines 3,5-6."),
+        ("blocks.py", "The loop at blocks.py:11 keeps going through line 12."),
+    ],
+)
+def test_a_hang_has_its_history(old, script, told):
+    assert told in old.text("diagnose", symptom="stuck", command=f"python {script}", seconds=2)
+
+
+def test_lines_are_ranked_beside_coverage_py(old):
+    reply = old.text("diagnose", symptom="fails", command="python -m pytest --cov . test_fees.py")
+    assert "1. fees.py:3 in fee" in reply and "run by 1 of 1 failing, 0 of 1 passing" in reply
 
 
 def test_the_debugger_stops_evaluates_and_holds_an_uncaught_failure(start):

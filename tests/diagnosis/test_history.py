@@ -41,12 +41,12 @@ POOL = """
                 return
             self.freed.set()
 
-    async def main(pool):
-        await pool.enter("a")
+    async def main():
+        await (pool := Pool()).enter("a")
         pool.leave("A")
         await pool.enter("b")
 
-    asyncio.run(main(Pool()))
+    asyncio.run(main())
 """
 PYTHON = {
     "pool.py": POOL,

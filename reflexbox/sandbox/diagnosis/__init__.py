@@ -29,7 +29,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran
                 "times": {FILE: [3]},                                 how often each of them did
-                "part": 1}                                            of a process that the test has started
+                "part": 1,                                            of a process that the test has started
+                "gaps": 1}                                            other lines may have run too
     returns    {"test": "test_total", "file": ..., "start": 3, "function": "total",       before a test failed
                 "calls": [{"line": 9, "locals": [...],                where it returned; its result is the first local
                            "first": [LINE], "frames": [FRAME]}],      lines that no earlier call ran; its callers

@@ -31,6 +31,7 @@ class History:
                 self._counted.add(file)
                 self.times.update({(file, line): count for line, count in zip(run["lines"][file], counts, strict=True)})
         self._languages = {_language(file) for file, _ in self.ran if file not in self._counted and sight.whole}
+        self._languages -= {_language(file) for run in sight.runs if run.get("gaps") for file in run["lines"]}
         steps = reversed(sight.trail)
         self._ago: dict[Place, int] = {place: step["ago"] for step in steps if (place := project.place(step))}
         self.running = {place for place, ago in self._ago.items() if ago < STILL_MS}

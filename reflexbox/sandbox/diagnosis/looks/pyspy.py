@@ -106,14 +106,14 @@ def _computing(profile: Json, project: Project) -> list[Json]:
         for each in profile["shared"]["frames"]
     ]
     own = {index for index, each in enumerate(frames) if project.place(each)}
-    probe = ((index, each) for index, each in enumerate(frames) if each["file"].startswith(str(probes.FOLDER)))
-    ours = {index for index, each in probe if each["function"] in ("attend", "_run")}
+    probe = {index for index, each in enumerate(frames) if each["file"].startswith(str(probes.FOLDER))}
+    ours = {index for index in probe if frames[index]["function"] in ("attend", "_run", "_queried")}
+    sampled = (stack for thread in profile["profiles"] for stack in thread["samples"] if ours.isdisjoint(stack))
     stacks = Counter(
         tuple(inner for inner, outer in pairwise([*stack[::-1], -1]) if inner in own or outer in own)[:DEPTH]
         or (stack[-1],)
-        for thread in profile["profiles"]
-        for stack in thread["samples"]
-        if stack and ours.isdisjoint(stack)
+        for stack in ([index for index in each if index not in probe] for each in sampled)
+        if stack
     )
     return [
         {"frames": [frames[index] for index in stack], "cpu": count * 10**6 // RATE} for stack, count in stacks.items()

@@ -44,13 +44,14 @@ class Watcher(lines.Watcher):
         self._failures, self._is_late = 0, False
         self._began, self._spent = PACKAGE.now(), 0.0
         self._codes: dict[int, CodeType] = {}
-        """All that has run."""
+        """All of the project's that has run."""
         super().__init__()
         if monitoring := self._monitoring:
             monitoring.register_callback(lines.TOOL, monitoring.events.PY_RETURN, self._return)
-            monitoring.register_callback(lines.TOOL, monitoring.events.CALL, self._called)
+        queries.listen(self._queried)
 
     def finish(self) -> "dict[str, list[Any]]":
+        queries.stop()
         if self._monitoring:
             self._monitoring.set_events(lines.TOOL, 0)  # so that no more are added
         for code in list(self._codes.values()):
@@ -58,12 +59,11 @@ class Watcher(lines.Watcher):
         return dict(super().finish(), returns=self._returns, repeats=self._repeats)
 
     def _line(self, code: "CodeType", line: int) -> object:
-        """To hear every function's returns and calls would double the time of a test."""
-        if id(code) not in self._codes:
-            self._codes[id(code)], events = code, self._monitoring.events
-            wanted = events.PY_RETURN * stacks.is_own(code.co_filename) | events.CALL * queries.may_query(code)
-            self._monitoring.set_local_events(lines.TOOL, code, wanted)
+        """To hear every function's returns would double the time of a test."""
         if stacks.is_own(code.co_filename):
+            if id(code) not in self._codes:
+                self._codes[id(code)] = code
+                self._monitoring.set_local_events(lines.TOOL, code, self._monitoring.events.PY_RETURN)
             self._ran(sys._getframe(1), line)
         return self._monitoring.DISABLE
 
@@ -86,13 +86,10 @@ class Watcher(lines.Watcher):
         self._fresh.setdefault(id(frame.f_code), []).append(line)
         super()._ran(frame, line)
 
-    def _called(self, code: "CodeType", offset: int, called: object, first: object) -> object:
-        if tests.has_failed() or not queries.is_query(called):
-            return self._monitoring.DISABLE
-        if text := queries.text_in(caller := sys._getframe(1)).replace("%s", "?"):  # as a lower layer may have it
+    def _queried(self, layer: object, owner: object, text: str) -> None:
+        if (text := text.replace("%s", "?")) and not tests.has_failed():  # as a lower layer may have it
             self._queries.pop(text, None)
-            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, stacks.own_places(caller, 1))])
-        return None
+            self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.asked_at(1))])
 
     def _return(self, code: "CodeType", offset: int, result: object) -> object:
         return None if self._returned(sys._getframe(1), result) else self._monitoring.DISABLE

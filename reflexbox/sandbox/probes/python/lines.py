@@ -40,9 +40,8 @@ class Watcher:
             monitoring.register_callback(TOOL, monitoring.events.RAISE, self._raise)
             monitoring.set_events(TOOL, monitoring.events.LINE | monitoring.events.RAISE)
             monitoring.restart_events()
-        elif not sys.gettrace():
-            __import__("threading").settrace(self._trace)
-            sys.settrace(self._trace)
+        else:
+            self._take_trace()
 
     def tick(self) -> None:
         return
@@ -53,6 +52,10 @@ class Watcher:
         if self._monitoring:
             self._monitoring.set_events(TOOL, 0)
             self._monitoring.free_tool_id(TOOL)
+        elif sys.version_info < (3, 10):
+            running = (frame for stack in stacks.of_threads().values() for frame in stack)
+            for frame in (*running, *stacks.instances("types", "FrameType")):
+                frame.f_trace = None if frame.f_trace == self._trace else frame.f_trace
         self._turn(self._started_by, False)
         return {"runs": self._runs, "swallowed": self._swallowed}
 
@@ -68,6 +71,14 @@ class Watcher:
             self._swallowed += [dict(each, test=test) for each in list(raised.values())]
         if self._monitoring:
             self._monitoring.restart_events()
+        elif not self._over:
+            self._take_trace()
+
+    def _take_trace(self) -> None:
+        """A thread has one trace function. A debugger keeps its own, but coverage.py gives way."""
+        if (other := sys.gettrace()) is None or "coverage" in str(getattr(other, "__module__", type(other).__module__)):
+            __import__("threading").settrace(self._trace)
+            sys.settrace(self._trace)
 
     def _line(self, code: "CodeType", line: int) -> object:
         if stacks.is_own(code.co_filename):

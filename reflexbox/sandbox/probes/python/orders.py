@@ -63,7 +63,7 @@ def attend(path: str) -> None:
         _wait_for_release(f"{path}.hold")
         if symptom != "stuck":
             _watch = Watch(_part(symptom).Watcher(), path, order)
-        elif phase == "watch" and hasattr(sys, "monitoring"):  # what ran and was raised tells why nothing came
+        elif phase == "watch":  # what ran and was raised tells why nothing came
             _watch = Watch(_part("history").Watcher(), path, order)
     elif symptom == "slow" and _watch:
         _watch.watcher.interrupted()

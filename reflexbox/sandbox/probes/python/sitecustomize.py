@@ -183,10 +183,13 @@ HOOKS: "dict[str, Any]" = {
 }
 INJECTED: "dict[str, Any]" = {}
 """The further hooks of --inject."""
+WATCHING: "dict[str, Any]" = {}
+"""And those of a diagnosis, while it lasts."""
+vars(PACKAGE).update(watching=WATCHING)
 
 
 def hook(module: "Any") -> None:
-    for hooks in (HOOKS, INJECTED):
+    for hooks in (HOOKS, INJECTED, WATCHING):
         try:
             if module.__name__ in hooks:
                 hooks[module.__name__](module)
@@ -205,7 +208,7 @@ def inject() -> None:
 class HookOnImport:
     @classmethod
     def find_spec(cls, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name not in HOOKS and name not in INJECTED:
+        if name not in HOOKS and name not in INJECTED and name not in WATCHING:
             return None
         finders = [finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")]
         spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)

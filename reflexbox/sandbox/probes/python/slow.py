@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-TOOL = 3
-"""An id of `sys.monitoring` that is not reserved."""
 SWITCH_SECONDS = 0.0005
 """With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
 TELL_SECONDS = 0.5
@@ -62,13 +60,7 @@ class Watcher:
         self._stood: tuple[tuple[str, int, str], ...] = ()
         self._switch = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
-        self._monitoring: Any = getattr(sys, "monitoring", None)
-        if self._monitoring:
-            self._monitoring.free_tool_id(TOOL)  # a fork has its parent's
-            self._monitoring.use_tool_id(TOOL, "reflexbox")
-            self._monitoring.register_callback(TOOL, self._monitoring.events.CALL, self._called)
-            self._monitoring.set_events(TOOL, self._monitoring.events.CALL)
-            self._monitoring.restart_events()
+        queries.listen(self._queried)
 
     def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[Any, Any]":
         seen: dict[Any, Any] = {}
@@ -117,12 +109,8 @@ class Watcher:
 
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
+        queries.stop()
         seen = dict(self._samples(), caches=list(caches.told()))
-        if not self._monitoring:
-            return dict(seen, unseen=["Repeated queries, which are counted from Python 3.12 on."])
-        self._monitoring.set_events(TOOL, 0)
-        self._monitoring.free_tool_id(TOOL)
-        # A query passes through several layers that are all named alike, and is counted in each.
         most: dict[Any, Any] = {}
         for (own, _), (count, text, plan) in list(self._queries.items()):
             told = most.setdefault(own, {"frames": stacks.told(own), "count": 0, "text": "", "plan": ""})
@@ -138,13 +126,7 @@ class Watcher:
         ]
         return {"samples": samples}
 
-    def _called(self, code: object, offset: int, called: "Any", first: object) -> object:
-        """A place that calls something else is never heard from again, so this costs next to nothing."""
-        if not queries.is_query(called):
-            return self._monitoring.DISABLE
-        caller = sys._getframe(1)
-        if (key := (stacks.own_places(caller), (id(code), offset))) not in self._queries:
-            text = queries.text_in(caller)
-            self._queries[key] = [0, text, queries.scans(called, first, text) if text else ""]
+    def _queried(self, layer: object, owner: object, text: str) -> None:
+        if (key := (queries.asked_at(), id(layer))) not in self._queries:
+            self._queries[key] = [0, text, queries.scans(owner, text) if text else ""]
         self._queries[key][0] += 1
-        return None

@@ -1,0 +1,70 @@
+"""Queries are counted through each driver, with the text that it got."""
+
+import pytest
+
+PROJECT = {
+    "requirements.txt": "aiosqlite\nasyncpg\npg8000\npsycopg[binary]\npsycopg2-binary\nredis\nsqlalchemy[asyncio]",
+    "asks.py": """
+        import asyncio, importlib, os, sys, time
+        URL = f"postgresql://{os.environ['PGUSER']}@127.0.0.1/postgres"
+        def plain(name):
+            driver = importlib.import_module(name)
+            place = {"sqlite3": {"database": ""}}.get(name, {"host": "127.0.0.1", "user": os.environ["PGUSER"]})
+            cursor = driver.connect(**{"database" if name != "psycopg" else "dbname": "postgres"} | place).cursor()
+            for number in range(40):
+                cursor.execute(f"SELECT {number} + 1"), time.sleep(0.005)
+        async def awaited(ask):
+            for number in range(40):
+                await ask(f"SELECT {number} + 1"), time.sleep(0.005)
+        async def asyncpg():
+            await awaited((await importlib.import_module("asyncpg").connect(URL)).fetchval)
+        async def aiosqlite():
+            async with importlib.import_module("aiosqlite").connect("") as connection:
+                await awaited(connection.execute)
+        async def sqlalchemy():
+            from sqlalchemy.ext.asyncio import create_async_engine
+            async with create_async_engine(URL.replace(":", "+asyncpg:", 1)).connect() as connection:
+                await awaited(connection.exec_driver_sql)
+        async def redis():
+            await awaited(importlib.import_module("redis.asyncio").Redis().get)
+        asyncio.run(globals()[sys.argv[1]]()) if sys.argv[1] in globals() else plain(sys.argv[1])
+    """,
+    "mocks.py": """
+        import asyncio, asyncpg, unittest.mock
+        asyncio.run(unittest.mock.MagicMock(spec=asyncpg.Connection).fetch("SELECT 1"))
+    """,
+    "app.py": """
+        import pathlib, socket, sqlite3, time
+        db, server = sqlite3.connect(""), socket.create_server(("127.0.0.1", 8000))
+        while True:
+            db.execute("SELECT 1"), time.sleep(0.01)
+            pathlib.Path("/tmp/draft").write_text(type(sqlite3.Connection.execute).__name__)
+            pathlib.Path("/tmp/draft").replace("/tmp/kind")
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def session(start_shared):
+    return start_shared(PROJECT, "--shell", "--service", "postgresql", "--service", "redis", "app.py")
+
+
+@pytest.mark.parametrize("driver", ["sqlite3", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy"])
+def test_a_repeated_query_is_counted_once_for_each_time(session, driver):
+    reply = session.call("diagnose", symptom="slow", command=f"python asks.py {driver}")
+    assert "runs one query 40 times: SELECT 0 + 1" in reply.text
+
+
+def test_a_command_to_redis_is_counted_but_not_shown(session):
+    reply = session.call("diagnose", symptom="slow", command="python asks.py redis")
+    assert "40 times" in reply.text and "SELECT 0" not in reply.text
+
+
+def test_a_mock_of_a_driver_can_still_be_awaited(session):
+    assert "exited with code 0" in session.text("diagnose", symptom="slow", command="python mocks.py")
+
+
+def test_a_running_app_gets_its_driver_back(session):
+    assert "times: SELECT 1" in session.text("diagnose", symptom="slow", seconds=3)
+    session.sh("rm /tmp/kind; until [ -e /tmp/kind ]; do sleep 0.01; done")
+    assert session.sh("rm /tmp/kind; until cat /tmp/kind 2>/dev/null; do sleep 0.01; done") == "method_descriptor"
