@@ -191,6 +191,12 @@ PYTHON = {
             card(Contract("post"))
         raise SystemError("no carrier")
     """,
+    "loops.py": """
+        import asyncio, time
+        while time.process_time() < 1:
+            asyncio.run(asyncio.sleep(0))
+        time.sleep(0.5)
+    """,
     "idle.py": "import time; time.sleep(3600)",
     "serves.py": """
         import socket
@@ -308,6 +314,11 @@ def test_py_spys_lines_count_though_a_busy_machine_left_it_a_tenth_of_its_sample
     sight = Sight(samples=[{"pid": 1, "cpu": 10**7, "frames": [{"file": "a.py", "line": 2}]}])
     pyspy.refine(sight, [{"cpu": samples * 10**6 // pyspy.RATE, "frames": [{"file": "a.py", "line": 6}]}], 1)
     assert [(each["frames"][0]["line"], each["cpu"]) for each in sight.samples if each["cpu"]] == [(line, 10**7)]
+
+
+def test_a_watch_outlasts_event_loops_that_start_and_end(python):
+    reply = python.call("diagnose", symptom="slow", command="python loops.py")
+    assert "probe failed" not in reply.text and 4 in lines(reply)
 
 
 def test_a_command_starts_only_once_py_spy_watches_it(python):

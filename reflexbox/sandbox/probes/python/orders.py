@@ -105,6 +105,8 @@ class Watch:
                 PACKAGE.sleep(TICK_SECONDS)
                 if news := self.watcher.tick():  # before any file is read, which lets the app move on
                     tell(news)
+        except Exception as error:
+            _send({"unseen": [f"The rest of the run, since the Python probe failed: {error!r}"]})
         finally:
             self._finish()
             stacks.ours.discard(PACKAGE.thread_id())

@@ -41,7 +41,8 @@ def _waiting_tasks(stack: "list[FrameType]") -> "Iterator[tuple[object, list[Fra
             return
         if file.endswith(("asyncio/base_events.py", "asyncio/runners.py")) and frame.f_code.co_name.startswith("run"):
             owner = frame.f_locals.get("loop") or frame.f_locals.get("self")
-            for task in sys.modules["asyncio"].all_tasks(getattr(owner, "_loop", owner)):
+            loop = getattr(owner, "_loop", owner)  # which `asyncio.run` lacks as it starts and ends
+            for task in sys.modules["asyncio"].all_tasks(loop) if loop else ():
                 if not hasattr(task._fut_waiter, "_children") and not hasattr(task._fut_waiter, "get_coro"):
                     yield id(task), stacks.of_task(task)
             return
