@@ -87,7 +87,7 @@ def test_a_500_comes_with_the_error_that_the_app_caught(shop):
     reply = shop.call("http_request", url="/double/jam")
     assert places(reply.data["evidence"])[0] == "app.js:7"
     assert 'name = "jam"' in reply.text and "price = undefined" in reply.text
-    assert "caught and logged" in shop.text("get_crashes")
+    assert "caught by the app" in shop.text("get_crashes")
 
 
 @pytest.mark.parametrize("variables", ["", "NODE_OPTIONS=--no-warnings"])

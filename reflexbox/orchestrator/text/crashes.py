@@ -8,7 +8,7 @@ from itertools import groupby
 from reflexbox.models.crashes import Crash, CrashSummary, Error, Frame, Variable
 from reflexbox.orchestrator.text.rendering import clip
 
-ORIGINS = {"logged": "caught and logged", "task": "in a task nobody awaited", "rejection": "an unhandled rejection"}
+ORIGINS = {"logged": "caught by the app", "task": "in a task nobody awaited", "rejection": "an unhandled rejection"}
 DETAILS = ((12, 800), (6, 300), (3, 200), (1, 120), (0, 0))
 """From most to least: how many frames of an error show their locals, and how long a value may be."""
 

@@ -16,6 +16,7 @@ PLAIN_TEST = re.compile(
 )
 """A command that can be run again for its build alone."""
 BUILD_SECONDS = 20
+UNTOLD = "If Python or Node code caught the error, `diagnose` finds it: give `fails` this request as a `curl` command."
 
 
 def told(symptom: str, digest: Digest, unseen: list[str], project: Project) -> Json:
@@ -63,7 +64,7 @@ async def why_test_failed(command: str, output: str, project: Project, env: dict
 def why_refused(report: Json | None, printed: list[str], since: float, project: Project) -> Json | None:
     """Of a request that was sent at `since`: its crash, or else what the app has printed."""
     if not report:
-        digest = Digest("No crash was captured. Meanwhile the app printed:", notes=printed)
+        digest = Digest(f"No crash was captured. {UNTOLD} Meanwhile the app printed:", notes=printed)
         return told("fails", digest, [], project) if printed else None
     digest = fails.failures([report], project)
     if report.get("example_at", since) < since:

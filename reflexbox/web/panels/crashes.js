@@ -10,7 +10,7 @@ import { captured, variableTree } from "../parts/variables.js";
 import { action, badge, button, notice, tell } from "../parts/widgets.js";
 
 const ORIGINS = {
-  logged: "caught and logged",
+  logged: "caught by the app",
   task: "in an unawaited task",
   rejection: "unhandled rejection",
 };

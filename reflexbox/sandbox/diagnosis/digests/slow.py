@@ -16,7 +16,8 @@ LEAST_SECONDS = 0.02
 ALIKE = 0.95
 MANY = 10
 """Repeats of a query."""
-SLOW_QUERY_SECONDS = 0.005
+SLOW_QUERY_SECONDS, SCAN_SECONDS = 0.005, 0.001
+"""Past these, a query that is repeated is slow in itself too. The second is for one that SQLite says is a scan."""
 QUERY_CHARACTERS = 200
 IDLE_WEIGHT = 0.02
 """Of a wait for clients or for other threads, which tells only that the time went elsewhere."""
@@ -77,8 +78,10 @@ def digest(sight: Sight, project: Project) -> Digest:
     wide = (each for each in heavy[0].own if functions[each.get("function") or ""] >= MOST_SHARE * total * 1e6)
     if heavy[0].weight < total / 3 and (meeting := next(wide, None)):
         causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
-    if hottest.place not in repeats or heavy[0].weight > SLOW_QUERY_SECONDS * repeats[hottest.place]["count"]:
-        causes += costs.of_query(queries.get(hottest.place, {}).get("text", ""), hottest.place[0], project)
+    query = queries.get(hottest.place, {})
+    usual = SCAN_SECONDS if query.get("plan") else SLOW_QUERY_SECONDS
+    if hottest.place not in repeats or heavy[0].weight > usual * query["count"]:
+        causes += costs.of_query(query.get("text", ""), hottest.place[0], project)
     causes = likeliest(causes)
     plain = [each for each in causes if each.note in ("", "in a loop") and each.place not in lines]
     told = [

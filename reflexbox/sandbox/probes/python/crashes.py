@@ -23,6 +23,8 @@ ERRORS = 8
 """In one report, causes and members included."""
 REPEAT_SECONDS = 1
 """A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
+RECENT = 100
+"""Errors that may be on their way through the app's levels at one time."""
 MESSAGE_SECONDS = 1
 HANDED = "handed"
 """By a pool's process to its caller, who may well deal with it."""
@@ -36,6 +38,10 @@ _last: dict[object, set[object]] = {}
 
 def is_library(file: str) -> bool:
     return file.startswith(LIBRARIES) or "-packages/" in file
+
+
+def passed_project(error: BaseException) -> bool:
+    return not all(is_library(frame.f_code.co_filename) for frame, _ in _stack(error))
 
 
 def report(error: BaseException, origin: str, site: object) -> None:
@@ -67,7 +73,8 @@ def _seen_elsewhere(identity: object, site: object) -> bool:
     if sites and site and site not in sites:
         sites.add(site)
         return True
-    _last.clear()
+    if len(_last) > RECENT:
+        _last.clear()
     _last[identity] = {site}
     return False
 

@@ -176,6 +176,10 @@ HOOKS: "dict[str, Any]" = {
         module.Hub, "print_exception", lambda hub, context, kind, error, trace: report(error, "uncaught")
     ),
     "django.http.request": admit_hosts,
+    "django.http.response": lambda module: part("answers").hook_django(module),
+    "starlette.responses": lambda module: part("answers").hook_starlette(module),
+    "aiohttp.web_response": lambda module: part("answers").hook_aiohttp(module),
+    "flask": lambda module: part("answers").hook_flask(module),
     "_pytest.runner": hook_pytest,
     "unittest.result": hook_unittest,
     "doctest": lambda module: part("tests").hook_doctest(module, precede),

@@ -1,0 +1,80 @@
+"""A 5xx has its error, though the app's own code caught it and logged no stack."""
+
+import pytest
+
+SHOP = """
+    def price(item):
+        prices = {"tea": 3}
+        return prices[item]
+    def guarded(answer):
+        def view(item: str):
+            try:
+                return str(price(item))
+            except KeyError as error:
+                return answer(error, 404 if item == "gone" else 500)
+        return view
+"""
+PROJECT = {
+    "requirements.txt": "aiohttp\ndjango\nfastapi\nflask\nuvicorn",
+    "shop.py": SHOP,
+    "app.py": """
+        import logging, threading, wsgiref.simple_server
+        import aiohttp.web, django.conf, django.core.wsgi, django.http, django.urls, fastapi, flask, uvicorn
+        from shop import guarded, price
+
+        site = flask.Flask("site")
+        site.get("/json/<item>", endpoint="json")(guarded(lambda _, status: (flask.jsonify(), status)))
+        site.get("/logged/<item>", endpoint="log")(guarded(lambda e, status: logging.error(e) or ("no", status)))
+        site.get("/silent/<item>", endpoint="silent")(guarded(lambda _, status: ("no", status)))
+        site.get("/handled/<item>")(price)
+        site.errorhandler(KeyError)(lambda error: ("no", 404 if error.args == ("gone",) else 500))
+
+        def refuse(error, status):
+            raise fastapi.HTTPException(status)
+        api = fastapi.FastAPI()
+        api.get("/raised/{item}")(guarded(refuse))
+        api.get("/json/{item}")(guarded(lambda _, status: fastapi.responses.JSONResponse({}, status)))
+
+        view = guarded(lambda _, status: django.http.JsonResponse({}, status=status))
+        urlpatterns = [django.urls.path("json/<item>", lambda request, item: view(item))]
+        django.conf.settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
+
+        async def handle(request):
+            return guarded(lambda _, status: aiohttp.web.Response(status=status))(request.match_info["item"])
+        web = aiohttp.web.Application()
+        web.router.add_get("/json/{item}", handle)
+
+        for port, each in (8001, site), (8002, django.core.wsgi.get_wsgi_application()):
+            threading.Thread(target=wsgiref.simple_server.make_server("127.0.0.1", port, each).serve_forever).start()
+        threading.Thread(target=lambda: uvicorn.run(api, port=8003)).start()
+        aiohttp.web.run_app(web, host="127.0.0.1", port=8004)
+    """,
+}
+ROUTES = ["8001/json", "8001/logged", "8001/handled", "8002/json", "8003/raised", "8003/json", "8004/json"]
+
+
+@pytest.fixture(scope="module")
+def shop(start_shared):
+    session = start_shared(PROJECT, "--shell", "app.py")
+    for port in (8003, 8004):
+        session.call("wait_for", port=port)
+    return session
+
+
+def count(shop):
+    return sum(crash["count"] for crash in shop.call("get_crashes").data["crashes"])
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_5xx_has_the_error_that_was_caught_and_a_404_is_no_crash(shop, route):
+    before = count(shop)
+    assert shop.text("http_request", url=f"http://localhost:{route}/gone").startswith("404")
+    reply = shop.text("http_request", url=f"http://localhost:{route}/jam")
+    assert "shop.py:3 in price" in reply and "prices = {'tea': 3}" in reply
+    assert count(shop) == before + 1
+
+
+def test_an_error_that_left_no_sign_is_found_as_the_reply_says(shop):
+    assert "`diagnose`" in shop.text("http_request", url="http://localhost:8001/silent/jam")
+    reply = shop.text("diagnose", symptom="fails", command="curl -s localhost:8001/silent/jam")
+    assert "swallowed at shop.py:3" in reply
