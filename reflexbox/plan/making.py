@@ -277,6 +277,7 @@ class Planner:
         return (
             blanks
             | environment.placeholders(offered)
+            | {name: fact for name, fact in blanks.items() if fact.value}  # no placeholder is of their type
             | {name: stand_ins[name] for name in required if name in stand_ins}
             | usable
         )

@@ -16,6 +16,11 @@ GRACE_SECONDS = 3
 LINE_BYTES = 2**16
 
 
+def label(process: Process) -> str:
+    """What each of its lines starts with."""
+    return f"[{process.name[:40]}] "
+
+
 class Companions:
     def __init__(self, workspace: Workspace, crashes: Crashes, log: Log) -> None:
         self._workspace, self._crashes, self._log = workspace, crashes, log
@@ -39,7 +44,7 @@ class Companions:
             reader.feed(data)
             *lines, unfinished[:] = (bytes(unfinished[-LINE_BYTES:]) + data).split(b"\n")
             if lines:
-                self._log.note("\n".join(f"[{name}] {line.decode(errors='replace')}" for line in lines), "stderr")
+                self._log.note("\n".join(label(process) + line.decode(errors="replace") for line in lines), "stderr")
 
         self._log.note(f"Started {name}: `{process.line}`")
         try:

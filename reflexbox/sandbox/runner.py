@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.plan.model import Plan, Process, Start, Step
-from reflexbox.sandbox import endings, mishaps
+from reflexbox.sandbox import companions, endings, mishaps
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.building import Build, BuildFailed
 from reflexbox.sandbox.companions import Companions
@@ -219,10 +219,13 @@ class Runner:
             self._failed_to_start(str(error))
 
     def _last_lines(self) -> str:
+        """The app's own, and none of the processes beside it."""
         self._log.finish_lines()
-        batches, _ = self._log.read(None, LAST_LINES, ("stdout", "stderr"))
+        others = tuple(map(companions.label, self._beside))
+        batches, _ = self._log.read(None, LAST_LINES * (20 if others else 1), ("stdout", "stderr"))
         lines = (line for batch in batches if batch.first >= self._app.status.first_line for line in batch.lines)
-        return "\n".join(line[:1000].decode(errors="replace") for line in lines)
+        texts = (line[:1000].decode(errors="replace") for line in lines)
+        return "\n".join([text for text in texts if not text.startswith(others)][-LAST_LINES:])
 
     def _why_it_failed(self) -> str | None:
         """None where a person named the program, and nothing shows that the sandbox is what it lacks."""

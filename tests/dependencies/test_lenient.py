@@ -2,10 +2,12 @@
 
 import subprocess
 
+import pytest
+
 from reflexbox.plan.files import Files
 from reflexbox.plan.python.requirements import flattened
 from reflexbox.sandbox import mishaps
-from reflexbox.sandbox.dependencies.lenient import Installer, _lacks_pkg_resources
+from reflexbox.sandbox.dependencies.lenient import TAKEN_FOR_GRANTED, Installer, _lacks
 from tests.support.machine import free_port
 
 
@@ -27,13 +29,20 @@ def test_an_old_project_gets_compiled_packages_that_are_new_enough_to_have_wheel
     assert installer.days("2024-01-01") == {}
 
 
-def test_code_that_imports_pkg_resources_gets_one_of_its_own(tmp_path, monkeypatch):
+@pytest.mark.parametrize("module", TAKEN_FOR_GRANTED)
+def test_code_that_takes_a_module_for_granted_gets_it(tmp_path, monkeypatch, module):
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path))
-    assert not _lacks_pkg_resources(tmp_path)
-    (tmp_path / "aged.py").write_text("import pkg_resources")
-    assert _lacks_pkg_resources(tmp_path)
-    (tmp_path / "lib/python3.8/site-packages/pkg_resources").mkdir(parents=True)
-    assert not _lacks_pkg_resources(tmp_path)
+    (tmp_path / "other.py").write_text(f"import {module}_tools")
+    assert not _lacks(module, tmp_path)
+    (tmp_path / "aged.py").write_text(f"import {module}")
+    assert _lacks(module, tmp_path)
+    (tmp_path / "lib/python3.8/site-packages" / module).mkdir(parents=True)
+    assert not _lacks(module, tmp_path)
+
+
+def test_a_write_outside_the_sandbox_names_its_path():
+    assert "writes to /var/lib/shop," in mishaps.cause("[Errno 30] Read-only file system: '/var/lib/shop'", [])
+    assert "writes to /data," in mishaps.cause("Error: EROFS: read-only file system, mkdir '/data'", [])
 
 
 def test_a_requirement_whose_url_fails_costs_only_itself(tmp_path, monkeypatch):

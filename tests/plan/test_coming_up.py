@@ -270,3 +270,22 @@ def test_cgo_builds(start):
         func main() { println("twice", C.twice(21)) }
     """
     start({"go.mod": "module sum\n\ngo 1.22", "main.go": main}, "main.go").printed("twice 42")
+
+
+def test_the_cause_of_a_failed_start_is_not_sought_in_a_workers_lines(machine):
+    files = {
+        "Procfile": "web: python web.py\nworker: python jobs.py",
+        "web.py": """
+            import os, sys, time
+            print("Error: no shop", file=sys.stderr, flush=True), open("/tmp/said", "w")
+            while not os.path.exists("/tmp/flooded"): time.sleep(0.01)
+            sys.exit(1)
+        """,
+        "jobs.py": """
+            import os, time
+            while not os.path.exists("/tmp/said"): time.sleep(0.01)
+            print("No module named 'queues'\\n" * 100, flush=True), open("/tmp/flooded", "w")
+        """,
+    }
+    done, _ = attempt(machine, files, ".")
+    assert done.returncode == 3 and "could not start: Error: no shop." in done.stderr

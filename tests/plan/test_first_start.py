@@ -172,6 +172,7 @@ def test_an_entry_that_its_own_modules_import_is_not_run_as_a_script(plan):
     [
         ("psycopg2\nasyncpg", "create_engine", "postgresql"),
         ("psycopg2\nasyncpg", "create_async_engine", "postgresql+asyncpg"),
+        ("psycopg2\nasyncpg", "AsyncEngine", "postgresql+asyncpg"),
         ("pymysql", "create_engine", "mysql+pymysql"),
         ("aiosqlite", "create_async_engine", "sqlite+aiosqlite"),
     ],
@@ -217,3 +218,11 @@ def test_a_variable_that_names_a_mounted_file_names_the_projects(plan):
 
 def test_a_package_under_src_is_installed(plan):
     assert "-e ./src" in plan(FLASK | {"src/setup.py": "setup()"}).installs[0].script
+
+
+def test_an_examples_empty_value_gives_way_where_the_settings_would_refuse_it(plan):
+    fields = "MAIL_PORT: int\n    MAIL_FROM: str\n    ADMIN: EmailStr\n    SITE: HttpUrl\n    MAIL_USER: str\n"
+    example = "MAIL_PORT=\nMAIL_FROM=\nADMIN=<address>\nSITE=\nMAIL_USER=<name>"
+    found = plan(FLASK | {"config.py": f"class Settings(BaseSettings):\n    {fields}", ".env.example": example})
+    given = [values(found)[name] for name in ("MAIL_PORT", "MAIL_FROM", "ADMIN", "SITE", "MAIL_USER")]
+    assert given == ["0", "app@example.com", "app@example.com", "http://localhost", "<name>"]

@@ -55,7 +55,8 @@ def with_drivers(needs: Needs, env: dict[str, Fact]) -> dict[str, Fact]:
     if not (made and names.keys() & {"sqlalchemy", "flask-sqlalchemy", "sqlmodel"}) or "django" in names:
         return env
     texts = map(files.text, files.program(needs.folder, r"\.py$")[:MAX_READ])
-    dialects = known()["dialects"]["async" if any("create_async_engine(" in text for text in texts) else "plain"]
+    is_async = any(re.search(r"\b(create_async_engine|AsyncEngine)\(", text) for text in texts)
+    dialects = known()["dialects"]["async" if is_async else "plain"]
     for name, fact in made.items():
         scheme, _, rest = fact.value.partition(":")
         if driver := next((each for package, each in dialects.get(scheme, {}).items() if package in names), ""):

@@ -21,13 +21,16 @@ TO_BE_CHANGED = r"""(?m)^[^#\n]*?\b(SECRET_KEY)['"\]]*(?: *[=:,] *)['"](?i:chang
 USED_AT_ONCE = r"""(?m)^[^#\n]*?(?:\b(?:int|float|create_engine)\(|SQLALCHEMY_DATABASE_URI\W{1,6})(?:os\.)?(?:getenv|environ\.get)\(\s*['"](\w+)['"]\s*\)(?! *(?:or|if) |\.| *\\)"""  # noqa: E501
 """Where None is an error."""
 STAND_INS = {SECRET: DEVELOPMENT_SECRET, r"\w*ALLOWED_HOSTS": "*", "(JWT_)?ALGORITHM": "HS256"}
+ADDRESS = "app@example.com"
 STAND_INS_IF_RAISING = {
+    r"\w*(MAIL_FROM|FROM_EMAIL)": ADDRESS,
     r"\w*DEBUG": "True",
     "(SQLALCHEMY_)?(DATABASE|DB)_UR[LI]": "sqlite:///db.sqlite3",
     "PORT": PORT,
     r"\w*TOKEN_EXPIR\w+": "60",
 }
-BLANKS = {"str": "", "SecretStr": "", "int": "0", "float": "0", "bool": "0"}
+BLANKS = {"str": "", "SecretStr": "", "int": "0", "float": "0", "bool": "0", "EmailStr": ADDRESS}
+BLANKS |= dict.fromkeys(("AnyUrl", "HttpUrl", "AnyHttpUrl"), "http://localhost")
 HOSTS_IF_GIVEN = r"\s*if (?!not )\b.*ALLOWED_HOSTS"
 """The settings then have a list of their own, which their tests may count on."""
 AFTER_SCHEME = r"""\w://(?:\{|['"] *\+ *|%s[^%\n]{0,80}% *\(?)[\w.]{1,40}[(\[]\s*['"](\w+)"""

@@ -26,7 +26,8 @@ OWN_BUILD = r"Failed to build (?:editable:? )?`(?:[\w.-]+ @ )?(?:file:)?/|build_
 NEEDS_OLD_TOOLS = r"pkg_resources|cython_sources|setuptools\.command\.test|import name '\w+' from 'setuptools'"
 OLD_TOOLS = "setuptools<69\ncython<3"
 """What releases from before 2024 were built with."""
-WITH_PKG_RESOURCES = "setuptools<81"
+TAKEN_FOR_GRANTED = {"pkg_resources": "setuptools<81", "packaging": "packaging"}
+"""Code imports these without requiring them, since nearly every environment has them, or used to."""
 SINCE = {
     # Earlier ones cannot install a project as editable.
     "2022-10-01": "setuptools wheel flit-core poetry-core",
@@ -218,14 +219,13 @@ def _editable(line: str) -> str:
     return f"-e {line}" if line.startswith(".") and not re.search(r"\.(whl|gz|zip)\b", line) else line
 
 
-def _lacks_pkg_resources(root: Path) -> bool:
-    """Older code imports it without requiring it, since every environment used to have it."""
-    aside = (f"--exclude-dir={name}" for name in ("pip", "setuptools", "test", "tests", "docs", "node_modules"))
-    search = ["grep", "-rqE", "--include=*.py", *aside, "^(import|from) pkg_resources"]
-    if subprocess.run([*search, str(root), os.environ["VIRTUAL_ENV"]]).returncode:
+def _lacks(module: str, root: Path) -> bool:
+    # The toolchain's setuptools will not do: it warns of itself, and brings a plugin that an old pytest cannot load.
+    if any(Path(os.environ["VIRTUAL_ENV"]).glob(f"lib/*/site-packages/{module}")):
         return False
-    # The toolchain's will not do: it warns of itself, and brings a plugin that an old pytest cannot load.
-    return not any(Path(os.environ["VIRTUAL_ENV"]).glob("lib/*/site-packages/pkg_resources"))
+    aside = (f"--exclude-dir={name}" for name in ("pip", "setuptools", "test", "tests", "docs", "node_modules"))
+    search = ["grep", "-rqE", "--include=*.py", *aside, rf"^(import|from) {module}\b"]
+    return not subprocess.run([*search, str(root), os.environ["VIRTUAL_ENV"]]).returncode
 
 
 def main(needed: str, *groups: str) -> int:
@@ -244,8 +244,7 @@ def main(needed: str, *groups: str) -> int:
             return 1
         for group in groups:
             installer.add(lines(group), needed=False)
-        if _lacks_pkg_resources(root):
-            installer.add([WITH_PKG_RESOURCES], needed=False)
+        installer.add([line for module, line in TAKEN_FOR_GRANTED.items() if _lacks(module, root)], needed=False)
     with open(os.environ["REFLEXBOX_SHORTFALL"], "a", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in installer.shortfall.values())
     return 0
