@@ -26,6 +26,7 @@ PLAIN_TYPES = {
         "generator",
         "coroutine",
     },
+    "asyncpg": {"UUID"},
     "pandas": {"Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NAType"},
 }
 PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
@@ -121,12 +122,16 @@ def _container(kind: type) -> "Any":
 
 def fields_of(value: object) -> "dict[str, Any]":
     found: dict[str, Any] = {}
+    # Native code can name a base whose slots its objects lack, as asyncpg does. To read one would crash the process.
+    layout: Any = [type(value)]
+    while layout[-1].__base__:
+        layout.append(layout[-1].__base__)
     for base in type(value).__mro__:
         for name, member in vars(base).items() if "__slots__" in vars(base) or "__dict__" in vars(base) else ():
             try:
                 if name == "__dict__" and not isinstance(member, property):
                     found.update(islice(member.__get__(value).items(), 200))
-                elif type(member) is SLOT and not name.startswith("__"):
+                elif type(member) is SLOT and base in layout and not name.startswith("__"):
                     found[name] = member.__get__(value)
             except AttributeError:  # an empty slot
                 continue
