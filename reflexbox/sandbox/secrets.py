@@ -32,6 +32,8 @@ VALUE = re.compile(
 NESTING = re.compile(rf"{QUOTED}|[(){{}}\[\]]")
 PROSE = re.compile(r"[\w-]+: (?:[a-z]+|[A-Z][a-z]+)")
 """As in `invalid token: expired`."""
+PLACEHOLDER = re.compile(r"\?|%[s(]|\$\d\d?(::[A-Z]+\(?)?")
+"""In SQL."""
 TELLS_NOTHING = {"", "''", '""', "b''", "None", "null", "nil", "undefined", "True", "False", "true", "false"}
 """That a secret is missing is often the bug."""
 LITERAL = re.compile(r"""b?["'](.{6,})["']""")
@@ -72,6 +74,8 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     for named in NAMED.finditer(text):
         if named.start() < end or not looks_secret(named[1]) or not (value := VALUE.match(text, named.end())):
+            continue
+        if PLACEHOLDER.fullmatch(value[0]):
             continue
         if value[0] not in TELLS_NOTHING and not PROSE.fullmatch(text, named.start(), value.end()):
             end = _closing(text, value.end()) if value[0][-1] in "({[" else value.end()

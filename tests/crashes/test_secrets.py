@@ -31,6 +31,8 @@ def test_names_that_do_not(name):
         ("User(password=None)", None),
         ("['password', 'email', 'name']", None),
         ("invalid token: expired", None),
+        ("WHERE token = ? AND pwd = %s AND secret = %(secret)s AND api_key = $1::VARCHAR", None),
+        ("WHERE pwd = $2b$12$abc AND token = '%s'", "WHERE pwd = * AND token = *"),
     ],
 )
 def test_secrets_inside_printed_values(text, shown):

@@ -191,6 +191,12 @@ PYTHON = {
             card(Contract("post"))
         raise SystemError("no carrier")
     """,
+    "heavy.py": "import tracemalloc; print('traced' if tracemalloc.is_tracing() else 'free')",
+    "late.py": """
+        import heavy
+        kept = [bytes(10_000) for _ in range(100)]
+        import colorsys
+    """,
     "loops.py": """
         import asyncio, time
         while time.process_time() < 1:
@@ -319,6 +325,11 @@ def test_py_spys_lines_count_though_a_busy_machine_left_it_a_tenth_of_its_sample
 def test_a_watch_outlasts_event_loops_that_start_and_end(python):
     reply = python.call("diagnose", symptom="slow", command="python loops.py")
     assert "probe failed" not in reply.text and 4 in lines(reply)
+
+
+def test_the_first_imports_are_not_traced_and_a_late_one_forgets_nothing(python):
+    reply = python.call("diagnose", symptom="growing", command="python late.py >/tmp/late")
+    assert python.sh("cat /tmp/late") == "free\n" and "`__main__.kept` (list) keeps 100 new bytes" in reply.text
 
 
 def test_a_command_starts_only_once_py_spy_watches_it(python):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.machine import eventually
+
 PROJECT = {
     "requirements.txt": "aiosqlite\nasyncpg\npg8000\npsycopg[binary]\npsycopg2-binary\nredis\nsqlalchemy[asyncio]",
     "asks.py": """
@@ -29,6 +31,18 @@ PROJECT = {
             await awaited(importlib.import_module("redis.asyncio").Redis().get)
         asyncio.run(globals()[sys.argv[1]]()) if sys.argv[1] in globals() else plain(sys.argv[1])
     """,
+    "mixed.py": """
+        import sqlite3, time
+        db = sqlite3.connect("")
+        for text in ["SELECT date()", *(f"SELECT 'a{number}'" for number in range(12)), "PRAGMA user_version"]:
+            db.execute(text), time.sleep(0.02)
+    """,
+    "ids.py": """
+        import time
+        from asyncpg.pgproto.pgproto import UUID
+        order = UUID(bytes(range(16)))
+        time.sleep(3600) or order.hex.upper() # `stuck` looks for what each call is made on
+    """,
     "mocks.py": """
         import asyncio, asyncpg, unittest.mock
         asyncio.run(unittest.mock.MagicMock(spec=asyncpg.Connection).fetch("SELECT 1"))
@@ -52,19 +66,33 @@ def session(start_shared):
 @pytest.mark.parametrize("driver", ["sqlite3", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy"])
 def test_a_repeated_query_is_counted_once_for_each_time(session, driver):
     reply = session.call("diagnose", symptom="slow", command=f"python asks.py {driver}")
-    assert "runs one query 40 times: SELECT 0 + 1" in reply.text
+    told = "41 queries, 40 of them this" if driver == "sqlalchemy" else "one query 40 times"  # which begins first
+    assert f"runs {told}: SELECT 0 + 1" in reply.text
 
 
 def test_a_command_to_redis_is_counted_but_not_shown(session):
     reply = session.call("diagnose", symptom="slow", command="python asks.py redis")
-    assert "40 times" in reply.text and "SELECT 0" not in reply.text
+    assert "queries 40 times" in reply.text and "SELECT 0" not in reply.text
+
+
+def test_different_queries_from_one_line_are_told_apart(session):
+    reply = session.text("diagnose", symptom="slow", command="python mixed.py")
+    assert "runs 14 queries, 12 of them this: SELECT 'a0'" in reply
+
+
+def test_a_drivers_value_with_a_made_up_base_is_shown_and_crashes_nothing(session):
+    assert "order = UUID('00010203-" in session.text("diagnose", symptom="stuck", command="python ids.py", seconds=2)
 
 
 def test_a_mock_of_a_driver_can_still_be_awaited(session):
     assert "exited with code 0" in session.text("diagnose", symptom="slow", command="python mocks.py")
 
 
+def test_an_app_that_a_command_did_not_use_is_let_go(session):
+    assert "app.py" not in session.text("diagnose", symptom="slow", command="python mixed.py")
+    eventually(lambda: session.sh("cat /tmp/kind") == "method_descriptor")
+
+
 def test_a_running_app_gets_its_driver_back(session):
     assert "times: SELECT 1" in session.text("diagnose", symptom="slow", seconds=3)
-    session.sh("rm /tmp/kind; until [ -e /tmp/kind ]; do sleep 0.01; done")
-    assert session.sh("rm /tmp/kind; until cat /tmp/kind 2>/dev/null; do sleep 0.01; done") == "method_descriptor"
+    eventually(lambda: session.sh("cat /tmp/kind") == "method_descriptor")

@@ -19,6 +19,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
                 "still": 1}                                           it has not moved since the watch began
     repeats    {"frames": [FRAME], "count": 300, "text": "SELECT ...", "plan": "SCAN orders",
+                "shape": "SELECT ...",                                of a query: its text less its values
                 "test": "test_total"}                                 with `fails`, the last ones, in order
     sites      {"frames": [FRAME], "bytes": 4096, "count": 2,         made since the watch began, and still alive
                 "of": "task", "name": "scope"}                        more that wait there, or blocks never left

@@ -173,17 +173,16 @@ class Examiner:
             shell.feed(command.encode())
             building = await patience.wait_for(shell.child, question.seconds, spares_start=question.symptom == "stuck")
             status, output = shell.child.status, _printed(shell)
-            sight, served = await asyncio.gather(
-                self._end(watch, question.symptom), beside.end() if beside else asyncio.sleep(0)
-            )
+            ports, looking = await self._app_ports(), asyncio.ensure_future(self._end(watch, question.symptom))
+            is_client = bool(_clients(ports) - clients)
+            if status is not None and ports and not is_client and _has_own(await looking, question.project):
+                beside = None  # it will not count, and its report can take longer than the command did
+            sight, served = await asyncio.gather(looking, beside.end() if beside else asyncio.sleep(0))
             sight.whole = True
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
-        ports = await self._app_ports() if served else set()
-        if served and (
-            _clients(ports) - clients or not has_own or (not ports and self._took_a_job(command, served, question))
-        ):
+        if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building

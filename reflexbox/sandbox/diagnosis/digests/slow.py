@@ -91,7 +91,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         )
         for _, (file, line), note, _ in [each for each in causes if each not in plain[CALLERS:]][:SUSPECTS]
     ]
-    told[3:3] = [(each["own"], _repeated(each)) for each in list(repeats.values())[:2] if each.get("text")]
+    alike = [each for each in repeats.values() if each.get("text") and each["same"] >= MANY]
+    told[3:3] = [(each["own"], _repeated(each)) for each in alike[:2]]
     planned = (each for line in heavy if (each := queries.get(where(line.own[0]), {})).get("plan"))
     notes += [f"SQLite's plan for the query at {at(each['own'][0])}: {each['plan']}." for each in planned][:2]
     notes += _by_function(functions, heavy)
@@ -132,16 +133,25 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
 
 
 def _queries(sight: Sight, project: Project) -> dict[Place, Json]:
-    found: dict[Place, Json] = {}
+    """Each line's commonest, with the `count` of all, and how many are the `same` as that."""
+    shapes: dict[tuple[Place, object], Json] = {}
     for each in sorted(sight.repeats, key=lambda each: -each["count"]):
         if own := project.own(each["frames"]):
-            found.setdefault(where(own[0]), each | {"own": own, "count": 0})["count"] += each["count"]
+            first = each | {"own": own, "count": 0, "same": 0}
+            shapes.setdefault((where(own[0]), each.get("shape")), first)["same"] += each["count"]
+    found: dict[Place, Json] = {}
+    for each in sorted(shapes.values(), key=lambda each: (not each.get("text"), -each["same"], not each.get("plan"))):
+        found.setdefault(where(each["own"][0]), each)["count"] += each["same"]
     return found
 
 
 def _repeated(repeat: Json) -> str:
-    text, times = repeat.get("text"), plural(repeat["count"], "time")
-    return f"runs one query {times}: {abridged(text, QUERY_CHARACTERS)}" if text else times
+    count, same, text = repeat["count"], repeat["same"], abridged(repeat.get("text", ""), QUERY_CHARACTERS)
+    if not text:
+        return f"queries {plural(count, 'time')}" if "shape" in repeat else plural(count, "time")
+    if same < count:
+        return f"runs {count:,} queries, {same:,} of them this: {text}"
+    return f"runs one query {plural(count, 'time')}: {text}"
 
 
 def _spent(line: Line, total: float, query: Json) -> str:
@@ -156,5 +166,5 @@ def _finding(line: Line, total: float, seconds: float, repeats: dict[Place, Json
     frame = line.own[0]
     kind = "computing" if line.cpu >= line.wait else "waiting"
     repeat = repeats.get(where(frame), {})
-    again = f", which {'queries' if repeat.get('text') else 'runs'} {repeat['count']:,} times" if repeat else ""
+    again = f", which {'queries' if 'shape' in repeat else 'runs'} {repeat['count']:,} times" if repeat else ""
     return f"In {seconds:.1f} s, {line.weight / total:.0%} of the project's time went to {kind} at {at(frame)}{again}."

@@ -107,7 +107,7 @@ def _computing(profile: Json, project: Project) -> list[Json]:
     ]
     own = {index for index, each in enumerate(frames) if project.place(each)}
     probe = {index for index, each in enumerate(frames) if each["file"].startswith(str(probes.FOLDER))}
-    ours = {index for index in probe if frames[index]["function"] in ("attend", "_run", "_queried")}
+    ours = {index for index in probe if frames[index]["function"] in ("attend", "_run", "add")}
     sampled = (stack for thread in profile["profiles"] for stack in thread["samples"] if ours.isdisjoint(stack))
     stacks = Counter(
         tuple(inner for inner, outer in pairwise([*stack[::-1], -1]) if inner in own or outer in own)[:DEPTH]

@@ -4,7 +4,7 @@ import _tracemalloc
 import gc
 import sys
 
-from . import lines, stacks, values
+from . import allocations, lines, stacks, values
 from .crashes import PACKAGE
 
 TYPE_CHECKING = False
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-FRAMES = 30
 MOST_OBJECTS = 1_500_000
 WALK_SECONDS = 8
 """The app runs on meanwhile, and may grow as fast as it is walked."""
@@ -77,13 +76,18 @@ def _new_bytes(objects: "list[Any]") -> "Iterator[int]":
 
 class Watcher:
     def __init__(self) -> None:
-        self._was_tracing = _tracemalloc.is_tracing()
         self._waiting = _waiting()
         self._lines = lines.Watcher() if hasattr(sys, "monitoring") else None
-        _tracemalloc.start(FRAMES)
+        self._tracing = allocations.Tracing()
 
     def tick(self) -> None:
         return
+
+    def cancel(self) -> None:
+        """As `finish`, without the walk of the heap."""
+        self._tracing.stop()
+        if self._lines:
+            self._lines.finish()
 
     def finish(self) -> "dict[str, list[Any]]":
         try:
@@ -92,8 +96,7 @@ class Watcher:
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
             heap, begun = Heap(tracked), list(_begun(tracked))
         finally:
-            if not self._was_tracing:
-                _tracemalloc.stop()
+            self._tracing.stop()
         more = ((key, count - self._waiting.get(key, 0)) for key, count in waiting.items())
         left = [
             {"frames": stacks.told(places), "bytes": 0, "count": count, "of": kind}

@@ -59,7 +59,9 @@ def attend(path: str) -> None:
         PACKAGE.precede(os, "_exit", lambda *_: _watch.end() if _watch else None)
         PACKAGE.precede(os, "kill", lambda pid, number: workers.before_signal(path, pid, number))
     if _taken != (number, getpid()):
-        _taken, _watch = (number, getpid()), None
+        _taken, cancelled, _watch = (number, getpid()), _watch, None
+        if cancelled:
+            cancelled.end()
         _wait_for_release(f"{path}.hold")
         if symptom != "stuck":
             _watch = Watch(_part(symptom).Watcher(), path, order)
@@ -121,12 +123,16 @@ class Watch:
             return
         self._finisher = PACKAGE.thread_id()
         self._mark.advance(workers.REPORTING)
+        is_wanted = _read(self._path)[:1] == self._order[:1]  # else a report would be taken for the next diagnosis's
         try:
-            _send(self.watcher.finish())
+            if is_wanted:
+                _send(self.watcher.finish())
+            else:
+                getattr(self.watcher, "cancel", self.watcher.finish)()
         except Exception as error:
             _send({"unseen": [f"The Python probe failed: {error!r}"]})
         finally:
-            if self._order[1] != "stuck":  # which has its look still to come
+            if is_wanted and self._order[1] != "stuck":  # which has its look still to come
                 tell({}, done=True)
             self._over = True
             self._mark.remove()

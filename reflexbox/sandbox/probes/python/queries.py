@@ -29,6 +29,9 @@ STATEMENTS = ("SELECT ", "INSERT ", "UPDATE ", "DELETE ", "WITH ")
 METHODS = ("function", "method_descriptor", "instancemethod")
 IS_COROUTINE = 0x80
 CHARACTERS = 4000
+VALUES = r"'[^']*'|\b\d+\b|%s|%\(\w+\)s"
+MOST_SHAPES = 50
+"""At one place."""
 PLAN_STEPS = 4
 
 _listeners: list[Listener] = []
@@ -94,12 +97,36 @@ def asked_at(most: int = stacks.DEPTH) -> tuple[tuple[str, int, str], ...]:
     return (stacks.own_places(sys._getframe(), most) + stacks.own_places(parent and parent.gr_frame, most))[:most]
 
 
+class Counts:
+    """By the project's stack. Statements that differ only in their numbers and strings count as one."""
+
+    def __init__(self) -> None:
+        self._layers: dict[Any, dict[str, list[Any]]] = {}
+        self._without_values = __import__("re").compile(VALUES).sub
+
+    def add(self, layer: object, owner: object, text: str) -> None:
+        asked, shape = self._layers.setdefault((asked_at(), id(layer)), {}), self._without_values("?", text)
+        if shape not in asked:
+            shape, text = (shape, text) if len(asked) < MOST_SHAPES else ("", "")
+            asked.setdefault(shape, [0, text, _scans(owner, text) if text else ""])
+        asked[shape][0] += 1
+
+    def told(self) -> list[dict[str, Any]]:
+        """Of each statement, what the layer that heard it most has, and the plan from whichever has one."""
+        most: dict[Any, Any] = {}
+        for (own, _), asked in list(self._layers.items()):
+            for shape, (count, text, plan) in list(asked.items()):
+                told = most.setdefault((own, shape), {"frames": stacks.told(own), "count": 0, "plan": ""})
+                told.update(count=max(count, told["count"]), text=text, shape=shape, plan=plan or told["plan"])
+        return list(most.values())
+
+
 class Nulls(dict):  # type: ignore[type-arg]
     def __missing__(self, name: str) -> None:
         return
 
 
-def scans(owner: object, text: str) -> str:
+def _scans(owner: object, text: str) -> str:
     """The steps of SQLite's plan that read a whole table or sort. Another database's plan depends on its data."""
     sqlite: Any = sys.modules.get("_sqlite3")
     try:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.0005
 """With the usual 5 ms, a sample would mostly be taken where a thread gives way by itself."""
 TELL_SECONDS = 0.5
+GREEN = {"gevent", "eventlet"}
+SEARCH_SHARE = 0.05
+"""Of the time, at most, that goes to finding their greenlets."""
 
 
 def _cpu(ident: int) -> int:
@@ -52,16 +55,18 @@ class Watcher:
     def __init__(self) -> None:
         self._times: dict[Any, list[int]] = {}
         self._clocks: dict[object, int] = {ident: _cpu(ident) for ident in sys._current_frames()}
-        self._greenlets = stacks.instances("greenlet", "greenlet")
+        self._greenlets: list[Any] = []
+        self._search_due = 0.0
+        self._find_greenlets()
         self._first = self._places(stacks.of_threads())
         """Where each stood when this began, for as long as it has not been seen elsewhere."""
         self._ticked = self._told = PACKAGE.now()
-        self._queries: dict[Any, list[Any]] = {}
+        self._queries = queries.Counts()
         self._reading, self._is_reading = locks.Reading(), False
         self._stood: tuple[tuple[str, int, str], ...] = ()
         self._switch = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
-        queries.listen(self._queried)
+        queries.listen(self._queries.add)
 
     def _places(self, threads: "dict[int, list[FrameType]]") -> "dict[Any, Any]":
         seen: dict[Any, Any] = {}
@@ -89,8 +94,15 @@ class Watcher:
             counted.add(key)
         if now - self._told < TELL_SECONDS:
             return None
-        self._told, self._greenlets = now, stacks.instances("greenlet", "greenlet")
+        self._told = now
+        self._find_greenlets()
         return self._samples()
+
+    def _find_greenlets(self) -> None:
+        """That takes a look at every object. SQLAlchemy's own are left out, since a task stands for each."""
+        if (began := PACKAGE.now()) > self._search_due and not GREEN.isdisjoint(sys.modules):
+            self._greenlets = stacks.instances("greenlet", "greenlet")
+            self._search_due = began + (PACKAGE.now() - began) / SEARCH_SHARE
 
     def interrupted(self) -> None:
         """A match gives way to no thread, but lets a signal's handler run. It gets a frame, as in V8's profiles."""
@@ -111,12 +123,7 @@ class Watcher:
     def finish(self) -> "dict[str, list[Any]]":
         sys.setswitchinterval(self._switch)
         queries.stop()
-        seen = dict(self._samples(), caches=list(caches.told()))
-        most: dict[Any, Any] = {}
-        for (own, _), (count, text, plan) in list(self._queries.items()):
-            told = most.setdefault(own, {"frames": stacks.told(own), "count": 0, "text": "", "plan": ""})
-            told.update(count=max(count, told["count"]), text=text or told["text"], plan=plan or told["plan"])
-        return dict(seen, repeats=list(most.values()))
+        return dict(self._samples(), caches=list(caches.told()), repeats=self._queries.told())
 
     def _samples(self) -> "dict[str, list[Any]]":
         times, self._times = self._times, {}
@@ -126,8 +133,3 @@ class Watcher:
             if places
         ]
         return {"samples": samples}
-
-    def _queried(self, layer: object, owner: object, text: str) -> None:
-        if (key := (queries.asked_at(), id(layer))) not in self._queries:
-            self._queries[key] = [0, text, queries.scans(owner, text) if text else ""]
-        self._queries[key][0] += 1

@@ -16,9 +16,9 @@ function watch() {
   const lastOld = lastId(Heap.take());
   inspector.call("HeapProfiler.startSampling", { samplingInterval: SAMPLE_BYTES });
 
-  function finish() {
+  function finish(_, isWanted) {
     try {
-      const heap = lastOld && Heap.take(); // which collects the garbage, and so comes first
+      const heap = isWanted && lastOld && Heap.take(); // which collects the garbage, and so comes first
       const { profile } = inspector.call("HeapProfiler.stopSampling");
       const largest = [...sites(profile.head, [])]
         .sort((one, other) => other.bytes - one.bytes)

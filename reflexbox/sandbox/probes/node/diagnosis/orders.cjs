@@ -32,14 +32,17 @@ function tell(sight, done = false) {
   if (isMainThread) send({ kind: "sight", done }); // it speaks for the process
 }
 
-function finish(interrupted) {
+/** A report that is no longer wanted would be taken for the next diagnosis's. */
+function finish(interrupted, isWanted = true) {
   const { watcher, workers } = current;
   current.watcher = undefined;
   process.off("exit", atExit);
   clearInterval(current.timer);
   if (!watcher) return;
   attempt(() => {
-    tell(watcher.finish(interrupted));
+    const sight = watcher.finish(interrupted, isWanted);
+    if (!isWanted) return;
+    tell(sight);
     tell({ unseen: workers.collect() ? [] : [SILENT] }, true);
   });
   workers.stop();
@@ -73,7 +76,7 @@ function attend(path, interrupted) {
   if (current?.number === number && isOver && current.watcher && !isReady(interrupted)) return;
   tell({});
   if (current?.number !== number) {
-    if (current) finish(false);
+    if (current) finish(false, false);
     places.setRoot(root);
     current = { number }; // first, since a worker thread can be interrupted in here too
     attempt(() => {
@@ -82,7 +85,7 @@ function attend(path, interrupted) {
     });
     process.on("exit", atExit);
     // A diagnosis that is cancelled only takes its order away.
-    current.timer = setInterval(() => existsSync(path) || finish(false), 1_000).unref();
+    current.timer = setInterval(() => existsSync(path) || finish(false, false), 1_000).unref();
   }
   if (isOver) finish(interrupted);
 }

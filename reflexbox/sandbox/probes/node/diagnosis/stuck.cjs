@@ -54,7 +54,7 @@ function watch(interrupted) {
     trap();
   }
 
-  function finish(interrupted) {
+  function finish(interrupted, isWanted) {
     awaits.stop();
     hook.disable();
     requests.stop();
@@ -64,7 +64,7 @@ function watch(interrupted) {
       if (interrupted && stackBelow(finish, true).some(({ url }) => isOwn(url)))
         return { ...past, waiters: [running(trapped)] };
       if (interrupted) return { waiters: [running(), ...awaited(awaits, []), ...open(handles)] };
-      const heap = scripts.size && Heap.take(); // a test runner's own process has none, and a large heap
+      const heap = isWanted && scripts.size && Heap.take(); // a test runner's own process has none, and a large heap
       const found = heap ? look.suspended(heap) : [];
       const waiters = [
         ...awaited(awaits, found),
