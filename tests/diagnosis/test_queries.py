@@ -43,6 +43,20 @@ PROJECT = {
         order = UUID(bytes(range(16)))
         time.sleep(3600) or order.hex.upper() # `stuck` looks for what each call is made on
     """,
+    "rows.py": """
+        import asyncio, asyncpg, datetime, sqlalchemy, sqlite3
+        class Frozen(datetime.date):
+            def __repr__(self):
+                print("ran")
+        async def main(text="SELECT 7 AS id, 'hunter22' AS password"):
+            record = await (await asyncpg.connect(host="127.0.0.1", database="postgres")).fetchrow(text)
+            row = sqlalchemy.create_engine("sqlite://").connect().exec_driver_sql(text).one()
+            cursor = sqlite3.connect("").execute(text)
+            lite, day, names = sqlite3.Row(cursor, cursor.fetchone()), Frozen(2020, 1, 2), {"id": 7}.keys()
+            del cursor, text
+            raise KeyError
+        asyncio.run(main())
+    """,
     "mocks.py": """
         import asyncio, asyncpg, unittest.mock
         asyncio.run(unittest.mock.MagicMock(spec=asyncpg.Connection).fetch("SELECT 1"))
@@ -82,6 +96,17 @@ def test_different_queries_from_one_line_are_told_apart(session):
 
 def test_a_drivers_value_with_a_made_up_base_is_shown_and_crashes_nothing(session):
     assert "order = UUID('00010203-" in session.text("diagnose", symptom="stuck", command="python ids.py", seconds=2)
+
+
+def test_a_row_has_its_columns(session):
+    reply = session.call("exec_shell", command="python rows.py")
+    assert {each["name"]: each["value"] for each in reply.data["evidence"]["suspects"][0]["locals"]} == {
+        "record": "Record(id=7, password=<masked>)",
+        "row": "Row(id=7, password=<masked>)",
+        "lite": "Row(id=7, password=<masked>)",
+        "day": "Frozen(2020, 1, 2)",
+        "names": "dict_keys(['id'])",
+    }
 
 
 def test_a_mock_of_a_driver_can_still_be_awaited(session):

@@ -1,5 +1,6 @@
 """Values as text, read from their fields. None of the app's code runs: a repr may hang, query or drain something."""
 
+import gc
 import os
 import sys
 from itertools import islice
@@ -14,23 +15,28 @@ ROWS = 5
 CHARACTERS = 200
 """Of one string."""
 PLAIN_TYPES = {
-    "builtins": {
-        "NoneType",
-        "bool",
-        "int",
-        "float",
-        "complex",
-        "range",
-        "ellipsis",
-        "function",
-        "generator",
-        "coroutine",
-    },
-    "asyncpg": {"UUID"},
-    "pandas": {"Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NAType"},
+    "builtins": "NoneType bool int float complex range ellipsis function generator coroutine",
+    "pandas": "Timestamp Timedelta Period Interval NaTType NAType",
+    "asyncpg": "UUID",
+    "bson": "ObjectId Decimal128",
+    "lxml": "_Element",
+    "pydantic_core": "Url MultiHostUrl",
+    "shapely": "Point LineString Polygon MultiPoint MultiLineString MultiPolygon",
+    "xml": "Element",
+    "yarl": "URL",
+    "zoneinfo": "ZoneInfo",
 }
 PLAIN_MODULES = {"datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "re", "_io", "socket", "numpy"}
 """Their reprs are brief and harmless."""
+ROW_TYPES = {
+    "asyncpg": "Record",
+    "multidict": "MultiDict CIMultiDict MultiDictProxy CIMultiDictProxy",
+    "sqlalchemy": "Row LegacyRow RowMapping",
+    "sqlite3": "Row",
+}
+"""Native code has their names and values, and gives them with no query."""
+DATES = ("datetime", "date", "timedelta")
+VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 SLOT = type(vars(slice)["start"])
@@ -47,12 +53,8 @@ def show(value: "Any", depth: int = 3, room: int = 600) -> str:
 def _show(value: "Any", depth: int, room: int) -> str:
     kind = type(value)  # `isinstance` would ask a proxy for its `__class__`
     name, module = kind.__name__, kind.__module__
-    if module.partition(".")[0] in PLAIN_MODULES or name in PLAIN_TYPES.get(module.partition(".")[0], ()):
-        return repr(value)[:CHARACTERS]
-    if is_table(value):
-        return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
-    if issubclass(kind, type):
-        return type.__repr__(value)
+    if (known := _known(value, depth, room)) is not None:
+        return known
     fields = fields_of(value)
     if "_name_" in fields and "_value_" in fields:
         return f"{name}.{fields['_name_']}"
@@ -82,6 +84,26 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def _known(value: "Any", depth: int, room: int) -> "str | None":
+    """Of a type whose fields would tell little, and whose own methods are harmless."""
+    kind = type(value)
+    name, package = kind.__name__, kind.__module__.partition(".")[0]
+    if package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
+        return repr(value)[:CHARACTERS]
+    if name in ROW_TYPES.get(package, "").split():
+        names = getattr(value, "_fields", None) if name.endswith("Row") else None
+        pairs = zip(names or value.keys(), value) if name.endswith("Row") else value.items()
+        return f"{name}({_listed(pairs, len(value), '=', depth, room)})"
+    if package == "builtins" and name in VIEWS:
+        return f"{name}([{_listed(((None, each) for each in value), len(value), '', depth, room)}])"
+    if package == "builtins" and name == "mappingproxy":
+        return show(gc.get_referents(value)[0], depth, room)
+    if is_table(value):
+        return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
+    dated: Any = next((base for base in kind.__mro__ if base.__module__ == "datetime" and base.__name__ in DATES), None)
+    return dated.__repr__(value) if dated else type.__repr__(value) if issubclass(kind, type) else None
 
 
 def is_standard(module: str) -> bool:
