@@ -4,6 +4,7 @@ import pytest
 
 from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck, title
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
+from reflexbox.sandbox.diagnosis.digests.pitfalls import pitfall
 from reflexbox.sandbox.diagnosis.evidence import is_plain_test
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
@@ -860,3 +861,19 @@ def test_pytests_account_of_an_assertion_names_functions_without_their_addresses
         " +  and   2 = <bound method Cart.size of <shop.Cart object at 0x7f25>>()"
     )
     assert title({"message": message}) == "assert 1 == 2 + where 1 = half(3) + and 2 = Cart.size()"
+
+
+@pytest.mark.parametrize(
+    ("function", "line", "note"),
+    [
+        ("pages", "return int(self.count / 10)", "rounds down"),
+        ("pages", "return int(math.ceil(self.count / 10))", None),
+        ("names", "return iter(self.rows)", "can be gone through only once"),
+        ("__init__", "self.rows = map(str, rows)", "can be gone through only once"),
+        ("__iter__", "return iter(self.rows)", None),
+    ],
+)
+def test_a_common_mistake_is_told_from_its_harmless_twin(tmp_path, function, line, note):
+    write_files(tmp_path, {"a.py": f"class Table:\n    def {function}(self):\n        {line}\n"})
+    found = pitfall(("a.py", 3), Project(tmp_path, tmp_path, {}))
+    assert (found and found.note) == note

@@ -185,7 +185,7 @@ def test_a_url_that_the_plan_makes_up_names_the_driver_that_is_installed(plan, d
 
 def test_djangos_tests_are_sought_from_the_folder_of_its_script(plan):
     files = {"site/manage.py": DJANGO["manage.py"], "Makefile": "test:\n\tpython ./site/manage.py test"}
-    assert plan(files | {"requirements.txt": "django"}).test.line == "cd site && python manage.py test"
+    assert plan(files | {"requirements.txt": "django"}).test.line == "cd site && python manage.py test --noinput"
 
 
 @pytest.mark.parametrize("choice", ["$(if $(ONLY),-k $(ONLY))", "$(PYTEST_ARGS)", "${OPTS}"])

@@ -258,18 +258,18 @@ def test_a_folder_with_nothing_to_go_by_names_the_flag(plan):
 @pytest.mark.parametrize(
     ("files", "test"),
     [
-        (DJANGO | {"shop/tests.py": ""}, "python manage.py test"),
+        (DJANGO | {"shop/tests.py": ""}, "python manage.py test --noinput"),
         (
             DJANGO | {"shop/tests.py": "", "requirements-dev.txt": "pytest-django"},
             f"python -m pytest -o 'python_files=*test*.py' {TOLERANT}",
         ),
         (
             DJANGO | {"shop/tests.py": "", "shop/settings/test.py": "from .base import *"},
-            "python manage.py test --settings=shop.settings.test",
+            "python manage.py test --noinput --settings=shop.settings.test",
         ),
         (
             {"setup.py": "setup(\ninstall_requires=['Django'],\n)", "tests/settings.py": "", "tests/test_a.py": ""},
-            "python -m django test --settings=tests.settings",
+            "python -m django test --noinput --settings=tests.settings",
         ),
         (FLASK | {"Makefile": "test:\n\tpython -m unittest $${ONLY:-checks}"}, "python -m unittest checks"),
         (FLASK | {"Makefile": "test:\n\tcoverage run -m unittest discover"}, "python -m unittest discover"),

@@ -12,6 +12,7 @@ from reflexbox.plan.python.needs import Needs
 
 TEST_FILE = r"(^|/)(tests?_[^/]*|[^/]*_tests?|tests?)\.py$"
 FOUND_BY_PYTEST = r"(^|/)(test_[^/]*|[^/]*_test)\.py$"
+DJANGO_ASKING = r"\b(manage\.py|django|django-admin) test(?!\S|.* --no-?input\b)"
 PLUGINS = {
     r"--cov\b": "pytest-cov",
     r"addopts.*(-n|--numprocesses)\b": "pytest-xdist",
@@ -72,9 +73,12 @@ def _module(folder: str, name: str) -> str:
 
 
 def tolerant(needs: Needs, step: Step) -> Step:
-    """One module that cannot be imported must not stop the others, nor a newer pytest's own warnings all of them."""
+    """One module that cannot be imported must not stop the others, nor a newer pytest's own warnings all of them.
+
+    A run of Django's that was killed leaves its database, and the next would ask whether to delete that.
+    """
     if " -m pytest" not in step.command:
-        return step
+        return replace(step, command=re.sub(DJANGO_ASKING, r"\g<0> --noinput", step.command, count=1))
     options = ["--continue-on-collection-errors"]
     if re.search(r"(?m)^[^#\n]*--cov\b", _configuration(needs)):  # it fails a partial run, and disables breakpoints
         options.append("--no-cov")

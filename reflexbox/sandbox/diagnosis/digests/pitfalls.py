@@ -10,6 +10,7 @@ PY, JS, GO, RUST = (".py",), ("js", "jsx", "ts", "tsx"), (".go",), (".rs",)
 ANY = PY + JS + GO + RUST
 MISTAKE, RISK = 1.5, 1.22
 """What a line's score gains for what is seldom meant, and for what often is."""
+ITERATOR = r"(\(.* for .* in .*\)$|(map|filter|zip|iter|reversed)\()"
 
 
 class Pitfall(NamedTuple):
@@ -32,9 +33,8 @@ PITFALLS = (
     Pitfall(PY, r"\[[\[{].*[\]}]\] \* |fromkeys\(.*, [\[{]", "every item is the same object"),
     Pitfall(PY, r"\blambda\b(?![^:]*=)", "sees the loop's last value", within=r"^\s*for "),
     Pitfall(PY, r"[\[{(].*\blambda\b(?![^:]*=).* for \w+.* in ", "sees the loop's last value"),
-    Pitfall(
-        PY, r"(=|\breturn) (\(.* for .* in .*\)$|(map|filter|zip|iter|reversed)\()", "can be gone through only once"
-    ),
+    Pitfall(PY, f"= {ITERATOR}", "can be gone through only once"),
+    Pitfall(PY, rf"\breturn {ITERATOR}", "can be gone through only once", within=r"\bdef (?!__(iter|reversed)__)"),
     Pitfall(
         PY,
         r"([\w.]+)\.(remove|pop|insert)\(",
@@ -92,7 +92,12 @@ PITFALLS = (
     Pitfall(RUST, r"\.(unwrap_or(_default)?\(|flatten\(\))", "goes on without a value that is missing", RISK),
     Pitfall(RUST, r"\.(dedup\w*|binary_search\w*)\(", "needs sorted items", RISK),
     Pitfall(RUST, r"\.(chunks_exact|zip|take_while)\(", "drops what is left over", RISK),
-    Pitfall(ANY, r"\b(int\w*|floor|trunc)\(.*[*/]|\w // \w|float\d+\([^()]+ / ", "rounds down", RISK),
+    Pitfall(
+        ANY,
+        r"\b(int\w*|floor|trunc)\((?!(?i:(\w+\.)?(ceil|round))\().*[*/]|\w // \w|float\d+\([^()]+ / ",
+        "rounds down",
+        RISK,
+    ),
 )
 
 
