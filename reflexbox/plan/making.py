@@ -326,7 +326,7 @@ class Planner:
             needs.folder, "*requirements*.txt", "requirements/*.txt", "Pipfile", "environment.y*ml"
         ):
             if not (choice and name == choice.manifest) and name.removeprefix(f"{needs.folder}/") not in used:
-                self.found.leave(name, "--setup can install it")
+                self.found.leave(name, "its packages: --setup can install them")
         row = choice.row if choice else {"name": "uv pip"}
         source = choice.source if choice else self.part.source
         bounds = limits.on_packages(self.bounds)

@@ -149,6 +149,19 @@ def test_only_a_person_turns_djangos_debug_off(plan, name, debug):
 
 
 @pytest.mark.parametrize(
+    ("debug", "expected"),
+    [
+        ("True if os.getenv('NODEBUG') is None else False", {}),
+        ("not os.getenv('STAGE') == 'live'", {}),
+        ("False if os.getenv('STAGE') == 'live' else True", {}),
+        ("False if os.getenv('DEBUG') is None else True", {"DEBUG": "True"}),
+    ],
+)
+def test_a_variable_that_turns_djangos_debug_off_is_not_set(plan, debug, expected):
+    assert values(plan(DJANGO | {"settings.py": f"DEBUG = {debug}"})) == expected
+
+
+@pytest.mark.parametrize(
     ("files", "start"),
     [
         ({"compose.yaml": "services:\n  manage: {build: ., entrypoint: flask}"}, "flask run"),

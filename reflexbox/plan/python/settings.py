@@ -37,6 +37,8 @@ AFTER_SCHEME = r"""\w://(?:\{|['"] *\+ *|%s[^%\n]{0,80}% *\(?)[\w.]{1,40}[(\[]\s
 FEW_HOSTS = r"(?m)^ *ALLOWED_HOSTS\b[^=\n]*= *(?!\[\]| |.*\*)"
 DATA_FILE = r"""(?m)^[^#\n]*?['"](?:sqlite:///)?([a-z]\w*)(?:/|['"](?:, *| */ *)['"])[\w.-]+\.(?:log|db|sqlite3?)['"]"""
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
+SWITCHES_OFF = r"DEBUG *= *\(?(not |False if (?!.*(!=|not | is None)))|(NO|DISABLE)_?DEBUG"
+"""Where it is the absence of the variable that turns `DEBUG` on."""
 FIELDS = r"(?m)^class \w+\([\w., ]*BaseSettings\b.*\n((?:[ \t].*\n|\n){1,400})"
 BARE_FIELD = r"(?m)^    (?!model_config)([A-Za-z]\w*): ([^=\n(\[]+)(\[[^=\n]*\])?$"
 EXAMPLE = r"example|sample|template|dist|\.envrc"
@@ -126,6 +128,8 @@ def switches(files: Files, folder: str) -> dict[str, Fact]:
     """What turns on a mode for development, and Django's `DEBUG`, without which its server has no static files."""
     env = {read[1]: Fact(read[2], source) for read, source in _found(files, folder, DEVELOPMENT_MODE)}
     for read, source in _found(files, folder, r"""(?m)^DEBUG *=.*?[(\[]\s*['"]([A-Z_]+)['"](.*)"""):
+        if re.search(SWITCHES_OFF, read[0]):
+            continue
         if compared := re.search(r"""== *['"](\w+)['"]""", read[2]):
             env[read[1]] = Fact(compared[1], source)
         elif "DEBUG" in read[1]:
