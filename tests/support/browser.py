@@ -1,5 +1,6 @@
 """Debian's Chromium on the dashboard. A test fails on any console error and on any request to another site."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -30,7 +31,8 @@ class Dashboard:
         self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("dialog", lambda dialog: self.faults.append(f"A dialog: {dialog.message}"))
-        self.context.route(lambda url: not url.startswith(f"{api.url}/"), self._refuse)
+        # With a function in place of a pattern, every request would wait until the test next calls Playwright.
+        self.context.route(re.compile(f"^(?!{re.escape(api.url)}/)"), self._refuse)
 
     def _refuse(self, route):
         self.faults.append(f"A request to {route.request.url}")
