@@ -21,13 +21,13 @@ TROUBLED = """
             both.wait()
             with stock: pass
     def total():
-        return sum(number * number for number in range(20_000))
+        return sum(number * number for number in range(300_000))  # long enough to be seen with no py-spy
     for work in (sell, refund):
         threading.Thread(target=work, name=work.__name__).start()
     print("ready")
     while True:
         total()
-        kept.append(bytearray(2000))
+        kept.append(bytearray(30_000))
         time.sleep(0.01)
 """
 PRICES = "import sys\nif sys.argv[1] == 'bad':\n    price = None\nelse:\n    price = 1\nprint(price + 1)\n"
