@@ -91,6 +91,7 @@ def see_the_crash(dashboard):
 
 
 def debug_beside_another_client(dashboard, api, session):
+    dashboard.tolerate("status of 409")  # the page lists a stop's threads, just as the other client steps
     page, source = dashboard.page, dashboard.panel("Source")
     current, variables = source.locator(".line[aria-current]"), source.get_by_role("region", name="Variables")
     source.get_by_label("Breakpoint at line 4", exact=True).click(button="right")

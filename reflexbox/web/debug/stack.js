@@ -42,7 +42,8 @@ export function stackView(debug) {
   async function read(threadId) {
     const asked = stop;
     const stack = await debug.session.call("debug_get_call_stack", { threadId }).catch((error) => {
-      if (asked === stop) report(error);
+      // Nobody asked for the list of threads, and another client may just have moved the app on.
+      if (asked === stop && threadId !== undefined) report(error);
     });
     if (!stack || asked !== stop) return;
     const option = ({ id, name }) => h("option", { value: id, selected: id === stack.thread }, name);
