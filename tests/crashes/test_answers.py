@@ -1,5 +1,7 @@
 """A 5xx has its error, though the app's own code caught it and logged no stack."""
 
+import re
+
 import pytest
 
 SHOP = """
@@ -34,9 +36,13 @@ PROJECT = {
         api = fastapi.FastAPI()
         api.get("/raised/{item}")(guarded(refuse))
         api.get("/json/{item}")(guarded(lambda _, status: fastapi.responses.JSONResponse({}, status)))
+        @api.get("/request/{item}")
+        def asked(request: fastapi.Request, item: str):
+            return price(item)
 
         view = guarded(lambda _, status: django.http.JsonResponse({}, status=status))
         urlpatterns = [django.urls.path("json/<item>", lambda request, item: view(item))]
+        urlpatterns += [django.urls.path("request/<item>", asked)]
         django.conf.settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
 
         async def handle(request):
@@ -72,6 +78,13 @@ def test_a_5xx_has_the_error_that_was_caught_and_a_404_is_no_crash(shop, route):
     reply = shop.text("http_request", url=f"http://localhost:{route}/jam")
     assert "shop.py:3 in price" in reply and "prices = {'tea': 3}" in reply
     assert count(shop) == before + 1
+
+
+@pytest.mark.parametrize("port", [8002, 8003])
+def test_a_request_among_the_locals_starts_with_what_was_asked(shop, port):
+    reply = shop.text("http_request", url=f"http://localhost:{port}/request/jam?page=2&token=4f9c2e7a")
+    assert re.search(r"Request\(method='GET', path='/request/jam', query_string=b?'page=2&token=<masked>", reply)
+    assert "4f9c2e7a" not in reply.partition("It fails")[2]
 
 
 def test_an_error_that_left_no_sign_is_found_as_the_reply_says(shop):

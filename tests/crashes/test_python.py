@@ -324,3 +324,29 @@ def test_old_werkzeugs_page_and_structlogs_tuple_are_captured_but_not_what_pytes
         """,
     }
     assert run_locally(machine, files) == (0, [], {"KeyError", "OSError", "IndexError"})
+
+
+def test_a_new_error_at_the_address_of_an_old_one_is_not_taken_for_it(start):
+    app = """
+        import logging
+        def price():
+            raise KeyError("jam")
+        def cart():
+            try:
+                price()
+            except KeyError as error:
+                logging.exception("cart")
+                return id(error), id(error.__traceback__.tb_next.tb_frame)
+        def bill():
+            try:
+                price()
+            except KeyError as error:
+                logging.exception("bill")
+                return id(error), id(error.__traceback__.tb_next.tb_frame)
+        pairs = [(cart(), bill()) for _ in range(20)]
+        print(any(one == other for one, other in pairs))
+    """
+    session = start({"app.py": app}, "app.py")
+    session.exited()
+    assert session.lines("stdout") == ["True"]
+    assert [each["count"] for each in session.call("get_crashes").data["crashes"]] == [20, 20]

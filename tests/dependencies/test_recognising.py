@@ -13,6 +13,7 @@ from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import Database, sqlite_url
 from reflexbox.plan import installers, versions
 from reflexbox.plan.files import Files
+from reflexbox.plan.python import foreign
 from reflexbox.wire.addresses import Address, as_ip
 from tests.support.machine import write_files
 
@@ -135,3 +136,18 @@ def test_an_install_reaches_its_index_and_no_other_internal_address():
     assert policy.choose(Address("10.1.2.3", 443), inside) == inside
     with pytest.raises(Problem, match="private"):
         policy.choose(Address("10.1.2.3", 5432), inside)
+
+
+@pytest.mark.parametrize(
+    ("poetrys", "pips"),
+    [
+        ("^1.2", ">=1.2,==1.*"),
+        ("~1.2.3", ">=1.2.3,==1.2.*"),
+        ("^0.0.2-alpha.24", ">=0.0.2-alpha.24,==0.0.2.*"),
+        ("^0.0b1", ">=0.0b1,==0.0.*"),
+        ("1.0.0-rc.1", "==1.0.0-rc.1"),
+        (">=1, <2", ">=1,<2"),
+    ],
+)
+def test_poetrys_versions_in_pips_notation(poetrys, pips):
+    assert foreign.poetry({"stubs": poetrys}) == [f"stubs{pips}"]

@@ -72,8 +72,8 @@ def _requirement(name: str, spec: Any) -> str:
 
 def _specifier(text: str) -> str:
     clauses = []
-    for sign, number in re.findall(r"([<>=!~^]*)\s*(\d[\w.*!+]*)", text.rpartition("|")[2]):
-        parts = re.findall(r"\d+", number)[:3]
+    for sign, number in re.findall(r"([<>=!~^]*)\s*(\d[\w.*!+-]*)", text.rpartition("|")[2]):
+        parts = re.split(r"[^\d.]", number)[0].strip(".").split(".")[:3]
         if sign in ("^", "~"):
             kept = (
                 next((index for index, part in enumerate(parts) if part != "0"), len(parts) - 1) if sign == "^" else 1

@@ -206,6 +206,7 @@ def _cause(error: str) -> str:
         r"\b\w+Error: [^.]{1,100}",
         r"Failed to [\w ]*build",
         r"Because .{1,160}?(?=, we can conclude)",
+        r"(?<=cause: )you require .{1,160}?are incompatible",
     )
     said = next((found[0] for pattern in telling if (found := re.search(pattern, error))), error[-160:])
     return "its build failed" if said.startswith("Failed to") else said

@@ -33,7 +33,7 @@ HIDDEN = ("__", "@", ".")
 DEFINITIONS = (type, type(sys), type(show), type(len))
 
 _detailed: dict[object, float] = {}
-_last: dict[object, set[object]] = {}
+_last: dict[object, tuple[tuple[object, ...], set[object]]] = {}
 
 
 def is_library(file: str) -> bool:
@@ -47,9 +47,9 @@ def passed_project(error: BaseException) -> bool:
 def report(error: BaseException, origin: str, site: object) -> None:
     """`site` is the place that logged it."""
     stack = _stack(error)
-    if _seen_elsewhere((id(error), *((id(frame), line) for frame, line in stack[:1])), site):
-        return
     key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), PACKAGE.now()
+    if _seen_elsewhere((id(error), *(id(frame) for frame, _ in stack[:1])), key, site):
+        return
     if detailed := origin == "uncaught" or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
         if len(_detailed) > 1000:
             _detailed.clear()
@@ -67,15 +67,15 @@ def describe(error: BaseException) -> dict[str, Any]:
     return _describe(error, set(), True)
 
 
-def _seen_elsewhere(identity: object, site: object) -> bool:
-    """One exception is often logged on several levels. Ids are reused, so the same site again means a new one."""
-    sites = _last.get(identity)
-    if sites and site and site not in sites:
+def _seen_elsewhere(identity: object, way: tuple[object, ...], site: object) -> bool:
+    """One exception is often logged on several levels. Ids are reused, so another way or the same site is a new one."""
+    before, sites = _last.get(identity, ((), set()))
+    if sites and site and site not in sites and way[: len(before)] == before:
         sites.add(site)
         return True
     if len(_last) > RECENT:
         _last.clear()
-    _last[identity] = {site}
+    _last[identity] = way, {site}
     return False
 
 

@@ -76,6 +76,8 @@ def _show(value: "Any", depth: int, room: int) -> str:
         return f"{left}{body}{right}" if kind in (dict, list, tuple) else f"{name}({left}{body}{right})"
     elif issubclass(kind, BaseException):
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
+    elif name.endswith("Request"):
+        fields = _of_request(fields)
     if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
         return f"<{name}>"
     is_test = any(base.__module__ == "unittest.case" for base in kind.__mro__)
@@ -104,6 +106,16 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
         return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
     dated: Any = next((base for base in kind.__mro__ if base.__module__ == "datetime" and base.__name__ in DATES), None)
     return dated.__repr__(value) if dated else type.__repr__(value) if issubclass(kind, type) else None
+
+
+def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
+    """What was asked comes first. WSGI's variables start with the server's environment, and ASGI's with versions."""
+    if type(raw := fields.get("environ", fields.get("scope"))) is not dict:
+        return fields
+    asked = {name: fields.get(name, raw.get(name)) for name in ("method", "path")}
+    if query := raw.get("QUERY_STRING") or raw.get("query_string"):
+        asked["query_string"] = query
+    return {**asked, **{name: each for name, each in fields.items() if name not in ("environ", "META", "scope")}}
 
 
 def is_standard(module: str) -> bool:
