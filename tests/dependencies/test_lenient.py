@@ -7,7 +7,7 @@ import pytest
 from reflexbox.plan.files import Files
 from reflexbox.plan.python.requirements import flattened
 from reflexbox.sandbox import mishaps
-from reflexbox.sandbox.dependencies.lenient import TAKEN_FOR_GRANTED, Installer, _lacks
+from reflexbox.sandbox.dependencies.lenient import TAKEN_FOR_GRANTED, Installer, _lacks, main
 from tests.support.machine import free_port
 
 
@@ -55,6 +55,19 @@ def test_a_requirement_whose_url_fails_costs_only_itself(tmp_path, monkeypatch):
         ["iniconfig"],
         {"gone": "gone is left out: it cannot be downloaded"},
     )
+
+
+@pytest.mark.parametrize("option", ["-r", "-c"])
+def test_a_pin_that_failed_is_not_tried_again_for_development(tmp_path, monkeypatch, capsys, option):
+    subprocess.run(["uv", "venv", "--quiet", tmp_path / "env"], check=True)
+    monkeypatch.chdir(tmp_path)
+    for name, path in {"VIRTUAL_ENV": "env", "REFLEXBOX_WORKSPACE": ".", "REFLEXBOX_SHORTFALL": "short"}.items():
+        monkeypatch.setenv(name, str(tmp_path / path))
+    (tmp_path / "base.txt").write_text("iniconfig==999")
+    assert main("-r base.txt", f"{option} base.txt\nsix") == 0
+    assert capsys.readouterr().out.count("No solution found") == 1
+    assert (tmp_path / "short").read_text().startswith("Another release stands in for iniconfig==999: there is no")
+    assert len([*tmp_path.glob("env/lib/*/site-packages/*.dist-info")]) == 2
 
 
 def test_a_repository_named_by_gits_own_protocol_is_fetched_over_https(tmp_path):

@@ -244,7 +244,9 @@ def main(needed: str, *groups: str) -> int:
         if not installer.add(first, needed=True) and any(map(_is_requirement, first)) and installer.shortfall:
             return 1
         for group in groups:
-            installer.add(lines(group), needed=False)
+            # A pin that has failed is not built again, which can take minutes.
+            fresh = [line for line in lines(group) if (_bounded(line) or name_of(line)) not in installer.shortfall]
+            installer.add(fresh, needed=False)
         installer.add([line for module, line in TAKEN_FOR_GRANTED.items() if _lacks(module, root)], needed=False)
     with open(os.environ["REFLEXBOX_SHORTFALL"], "a", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in installer.shortfall.values())
