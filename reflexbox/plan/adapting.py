@@ -117,6 +117,8 @@ class Adapter:
         scripts = [word for word in arguments[:1] if word.endswith(".py")]
         if re.search(r"\$\{\{|\$\(|`", command.command):
             raise Unusable("it has a part that only its own tool can fill in")
+        if program == "uwsgi":
+            raise Unusable("uWSGI is set up for the machine that it is deployed to")
         if not (program in self.programs or program in ("bash", "mkdir", "cp", "touch")):
             raise Unusable(f"nothing installs {program[:60]}")
         if missing := [name for name in scripts if not self.files.is_file(join(command.folder, name))]:

@@ -99,7 +99,7 @@ class Planner:
         programs |= {name for names in self.dependencies.values() for name in names}
         if "python" in self.choices:
             programs |= {*SERVERS, *self.needs.scripts, "flask", "alembic", "django-admin", "pybabel", "coverage"}
-        return Adapter(self.files, programs - {"uwsgi", ""})
+        return Adapter(self.files, programs - {""})
 
     @cached_property
     def first_read(self) -> list[str]:
