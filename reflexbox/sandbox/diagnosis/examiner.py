@@ -24,7 +24,7 @@ from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
 from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
-from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.project import JS, Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.environment import Environment
 from reflexbox.sandbox.ports import Ports, listened_on
@@ -111,8 +111,8 @@ class Examiner:
     ) -> list[str]:
         """Returns notes. Only tests are run again in Node: a script or a client may do what must be done once."""
         places, test = turns.wanted(suspects), fails.failing_test(sight)
-        if not (test and (in_node := [place for place in places if place[0].endswith(turns.NODE)])):
-            return turns.add(suspects, await replays.turns(places) if places else [], question.project)
+        if not (test and (in_node := [place for place in places if place[0].endswith(JS)])):
+            return turns.add(suspects, await replays.turns(places), question.project)
         if sight.seconds > turns.MOST_SECONDS:
             return [TOO_LATE]
         env = self._probes.for_command(self._environment(question.env)) | turns.asking(test, in_node, question.project)
@@ -173,7 +173,8 @@ class Examiner:
             shell.feed(command.encode())
             building = await patience.wait_for(shell.child, question.seconds, spares_start=question.symptom == "stuck")
             status, output = shell.child.status, _printed(shell)
-            ports, looking = await self._app_ports(), asyncio.ensure_future(self._end(watch, question.symptom))
+            ports = await self._app_ports() if beside else set()
+            looking = asyncio.ensure_future(self._end(watch, question.symptom))
             is_client = bool(_clients(ports) - clients)
             if status is not None and ports and not is_client and _has_own(await looking, question.project):
                 beside = None  # it will not count, and its report can take longer than the command did

@@ -17,6 +17,8 @@ CALLERS = 3
 MOST_FILES = 3000
 SEARCHED_BYTES, READ_BYTES = 2**24, 2**20
 """For one pattern, and to be taken apart."""
+PY, JS, GO, RUST = (".py",), ("js", "jsx", "ts", "tsx"), (".go",), (".rs",)
+"""How each language's files end."""
 SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
 TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
 ASIDE = re.compile(r"(^|/)(examples|bench(es|marks)|fuzz)/")

@@ -4,9 +4,8 @@ import re
 from typing import NamedTuple
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.project import Place, Project
+from reflexbox.sandbox.diagnosis.project import GO, JS, PY, RUST, Place, Project
 
-PY, JS, GO, RUST = (".py",), ("js", "jsx", "ts", "tsx"), (".go",), (".rs",)
 ANY = PY + JS + GO + RUST
 MISTAKE, RISK = 1.5, 1.22
 """What a line's score gains for what is seldom meant, and for what often is."""

@@ -10,8 +10,8 @@ from reflexbox.sandbox.diagnosis.digests import caches, subjects
 from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
-from reflexbox.sandbox.diagnosis.digests.pitfalls import JS, MISTAKE, PY, pitfall
-from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at
+from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
+from reflexbox.sandbox.diagnosis.project import JS, PY, Place, Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
 LINES = 6

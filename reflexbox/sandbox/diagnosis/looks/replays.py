@@ -85,8 +85,11 @@ class Replays(ExitStack):
         return failing[:MOST_FAILING], passing
 
     async def turns(self, places: list[Place]) -> list[Json]:
+        """Of the first failing run, which is made once more."""
+        if not (places and self._failing):
+            return []
+        run = self._failing[0]
         with suppress(Problem, OSError):
             async with asyncio.timeout(VALUES_SECONDS + self._seconds):
-                for run in self._failing[:1]:
-                    return await self._of(run.program, Sight()).turns(run, places)
+                return await self._of(run.program, Sight()).turns(run, places)
         return []

@@ -9,7 +9,6 @@ from reflexbox.sandbox.diagnosis.sight import Json
 
 VALUED = 2
 """Of the first three suspects. The failing line's values need room in the reply too."""
-NODE = ("js", "jsx", "ts", "tsx")
 MOST_SECONDS = 20
 """Of a Node command that is run again, all of it."""
 BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."

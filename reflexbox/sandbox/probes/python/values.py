@@ -95,8 +95,7 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     if package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
         return repr(value)[:CHARACTERS]
     if name in ROW_TYPES.get(package, "").split():
-        names = getattr(value, "_fields", None) if name.endswith("Row") else None
-        pairs = zip(names or value.keys(), value) if name.endswith("Row") else value.items()
+        pairs = zip(getattr(value, "_fields", None) or value.keys(), value) if name.endswith("Row") else value.items()
         return f"{name}({_listed(pairs, len(value), '=', depth, room)})"
     if package == "builtins" and name in VIEWS:
         return f"{name}([{_listed(((None, each) for each in value), len(value), '', depth, room)}])"
