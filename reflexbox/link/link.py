@@ -14,8 +14,10 @@ from websockets.frames import CloseCode
 from reflexbox import local_server
 from reflexbox.client import Client
 from reflexbox.errors import Code, Problem
+from reflexbox.files.edits import Originals
 from reflexbox.files.folder import SETTLED_SECONDS, Expected
 from reflexbox.files.trees import Tree
+from reflexbox.link import uncommitted
 from reflexbox.link.applies import Edits, forget_old_applies
 from reflexbox.link.committing import commit
 from reflexbox.link.orders import Orders, forget
@@ -49,6 +51,7 @@ class Link:
             "files.look": self._look,
             "files.told": self._note_told,
             "files.present": self._find_files,
+            "files.originals": self._tell_originals,
             "files.send": self._send_files,
             "files.receive": self._receive_files,
             "git.commit": partial(commit, session, orders),
@@ -132,6 +135,9 @@ class Link:
 
     async def _find_files(self, channel: Channel, paths: list[str]) -> list[str]:
         return await asyncio.to_thread(self.orders.project.present, paths)
+
+    async def _tell_originals(self, channel: Channel) -> Originals:
+        return await asyncio.to_thread(uncommitted.originals, self.orders.project)
 
     async def _send_files(self, channel: Channel, paths: list[str]) -> None:
         """Only what the link itself listed: the sandbox chooses among those, and is not trusted."""

@@ -9,6 +9,7 @@ A sandbox keeps its supervisor through an upgrade, so each call names the versio
 # mypy: disable-error-code="empty-body"
 from typing import Any, Literal
 
+from reflexbox.files.edits import Originals
 from reflexbox.files.folder import Expected
 from reflexbox.files.trees import Tree
 from reflexbox.models.crashes import Crashes
@@ -167,6 +168,8 @@ def diagnosis_run(
     seconds: float,
     wait: float,
 ) -> Diagnosis: ...
+@since(7)
+def diagnosis_note_edits(*, originals: Originals) -> None: ...
 @since(4)
 def diagnosis_of_request(*, ago: float, env: Env) -> Diagnosis | None: ...
 @since(4)

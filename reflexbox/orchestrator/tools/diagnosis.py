@@ -6,6 +6,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.diagnosis import Symptom
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
+from reflexbox.orchestrator.changes import uncommitted
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.text import diagnosis
 from reflexbox.orchestrator.tools.shell import guard_actions
@@ -34,7 +35,7 @@ async def diagnose(
     """Measure the running app, or a command, and get the lines to blame, ranked, with values. Use it before guessing.
 
     stuck: who waits for whom, and deadlocks. slow: time by line, and repeated queries. growing: what keeps memory.
-    fails: locals, swallowed exceptions, and the lines that only failing tests ran.
+    fails: locals, swallowed exceptions, and the lines that only failing tests ran or that were just edited.
     """
     if passing and not (command and symptom == "fails"):
         raise Problem(Code.INVALID, "`passing` goes with the symptom `fails`, beside the `command` that fails.")
@@ -42,6 +43,8 @@ async def diagnose(
         call.need("shell", "A diagnosis of a command")
     if seconds is None:
         seconds = (ON_A_COMMAND if command else ON_THE_APP)[symptom]
+    if symptom == "fails":
+        await uncommitted.tell(call.session)
     request = calls.diagnosis_run(
         symptom=symptom,
         command=command,

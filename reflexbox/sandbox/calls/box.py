@@ -6,7 +6,7 @@ from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.bundle import FIRST_NEEDS
 from reflexbox.wire.channel import Channel
 
-VERSION = 6
+VERSION = 7
 """Of the calls that a supervisor answers. It outlives an upgrade of the server, which goes by this."""
 
 

@@ -3,6 +3,7 @@ import time
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.edits import Originals
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.calls import guard
 from reflexbox.sandbox.diagnosis.evidence import why_refused
@@ -33,7 +34,12 @@ async def run(
     for line in filter(None, [command, passing]):
         guard.require(line, actions)
     box.workspace.mend()
-    return await box.examiner.diagnose(Question(symptom, seconds, _project(box, env), env), command, passing)
+    project = Project(box.workspace.root, box.workspace.root, env, box.examiner.originals)
+    return await box.examiner.diagnose(Question(symptom, seconds, project, env), command, passing)
+
+
+async def note_edits(box: Box, channel: Channel, originals: Originals) -> None:
+    box.examiner.originals = originals
 
 
 async def samples(box: Box, channel: Channel, id: int) -> None:
@@ -60,8 +66,4 @@ async def of_request(box: Box, channel: Channel, ago: float, env: dict[str, str]
     box.failures.told_at = time.time()
     batches, _ = box.log.read(None, PRINTED_LINES, ("stdout", "stderr"))
     printed = [shown(line[:200]) for batch in batches if batch.time >= since for line in batch.lines]
-    return why_refused(next(iter(reports), None), printed, since, _project(box, env))
-
-
-def _project(box: Box, env: dict[str, str]) -> Project:
-    return Project(box.workspace.root, box.workspace.root, env)
+    return why_refused(next(iter(reports), None), printed, since, Project(box.workspace.root, box.workspace.root, env))

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.edits import Originals
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
@@ -60,6 +61,8 @@ class Examiner:
         ports: Ports,
         services: Services,
     ) -> None:
+        self.originals: Originals = {}
+        """As the orchestrator last told them."""
         self._services = services
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports

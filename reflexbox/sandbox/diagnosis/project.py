@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
 
+from reflexbox.files.edits import Originals, edited_lines
 from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS, MAX_SOURCE_BYTES, Tidying, secrets_in
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -35,9 +36,10 @@ def is_test(file: str) -> bool:
 
 
 class Project:
-    def __init__(self, root: Path, cwd: Path, env: dict[str, str]) -> None:
+    def __init__(self, root: Path, cwd: Path, env: dict[str, str], originals: Originals | None = None) -> None:
         """`env` is the session's, whose secrets are masked."""
         self.root, self.cwd, self._secrets = root, cwd, secrets_in(env)
+        self._originals = originals or {}
         self.name, self.lines = cache(self._name), cache(self._lines)
         self._calling, self._openers = cache(self._calling_line), cache(self._opening_lines)
 
@@ -57,6 +59,12 @@ class Project:
 
     def text(self, place: Place) -> str:
         return "".join(self.lines(place[0])[max(0, place[1] - 1) : place[1]])
+
+    def edited(self) -> Iterator[Place]:
+        """The lines with uncommitted edits."""
+        for name, original in self._originals.items():
+            if self.name(name) == name and self.lines(name):
+                yield from ((name, line) for line in sorted(edited_lines(original, (self.root / name).read_bytes())))
 
     def opener(self, place: Place) -> Place | None:
         """The first line of the block that this one stands in."""

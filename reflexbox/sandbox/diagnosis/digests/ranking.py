@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import caches, subjects
@@ -11,7 +12,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
-from reflexbox.sandbox.diagnosis.project import JS, PY, Place, Project, frame_at
+from reflexbox.sandbox.diagnosis.project import JS, PY, Place, Project, frame_at, is_test
 from reflexbox.sandbox.diagnosis.sight import Json
 
 LINES = 6
@@ -27,6 +28,8 @@ SETS_EDGE = re.compile(
 QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 OUTLIVES = "ran only in passing runs, and what it changes may outlive them"
 NAMED = "the entry for a word that the failing run had"
+EDITED = "has an uncommitted edit"
+PRINTS = re.compile(r"\s*(e?print|console\.|log(ger|ging)?\.|fmt\.Print|dbg!)")
 SECOND = 0.7
 """What is left of the weight of a line that feeds the failure, but not the exception that was swallowed before it."""
 TRUST = 0.8
@@ -41,6 +44,8 @@ class Ranking:
         self._failing, self._passing, self._project = len(failing), len(passing), project
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
+        self._files = {file for file, _ in self._failed}
+        self._edited = dict.fromkeys(filter(self._may_have_broken, project.edited()))
 
     def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
@@ -51,13 +56,13 @@ class Ranking:
                 feeding[place] = max(weight * share, feeding.get(place, 0))
         entries = self._entries(errors[0], feeding)
         feeding |= entries
-        lines = dict.fromkeys([*filter(self._took_part, feeding), *self._failed])
+        lines = dict.fromkeys([*filter(self._took_part, feeding), *self._failed, *self._edited])
         places = [place for place in lines if self._is_statement(place, place in feeding)]
         gains, scores, notes = subjects.likeness(test, places, self._project), {}, {}
         for place in places:
             kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
             may_tell = self._passed[place] < self._passing or not (self._passing or feeding)
-            if place in feeding or notes[place] or gains[place] > 1 or may_tell:
+            if place in feeding or notes[place] or gains[place] > 1 or may_tell or place in self._edited:
                 fed = UNRELATED + (1 - UNRELATED) * feeding.get(place, 0)
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
@@ -73,9 +78,21 @@ class Ranking:
                 scores[place] = max(scores[place], self._ochiai(place) * gains[place])
         named = (
             Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, "")))
-            for place in self._best(scores)
+            for place in self._with_edits(scores)
         )
         return [each.suspect(self._project) for each in named]
+
+    def _may_have_broken(self, place: Place) -> bool:
+        """Of an edited line. One that prints was most likely added in the search for the fault."""
+        if is_test(place[0]) or PRINTS.match(self._project.text(place)):
+            return False
+        is_loaded = place[0] in self._loaded or place[0] in self._files
+        return place in self._failed or (is_loaded and not source.function_of(place, self._project))
+
+    def _with_edits(self, scores: dict[Place, float]) -> list[Place]:
+        """Edited lines take every other turn: an edit has often broken it, and as often has nothing to do with it."""
+        best, edited = self._best(scores), self._best({at: score for at, score in scores.items() if at in self._edited})
+        return list(dict.fromkeys([*chain(*zip(edited, best, strict=False)), *best]))[:LINES]
 
     def _took_part(self, place: Place) -> bool:
         """As far as can be told. A test's coverage says nothing of what ran as a file was loaded."""
@@ -154,7 +171,7 @@ class Ranking:
         ]
 
     def _note(self, place: Place, feeds: bool, mistake: str) -> str:
-        parts = [*filter(None, [mistake]), *(["feeds the failing line"] if feeds else [])]
+        parts = [*filter(None, [EDITED * (place in self._edited), mistake, "feeds the failing line" * feeds])]
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
         return "; ".join(parts) or "was run"
