@@ -36,6 +36,9 @@ PLACEHOLDER = re.compile(r"\?|%[s(]|\$\d\d?(::[A-Z]+\(?)?")
 """In SQL."""
 TELLS_NOTHING = {"", "''", '""', "b''", "None", "null", "nil", "undefined", "True", "False", "true", "false"}
 """That a secret is missing is often the bug."""
+OBJECT = re.compile(r"([A-Z]\w{1,60}) ?[({] ?")
+FIELD = re.compile(r"(?:, )?([A-Za-z_]{1,40})(?:=|: )")
+KIND = re.compile(r"""(?i)(\w+_)?(type|scheme)=["'](basic|bearer|digest)["']""")
 LITERAL = re.compile(r"""b?["'](.{6,})["']""")
 URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,256}:)[^\s/@]{1,256}(?=@)")
 
@@ -52,7 +55,22 @@ def looks_secret(name: str, value: str = "") -> bool:
 
 def mask(name: str, value: str) -> str:
     """A named value as it may be shown. Do not show the children of a name that `looks_secret`."""
-    return MASK if looks_secret(name, value) and value not in TELLS_NOTHING else mask_text(value)
+    if not looks_secret(name, value) or value in TELLS_NOTHING:
+        return mask_text(value)
+    return _outline(value) or MASK
+
+
+def _outline(value: str) -> str | None:
+    """Of an object: its class, its fields, and which of those are empty. What it lacks is often the bug."""
+    if not (opening := OBJECT.match(value)):
+        return None
+    fields, position = [], opening.end()
+    while (field := FIELD.match(value, position)) and (held := VALUE.match(value, field.end())):
+        position = _closing(value, held.end()) if held[0][-1] in "({[" else held.end()
+        text = value[held.start() : position]
+        is_plain = text in (*TELLS_NOTHING, "{}", "[]") or KIND.fullmatch(f"{field[1]}={text}")
+        fields.append(f"{field[1]}={text if is_plain else MASK}")
+    return f"{opening[1]}({', '.join(fields)})" if fields else None
 
 
 def mask_text(text: str) -> str:

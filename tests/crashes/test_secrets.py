@@ -54,9 +54,22 @@ def test_a_parsers_token_is_no_secret(name, value):
     assert mask(name, value) == value and not hidden(name, value)
 
 
-@pytest.mark.parametrize("value", ["Token(type='bearer', value='abc')", "Token(raw='a line=1')", "'Abc'", "Xy9z"])
-def test_any_other_token_is(value):
-    assert mask("token", value) == "<masked>"
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("'Abc'", "*"),
+        ("Xy9z", "*"),
+        ('Some("x, a=b")', "*"),
+        ("'Xy(a=b)'", "*"),
+        ("Token(raw='a line=1')", "Token(raw=*)"),
+        ("Token(type='bearer', value='a, b=c', user=None)", "Token(type='bearer', value=*, user=None)"),
+        ("Token(type='abc', pin=1234, extra={}, inner=Key(a='x'))", "Token(type=*, pin=*, extra={}, inner=*)"),
+        ('Login { name: "", pin: Some(1234) }', 'Login(name="", pin=*)'),
+        ("Token(key=<Key 1234 owner=ann>, b=1)", "Token(key=*)"),
+    ],
+)
+def test_any_other_token_is_masked_but_for_its_outline(value, shown):
+    assert mask("token", value) == shown.replace("*", "<masked>")
 
 
 def test_a_secret_in_a_parsers_token_is_masked_all_the_same():
