@@ -122,6 +122,28 @@ def test_http_request_reaches_the_app_and_nothing_else(web, outside):
     assert web.call("http_request", method="POST", body="x" * 2**20).text.endswith("bytes.]")
 
 
+def test_http_request_takes_the_port_that_the_command_names_and_folds_a_crashs_page(start):
+    app = """
+        import http.server, logging, socket, sys
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                try:
+                    1 / 0
+                except ArithmeticError:
+                    logging.exception("no")
+                self.send_response(500)
+                self.end_headers()
+                self.wfile.write(b"<!doctype html>\\n<title>No &amp; never</title>" + b"<p>frame" * 900)
+        metrics = socket.create_server(("", 7000))
+        http.server.HTTPServer(("", int(sys.argv[1])), Handler).serve_forever()
+    """
+    session = start({"app.py": app}, "app.py", "--", 8000)
+    session.call("wait_for", port=8000)
+    reply = session.call("http_request")
+    assert "bytes, titled: No & never]" in reply.text and "ZeroDivisionError" in reply.text
+    assert "<p>frame" not in reply.text and reply.data["body"].count("<p>frame") == 900
+
+
 def test_waits(web):
     assert web.text("wait_for", pattern=r"^ready to \w+$").endswith("Ready to serve")
     assert "still running" in web.text("wait_for", pattern="Started", timeout=50)  # our own note is not the app's

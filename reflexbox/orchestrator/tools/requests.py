@@ -1,7 +1,9 @@
 """HTTP requests to the app."""
 
 import asyncio
+import html
 import json
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -30,6 +32,9 @@ OPENING_SECONDS = 15
 """How long after its start an app may be about to open a port."""
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
+BRIEF = 2000
+TITLE = re.compile(r"(?is)\s*<(?:!doctype|html).*?<title>(.*?)</title>")
+"""A framework's page about a crash tells less than the crash does, at ten times the length."""
 
 _held: set[asyncio.Task[None]] = set()
 
@@ -52,6 +57,8 @@ class Answer(BaseModel):
         evidence = diagnosis.evidence(self.evidence)
         room = rendering.BODY_BYTES - len(head.encode()) - len(evidence.encode())
         body = f"[{self.size} bytes that are not text]" if "\0" in self.body else rendering.clip(self.body, room)
+        if self.evidence and self.evidence.suspects and self.size > BRIEF and (title := TITLE.match(self.body[:BRIEF])):
+            body = f"[A page of {self.size} bytes, titled: {' '.join(html.unescape(title[1]).split())}]"
         more = "" if self.complete else f"\n[The body goes on past {self.size} bytes.]"
         return f"{head}\n\n{body}".rstrip() + more + (evidence and f"\n\n{evidence}")
 
@@ -144,7 +151,8 @@ async def _open_port(session: Session, named: int | None, seconds: float) -> int
         ):
             break
         await asyncio.sleep(0.1)
-    match [named] if named else waited.ports:
+    in_command = [port for port in waited.ports if str(port) in re.findall(r"\d+", waited.app.command or "")]
+    match [named] if named else in_command or waited.ports:
         case [port]:
             return port
         case []:
