@@ -102,7 +102,7 @@ class Box:
     def data(self) -> "Data":
         from reflexbox.sandbox.services.data import Data
 
-        return Data(self.state.with_name("data"), self.workspace, self.installed)
+        return Data(self.state.with_name("data"), self.workspace, self.home, self.installed)
 
     @cached_property
     def debugger(self) -> "Debugger":

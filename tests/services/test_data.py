@@ -212,6 +212,27 @@ def test_data_outlives_a_kill_during_a_checkpoint_a_backup_and_a_lost_volume(tmp
         assert session.call("restart_process", wait=60_000).text.count("orders 2") == 1
 
 
+def test_sqlite_files_outside_the_workspace_are_data_too(start):
+    session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
+    names = ("/tmp/app.db", "$HOME/.local/share/app/notes.sqlite3")
+
+    def counts(where=session.id):
+        query = {"query": "SELECT count(*) FROM notes"}
+        return [session.api.call(where, "query_database", service=name, **query).data["rows"][0][0] for name in names]
+
+    add = f"mkdir -p ~/.local/share/app; for name in {' '.join(names)}; do python3 note.py $name; done"
+    session.sh(add)
+    session.call("checkpoint", name="one")
+    session.sh(f"{add}; cp /tmp/app.db /tmp/copy.db")
+    assert "$TMP/app.db notes: 2 rows" in session.text("query_database")
+    fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
+    session.call("rollback", name="one")
+    assert (counts(), counts(fork)) == (["1", "1"], ["2", "2"])
+    assert rows(session, "SELECT count(*) FROM notes", service="/tmp/copy.db") == [["2"]]
+    assert not session.call("get_changes").data["files"]
+    session.api.request("DELETE", f"/sessions/{fork}")
+
+
 @pytest.mark.parametrize("runtime", ["docker", "local"])
 def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, runtime):
     folder = machine.project({"note.py": NOTES, ".gitignore": "var/", "app.py": ""})

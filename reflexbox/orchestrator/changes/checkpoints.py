@@ -96,7 +96,7 @@ async def tell(session: Session, done: Rollback) -> str:
         what = " and ".join(filter(None, [some(done.changed), "the databases" if done.data else ""]))
         rows = [f"Rolled back to {where}: {what}. A running app needs a restart."]
     else:
-        rows = [f"Nothing to roll back to {where}. There are: {_choices(await listing(session))}."]
+        rows = [f"Nothing differs from {where}. There are: {_choices(await listing(session))}."]
     if done.kept:
         rows.append(f"Kept as the user's own copy now has them: {some(done.kept)}.")
         if done.checkpoint:

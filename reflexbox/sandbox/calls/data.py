@@ -111,7 +111,7 @@ async def _tables(box: Box, databases: list[str]) -> dict[str, sqlite.Tables | N
 
     async def of_file(name: str) -> sqlite.Tables | None:
         with suppress(Problem):
-            return await asyncio.to_thread(sqlite.tables, box.workspace.root / name)
+            return await asyncio.to_thread(sqlite.tables, box.data.file(name))
         return None
 
     jobs = {kind: of_service(each) for kind, each in box.services.instances.items()}

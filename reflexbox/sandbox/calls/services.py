@@ -86,7 +86,7 @@ async def query(box: Box, channel: Channel, query: str, service: str | None, row
     """One row more than `rows` tells that there are more."""
     source, database = await _source(box, service)
     if isinstance(source, str):
-        text = await asyncio.to_thread(sqlite.query, box.workspace.root / source, query, rows + 1, wait)
+        text = await asyncio.to_thread(sqlite.query, box.data.file(source), query, rows + 1, wait)
     else:
         await source.expect_ready(wait)
         account = replace(source.accounts[0], database=database or source.accounts[0].database)
@@ -113,7 +113,7 @@ async def _source(box: Box, name: str | None) -> tuple[Instance | str, str]:
         if (not name or (first and named)) and re.fullmatch(leads.NAME, database):
             return each, database
     files = await asyncio.to_thread(box.data.databases)
-    if chosen := [file for file in files if name in (None, "sqlite", file)]:
+    if chosen := [file for file in files if name in (None, "sqlite", file, str(box.data.file(file)))]:
         if len(chosen) == 1:
             return chosen[0], ""
         raise Problem(Code.INVALID, f"Name one of the databases as `service`: {', '.join(chosen[:20])}.")

@@ -22,6 +22,7 @@ from reflexbox.files.folder import stamp_of
 from reflexbox.files.moves import fingerprint_at
 from reflexbox.files.trees import PLAIN, Content, Tree, check_name, nearby
 from reflexbox.sandbox.dependencies.installed import Installed, remove
+from reflexbox.sandbox.processes import LOCAL_MARK
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.services.chunks import CHUNK, PACKED, chunks_of, file_of, write_chunks
 from reflexbox.sandbox.workspace import Workspace
@@ -35,8 +36,10 @@ Stamps = dict[str, Stamp]
 
 
 class Data:
-    def __init__(self, folder: Path, workspace: Workspace, installed: Installed) -> None:
+    def __init__(self, folder: Path, workspace: Workspace, home: Path, installed: Installed) -> None:
         self._folder, self._workspace, self._installed = folder, workspace, installed
+        # On the local runtime, /tmp is the user's.
+        self._places = {"$HOME": home} | ({} if LOCAL_MARK in os.environ else {"$TMP": Path("/tmp")})
         self.whole = folder.with_suffix(".whole")
         """It exists once the data has been copied out or in, and not while it is being written."""
         self.writing = asyncio.Lock()
@@ -45,7 +48,15 @@ class Data:
         self.drop_staged()
 
     def databases(self) -> list[str]:
-        return sqlite.find(self._workspace.root, self._installed.record.paths)
+        outside = (name for place, folder in self._places.items() for name in sqlite.find_in(place, folder))
+        return [*sqlite.find(self._workspace.root, self._installed.record.paths), *outside]
+
+    def file(self, database: str) -> Path:
+        return self._outside(database) or self._workspace.root / database
+
+    def _outside(self, database: str) -> Path | None:
+        place, _, rest = database.partition("/")
+        return self._places[place] / rest if place in self._places else None
 
     def stamps(self, databases: list[str]) -> Stamps:
         found: Stamps = {}
@@ -54,17 +65,16 @@ class Data:
             found |= {prefix + name: () for name in folders if not os.path.islink(f"{parent}/{name}")}
             found |= {prefix + name: stamp for name in files if (stamp := _stamp(f"{parent}/{name}"))}
         for name in databases:
-            path = self._workspace.root / name
+            path = self.file(name)
             found[f"sqlite/{name}"] = _stamp(path) + _stamp(f"{path}-wal")
         return found
 
     def changed_from(self, own: Tree, databases: list[str]) -> list[str]:
         """A database that is just as the user's own project has it is one of its files, and no data."""
-        root = self._workspace.root
         return [
             name
             for name in databases
-            if _stamp(f"{root / name}-wal") or name not in own or own[name] != fingerprint_at(root / name)
+            if name not in own or _stamp(f"{self.file(name)}-wal") or own[name] != fingerprint_at(self.file(name))
         ]
 
     def known(self, stamps: Stamps) -> Tree:
@@ -123,7 +133,10 @@ class Data:
         """Remove what is not `wanted`, and return the chunks that are to be written. No service may be running."""
         self.whole.unlink(missing_ok=True)
         staged = self._move_in(wanted)
-        present, files = self.known(stamps := self.stamps(databases)) | staged, {*map(file_of, wanted)}
+        files = {*map(file_of, wanted)}
+        # A newer one outside the workspace may be somebody's copy, made to outlast this.
+        databases = [name for name in databases if f"sqlite/{name}" in files or not self._outside(name)]
+        present = self.known(stamps := self.stamps(databases)) | staged
         rewritten = {file_of(name) for name in wanted if present.get(name) != wanted[name]}
         for name in sorted(stamps, reverse=True):
             if name.startswith("sqlite/") and (name in rewritten or name not in files):
@@ -163,7 +176,9 @@ class Data:
 
     def _path(self, name: str) -> Path:
         top, _, rest = check_name(name).partition("/")
-        if not (path := self._workspace.place(rest) if top == "sqlite" else self._folder / rest):
+        if top != "sqlite":
+            return self._folder / rest
+        if not (path := self._outside(rest) or self._workspace.place(rest)):
             raise Problem(Code.CONFLICT, f"A link is in the way of the databases in {os.path.dirname(rest)}.")
         return path
 

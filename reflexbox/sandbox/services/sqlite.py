@@ -1,12 +1,13 @@
-"""The SQLite databases in the workspace, which are data though no server holds them."""
+"""The app's SQLite databases, which are data though no server holds them."""
 
 import csv
+import glob
 import io
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from reflexbox.sandbox.scanning import BY_PRODUCT
 
 SIDES = ("-wal", "-shm", "-journal")
 MAGIC = b"SQLite format 3\0"
+USUAL = {"$HOME": ("*", ".*/*", ".config/*/*", ".local/share/*/*"), "$TMP": ("*",)}
+"""Where apps keep one outside the workspace. Its name starts with that of the place."""
 DIGESTED_ROWS = 100_000
 SECONDS = 10
 Tables = dict[str, tuple[int, str]]
@@ -37,9 +40,17 @@ def find(root: Path, installed: Collection[str]) -> list[str]:
         prefix = f"{folder}/"[len(str(root)) + 1 :]
         others = (name for name in folders if not (BY_PRODUCT.fullmatch(name) or in_git(name)))
         folders[:] = [] if "pyvenv.cfg" in files else [name for name in others if prefix + name not in installed]
-        named = (prefix + name for name in files if (match := SQLITE.fullmatch(name)) and not match[2])
-        found += [name for name in named if is_database(root / name)]
+        found += _among(root, (prefix + name for name in files))
     return sorted(found)
+
+
+def find_in(place: str, folder: Path) -> list[str]:
+    names = (name for pattern in USUAL[place] for name in glob.glob(pattern, root_dir=folder))
+    return [f"{place}/{name}" for name in sorted(_among(folder, names))]
+
+
+def _among(folder: Path, names: Iterable[str]) -> list[str]:
+    return [name for name in names if (match := SQLITE.fullmatch(name)) and not match[2] and is_database(folder / name)]
 
 
 def remove_sides(path: Path) -> None:
