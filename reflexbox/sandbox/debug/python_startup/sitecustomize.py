@@ -14,7 +14,6 @@ import sys
 from typing import Any
 
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.semaphore_tracker")
-SPARE_TOOL = 4
 STANDARD = os.path.dirname(os.__file__)
 PATCHED_EARLY = ("ssl", "http", "urllib", "xmlrpc", "socketserver", "asyncio", "selectors")
 """What gevent must find unloaded, since these keep hold of what it replaces."""
@@ -49,56 +48,6 @@ def follow_forks_only(monkey: Any) -> None:
     monkey.patch_new_process_functions = lambda: monkey.monkey_patch_os("fork", monkey.create_fork)
 
 
-class ReflexboxRaised:
-    """Stands where debugpy keeps a call's result."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-
-def note_raised(caller: Any, name: str, error: BaseException) -> None:
-    results = caller.f_locals.setdefault(part("constants").RETURN_VALUES_DICT, {})
-    for key in [key for key in results if key.endswith(f".{name}")] or [name]:
-        results[key] = ReflexboxRaised(f"{type(error).__name__}: {error}")
-
-
-def stop_when_a_step_raises(pydevd: Any) -> None:
-    """From 3.12 on, debugpy loses a step when an exception takes its frame away. It should end in the caller."""
-    import threading
-
-    def unwound(code: object, offset: int, error: BaseException) -> None:
-        thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
-        info, frame = getattr(thread, "additional_info", None), sys._getframe(1)
-        if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
-            note_raised(frame.f_back, frame.f_code.co_name, error)
-            debugger = pydevd.get_global_debugger()
-            debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
-            debugger.do_wait_suspend(thread, frame.f_back, "return", None)
-
-    monitoring = sys.monitoring  # type: ignore[attr-defined]
-    monitoring.use_tool_id(SPARE_TOOL, "reflexbox")
-    monitoring.register_callback(SPARE_TOOL, monitoring.events.PY_UNWIND, unwound)
-    monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND)
-
-
-def tell_raised_from_none(pydevd: Any) -> None:
-    """Before 3.12 such a step ends where the exception is caught, and the call looks as if it had returned None."""
-    from traceback import walk_tb
-
-    wait = pydevd.PyDB.do_wait_suspend
-
-    def do_wait_suspend(self: object, thread: Any, frame: Any, *rest: Any, **options: Any) -> Any:
-        error = sys.exc_info()[1]
-        frames = [each for each, _ in walk_tb(error.__traceback__)] if error else []
-        if error and frames[:1] == [frame] and not vars(error).get("__reflexbox_noted__"):
-            vars(error)["__reflexbox_noted__"] = True
-            for left in frames[1:]:
-                note_raised(frame, left.f_code.co_name, error)
-        return wait(self, thread, frame, *rest, **options)
-
-    pydevd.PyDB.do_wait_suspend = do_wait_suspend
-
-
 def stop_when_uncaught(pydevd: Any) -> None:
     """Before 3.12 debugpy watches for that in the first frame that it meets, which is this file's and not the app's."""
     report = sys.excepthook
@@ -126,10 +75,10 @@ def connect(folder: str, port: int) -> None:
         pydevd = importlib.import_module("pydevd")
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
-        if hasattr(sys, "monitoring"):
-            stop_when_a_step_raises(pydevd)
-        else:
-            tell_raised_from_none(pydevd)
+        raising = load("reflexbox_raising", here)
+        raising.tell_what_was_caught(pydevd)
+        raising.stop_in_the_caller(pydevd)
+        if not hasattr(sys, "monitoring"):
             stop_when_uncaught(pydevd)
         follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
         looking.look_without_running()

@@ -1,0 +1,98 @@
+"""A step over a line that raises says what was raised. debugpy would lose the step, or say that None was returned."""
+
+from __future__ import annotations
+
+import dis
+import importlib
+import sys
+import threading
+from traceback import walk_tb
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SPARE_TOOL = 4
+LEAVES_IN_ORDER = ("RETURN_VALUE", "YIELD_VALUE", "YIELD_FROM")
+
+
+class ReflexboxRaised:
+    """Stands where debugpy keeps a call's result."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def _note(caller: Any, name: str, error: BaseException) -> None:
+    kept_as = importlib.import_module("_pydevd_bundle.pydevd_constants").RETURN_VALUES_DICT
+    results = caller.f_locals.setdefault(kept_as, {})
+    for key in [key for key in results if key.endswith(f".{name}")] or [name]:
+        results[key] = ReflexboxRaised(f"{type(error).__name__}: {error}")
+
+
+def tell_what_was_caught(pydevd: Any) -> None:
+    """At the first stop in a handler."""
+    wait = pydevd.PyDB.do_wait_suspend
+
+    def do_wait_suspend(self: object, thread: Any, frame: Any, *rest: Any, **options: Any) -> Any:
+        error = sys.exc_info()[1]
+        way = list(walk_tb(error.__traceback__)) if error else []
+        if error and way and way[0][0] is frame and not vars(error).get("__reflexbox_noted__"):
+            vars(error)["__reflexbox_noted__"] = True
+            _note(frame, way[1][0].f_code.co_name if way[1:] else f"line {way[0][1]}", error)
+        return wait(self, thread, frame, *rest, **options)
+
+    pydevd.PyDB.do_wait_suspend = do_wait_suspend
+
+
+def stop_in_the_caller(pydevd: Any) -> None:
+    """When an exception takes away the frame of a step."""
+    (_as_it_unwinds if hasattr(sys, "monitoring") else _once_it_arrives)(pydevd)
+
+
+def _as_it_unwinds(pydevd: Any) -> None:
+    def unwound(code: object, offset: int, error: BaseException) -> None:
+        thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
+        info, frame = getattr(thread, "additional_info", None), sys._getframe(1)
+        if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
+            _note(frame.f_back, frame.f_code.co_name, error)
+            debugger = pydevd.get_global_debugger()
+            debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
+            debugger.do_wait_suspend(thread, frame.f_back, "return", None)
+
+    monitoring = sys.monitoring  # type: ignore[attr-defined]
+    monitoring.use_tool_id(SPARE_TOOL, "reflexbox")
+    monitoring.register_callback(SPARE_TOOL, monitoring.events.PY_UNWIND, unwound)
+    monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND)
+
+
+def _once_it_arrives(pydevd: Any) -> None:
+    """Before 3.12 a frame that is left cannot see the exception. So the stop waits until its caller hears of it."""
+    wait = pydevd.PyDB.do_wait_suspend
+
+    def do_wait_suspend(self: object, thread: Any, caller: Any, event: str, *rest: Any, **options: Any) -> Any:
+        left: Any = sys._getframe() if event == "return" else None
+        while left and left.f_back is not caller:
+            left = left.f_back
+        if not left or not _is_unwinding(left):
+            return wait(self, thread, caller, event, *rest, **options)
+        name, trace = left.f_code.co_name, caller.f_trace
+
+        def arrived(frame: Any, happening: str, details: Any) -> Any:
+            frame.f_trace = trace
+            if happening == "exception":
+                _note(frame, name, details[1])
+            if thread.additional_info.pydev_state == pydevd.STATE_SUSPEND:  # or it has stopped in a call meanwhile
+                wait(self, thread, frame, event, *rest, **options)
+            return frame.f_trace
+
+        caller.f_trace = arrived
+        return None
+
+    pydevd.PyDB.do_wait_suspend = do_wait_suspend
+
+
+def _is_unwinding(frame: Any) -> bool:
+    """Of a frame that is being left. One that awaits stands just before its instruction."""
+    last = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2]
+    return dis.opname[last[0]] not in LEAVES_IN_ORDER and dis.opname[last[-1]] != "YIELD_FROM"

@@ -1,0 +1,61 @@
+"""A step over a line of Python that raises. Before 3.12, debugpy works in another way."""
+
+import pytest
+
+from tests.support.debugging import PATIENT, Debugged
+
+SCRIPT = """
+    import sys, unittest.mock
+    def caught():
+        try:
+            int("a")  # @own
+        except ValueError:
+            pass
+    def inner():
+        return None.lower()  # @inner
+    def direct():
+        inner()
+    def through():
+        unittest.mock.Mock(side_effect=inner)()
+    def nothing():
+        return None  # @nothing
+    def fine():
+        nothing()
+        print("done")
+    try:
+        globals()[sys.argv[1]]()
+    except AttributeError:
+        pass
+"""
+
+
+@pytest.fixture(scope="module", params=[(), ("--toolchain", "python@3.8")], ids=["newest", "3.8"])
+def step(request, start_shared):
+    session = start_shared({"steps.py": SCRIPT, "a.py": ""}, "--shell", "--debug", *request.param, "a.py")
+    app = Debugged(session, "steps.py")
+
+    def over(mark, function):
+        breakpoints = [{"file": "steps.py", "line": app.line(mark)}]
+        app.call("exec_shell", command=f"python steps.py {function}", breakpoints=breakpoints, timeout=PATIENT)
+        stop = app.stop("debug_step_over")
+        app.clear()
+        app.call("debug_resume", wait=PATIENT)
+        return {name: value for name, value in stop["values"].items() if name.startswith("(")}
+
+    return over
+
+
+def test_an_error_that_the_same_function_catches(step):
+    raised = {"(raised) line 4": "ValueError: invalid literal for int() with base 10: 'a'"}
+    assert step("own", "caught") == raised
+
+
+@pytest.mark.parametrize("caller", ["direct", "through"])
+def test_an_error_that_leaves_the_function_is_no_result(step, caller):
+    results = step("inner", caller)
+    assert [name.split()[0] for name in results] == ["(raised)"]
+    assert [*results.values()] == ["AttributeError: 'NoneType' object has no attribute 'lower'"]
+
+
+def test_none_is_still_returned(step):
+    assert step("nothing", "fine") == {"(return) nothing": "None"}
