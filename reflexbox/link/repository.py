@@ -17,9 +17,8 @@ def start_git(folder: Path, *args: str, **streams: Any) -> subprocess.Popen[byte
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or "CONFIG" in name}
     settings = [word for setting in SETTINGS for word in ("-c", setting)]
     pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen(
-        ["git", *settings, *args], cwd=folder, env=env | {"GIT_ALLOW_PROTOCOL": "none"}, **pipes | streams
-    )
+    env |= {"GIT_ALLOW_PROTOCOL": "none", "EMPTY": ""}
+    return subprocess.Popen(["git", *settings, *args], cwd=folder, env=env, **pipes | streams)
 
 
 def ask_git(folder: Path, *args: str) -> str:
@@ -29,6 +28,12 @@ def ask_git(folder: Path, *args: str) -> str:
     with start_git(folder, *args) as git:
         answer = git.communicate()[0]
     return "" if git.returncode else os.fsdecode(answer)
+
+
+def without_filters(folder: Path) -> list[str]:
+    """Options for a command that reads the working files. `-c` would cut a filter's name at an equals sign."""
+    names = ask_git(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.").split("\0")[:-1]
+    return [f"--config-env={name}=EMPTY" for name in names]
 
 
 def listing(folder: Path) -> dict[str, bool]:

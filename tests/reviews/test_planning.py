@@ -1,7 +1,7 @@
 """Profiles and scopes, which need no server."""
 
 import json
-import subprocess
+import os
 
 import pytest
 
@@ -10,6 +10,7 @@ from reflexbox.files.trees import PLAIN, Content
 from reflexbox.models.reviews import Scope
 from reflexbox.orchestrator.runs.settings import PRICES
 from reflexbox.review.planning import plan
+from tests.support.forges import committed, git
 from tests.support.machine import write_files
 
 PRICE = PRICES["claude-sonnet-5-6"]
@@ -111,16 +112,10 @@ def test_a_dry_run_starts_nothing_and_follows_each_scope(new_machine):
     machine = new_machine()
     project = machine.project({".gitignore": "local.py\n", "local.py": "0", "src/a.py": "1", "src/b é.ts": "2\n3\n"})
 
-    def git(*args):
-        subprocess.run(
-            ["git", "-c", "user.name=t", "-c", "user.email=t@t", *args], cwd=project, env=machine.env, check=True
-        )
-
     def dry(*args, cwd=project):
         return json.loads(machine.run("review", "--dry-run", "--json", *args, cwd=cwd, check=True).stdout)
 
-    for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
-        git(*args)
+    committed(project)
     write_files(project, {"src/b é.ts": "2\n4\n", "new.py": "5", ".reflect/sessions/x/a.py": "6"})
     everything = dry("--all")
     assert (everything["files"], everything["skipped"]["ignored"]) == (["new.py", "src/a.py", "src/b é.ts"], 1)
@@ -130,3 +125,34 @@ def test_a_dry_run_starts_nothing_and_follows_each_scope(new_machine):
         done = machine.run("review", *args, cwd=project)
         assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert not (machine.data / "server.log").exists()
+
+
+def test_a_diff_runs_nothing_that_the_repository_configures(new_machine, tmp_path):
+    machine = new_machine()
+    project = machine.project({"a.py": "1\n", "b.py": "2\n", "same.py": "3\n", "inner/c.py": "4\n"})
+    repositories = {"inner": committed(project / "inner"), "outer": committed(project)}
+    for name, top in repositories.items():
+        git(top, "config", "core.fsmonitor", f"touch {tmp_path}/ran; false")
+        git(top, "config", f"filter.{name}.clean", f"touch {tmp_path}/ran; cat")
+        git(top, "config", f"filter.{name}.required", "true")
+        git(top, "config", "filter.a=b.process", f"touch {tmp_path}/ran")
+        write_files(top, {".git/info/attributes": f"*.py filter={name}\nb.py filter=a=b\n"})
+    write_files(project, {"a.py": "5\n", "b.py": "6\n"})
+    for name in ("same.py", "inner/c.py"):
+        os.utime(project / name, (0, 0))
+    done = machine.run("review", "--dry-run", "--json", "--diff", "HEAD", cwd=project, check=True)
+    assert json.loads(done.stdout)["files"] == ["a.py", "b.py"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_diff_fetches_nothing_and_says_what_a_partial_clone_lacks(new_machine, tmp_path):
+    machine = new_machine()
+    origin = committed(machine.project({"a.py": "1\n"}))
+    git(write_files(origin, {"a.py": "2\n"}), "commit", "-am", "Second")
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--filter=blob:none", origin.as_uri(), "partial")
+    review = ("review", "--dry-run", "--diff", "HEAD~")
+    refused = machine.run(*review, cwd=tmp_path / "partial")
+    assert (refused.returncode, "`git fetch --refetch --no-filter`" in refused.stderr) == (2, True)
+    git(tmp_path / "partial", "fetch", "--refetch", "--no-filter")
+    assert "a.py" in machine.run(*review, cwd=tmp_path / "partial", check=True).stdout

@@ -11,6 +11,7 @@ from reflexbox.cli.options import inside, locate, read_project_file
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Content, read_content, readable
 from reflexbox.link.project import Project, is_too_wide
+from reflexbox.link.repository import start_git, without_filters
 from reflexbox.models.reviews import Plan, Scope
 from reflexbox.orchestrator.runs.settings import AgentSettings
 from reflexbox.review import planning
@@ -64,7 +65,8 @@ def _changed(root: Path, ref: str) -> dict[str, list[tuple[int, int]]]:
     if not ref or ref.startswith("-"):
         raise Problem(Code.INVALID, f"--diff takes a branch, a tag or a commit, not {ref!r}.")
     plain = ["--no-color", "--no-ext-diff", "--no-textconv", "--dst-prefix=b/", "--relative", "--unified=0"]
-    patch = _git(root, "diff", *plain, *([ref] if ".." in ref else ["--merge-base", ref]), "--")
+    span = [ref] if ".." in ref else ["--merge-base", ref]
+    patch = _git(root, *without_filters(root), "diff", "--ignore-submodules", *plain, *span, "--")
     changed = {}
     for section in re.split(rb"(?m)^diff --git ", patch):
         if found := NEW_NAME.search(section.partition(b"\n@@")[0]):
@@ -76,9 +78,14 @@ def _changed(root: Path, ref: str) -> dict[str, list[tuple[int, int]]]:
 
 
 def _git(root: Path, *args: str) -> bytes:
-    done = subprocess.run(["git", *args], cwd=root, capture_output=True, check=False)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
-        said = "this is not a git repository" if "--no-index" in done.stderr.decode(errors="replace") else said
-        raise Problem(Code.INVALID, f"--diff: {said.rstrip('.')}.")
-    return done.stdout
+    with start_git(root, *args, stderr=subprocess.PIPE) as git:
+        output, errors = git.communicate()
+    if not git.returncode:
+        return output
+    said = errors.decode(errors="replace")
+    if "--no-index" in said:
+        said = "this is not a git repository"
+    elif "promisor remote" in said:
+        said = "this partial clone lacks the older files. Run `git fetch --refetch --no-filter`"
+    reason = said.partition("\n")[0].removeprefix("fatal: ").rstrip(".")
+    raise Problem(Code.INVALID, f"--diff: {reason}.")
