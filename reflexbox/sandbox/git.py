@@ -14,19 +14,14 @@ def plain_env() -> dict[str, str]:
 
 async def ignored(root: Path, names: list[str]) -> set[str]:
     """Those of the names that the `.gitignore` files under `root` rule out."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as asked:
+    with tempfile.TemporaryDirectory() as folder:
         for needed in ("objects", "refs"):
             Path(folder, needed).mkdir()
         Path(folder, "HEAD").write_text("ref: refs/heads/main")
-        asked.writelines(b"./%s\0" % os.fsencode(name) for name in names)  # or a leading colon would be magic
-        asked.seek(0)
-        status, out, err = await capture(
-            ["git", "check-ignore", "--no-index", "--stdin", "-z"],
-            cwd=root,
-            env=plain_env() | {"GIT_DIR": folder, "GIT_WORK_TREE": str(root)},
-            seconds=120,
-            stdin=asked,
-        )
+        argv = ["git", "check-ignore", "--no-index", "--stdin", "-z"]
+        env = plain_env() | {"GIT_DIR": folder, "GIT_WORK_TREE": str(root)}
+        asked = b"".join(b"./%s\0" % os.fsencode(name) for name in names)  # or a leading colon would be magic
+        status, out, err = await capture(argv, cwd=root, env=env, seconds=120, stdin=asked)
     if status not in (0, 1):
         raise Problem(Code.INTERNAL, f"git check-ignore failed: {err.decode(errors='replace').strip()}")
     return {os.fsdecode(name).removeprefix("./") for name in out.split(b"\0")}

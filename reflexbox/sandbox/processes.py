@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -256,7 +257,12 @@ async def capture(
     seconds: float,
     stdin: Any = subprocess.DEVNULL,
 ) -> tuple[int, bytes, bytes]:
-    """Run a program of our own choosing to its end: its status, stdout and stderr."""
+    """Run a program of our own choosing to its end: its status, stdout and stderr. `stdin` may be bytes."""
+    if isinstance(stdin, bytes):
+        with tempfile.TemporaryFile() as given:
+            given.write(stdin)
+            given.seek(0)
+            return await capture(argv, cwd=cwd, env=env, seconds=seconds, stdin=given)
     out, err = bytearray(), bytearray()
     child = Child(argv, cwd=cwd, env=env, stdout=out.extend, stderr=err.extend, stdin=stdin)
     try:

@@ -1,7 +1,6 @@
 """A stand-in for the project's repository, from which a build can take its version whichever way it asks git."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from reflexbox.sandbox.git import plain_env
@@ -14,18 +13,14 @@ PERSON = {f"GIT_{role}_{part}": "reflexbox" for role in ("AUTHOR", "COMMITTER") 
 async def stand_in(root: Path, described: str | None) -> None:
     """The files are committed as many commits after the tag as `git describe --long` said, under the true commit id."""
 
-    async def git(*args: str, text: str = "") -> str:
-        with tempfile.TemporaryFile("w+") as given:
-            given.write(text)
-            given.seek(0)
-            _, printed, _ = await capture(["git", *args], cwd=root, env=plain_env() | PERSON, seconds=120, stdin=given)
-        return printed.decode().strip()
+    async def git(*args: str, stdin: bytes = b"") -> None:
+        await capture(["git", *args], cwd=root, env=plain_env() | PERSON, seconds=120, stdin=stdin)
 
     found = re.fullmatch(r"(?:(.+)-(\d+)-g)?([0-9a-f]{40})", described or "")
     tag, distance, commit = found.groups() if found else (None, None, None)
     earlier = min(int(distance or 0), MAX_DISTANCE)
     await git("init", "--quiet", "--initial-branch=main")
-    await git("fast-import", "--quiet", text="commit refs/heads/main\ncommitter - <-> 0 +0000\ndata 0\n" * earlier)
+    await git("fast-import", "--quiet", stdin=b"commit refs/heads/main\ncommitter - <-> 0 +0000\ndata 0\n" * earlier)
     await git("add", "--all", "--force")
     await git("commit", "--quiet", "--allow-empty", "--message=The project")
     if commit:  # git reads a replacement without looking for the original

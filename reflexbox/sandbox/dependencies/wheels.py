@@ -1,7 +1,6 @@
 """The newest Python for which a project's pinned packages need no compiling."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
@@ -20,11 +19,8 @@ async def newest_fitting(pins: list[str], choices: list[str], folder: Path, env:
         left = {name_of(pin): pin for pin in among}
         missing: list[str] = []
         while left:
-            with tempfile.TemporaryFile("w+") as listed:
-                listed.write("\n".join(left.values()))
-                listed.seek(0)
-                argv = [*RESOLVE, f"--python-version={version}"]
-                status, _, printed = await capture(argv, cwd=folder, env=env, seconds=SECONDS, stdin=listed)
+            argv, listed = [*RESOLVE, f"--python-version={version}"], "\n".join(left.values()).encode()
+            status, _, printed = await capture(argv, cwd=folder, env=env, seconds=SECONDS, stdin=listed)
             if not status:
                 break
             error = printed.decode(errors="replace")
