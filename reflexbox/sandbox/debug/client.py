@@ -20,7 +20,7 @@ class Client:
         self._waiting: dict[int, asyncio.Future[Json | None]] = {}
         self._closed = False
 
-    async def ask(self, command: str, arguments: Json, seconds: float = PATIENCE) -> Json:
+    async def ask(self, command: str, seconds: float = PATIENCE, /, **arguments: object) -> Json:
         """The body of the response. A refusal is a `Problem` with the code `invalid`, in the adapter's words."""
         response = None
         if not self._closed:

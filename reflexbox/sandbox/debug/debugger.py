@@ -17,7 +17,7 @@ from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
 from reflexbox.sandbox.debug.commands import Command
 from reflexbox.sandbox.debug.stepping import Step
-from reflexbox.sandbox.debug.stops import Reporter, Stop
+from reflexbox.sandbox.debug.stops import Reporter, Stop, exception
 from reflexbox.sandbox.debug.target import Halt, Target
 from reflexbox.sandbox.debug.tracing import Trace
 from reflexbox.sandbox.journal import Journal
@@ -50,15 +50,8 @@ class Debugger:
         journal: Journal,
         news: News,
     ) -> None:
-        self._workspace, self._app, self._crashes, self._ports, self._log, self._journal, self._news = (
-            workspace,
-            app,
-            crashes,
-            ports,
-            log,
-            journal,
-            news,
-        )
+        self._workspace, self._app, self._crashes, self._ports = workspace, app, crashes, ports
+        self._log, self._journal, self._news = log, journal, news
         self.breakpoints = breakpoints
         self.command: Command | None = None
         self.trace: Trace | None = None
@@ -239,11 +232,11 @@ class Debugger:
         await target.bind(self._wanted(target))
 
     def forget(self, target: Target) -> None:
-        if self.trace and self.trace.recording and self.trace.recording.entry.target is target:
+        if self.trace and self.trace.is_recording(target):
             self.trace.finish("unfinished")
         if any(stop.halt.target is target for stop in self._stops):
             self._stops = [stop for stop in self._stops if stop.halt.target is not target]
-            self.announce("stopped" if self.stop else "resumed")
+            self._tell_moved()
         self._news.announce()
 
     async def rebind(self) -> None:
@@ -254,7 +247,7 @@ class Debugger:
         if not trace or trace.over:
             return list(self.breakpoints)
         if trace.recording:  # any breakpoint would cut its steps short
-            return [] if trace.recording.entry.target is target else list(self.breakpoints)
+            return [] if trace.is_recording(target) else list(self.breakpoints)
         return [*self.breakpoints, trace.entry]
 
     async def move(self, command: str) -> None:
@@ -310,7 +303,7 @@ class Debugger:
                 reason = "step"
         if not halt.target.halted:
             return None
-        if self.trace and self.trace.recording and self.trace.recording.entry.target is halt.target:
+        if self.trace and self.trace.is_recording(halt.target):
             self.trace.finish("unfinished")
             await self.rebind()
         if reason == "pause":
@@ -339,9 +332,9 @@ class Debugger:
     async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:
         """The next move; or, to stop, the breakpoint that says so if there is one."""
         trace = self.trace
-        recording = trace.recording if trace and trace.recording else None
+        recording = trace.recording if trace else None
         if trace and recording and recording.entry.same_thread(halt) and reason == "exception":
-            await trace.fail(halt)
+            trace.finish("raised", await exception(halt))
             await self.rebind()
         if reason != "step" and "breakpoint" not in reason:
             return None

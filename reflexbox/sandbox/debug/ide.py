@@ -106,7 +106,8 @@ class Ide:
             case "pause":
                 await debugger.pause()
             case "source":
-                return {"content": "\n".join(read_source(self._workspace.root / self._library(given)))}
+                library = self._libraries[int(given["sourceReference"]) - 1]
+                return {"content": "\n".join(read_source(self._workspace.root / library))}
             case "stackTrace" | "scopes" | "variables" | "evaluate":
                 return await self._look(debugger.require_stop(), command, given)
             case "configurationDone" | "setExceptionBreakpoints" | "disconnect":
@@ -130,9 +131,6 @@ class Ide:
             return {"scopes": [{k: each[k] for k in kept if k in each} for each in await values.scopes(target, frame)]}
         result = await values.evaluate(target, given["expression"], frame, values.RESULT)
         return _variable(result) | {"result": result.value}
-
-    def _library(self, given: Json) -> str:
-        return self._libraries[int(given["sourceReference"]) - 1]
 
     def _frame(self, frame: Json) -> Json:
         file, described = frame["file"], {"id": frame["id"] + 1, "name": frame["name"], "line": frame["line"]}

@@ -62,7 +62,7 @@ class Reporter:
         self._seen: dict[tuple[int, int, int, str], dict[str, str]] = {}
         self._stops = 0
 
-    async def stop(self, halt: Halt, reason: str, hit: Breakpoint | None = None) -> Stop:
+    async def stop(self, halt: Halt, reason: str, hit: Breakpoint | None) -> Stop:
         named = next((number for number, frame in enumerate(halt.frames) if frame.file), 0)
         focus = next((number for number, frame in enumerate(halt.frames) if not frame.library), named)
         if reason in ("breakpoint", "step"):  # either is in a library only if that was asked for

@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Json
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
-from reflexbox.sandbox.debug.client import PATIENCE, Client
+from reflexbox.sandbox.debug.client import Client
 
 MAX_FRAMES = 1200
 CONTINUE_SECONDS = 2
@@ -100,6 +99,7 @@ class Binding:
 class Target:
     def __init__(self, adapter: Adapter, client: Client, root: Path) -> None:
         self.adapter = adapter
+        self.ask = client.ask
         self.root = root
         self.capabilities: Json = {}
         self.pid: int | None = None
@@ -112,13 +112,9 @@ class Target:
         self.halted = False
         self.started_at = time.time()
         self.moved_at = time.monotonic()
-        self._client = client
         self._last_halt: Halt | None = None
         self._last_move = "continue"
         self._binding = asyncio.Lock()
-
-    async def ask(self, command: str, seconds: float = PATIENCE, /, **arguments: Any) -> Json:
-        return await self._client.ask(command, arguments, seconds)
 
     async def begin(self) -> asyncio.Task[Json]:
         """Bring the adapter to where it takes breakpoints. It may answer the launch only after `configure`."""

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from reflexbox.errors import Problem
-from reflexbox.sandbox.debug import stops, values
+from reflexbox.sandbox.debug import values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.debug.functions import Function
-from reflexbox.sandbox.debug.target import Halt
+from reflexbox.sandbox.debug.target import Halt, Target
 
 MAX_STEPS = 400
 KEPT_TURNS = 2
@@ -107,8 +107,8 @@ class Trace:
         await self._look(recording, halt)
         return "next"
 
-    async def fail(self, halt: Halt) -> None:
-        self.finish("raised", await stops.exception(halt))
+    def is_recording(self, target: Target) -> bool:
+        return bool(self.recording and self.recording.entry.target is target)
 
     def finish(self, outcome: str, value: str | None = None) -> None:
         if self.recording:
