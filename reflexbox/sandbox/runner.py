@@ -61,7 +61,7 @@ class Runner:
     ) -> None:
         self._app, self._workspace, self._installed, self._environment = app, workspace, installed, environment
         self._probes, self._crashes, self._inside, self._ports = probes, crashes, inside, ports
-        self._network, self._log, self._news, self._debugger = network, log, news, debugger
+        self._log, self._news, self._debugger = log, news, debugger
         self._changing = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
         self._building: asyncio.Task[None] | None = None
@@ -70,7 +70,7 @@ class Runner:
         self._leaving = False
         self._restarting = False
         self._debugged = False
-        self._preparer = Preparer(workspace, installed, log)
+        self._preparer = Preparer(workspace, installed, network, log)
         self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
         self._beside: list[Process] = []
@@ -150,7 +150,7 @@ class Runner:
         """Bring the data in line with the workspace's code, as a start would. Returns how that failed."""
         steps = [step for step in plan_of(self._workspace, self._installed, wanted).prepare if step.writes_data]
         try:
-            await self._preparer.run(steps, self._environment(env), tunnelled=self._network.has_tunnels)
+            await self._preparer.run(steps, self._environment(env))
         except BuildFailed as failure:
             return f"The data {failure.reason}: {mishaps.last_words(self._last_lines())}"
         return None
@@ -194,18 +194,11 @@ class Runner:
     ) -> None:
         try:
             if steps:
-                await self._preparer.run(steps, self._environment(env), tunnelled=self._network.has_tunnels)
+                await self._preparer.run(steps, self._environment(env))
             if chosen.build:
                 self._log.note(f"Building `{chosen.title}`")
-                entry = self._workspace.resolve(launch.entry or launch.cwd)
-                job = Build(
-                    entry,
-                    self._workspace.root,
-                    self._environment.products,
-                    debug,
-                    self._environment(chosen.env | env),
-                    self._log,
-                )
+                entry, whole = self._workspace.resolve(launch.entry or launch.cwd), self._environment(chosen.env | env)
+                job = Build(entry, self._workspace.root, self._environment.products, debug, whole, self._log)
                 chosen = replace(chosen, argv=[*await chosen.build(job), *launch.args])
             await self._launch(chosen, launch, env, debug)
         except BuildFailed as failure:

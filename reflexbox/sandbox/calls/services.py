@@ -68,9 +68,8 @@ async def states(box: Box, channel: Channel, lines: int) -> list[Json]:
 async def load(box: Box, channel: Channel, name: str, wait: float) -> str:
     """Load the dump on the channel into the first service that takes files of that name, and return its kind."""
     instances = box.services.instances.values()
-    if not (
-        chosen := next((each for each in instances if re.search(each.server.entry.get("dumps", "$^"), name)), None)
-    ):
+    chosen = next((each for each in instances if re.search(each.server.entry.get("dumps", "$^"), name)), None)
+    if not chosen:
         there = ", ".join(box.services.instances) or "none: add one with --service"
         known = ".sql, .dump (PostgreSQL), .rdb (Redis) or .archive (MongoDB)"
         raise Problem(Code.INVALID, f"No service takes {name}. A dump ends in {known}. The services: {there}.")

@@ -43,12 +43,10 @@ async def run(
         box.probes.drain()
     if (status := child.status) is not None:
         reason = endings.describe(status, oom_kills)
+    elif in_time:
+        reason = "goes on in the background, as the debugger has paused the app"
     else:
-        reason = (
-            "goes on in the background, as the debugger has paused the app"
-            if in_time
-            else f"timed out after {wait:g} s"
-        )
+        reason = f"timed out after {wait:g} s"
     reply = finished(shell, reason, time.monotonic() - started)
     try:
         with suppress(Exception):  # a command can send anything as its evidence

@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import IO, Literal
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.tar import PIECE_BYTES
 from reflexbox.sandbox import disk
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.dependencies.installed import RECORD, move, remove, reused
 from reflexbox.sandbox.git import plain_env
 from reflexbox.sandbox.processes import Child, capture
 from reflexbox.wire.channel import Channel
-
-PIECE_BYTES = 2**18
 
 
 async def shelve(

@@ -133,7 +133,7 @@ class Installed:
                     path.write_bytes(data.replace(old, new))
 
 
-def paths_in(root: Path, unopened: Collection[str] = ()) -> dict[Path, bool]:
+def paths_in(root: Path, unopened: Collection[str]) -> dict[Path, bool]:
     """Every path under the root, and whether it is a folder that was looked into."""
     found: dict[Path, bool] = {}
     for folder, folders, files in os.walk(root):

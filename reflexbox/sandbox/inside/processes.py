@@ -20,8 +20,8 @@ NO_SERVER = "The Reflexbox server is gone. The app can ask again when it is back
 
 
 class Process:
-    def __init__(self, probe: Probe) -> None:
-        self.probe = probe
+    def __init__(self, probe: Probe, watching: asyncio.Task[None]) -> None:
+        self.probe, self._watching = probe, watching
         self.facts: Json = {}
         self.serves = False
         """Whether it has answered HTTP, which tells a reloader's or a cluster's worker from its parent."""
@@ -38,7 +38,6 @@ class Processes:
         self._app, self._news, self._probes = app, news, probes
         self._orchestrator = orchestrator
         self._numbers = itertools.count(1)
-        self._watching: set[asyncio.Task[None]] = set()
         self.known: dict[Probe, Process] = {}
         probes.listeners |= {"hello": self._greet, "answer": self._answered, "chat": self._chat}
 
@@ -71,9 +70,7 @@ class Processes:
 
     def _greet(self, probe: Probe, message: Json) -> None:
         if probe not in self.known:
-            self.known[probe] = Process(probe)
-            self._watching.add(task := asyncio.create_task(self._see_off(probe)))
-            task.add_done_callback(self._watching.discard)
+            self.known[probe] = Process(probe, asyncio.create_task(self._see_off(probe)))
         self.known[probe].facts = message
         self._news.announce()
 

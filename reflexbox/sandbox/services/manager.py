@@ -70,10 +70,8 @@ class Services:
         except OSError as error:
             troubles.append(f"The services could not be given their folders or names: {error.strerror}.")
         await self._open_detours()
-        troubles += filter(
-            None,
-            await asyncio.gather(*(self._start(each) for each in instances if each.state in ("stopped", "failed"))),
-        )
+        down = [each for each in instances if each.state in ("stopped", "failed")]
+        troubles += filter(None, await asyncio.gather(*map(self._start, down)))
         for trouble in troubles:
             self._log.note(trouble, "error")
         return troubles
