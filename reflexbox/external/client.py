@@ -45,11 +45,6 @@ class ExternalServer:
         self._holding: asyncio.Task[None] | None = None
         self._client: asyncio.Future[Client] = asyncio.Future()
 
-    def start(self) -> None:
-        if not self._holding or self._holding.done():
-            self._client = asyncio.Future()
-            self._holding = asyncio.create_task(self._hold(self._client))
-
     async def close(self) -> None:
         if self._holding:
             self._holding.cancel()
@@ -72,7 +67,9 @@ class ExternalServer:
         return {"text": "\n".join(parts), "is_error": bool(result.is_error)}
 
     async def _use(self, action: Callable[[Client], Awaitable[T]], seconds: float) -> T:
-        self.start()
+        if not self._holding or self._holding.done():
+            self._client = asyncio.Future()
+            self._holding = asyncio.create_task(self._hold(self._client))
         try:
             client = await asyncio.wait_for(asyncio.shield(self._client), START_SECONDS)
             return await asyncio.wait_for(action(client), seconds)

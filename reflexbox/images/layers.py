@@ -2,7 +2,6 @@
 
 import hashlib
 import shlex
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +9,13 @@ from pathlib import Path
 
 from reflexbox.images.catalog import BASE, LANGUAGES, Toolchain
 from reflexbox.images.services import Server
+from reflexbox.toolkit import manifest
 
 LABEL = "reflexbox.layer"
 
 _CODE_FOLDER = "/opt/reflexbox/lib/reflexbox"
 _PACKAGE = Path(__file__).parent.parent
 _RECIPES = _PACKAGE / "images" / "recipes"
-_MANIFEST = _PACKAGE / "images" / "toolkit.toml"
 _SANDBOX_CODE = (
     "__init__.py",
     "errors.py",
@@ -54,12 +53,12 @@ class Layer:
 
 
 def toolkit_layer(debian: str) -> Layer:
-    tools = tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["tool"]
+    tools = manifest.entries()
     packages = {
-        source.upper(): " ".join(sorted({tool["package"] for tool in tools if tool["source"] == source}))
+        source.upper(): " ".join(sorted({tool.package for tool in tools if tool.source == source}))
         for source in ("apt", "pip", "conda")
     }
-    commands = " ".join(sorted(tool["command"] for tool in tools))
+    commands = " ".join(sorted(tool.command for tool in tools))
     files = recipe(script("toolkit"), COMMANDS=commands, **packages) | _installer()
     return Layer("layer-toolkit", "the toolkit", debian, files, {"PATH": _PATH, "LANG": "C.UTF-8"})
 

@@ -64,10 +64,11 @@ class OwnFolder(Folder):
         """The record of the newest apply that stands."""
         with self.steady():
             undone = set()
-            for record, outcome in self._outcomes():
-                if "undoes" in outcome:
+            for record in sorted(self.records.glob("[0-9]*"), reverse=True):
+                outcome = self._moves_of(record).outcome()
+                if outcome and "undoes" in outcome:
                     undone.add(outcome["undoes"])
-                elif record.name not in undone:
+                elif outcome and record.name not in undone:
                     return record
         return None
 
@@ -145,12 +146,6 @@ class OwnFolder(Folder):
 
     def _moves_of(self, record: Path) -> Moves:
         return Moves(self.root, (record / "stage").resolve(), record)
-
-    def _outcomes(self) -> Iterator[tuple[Path, dict[str, Any]]]:
-        """Of the changes that were committed, newest first."""
-        for record in sorted(self.records.glob("[0-9]*"), reverse=True):
-            if outcome := self._moves_of(record).outcome():
-                yield record, outcome
 
 
 def applied_to(folder: Path) -> OwnFolder | None:

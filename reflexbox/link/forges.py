@@ -32,13 +32,8 @@ class Forge:
         """Returns its address."""
         self._repository.git("push", "--", self._remote, f"refs/heads/{branch}:refs/heads/{branch}")
         if self._program == "gh":
-            argv = [
-                "pr",
-                "create",
-                f"--head={branch}",
-                "--body-file=-",
-                *([f"--base={self._base}"] if self._base else []),
-            ]
+            argv = ["pr", "create", f"--head={branch}", "--body-file=-"]
+            argv += [f"--base={self._base}"] if self._base else []
         else:
             argv = ["mr", "create", f"--source-branch={branch}", f"--description={body}", "--yes"]
             argv += [f"--target-branch={self._base}"] if self._base else []

@@ -55,9 +55,9 @@ class Link:
         }
 
     async def run(self) -> None:
-        watching = asyncio.create_task(self._watch()) if self.orders.watch else None
-        connecting = asyncio.create_task(self._outside.servers.list())  # which starts the enabled ones
-        reading = asyncio.create_task(self._read_ahead())
+        chores = [self._watch()] if self.orders.watch else []
+        # Listing the servers starts the enabled ones.
+        tasks = [asyncio.create_task(each) for each in (*chores, self._outside.servers.list(), self._read_ahead())]
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < GIVE_UP_SECONDS and data_dir().exists():
             try:
@@ -74,10 +74,8 @@ class Link:
             except (OSError, WebSocketException) as error:
                 log.info("No server: %s", error)
             await asyncio.sleep(0.5)
-        if watching:
-            watching.cancel()
-        connecting.cancel()
-        reading.cancel()
+        for task in tasks:
+            task.cancel()
         await self._outside.servers.close()
 
     def _dial(self) -> connect:
