@@ -66,9 +66,6 @@ def main() -> None:
     except click.Abort:
         sys.exit(INTERRUPTED)
     except OSError as error:
-        message, code = (
-            f"{error.strerror or error}: {os.fsdecode(error.filename or '')}".strip(": "),
-            UNFINISHED,
-        )
+        message, code = f"{error.strerror or error}: {os.fsdecode(error.filename or '')}".strip(": "), UNFINISHED
     click.echo(f"reflexbox: {message}", err=True)
     sys.exit(code)

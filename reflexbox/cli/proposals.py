@@ -27,20 +27,18 @@ class Proposal:
     caveat: str = ""
 
     def __post_init__(self) -> None:
-        self.title = _short(visible(" ".join(self.title.split())), TITLE_LENGTH)
+        title = visible(" ".join(self.title.split()))
+        self.title = title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1] + "…"
 
     @property
     def branch(self) -> str:
         return "reflexbox/" + ("-".join(re.findall(r"[a-z0-9]+", self.title.lower())[:7])[:50].strip("-") or "fix")
 
     def message(self) -> str:
-        proof = self.proof
-        shown = (
-            [_wrapped(f"{proof['verdict']}: {proof['reason']}"), textwrap.indent(proof["command"], "    ")]
-            if proof
-            else []
-        )
-        return visible("\n\n".join(filter(None, [self.title, _wrapped(self.cause), *shown]))) + "\n"
+        parts = [self.title, _wrapped(self.cause)]
+        if proof := self.proof:
+            parts += [_wrapped(f"{proof['verdict']}: {proof['reason']}"), textwrap.indent(proof["command"], "    ")]
+        return visible("\n\n".join(filter(None, parts))) + "\n"
 
     def body(self) -> str:
         rows = [
@@ -100,7 +98,3 @@ def _fenced(text: str, language: str = "text") -> str:
 def _wrapped(text: str, width: int = TITLE_LENGTH) -> str:
     lines = text.strip().splitlines()
     return "\n".join(textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines)
-
-
-def _short(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"

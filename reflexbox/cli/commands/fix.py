@@ -121,20 +121,18 @@ def _likeliest(client: Client, root: str | None, resume: bool) -> str:
     project = project_label(locate(None, root)[0])
     ours = [each for each in client.get("/sessions") if (label_of(each), each["access"]) == (project, "own")]
     if not resume:
-        return next((each["id"] for each in ours if each["name"] != fixing.SESSION_NAME), None) or find_session(
-            client, None
-        )
+        started = [each["id"] for each in ours if each["name"] != fixing.SESSION_NAME]
+        return str(started[0]) if started else find_session(client, None)
     if not (fixes := [fix for session in ours for fix in client.get(f"/sessions/{session['id']}/fixes")]):
         raise Problem(Code.NOT_FOUND, "This project has no fix to resume.")
     return str(max(fixes, key=lambda fix: fix["created_at"])["session_id"])
 
 
 def _resume(client: Client, session: str, budget: float | None) -> FixDetails:
-    for fix in client.get(f"/sessions/{session}/fixes")[:1]:
-        return FixDetails.model_validate(
-            client.post(f"/sessions/{session}/fixes/{fix['id']}/resume", {"budget": budget})
-        )
-    raise Problem(Code.NOT_FOUND, f"Session {session} has no fix to resume.")
+    path = f"/sessions/{session}/fixes"
+    if not (fixes := client.get(path)):
+        raise Problem(Code.NOT_FOUND, f"Session {session} has no fix to resume.")
+    return FixDetails.model_validate(client.post(f"{path}/{fixes[0]['id']}/resume", {"budget": budget}))
 
 
 command.params += SETTING_UP

@@ -45,11 +45,9 @@ def command(names: tuple[str, ...], everything: bool, force: bool, purge: bool) 
 def _warning(client: Client, sessions: list[str], everything: bool) -> str | None:
     if everything:
         return f"This would remove {len(sessions)} sessions, with any changes that were never applied."
-    unapplied = [session for session in sessions if _has_changes(client, session)]
-    lost = (
-        f"This would remove changes that were never applied, in {', '.join(unapplied)}. `reflexbox apply` keeps them."
-    )
-    return lost if unapplied else None
+    if unapplied := ", ".join(session for session in sessions if _has_changes(client, session)):
+        return f"This would remove changes that were never applied, in {unapplied}. `reflexbox apply` keeps them."
+    return None
 
 
 def _has_changes(client: Client, session: str) -> bool:

@@ -93,10 +93,10 @@ def follow(client: Client, root: Path, review: ReviewSummary) -> Review:
         client.post(f"/reviews/{review.id}/cancel")
         return fetch(client, review.id)
     except Problem as problem:
+        if problem.code != Code.UNAVAILABLE:
+            raise
         advice = f"Review {review.id} is incomplete. `reflexbox review resume` goes on with it."
-        raise Problem(
-            problem.code, f"{problem} {advice}" if problem.code == Code.UNAVAILABLE else str(problem)
-        ) from None
+        raise Problem(problem.code, f"{problem} {advice}") from None
 
 
 class Bars:
