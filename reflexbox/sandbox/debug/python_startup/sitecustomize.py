@@ -57,7 +57,8 @@ class ReflexboxRaised:
 
 
 def note_raised(caller: Any, name: str, error: BaseException) -> None:
-    results = caller.f_locals.setdefault(part("constants").RETURN_VALUES_DICT, {})
+    constants = importlib.import_module("_pydevd_bundle.pydevd_constants")
+    results = caller.f_locals.setdefault(constants.RETURN_VALUES_DICT, {})
     for key in [key for key in results if key.endswith(f".{name}")] or [name]:
         results[key] = ReflexboxRaised(f"{type(error).__name__}: {error}")
 
@@ -109,10 +110,6 @@ def stop_when_uncaught(pydevd: Any) -> None:
         report(*details)
 
     sys.excepthook = excepthook
-
-
-def part(name: str) -> Any:
-    return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
 
 
 def connect(folder: str, port: int) -> None:
