@@ -68,18 +68,7 @@ class Box:
         self.environment = env = Environment(self.state / "variables.json", self.home, self.network, installed)
         self.ports = ports = Ports(app, news, journal)
         self.runner = Runner(
-            app,
-            workspace,
-            installed,
-            env,
-            probes,
-            crashes,
-            inside,
-            ports,
-            self.network,
-            log,
-            news,
-            lambda: self.debugger,
+            app, workspace, installed, env, probes, crashes, inside, ports, log, news, lambda: self.debugger
         )
         self.meter = Meter(app, news)
         self.shells = Shells()

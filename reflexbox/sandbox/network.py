@@ -30,10 +30,6 @@ class Network:
         accept = attending(lambda near: self._carry(near, "network.proxy"))
         self._proxy = asyncio.create_task(asyncio.start_server(accept, sock=listener))
 
-    @property
-    def has_tunnels(self) -> bool:
-        return bool(self._reached)
-
     def environment(self) -> dict[str, str]:
         """Programs disagree on the case of these names."""
         lower = {"http_proxy": self._proxy_url, "https_proxy": self._proxy_url, "no_proxy": OWN_NAMES}

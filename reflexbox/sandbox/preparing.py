@@ -3,12 +3,11 @@
 import asyncio
 import hashlib
 
-from reflexbox.plan.model import Step
+from reflexbox.plan.model import Launch, Step
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.building import BuildFailed
 from reflexbox.sandbox.dependencies.installed import Installed, new_paths, paths_in
 from reflexbox.sandbox.log import Log
-from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.workspace import Workspace
 
@@ -17,14 +16,14 @@ NOT_ON_YOURS = "with --reach, the database may be your own. `prepare` in reflexb
 
 
 class Preparer:
-    def __init__(self, workspace: Workspace, installed: Installed, network: Network, log: Log) -> None:
-        self._workspace, self._installed, self._network, self._log = workspace, installed, network, log
+    def __init__(self, workspace: Workspace, installed: Installed, log: Log) -> None:
+        self._workspace, self._installed, self._log = workspace, installed, log
         self._done = installed.folder.with_name("steps")
         """A file for each step that is not to be repeated."""
         self._done_to_data = installed.folder.with_name("data") / "steps"
         """Those that filled a database go wherever the data goes."""
 
-    async def run(self, steps: list[Step], env: dict[str, str]) -> None:
+    async def run(self, steps: list[Step], env: dict[str, str], launch: Launch) -> None:
         """What the steps add to the workspace is no change of anyone's, so it stays out of diffs."""
         workspace = self._workspace
         before = await asyncio.to_thread(paths_in, workspace.root, self._installed.made)
@@ -33,7 +32,7 @@ class Preparer:
                 name = hashlib.sha256(step.line.encode(errors="replace")).hexdigest()
                 mark = (self._done_to_data if step.writes_data else self._done) / name
                 done = step.once and (mark.exists() or (self._done / name).exists())
-                if self._network.has_tunnels and step.writes_data and not step.asked:
+                if launch.reached and step.writes_data and not step.asked:
                     self._log.note(f"`{step.line}` is not run: {NOT_ON_YOURS}")
                 elif not done and await self._run(step, env) and step.once:
                     mark.parent.mkdir(parents=True, exist_ok=True)

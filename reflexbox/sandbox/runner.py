@@ -21,7 +21,6 @@ from reflexbox.sandbox.environment import Environment
 from reflexbox.sandbox.inside.store import Inside
 from reflexbox.sandbox.languages import Launch, Program, program
 from reflexbox.sandbox.log import Log
-from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.planning import plan_of
 from reflexbox.sandbox.ports import Ports
@@ -54,7 +53,6 @@ class Runner:
         crashes: Crashes,
         inside: Inside,
         ports: Ports,
-        network: Network,
         log: Log,
         news: News,
         debugger: Callable[[], "Debugger"],
@@ -70,7 +68,7 @@ class Runner:
         self._leaving = False
         self._restarting = False
         self._debugged = False
-        self._preparer = Preparer(workspace, installed, network, log)
+        self._preparer = Preparer(workspace, installed, log)
         self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
         self._beside: list[Process] = []
@@ -150,7 +148,7 @@ class Runner:
         """Bring the data in line with the workspace's code, as a start would. Returns how that failed."""
         steps = [step for step in plan_of(self._workspace, self._installed, wanted).prepare if step.writes_data]
         try:
-            await self._preparer.run(steps, self._environment(env))
+            await self._preparer.run(steps, self._environment(env), Launch.of(wanted))
         except BuildFailed as failure:
             return f"The data {failure.reason}: {mishaps.last_words(self._last_lines())}"
         return None
@@ -194,7 +192,7 @@ class Runner:
     ) -> None:
         try:
             if steps:
-                await self._preparer.run(steps, self._environment(env))
+                await self._preparer.run(steps, self._environment(env), launch)
             if chosen.build:
                 self._log.note(f"Building `{chosen.title}`")
                 entry, whole = self._workspace.resolve(launch.entry or launch.cwd), self._environment(chosen.env | env)

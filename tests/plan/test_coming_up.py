@@ -102,13 +102,14 @@ def test_a_procfile_prepares_and_starts_and_the_plan_is_printed_first(machine):
     assert session.api.get(f"/sessions/{session.id}/changes")["files"] == []
 
 
-def test_an_inferred_migration_never_runs_where_it_could_reach_the_users_database(start):
+@pytest.mark.parametrize("runtime", ["docker", "local"])
+def test_an_inferred_migration_never_runs_where_it_could_reach_the_users_database(start, runtime):
     files = {
         "Procfile": "release: python migrate.py\nworker: python a.py",
         "migrate.py": "print('migrated')",
         "a.py": "",
     }
-    session = start(files, "--reach", f"localhost:{free_port()}", ".")
+    session = start(files, "--runtime", runtime, "--reach", f"localhost:{free_port()}", ".")
     session.printed("`python migrate.py` is not run")
     assert "migrated" not in session.lines("all")
     (session.folder / "reflexbox.toml").write_text("prepare = 'python migrate.py'")
