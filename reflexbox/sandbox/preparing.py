@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 
-from reflexbox.plan.model import Step
+from reflexbox.plan.model import Launch, Step
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.building import BuildFailed
 from reflexbox.sandbox.dependencies.installed import Installed, new_paths, paths_in
@@ -23,7 +23,7 @@ class Preparer:
         self._done_to_data = installed.folder.with_name("data") / "steps"
         """Those that filled a database go wherever the data goes."""
 
-    async def run(self, steps: list[Step], env: dict[str, str], *, tunnelled: bool) -> None:
+    async def run(self, steps: list[Step], env: dict[str, str], launch: Launch) -> None:
         """What the steps add to the workspace is no change of anyone's, so it stays out of diffs."""
         workspace = self._workspace
         before = await asyncio.to_thread(paths_in, workspace.root, self._installed.made)
@@ -32,7 +32,7 @@ class Preparer:
                 name = hashlib.sha256(step.line.encode(errors="replace")).hexdigest()
                 mark = (self._done_to_data if step.writes_data else self._done) / name
                 done = step.once and (mark.exists() or (self._done / name).exists())
-                if tunnelled and step.writes_data and not step.asked:
+                if launch.reached and step.writes_data and not step.asked:
                     self._log.note(f"`{step.line}` is not run: {NOT_ON_YOURS}")
                 elif not done and await self._run(step, env) and step.once:
                     mark.parent.mkdir(parents=True, exist_ok=True)

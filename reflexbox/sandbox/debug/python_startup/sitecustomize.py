@@ -60,10 +60,6 @@ def stop_when_uncaught(pydevd: Any) -> None:
     sys.excepthook = excepthook
 
 
-def part(name: str) -> Any:
-    return importlib.import_module(f"_pydevd_bundle.pydevd_{name}")
-
-
 def connect(folder: str, port: int) -> None:
     here, known, path = [os.path.dirname(__file__)], set(sys.modules), list(sys.path)
     green = importlib.util.find_spec("gevent")
