@@ -13,11 +13,12 @@ OWN_RULES = [*(f"!{name}" for name in (*VERSION_FILES, "pyvenv.cfg")), *LEFT_OUT
 UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *(f"--exclude={rule}" for rule in OWN_RULES))
 
 
-def start_git(folder: Path, *args: str, **streams: Any) -> subprocess.Popen[bytes]:
+def start_git(folder: Path, *args: str, may_fetch: bool = False, **streams: Any) -> subprocess.Popen[bytes]:
+    """A partial clone that `may_fetch` gets the files it lacks, in the way that it is configured to."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or "CONFIG" in name}
     settings = [word for setting in SETTINGS for word in ("-c", setting)]
     pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    env |= {"GIT_ALLOW_PROTOCOL": "none", "EMPTY": ""}
+    env |= {"EMPTY": ""} | ({} if may_fetch else {"GIT_ALLOW_PROTOCOL": "none"})
     return subprocess.Popen(["git", *settings, *args], cwd=folder, env=env, **pipes | streams)
 
 

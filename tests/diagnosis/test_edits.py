@@ -8,8 +8,8 @@ from reflexbox.files import edits
 from reflexbox.link import uncommitted
 from reflexbox.link.project import Project
 from tests.support.diagnoses import places
+from tests.support.forges import committed, git
 from tests.support.machine import write_files
-from tests.support.trees import git
 
 EDITED = "has an uncommitted edit"
 PROJECT = {
@@ -46,12 +46,6 @@ PROJECT = {
     """,
 }
 PROJECT = {name: textwrap.dedent(text).lstrip() for name, text in PROJECT.items()}
-
-
-def committed(folder):
-    for words in (["init"], ["add", "."], ["commit", "-m", "First"]):
-        git(folder, *words)
-    return folder
 
 
 def replace(path, old, new):

@@ -145,14 +145,11 @@ def test_a_diff_runs_nothing_that_the_repository_configures(new_machine, tmp_pat
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_diff_fetches_nothing_and_says_what_a_partial_clone_lacks(new_machine, tmp_path):
+def test_a_diff_works_in_a_partial_clone(new_machine, tmp_path):
     machine = new_machine()
     origin = committed(machine.project({"a.py": "1\n"}))
     git(write_files(origin, {"a.py": "2\n"}), "commit", "-am", "Second")
     git(origin, "config", "uploadpack.allowFilter", "true")
     git(tmp_path, "clone", "--filter=blob:none", origin.as_uri(), "partial")
     review = ("review", "--dry-run", "--diff", "HEAD~")
-    refused = machine.run(*review, cwd=tmp_path / "partial")
-    assert (refused.returncode, "`git fetch --refetch --no-filter`" in refused.stderr) == (2, True)
-    git(tmp_path / "partial", "fetch", "--refetch", "--no-filter")
     assert "a.py" in machine.run(*review, cwd=tmp_path / "partial", check=True).stdout

@@ -78,14 +78,12 @@ def _changed(root: Path, ref: str) -> dict[str, list[tuple[int, int]]]:
 
 
 def _git(root: Path, *args: str) -> bytes:
-    with start_git(root, *args, stderr=subprocess.PIPE) as git:
+    with start_git(root, *args, may_fetch=True, stderr=subprocess.PIPE) as git:
         output, errors = git.communicate()
     if not git.returncode:
         return output
     said = errors.decode(errors="replace")
     if "--no-index" in said:
         said = "this is not a git repository"
-    elif "promisor remote" in said:
-        said = "this partial clone lacks the older files. Run `git fetch --refetch --no-filter`"
     reason = said.partition("\n")[0].removeprefix("fatal: ").rstrip(".")
     raise Problem(Code.INVALID, f"--diff: {reason}.")
