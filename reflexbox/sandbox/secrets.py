@@ -15,7 +15,7 @@ SECRET = re.compile(
 OF_A_PARSER = re.compile(r"(^| )(next|prev|previous|peek|peeked|lookahead|first|last|start|end|eof|eos|bos|pad) token$")
 PARSED = re.compile(
     r"""(?s)(["'])\W{1,3}\1$|(\w+::)?([A-Z][a-z]+)+$|[\w.:*& ]*[({]([^"']|"[^"]*"|'[^']*')*?"""
-    r"""\b(?i:line(no)?|col(umn)?|pos(ition)?|span|offset|loc)[=:]"""
+    r"""\b(?i:line(no)?|col(umn)?|pos(ition)?|span|offset|loc|ttype)[=:]"""
 )
 """What a `token` is to a parser: a sign, a variant, or an object with its place in the text."""
 CARRIERS = {"value", "hash", "header", "str", "string", "text", "bytes", "raw", "plain", "hex", "b", "base", "v"}

@@ -19,6 +19,17 @@ SHOP = """
 PROJECT = {
     "requirements.txt": "aiohttp\ndjango\nfastapi\nflask\nuvicorn",
     "shop.py": SHOP,
+    "values.py": """
+        import django.conf, django.forms, django.http, flask, unittest.mock
+        django.conf.settings.configure(USE_I18N=False)
+        class Order(django.forms.Form):
+            count = django.forms.IntegerField()
+        def check(form, errors, answer, page, send):
+            send("ann")
+            assert form.is_valid()
+        form, answer = Order({"count": "x"}), django.http.JsonResponse({"why": "late"}, status=400)
+        check(form, form.errors["count"], answer, flask.Response("gone", 404), unittest.mock.Mock(name="send"))
+    """,
     "app.py": """
         import logging, threading, wsgiref.simple_server
         import aiohttp.web, django.conf, django.core.wsgi, django.http, django.urls, fastapi, flask, uvicorn
@@ -85,6 +96,16 @@ def test_a_request_among_the_locals_starts_with_what_was_asked(shop, port):
     reply = shop.text("http_request", url=f"http://localhost:{port}/request/jam?page=2&token=4f9c2e7a")
     assert re.search(r"Request\(method='GET', path='/request/jam', query_string=b?'page=2&token=<masked>", reply)
     assert "4f9c2e7a" not in reply.partition("It fails")[2]
+
+
+def test_the_fields_that_matter_come_first(shop):
+    [failure, *_] = shop.call("exec_shell", command="python values.py").data["evidence"]["suspects"]
+    shown = {each["name"]: each["value"] for each in failure["locals"]}
+    assert shown["form"].startswith("Order(errors=ErrorDict({'count': ErrorList([ValidationError(")
+    assert "code='invalid'" in shown["errors"]
+    assert shown["answer"].startswith("""JsonResponse(status_code=400, container=[b'{"why": "late"}']""")
+    assert shown["page"].startswith("Response(status_code=404, response=[b'gone']")
+    assert shown["send"].startswith("Mock(mock_name='send', mock_call_count=1, mock_call_args=_Call((('ann',), {}))")
 
 
 def test_an_error_that_left_no_sign_is_found_as_the_reply_says(shop):

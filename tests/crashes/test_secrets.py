@@ -46,6 +46,7 @@ def test_secrets_inside_printed_values(text, shown):
         ("token", "'('"),
         ("token", "Token::Comma"),
         ("self._token", "Token(type='NAME', value='total', lineno=3)"),
+        ("token", "Token(is_group=False, ttype=Name, value='db')"),
         ("token", 'lexer.Token{Text: "total", Pos: 4}'),
         ("parser", "Parser(token=Token(value='x', pos=4), depth=1)"),
     ],

@@ -861,6 +861,8 @@ def test_pytests_account_of_an_assertion_names_functions_without_their_addresses
         " +  and   2 = <bound method Cart.size of <shop.Cart object at 0x7f25>>()"
     )
     assert title({"message": message}) == "assert 1 == 2 + where 1 = half(3) + and 2 = Cart.size()"
+    message = "assert 1 == 2\n +  where 2 = size()\n +    where size = <Cart 'a' at 0x7F24>.size"
+    assert title({"message": message}) == "assert 1 == 2 + where 2 = size()"
 
 
 @pytest.mark.parametrize(

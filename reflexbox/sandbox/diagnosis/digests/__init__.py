@@ -11,6 +11,7 @@ NAMED_BY_PYTEST = (
     r"<(?:(?:built-in )?function|(?:bound|built-in) method) ([\w.<>]{1,200}?)(?: at 0x\w+| of (?:<[^<>]*>|[^<>])*)?>"
 )
 """A function in its account of an assertion."""
+WHICH_FUNCTION = rf"\n *\+ +(?:where|and) +(?:{NAMED_BY_PYTEST} = .*|(\w+) = <.*>\.\2$)"
 
 
 @dataclass
@@ -39,7 +40,7 @@ def title(error: Json) -> str:
     message = ESCAPES.sub("", str(error.get("message") or ""))
     if re.match(r".* [!=]= ", message):  # it has both sides, and their diff cannot be read on one line
         message = re.split(r"\n\s*[-+?] (?! *(?:where|and) )", message)[0]
-    message = re.sub(NAMED_BY_PYTEST, r"\1", re.sub(rf"\n *\+ +(where|and) +{NAMED_BY_PYTEST} = .*", "", message))
+    message = re.sub(NAMED_BY_PYTEST, r"\1", re.sub(WHICH_FUNCTION, "", message, flags=re.MULTILINE))
     return ": ".join(filter(None, [error.get("type"), " ".join(message.split())[:160]]))
 
 

@@ -35,6 +35,21 @@ ROW_TYPES = {
     "sqlite3": "Row",
 }
 """Native code has their names and values, and gives them with no query."""
+TELLING = {
+    ("aiohttp", "ClientResponse"): "status _body _url",
+    ("concurrent", "Future"): "_state _result _exception",
+    ("django", "BaseForm"): "_errors cleaned_data data instance",
+    ("django", "HttpResponseBase"): "status_code _container headers",
+    ("django", "LazyObject"): "_wrapped",
+    ("django", "QuerySet"): "model _result_cache",
+    ("httpx", "Response"): "status_code _content",
+    ("requests", "Response"): "status_code _content url",
+    ("sqlalchemy", "InstanceState"): "session_id expired_attributes",
+    ("starlette", "Response"): "status_code body",
+    ("unittest", "NonCallableMock"): "_mock_name _mock_call_count _mock_call_args",
+    ("werkzeug", "Response"): "_status_code response headers",
+}
+"""By a base class, the fields that matter. They would be lost behind many others."""
 DATES = ("datetime", "date", "timedelta")
 VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
@@ -69,6 +84,8 @@ def _show(value: "Any", depth: int, room: int) -> str:
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         fields = dict(zip(kind._fields, tuple.__iter__(value)))
     elif base := _container(kind):
+        if any(each.__name__ == "UserList" for each in kind.__mro__):  # as a list itself, it is empty
+            value = fields["data"]
         pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
         body += "," if base is tuple and tuple.__len__(value) == 1 else ""
@@ -76,8 +93,8 @@ def _show(value: "Any", depth: int, room: int) -> str:
         return f"{left}{body}{right}" if kind in (dict, list, tuple) else f"{name}({left}{body}{right})"
     elif issubclass(kind, BaseException):
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
-    elif name.endswith("Request"):
-        fields = _of_request(fields)
+    else:
+        fields = _of_request(fields) if name.endswith("Request") else _telling_first(kind, fields)
     if not fields or (module == "os" and name == "_Environ") or issubclass(kind, type(sys)):
         return f"<{name}>"
     is_test = any(base.__module__ == "unittest.case" for base in kind.__mro__)
@@ -101,10 +118,18 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
         return f"{name}([{_listed(((None, each) for each in value), len(value), '', depth, room)}])"
     if package == "builtins" and name == "mappingproxy":
         return show(gc.get_referents(value)[0], depth, room)
+    if package == "builtins" and name == "method":
+        return f"<method {value.__func__.__qualname__}>"
     if is_table(value):
         return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
     dated: Any = next((base for base in kind.__mro__ if base.__module__ == "datetime" and base.__name__ in DATES), None)
     return dated.__repr__(value) if dated else type.__repr__(value) if issubclass(kind, type) else None
+
+
+def _telling_first(kind: type, fields: "dict[str, Any]") -> "dict[str, Any]":
+    listed = (TELLING.get((base.__module__.partition(".")[0], base.__name__), "") for base in kind.__mro__)
+    first = {name.lstrip("_"): fields.pop(name) for name in next(filter(None, listed), "").split() if name in fields}
+    return {**first, **fields}
 
 
 def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
@@ -169,7 +194,7 @@ def fields_of(value: object) -> "dict[str, Any]":
             except AttributeError:  # an empty slot
                 continue
     if not found and type(value).__name__ == "SimpleNamespace":
-        return vars(value)
+        return dict(vars(value))
     return found
 
 
