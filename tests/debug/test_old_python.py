@@ -14,6 +14,16 @@ SHARES = """
 
     share(10, [])
 """
+AWAITS = """
+    import asyncio
+    async def fetch():
+        rows = await asyncio.get_running_loop().run_in_executor(None, int, "a")
+        return rows
+    async def main():
+        await asyncio.gather(fetch(), return_exceptions=True)
+        await asyncio.sleep(600)
+    asyncio.run(main())
+"""
 COVERED = {
     "requirements.txt": "pytest-cov",
     "fees.py": """
@@ -78,6 +88,20 @@ def test_a_hang_has_its_history(old, script, told):
 def test_lines_are_ranked_beside_coverage_py(old):
     reply = old.text("diagnose", symptom="fails", command="python -m pytest --cov . test_fees.py")
     assert "1. fees.py:3 in fee" in reply and "run by 1 of 1 failing, 0 of 1 passing" in reply
+
+
+def test_a_diagnosis_under_the_debugger_says_that_it_sees_no_lines_and_a_trace_ends_with_its_await(start):
+    files = {"app.py": PROJECT["app.py"], "awaits.py": AWAITS, "page.html": "<p>"}
+    session = start(files, "--shell", "--debug", "--toolchain", "python@3.8", "app.py")
+    session.call("wait_for", port=8000)
+    reply = session.text("diagnose", symptom="fails", command="curl -s localhost:8000/double/free")
+    assert "Not seen: Which lines ran." in reply
+    assert "a template cannot" in session.text("debug_set_breakpoint", file="page.html", line=1)
+
+    session.call("debug_trace", file="awaits.py", function="fetch", wait=0)
+    session.call("run_app", path="awaits.py")
+    [call] = session.call("debug_trace", file="awaits.py", function="fetch", wait=PATIENT).data["trace"]["calls"]
+    assert (call["outcome"], call["value"][:10]) == ("raised", "ValueError")
 
 
 def test_the_debugger_stops_evaluates_and_holds_an_uncaught_failure(start):

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.debugging import PATIENT, Debugged
 
+ERROR = "AttributeError: 'NoneType' object has no attribute 'lower'"
 SCRIPT = """
-    import sys, unittest.mock
+    import asyncio, sys, unittest.mock
     def caught():
         try:
             int("a")  # @own
@@ -22,6 +23,18 @@ SCRIPT = """
     def fine():
         nothing()
         print("done")
+    async def late():
+        await asyncio.get_running_loop().run_in_executor(None, inner)
+    async def awaits():
+        rows = await late()  # @awaits
+        return rows
+    async def handles():
+        try:
+            await awaits()
+        finally:
+            print("over")
+    def in_a_task():
+        asyncio.run(handles())
     try:
         globals()[sys.argv[1]]()
     except AttributeError:
@@ -50,11 +63,11 @@ def test_an_error_that_the_same_function_catches(step):
     assert step("own", "caught") == raised
 
 
-@pytest.mark.parametrize("caller", ["direct", "through"])
-def test_an_error_that_leaves_the_function_is_no_result(step, caller):
-    results = step("inner", caller)
+@pytest.mark.parametrize(("mark", "caller"), [("inner", "direct"), ("inner", "through"), ("awaits", "in_a_task")])
+def test_an_error_that_leaves_the_function_is_no_result(step, mark, caller):
+    results = step(mark, caller)
     assert [name.split()[0] for name in results] == ["(raised)"]
-    assert [*results.values()] == ["AttributeError: 'NoneType' object has no attribute 'lower'"]
+    assert [*results.values()] == [ERROR]
 
 
 def test_none_is_still_returned(step):

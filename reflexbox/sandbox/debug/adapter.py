@@ -81,6 +81,10 @@ class Adapter:
         path = Path(frame.get("source", {}).get("path") or "/")
         return not path.is_relative_to(root) or not LIBRARY_FOLDERS.isdisjoint(path.relative_to(root).parts)
 
+    def refusal(self, file: str) -> str | None:
+        """Why no breakpoint in this file can stop the app, of an adapter that would call it bound."""
+        return None
+
     def is_local(self, scope: Json) -> bool:
         """Whether a stop shows this DAP `Scope` unasked."""
         return scope.get("presentationHint") in ("locals", "arguments") or scope["name"].lower().startswith("local")

@@ -32,6 +32,10 @@ class Debugpy(Adapter):
     def is_library(self, frame: Json, root: Path) -> bool:
         return super().is_library(frame, root) or frame["source"]["path"].endswith(">")
 
+    def refusal(self, file: str) -> str | None:
+        is_python = Path(file).suffix in ("", ".py", ".pyw", ".wsgi", ".cgi", ".tac")
+        return None if is_python else "only Python code can stop a Python process, and a template cannot"
+
     def variable(self, variable: Json) -> Json | None:
         kind, name = variable.get("type"), variable["name"]
         if name.startswith("(return)") and name.endswith("__init__") and kind == "NoneType":

@@ -175,6 +175,8 @@ class Target:
         # Before the answer, since the process may halt at one of them first.
         self.bindings[file] = bindings
         try:
+            if refusal := self.adapter.refusal(file):
+                raise Problem(Code.INVALID, refusal)
             reply = await self.ask("setBreakpoints", source={"path": str(self.root / file)}, breakpoints=asked)
         except Problem as problem:
             reply = {"breakpoints": [{"message": problem.message}] * len(asked)}

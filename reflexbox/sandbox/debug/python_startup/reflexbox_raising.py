@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 SPARE_TOOL = 4
-LEAVES_IN_ORDER = ("RETURN_VALUE", "YIELD_VALUE", "YIELD_FROM")
+IS_COROUTINE = 0x80
 
 
 class ReflexboxRaised:
@@ -47,23 +47,63 @@ def tell_what_was_caught(pydevd: Any) -> None:
 
 def stop_in_the_caller(pydevd: Any) -> None:
     """When an exception takes away the frame of a step."""
-    (_as_it_unwinds if hasattr(sys, "monitoring") else _once_it_arrives)(pydevd)
+    if hasattr(sys, "monitoring"):
+        _as_it_unwinds(pydevd)
+    else:
+        _out_of_coroutines(pydevd)
+        _once_it_arrives(pydevd)
+
+
+def _stop_above(pydevd: Any, wait: Any, frame: Any, error: BaseException) -> None:
+    """If a step is under way in that frame."""
+    thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
+    info = getattr(thread, "additional_info", None)
+    if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
+        _note(frame.f_back, frame.f_code.co_name, error)
+        debugger = pydevd.get_global_debugger()
+        debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
+        wait(debugger, thread, frame.f_back, "return", None)
 
 
 def _as_it_unwinds(pydevd: Any) -> None:
     def unwound(code: object, offset: int, error: BaseException) -> None:
-        thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
-        info, frame = getattr(thread, "additional_info", None), sys._getframe(1)
-        if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
-            _note(frame.f_back, frame.f_code.co_name, error)
-            debugger = pydevd.get_global_debugger()
-            debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
-            debugger.do_wait_suspend(thread, frame.f_back, "return", None)
+        _stop_above(pydevd, pydevd.PyDB.do_wait_suspend, sys._getframe(1), error)
 
     monitoring = sys.monitoring  # type: ignore[attr-defined]
     monitoring.use_tool_id(SPARE_TOOL, "reflexbox")
     monitoring.register_callback(SPARE_TOOL, monitoring.events.PY_UNWIND, unwound)
     monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND)
+
+
+def _out_of_coroutines(pydevd: Any) -> None:
+    """Before 3.12 debugpy takes that for an `await`. A profile function hears of it, for as long as the step lasts."""
+    wait = pydevd.PyDB.do_wait_suspend
+
+    def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
+        error: BaseException = Exception("its text was not seen")
+        trace: Any = None
+
+        def overhear(frame: Any, event: str, details: Any) -> Any:
+            nonlocal error
+            if event == "exception" and details[0] is not StopIteration:
+                error = details[1]
+            return trace(frame, event, details)
+
+        def profile(frame: Any, event: str, _: object) -> None:
+            nonlocal trace
+            if thread.additional_info.pydev_step_stop is not stepped:
+                sys.setprofile(None)
+            elif frame is stepped and event == "return" and _is_unwinding(frame):
+                sys.setprofile(None)
+                _stop_above(pydevd, do_wait_suspend, frame, error)
+            elif stepped.f_trace not in (None, overhear):
+                trace, stepped.f_trace = stepped.f_trace, overhear
+
+        wait(self, thread, stepped, *rest, **options)
+        if stepped.f_code.co_flags & IS_COROUTINE and thread.additional_info.pydev_step_stop is stepped:
+            sys.setprofile(profile)
+
+    pydevd.PyDB.do_wait_suspend = do_wait_suspend
 
 
 def _once_it_arrives(pydevd: Any) -> None:
@@ -95,4 +135,4 @@ def _once_it_arrives(pydevd: Any) -> None:
 def _is_unwinding(frame: Any) -> bool:
     """Of a frame that is being left. One that awaits stands just before its instruction."""
     last = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2]
-    return dis.opname[last[0]] not in LEAVES_IN_ORDER and dis.opname[last[-1]] != "YIELD_FROM"
+    return dis.opname[last[0]] not in ("RETURN_VALUE", "YIELD_VALUE") and dis.opname[last[-1]] != "YIELD_FROM"

@@ -34,7 +34,9 @@ def pause_whatever_blocks() -> None:
 
     def blocked(*_: object) -> None:
         if overdue and overdue.pop():
-            raise TimeoutError("the expression ran too long, and was interrupted")
+            raise TimeoutError(
+                "the expression ran too long, and was interrupted. Any thread that it waits for is paused"
+            )
 
     def nudge() -> None:
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGVTALRM)
