@@ -230,6 +230,10 @@ def test_sqlite_files_outside_the_workspace_are_data_too(start):
     assert (counts(), counts(fork)) == (["1", "1"], ["2", "2"])
     assert rows(session, "SELECT count(*) FROM notes", service="/tmp/copy.db") == [["2"]]
     assert not session.call("get_changes").data["files"]
+    session.sh("python3 note.py own.db")
+    assert session.call("query_database", query="SELECT * FROM notes").data["service"] == "own.db"
+    with pytest.raises(Problem, match=r"(?s)no such table.*names another: own.db, \$HOME"):
+        session.call("query_database", query="SELECT * FROM orders")
     session.api.request("DELETE", f"/sessions/{fork}")
 
 

@@ -84,6 +84,16 @@ async def load(box: Box, channel: Channel, name: str, wait: float) -> str:
 async def query(box: Box, channel: Channel, query: str, service: str | None, rows: int, wait: float) -> Json:
     """One row more than `rows` tells that there are more."""
     source, database = await _source(box, service)
+    try:
+        return await _answer(box, source, database, query, rows, wait)
+    except Problem as problem:
+        if service or len(names := await _names(box)) < 2:
+            raise
+        which = f"That is from the first of these, and `service` names another: {', '.join(names)}."
+        raise Problem(problem.code, f"{problem.message}\n{which}") from None
+
+
+async def _answer(box: Box, source: Instance | str, database: str, query: str, rows: int, wait: float) -> Json:
     if isinstance(source, str):
         text = await asyncio.to_thread(sqlite.query, box.data.file(source), query, rows + 1, wait)
     else:
@@ -101,11 +111,19 @@ async def query(box: Box, channel: Channel, query: str, service: str | None, row
     return {"service": name, "columns": columns, "rows": cells, "more": len(found) > rows}
 
 
+def _instances(box: Box) -> list[Instance]:
+    return sorted(box.services.instances.values(), key=lambda each: bool(each.server.entry.get("plain")))
+
+
+async def _names(box: Box) -> list[str]:
+    served = (f"{each.kind}/{account.database}".rstrip("/") for each in _instances(box) for account in each.accounts)
+    return [*dict.fromkeys(served), *(await asyncio.to_thread(box.data.databases))[:20]]
+
+
 async def _source(box: Box, name: str | None) -> tuple[Instance | str, str]:
     """A service with one of its databases, or an SQLite file."""
-    instances = box.services.instances
     first, _, database = (name or "").partition("/")
-    for each in sorted(instances.values(), key=lambda each: bool(each.server.entry.get("plain"))):
+    for each in _instances(box):
         named = (
             first in (each.kind, *(lead.host for lead in each.service.leads)) or kind_of("images", first) == each.kind
         )
@@ -113,8 +131,8 @@ async def _source(box: Box, name: str | None) -> tuple[Instance | str, str]:
             return each, database
     files = await asyncio.to_thread(box.data.databases)
     if chosen := [file for file in files if name in (None, "sqlite", file, str(box.data.file(file)))]:
-        if len(chosen) == 1:
+        if len([file for file in chosen if not file.startswith("$")] or chosen) == 1:  # the workspace's come first
             return chosen[0], ""
         raise Problem(Code.INVALID, f"Name one of the databases as `service`: {', '.join(chosen[:20])}.")
-    there = ", ".join([*instances, *files[:20]]) or "none. --service adds one"
+    there = ", ".join(await _names(box)) or "none. --service adds one"
     raise Problem(Code.NOT_FOUND, f"There is no database{f' {name}' if name else ''}. The session has: {there}.")
