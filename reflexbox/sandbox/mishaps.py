@@ -6,6 +6,8 @@ from pathlib import Path
 
 ERROR = r"(?m)^\s*(?:[\w.]*(?:Error|Exception)\b.*|(?i:error|fatal|panic)\b.*)"
 REMARK = r"(?m)^(?!.*(Error|Exception|Configured)\b).{0,80}\b(INFO|WARN|WARNING)\b.*"
+FAREWELL = r"Application startup failed"
+"""What a server says after the error that stopped it."""
 WIDTH = 200
 
 
@@ -26,7 +28,8 @@ def cause(printed: str, shortfall: list[str]) -> str | None:
 
 
 def last_error(printed: str) -> str | None:
-    return _last(re.findall(ERROR, printed))
+    errors = re.findall(ERROR, printed)
+    return _last([each for each in errors if not re.search(FAREWELL, each)] or errors)
 
 
 def last_words(printed: str) -> str:

@@ -82,6 +82,11 @@ def test_a_warning_before_the_error_is_not_taken_for_the_cause():
     assert "ZONE_ID is not set" in mishaps.cause(printed, [])
 
 
+def test_a_servers_farewell_is_not_taken_for_its_error():
+    printed = "sqlite3.DatabaseError: malformed\nERROR:    Application startup failed. Exiting."
+    assert mishaps.last_error(printed) == "sqlite3.DatabaseError: malformed"
+
+
 def test_a_missing_module_is_not_blamed_on_another_packages_release():
     swapped, left = "Another release stands in for lxml==3: its build failed", "pyyaml is left out: its build failed"
     assert "lxml" not in mishaps.cause("No module named 'yaml'", [swapped])
