@@ -293,3 +293,18 @@ def test_the_app_needs_no_grant_and_a_command_does(start):
     session.call("stop_process")
     with pytest.raises(Problem, match="The app is not running"):
         session.call("diagnose", symptom="slow")
+
+
+def test_a_thread_with_no_id_of_its_own_is_not_charged_the_main_threads_time(start):
+    script = """
+        import _thread, time
+        while time.process_time() < 1:
+            sum(range(1000))
+        for _ in range(20):
+            _thread.start_new_thread(lambda: time.sleep(0.03), ())
+            time.sleep(0.06)
+    """
+    session = start({"brief.py": script, "a.py": ""}, "--shell", "a.py")
+    number = session.call("diagnose", symptom="slow", command="python brief.py").data["id"]
+    seen = session.api.get(f"/sessions/{session.id}/diagnoses/{number}")
+    assert 0 < sum(each.get("cpu", 0) for each in seen["samples"]) / 1e6 <= 2 * seen["seconds"]  # of two threads

@@ -33,11 +33,18 @@ def failures(reports: list[Json], project: Project) -> Digest:
     who = report.get("thread") if report.get("origin") == "test" else None
     outer = _own(report["error"], project) or _own(report["error"].get("cause") or {}, project)
     # What was passed in is often what is wrong.
-    callers = [project.suspect([each], "led there") for each in outer if each.get("locals")]
+    callers = [project.suspect([each], "led there") for each in _across_files(outer) if each.get("locals")]
     members = report["error"].get("members") or []
     beside = [project.suspect(own, title(each)) for each in members[:3] if (own := _own(each, project))]
     suspects = [first, *beside, *(each for _, each in found[1:]), *callers[:3]]
     return Digest(f"{who or 'It'} fails with {title(report['error'])} at {at(first)}.", suspects)
+
+
+def _across_files(stack: list[Json]) -> list[Json]:
+    """The innermost two, and then the first of each other file, since one file's frames often only pass a call on."""
+    files = {each["file"] for each in stack[:2]}
+    firsts = {each["file"]: each for each in reversed(stack) if each["file"] not in files}
+    return sorted(stack, key=lambda each: each not in (*stack[:2], *firsts.values()))
 
 
 def digest(sight: Sight, project: Project) -> Digest:
@@ -80,6 +87,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     if ranked:
         finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
+    if not failing:  # the causes are then only read from the source, and the callers were seen
+        causes, others = [*causes[:1], *others[:2], *causes[1:]], []
     lead = 3 if first and _only_tells(where(first[0]), project) else 0
     return Digest(finding, [*causes[:lead], *first, *causes[lead:3], *others[:2], *swallowed[1:3], *causes[3:]], notes)
 

@@ -19,6 +19,7 @@ LEAST_SHARE = 0.03
 MANY = 20
 """Of a keeper's new members, or of an exception's turns."""
 WAITERS = ("goroutine", "task", "thread")
+DEBUGGER = ("_pydev", "pydevd", "debugpy")
 STARTS = r"(\bgo |_task\(|_future\(|target=|spawn\()[\w.]*\b{}\b"
 
 
@@ -42,7 +43,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     if total < LEAST_BYTES:
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         return Digest(f"Nothing grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
-    telling = (each for each in sight.keepers if each["bytes"] >= total * LEAST_SHARE or _is_many(each))
+    telling = (each for each in sight.keepers if _is_telling(each, total))
     keepers = sorted(telling, key=lambda keeper: (-keeper["bytes"], -keeper.get("count", 0)))[:3]
     made = [
         project.suspect(stacks[place], _made(stacks[place][0], grown, counts[place]))
@@ -85,9 +86,10 @@ def _less_runners(sight: Sight, project: Project) -> Sight:
     return replace(sight, sites=sites, keepers=keepers)
 
 
-def _is_many(keeper: Json) -> bool:
+def _is_telling(keeper: Json, total: int) -> bool:
     """Not every size is known: none of Go's, and no buffer of a native object."""
-    return not keeper["bytes"] or keeper.get("count", 0) >= MANY
+    is_large = not keeper["bytes"] or keeper["bytes"] >= total * LEAST_SHARE or keeper.get("count", 0) >= MANY
+    return is_large and not keeper["chain"].startswith(DEBUGGER)
 
 
 def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:

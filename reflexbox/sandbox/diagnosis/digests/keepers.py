@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import caches
@@ -137,7 +137,8 @@ class Keeper:
 
     def _registered(self) -> Iterator[Cause]:
         pattern = TIMES if "timer" in self._told["chain"].lower() else REGISTERS
-        for place in (each for each in self._nearest(pattern)[:1] if self._distance(each) < NEAR):
+        again = filter(self._project.opener, self._nearest(pattern))  # a line at the top of a file runs only once
+        for place in (each for each in islice(again, 1) if self._distance(each) < NEAR):
             yield Cause(WITNESSED, place, "hands a library something to keep")
             yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
 

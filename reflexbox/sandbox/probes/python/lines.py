@@ -18,6 +18,7 @@ SIGNALS = (StopIteration, StopAsyncIteration, GeneratorExit, ImportError)
 """Raised in the ordinary course of things."""
 REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
 """The runners' files that put a failure into words."""
+TAKEN = "Which lines ran. Before Python 3.12, that cannot be seen under a debugger, as with `--debug`."
 
 
 class Watcher:
@@ -29,7 +30,7 @@ class Watcher:
         self._last: tuple[int, dict[str, Any]] = 0, {}
         self._runs: list[dict[str, Any]] = []
         self._swallowed: list[dict[str, Any]] = []
-        self._over = self._reporting = False
+        self._over = self._reporting = self._is_taken = False
         self._started_by = os.environ.get(tests.VARIABLE, "")
         tests.listeners[:] = [self._turn]
         self._monitoring: Any = getattr(sys, "monitoring", None)
@@ -57,7 +58,7 @@ class Watcher:
             for frame in (*running, *stacks.instances("types", "FrameType")):
                 frame.f_trace = None if frame.f_trace == self._trace else frame.f_trace
         self._turn(self._started_by, False)
-        return {"runs": self._runs, "swallowed": self._swallowed}
+        return {"runs": self._runs, "swallowed": self._swallowed, "unseen": [TAKEN] if self._is_taken else []}
 
     def _turn(self, test: str, failed: bool) -> None:
         lines, raised, self._lines, self._raised, self._reporting = self._lines, self._raised, {}, {}, False
@@ -79,6 +80,8 @@ class Watcher:
         if (other := sys.gettrace()) is None or "coverage" in str(getattr(other, "__module__", type(other).__module__)):
             __import__("threading").settrace(self._trace)
             sys.settrace(self._trace)
+        elif other != self._trace:
+            self._is_taken = True
 
     def _line(self, code: "CodeType", line: int) -> object:
         if stacks.is_own(code.co_filename):

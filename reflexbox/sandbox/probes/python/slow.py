@@ -85,7 +85,8 @@ class Watcher:
         clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
         counted = set()
         for who, places in seen.items():
-            cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))
+            # A thread that is starting or ending has no id of its own yet, and reads the main thread's clock.
+            cpu = min(passed, max(0, self._clocks.get(who, 0) - clocks.get(who, 0)))
             if first.get(who) != places:
                 first.pop(who, None)
             times = self._times.setdefault(key := (places, who in first), [0, 0])

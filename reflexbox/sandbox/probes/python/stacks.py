@@ -47,7 +47,17 @@ def of_frame(frame: FrameType | None) -> list[FrameType]:
 
 
 def of_threads() -> dict[int, list[FrameType]]:
-    return {ident: of_frame(frame) for ident, frame in sys._current_frames().items() if ident not in ours}
+    """Less the probe's own, and the debugger's."""
+    threads = ((ident, frame) for ident, frame in sys._current_frames().items() if ident not in ours)
+    return {ident: of_frame(frame) for ident, frame in threads if not _is_the_debuggers(frame)}
+
+
+def _is_the_debuggers(frame: FrameType | None) -> bool:
+    while frame and "pydevd" in sys.modules:
+        if frame.f_code.co_filename.endswith("pydevd_daemon_thread.py"):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def thread(ident: int) -> Any:
