@@ -14,7 +14,6 @@ from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.requests import validated
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.settings import DAY
 from reflexbox.wire.channel import Channel
 
@@ -44,7 +43,7 @@ class Chats:
         try:
             async with self._starting.setdefault(session.id, asyncio.Lock()):  # so that two cannot share one budget
                 run = await self._start(session, chat)
-            return await self._await(session, run)
+            return await self._await(run)
         finally:
             self._under_way -= Counter([session.id])
             if session.id not in self._under_way:
@@ -70,11 +69,11 @@ class Chats:
             caps=caps.model_copy(update={"usd": min(caps.usd, self._settings.app_chat_usd, daily - spent)}),
         )
 
-    async def _await(self, session: Session, run: Run) -> str:
+    async def _await(self, run: Run) -> str:
         try:
             if not await self._runs.picked_up(run, PICK_UP_SECONDS):
                 raise Problem(Code.UNAVAILABLE, "The agent has no free slot (REFLEXBOX_APP_SLOTS).")
-            run = await self._runs.wait(Caller(session.row.owner_id), run)
+            run = await self._runs.wait(run)
         finally:
             self._runs.cancel_all(RunRow.id == run.id)  # if the app has gone, nobody would get the answer
         if run.state != RunState.DONE:

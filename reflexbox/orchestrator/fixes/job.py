@@ -18,7 +18,6 @@ from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
 
 EVIDENCE_BYTES = 24_000
@@ -105,7 +104,7 @@ class Job:
             run = await self._start(step, fork, cap)
         if record.row.reason:
             run = self._runs.cancel(self._runs.get(run.id))
-        return run if run.state.ended else await self._runs.wait(Caller(row.user_id, session_id=run.session_id), run)
+        return await self._runs.wait(run)
 
     async def _start(self, step: FixStepRow, fork: Session, cap: float) -> Run:
         caps, catalog = self._runs.settings.caps, self._runs.catalog

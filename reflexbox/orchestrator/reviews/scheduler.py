@@ -23,7 +23,6 @@ from reflexbox.orchestrator.runs.pipelines import CANCELLED
 from reflexbox.orchestrator.runs.tables import EntryRow, RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
 
 Equip = Callable[[StepRow, Reproducer], Awaitable[Session | None]]
@@ -100,7 +99,7 @@ class Scheduler:
         self.forks |= {step.fork_id} if step.fork_id else set()
         if record.row.error == CANCELLED:
             self._runs.cancel(self._runs.get(run.id))
-        return run if run.state.ended else await self._runs.wait(Caller(row.user_id, session_id=run.session_id), run)
+        return await self._runs.wait(run)
 
     def _check_going(self) -> None:
         if error := self.record.row.error:

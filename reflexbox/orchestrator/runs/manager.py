@@ -20,7 +20,6 @@ from reflexbox.orchestrator.runs.queue import Queue
 from reflexbox.orchestrator.runs.settings import AgentSettings
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
@@ -108,14 +107,10 @@ class Runs:
             return found[0]
         raise Problem(Code.NOT_FOUND, f"There is no run {run_id}.")
 
-    async def wait(self, caller: Caller, run: Run) -> Run:
+    async def wait(self, run: Run | RunRow) -> Run:
         """The run once it has ended."""
-        async for event in self._events.follow(caller, run.session_id, run.first_event):
-            if event is None or event.kind in ("run", "removed"):
-                run = Run.model_validate(self.get(run.id))
-                if run.state.ended:
-                    break
-        return run
+        await self._events.until(run.session_id, "run", lambda: self.get(run.id).ended_at)
+        return Run.model_validate(self.get(run.id))
 
     async def picked_up(self, run: Run, seconds: float) -> bool:
         """Whether a worker takes the run off its queue in that time."""

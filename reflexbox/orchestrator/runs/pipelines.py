@@ -14,7 +14,6 @@ from reflexbox.models.runs import Run
 from reflexbox.models.sessions import Grant
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.store.tables import OfSession, Table
@@ -75,11 +74,7 @@ class PipelineRecord(ABC, Generic[Row]):
             sql.execute(update(ConversationRow).filter_by(id=run.conversation_id).values(kept))
 
     async def until(self, condition: Callable[[], object]) -> None:
-        if not condition():
-            caller = Caller(self.row.user_id, session_id=self.session.id)
-            async for event in self._events.follow(caller, self.session.id, self._events.newest()):
-                if (event is None or event.kind in (self.kind, "removed")) and condition():
-                    return
+        await self._events.until(self.session.id, self.kind, condition)
 
     def _announce(self) -> None:
         self.session.publish(self.kind, self.summary().model_dump())

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -69,6 +69,14 @@ class Events:
         """Tell the users who could see the session that it is gone."""
         self._db.execute(delete(EventRow).filter_by(session_id=session_id))
         self.publish(session_id, "removed", {"users": users})
+
+    async def until(self, session_id: str, kind: str, condition: Callable[[], object]) -> None:
+        """Wait for a condition that can change only with an event of that kind, or with the session's removal."""
+        after = self.newest()
+        if not condition():
+            async for event in self.follow(Caller(user_id="", session_id=session_id), session_id, after):
+                if (event is None or event.kind in (kind, "removed")) and condition():
+                    return
 
     async def follow(self, caller: Caller, session_id: str | None, after: int) -> AsyncIterator[Event | None]:
         """Events after number `after`, for ever, with a None for each long silence."""

@@ -14,7 +14,6 @@ from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import AuditRow, SessionRow, new_id
 from reflexbox.orchestrator.watches import evidence, table
@@ -74,7 +73,8 @@ class Watcher:
             await self._resume(session, row, [])
             table.change(self._db, session, row, trigger={"until": 0, "stirred": False})
             return
-        run = await self._runs.wait(Caller(row.user_id, session_id=session.id), await self._start(session, row))
+        started = self._runs.where(RunRow.id == row.trigger["run"])
+        run = await self._runs.wait(started[0] if started else await self._start(session, row))
         names = self._db.scalars(select(AuditRow.name).filter_by(session_id=session.id, run_id=run.id, action="tool"))
         used = [self._runs.catalog[name] for name in set(names) & self._runs.catalog.keys()]
         await self._resume(session, row, used)
@@ -92,8 +92,6 @@ class Watcher:
         table.change(self._db, session, row, trigger=None, cursor=cursor)
 
     async def _start(self, session: Session, row: WatchRow) -> Run:
-        if started := self._runs.where(RunRow.id == row.trigger["run"]):
-            return Run.model_validate(started[0])
         caps = self._runs.settings.caps
         return await self._runs.start(
             session,
