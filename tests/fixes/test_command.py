@@ -131,6 +131,12 @@ def test_honest_endings_exit_with_1_and_make_no_branch(laptop, model, shop):
     assert (done.returncode, done.stdout[:10], git(shop, "branch").split()) == (1, "NOT FIXED:", ["*", "trunk"])
 
 
+def test_a_model_that_declines_ends_the_fix_without_advice_for_a_chat(laptop, model, shop):
+    model.play(fixer([say("No.").but(stop="refusal")]))
+    done = laptop.run("fix", "--text", "ten fails", cwd=shop)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (3, "UNFINISHED: The model declined to go on.")
+
+
 def test_it_resumes_after_a_crash_a_failed_model_and_a_spent_budget(laptop, model, shop):
     model.play(fixer())
     poor = laptop.run("fix", "--text", "ten fails", "--budget", "0.0001", cwd=shop)

@@ -14,7 +14,7 @@ from reflexbox.orchestrator.proofs.prover import SUITE_SECONDS
 from reflexbox.orchestrator.proofs.sides import Sides, together
 from reflexbox.orchestrator.runs.catalog import hand_in
 from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE, WORKING
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -70,7 +70,7 @@ class Job:
         step = record.step(step.id)
         if run:
             record.keep_transcript(run, f"{step.stage} {step.number}: {record.report.title}")
-            error = run.error and run.error.partition(" Ask again")[0].partition(" The conversation is saved")[0]
+            error = run.error and CHAT_ADVICE.sub("", run.error)
             if not (error or step.settled):
                 self.judge.turn_down(step, run.answer or "Nothing.", "The model handed in nothing more.", last=True)
         ending = {"cost_usd": step.cost_usd + run.cost_usd, "conversation_id": run.conversation_id} if run else {}

@@ -4,7 +4,6 @@ Whatever is started is stored first, so after a restart a step finds its fork an
 """
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -19,7 +18,7 @@ from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.runs.catalog import hand_in
 from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE
 from reflexbox.orchestrator.runs.tables import EntryRow, RunRow
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -31,7 +30,6 @@ Equip = Callable[[StepRow, Reproducer], Awaitable[Session | None]]
 FAST: tuple[Stage, ...] = ("ask", "screen")
 ENOUGH_USD = {"ask": 0.25, "screen": 0.25, "investigate": 1.5, "fix": 1.5}
 """With less than this free, a step waits for others to end, rather than start and be cut short."""
-CHAT_ADVICE = re.compile(r" (Ask again|Start a new conversation|The conversation is saved).*")
 MAX_DUDS = 3
 """So many runs in a row that get no word from the model mean that the rest would get none."""
 

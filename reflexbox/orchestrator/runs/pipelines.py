@@ -1,5 +1,6 @@
 """What reviews and fixes share. Each is a pipeline: a record in SQL, whose steps are each one task for a model."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeVar
@@ -21,6 +22,8 @@ from reflexbox.orchestrator.store.tables import OfSession, Table
 WORKING: list[Grant] = ["debug", "shell", "write"]
 """The grants of a fork in which code is run."""
 CANCELLED = "It was cancelled."
+CHAT_ADVICE = re.compile(r" (Ask again|Start a new conversation|The conversation is saved).*")
+"""The end of a run's error that holds only for a chat."""
 
 
 class PipelineRow(OfSession):
