@@ -1,7 +1,6 @@
-"""Drives one fix through its steps.
+"""Drives one fix through its steps."""
 
-Whatever is started is stored first, so after a restart a step finds its fork and its run, and waits for that.
-"""
+from functools import cached_property
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.fixes import FixStage, FixState
@@ -13,21 +12,18 @@ from reflexbox.orchestrator.fixes.tables import FixStepRow
 from reflexbox.orchestrator.proofs.prover import SUITE_SECONDS
 from reflexbox.orchestrator.proofs.sides import Sides, together
 from reflexbox.orchestrator.runs.catalog import hand_in
-from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE, WORKING
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE, WORKING, PipelineJob
 from reflexbox.orchestrator.runs.tables import RunRow
-from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.tables import SessionRow, new_id
+from reflexbox.orchestrator.store.tables import new_id
 
 EVIDENCE_BYTES = 24_000
 
 
-class Job:
-    def __init__(self, sessions: Sessions, runs: Runs, sides: Sides, record: FixRecord) -> None:
-        self.record, self.judge = record, Judge(record, sides)
-        self._sessions, self._runs, self._forks = sessions, runs, sides.forks
-        self._made: set[str] = set()
+class Job(PipelineJob[FixRecord]):
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.record, Sides(self.forks, self.record.session))
 
     async def run(self) -> tuple[FixState, str]:
         record = self.record
@@ -43,20 +39,13 @@ class Job:
         record.change(state="proving")
         return "proven", await self.judge.conclude(best)
 
-    def fork_of(self, step: FixStepRow) -> Session | None:
-        return next(iter(self._sessions.where(SessionRow.id == step.fork_id)), None)
-
-    async def discard_forks(self) -> None:
-        for fork in self._sessions.where(SessionRow.id.in_(self._made)):
-            await self._sessions.remove(fork)
-
     async def _work(self, stage: FixStage, count: int, state: str, share: float) -> list[FixStepRow]:
         """A run cannot pass its own cap, so the budget holds if all the caps fit in the `share` that is left."""
-        record, cap = self.record, self._runs.settings.max_run_usd
+        record, cap = self.record, self.runs.settings.max_run_usd
         steps = [step for step in record.lay_out(stage, count) if step.state in ("waiting", "running")]
         if steps and (budget := record.row.budget):
             left = budget - record.summary().cost_usd
-            begun = self._runs.where(RunRow.id.in_([step.run_id for step in steps]))
+            begun = self.runs.where(RunRow.id.in_([step.run_id for step in steps]))
             cap = min(cap, (share * left - sum(run.caps["usd"] for run in begun)) / max(1, len(steps) - len(begun)))
         await together(*(self._do(step, state, cap) for step in steps))
         return record.steps(stage)
@@ -79,22 +68,22 @@ class Job:
         else:
             record.save(step, state="missed", fork_id=None, error=record.row.reason or error, **ending)
         if fork := self.fork_of(step):
-            await self._sessions.remove(fork)
+            await self.sessions.remove(fork)
 
     async def _attempt(self, step: FixStepRow, state: str, cap: float) -> Run | None:
         record, row = self.record, self.record.row
-        self._made |= {step.fork_id} if step.fork_id else set()
-        if started := self._runs.where(RunRow.id == step.run_id):
+        self.made.add(step.fork_id)
+        if started := self.runs.where(RunRow.id == step.run_id):
             run = Run.model_validate(started[0])
         elif step.settled or row.reason:
             return None
         elif row.agent == "builtin" and cap <= 0:
             raise Problem(Code.CONFLICT, f"The budget of ${row.budget:g} is used up.")
         else:
-            fork = self.fork_of(step) or await self._forks.fork(
+            fork = self.fork_of(step) or await self.forks.fork(
                 record.session, throwaway=True, state=state, grants=WORKING
             )
-            self._made.add(fork.id)
+            self.made.add(fork.id)
             step = record.save(
                 step, state="running", fork_id=fork.id, run_id=new_id() if row.agent == "builtin" else None
             )
@@ -103,14 +92,14 @@ class Job:
                 return None
             run = await self._start(step, fork, cap)
         if record.row.reason:
-            run = self._runs.cancel(self._runs.get(run.id))
-        return await self._runs.wait(run)
+            run = self.runs.cancel(self.runs.get(run.id))
+        return await self.runs.wait(run)
 
     async def _start(self, step: FixStepRow, fork: Session, cap: float) -> Run:
-        caps, catalog = self._runs.settings.caps, self._runs.catalog
+        caps, catalog = self.runs.settings.caps, self.runs.catalog
         task, evidence = brief(self.record, step, EVIDENCE_BYTES)
         tools = {name for name, tool in catalog.items() if tool.in_reviews or tool.grant == "debug"}
-        return await self._runs.start(
+        return await self.runs.start(
             fork,
             self.record.row.user_id,
             RunKind.REVIEW,

@@ -1,11 +1,10 @@
-"""All fixes: starting, finding and stopping them, and keeping a task on each that has work left."""
+"""All fixes: starting, finding and stopping them."""
 
 import asyncio
 import logging
 from contextlib import nullcontext, suppress
-from functools import partial
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
@@ -16,17 +15,11 @@ from reflexbox.orchestrator.fixes.record import FixRecord, masked
 from reflexbox.orchestrator.fixes.reports import reading
 from reflexbox.orchestrator.fixes.reports.placing import Places
 from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
-from reflexbox.orchestrator.launching.forks import Forks
-from reflexbox.orchestrator.proofs.sides import Sides
-from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING, Pipelines
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions import calls
-from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
-from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.store.tables import SessionRow
 from reflexbox.review.planning import lines_of
 
@@ -35,11 +28,8 @@ FORKS_OF_FIXES = SessionRow.id.in_(select(FixStepRow.fork_id).where(FixStepRow.f
 log = logging.getLogger(__name__)
 
 
-class Fixes:
-    def __init__(self, db: Database, events: Events, sessions: Sessions, forks: Forks, runs: Runs) -> None:
-        self._db, self._sessions, self._forks, self._runs = db, sessions, forks, runs
-        self._record = partial(FixRecord, db, events)
-        self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
+class Fixes(Pipelines[FixRecord, Job]):
+    record_type, at_work = FixRecord, FixRow.state.in_(AT_WORK)
 
     async def start(self, session: Session, caller: Caller, wanted: NewFix) -> FixRecord:
         self._forks.check(session, WORKING)
@@ -55,12 +45,6 @@ class Fixes:
         self._db.add(row := FixRow(session_id=session.id, user_id=caller.user_id, base=now.state, **told, **asked))
         session.audit(caller.user_id, "fix.start", fix=row.id, **asked)
         return self._begin(self._record(session, row.id))
-
-    def where(self, *conditions: ColumnElement[bool]) -> list[FixRecord]:
-        """Newest first."""
-        query = select(FixRow.id, FixRow.session_id).join(SessionRow).where(*conditions)
-        rows = self._db.rows(query.order_by(FixRow.created_at.desc()))
-        return [self._record(self._sessions.where(SessionRow.id == session)[0], fix) for fix, session in rows]
 
     def get(self, session: Session, fix_id: str) -> FixRecord:
         if found := self.where(FixRow.session_id == session.id, FixRow.id == fix_id):
@@ -79,14 +63,6 @@ class Fixes:
         record.change(user_id=caller.user_id, budget=budget or record.row.budget)
         return self._begin(record)
 
-    def job(self, record: FixRecord) -> Job:
-        """Of a fix that is at work."""
-        if record.id not in self._jobs or self._jobs[record.id][1].done():
-            self._sessions.hold(record.session)
-            job = Job(self._sessions, self._runs, Sides(self._forks, record.session), record)
-            self._jobs[record.id] = job, asyncio.create_task(self._see_through(job))
-        return self._jobs[record.id][0]
-
     def call_off(self, record: FixRecord) -> None:
         if record.row.state in AT_WORK:
             record.change(reason=CANCELLED)
@@ -97,20 +73,8 @@ class Fixes:
         self.call_off(record)
         await record.until(lambda: record.row.state not in AT_WORK)
 
-    async def reconcile(self) -> None:
-        """Take up the fixes that a restart left, and clear up after those whose session was removed."""
-        for record in self.where(FixRow.state.in_(AT_WORK)):
-            with suppress(Problem):  # another server has the session
-                self.job(record)
-        for fix_id, (job, task) in list(self._jobs.items()):
-            if not self.where(FixRow.id == fix_id, FixRow.state.in_(AT_WORK)):
-                self._jobs.pop(fix_id, None)
-                task.cancel()
-                await job.discard_forks()
-
-    def close(self) -> None:
-        for _, task in self._jobs.values():
-            task.cancel()
+    def _new_job(self, record: FixRecord) -> Job:
+        return Job(self._sessions, self._forks, self._runs, record)
 
     def _begin(self, record: FixRecord) -> FixRecord:
         record.change(state="fixing" if record.reproduction else "reproducing", reason=None)

@@ -14,7 +14,6 @@ from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.previews import Claim, read_claim
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
 from reflexbox.orchestrator.settings import ServerSettings
-from reflexbox.orchestrator.store.tables import SessionRow
 
 MAX_MESSAGE = 16 * 2**20
 
@@ -38,8 +37,7 @@ class Previews:
             )
 
     def _sandbox(self, claim: Claim, scope: Scope) -> Supervisor:
-        for session in self._sessions.where(SessionRow.id == claim.session):
-            if claim.holds_for(session.row):
-                rest_on(scope, PREVIEW, session=session.id, key=session.row.preview_key)
-                return self._sessions.hold(session).sandbox.running()
+        if (session := self._sessions.find(claim.session)) and claim.holds_for(session.row):
+            rest_on(scope, PREVIEW, session=session.id, key=session.row.preview_key)
+            return self._sessions.hold(session).sandbox.running()
         raise Problem(Code.NOT_FOUND, "There is no such preview.")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 from reflexbox.errors import Code, Problem
@@ -14,7 +15,6 @@ from reflexbox.orchestrator.proofs import wording
 from reflexbox.orchestrator.proofs.prover import Claim, Prover
 from reflexbox.orchestrator.reviews.reproducer import REPRODUCTION_SECONDS, Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
-from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.runs.pipelines import WORKING
 from reflexbox.orchestrator.sessions.session import Session
@@ -33,15 +33,16 @@ def finding_of(step: StepRow) -> Finding:
     return Finding.model_validate(step.given["finding"])
 
 
-class Fixer:
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler, self._record, self._session = scheduler, scheduler.record, scheduler.record.session
-        self.order = Order.model_validate(scheduler.record.row.fixes)
-        self._provers: dict[str, Prover] = {}
-        """By test command, since each remembers how the tests did before."""
+@dataclass
+class Fixer(Scheduler):
+    _provers: dict[str, Prover] = field(default_factory=dict)
+    """By test command, since each remembers how the tests did before."""
+
+    def __post_init__(self) -> None:
+        self.order, self._session = Order.model_validate(self.record.row.fixes), self.record.session
 
     async def fix(self) -> None:
-        await self._scheduler.work("fix", self._equip)
+        await self.work("fix", self._equip)
         await self._deliver(await self._combine())
 
     async def judge(self, step: StepRow, fork: Session, summary: str) -> Fix:
@@ -71,11 +72,11 @@ class Fixer:
             reason = "It has no reproduction, and only proven fixes were asked for."
         elif finding.file not in base:
             reason = f"The project no longer has {finding.file}."
-        elif finding.label == "reproduced" and finding.reproduction and self.order.base != self._record.row.reviewed:
+        elif finding.label == "reproduced" and finding.reproduction and self.order.base != self.record.row.reviewed:
             replay = await reproducer.replay(base, finding.reproduction)
             reason = None if replay.reproduced else f"It no longer reproduces. {replay.reason}"
         if reason:
-            self._record.save(step, result=Fix(status="dropped", reason=reason).model_dump(), settled=True)
+            self.record.save(step, result=Fix(status="dropped", reason=reason).model_dump(), settled=True)
             return None
         files = await reproducer.files_of(finding.reproduction) | base
         return await reproducer.fork(files, ["write"] if reproducer.obstacle else WORKING)
@@ -86,18 +87,17 @@ class Fixer:
         rewritten: set[str] = set()
         for finding in findings:
             if finding.label == "reproduced" and (shown := finding.reproduction):
-                kept = await self._reproducer(finding).files_of(shown)
+                kept = await self.reproducer(finding.file).files_of(shown)
                 claim = Claim(shown.command, shown.expect, REPRODUCTION_SECONDS, guessed=True)
-                found = await Prover(self._reproducer(finding).sides).judge(claim, base, kept, files | kept)
+                found = await Prover(self.reproducer(finding.file).sides).judge(claim, base, kept, files | kept)
                 if found.verdict != "PROVEN":
                     output = clip(found.after.output if found.after else "", EXCERPT_BYTES)
                     return False, f"The reproduction of {finding.id} does not prove it. {found.reason}\n{output}"
                 rewritten |= {*found.mended}
         for command, finding in {await self._test_command(each, base): each for each in findings}.items():
             if command:
-                seconds = ReviewSettings.load().review_test_seconds
-                prover = self._provers.setdefault(command, Prover(self._reproducer(finding).sides))
-                suite = await prover.suite(command, base, files, seconds, rewritten)
+                prover = self._provers.setdefault(command, Prover(self.reproducer(finding.file).sides))
+                suite = await prover.suite(command, base, files, self._settings.review_test_seconds, rewritten)
                 if suite.worse:
                     return False, f"{suite.worse}\n{clip(suite.output, EXCERPT_BYTES)}"
                 grounds.append(wording.suite(suite))
@@ -106,7 +106,7 @@ class Fixer:
 
     async def _combine(self) -> list[StepRow]:
         """All at once if they agree. Otherwise one by one, so that only those at fault are dropped."""
-        steps = [s for s in self._record.steps(StepRow.stage == "fix") if s.result and s.result["status"] == "checking"]
+        steps = [s for s in self.record.steps(StepRow.stage == "fix") if s.result and s.result["status"] == "checking"]
         if len(steps) < 2 or not await self._fault(steps):
             return steps
         kept = steps[:1]
@@ -139,10 +139,10 @@ class Fixer:
         return [await self._session.vault.tree(Fix.model_validate(step.result).state) for step in steps]
 
     def _mark(self, step: StepRow, **values: str) -> None:
-        self._record.save(step, result=(step.result or {}) | values)
+        self.record.save(step, result=(step.result or {}) | values)
 
     async def _test_command(self, finding: Finding, base: Tree) -> str | None:
-        if self._reproducer(finding).no_image:
+        if self.reproducer(finding.file).no_image:
             return None
         if self.order.test_command is not None:
             return self.order.test_command
@@ -151,6 +151,3 @@ class Fixer:
 
     async def _base(self) -> Tree:
         return await self._session.vault.tree(self.order.base)
-
-    def _reproducer(self, finding: Finding) -> Reproducer:
-        return self._scheduler.reproducer(finding.file)

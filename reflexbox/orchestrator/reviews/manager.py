@@ -1,33 +1,27 @@
-"""All reviews: starting, finding and stopping them, and keeping a task on each that has work left."""
+"""All reviews: starting, finding and stopping them."""
 
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import delete, select
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import NewFixes, NewReview, Plan, Replay
 from reflexbox.models.sessions import Grant
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.changes.snapshots import Snapshot
-from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.reviews import investigating
 from reflexbox.orchestrator.reviews.fixing import Fixer, Order
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.reviews.reproducer import Reproducer
 from reflexbox.orchestrator.reviews.scheduler import Scheduler
 from reflexbox.orchestrator.reviews.tables import ReviewRow, StepRow
-from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, WORKING, Pipelines
 from reflexbox.orchestrator.runs.tables import RunRow
-from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
-from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.events import Events
 from reflexbox.orchestrator.store.tables import SessionRow, new_id
 from reflexbox.review import planning
 
@@ -36,18 +30,8 @@ FORKS_IN_USE = SessionRow.id.in_(select(StepRow.fork_id).where(StepRow.fork_id.i
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Job:
-    scheduler: Scheduler
-    fixer: Fixer | None
-    task: asyncio.Task[None]
-
-
-class Reviews:
-    def __init__(self, db: Database, events: Events, sessions: Sessions, forks: Forks, runs: Runs) -> None:
-        self._db, self._sessions, self._forks, self._runs = db, sessions, forks, runs
-        self._record = partial(ReviewRecord, db, events)
-        self._jobs: dict[str, Job] = {}
+class Reviews(Pipelines[ReviewRecord, Scheduler]):
+    record_type, at_work = ReviewRecord, ReviewRow.work.is_not(None)
 
     async def plan(self, session: Session, wanted: NewReview) -> tuple[Plan, str]:
         """With the state of the files that it is for."""
@@ -72,12 +56,6 @@ class Reviews:
         self._db.add(row)
         session.audit(caller.user_id, "review.start", review=row.id, grants=grants, budget=wanted.budget)
         return self._begin(self._record(session, row.id), work="running")
-
-    def where(self, *conditions: ColumnElement[bool]) -> list[ReviewRecord]:
-        """Newest first."""
-        query = select(ReviewRow.id, ReviewRow.session_id).join(SessionRow).where(*conditions)
-        rows = self._db.rows(query.order_by(ReviewRow.created_at.desc()))
-        return [self._record(self._sessions.where(SessionRow.id == session)[0], review) for review, session in rows]
 
     def get(self, caller: Caller, review_id: str) -> ReviewRecord:
         if found := self.where(caller.sees(), ReviewRow.id == review_id):
@@ -121,8 +99,8 @@ class Reviews:
         )
 
     def fixer(self, record: ReviewRecord) -> Fixer:
-        job = self._jobs.get(record.id)
-        return (job and job.fixer) or Fixer(Scheduler(self._sessions, self._forks, self._runs, record))
+        job, _ = self._jobs.get(record.id, (None, None))
+        return job if isinstance(job, Fixer) else Fixer(self._sessions, self._forks, self._runs, record)
 
     async def replay(self, record: ReviewRecord, caller: Caller, name: str, as_reviewed: bool) -> Replay:
         self._forks.check(record.session, ["shell"])
@@ -152,23 +130,6 @@ class Reviews:
         self._db.execute(delete(ReviewRow).filter_by(id=record.id))
         record.session.publish("review.removed", {"id": record.id})
 
-    async def reconcile(self) -> None:
-        """Take up the reviews that a restart left, and clear up after those whose session was removed."""
-        active = {record.id: record for record in self.where(ReviewRow.work.is_not(None))}
-        for record in active.values():
-            with suppress(Problem):  # another server has the session
-                self._drive(record)
-        for review in self._jobs.keys() - active.keys():
-            if (job := self._jobs.get(review)) and not self.where(ReviewRow.id == review, ReviewRow.work.is_not(None)):
-                del self._jobs[review]
-                job.task.cancel()
-                for fork in list(job.scheduler.forks):
-                    await job.scheduler.discard(fork)
-
-    def close(self) -> None:
-        for job in self._jobs.values():
-            job.task.cancel()
-
     async def _present(self, session: Session) -> Snapshot:
         """The workspace, with the user's newest edits in it."""
         await self._forks.launcher.sync(session)
@@ -179,20 +140,16 @@ class Reviews:
 
     def _begin(self, record: ReviewRecord, **values: object) -> ReviewRecord:
         record.change(error=None, **values)
-        self._drive(record)
+        self.job(record)
         return record
 
-    def _drive(self, record: ReviewRecord) -> None:
-        if record.id not in self._jobs or self._jobs[record.id].task.done():
-            self._sessions.hold(record.session)
-            scheduler = Scheduler(self._sessions, self._forks, self._runs, record)
-            fixer = Fixer(scheduler) if record.row.work == "fixing" else None
-            self._jobs[record.id] = Job(scheduler, fixer, asyncio.create_task(self._see_through(scheduler, fixer)))
+    def _new_job(self, record: ReviewRecord) -> Scheduler:
+        return (Fixer if record.row.work == "fixing" else Scheduler)(self._sessions, self._forks, self._runs, record)
 
-    async def _see_through(self, scheduler: Scheduler, fixer: Fixer | None) -> None:
-        record, error = scheduler.record, None
+    async def _see_through(self, job: Scheduler) -> None:
+        record, error = job.record, None
         try:
-            await (fixer.fix() if fixer else investigating.review(scheduler))
+            await (job.fix() if isinstance(job, Fixer) else investigating.review(job))
         except* Problem as problems:
             error = str(problems.exceptions[0])
         except* Exception:

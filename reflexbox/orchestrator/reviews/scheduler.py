@@ -1,28 +1,22 @@
-"""Sees steps through: so many at once, each in a run of its own, within the budget.
-
-Whatever is started is stored first, so after a restart a step finds its fork and its run, and waits for that.
-"""
+"""Sees steps through: so many at once, each in a run of its own, within the budget."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from functools import partial
+from dataclasses import dataclass, field
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import Stage
 from reflexbox.models.runs import Run, RunKind, RunState
-from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.reviews.briefs import brief
 from reflexbox.orchestrator.reviews.record import ReviewRecord
 from reflexbox.orchestrator.reviews.reproducer import Reproducer
 from reflexbox.orchestrator.reviews.settings import ReviewSettings
 from reflexbox.orchestrator.reviews.tables import StepRow
 from reflexbox.orchestrator.runs.catalog import hand_in
-from reflexbox.orchestrator.runs.manager import Runs
-from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE
+from reflexbox.orchestrator.runs.pipelines import CANCELLED, CHAT_ADVICE, PipelineJob
 from reflexbox.orchestrator.runs.tables import EntryRow, RunRow
-from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.tables import SessionRow, new_id
+from reflexbox.orchestrator.store.tables import new_id
 
 Equip = Callable[[StepRow, Reproducer], Awaitable[Session | None]]
 """Makes a step's fork, if it is to have one."""
@@ -34,13 +28,13 @@ MAX_DUDS = 3
 """So many runs in a row that get no word from the model mean that the rest would get none."""
 
 
-class Scheduler:
-    def __init__(self, sessions: Sessions, forks: Forks, runs: Runs, record: ReviewRecord) -> None:
-        self._sessions, self._runs, self.record = sessions, runs, record
-        self.reproducer = partial(Reproducer, forks, record)
-        self.forks: set[str] = set()
-        self._settings = ReviewSettings.load()
-        self._duds = 0
+@dataclass
+class Scheduler(PipelineJob[ReviewRecord]):
+    _settings: ReviewSettings = field(default_factory=ReviewSettings.load)
+    _duds: int = 0
+
+    def reproducer(self, file: str) -> Reproducer:
+        return Reproducer(self.forks, self.record, file)
 
     async def work(self, stage: Stage, equip: Equip | None = None) -> None:
         at_once = self._settings.questions_at_once if stage in FAST else self._settings.investigations_at_once
@@ -56,11 +50,6 @@ class Scheduler:
             for _ in range(at_once):
                 group.create_task(hand())
 
-    async def discard(self, fork_id: str | None) -> None:
-        for fork in self._sessions.where(SessionRow.id == fork_id):
-            await self._sessions.remove(fork)
-        self.forks.discard(fork_id or "")
-
     async def _do(self, step: StepRow, at_once: int, equip: Equip | None) -> None:
         record, error, cost = self.record, "The model handed in no result.", 0.0
         try:
@@ -68,25 +57,26 @@ class Scheduler:
                 error, cost = self._account(step, run) or error, run.cost_usd
         except Problem as problem:
             error = problem.message
-        fork_id, ending = step.fork_id, {"reserved_usd": 0, "cost_usd": step.cost_usd + cost, "fork_id": None}
+        fork, ending = self.fork_of(step), {"reserved_usd": 0, "cost_usd": step.cost_usd + cost, "fork_id": None}
         if any(stored.result for stored in record.steps(StepRow.id == step.id)):
             record.save(step, state="done", **ending)
         else:
             record.save(step, state="missed", error=record.row.error or error, **ending)
-        await self.discard(fork_id)
+        if fork:
+            await self.sessions.remove(fork)
 
     async def _attempt(self, step: StepRow, at_once: int, equip: Equip | None) -> Run | None:
         record, row = self.record, self.record.row
-        started = self._runs.where(RunRow.id == step.run_id)
-        run = Run.model_validate(started[0]) if started else None
-        if not run:
+        self.made.add(step.fork_id)
+        if started := self.runs.where(RunRow.id == step.run_id):
+            run = Run.model_validate(started[0])
+        else:
             if row.agent == "builtin" and not step.run_id:
                 await self._reserve(step, at_once)
             self._check_going()
             reproducer = self.reproducer(step.given["file"])
-            fork = next(iter(self._sessions.where(SessionRow.id == step.fork_id)), None)
-            if fork := fork or (await equip(step, reproducer) if equip else None):
-                self.forks.add(fork.id)
+            if fork := self.fork_of(step) or (await equip(step, reproducer) if equip else None):
+                self.made.add(fork.id)
             record.save(step, state="running", fork_id=fork and fork.id)
             if row.agent == "client" or step.settled:
                 await record.until(
@@ -94,10 +84,9 @@ class Scheduler:
                 )
                 return None
             run = await self._start(step, reproducer, fork)
-        self.forks |= {step.fork_id} if step.fork_id else set()
         if record.row.error == CANCELLED:
-            self._runs.cancel(self._runs.get(run.id))
-        return await self._runs.wait(run)
+            self.runs.cancel(self.runs.get(run.id))
+        return await self.runs.wait(run)
 
     def _check_going(self) -> None:
         if error := self.record.row.error:
@@ -105,7 +94,7 @@ class Scheduler:
 
     async def _reserve(self, step: StepRow, at_once: int) -> None:
         """A run cannot pass its own cap, so the budget holds if the caps of all runs fit in it."""
-        record, share = self.record, self._runs.settings.max_run_usd
+        record, share = self.record, self.runs.settings.max_run_usd
         if budget := record.row.budget:
 
             def free() -> float:
@@ -120,8 +109,8 @@ class Scheduler:
         record.save(step, run_id=new_id(), reserved_usd=share)
 
     async def _start(self, step: StepRow, reproducer: Reproducer, fork: Session | None) -> Run:
-        settings, told = self._runs.settings, await brief(self.record, step, reproducer)
-        catalog, allowed = self._runs.catalog, set() if step.stage == "ask" else {"reading"}
+        settings, told = self.runs.settings, await brief(self.record, step, reproducer)
+        catalog, allowed = self.runs.catalog, set() if step.stage == "ask" else {"reading"}
         if fork:
             allowed |= {"editing", "running"} if "shell" in fork.row.grants else {"editing"}
         tools = {
@@ -129,7 +118,7 @@ class Scheduler:
             for name, tool in catalog.items()
             if ("running" if tool.grant == "debug" else tool.in_reviews) in allowed
         }
-        return await self._runs.start(
+        return await self.runs.start(
             fork or self.record.session,
             self.record.row.user_id,
             RunKind.REVIEW,
@@ -153,7 +142,7 @@ class Scheduler:
             self._halt_for_budget()
         if run.error or self.record.steps(StepRow.id == step.id, StepRow.settled.is_(True)):
             return run.error and CHAT_ADVICE.sub("", run.error)
-        failed = [entry for entry in self._runs.conversations.entries(EntryRow.run_id == run.id) if entry.is_error]
+        failed = [entry for entry in self.runs.conversations.entries(EntryRow.run_id == run.id) if entry.is_error]
         return f"Its last failed call said: {failed[-1].text.splitlines()[0]}" if failed else None
 
     def _halt_for_budget(self) -> None:

@@ -1,23 +1,30 @@
 """What reviews and fixes share. Each is a pipeline: a record in SQL, whose steps are each one task for a model."""
 
+import asyncio
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import String, update
+from sqlalchemy import ColumnElement, String, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.reviews import Agent
 from reflexbox.models.runs import Run
 from reflexbox.models.sessions import Grant
+from reflexbox.orchestrator.launching.forks import Forks
+from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import ConversationRow, RunRow
+from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.events import Events
-from reflexbox.orchestrator.store.tables import OfSession, Table
+from reflexbox.orchestrator.store.tables import OfSession, SessionRow, Table
 
 WORKING: list[Grant] = ["debug", "shell", "write"]
 """The grants of a fork in which code is run."""
@@ -81,3 +88,73 @@ class PipelineRecord(ABC, Generic[Row]):
 
     def _announce(self) -> None:
         self.session.publish(self.kind, self.summary().model_dump())
+
+
+Record = TypeVar("Record", bound=PipelineRecord[Any])
+
+
+@dataclass
+class PipelineJob(Generic[Record]):
+    """Whatever is started is stored first, so after a restart a step finds its fork and its run, and waits for that."""
+
+    sessions: Sessions
+    forks: Forks
+    runs: Runs
+    record: Record
+    made: set[str | None] = field(default_factory=set)
+    """The ids of the steps' forks, which SQL forgets when the pipeline's session is removed."""
+
+    def fork_of(self, step: PipelineStepRow) -> Session | None:
+        return self.sessions.find(step.fork_id)
+
+
+Job = TypeVar("Job", bound=PipelineJob[Any])
+
+
+class Pipelines(ABC, Generic[Record, Job]):
+    """All of one kind. It keeps a task on each that has work left."""
+
+    record_type: type[Record]
+    at_work: ColumnElement[bool]
+
+    def __init__(self, db: Database, events: Events, sessions: Sessions, forks: Forks, runs: Runs) -> None:
+        self._db, self._sessions, self._forks, self._runs = db, sessions, forks, runs
+        self._record: Callable[[Session, str], Record] = partial(self.record_type, db, events)
+        self._table = self.record_type.table
+        self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
+
+    def where(self, *conditions: ColumnElement[bool]) -> list[Record]:
+        """Newest first."""
+        query = select(self._table.id, self._table.session_id).join(SessionRow).where(*conditions)
+        rows = self._db.rows(query.order_by(self._table.created_at.desc()))
+        return [self._record(self._sessions.where(SessionRow.id == session)[0], id) for id, session in rows]
+
+    def job(self, record: Record) -> Job:
+        """Of one that is at work. It is started if need be."""
+        if record.id not in self._jobs or self._jobs[record.id][1].done():
+            self._sessions.hold(record.session)
+            job = self._new_job(record)
+            self._jobs[record.id] = job, asyncio.create_task(self._see_through(job))
+        return self._jobs[record.id][0]
+
+    async def reconcile(self) -> None:
+        """Take up those that a restart left, and clear up after those whose session was removed."""
+        for record in self.where(self.at_work):
+            with suppress(Problem):  # another server has the session
+                self.job(record)
+        for id in list(self._jobs):
+            if not self.where(self._table.id == id, self.at_work):
+                job, task = self._jobs.pop(id)
+                task.cancel()
+                for fork in self._sessions.where(SessionRow.id.in_(job.made)):
+                    await self._sessions.remove(fork)
+
+    def close(self) -> None:
+        for _, task in self._jobs.values():
+            task.cancel()
+
+    @abstractmethod
+    def _new_job(self, record: Record) -> Job: ...
+
+    @abstractmethod
+    async def _see_through(self, job: Job) -> None: ...

@@ -84,9 +84,8 @@ class Sessions:
     def hold(self, session: Session) -> Session:
         """Make this server the one that acts on the session. Raises `Elsewhere` if another is."""
         if session.id not in self._leases.held:
-            if session.row.throwaway:  # it is driven from its original's server
-                for original in self.where(SessionRow.id == session.row.forked_from):
-                    self.hold(original)
+            if session.row.throwaway and (original := self.find(session.row.forked_from)):
+                self.hold(original)  # a throwaway is driven from its original's server
             self._leases.take(session.id)
             with self._db.transaction() as sql:
                 session.row = sql.get_one(SessionRow, session.id)
@@ -111,6 +110,10 @@ class Sessions:
         if found := self.where(caller.sees(), SessionRow.id == session_id):
             return self.hold(found[0])
         raise Problem(Code.NOT_FOUND, f"There is no session {session_id}. `reflexbox ls` lists them.")
+
+    def find(self, session_id: str | None) -> Session | None:
+        """As `where`."""
+        return next(iter(self.where(SessionRow.id == session_id)), None)
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Session]:
         """Newest first. Only to read, until `hold` has passed them."""

@@ -178,6 +178,6 @@ async def submit_fix(
 
 
 def _fork(call: Call, step: StepRow) -> Session:
-    if found := call.parts.sessions.where(SessionRow.id == step.fork_id):
-        return found[0]
+    if fork := call.parts.sessions.find(step.fork_id):
+        return fork
     raise Problem(Code.INVALID, "This task has no sandbox of its own. Give the contents in `files`.")
