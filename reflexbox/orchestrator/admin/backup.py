@@ -76,7 +76,7 @@ def restore(settings: ServerSettings, backup: IO[bytes], say: Say) -> None:
                     sandbox = new_id()
                     sql.execute(update(SessionRow).filter_by(id=row.id).values(sandbox_id=sandbox))
                     if (saved := scratch / f"volumes/{row.id}.tar").exists():
-                        undo.callback(volumes.remove, sandbox)
+                        undo.callback(volumes.storage.remove, sandbox)
                         volumes.load(sandbox, saved)
         for name in BY_INSTALL:
             with suppress(FileNotFoundError):

@@ -39,6 +39,7 @@ class Runtime(Protocol):
 
     async def can_be_base(self, sandbox: str) -> bool:
         """Whether others could be laid over this one, which runs."""
+        return False
 
     async def connect(self, sandbox: str) -> Stream:
         """Open a stream to a started supervisor. Closing it ends nothing in the sandbox."""
@@ -54,6 +55,8 @@ class Runtime(Protocol):
 
     async def check(self) -> None:
         """Raise if the place does not answer. Its cost does not grow with the number of sandboxes."""
+        return
 
     async def close(self) -> None:
         """Let go of any connections. Sandboxes keep running."""
+        return

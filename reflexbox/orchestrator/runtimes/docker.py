@@ -17,7 +17,7 @@ from reflexbox.images import engine
 from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
-from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, SUPERVISOR, Progress, Stream
+from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, SUPERVISOR, Progress, Runtime, Stream
 from reflexbox.orchestrator.runtimes.docker_storage import Storage, docker_name
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.wire.peer import over_stream
@@ -38,7 +38,7 @@ async def _ask(job: Callable[..., T], *args: Any, threads: Executor | None = Non
         raise Problem(Code.UNAVAILABLE, f"Docker failed: {reason}. Try `reflexbox doctor`.") from error
 
 
-class DockerRuntime:
+class DockerRuntime(Runtime):
     def __init__(self, settings: ServerSettings, install: str) -> None:
         self._settings, self._install = settings, install
         self._shares = None if settings.share_installs else False
@@ -115,9 +115,6 @@ class DockerRuntime:
 
     async def check(self) -> None:
         await _ask(lambda: self._client.ping())
-
-    async def close(self) -> None:
-        pass
 
     def _create(self, sandbox: str, image: str, base: str | None) -> None:
         self._client.containers.create(

@@ -1,10 +1,12 @@
 """A Docker sandbox's files: a volume of its own, which may be the upper layer of an overlay on other sandboxes'."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import docker
 from docker.errors import APIError, NotFound
+from docker.models.containers import Container
 from docker.types import Mount
 
 from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL
@@ -47,16 +49,22 @@ class Storage:
         pins = [Mount(f"/root/{number}", docker_name(each), read_only=True) for number, each in enumerate(bases)]
         return [Mount("/sandbox", name + OVERLAY, no_copy=True), Mount("/own", name, read_only=True), *pins]
 
+    @contextmanager
+    def mounted(self, sandbox: str, image: str, base: str | None = None) -> Iterator[Container]:
+        """Docker copies files only through a container. This one is never started."""
+        mounts = self.mounts(sandbox, base)
+        container = self._client.containers.create(image, "true", mounts=mounts, labels=self._labels)
+        try:
+            yield container
+        finally:
+            container.remove()
+
     def can_lay_over(self, sandbox: str, image: str) -> bool:
         """A rootless engine cannot, nor one whose volumes are on an overlay already."""
         trial = f"{sandbox}.trial"
         try:
-            mounts = self.mounts(trial, sandbox)
-            container = self._client.containers.create(image, "true", mounts=mounts, labels=self._labels)
-            try:
+            with self.mounted(trial, image, sandbox) as container:
                 b"".join(container.get_archive("/sandbox/seal")[0])  # for which Docker mounts its volumes
-            finally:
-                container.remove()
         except APIError:
             return False
         finally:

@@ -14,7 +14,7 @@ from reflexbox.images import engine
 from reflexbox.images.builder import Images
 from reflexbox.images.catalog import Toolchain
 from reflexbox.images.settings import ImageSettings
-from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, Progress
+from reflexbox.orchestrator.runtimes.base import Progress
 from reflexbox.orchestrator.runtimes.docker_storage import Storage, docker_name
 
 
@@ -25,7 +25,7 @@ class Volumes:
 
     def save(self, sandbox: str, archive: Path, *, still: bool) -> bool:
         """False if the sandbox has no volume. With `still` it is paused meanwhile, so its files are of one instant."""
-        if not self._storage.exists(sandbox):
+        if not self.storage.exists(sandbox):
             return False
         with self._mounted(sandbox) as container, archive.open("wb") as file, ExitStack() as paused:
             with suppress(APIError):  # it is not running, or the engine is rootless on cgroup v1
@@ -39,15 +39,12 @@ class Volumes:
         with self._mounted(sandbox) as container, archive.open("rb") as file:
             container.put_archive("/sandbox", file)
 
-    def remove(self, sandbox: str) -> None:
-        self._storage.remove(sandbox)
-
     @cached_property
     def _client(self) -> docker.DockerClient:
         return engine.connect()
 
     @cached_property
-    def _storage(self) -> Storage:
+    def storage(self) -> Storage:
         return Storage(self._client, self._install)
 
     @cached_property
@@ -56,15 +53,8 @@ class Volumes:
 
     @contextmanager
     def _mounted(self, sandbox: str) -> Iterator[Container]:
-        """Docker copies files only through a container. This one is never started."""
         try:
-            mounts = self._storage.mounts(sandbox)
-            container = self._client.containers.create(
-                self._image, "true", mounts=mounts, labels={INSTALL_LABEL: self._install}
-            )
-            try:
+            with self.storage.mounted(sandbox, self._image) as container:
                 yield container
-            finally:
-                container.remove()
         except DockerException as error:
             raise Problem(Code.UNAVAILABLE, f"Docker could not copy the volume of {sandbox}: {error}") from error

@@ -14,7 +14,7 @@ import psutil
 import reflexbox
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
-from reflexbox.orchestrator.runtimes.base import Progress, Stream
+from reflexbox.orchestrator.runtimes.base import Progress, Runtime, Stream
 from reflexbox.wire.peer import over_stream
 
 MARK = "REFLEXBOX_SANDBOX"
@@ -22,7 +22,7 @@ MARK = "REFLEXBOX_SANDBOX"
 TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup", "ASDF_DATA_DIR": ".asdf"}
 
 
-class LocalRuntime:
+class LocalRuntime(Runtime):
     def __init__(self, folder: Path, *mode: str) -> None:
         self._folder = folder
         self._mode = mode
@@ -59,9 +59,6 @@ class LocalRuntime:
                 start_new_session=True,
             )
 
-    async def can_be_base(self, sandbox: str) -> bool:
-        return False
-
     async def connect(self, sandbox: str) -> Stream:
         for _ in range(2000):
             with suppress(OSError):
@@ -85,12 +82,6 @@ class LocalRuntime:
 
     async def sandboxes(self) -> set[str]:
         return {home.name for home in self._folder.glob("*")}
-
-    async def check(self) -> None:
-        pass
-
-    async def close(self) -> None:
-        pass
 
     def _mark(self, sandbox: str) -> str:
         """With the install, since a restored backup's sandboxes have the original's ids."""

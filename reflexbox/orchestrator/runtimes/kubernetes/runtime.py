@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import Toolchain
-from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, Progress, Stream
+from reflexbox.orchestrator.runtimes.base import INSTALL_LABEL, RELAY, Progress, Runtime, Stream
 from reflexbox.orchestrator.runtimes.kubernetes import troubles
 from reflexbox.orchestrator.runtimes.kubernetes.cluster import Cluster
 from reflexbox.orchestrator.runtimes.kubernetes.objects import GRACE_SECONDS, PREFIX, Json, Objects, owner
@@ -44,7 +44,7 @@ async def _eviction(cluster: Cluster, pod: Json) -> str | None:
     return troubles.evicted(events[0].get("message", "")) if events else None
 
 
-class KubernetesRuntime:
+class KubernetesRuntime(Runtime):
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
         self._settings = objects.settings
@@ -97,9 +97,6 @@ class KubernetesRuntime:
         if waiting_for != SILENT:  # there the app may still be running
             await cluster.delete(PODS, name)
         raise problem
-
-    async def can_be_base(self, sandbox: str) -> bool:
-        return False
 
     async def connect(self, sandbox: str) -> Stream:
         cluster = await self.cluster()
