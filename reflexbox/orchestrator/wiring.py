@@ -18,6 +18,7 @@ from reflexbox.orchestrator.admin.upkeep import Upkeep
 from reflexbox.orchestrator.changes import custody, snapshots
 from reflexbox.orchestrator.chats import Chats
 from reflexbox.orchestrator.dependencies import installing
+from reflexbox.orchestrator.dependencies.stocks import Stocks
 from reflexbox.orchestrator.fixes.manager import FORKS_OF_FIXES, Fixes
 from reflexbox.orchestrator.http.access import Parts
 from reflexbox.orchestrator.http.app import create_app
@@ -90,8 +91,8 @@ class Orchestrator:
         auth, events, fleet = Auth(db, owner_token), Events(db), Fleet(settings, policy, db)
         runs = Runs(AgentSettings.load(), db, auth, events, queue, toolbox.table())
         sessions = Sessions(db, events, policy, fleet, _hooks(db, policy, runs))
-        self._installer = installing.Installer(db, fleet)
-        launcher = Launcher(self._installer, policy, fleet)
+        self._stocks = Stocks(fleet)
+        launcher = Launcher(installing.Installer(db, self._stocks), policy, fleet)
         forks, servers = Forks(sessions, launcher, fleet, policy), Outside(db, settings.mcp_config)
         reviews = Reviews(db, events, sessions, forks, runs)
         fixes = Fixes(db, events, sessions, forks, runs)
@@ -128,7 +129,7 @@ class Orchestrator:
         self._watcher.close()
         self.parts.reviews.close()
         self.parts.fixes.close()
-        await self._installer.close()
+        await self._stocks.close()
         await self.parts.sessions.close()
         await self.parts.fleet.close()
 

@@ -16,7 +16,6 @@ from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.stocks import Stocks, cache_of, keep
 from reflexbox.orchestrator.dependencies.workshop import Workshops, certificates, run_installer
 from reflexbox.orchestrator.sessions import approvals, calls
-from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.replies import Survey
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
@@ -47,13 +46,9 @@ def own_key(session: Session, *made_of: object) -> str:
 class Installer:
     """Only the launcher calls it, in a session's turn."""
 
-    def __init__(self, db: Database, fleet: Fleet) -> None:
-        self._db = db
+    def __init__(self, db: Database, stocks: Stocks) -> None:
+        self._db, self._stocks = db, stocks
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
-        self._stocks = Stocks(fleet)
-
-    async def close(self) -> None:
-        await self._stocks.close()
 
     async def install(self, shops: Workshops, session: Session, launch: Launch) -> str | None:
         """Bring the session's dependencies up to date, from the cache if they are there.

@@ -92,7 +92,7 @@ class Stocks:
         if stock.archive:
             await stocking.unpack(supervisor, stock)
             return
-        async with workshop(self._fleet, session, InstallSettings.load(), stock=stock, online=False) as loan:
+        async with workshop(self._fleet, session, stock=stock, online=False) as loan:
             archive = loan.supervisor.download(calls.stock_send(key=stock.key))
             await supervisor.upload(calls.stock_receive(key=stock.key, downloads=False), archive)
 
@@ -112,7 +112,7 @@ class Stocks:
     async def _warm(self, session: Session, entry: str, stock: Stock, needs: Needs) -> Stock:
         """It sees the person's own files only, and so no edit of an agent's gets into what others are given."""
         settings, cache = InstallSettings.load(), cache_of(session)
-        async with workshop(self._fleet, session, settings, stock=stock, online=False) as loan:
+        async with workshop(self._fleet, session, stock=stock, online=False) as loan:
             shop = loan.supervisor
             if await shop.ask(calls.stock_take(key=stock.key, wait=TRANSFER_SECONDS)) != "taken":
                 raise Problem(Code.NOT_FOUND, "The cached install is gone.")

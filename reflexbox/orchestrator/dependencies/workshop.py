@@ -28,14 +28,9 @@ LINE_BYTES = 500
 
 @asynccontextmanager
 async def workshop(
-    fleet: Fleet,
-    session: Session,
-    settings: InstallSettings,
-    toolchain: Toolchain | None = None,
-    stock: Stock | None = None,
-    *,
-    online: bool = True,
+    fleet: Fleet, session: Session, toolchain: Toolchain | None = None, stock: Stock | None = None, online: bool = True
 ) -> AsyncIterator[Loan]:
+    settings = InstallSettings.load()
     seconds = settings.install_minutes * 60 + TRANSFER_SECONDS
     serve = only_proxy(settings.allow_list() if online else AllowList([]))
     try:
@@ -65,8 +60,7 @@ class Workshops:
             if unused and fits:
                 loan = unused[2]
             else:
-                lent = workshop(self._fleet, self._session, InstallSettings.load(), toolchain, stock)
-                loan = await held.enter_async_context(lent)
+                loan = await held.enter_async_context(workshop(self._fleet, self._session, toolchain, stock))
                 await Side(self._session, loan.supervisor.peer).write({}, files, unless_changed=False)
             yield loan
             if only_asking:

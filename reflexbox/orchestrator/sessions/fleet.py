@@ -15,7 +15,6 @@ from reflexbox.orchestrator.policy import admission, quotas
 from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.runtimes.base import Runtime
 from reflexbox.orchestrator.runtimes.registry import Runtimes
-from reflexbox.orchestrator.sessions import stocking
 from reflexbox.orchestrator.sessions.lease import Leases, ServerRow
 from reflexbox.orchestrator.sessions.pool import Pool, Recipe
 from reflexbox.orchestrator.sessions.record import Record
@@ -92,9 +91,10 @@ class Fleet:
         self, record: Record, toolchain: Toolchain, stock: Stock | None, seconds: float, serve: Serve
     ) -> AsyncIterator[Loan]:
         """A second sandbox for a session, until the block ends. Raises `TimeoutError` after `seconds`."""
-        runtime, loan = self.runtimes[record.row.runtime], None
+        recipe = Recipe(record.row.runtime, toolchain, stock)
+        runtime, loan = self.runtimes[recipe.runtime], None
         # A spare that unpacked an archive has left out its downloads.
-        spare = None if stock and stock.archive else self.pool.lend(Recipe(record.row.runtime, toolchain, stock))
+        spare = None if stock and stock.archive else self.pool.lend(recipe)
         sandbox, supervisor = spare or (passing_id(seconds, self.leases.id), None)
         try:
             async with asyncio.timeout(seconds):
@@ -102,9 +102,7 @@ class Fleet:
                     supervisor.peer.serve = serve
                     await supervisor.greet(self.settings)
                 else:
-                    supervisor = await stocking.start(
-                        runtime, sandbox, toolchain, stock, self.settings, record.progress, serve, downloads=True
-                    )
+                    supervisor = await self.pool.start(sandbox, recipe, record.progress, serve, downloads=True)
                 yield (loan := Loan(runtime, sandbox, supervisor))
         finally:
             self.pool.release(sandbox)

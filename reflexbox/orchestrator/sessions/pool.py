@@ -19,6 +19,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from reflexbox.errors import Problem
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.models.sessions import Placement
+from reflexbox.orchestrator.runtimes.base import Progress
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
@@ -27,7 +28,7 @@ from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 from reflexbox.orchestrator.store.vault import DATA, Vault
-from reflexbox.wire.peer import refuse
+from reflexbox.wire.peer import Serve, refuse
 
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
@@ -115,6 +116,22 @@ class Pool:
                         self._lent.add(sandbox)
                         return sandbox, self._spares.pop(sandbox).supervisor
         return None
+
+    async def start(
+        self, sandbox: str, recipe: Recipe, progress: Progress, serve: Serve, *, downloads: bool = False
+    ) -> Supervisor:
+        """A sandbox that no session has, with the recipe's install lying ready in it."""
+        runtime, stock = self._runtimes[recipe.runtime], recipe.stock
+        await runtime.start(sandbox, recipe.toolchain, progress, stock.base if stock else None)
+        supervisor = Supervisor(await runtime.connect(sandbox), serve)
+        try:
+            await supervisor.greet(self._settings)
+            if stock:
+                await stocking.unpack(supervisor, stock, downloads=downloads)
+        except BaseException:
+            await supervisor.close()
+            raise
+        return supervisor
 
     def release(self, sandbox: str) -> None:
         if sandbox in self._lent:
@@ -204,13 +221,11 @@ class Pool:
                 raise
 
     async def _make(self, key: str, recipe: Recipe) -> None:
-        runtime, supervisor = self._runtimes[recipe.runtime], None
+        supervisor = None
         row = SpareRow(recipe=key, maker=self._maker, kept_until=time.time() + KEPT_SECONDS)
         self._db.add(row)
         try:
-            supervisor = await stocking.start(
-                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, refuse
-            )
+            supervisor = await self.start(row.sandbox_id, recipe, log.info, refuse)
             if vault := recipe.data:
                 chunks = (await vault.tree(vault.mark(DATA))).items()
                 await stocking.give_data(

@@ -1,4 +1,4 @@
-"""Starts a sandbox that no session has yet, with an install, an upload or data lying ready in it."""
+"""Puts an install, an upload or data into a sandbox."""
 
 import json
 from collections.abc import Iterable
@@ -9,38 +9,11 @@ from starlette.concurrency import iterate_in_threadpool
 from reflexbox.errors import Code, Problem
 from reflexbox.files.tar import pack
 from reflexbox.files.trees import Tree
-from reflexbox.images.catalog import Toolchain
-from reflexbox.orchestrator.runtimes.base import Progress, Runtime
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.requests import Request, parsed
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
-from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.cache import Stock, pieces_of
 from reflexbox.orchestrator.store.vault import Vault
-from reflexbox.wire.peer import Serve
-
-
-async def start(
-    runtime: Runtime,
-    sandbox: str,
-    toolchain: Toolchain,
-    stock: Stock | None,
-    settings: ServerSettings,
-    progress: Progress,
-    serve: Serve,
-    *,
-    downloads: bool = False,
-) -> Supervisor:
-    await runtime.start(sandbox, toolchain, progress, stock.base if stock else None)
-    supervisor = Supervisor(await runtime.connect(sandbox), serve)
-    try:
-        await supervisor.greet(settings)
-        if stock:
-            await unpack(supervisor, stock, downloads=downloads)
-    except BaseException:
-        await supervisor.close()
-        raise
-    return supervisor
 
 
 async def hold(supervisor: Supervisor, upload: Path, limits: list[int]) -> None:

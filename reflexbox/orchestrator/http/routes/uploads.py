@@ -102,10 +102,9 @@ async def add_archive(parts: TheParts, session: ManagedSession, request: Request
 @router.post("/sessions/{session_id}/clone")
 async def add_repository(parts: TheParts, session: ManagedSession, repository: Repository) -> SyncReport:
     """Add the files of a repository's newest commit. A sandbox of its own clones it, with an install's network."""
-    settings = InstallSettings.load()
-    wait = settings.install_minutes * 60
+    wait = InstallSettings.load().install_minutes * 60
     request = calls.repository_clone(url=repository.url, branch=repository.branch, ca=certificates(), wait=wait)
-    async with workshop(parts.fleet, session, settings) as loan:
+    async with workshop(parts.fleet, session) as loan:
         return await _unpack(parts, session, loan.supervisor.download(request))
 
 
