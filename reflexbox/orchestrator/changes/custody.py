@@ -138,14 +138,10 @@ async def _write(
     over: str | None = None,
 ) -> None:
     """If this fails, the intent stays until the sandbox has told its seal."""
-    side = Side(session, supervisor.peer, over=over)
+    side, sealed = Side(session, supervisor.peer, over=over), supervisor.knows(calls.workspace_identify)
     await session.vault.move(INTENT, json.dumps(intent))
-    if not supervisor.knows(calls.workspace_identify):
-        intent = intent._replace(seal=session.vault.seal)
-        await side.send(old, new, unless_changed=unless_changed)
-    else:
-        await side.send(old, new, unless_changed=unless_changed, seal=intent.seal)
-    await _finish(session.vault, intent)
+    await side.write(old, new, unless_changed=unless_changed, seal=intent.seal if sealed else 0)
+    await _finish(session.vault, intent if sealed else intent._replace(seal=session.vault.seal))
 
 
 async def _finish(vault: Vault, intent: Intent) -> None:

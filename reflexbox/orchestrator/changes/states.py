@@ -80,7 +80,8 @@ async def share(original: Session, fork: Session, *, look: bool) -> None:
         if look:
             state = (await snapshots.take(original)).state
             await data.capture(original, await original.sandbox.wake(), state)
-        await original.vault.share_with(fork.vault)
+        async with original.vault.settling:
+            await fork.vault.copy_from(original.vault.folder)
 
 
 async def fill(session: Session, state: str | None = None) -> Tree:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
@@ -13,6 +12,7 @@ from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
 from reflexbox.orchestrator.changes.transfer import Side
 from reflexbox.orchestrator.sessions.requests import validated
 from reflexbox.orchestrator.sessions.session import Session
+from reflexbox.orchestrator.store.cache import Cache
 from reflexbox.orchestrator.store.vault import SYNCED
 from reflexbox.orchestrator.text.rendering import some
 
@@ -20,25 +20,21 @@ Undos = dict[str, dict[str, tuple[str | None, str | None]]]
 """For each undo of an apply, its files with their fingerprints before and after."""
 
 
-async def receive(session: Session, archive: AsyncIterable[bytes], keep: uploads.Keep | None = None) -> SyncReport:
+async def receive(
+    session: Session, archive: AsyncIterable[bytes], cache: Cache, keep_as: str | None, over: str | None
+) -> SyncReport:
     """Add the files of a tar archive. The first one is the baseline, which is stored while the app starts."""
     vault = session.vault
     async with AsyncExitStack() as held:
         await held.enter_async_context(vault.lock)
         await custody.settle_if_cut_short(session)
-        if synced := vault.mark(SYNCED):
+        if over:
+            written = await uploads.receive_over(session, cache.upload(over), archive, held)
+        elif synced := vault.mark(SYNCED):
             return (await take_in(session, await vault.tree(synced) | await transfer.store(session, archive)))[0]
-        return SyncReport(changed=list(map(readable, await uploads.receive(session, archive, held, keep))))
-
-
-async def receive_over(session: Session, under: Path | None, edits: AsyncIterable[bytes]) -> SyncReport:
-    """A session's first files, as edits over an upload in the cache."""
-    async with AsyncExitStack() as held:
-        await held.enter_async_context(session.vault.lock)
-        await custody.settle_if_cut_short(session)
-        if not under or session.vault.mark(SYNCED):
-            raise uploads.unknown()
-        return SyncReport(changed=list(map(readable, await uploads.receive_over(session, under, edits, held))))
+        else:
+            written = await uploads.receive(session, archive, held, cache, keep_as)
+        return SyncReport(changed=list(map(readable, written)))
 
 
 async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None = None) -> tuple[SyncReport, Tree]:

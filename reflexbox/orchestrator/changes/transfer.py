@@ -104,18 +104,17 @@ class Side:
         with self._open(calls.workspace_send(paths=wanted)) as source:
             return overlaid(listed, await store(self.session, source), wanted)
 
-    async def write(self, old: Tree, new: Tree, *, unless_changed: bool = True) -> list[str]:
-        """Turn the files `old` into `new`, all or none, and return the paths that this touched."""
-        if names := differing(old, new):
-            await self.send(old, new, unless_changed=unless_changed)
-        return names
+    async def write(self, old: Tree, new: Tree, *, unless_changed: bool = True, seal: int = 0) -> list[str]:
+        """Turn the files `old` into `new`, all or none, and return the paths that this touched.
 
-    async def send(self, old: Tree, new: Tree, *, unless_changed: bool, seal: int = 0) -> None:
-        """As `write`, even if no file differs."""
-        names = differing(old, new)
-        contents = self.session.vault.contents({name: new[name] for name in names if name in new})
-        expected = {name: old.get(name) for name in names if unless_changed}
-        await self.deliver(iterate_in_threadpool(pack(contents)), [n for n in names if n not in new], expected, seal)
+        A `seal` is delivered even if no file differs.
+        """
+        if (names := differing(old, new)) or seal:
+            contents = self.session.vault.contents({name: new[name] for name in names if name in new})
+            deleted = [name for name in names if name not in new]
+            expected = {name: old.get(name) for name in names if unless_changed}
+            await self.deliver(iterate_in_threadpool(pack(contents)), deleted, expected, seal)
+        return names
 
     async def deliver(
         self, archive: AsyncIterable[bytes], deleted: list[str], expected: Expected, seal: int

@@ -7,7 +7,7 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import IO
@@ -20,15 +20,13 @@ from reflexbox.orchestrator.changes.transfer import Side, in_time, spooled
 from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
-from reflexbox.orchestrator.store.cache import pieces_of
-from reflexbox.orchestrator.store.vault import SEAL, UPLOADS, Vault, vaults
+from reflexbox.orchestrator.store.cache import Cache, pieces_of
+from reflexbox.orchestrator.store.vault import SEAL, SYNCED, UPLOADS, Vault, vaults
 
 PART, WHOLE = "upload.part", "upload.tar"
 UNDER, NAME = "upload.under", "upload.name"
 """The archive that the upload holds edits over, and the name that the cache knows the whole archive by."""
 MAX_DELETED_BYTES = 2**23
-Keep = Callable[[Path], Awaitable[str | None]]
-"""Offers an archive to the cache, and returns its name there."""
 
 log = logging.getLogger(__name__)
 
@@ -47,28 +45,33 @@ def is_abandoned(vault: Vault) -> bool:
 
 
 async def receive(
-    session: Session, archive: AsyncIterable[bytes], held: AsyncExitStack, keep: Keep | None = None
+    session: Session, archive: AsyncIterable[bytes], held: AsyncExitStack, cache: Cache, keep_as: str | None
 ) -> list[str]:
     """The baseline is stored while the app starts, so this takes over what is `held`: the vault's lock."""
     vault = session.vault
     async with _arriving(session, held) as (supervisor, part):
         seal = int(supervisor.knows(calls.workspace_identify))
         written = await Side(session, supervisor.peer).deliver(_saved(session, archive, part), [], {}, seal)
-        if keep and (name := await keep(vault.folder / WHOLE)):
+        if keep_as and (name := await cache.keep_upload(session.row, keep_as, vault.folder / WHOLE)):
             await vault.move(NAME, name)
     return written
 
 
-async def receive_over(session: Session, under: Path, edits: AsyncIterable[bytes], held: AsyncExitStack) -> list[str]:
+async def receive_over(
+    session: Session, under: Path | None, edits: AsyncIterable[bytes], held: AsyncExitStack
+) -> list[str]:
     """As `receive`. A spare may hold the archive `under` them already."""
     vault = session.vault
+    unknown = Problem(Code.NOT_FOUND, "This session cannot start from that upload. Send the whole project.")
+    if not under or vault.mark(SYNCED):
+        raise unknown
     async with _arriving(session, held) as (supervisor, part):
         try:
             os.link(under, vault.folder / UNDER)
         except OSError:
-            raise unknown() from None
+            raise unknown from None
         if not supervisor.knows(calls.workspace_hold):
-            raise unknown()
+            raise unknown
         await vault.move(NAME, under.stem)
         async with in_time():
             if await supervisor.ask(calls.workspace_holding()) != under.stem:
@@ -79,10 +82,6 @@ async def receive_over(session: Session, under: Path, edits: AsyncIterable[bytes
             deleted, start = _deleted(file), file.tell()
         side = Side(session, supervisor.peer, over=under.stem)
         return await side.deliver(pieces_of(vault.folder / WHOLE, start), deleted, {}, 1)
-
-
-def unknown() -> Problem:
-    return Problem(Code.NOT_FOUND, "This session cannot start from that upload. Send the whole project.")
 
 
 async def keep_baseline(session: Session) -> bool:

@@ -47,11 +47,7 @@ class Launcher:
     ) -> SyncReport:
         """The cache keeps a first upload under the name `keep_as`. A later session's may be edits `over` that."""
         async with self._turn(session):
-            if over:
-                report = await syncing.receive_over(session, cache_of(session).upload(over), archive)
-            else:
-                keep = partial(cache_of(session).keep_upload, session.row, keep_as) if keep_as else None
-                report = await syncing.receive(session, archive, keep)
+            report = await syncing.receive(session, archive, cache_of(session), keep_as, over)
             if prepare:
                 await self._prepare(session, session.launch)
         return report

@@ -271,10 +271,6 @@ class Vault:
         vaults().mkdir(mode=0o700, parents=True, exist_ok=True)
         return tempfile.TemporaryFile(dir=vaults())
 
-    async def share_with(self, other: "Vault") -> None:
-        async with self.settling:
-            await other.copy_from(self.folder)
-
     async def copy_from(self, folder: Path) -> None:
         """Git replaces its files and never rewrites one, so hard links make a copy that costs nothing."""
         await asyncio.to_thread(shutil.copytree, folder, self.folder, copy_function=os.link)
