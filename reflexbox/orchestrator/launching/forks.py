@@ -33,26 +33,24 @@ class Forks:
         state: str | None = None,
         name: str | None = None,
         grants: list[Grant] | None = None,
-        launch: Launch | None = None,
-        env: bool = True,
-        tunnels: bool = True,
+        apart: Launch | None = None,
         linked: bool = False,
         throwaway: bool = False,
         on_failed_install: Callable[[str], object] | None = None,
     ) -> Session:
         """A session with the original's marks, checkpoints and dependencies, whose app is not started.
 
-        Its files are a `state` from the original's vault, by default the workspace as it is now. `tunnels` are the
-        original's --reach and --allow-host. A throwaway reaches through the original's link, but never syncs.
+        Its files are a `state` from the original's vault, by default the workspace as it is now. One that is `apart`
+        has that launch, and none of the original's variables, --reach or --allow-host. Any other throwaway reaches
+        through the original's link, but never syncs.
         """
         settings: dict[str, Any] = {"name": name or original.row.name, "linked": linked, "throwaway": throwaway}
-        settings |= ({} if grants is None else {"grants": grants}) | ({} if env else {"env": {}})
-        settings |= {} if tunnels else {"reach": [], "allow_hosts": []}
-        settings |= {"launch": launch.model_dump()} if launch else {}
+        settings |= {} if grants is None else {"grants": grants}
+        settings |= {"launch": apart.model_dump(), "env": {}, "reach": [], "allow_hosts": []} if apart else {}
         made = self._sessions.copy(original, **settings)
         async with self._filling(made):
             await states.share(original, made, look=not state)
-            if throwaway and tunnels:
+            if throwaway and not apart:
                 made.link = original.link
             if (trouble := await self.launcher.fill(made, state)) and on_failed_install:
                 on_failed_install(trouble)

@@ -4,13 +4,13 @@ import asyncio
 import shlex
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.models.changes import Outcome
-from reflexbox.models.sessions import storable
+from reflexbox.models.sessions import Launch, storable
 from reflexbox.orchestrator.changes import states
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
@@ -66,7 +66,8 @@ class Side:
 
     async def run(self, command: str, seconds: float) -> Outcome:
         done = await self._shell(command, seconds)
-        return await self._outcome(done, _joined(done))
+        output = "\n".join(filter(None, [done.stdout.rstrip("\n"), done.stderr.rstrip("\n")]))
+        return await self._outcome(done, plain(output))
 
     async def test(self, command: str, seconds: float) -> results.Results:
         """As `run`, with what the tests in it did. That is in the middle of the output too, so all of it is read."""
@@ -113,15 +114,11 @@ class Side:
         return outcome
 
 
-def _joined(done: replies.Finished) -> str:
-    return plain("\n".join(filter(None, [done.stdout.rstrip("\n"), done.stderr.rstrip("\n")])))
-
-
 @dataclass
 class Sides:
     forks: Forks
     session: Session
-    options: dict[str, Any] = field(default_factory=dict)
+    apart: Launch | None = None
     """For `Forks.fork`."""
 
     @asynccontextmanager
@@ -130,7 +127,7 @@ class Sides:
         trouble: list[str] = []
         state = await states.pin(self.session.vault, files)
         async with self.forks.throwaway(
-            self.session, state=state, grants=[], on_failed_install=trouble.append, **self.options
+            self.session, state=state, grants=[], apart=self.apart, on_failed_install=trouble.append
         ) as fork:
             yield Side(fork, self.forks.launcher, next(iter(trouble), None), sorted(self.session.row.ports))
 

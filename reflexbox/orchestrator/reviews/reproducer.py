@@ -27,7 +27,7 @@ class Reproducer:
         kept = own.model_dump(include={"setup", "image", "toolchains", "packages", "revision", "as_of"})
         self._launch = Launch(command=runs, cwd=folder, **kept)
         self._shell = record.options.shell
-        self.sides = Sides(forks, self._session, {"launch": self._launch, "env": False, "tunnels": False})
+        self.sides = Sides(forks, self._session, apart=self._launch)
 
     @property
     def no_image(self) -> str | None:
@@ -44,7 +44,7 @@ class Reproducer:
 
     async def fork(self, files: Tree, grants: list[Grant]) -> Session:
         state = await states.pin(self._session.vault, files)
-        return await self._forks.fork(self._session, throwaway=True, state=state, grants=grants, **self.sides.options)
+        return await self._forks.fork(self._session, throwaway=True, state=state, grants=grants, apart=self._launch)
 
     async def files_of(self, reproduction: Reproduction | None) -> Tree:
         texts = reproduction.files if reproduction else {}
