@@ -7,22 +7,17 @@ from sqlalchemy import select, update
 from reflexbox.errors import Code, Problem
 from reflexbox.models.changes import Proof
 from reflexbox.models.fixes import FixDetails, FixStage, FixStep, FixSummary, Repair, Report, Reproduction
-from reflexbox.models.sessions import storable
 from reflexbox.orchestrator.fixes.tables import FixRow, FixStepRow
 from reflexbox.orchestrator.proofs.tables import ProofRow
 from reflexbox.orchestrator.runs.pipelines import PipelineRecord
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.text.masking import each_text
 
 WORDS = {"reason", "report", "suite", "tried", "result", "error"}
 STRUCTURE = {"kind", "state", "status", "verdict"}
 
 
 def masked(session: Session, values: dict[str, Any]) -> dict[str, Any]:
-    shown: dict[str, Any] = each_text(
-        session.row.mask.data({k: values[k] for k in values.keys() & WORDS}, STRUCTURE), storable
-    )
-    return values | shown
+    return values | {name: session.masked(values[name], STRUCTURE) for name in values.keys() & WORDS}
 
 
 class FixRecord(PipelineRecord[FixRow]):

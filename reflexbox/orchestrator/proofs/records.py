@@ -7,11 +7,9 @@ from sqlalchemy import select, update
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.models.changes import Proof
-from reflexbox.models.sessions import storable
 from reflexbox.orchestrator.proofs.tables import ProofRow
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.text.masking import each_text
 
 WORDS = {"command", "expect", "reason", "before", "after", "checks"}
 """The fields that can hold the value of a variable."""
@@ -31,10 +29,7 @@ def patch(db: Database, session: Session, proof_id: str) -> bytes:
 
 
 def record(db: Database, session: Session, **values: Any) -> Proof:
-    shown = {
-        name: each_text(session.row.mask.data(values[name], {"status", "quantity"}), storable)
-        for name in values.keys() & WORDS
-    }
+    shown = {name: session.masked(values[name], {"status", "quantity"}) for name in values.keys() & WORDS}
     row = ProofRow(session_id=session.id, **values | shown)
     db.add(row)
     return _announce(session, row)

@@ -89,8 +89,11 @@ class Record:
     def publish(self, kind: str, data: dict[str, Any]) -> None:
         if not self.removed:
             # A `session` event repeats the session's own row, and a form is filled from it.
-            shown = data if kind == "session" else each_text(self.row.mask.data(data, STRUCTURE), storable)
-            self._events.publish(self.id, kind, shown)
+            self._events.publish(self.id, kind, data if kind == "session" else self.masked(data, STRUCTURE))
+
+    def masked(self, value: Any, spared: set[str]) -> Any:
+        """JSON that is fit to store, and holds no value of a variable except under the `spared` keys."""
+        return each_text(self.row.mask.data(value, spared), storable)
 
     def progress(self, message: str) -> None:
         self.news = message
