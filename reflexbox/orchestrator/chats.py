@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 
@@ -32,7 +33,7 @@ class Chats:
     def __init__(self, runs: Runs) -> None:
         self._runs, self._settings = runs, runs.settings
         self._under_way = Counter[str]()
-        self._starting: dict[str, asyncio.Lock] = {}
+        self._starting = WeakValueDictionary[str, asyncio.Lock]()
 
     async def answer(self, session: Session, channel: Channel, params: dict[str, Any]) -> str:
         """Each chat has its own conversation, so none waits for another, nor sees what another's user said."""
@@ -46,8 +47,6 @@ class Chats:
             return await self._await(run)
         finally:
             self._under_way -= Counter([session.id])
-            if session.id not in self._under_way:
-                del self._starting[session.id]
 
     async def _start(self, session: Session, chat: Chat) -> Run:
         recent = (RunRow.session_id == session.id, RunRow.kind == RunKind.APP, RunRow.created_at > time.time() - DAY)

@@ -17,9 +17,9 @@ def has_guests(db: Database, session: Session, access: Shared) -> bool:
     return bool(db.scalar(select(ShareRow.user_id).filter_by(session_id=session.id, access=access)))
 
 
-def require_grant(auth: Auth, caller: Caller, session: Session, grant: Grant) -> None:
-    """For what acts as if the session had the grant. Only someone who could give it may do without it."""
-    auth.require(caller, session.row, "control" if grant in session.row.grants else "manage")
+def require_grant(auth: Auth, caller: Caller, session: Session, *grants: Grant) -> None:
+    """For what acts as if the session had the grants. Only someone who could give one may do without it."""
+    auth.require(caller, session.row, "control" if {*grants} <= {*session.row.grants} else "manage")
 
 
 def as_seen(auth: Auth, caller: Caller, info: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,8 @@ from reflexbox.models.fixes import FixDetails, FixSummary, NewFix
 from reflexbox.models.reviews import Resume
 from reflexbox.orchestrator.fixes.record import FixRecord
 from reflexbox.orchestrator.fixes.tables import FixRow
-from reflexbox.orchestrator.http.access import ControlledSession, Parts, Person, TheParts, VisibleSession
+from reflexbox.orchestrator.http.access import ControlledSession, Person, TheParts, VisibleSession
 from reflexbox.orchestrator.sessions.guests import require_grant
-from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 
 router = APIRouter(prefix="/sessions/{session_id}/fixes", tags=["fixes"])
 
@@ -23,15 +21,10 @@ async def _fix(fix_id: str, parts: TheParts, session: VisibleSession) -> FixReco
 TheFix = Annotated[FixRecord, Depends(_fix)]
 
 
-def _check(parts: Parts, caller: Caller, session: Session) -> None:
-    require_grant(parts.auth, caller, session, "shell")
-    require_grant(parts.auth, caller, session, "write")
-
-
 @router.post("", status_code=201)
 async def start_fix(parts: TheParts, session: ControlledSession, caller: Person, wanted: NewFix) -> FixDetails:
     """Returns at once, with the report as it was understood. A proven fix joins the session's changes."""
-    _check(parts, caller, session)
+    require_grant(parts.auth, caller, session, "shell", "write")
     return (await parts.fixes.start(session, caller, wanted)).details()
 
 
@@ -58,5 +51,5 @@ async def resume_fix(
     parts: TheParts, session: ControlledSession, caller: Person, fix: TheFix, wanted: Resume | None = None
 ) -> FixDetails:
     """Go on with one that is `unfinished`."""
-    _check(parts, caller, session)
+    require_grant(parts.auth, caller, session, "shell", "write")
     return parts.fixes.resume(fix, caller, wanted.budget if wanted else None).details()
