@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.local_server import in_turn
@@ -61,9 +61,8 @@ def restore(settings: ServerSettings, backup: IO[bytes], say: Say) -> None:
     """The result is a new install with volumes of its own, so it and the original never touch each other's."""
     with _scratch() as scratch, ExitStack() as undo:
         db = Database(settings.database_url or sqlite_url(data_dir()))
-        with db.transaction() as sql:
-            if db.shared and sql.scalar(select(func.count()).where(ServerRow.lease_until > time.time())):
-                raise Problem(Code.CONFLICT, "A server is using this database. Stop it, then restore.")
+        if db.shared and db.scalars(select(ServerRow.id).where(ServerRow.lease_until > time.time())):
+            raise Problem(Code.CONFLICT, "A server is using this database. Stop it, then restore.")
         if _sessions(db):
             raise Problem(Code.CONFLICT, "This server has sessions, which would be lost. Restore to a new one.")
         _unpack(backup, scratch)

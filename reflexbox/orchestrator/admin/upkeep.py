@@ -84,8 +84,7 @@ class Upkeep:
         crowded = select(EventRow.session_id).where(kinds).group_by(EventRow.session_id)
         crowded = crowded.having(func.count() > MAX_EVENTS)
         edge = select(EventRow.id).where(kinds).order_by(EventRow.id.desc()).offset(MAX_EVENTS).limit(1)
-        with self._db.transaction() as sql:
-            return [(each, sql.scalar(edge.filter_by(session_id=each))) for each in sql.scalars(crowded).all()]
+        return [(each, self._db.scalar(edge.filter_by(session_id=each))) for each in self._db.scalars(crowded)]
 
     async def _delete(self, table: type[EventRow | AuditRow | SpendRow], condition: ColumnElement[bool]) -> None:
         """In batches that are found off the loop, so that no request waits for long."""

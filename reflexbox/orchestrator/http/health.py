@@ -88,10 +88,9 @@ def _gauges(parts: Parts) -> CollectorRegistry:
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"reflexbox_{name}", meaning, labels, registry=registry)
 
-    with parts.db.transaction() as sql:
-        by_state = select(SessionRow.state, func.count()).where(~SessionRow.throwaway).group_by(SessionRow.state)
-        counts = {row[0]: row[1] for row in sql.execute(by_state)}
-        running = sql.scalar(select(func.count(SessionRow.id)).where(RUNNING)) or 0
+    by_state = select(SessionRow.state, func.count()).where(~SessionRow.throwaway).group_by(SessionRow.state)
+    counts = dict(parts.db.rows(by_state))
+    running = parts.db.scalar(select(func.count(SessionRow.id)).where(RUNNING)) or 0
     sessions = gauge("sessions", "Sessions by state.", "state")
     for state in TRANSITIONS:
         sessions.labels(state).set(counts.get(state, 0))

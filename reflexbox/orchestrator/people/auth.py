@@ -70,8 +70,7 @@ class Auth:
             return "manage"
         if caller.run_id:
             return "control" if caller.session_id == session_id else None
-        with self._db.engine.connect() as sql:
-            return sql.scalar(select(ShareRow.access).filter_by(session_id=session_id, user_id=caller.user_id))
+        return self._db.scalar(select(ShareRow.access).filter_by(session_id=session_id, user_id=caller.user_id))
 
     def require(self, caller: Caller, session: SessionRow, needed: Access) -> None:
         """For a session that the caller is known to see."""

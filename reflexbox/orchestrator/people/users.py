@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, exc, func, select
+from sqlalchemy import delete, exc, func, select, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.people import NewUser, User, UserChange
@@ -103,8 +103,7 @@ class Users:
             name = who.email or who.nickname
             name = f"{name}-{new_id()[:4]}" if self.find(name) else name
             return self._add(None, UserRow(name=name, admin=admin, subject=who.subject, invited=False))
-        with self._db.transaction() as sql:
-            sql.get_one(UserRow, user.id).subject = who.subject
+        self._db.execute(update(UserRow).filter_by(id=user.id).values(subject=who.subject))
         if settings.oidc_admins and admin != user.admin:
             return self.change(None, user, UserChange(role="admin" if admin else "member"))
         return user

@@ -123,9 +123,8 @@ class Fleet:
             with suppress(Problem):  # a runtime that is down has nothing to sweep
                 existing = await runtime.sandboxes()
                 spares = self.pool.kept()  # first, since a claim moves a sandbox from these to the bound
-                with self._db.transaction() as sql:
-                    bound = set(sql.scalars(select(SessionRow.sandbox_id)))
-                    servers = sql.scalars(select(ServerRow.id)).all()
+                bound = set(self._db.scalars(select(SessionRow.sandbox_id)))
+                servers = self._db.scalars(select(ServerRow.id))
                 for sandbox in existing - spares - bound - await asyncio.to_thread(bases):
                     if not is_passing(sandbox, servers):
                         await runtime.destroy(sandbox)

@@ -111,10 +111,9 @@ class Pool:
         for sandbox, spare in self._spares.items():
             if spare.recipe == key and not spare.supervisor.peer.closed:
                 take = update(SpareRow).filter_by(sandbox_id=sandbox, ready=True).values(ready=False)
-                with self._db.engine.begin() as sql:
-                    if sql.execute(take).rowcount:
-                        self._lent.add(sandbox)
-                        return sandbox, self._spares.pop(sandbox).supervisor
+                if self._db.scalar(take.returning(SpareRow.sandbox_id)):
+                    self._lent.add(sandbox)
+                    return sandbox, self._spares.pop(sandbox).supervisor
         return None
 
     async def start(
@@ -162,8 +161,7 @@ class Pool:
         stale = time.monotonic() - self._settings.idle_minutes * 60
         self._wanted = {key: each for key, each in self._wanted.items() if each[1] > stale and not each[0].is_outdated}
         renew = update(SpareRow).filter_by(maker=self._maker).values(kept_until=time.time() + KEPT_SECONDS)
-        with self._db.engine.begin() as sql:
-            unclaimed = set(sql.scalars(renew.returning(SpareRow.sandbox_id)))
+        unclaimed = set(self._db.scalars(renew.returning(SpareRow.sandbox_id)))
         useless = [
             sandbox
             for sandbox, spare in self._spares.items()
@@ -176,8 +174,7 @@ class Pool:
     def kept(self) -> set[str]:
         """Every server's spares. Those of one that died are strays from now on."""
         self._withdraw(SpareRow.kept_until < time.time())
-        with self._db.engine.begin() as sql:
-            return set(sql.scalars(select(SpareRow.sandbox_id)))
+        return set(self._db.scalars(select(SpareRow.sandbox_id)))
 
     async def close(self) -> None:
         self._wanted = {}
@@ -256,5 +253,4 @@ class Pool:
                 await self._runtimes[runtime].destroy(sandbox)
 
     def _withdraw(self, condition: ColumnElement[bool]) -> bool:
-        with self._db.engine.begin() as sql:
-            return bool(sql.execute(delete(SpareRow).where(condition)).rowcount)
+        return bool(self._db.scalars(delete(SpareRow).where(condition).returning(SpareRow.sandbox_id)))

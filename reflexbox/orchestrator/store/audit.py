@@ -4,8 +4,6 @@ import json
 import logging
 from typing import Any
 
-from sqlalchemy import insert
-
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import AuditRow, SessionRow
 from reflexbox.orchestrator.text.rendering import clip
@@ -27,8 +25,7 @@ def audit(
     entry = {"user_id": user_id, "session_id": session and session.id, "action": action, "name": subject}
     about = {"user_id": user_id, "session": entry["session_id"], "action": action, "subject": subject}
     log.info("%s %s", action, subject, extra=about | {"detail": detail})
-    with db.engine.begin() as sql:
-        sql.execute(insert(AuditRow), entry | {"arguments": clip(json.dumps(detail), DETAIL_BYTES), "outcome": "ok"})
+    db.add(AuditRow(**entry, arguments=clip(json.dumps(detail), DETAIL_BYTES), outcome="ok"))
 
 
 def terms_of(session: SessionRow) -> dict[str, Any]:

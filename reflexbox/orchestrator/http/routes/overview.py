@@ -46,17 +46,12 @@ async def get_overview(parts: TheParts, caller: Person) -> Overview:
         .where(visible, or_(EventRow.kind.in_(["crash", "proof"]), triggered))
         .group_by(EventRow.session_id, EventRow.kind, data["id"].as_string())
     )
-    with parts.db.transaction() as sql:
-        crashes = {session: last for session, last in sql.execute(crashed.where(visible).group_by(EventRow.session_id))}  # noqa: C416
-        feed = sql.scalars(
-            select(EventRow).where(EventRow.id.in_(latest)).order_by(EventRow.id.desc()).limit(FEED_EVENTS)
-        ).all()
-        spent = {session: cost for session, cost in sql.execute(costs.where(caller.sees(), ended))}  # noqa: C416
+    feed = select(EventRow).where(EventRow.id.in_(latest)).order_by(EventRow.id.desc()).limit(FEED_EVENTS)
     return Overview(
         event=parts.events.newest(),
         sessions=[seen(parts.auth, caller, session) for session in parts.sessions.listed(caller)],
         runs=[Run.model_validate(row) for row in parts.runs.where(caller.sees(), ~ended)],
-        spent_usd=spent,
-        crashes=crashes,
-        feed=[Event.model_validate(row, from_attributes=True) for row in feed],
+        spent_usd=dict(parts.db.rows(costs.where(caller.sees(), ended))),
+        crashes=dict(parts.db.rows(crashed.where(visible).group_by(EventRow.session_id))),
+        feed=[Event.model_validate(row, from_attributes=True) for row in parts.db.scalars(feed)],
     )
