@@ -1,7 +1,6 @@
 """Checkpoints and rollback."""
 
 import json
-import logging
 import time
 
 from reflexbox.errors import Code, Problem
@@ -13,8 +12,6 @@ from reflexbox.orchestrator.changes.snapshots import Snapshot
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.vault import BASELINE, CHECKPOINTS, FIRST_DATA, SYNCED, SYNCS, UNDOS, Vault
 from reflexbox.orchestrator.text.rendering import some
-
-log = logging.getLogger(__name__)
 
 
 async def listing(session: Session) -> list[Checkpoint]:
@@ -44,12 +41,10 @@ async def create(session: Session, name: str | None = None) -> Checkpoint:
 async def before_run(session: Session, title: str) -> None:
     if session.row.runtime == "attached":  # it has no files
         return
-    try:
+    with session.tolerating("checkpoint for its run", warn=True):  # a broken sandbox is a fair thing to ask about
         async with session.vault.lock:
             await _take(session, "run", title)
             await pruning.thin(session.vault)
-    except Problem as problem:  # a broken sandbox is a fair thing to ask about
-        log.warning("Session %s has no checkpoint for its run: %s", session.id, problem)
 
 
 async def roll_back(session: Session, name: str | None) -> Rollback:

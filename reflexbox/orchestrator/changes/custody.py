@@ -6,7 +6,6 @@ too low has been lost or swapped: it is filled again from the vault, and never r
 """
 
 import json
-import logging
 import re
 import time
 from contextlib import suppress
@@ -30,8 +29,6 @@ LOST = (
     "The sandbox's files were lost, as when its volume is removed. They were brought back from the vault, as last "
     "saved at {when}. Ignored files are not kept there, and dependencies are installed again when the app starts."
 )
-
-log = logging.getLogger(__name__)
 
 
 class Intent(NamedTuple):
@@ -70,12 +67,10 @@ async def settle_on_wake(session: Session, supervisor: Supervisor) -> None:
     """Before anything runs in the sandbox."""
     vault = session.vault
     vault.drop(ASLEEP)
-    try:
-        if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in vault.chores:
+    with session.tolerating(warn=True):  # a shell may be just what is needed, and every snapshot tries again
+        if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in session.chores:
             await settle(session, supervisor)
         await data.on_wake(session, supervisor)
-    except Problem as problem:  # a shell may be just what is needed, and every snapshot tries again
-        log.warning("Session %s: %s", session.id, problem)
 
 
 async def settle(session: Session, supervisor: Supervisor, *, refill: bool = True) -> bool:

@@ -1,10 +1,8 @@
 """Keeps a vault near the size of what can still be asked of it."""
 
 import asyncio
-import logging
 
 from reflexbox import local_server
-from reflexbox.errors import Problem
 from reflexbox.models.changes import Checkpoint
 from reflexbox.orchestrator.changes.custody import INTENT
 from reflexbox.orchestrator.sessions.session import Session
@@ -16,29 +14,22 @@ KEPT_SYNCS = 200
 LEAST_GROWTH = 8 << 20
 PAUSE_SECONDS = 1
 
-log = logging.getLogger(__name__)
-
 
 def prune_soon(session: Session) -> None:
     vault = session.vault
 
     async def later() -> None:
-        try:
-            while True:
-                await asyncio.sleep(PAUSE_SECONDS)
-                # A backup must find what the marks that it read name.
-                if not vault.readers and (no_backup := local_server.try_lock(LOCK)):
-                    with no_backup:
-                        async with vault.lock, vault.settling:
-                            if not vault.readers:
-                                return await _prune(session)
-        except Problem as problem:
-            log.info("Session %s: %s", session.id, problem)
-        finally:
-            del vault.chores["prune"]
+        while True:
+            await asyncio.sleep(PAUSE_SECONDS)
+            # A backup must find what the marks that it read name.
+            if not vault.readers and (no_backup := local_server.try_lock(LOCK)):
+                with no_backup:
+                    async with vault.lock, vault.settling:
+                        if not vault.readers:
+                            return await _prune(session)
 
-    if vault.has_grown and not session.row.throwaway and "prune" not in vault.chores:
-        vault.chores["prune"] = asyncio.create_task(later())
+    if vault.has_grown and not session.row.throwaway:
+        session.start_chore("prune", later)
 
 
 async def thin(vault: Vault) -> None:

@@ -1,7 +1,6 @@
 """Reads the workspace as it is now. Callers hold the vault's lock, except where said."""
 
 import asyncio
-import logging
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,8 +19,6 @@ from reflexbox.orchestrator.store.vault import LATEST, SYNCED, blob
 SETTLE_SECONDS = 0.5
 LAST_COUNT_SECONDS = 5
 TRIES = 3
-
-log = logging.getLogger(__name__)
 
 
 class Snapshot(NamedTuple):
@@ -122,11 +119,11 @@ def recount_soon(session: Session) -> None:
     async def later() -> None:
         await asyncio.sleep(SETTLE_SECONDS)
         async with vault.lock:
-            del vault.chores["recount"]
+            del session.chores["recount"]
             await _save(session, refill=False)  # whoever removed the folder may be making a new one
 
-    if "recount" not in vault.chores:
-        vault.chores["recount"] = asyncio.create_task(later())
+    if "recount" not in session.chores:
+        session.chores["recount"] = asyncio.create_task(later())
 
 
 async def recount(session: Session, seconds: float = LAST_COUNT_SECONDS, *, wake: bool = False) -> None:
@@ -141,8 +138,6 @@ async def recount(session: Session, seconds: float = LAST_COUNT_SECONDS, *, wake
 
 
 async def _save(session: Session, *, wake: bool = False, refill: bool = True) -> bool:
-    try:
+    with session.tolerating():
         return bool(session.vault.mark(SYNCED) and await take(session, wake=wake, refill=refill))
-    except Problem as problem:
-        log.info("Session %s: %s", session.id, problem)
-        return False
+    return False

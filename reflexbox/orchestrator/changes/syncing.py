@@ -122,7 +122,7 @@ async def not_synced(session: Session) -> list[str]:
 async def sync(session: Session) -> SyncReport:
     """Fetch what was edited on the user's machine since the last sync, and say so in the log."""
     vault = session.vault
-    if session.sandbox.connected and "baseline" not in vault.chores:
+    if session.sandbox.connected and "baseline" not in session.chores:
         async with vault.lock:
             await custody.settle(session, await session.sandbox.wake())
     if not session.row.linked:

@@ -120,7 +120,7 @@ async def _arriving(session: Session, held: AsyncExitStack) -> AsyncIterator[tup
             except Problem as problem:
                 log.warning("Session %s has no baseline yet: %s", session.id, problem)
             finally:
-                del vault.chores["baseline"]
+                del session.chores["baseline"]
 
     with vault.create(PART) as part:
         vault.drop(UNDER, NAME)  # of one that a crash cut short
@@ -129,7 +129,7 @@ async def _arriving(session: Session, held: AsyncExitStack) -> AsyncIterator[tup
         except BaseException:
             vault.drop(PART, WHOLE, UNDER, NAME)
             raise
-    vault.chores["baseline"] = asyncio.create_task(keep(held.pop_all()))
+    session.chores["baseline"] = asyncio.create_task(keep(held.pop_all()))
     await history.deliver(session, supervisor)
 
 

@@ -1,7 +1,6 @@
 """A session's services: starting them, seeding them, and saving their data at the moments that matter."""
 
 import asyncio
-import logging
 import re
 from collections.abc import AsyncIterable
 from dataclasses import asdict
@@ -21,8 +20,6 @@ SETTLE_SECONDS = 30
 HEAD_START_SECONDS = 1
 """Most apps have no data, and their start should not share the machine with a search for some."""
 MIGRATES = re.compile(r"(?i)migrat|alembic|aerich|goose|dbmate|\bdb[ :](upgrade|push)\b|\b(alter|create) table\b")
-
-log = logging.getLogger(__name__)
 
 
 async def start(session: Session, plan: Plan) -> None:
@@ -53,27 +50,21 @@ async def save_before_command(session: Session, command: str) -> None:
 
 def mark_first_soon(session: Session) -> None:
     """Once the app has come up, since it may make its tables itself."""
-    chores = session.vault.chores
 
     async def later() -> None:
-        try:
-            await asyncio.sleep(0 if session.toolchain.services else HEAD_START_SECONDS)
-            supervisor = session.sandbox.running()
-            while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
-                pass
-            await supervisor.ask(calls.app_settle(wait=SETTLE_SECONDS))
-            await states.mark_first_data(session)
-        except Problem as problem:
-            log.info("Session %s: %s", session.id, problem)
-        finally:
-            del chores[FIRST_DATA]
+        await asyncio.sleep(0 if session.toolchain.services else HEAD_START_SECONDS)
+        supervisor = session.sandbox.running()
+        while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
+            pass
+        await supervisor.ask(calls.app_settle(wait=SETTLE_SECONDS))
+        await states.mark_first_data(session)
 
-    if not (session.row.throwaway or session.vault.mark(FIRST_DATA) or FIRST_DATA in chores):
-        chores[FIRST_DATA] = asyncio.create_task(later())
+    if not (session.row.throwaway or session.vault.mark(FIRST_DATA)):
+        session.start_chore(FIRST_DATA, later)
 
 
 async def await_first(session: Session) -> None:
-    if session.toolchain.services and (chore := session.vault.chores.get(FIRST_DATA)):
+    if session.toolchain.services and (chore := session.chores.get(FIRST_DATA)):
         await asyncio.shield(chore)
 
 

@@ -1,13 +1,11 @@
 """What a colleague would say before a question. A feature with something to say adds a function to a table here."""
 
 import json
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from reflexbox.errors import Problem
 from reflexbox.models.runs import RunKind, as_data
 from reflexbox.orchestrator.changes import syncing, turns
 from reflexbox.orchestrator.runs.prompting import prompt
@@ -25,8 +23,6 @@ from reflexbox.plan import showing
 CRASH_BYTES, STATE_BYTES, PLAN_BYTES, LOG_BYTES = 5000, 3000, 3000, 3000
 LOG_LINES = 30
 DEEDS = {"rollback": "A person rolled the files back.", "applied": "A person applied the changes to their own files."}
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -148,10 +144,8 @@ async def context(at: Occasion, evidence: dict[str, str]) -> list[str]:
     session, for_app = at.session, at.kind == RunKind.APP
     found: dict[str, str | None] = {}
     for source, gather in (FOR_ANYONE if for_app else FOR_ANYONE | FOR_PEOPLE).items():
-        try:
+        with session.tolerating(source):  # a broken sandbox is a fair thing to ask about
             found[source] = await gather(at)
-        except Problem as problem:  # a broken sandbox is a fair thing to ask about
-            log.info("Session %s has no %s: %s", session.id, source, problem)
     blocks = [as_data(name, clip(session.row.mask.text(text))) for name, text in (found | evidence).items() if text]
     if for_app:
         return blocks

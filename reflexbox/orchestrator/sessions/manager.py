@@ -1,10 +1,8 @@
 """All sessions: finding, making and removing them, and bringing what runs in line with what is stored."""
 
 import asyncio
-import logging
 import math
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -36,8 +34,8 @@ LONGEST_PAUSE = 60
 """In seconds, between two tries to reach a sandbox."""
 REMEMBERED_SECONDS = 60
 """How long a stopped session stays in memory after its last use."""
-
-log = logging.getLogger(__name__)
+MEND = "mend"
+"""Each repair is a chore of its session, so that one slow sandbox holds up no other."""
 
 
 def _matters(session: Session, now: float) -> bool:
@@ -55,7 +53,6 @@ class Sessions:
         """When a failed session is tried next, and the pause before that."""
         self._borrowed: set[str] = set()
         """The throwaway forks that this process is using."""
-        self._mending: dict[str, asyncio.Task[None]] = {}
 
     def create(self, caller: Caller, wanted: NewSession, runtime: Placement | None = None) -> Session:
         runtime = runtime or wanted.runtime or self._settings.runtime or "docker"
@@ -141,6 +138,7 @@ class Sessions:
         self._borrowed.discard(session.id)
         await session.sandbox.destroy()
         session.removed = True
+        session.cancel_chore("recount")
         await session.vault.destroy(keep_vault_at)
         with self._db.transaction() as sql:
             guests = sql.scalars(select(ShareRow.user_id).filter_by(session_id=session.id)).all()
@@ -168,12 +166,12 @@ class Sessions:
                 if session.app.alive:
                     session.ran_at = now
                 if self._is_idle(session):
-                    self._mend(session, partial(self._stop_idle, session))
+                    session.start_chore(MEND, partial(self._stop_idle, session), warn=True)
                 continue
             due, pause = self._retries[session.id] = retries.get(session.id, (now, 1))
             if now >= due:
                 self._retries[session.id] = now + pause, min(2 * pause, LONGEST_PAUSE)
-                self._mend(session, session.sandbox.reconnect)
+                session.start_chore(MEND, session.sandbox.reconnect, warn=True)
 
     def _is_idle(self, session: Session) -> bool:
         if session.busy or (session.app.alive and session.row.runtime == "attached"):
@@ -190,9 +188,9 @@ class Sessions:
 
     async def close(self) -> None:
         """Let go of every session. Their apps keep running."""
-        for task in self._mending.values():
-            task.cancel()
-        baselines = (session.vault.chores.get("baseline") for session in self._live.values())
+        for session in self._live.values():
+            session.cancel_chore(MEND)
+        baselines = (session.chores.get("baseline") for session in self._live.values())
         await asyncio.gather(*filter(None, baselines), return_exceptions=True)
         await asyncio.gather(*(session.sandbox.disconnect() for session in self._live.values()))
 
@@ -201,17 +199,3 @@ class Sessions:
         if self._is_idle(session):
             await session.sandbox.stop()
             session.audit(None, "session.stop", reason="idle")
-
-    def _mend(self, session: Session, repair: Callable[[], Awaitable[None]]) -> None:
-        """Each repair has its own task, so that one slow sandbox holds up no other."""
-
-        async def attempt() -> None:
-            try:
-                await repair()
-            except Problem as problem:
-                log.warning("Session %s: %s", session.id, problem)
-            finally:
-                del self._mending[session.id]
-
-        if session.id not in self._mending:
-            self._mending[session.id] = asyncio.create_task(attempt())

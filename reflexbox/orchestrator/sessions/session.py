@@ -1,6 +1,7 @@
 """A live session: its record, with its sandbox, its vault and its link."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -28,6 +29,8 @@ T = TypeVar("T")
 
 LINK_SECONDS = 10
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Hooks:
@@ -54,6 +57,7 @@ class Session(Record):
         self.used_at = time.monotonic()
         self.ran_at = 0.0
         """When the app was last seen running."""
+        self.chores: dict[str, asyncio.Task[None]] = {}
         self._hooks = hooks
         self._uses = 0
         self._granted: dict[asyncio.Timeout, Grant] = {}
@@ -72,6 +76,31 @@ class Session(Record):
         """Write a line of our own into the app's log, if the sandbox is there to take it."""
         with suppress(Problem):
             await self.sandbox.running().note(text, stream)
+
+    @contextmanager
+    def tolerating(self, lack: str = "", *, warn: bool = False) -> Iterator[None]:
+        """A `Problem` ends the block, and goes only to the server's log. `lack` is what the session then has not."""
+        try:
+            yield
+        except Problem as problem:
+            (log.warning if warn else log.info)("Session %s%s: %s", self.id, lack and f" has no {lack}", problem)
+
+    def start_chore(self, name: str, work: Callable[[], Awaitable[None]], *, warn: bool = False) -> None:
+        """In the background, unless one of that name is under way."""
+
+        async def attempt() -> None:
+            try:
+                with self.tolerating(warn=warn):
+                    await work()
+            finally:
+                del self.chores[name]
+
+        if name not in self.chores:
+            self.chores[name] = asyncio.create_task(attempt())
+
+    def cancel_chore(self, name: str) -> None:
+        if chore := self.chores.get(name):
+            chore.cancel()
 
     def expect_link(self) -> None:
         """A link is starting or reconnecting, so a sync should wait a moment for it."""

@@ -76,7 +76,6 @@ class Vault:
         self.settling = asyncio.Lock()
         """Held to write to the workspace or to compare seals. A wake takes it, so it is never held to wait for one."""
         self.has_grown = False
-        self.chores: dict[str, asyncio.Task[None]] = {}
         self._trees: dict[str, Tree] = {}
         self._destroyed = False
 
@@ -277,8 +276,6 @@ class Vault:
 
     async def destroy(self, keep_at: Path | None = None) -> None:
         self._destroyed = True
-        if recount := self.chores.get("recount"):
-            recount.cancel()
         async with self.lock:
             if keep_at:
                 self.folder.rename(keep_at)
