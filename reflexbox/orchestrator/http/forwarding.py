@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections import deque
 from contextlib import closing
 from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reflexbox.errors import Code, Problem
-from reflexbox.orchestrator.http.gate import MAX_BODY, refusal
+from reflexbox.orchestrator.http.bodies import Replay
+from reflexbox.orchestrator.http.gate import refusal
 from reflexbox.orchestrator.http.passing import first_of, pass_on
 from reflexbox.orchestrator.sessions.lease import LEASE_SECONDS, RENEW_SECONDS, Elsewhere, Leases
 from reflexbox.wire.peer import MAX_UNSENT
@@ -17,28 +17,6 @@ from reflexbox.wire.splice import Socket
 
 FORWARDED = (b"x-reflexbox-forwarded", b"1")
 PATIENCE = LEASE_SECONDS + 2 * RENEW_SECONDS
-
-
-class Replay:
-    """A route reads a small body before it looks for its session, so that much is kept to be read again."""
-
-    def __init__(self, receive: Receive) -> None:
-        self._receive = receive
-        self._read: list[Message] = []
-        self._again = deque[Message]()
-        self._room = MAX_BODY
-
-    async def __call__(self) -> Message:
-        if self._again:
-            return self._again.popleft()
-        message = await self._receive()
-        if self._room >= 0 and message["type"] in ("http.request", "websocket.connect"):
-            self._read.append(message)
-            self._room -= len(message.get("body", b""))
-        return message
-
-    def rewind(self) -> None:
-        self._again = deque(self._read)
 
 
 class Forwarding:

@@ -15,7 +15,6 @@ from reflexbox.orchestrator.http import bodies
 from reflexbox.orchestrator.metrics import note_request
 from reflexbox.orchestrator.settings import ServerSettings
 
-MAX_BODY = 8 * 2**20
 MAX_MESSAGE = 32 * 2**20
 """On a WebSocket. One message may carry several frames."""
 HEALTH = ("/healthz", "/readyz", "/metrics")
@@ -99,7 +98,7 @@ class Gate:
         try:
             self._check(scope)
             if scope.get("method", "GET") != "GET" and not _is_upload(scope):
-                receive = await bodies.checked(receive)
+                receive = await bodies.checked(scope, receive)
         except Problem as problem:
             return await refusal(problem)(scope, receive, send_safely)
         working = scope.get("method", "GET") != "GET"
@@ -125,5 +124,5 @@ class Gate:
             raise Problem(Code.INVALID, "An address may not hold a NUL character.")
         if _is_upload(scope):
             return  # streamed, under the project's own limits
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
-            raise Problem(Code.TOO_LARGE, f"A body needs a Content-Length of at most {MAX_BODY >> 20} MiB.")
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > bodies.MAX_BODY:
+            raise Problem(Code.TOO_LARGE, f"A body needs a Content-Length of at most {bodies.MAX_BODY >> 20} MiB.")
