@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 
@@ -14,7 +15,6 @@ from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import RunRow
 from reflexbox.orchestrator.sessions.requests import validated
 from reflexbox.orchestrator.sessions.session import Session
-from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.settings import DAY
 from reflexbox.wire.channel import Channel
 
@@ -33,7 +33,7 @@ class Chats:
     def __init__(self, runs: Runs) -> None:
         self._runs, self._settings = runs, runs.settings
         self._under_way = Counter[str]()
-        self._starting: dict[str, asyncio.Lock] = {}
+        self._starting = WeakValueDictionary[str, asyncio.Lock]()
 
     async def answer(self, session: Session, channel: Channel, params: dict[str, Any]) -> str:
         """Each chat has its own conversation, so none waits for another, nor sees what another's user said."""
@@ -44,11 +44,9 @@ class Chats:
         try:
             async with self._starting.setdefault(session.id, asyncio.Lock()):  # so that two cannot share one budget
                 run = await self._start(session, chat)
-            return await self._await(session, run)
+            return await self._await(run)
         finally:
             self._under_way -= Counter([session.id])
-            if session.id not in self._under_way:
-                del self._starting[session.id]
 
     async def _start(self, session: Session, chat: Chat) -> Run:
         recent = (RunRow.session_id == session.id, RunRow.kind == RunKind.APP, RunRow.created_at > time.time() - DAY)
@@ -70,11 +68,11 @@ class Chats:
             caps=caps.model_copy(update={"usd": min(caps.usd, self._settings.app_chat_usd, daily - spent)}),
         )
 
-    async def _await(self, session: Session, run: Run) -> str:
+    async def _await(self, run: Run) -> str:
         try:
             if not await self._runs.picked_up(run, PICK_UP_SECONDS):
                 raise Problem(Code.UNAVAILABLE, "The agent has no free slot (REFLEXBOX_APP_SLOTS).")
-            run = await self._runs.wait(Caller(session.row.owner_id), run)
+            run = await self._runs.wait(run)
         finally:
             self._runs.cancel_all(RunRow.id == run.id)  # if the app has gone, nobody would get the answer
         if run.state != RunState.DONE:

@@ -6,7 +6,6 @@ too low has been lost or swapped: it is filled again from the vault, and never r
 """
 
 import json
-import logging
 import re
 import time
 from contextlib import suppress
@@ -30,8 +29,6 @@ LOST = (
     "The sandbox's files were lost, as when its volume is removed. They were brought back from the vault, as last "
     "saved at {when}. Ignored files are not kept there, and dependencies are installed again when the app starts."
 )
-
-log = logging.getLogger(__name__)
 
 
 class Intent(NamedTuple):
@@ -70,12 +67,10 @@ async def settle_on_wake(session: Session, supervisor: Supervisor) -> None:
     """Before anything runs in the sandbox."""
     vault = session.vault
     vault.drop(ASLEEP)
-    try:
-        if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in vault.chores:
+    with session.tolerating(warn=True):  # a shell may be just what is needed, and every snapshot tries again
+        if (vault.latest or uploads.is_waiting(vault)) and "baseline" not in session.chores:
             await settle(session, supervisor)
         await data.on_wake(session, supervisor)
-    except Problem as problem:  # a shell may be just what is needed, and every snapshot tries again
-        log.warning("Session %s: %s", session.id, problem)
 
 
 async def settle(session: Session, supervisor: Supervisor, *, refill: bool = True) -> bool:
@@ -138,14 +133,10 @@ async def _write(
     over: str | None = None,
 ) -> None:
     """If this fails, the intent stays until the sandbox has told its seal."""
-    side = Side(session, supervisor.peer, over=over)
+    side, sealed = Side(session, supervisor.peer, over=over), supervisor.knows(calls.workspace_identify)
     await session.vault.move(INTENT, json.dumps(intent))
-    if not supervisor.knows(calls.workspace_identify):
-        intent = intent._replace(seal=session.vault.seal)
-        await side.send(old, new, unless_changed=unless_changed)
-    else:
-        await side.send(old, new, unless_changed=unless_changed, seal=intent.seal)
-    await _finish(session.vault, intent)
+    await side.write(old, new, unless_changed=unless_changed, seal=intent.seal if sealed else 0)
+    await _finish(session.vault, intent if sealed else intent._replace(seal=session.vault.seal))
 
 
 async def _finish(vault: Vault, intent: Intent) -> None:

@@ -19,6 +19,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from reflexbox.errors import Problem
 from reflexbox.images.catalog import BASE, Toolchain
 from reflexbox.models.sessions import Placement
+from reflexbox.orchestrator.runtimes.base import Progress
 from reflexbox.orchestrator.runtimes.registry import Runtimes
 from reflexbox.orchestrator.sessions import calls, stocking
 from reflexbox.orchestrator.sessions.supervisor import Supervisor
@@ -27,7 +28,7 @@ from reflexbox.orchestrator.store.cache import Stock
 from reflexbox.orchestrator.store.database import Database
 from reflexbox.orchestrator.store.tables import SessionRow, Table, new_id
 from reflexbox.orchestrator.store.vault import DATA, Vault
-from reflexbox.wire.peer import refuse
+from reflexbox.wire.peer import Serve, refuse
 
 LIMITS = ("memory_mb", "cpus", "disk_mb", "max_processes", "container_runtime")
 """The settings that are fixed when a sandbox is made."""
@@ -110,11 +111,26 @@ class Pool:
         for sandbox, spare in self._spares.items():
             if spare.recipe == key and not spare.supervisor.peer.closed:
                 take = update(SpareRow).filter_by(sandbox_id=sandbox, ready=True).values(ready=False)
-                with self._db.engine.begin() as sql:
-                    if sql.execute(take).rowcount:
-                        self._lent.add(sandbox)
-                        return sandbox, self._spares.pop(sandbox).supervisor
+                if self._db.scalar(take.returning(SpareRow.sandbox_id)):
+                    self._lent.add(sandbox)
+                    return sandbox, self._spares.pop(sandbox).supervisor
         return None
+
+    async def start(
+        self, sandbox: str, recipe: Recipe, progress: Progress, serve: Serve, *, downloads: bool = False
+    ) -> Supervisor:
+        """A sandbox that no session has, with the recipe's install lying ready in it."""
+        runtime, stock = self._runtimes[recipe.runtime], recipe.stock
+        await runtime.start(sandbox, recipe.toolchain, progress, stock.base if stock else None)
+        supervisor = Supervisor(await runtime.connect(sandbox), serve)
+        try:
+            await supervisor.greet(self._settings)
+            if stock:
+                await stocking.unpack(supervisor, stock, downloads=downloads)
+        except BaseException:
+            await supervisor.close()
+            raise
+        return supervisor
 
     def release(self, sandbox: str) -> None:
         if sandbox in self._lent:
@@ -145,8 +161,7 @@ class Pool:
         stale = time.monotonic() - self._settings.idle_minutes * 60
         self._wanted = {key: each for key, each in self._wanted.items() if each[1] > stale and not each[0].is_outdated}
         renew = update(SpareRow).filter_by(maker=self._maker).values(kept_until=time.time() + KEPT_SECONDS)
-        with self._db.engine.begin() as sql:
-            unclaimed = set(sql.scalars(renew.returning(SpareRow.sandbox_id)))
+        unclaimed = set(self._db.scalars(renew.returning(SpareRow.sandbox_id)))
         useless = [
             sandbox
             for sandbox, spare in self._spares.items()
@@ -159,8 +174,7 @@ class Pool:
     def kept(self) -> set[str]:
         """Every server's spares. Those of one that died are strays from now on."""
         self._withdraw(SpareRow.kept_until < time.time())
-        with self._db.engine.begin() as sql:
-            return set(sql.scalars(select(SpareRow.sandbox_id)))
+        return set(self._db.scalars(select(SpareRow.sandbox_id)))
 
     async def close(self) -> None:
         self._wanted = {}
@@ -204,13 +218,11 @@ class Pool:
                 raise
 
     async def _make(self, key: str, recipe: Recipe) -> None:
-        runtime, supervisor = self._runtimes[recipe.runtime], None
+        supervisor = None
         row = SpareRow(recipe=key, maker=self._maker, kept_until=time.time() + KEPT_SECONDS)
         self._db.add(row)
         try:
-            supervisor = await stocking.start(
-                runtime, row.sandbox_id, recipe.toolchain, recipe.stock, self._settings, log.info, refuse
-            )
+            supervisor = await self.start(row.sandbox_id, recipe, log.info, refuse)
             if vault := recipe.data:
                 chunks = (await vault.tree(vault.mark(DATA))).items()
                 await stocking.give_data(
@@ -241,5 +253,4 @@ class Pool:
                 await self._runtimes[runtime].destroy(sandbox)
 
     def _withdraw(self, condition: ColumnElement[bool]) -> bool:
-        with self._db.engine.begin() as sql:
-            return bool(sql.execute(delete(SpareRow).where(condition)).rowcount)
+        return bool(self._db.scalars(delete(SpareRow).where(condition).returning(SpareRow.sandbox_id)))

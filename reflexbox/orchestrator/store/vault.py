@@ -76,7 +76,6 @@ class Vault:
         self.settling = asyncio.Lock()
         """Held to write to the workspace or to compare seals. A wake takes it, so it is never held to wait for one."""
         self.has_grown = False
-        self.chores: dict[str, asyncio.Task[None]] = {}
         self._trees: dict[str, Tree] = {}
         self._destroyed = False
 
@@ -271,18 +270,12 @@ class Vault:
         vaults().mkdir(mode=0o700, parents=True, exist_ok=True)
         return tempfile.TemporaryFile(dir=vaults())
 
-    async def share_with(self, other: "Vault") -> None:
-        async with self.settling:
-            await other.copy_from(self.folder)
-
     async def copy_from(self, folder: Path) -> None:
         """Git replaces its files and never rewrites one, so hard links make a copy that costs nothing."""
         await asyncio.to_thread(shutil.copytree, folder, self.folder, copy_function=os.link)
 
     async def destroy(self, keep_at: Path | None = None) -> None:
         self._destroyed = True
-        if recount := self.chores.get("recount"):
-            recount.cancel()
         async with self.lock:
             if keep_at:
                 self.folder.rename(keep_at)
