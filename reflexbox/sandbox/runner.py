@@ -72,7 +72,7 @@ class Runner:
         self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
         self._beside: list[Process] = []
-        self._spawned_in = 0
+        self._spawned_in = self._started_line = 0
         """The number of the last start that got as far as running the app."""
         if self._app.alive:
             self._ended(None, "ended with its sandbox")
@@ -210,11 +210,12 @@ class Runner:
             self._failed_to_start(str(error))
 
     def _last_lines(self) -> str:
-        """The app's own, and none of the processes beside it."""
+        """The app's own, and none of the processes beside it, nor of the steps before it once it has started."""
         self._log.finish_lines()
         others = tuple(map(companions.label, self._beside))
         batches, _ = self._log.read(None, LAST_LINES * (20 if others else 1), ("stdout", "stderr"))
-        lines = (line for batch in batches if batch.first >= self._app.status.first_line for line in batch.lines)
+        first = max(self._app.status.first_line, self._started_line)
+        lines = (line for batch in batches if batch.first >= first for line in batch.lines)
         texts = (line[:1000].decode(errors="replace") for line in lines)
         return "\n".join([text for text in texts if not text.startswith(others)][-LAST_LINES:])
 
@@ -253,6 +254,7 @@ class Runner:
         self._crashes.expect(chosen.cwd, env)
         self._inside.expect(env)
         log.note(f"Started `{chosen.title}`")
+        self._started_line = log.newest
         source, sink = os.pipe()
         with open(source, "rb") as stdin:
             pipe = open(sink, "wb")  # noqa: SIM115 (the transport closes it)

@@ -117,6 +117,17 @@ def test_an_inferred_migration_never_runs_where_it_could_reach_the_users_databas
     session.printed("migrated")
 
 
+def test_a_step_that_the_app_starts_without_is_not_the_cause_of_its_failure(machine):
+    files = {
+        "Procfile": "web: python assets.py; python late.py",
+        "late.py": "import sys; sys.exit('Error: nonsense')",
+        "assets.py": "import sys; sys.exit('sh: 1: vite: not found')",
+    }
+    done, session = attempt(machine, files, ".")
+    session.printed("The app starts without it")
+    assert done.returncode == 3 and "nonsense" in done.stderr.splitlines()[-1].partition("could not start")[2]
+
+
 def test_a_server_that_fails_after_it_has_opened_its_port_has_not_started(machine):
     app = """
         import socket, time
