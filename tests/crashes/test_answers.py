@@ -19,6 +19,17 @@ SHOP = """
 PROJECT = {
     "requirements.txt": "aiohttp\ndjango\nfastapi\nflask\nuvicorn",
     "shop.py": SHOP,
+    "jobs.py": """
+        import asyncio
+        async def work():
+            await asyncio.sleep(60)
+        async def main():
+            job, waiting = asyncio.create_task(work()), asyncio.Queue()
+            await asyncio.sleep(0, waiting.put_nowait(7))
+            assert job.done() or waiting.empty()
+        loop = asyncio.new_event_loop()
+        loop.run_until_complete(main())
+    """,
     "values.py": """
         import django.conf, django.forms, django.http, flask, unittest.mock
         django.conf.settings.configure(USE_I18N=False)
@@ -106,6 +117,11 @@ def test_the_fields_that_matter_come_first(shop):
     assert shown["answer"].startswith("""JsonResponse(status_code=400, container=[b'{"why": "late"}']""")
     assert shown["page"].startswith("Response(status_code=404, response=[b'gone']")
     assert shown["send"].startswith("Mock(mock_name='send', mock_call_count=1, mock_call_args=_Call((('ann',), {}))")
+
+
+def test_a_task_has_its_state_and_its_line(shop):
+    reply = shop.text("exec_shell", command="python jobs.py")
+    assert "job = Task(state='PENDING', at='work jobs.py:3')" in reply and "Queue(queue=deque([7])" in reply
 
 
 def test_an_error_that_left_no_sign_is_found_as_the_reply_says(shop):

@@ -37,6 +37,10 @@ ROW_TYPES = {
 """Native code has their names and values, and gives them with no query."""
 TELLING = {
     ("aiohttp", "ClientResponse"): "status _body _url",
+    ("asyncio", "Event"): "_value _waiters",
+    ("asyncio", "Lock"): "_locked _waiters",
+    ("asyncio", "Queue"): "_queue _maxsize _unfinished_tasks",
+    ("asyncio", "Semaphore"): "_value _waiters",
     ("concurrent", "Future"): "_state _result _exception",
     ("django", "BaseForm"): "_errors cleaned_data data instance",
     ("django", "HttpResponseBase"): "status_code _container headers",
@@ -118,12 +122,22 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
         return f"{name}([{_listed(((None, each) for each in value), len(value), '', depth, room)}])"
     if package == "builtins" and name == "mappingproxy":
         return show(gc.get_referents(value)[0], depth, room)
+    if package == "_asyncio" and name in ("Future", "Task"):
+        return f"{name}({_listed((facts := _of_future(value)).items(), len(facts), '=', depth, room)})"
     if package == "builtins" and name == "method":
         return f"<method {value.__func__.__qualname__}>"
     if is_table(value):
         return f"{name}({value.shape[0]} rows: {_first_rows(value, depth, room)})"
     dated: Any = next((base for base in kind.__mro__ if base.__module__ == "datetime" and base.__name__ in DATES), None)
     return dated.__repr__(value) if dated else type.__repr__(value) if issubclass(kind, type) else None
+
+
+def _of_future(future: "Any") -> "dict[str, Any]":
+    """Not by `exception()`, after which asyncio would no longer warn that nobody had asked for it."""
+    facts = {"state": future._state, "result": future._result, "exception": future._exception}
+    if frame := getattr(getattr(future, "_coro", None), "cr_frame", None):
+        facts["at"] = f"{frame.f_code.co_name} {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+    return {name: each for name, each in facts.items() if each is not None}
 
 
 def _telling_first(kind: type, fields: "dict[str, Any]") -> "dict[str, Any]":
