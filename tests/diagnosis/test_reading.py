@@ -795,6 +795,40 @@ def test_a_goroutine_that_waits_for_a_condition_does_not_hold_its_lock(tmp_path)
     assert as_waiter({"state": "sync.Cond.Wait", "frames": frames}, project)["holds"] == []
 
 
+def test_growth_is_traced_to_a_field_that_fills_itself_and_not_to_what_ran_once(ranks):
+    source = """
+        log = logging.getLogger("rows")
+        def unique(values, seen):
+            seen.add(values)
+        class Table:
+            def __iter__(self):
+                self.rows, rows = itertools.tee(self.rows)  # @cause
+                return rows
+        def rows():
+            yield {}  # @seen
+    """
+
+    def sight(frames):
+        chains = ("_pydevd_bundle.pydevd_constants.threads", "__main__.t.rows")
+        keepers = [{"chain": chain, "type": "_tee", "bytes": 10**6} for chain in chains]
+        return Sight(sites=[{"frames": frames, "bytes": 10**6}], keepers=keepers)
+
+    assert ranks(growing, "tables.py", source, sight) == 1
+
+
+def test_a_failures_callers_in_other_files_come_before_more_of_its_own(tmp_path):
+    write_files(tmp_path, {"db.py": "x\n" * 4, "views.py": "x"})
+    stack = [*(("db.py", line) for line in range(1, 5)), ("views.py", 1)]
+    frames = [{"file": file, "line": line, "locals": [{"name": "x", "value": "1"}]} for file, line in stack]
+    found = fails.failures([{"error": {"type": "E", "frames": frames}}], Project(tmp_path, tmp_path, {}))
+    assert [(each["file"], each["line"]) for each in found.suspects] == [("db.py", 1), ("db.py", 2), ("views.py", 1)]
+
+
+def test_a_loops_var_is_a_pitfall_only_if_a_function_can_keep_it(tmp_path):
+    write_files(tmp_path, {"a.js": "for (var i of a) {\n  use(i)\n}\nfor (var i of a) {\n  later(() => i)\n}"})
+    assert [bool(pitfall(("a.js", line), Project(tmp_path, tmp_path, {}))) for line in (1, 4)] == [False, True]
+
+
 def test_a_test_runners_own_process_is_no_part_of_the_growth(tmp_path):
     own = {"pid": 2, "frames": [{"file": "a.js", "line": 1}], "bytes": 10**6}
     sight = Sight(sites=[own, {"pid": 1, "frames": [], "bytes": 10**8}], whole=True)

@@ -62,6 +62,7 @@ class Keeper:
             self._handed(),
             *map(self._named, filter(None, self._names[:-5:-1])),
             self._registered(),
+            self._assigned(),
         )
         return [*next(filter(None, map(list, tries)), []), *caches.unequal(self._told.get("unequal"), self._project)]
 
@@ -88,7 +89,8 @@ class Keeper:
 
     def _named(self, name: str) -> Iterator[Cause]:
         project, word = self._project, re.escape(name)
-        storing = f"{STORES}|{LISTENS}".format(word) + rf"|(?i:\.add_?{re.escape(name.strip('_')[:-1])}\()"
+        storing, one = f"{STORES}|{LISTENS}".format(word), name.strip("_")[:-1]
+        storing += rf"|(?i:\.add_?{re.escape(one)}\()" if one else ""
         storing += rf"|\bPromise\.(race|any)\(.*\b{word}\b" if self._told.get("type") == "Promise" else ""
         reads = [each for each in self._seen[:3] if re.search(rf"\b{word}\[", project.text(each))]
         if not (found := [*(reads if self._told.get("type") == "defaultdict" else []), *self._nearest(storing)]):
@@ -134,6 +136,12 @@ class Keeper:
                     re.search(rf"\b{name}\b.*(=|pop|del|remove)", text) for _, text in body
                 ):
                     yield Cause(STRONG, place, f"takes it out of `{other}`, and leaves it in `{name}`")
+
+    def _assigned(self) -> Iterator[Cause]:
+        """Of a field whose object fills itself, as an iterator's buffer does."""
+        name = self._names[-1]
+        for place in self._nearest(rf"\b(self|this)\.{re.escape(name)}(, [\w.]+)* = .*\(")[:1] if name else ():
+            yield Cause(STRONG, place, f"makes `{name}`, which keeps it")
 
     def _registered(self) -> Iterator[Cause]:
         pattern = TIMES if "timer" in self._told["chain"].lower() else REGISTERS

@@ -1,6 +1,7 @@
 """What is often written by mistake. It says nothing alone, but much of a line that is known to feed a failure."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from reflexbox.sandbox.diagnosis import source
@@ -19,6 +20,8 @@ class Pitfall(NamedTuple):
     weight: float = MISTAKE
     within: str = ""
     """Matches the first line of a block around it, with `{}` for what the pattern's first group matched."""
+    holding: str = ""
+    """Matches a line of the block that it opens, or itself."""
 
 
 PITFALLS = (
@@ -68,7 +71,7 @@ PITFALLS = (
     Pitfall(JS, r"\.map\(parseInt\)", "passes the index as the radix"),
     Pitfall(JS, r"[=:] /.*/\w*[gy]\w*[;,]?$", "remembers where it last matched"),
     Pitfall(JS, r"\.fill\(([\[{]|new )", "every item is the same object"),
-    Pitfall(JS, r"\bfor \(var\b", "all turns share the variable"),
+    Pitfall(JS, r"\bfor \(var\b", "all turns share the variable", holding=r"=>|\bfunction\b"),
     Pitfall(JS, r"\bObject\.assign\(\w", "changes its first argument"),
     Pitfall(JS, r"\{ \.\.\.[\w.]+(, \.\.\.[\w.]+)? \}", "a shallow copy shares what is inside", RISK),
     Pitfall(JS, r"""\.replace\(["']""", "replaces only the first", RISK),
@@ -105,6 +108,7 @@ def pitfall(place: Place, project: Project) -> Pitfall | None:
     for each in PITFALLS:
         if place[0].endswith(each.endings) and (found := re.search(each.pattern, text)):
             within = each.within.format(re.escape(found[1] or "") if found.groups() else "")
-            if not within or any(re.search(within, project.text(block)) for block in source.around(place, project)):
+            is_within = not within or any(re.search(within, project.text(at)) for at in source.around(place, project))
+            if is_within and any(re.search(each.holding, line) for _, line in chain([(0, text)], project.body(place))):
                 return each
     return None
