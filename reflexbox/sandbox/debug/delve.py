@@ -5,12 +5,14 @@ import shlex
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
+from reflexbox.sandbox.gobytes import as_text
 
 FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=false", "-count=1", "-timeout=0")
 """For `go run` and `go test`, which would strip what Delve reads, reuse a result, or end a test that is paused."""
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
 SIZES = re.compile(r"(?<![\w\"])\[\][\w.*/\[\]]+(?: \{\})? len: \d+, cap: \d+, ")
+BYTES = re.compile(r"\[\]uint8 len: \d+, cap: \d+, \[(\d[\d,]*?)(,\.\.\.\+\d+ more)?\]")
 
 
 class Delve(Adapter):
@@ -19,6 +21,7 @@ class Delve(Adapter):
         if variable["name"].startswith("~r") and "(return" not in variable["name"]:
             return None  # the slot of an unnamed result, which is zero until the return
         if not value.startswith('"'):
+            value = BYTES.sub(lambda each: as_text(each[1].split(","), goes_on=bool(each[2])) or each[0], value)
             value = re.sub(r"^(-?\d+) = 0x[0-9a-f]+$", r"\1", SIZES.sub("", PACKAGES.sub("", value)))
         return variable | {"value": value}
 
@@ -35,6 +38,8 @@ class Delve(Adapter):
     def event(self, name: str, body: Json) -> tuple[str, Json]:
         if name == "output" and (ended := EXIT.match(body.get("output", ""))):
             return "exited", {"exitCode": int(ended[1])}
+        if name == "stopped" and "error evaluating expression" in body.get("text", ""):  # a breakpoint's condition
+            return name, body | {"reason": "breakpoint"}
         if name == "output":  # the program's own output does not come this way
             return name, body | {"category": "console"}
         return name, body

@@ -77,7 +77,8 @@ def _in_braces(file: str, lines: list[str]) -> list[Function]:
             owner, owner_indent = f"{named}.", indent
         match = None if STATEMENT.match(text) else next(filter(None, (each.search(text) for each in DEFINITIONS)), None)
         if match and (body := _body(file, lines, number, match.end("name"))):
-            found.append(Function(owner + match["name"], *body))
+            receiver = text[: match.start("name")] if text.startswith("func (") else ""
+            found.append(Function(owner + match["name"], body[0], receiver + body[1]))
     return found
 
 

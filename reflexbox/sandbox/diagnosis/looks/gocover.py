@@ -17,7 +17,10 @@ FLAGS = (*READABLE, "-count=1")
 """A test that has passed before would not run at all."""
 ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|run)\b")
 """A command that leaves no program behind, which would go on counting."""
-FAILED = re.compile(r"--- FAIL: (\S+).*\n(?: +(\S+_test\.go):(\d+): (.*))?", re.MULTILINE)
+FAILED = re.compile(r"--- FAIL: (\S+)")
+SAID = re.compile(r"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n( +)(\S+\.go):(\d+): ?(.*(?:\n\2[ \t].*){0,20})")
+"""What a test logs first. With `-v` that comes before it is said to have failed."""
+TESTIFY = re.compile(r"\s*Error Trace:(?s:.*?)\sError:")
 BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
 
 
@@ -32,20 +35,24 @@ def covering(env: dict[str, str], folder: Path) -> dict[str, str]:
 
 
 def failures(output: str, root: Path) -> list[Json]:
+    failed = set(FAILED.findall(output))
+    first: dict[str, tuple[str, str, str]] = {}
+    for test, _, file, line, said in SAID.findall(output):
+        if test in failed and len(first) < 10:
+            first.setdefault(test, (file, line, TESTIFY.sub("", said, count=1).strip()))
     return [
         {
             "origin": "test",
             "thread": test,
             "error": {"message": said, "frames": [{"file": str(next(root.rglob(file), file)), "line": int(line)}]},
         }
-        for test, file, line, said in FAILED.findall(output)[:10]
-        if file
+        for test, (file, line, said) in first.items()
     ]
 
 
 def failed_tests(output: str) -> list[str]:
     """A test whose subtest failed is known by that."""
-    names = list(dict.fromkeys(found[0] for found in FAILED.findall(output)))
+    names = list(dict.fromkeys(FAILED.findall(output)))
     return [name for name in names if not any(other.startswith(f"{name}/") for other in names)]
 
 

@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis.sight import Json
+from reflexbox.sandbox.gobytes import as_text
 
 LOCALS = {
     "FollowPointers": True,
     "MaxVariableRecurse": 2,
     "MaxStringLen": 200,
-    "MaxArrayValues": 8,
+    "MaxArrayValues": 32,
     "MaxStructFields": 12,
 }
+ITEMS = 8
+"""Of a list or a map. More is loaded, for bytes that are text."""
 DEPTH = 2
 """Of what is shown. More is loaded, for the state of a lock that is a field."""
 PATHS = re.compile(r"[\w.-]+/|\[go\.shape\..*\]")
@@ -36,7 +39,11 @@ def shown(variable: Json, depth: int = DEPTH) -> str:
         return "nil" if empty else "…" if children[0]["onlyAddr"] else shown(children[0], depth)
     if kind in ("map", "list") and not variable["base"] and not variable["len"]:
         return "nil"
-    items = [shown(each, depth - 1) for each in children] if depth else []
+    is_bytes = children and variable["type"] == "[]uint8"
+    if is_bytes and (text := as_text([each["value"] for each in children], goes_on=variable["len"] > len(children))):
+        return text
+    most = {"list": ITEMS, "map": 2 * ITEMS}.get(kind or "")
+    items = [shown(each, depth - 1) for each in children[:most]] if depth else []
     more = ["…"] if variable["len"] > len(items) // (2 if kind == "map" else 1) else []
     if kind == "map":
         items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
