@@ -105,6 +105,15 @@ def test_a_trace_has_times(shop):
     assert max(call["steps"], key=lambda step: step["seconds"])["line"] == 21
 
 
+def test_a_command_is_traced_with_no_app(start):
+    session = start(PYTHON, "--shell", "--debug", "shop.py")
+    session.exited()
+    reply = session.call("debug_trace", file="shop.py", function="total", condition="tier == 'gold'", command=RUN)
+    [call] = reply.data["trace"]["calls"]
+    assert (call["outcome"], call["value"]) == ("returned", "10") and "exited with code 0" in reply.text
+    assert "No call of nap was seen.\n" in session.text("debug_trace", file="shop.py", function="nap", command="true")
+
+
 def test_a_breakpoint_that_is_never_hit_says_so(shop):
     reply = shop.text("exec_shell", command="python -c 'import shop'", breakpoints=[{"file": "shop.py", "line": 21}])
     assert "exited with code 0. Breakpoint shop.py:21: it was never hit" in reply
@@ -148,6 +157,10 @@ def test_node_test(start):
     )
     ending = resume(session)
     assert "Evaluated: 21" in ending and "exited with code 0" in ending
+    for condition, told in ("sum.a.b", "it was never hit"), ("smu > 1", "the condition failed: ReferenceError"):
+        breakpoints = [{"file": "sum.test.js", "line": 3, "condition": condition}]
+        assert told in session.text("exec_shell", command="node --test", breakpoints=breakpoints, timeout=PATIENT)
+    resume(session)
     session.call("debug_trace", file="app.js", function="answer", calls=1, wait=0)
     assert "1 of 1 calls of answer" in session.text("http_request")
     for _ in range(5):
@@ -170,6 +183,37 @@ def test_go_test(start):
     assert "`go run .` exited with code 0" in resume(session)
     session.call("run_app", path=".", breakpoints=[{"file": "main.go", "line": 9}])
     session.printed("Breakpoint main.go:9 cannot bind")
+
+
+def test_gos_bytes_are_text_a_trace_has_the_receiver_and_a_bad_condition_is_no_crash(start):
+    program = """
+        package main
+        type Span struct{ End int }
+        func (s Span) Cut(text []byte, raw []byte) int {
+            return len(text[:s.End]) + len(raw)
+        }
+        func main() {
+            Span{2}.Cut([]byte("é|\\n"), []byte{0, 1})
+        }
+    """
+    test = """
+        package main
+        import "testing"
+        func TestIt(t *testing.T) {
+            line := []byte("a|b")
+            t.Errorf("\\nwant %s\\ngot none", line)
+        }
+    """
+    files = {"go.mod": "module example.com/spans\n\ngo 1.22\n", "main.go": program, "main_test.go": test}
+    session = start(files, "--shell", "--debug", ".")
+    traced = session.text("debug_trace", file="main.go", function="Cut", command="go run .", wait=PATIENT)
+    assert 'Span.Cut(s=Span {End: 2}, text=[]byte("é|\\n"), raw=[0,1])' in traced
+    breakpoints = [{"file": "main.go", "line": 4, "condition": "s.Cut(nil, nil) > 0"}]
+    stop = session.text("exec_shell", command="go run .", breakpoints=breakpoints, timeout=PATIENT)
+    assert "Paused (breakpoint" in stop and "the condition failed" in stop
+    resume(session)
+    failure = session.text("exec_shell", command="go test -v", timeout=PATIENT)
+    assert "TestIt fails with want a|b got none at main_test.go:5" in failure and 'line = []byte("a|b")' in failure
 
 
 def test_cargo_test_and_run(start):

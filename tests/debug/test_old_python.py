@@ -90,6 +90,13 @@ def test_lines_are_ranked_beside_coverage_py(old):
     assert "1. fees.py:3 in fee" in reply and "run by 1 of 1 failing, 0 of 1 passing" in reply
 
 
+def test_a_breakpoint_stops_a_test_whose_coverage_is_asked_for(start):
+    session = start(COVERED, "--shell", "--debug", "--toolchain", "python@3.8", "fees.py")
+    breakpoints = [{"file": "fees.py", "line": 3}]
+    reply = session.text("exec_shell", command="python -m pytest --cov .", breakpoints=breakpoints, timeout=PATIENT)
+    assert "cents = 500" in reply and "Paused (breakpoint" in reply
+
+
 def test_a_diagnosis_under_the_debugger_says_that_it_sees_no_lines_and_a_trace_ends_with_its_await(start):
     files = {"app.py": PROJECT["app.py"], "awaits.py": AWAITS, "page.html": "<p>"}
     session = start(files, "--shell", "--debug", "--toolchain", "python@3.8", "app.py")

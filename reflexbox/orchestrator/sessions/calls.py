@@ -228,6 +228,18 @@ def debug_take_trace() -> DebugState | None: ...
 def debug_run_command(
     *, command: str, wanted: list[Json], actions: Env | None, cwd: str, env: Env, wait: float
 ) -> replies.Finished: ...
+@since(7)
+def debug_trace_command(
+    *,
+    file: str,
+    function: str,
+    condition: str | None,
+    calls: int,
+    command: str,
+    actions: Env | None,
+    env: Env,
+    wait: float,
+) -> tuple[replies.Finished, DebugState]: ...
 @since(1)
 def debug_attach(*, root: str) -> None: ...
 

@@ -122,10 +122,13 @@ def output_rows(page: LogPage, after: int, limit: int = OUTPUT_BYTES) -> list[st
     return ["Output:", *rows] if rows else []
 
 
+def news_rows(state: DebugState) -> list[str]:
+    return [*(trace_rows(state.trace) if state.trace else ()), *(stop_rows(state.stop) if state.stop else ())]
+
+
 def state_rows(state: DebugState) -> list[str]:
-    rows = trace_rows(state.trace) if state.trace else []
     running = f"`{state.command}` is running." if state.command else rendering.app_state(state.app)
-    rows += stop_rows(state.stop) if state.stop else [running]
+    rows = news_rows(state) + ([] if state.stop else [running])
     if state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")
     return [*rows, state.trouble] if state.trouble else rows

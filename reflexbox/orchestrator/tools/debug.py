@@ -9,8 +9,9 @@ from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes.syncing import sync
 from reflexbox.orchestrator.sessions import calls
-from reflexbox.orchestrator.sessions.calls import debug_collect_trace, debug_start_trace
+from reflexbox.orchestrator.sessions.calls import debug_collect_trace, debug_start_trace, debug_trace_command
 from reflexbox.orchestrator.text import debugging, rendering
+from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.watches import create as add_watch
 from reflexbox.orchestrator.watches import table as watches
@@ -20,6 +21,9 @@ Condition = Annotated[Text | None, doc("An expression in the app's language.", m
 FrameId = Annotated[int | None, doc("A frame's # in the stack. By default, the one that the stop shows.", ge=0)]
 Wait = Annotated[int, doc("Milliseconds to wait for the next stop.", ge=0, le=600_000)]
 SHOWN_THREADS = 20
+COMMAND_SECONDS = 120
+TRACED_BYTES = 1000
+"""Of the output of a command that was traced."""
 
 
 async def _reply(call: Call, state: DebugState) -> Reply:
@@ -184,11 +188,26 @@ async def debug_trace(
     calls: Annotated[int, doc("How many calls to record.", ge=1, le=20)] = 3,
     restart: Annotated[bool, doc("Start the app afresh, to see calls that it makes by itself.")] = False,
     wait: Annotated[int, doc("Milliseconds to wait for the calls.", ge=0, le=600_000)] = 5000,
+    command: Annotated[Text | None, doc("Trace in this, such as a test. Needs shell.", max_length=4000)] = None,
 ) -> Reply:
     """Record the next calls of a function: arguments, each line run with the values it changed, and the outcome.
 
     The app keeps running. If no call comes, the trace stays set, and arrives with the request that causes one.
     """
+    if command:
+        call.need("shell", "A trace of a command")
+        request = debug_trace_command(
+            file=file,
+            function=function,
+            condition=condition,
+            calls=calls,
+            command=command,
+            actions=guard_actions()[0],
+            env=call.session.command_env,
+            wait=max(wait / 1000, COMMAND_SECONDS),
+        )
+        finished, state = await call.ask(request)
+        return Reply(text="\n".join([*debugging.news_rows(state), finished.render(TRACED_BYTES)]), data=state)
     if restart:
         await sync(call.session)
     await call.ask(debug_start_trace(file=file, function=function, condition=condition, calls=calls, restart=restart))

@@ -9,7 +9,7 @@ from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import uncommitted
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.text import diagnosis
-from reflexbox.orchestrator.tools.shell import guard_actions
+from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 ON_THE_APP = {"stuck": 0.5, "slow": 5, "growing": 10, "fails": 0}

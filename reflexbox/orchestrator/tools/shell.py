@@ -12,20 +12,13 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.replies import Finished
 from reflexbox.orchestrator.text import debugging
 from reflexbox.orchestrator.tools.debug import traced
+from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import standing
 from reflexbox.toolkit import records
 
 STOPPED_BYTES = 2000
 """Of the output of a command that has come to a stop."""
-
-
-def guard_actions() -> tuple[dict[str, str] | None, str]:
-    """What the guard is to do, or else why it is off."""
-    try:
-        return records.chosen_actions(), ""
-    except ValueError as error:
-        return None, f"[The guard is off, because the server's {records.ACTIONS_FILE} is wrong: {error}.]"
 
 
 async def _guarded(call: Call, command: str, cwd: str, wait: float) -> tuple[Finished, str]:

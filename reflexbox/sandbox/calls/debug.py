@@ -85,13 +85,16 @@ async def evaluate(box: Box, channel: Channel, expression: str, frame: int | Non
         raise Problem(problem.code, values.complaint(problem)) from None
 
 
+def _new_trace(box: Box, file: str, function: str, condition: str | None, calls: int) -> Trace:
+    file, lines = box.debugger.breakpoints.source(file)
+    return Trace(file, lines, functions.find(file, lines, function), condition, calls)
+
+
 async def start_trace(
     box: Box, channel: Channel, file: str, function: str, condition: str | None, calls: int, restart: bool
 ) -> None:
     """Asking again for the trace that is under way leaves it as it is."""
-    debugger, old = box.debugger, box.debugger.trace
-    file, lines = debugger.breakpoints.source(file)
-    trace = Trace(file, lines, functions.find(file, lines, function), condition, calls)
+    debugger, old, trace = box.debugger, box.debugger.trace, _new_trace(box, file, function, condition, calls)
     if restart:
         await box.runner.stop()
     elif old and (old.entry, old.wanted) == (trace.entry, calls):
@@ -158,6 +161,28 @@ async def run_command(
     assert running.shell
     reason = ". ".join([running.reason or "waits for the debugger", *running.missed]).rstrip(".")
     return shell.finished(running.shell, reason, time.monotonic() - started)
+
+
+async def trace_command(
+    box: Box,
+    channel: Channel,
+    file: str,
+    function: str,
+    condition: str | None,
+    calls: int,
+    command: str,
+    actions: dict[str, str] | None,
+    env: dict[str, str],
+    wait: float,
+) -> tuple[Json, Json]:
+    """How the command ended, and the state with its trace."""
+    trace = box.debugger.trace = _new_trace(box, file, function, condition, calls)
+    try:
+        finished = await run_command(box, channel, command, [], actions, ".", env, wait)
+    finally:
+        trace.over, box.debugger.trace = True, None
+        await box.debugger.rebind()
+    return finished, await state(box, channel) | {"trace": trace.report()}
 
 
 async def attach(box: Box, channel: Channel, root: str) -> None:

@@ -30,6 +30,7 @@ class Driver(Protocol):
     async def greet(self, target: Target) -> None: ...
     async def judge(self, halt: Halt) -> None: ...
     def forget(self, target: Target) -> None: ...
+    def note_bound(self, target: Target) -> None: ...
     def tell_unbound(self, target: Target) -> None: ...
     def announce(self, change: str) -> None: ...
 
@@ -168,6 +169,7 @@ class Attachment:
                 self._log.note(f"A process could not join the debugger, and may hang: {problem}", "error")
             return self._fail(str(problem))
         self._ready = True
+        self._debugger.note_bound(target)
         self._debugger.tell_unbound(target)
         self._debugger.announce("breakpoints")
         while True:
@@ -190,6 +192,7 @@ class Attachment:
                 target.continued.set()
             case "breakpoint":
                 target.rebound(body.get("breakpoint") or {})
+                self._debugger.note_bound(target)
                 self._debugger.announce("breakpoints")
             case "output" if self.adapter.wraps_app and body.get("category") in ("stdout", "stderr"):
                 self._crashes.take_output(body["category"], body["output"].encode(errors="replace"))

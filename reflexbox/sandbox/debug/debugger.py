@@ -32,6 +32,7 @@ ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", 
 MOST_PAUSES = 10
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
+NOTHING_RUNS = "The app is not running. Start it with start_process, or give a command to exec_shell or debug_trace."
 
 
 def _unbound(answer: Json) -> str:
@@ -123,6 +124,7 @@ class Debugger:
         if self.command and self.command.running and self.command.running.cancel():
             await asyncio.wait([self.command.running])
         files = [self.breakpoints.source(each["file"])[0] for each in wanted]
+        files += [self.trace.entry.file] if self.trace else []
         known = {each.id for each in self.breakpoints}
         command = self.command = Command(line, [])
         try:
@@ -158,12 +160,14 @@ class Debugger:
         await self.rebind()
         self.announce("breakpoints")
 
+    def note_bound(self, target: Target) -> None:
+        sent = (each for bindings in target.bindings.values() for each in bindings)
+        self._ever_bound.update(each.breakpoint.id for each in sent if each.answer.get("verified"))
+
     def tell_unbound(self, target: Target) -> None:
         """The app has started. A command's other programs may yet have what one of them lacks."""
         for each in (each for bindings in target.bindings.values() for each in bindings):
-            if each.answer.get("verified"):
-                self._ever_bound.add(each.breakpoint.id)
-            elif target.adapter.binds_at_once and self._is_the_apps(target):
+            if not each.answer.get("verified") and target.adapter.binds_at_once and self._is_the_apps(target):
                 self._log.note(f"Breakpoint {each.breakpoint.file}:{each.sent_line} {_unbound(each.answer)}", "error")
 
     async def end(self, *, by_itself: bool = False) -> int | None:
@@ -189,7 +193,7 @@ class Debugger:
 
     def require_attached(self) -> None:
         if not self.targets:
-            raise Problem(Code.CONFLICT, self.trouble() or "The app is not running. Start it with start_process.")
+            raise Problem(Code.CONFLICT, self.trouble() or NOTHING_RUNS)
 
     def require_stop(self) -> Stop:
         self.require_attached()

@@ -60,6 +60,12 @@ def stop_when_uncaught(pydevd: Any) -> None:
     sys.excepthook = excepthook
 
 
+def leave_coverage_off() -> None:
+    """Before 3.12 it would take the debugger's trace function, and a project's settings often turn it on."""
+    if importlib.util.find_spec("pytest_cov") and not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+        os.environ["PYTEST_ADDOPTS"] = f"{os.environ.get('PYTEST_ADDOPTS', '')} --no-cov"
+
+
 def connect(folder: str, port: int) -> None:
     here, known, path = [os.path.dirname(__file__)], set(sys.modules), list(sys.path)
     green = importlib.util.find_spec("gevent")
@@ -76,6 +82,7 @@ def connect(folder: str, port: int) -> None:
         raising.stop_in_the_caller(pydevd)
         if not hasattr(sys, "monitoring"):
             stop_when_uncaught(pydevd)
+            leave_coverage_off()
         follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
         looking.look_without_running()
         looking.evaluate_like_a_repl()

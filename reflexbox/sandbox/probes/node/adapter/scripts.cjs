@@ -128,7 +128,9 @@ class Scripts {
     try {
       const { condition } = breakpoint;
       if (condition) new vm.Script(`(class { m() { ${condition.replaceAll(".#", ".")}\n} })`); // V8 would just never stop
-      const request = { urlRegex: addressPattern(script), condition, ...place };
+      // A name that is misspelt stops the app too, or else it would look like a line that never ran.
+      const guarded = condition && `try { ${condition}\n} catch (error) { error?.name === "ReferenceError" }`;
+      const request = { urlRegex: addressPattern(script), condition: guarded, ...place };
       // V8 takes one breakpoint for a pattern and a place, and two lines may lead to the same place.
       request.urlRegex += `(?:${breakpoint.shown.id}){0}`;
       const { breakpointId, locations } = await this.#inspector.call("Debugger.setBreakpointByUrl", request);
