@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import caches, subjects
@@ -90,9 +89,9 @@ class Ranking:
         return place in self._failed or (is_loaded and not source.function_of(place, self._project))
 
     def _with_edits(self, scores: dict[Place, float]) -> list[Place]:
-        """Edited lines take every other turn: an edit has often broken it, and as often has nothing to do with it."""
-        best, edited = self._best(scores), self._best({at: score for at, score in scores.items() if at in self._edited})
-        return list(dict.fromkeys([*chain(*zip(edited, best, strict=False)), *best]))[:LINES]
+        """Only one edited line is put first: an edit has often broken it, and as often has nothing to do with it."""
+        edited = self._best({place: score for place, score in scores.items() if place in self._edited})
+        return list(dict.fromkeys([*edited[:1], *self._best(scores)]))[:LINES]
 
     def _took_part(self, place: Place) -> bool:
         """As far as can be told. A test's coverage says nothing of what ran as a file was loaded."""
