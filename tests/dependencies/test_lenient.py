@@ -85,6 +85,7 @@ def test_a_warning_before_the_error_is_not_taken_for_the_cause():
 def test_a_servers_farewell_is_not_taken_for_its_error():
     printed = "sqlite3.DatabaseError: malformed\nERROR:    Application startup failed. Exiting."
     assert mishaps.last_error(printed) == "sqlite3.DatabaseError: malformed"
+    assert "folder is missing" in mishaps.cause(printed.replace("malformed", "unable to open database file"), [])
 
 
 def test_a_missing_module_is_not_blamed_on_another_packages_release():
