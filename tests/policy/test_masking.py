@@ -12,6 +12,7 @@ from tests.support.model import call, say
 
 KEY, OLD = "sk-live-4f9a8b7c6d5e", "sk-old-0a1b2c3d4e5f"
 ENV = {"API_KEY": KEY, "PIN": "4711", "DEBUG": "1", "LEVEL": "debug", "NODE_ENV": "production", "PORT": "8080"}
+ENV |= {"ENGINE": "postgres"}
 ENV |= {"URL": "postgres://app:p%40ss-word@db/shop", "PEM": "-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\n"}
 
 
@@ -19,7 +20,7 @@ ENV |= {"URL": "postgres://app:p%40ss-word@db/shop", "PEM": "-----BEGIN KEY-----
     ("text", "shown"),
     [
         (f"Bearer {KEY}.", "Bearer <masked:API_KEY>."),
-        ("1 debug production 8080", "1 debug production 8080"),
+        ("1 debug production 8080 postgresql", "1 debug production 8080 postgresql"),
         ("pin=4711, order 147110", "pin=<masked:PIN>, order 147110"),
         ("bad password 'p@ss-word'", "bad password '<masked:URL#5>'"),
         ("7 MIIEvQIBADANBgkqhkiG9w0B", "7 <masked:PEM#6>"),

@@ -212,6 +212,15 @@ def test_data_outlives_a_kill_during_a_checkpoint_a_backup_and_a_lost_volume(tmp
         assert session.call("restart_process", wait=60_000).text.count("orders 2") == 1
 
 
+def test_a_baseline_that_passes_on_the_sessions_new_data_says_so(machine, start):
+    session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
+    eventually((machine.data / "vaults" / session.id / "refs/marks/first-data").exists)
+    session.sh("echo pass > app.py")
+    assert "session's data" not in session.text("prove_fix", command="true")
+    session.sh("python3 note.py app.db")
+    assert "Both sides began with the session's data" in session.text("prove_fix", command="test -e app.db")
+
+
 def test_sqlite_files_outside_the_workspace_are_data_too(start):
     session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
     names = ("/tmp/app.db", "$HOME/.local/share/app/notes.sqlite3")

@@ -17,7 +17,8 @@ SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|auth|cred|(^|_)pin($|_)", r
 LONG, SHORT = 8, 4
 """The least length that is masked under any name, and, as a whole word only, under one that looks secret."""
 ORDINARY = re.compile(
-    r"true|false|none|null|test(ing)?|debug|production|development|localhost|disabled|critical|127\.0\.0\.1|\W+",
+    r"true|false|none|null|test(ing)?|debug|production|development|localhost|disabled|critical|127\.0\.0\.1|\W+"
+    r"|postgres(ql)?",
     re.IGNORECASE,
 )
 """Hiding these would garble every log and file, and protect nothing."""

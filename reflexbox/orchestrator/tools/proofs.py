@@ -7,8 +7,13 @@ from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.proofs import proving, wording
 from reflexbox.orchestrator.proofs.prover import Claim
+from reflexbox.orchestrator.store.vault import FIRST_DATA, UNMIGRATED
 from reflexbox.orchestrator.text.rendering import some
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
+
+
+def _has_new_data(call: Call) -> bool:
+    return call.session.vault.mark(UNMIGRATED) not in (None, call.session.vault.mark(FIRST_DATA))
 
 
 @tool("control", "shell")
@@ -35,6 +40,8 @@ async def prove_fix(
     claim = Claim(command, expect, timeout / 1000, suite, runs, with_app, measure)
     proof = await proving.prove(call.parts.db, call.parts.forks, call.session, claim, kept)
     rows = [f"{proof.verdict}: {proof.reason}", f"Changed since the baseline: {some(proof.files) or 'nothing'}."]
+    if proof.before and proof.before.exit_code == 0 and proof.verdict == "NOT REPRODUCED" and _has_new_data(call):
+        rows.append("Both sides began with the session's data, so with any that the fixed code has written here.")
     if proof.stale:
         rows.append("The workspace was edited while this ran, so the proof is stale already.")
     return Reply(text="\n".join([*rows, *wording.evidence(proof)]), data=proof)
