@@ -150,6 +150,13 @@ def test_a_request_waits_for_its_port_and_a_500_comes_with_its_crash(shop):
     assert shop.call("http_request", url="/double/tea").data["evidence"] is None
 
 
+def test_a_command_comes_with_the_crash_that_the_app_had_meanwhile(shop):
+    shop.call("wait_for", port=8000)
+    reply = shop.text("exec_shell", command="curl -s localhost:8000/double/free")
+    assert re.search(r"Meanwhile the app had crash \d+. It fails with TypeError", reply) and "name = 'free'" in reply
+    assert shop.call("exec_shell", command="curl -s localhost:8000/double/tea").data["evidence"] is None
+
+
 def test_a_failed_test_comes_with_its_locals_even_through_a_pipe(shop):
     before = shop.call("get_crashes").data["crashes"]
     reply = shop.call("exec_shell", command="python -m unittest 2>&1 | tail -3")

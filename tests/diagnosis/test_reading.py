@@ -824,6 +824,13 @@ def test_a_failures_callers_in_other_files_come_before_more_of_its_own(tmp_path)
     assert [(each["file"], each["line"]) for each in found.suspects] == [("db.py", 1), ("db.py", 2), ("views.py", 1)]
 
 
+def test_the_last_query_is_that_of_the_process_which_failed(tmp_path):
+    frames = [{"file": str(write_files(tmp_path, {"a.py": "save()"}) / "a.py"), "line": 1}]
+    repeats = [{"pid": pid, "test": "", "frames": frames, "text": text} for pid, text in ((1, "INSERT"), (2, "UPDATE"))]
+    sight = Sight(failures=[{"pid": 1, "error": {"type": "E", "frames": frames}}], repeats=repeats)
+    assert fails.digest(sight, Project(tmp_path, tmp_path, {})).notes == ["The last query, at a.py:1: INSERT"]
+
+
 def test_a_loops_var_is_a_pitfall_only_if_a_function_can_keep_it(tmp_path):
     write_files(tmp_path, {"a.js": "for (var i of a) {\n  use(i)\n}\nfor (var i of a) {\n  later(() => i)\n}"})
     assert [bool(pitfall(("a.js", line), Project(tmp_path, tmp_path, {}))) for line in (1, 4)] == [False, True]

@@ -57,7 +57,7 @@ async def of_request(box: Box, channel: Channel, ago: float, env: dict[str, str]
     since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at))
     while True:
         box.crashes.catch_up()
-        reports = [crash for crash in reversed(box.crashes.kept.values()) if crash["last_at"] >= since]
+        reports = box.crashes.since(since)
         if box.failures.latest and box.failures.latest[0] >= since:
             reports.append(box.failures.latest[1])
         if reports or time.time() > asked + REPORT_SECONDS:

@@ -9,7 +9,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.diagnosis import timeouts
-from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed
+from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed, why_the_app_failed
 from reflexbox.sandbox.diagnosis.looks import inspector
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.processes import Child
@@ -62,6 +62,8 @@ async def run(
             if status is not None and not evidence and is_plain_test(command):
                 printed, project = f"{reply['stdout']}\n{reply['stderr']}", Project(box.workspace.root, folder, env)
                 evidence = await asyncio.wait_for(why_test_failed(command, printed, project, whole), LOOK_SECONDS)
+            if not evidence and (crashes := box.crashes.since(time.time() - reply["seconds"])):
+                evidence = why_the_app_failed(crashes[0], Project(box.workspace.root, folder, env))
     finally:
         if status is None and not in_time:
             await child.end_tree()

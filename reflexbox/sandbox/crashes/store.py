@@ -6,6 +6,7 @@ import time
 import zlib
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -142,6 +143,10 @@ class Crashes:
         self.settle()
         crash = self.kept.get(self._half[0]) if self._half and self._half[1] else None
         return crash["title"] if crash else None
+
+    def since(self, moment: float) -> list[Json]:
+        """The newest first."""
+        return list(takewhile(lambda crash: crash["last_at"] >= moment, reversed(self.kept.values())))
 
     def catch_up(self) -> None:
         """Take in what the probes and the pipes hold. A printed crash follows once it is whole."""

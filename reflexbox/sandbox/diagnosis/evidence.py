@@ -39,6 +39,13 @@ def why_failed(reports: list[Json], project: Project) -> Json | None:
     return told("fails", digest, [], project) if digest.suspects else None
 
 
+def why_the_app_failed(crash: Json, project: Project) -> Json:
+    """While a command ran, which may well have been its client."""
+    digest = fails.failures([crash], project)
+    digest.finding = f"Meanwhile the app had crash {crash['id']}. {digest.finding}"
+    return told("fails", digest, [], project)
+
+
 def is_plain_test(command: str) -> bool:
     return bool(PLAIN_TEST.fullmatch(command))
 

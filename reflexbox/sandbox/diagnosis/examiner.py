@@ -211,9 +211,7 @@ class Examiner:
 
     def _app_failures(self, since: float) -> list[Json]:
         self._probes.drain()
-        recent = (crash for crash in reversed(self._crashes.kept.values()) if crash["last_at"] >= since)
-        start = self._app.status.starts
-        return [crash for crash in recent if crash["start"] == start]
+        return [crash for crash in self._crashes.since(since) if crash["start"] == self._app.status.starts]
 
     async def why_stuck(self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None) -> Json | None:
         """Of a command whose time is up. If all of it is `doomed`, the look may end a process."""

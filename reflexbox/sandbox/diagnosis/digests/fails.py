@@ -101,7 +101,9 @@ def failing_test(sight: Sight) -> str:
 
 def _last_queries(sight: Sight, test: str, project: Project) -> list[str]:
     """What an ORM made of the code cannot be read from it. A test's own queries only set the scene."""
-    asked = ((each["text"], project.own(each["frames"])) for each in sight.repeats if each.get("test") == test)
+    pid = next((each.get("pid") for each in sight.failures), None)
+    before = (each for each in sight.repeats if each.get("test") == test and (test or pid in (None, each["pid"])))
+    asked = ((each["text"], project.own(each["frames"])) for each in before)
     own = [(text, frames[0]) for text, frames in asked if frames and not is_test(frames[0]["file"])]
     told = zip(("The last query", "The one before"), reversed(own), strict=False)
     return [f"{which}, at {at(frame)}: {abridged(text, QUERY_CHARACTERS)}" for which, (text, frame) in told]
