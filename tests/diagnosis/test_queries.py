@@ -5,13 +5,15 @@ import pytest
 from tests.support.machine import eventually
 
 PROJECT = {
-    "requirements.txt": "aiosqlite\nasyncpg\npg8000\npsycopg[binary]\npsycopg2-binary\nredis\nsqlalchemy[asyncio]",
+    "requirements.txt": "aiosqlite\nasyncpg\nduckdb\npg8000\npsycopg[binary]\npsycopg2-binary\nredis\n"
+    "sqlalchemy[asyncio]",
     "asks.py": """
         import asyncio, importlib, os, sys, time
         URL = f"postgresql://{os.environ['PGUSER']}@127.0.0.1/postgres"
         def plain(name):
             driver = importlib.import_module(name)
-            place = {"sqlite3": {"database": ""}}.get(name, {"host": "127.0.0.1", "user": os.environ["PGUSER"]})
+            place = {"host": "127.0.0.1", "user": os.environ["PGUSER"]}
+            place = {"database": ""} if name in ("sqlite3", "duckdb") else place
             cursor = driver.connect(**{"database" if name != "psycopg" else "dbname": "postgres"} | place).cursor()
             for number in range(40):
                 cursor.execute(f"SELECT {number} + 1"), time.sleep(0.005)
@@ -77,7 +79,9 @@ def session(start_shared):
     return start_shared(PROJECT, "--shell", "--service", "postgresql", "--service", "redis", "app.py")
 
 
-@pytest.mark.parametrize("driver", ["sqlite3", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy"])
+@pytest.mark.parametrize(
+    "driver", ["sqlite3", "duckdb", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy"]
+)
 def test_a_repeated_query_is_counted_once_for_each_time(session, driver):
     reply = session.call("diagnose", symptom="slow", command=f"python asks.py {driver}")
     told = "41 queries, 40 of them this" if driver == "sqlalchemy" else "one query 40 times"  # which begins first
