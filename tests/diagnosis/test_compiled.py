@@ -108,6 +108,24 @@ GO = {
             close(results)
         }
     """,
+    "late/late_test.go": """
+        package late
+        import ("sync"; "testing"; "time")
+        func TestFinishes(t *testing.T) {
+            var group sync.WaitGroup
+            done := make(chan bool)
+            group.Add(1)
+            go func() {
+                group.Wait()
+                close(done)
+            }()
+            select {
+            case <-done:
+            case <-time.After(time.Second):
+                t.Fatal("too late")
+            }
+        }
+    """,
     "main_test.go": """
         package main
 
@@ -165,6 +183,11 @@ def test_go(start):
     waits = "go run ./reader & until pgrep -x reader; do sleep 0.1; done; timeout 3 sleep 9; pkill -x reader"
     reply = shop.call("exec_shell", command=waits, timeout=600_000)
     assert places(reply.data["evidence"])[0] == "reader/main.go:6" and reply.data["exit_code"] == 0
+    for tool, more in ("diagnose", {"symptom": "fails"}), ("exec_shell", {"timeout": 600_000}):
+        reply = shop.text(tool, command="go test ./late", **more)
+        assert "It had given up waiting." in reply and "waits for `group` (WaitGroup) at late/late_test.go:8" in reply
+    reply = shop.text("diagnose", symptom="fails", command="cd ~; echo 'package main; var a = b' >a.go; go run a.go")
+    assert "It did not build:\n./a.go:1:" in reply and reply.endswith("undefined: b")
     shop.sh("go test -c -o ~/tests", timeout=600_000)
     stuck = shop.call("exec_shell", command="~/tests", timeout=START_MS).data["evidence"]
     assert places(stuck)[0] == "main_test.go:13" and "main.go:14" in stuck["finding"]

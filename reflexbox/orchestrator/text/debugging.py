@@ -128,7 +128,8 @@ def news_rows(state: DebugState) -> list[str]:
 
 def state_rows(state: DebugState) -> list[str]:
     running = f"`{state.command}` is running." if state.command else rendering.app_state(state.app)
-    rows = news_rows(state) + ([] if state.stop else [running])
+    only_a_command_ran = state.after is not None and not state.command and state.app.state == "idle"
+    rows = news_rows(state) + ([] if state.stop or only_a_command_ran else [running])
     if state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")
     return [*rows, state.trouble] if state.trouble else rows

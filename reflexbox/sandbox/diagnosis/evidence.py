@@ -3,7 +3,7 @@
 import re
 
 from reflexbox.sandbox.crashes.commands import Reports
-from reflexbox.sandbox.diagnosis.digests import Digest, fails
+from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue
 from reflexbox.sandbox.diagnosis.looks import gocover, programs
 from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.project import Project
@@ -62,6 +62,8 @@ async def why_test_failed(command: str, output: str, project: Project, env: dict
         keeping = programs.keeping(gocover.with_flags(env, *gocover.FLAGS), replays.folder, only=tests[0])
         await capture(["bash", "-c", plain["run"]], cwd=project.cwd, env=keeping, seconds=BUILD_SECONDS)
         await replays.add_locals(sight, tests[0])
+    if overdue.fits(sight, project):
+        return told("fails", overdue.digest(sight, project), [], project)
     found = why_failed(sight.failures, project)
     if not (found or has_place) and (digest := fails.failures(sight.failures, project)).suspects:
         found = told("fails", digest, [], project)

@@ -19,7 +19,7 @@ from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis import children, patience
-from reflexbox.sandbox.diagnosis.digests import fails, stuck
+from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
@@ -36,6 +36,7 @@ from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
+BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
@@ -103,8 +104,9 @@ class Examiner:
                 sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
                 ending += "\n" + other_ending.replace("The command", "The passing one", 1)
             module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
-            digest = await asyncio.to_thread(module.digest, sight, question.project)
-            if command and question.symptom == "fails":
+            is_overdue = question.symptom == "fails" and overdue.fits(sight, question.project)
+            digest = await asyncio.to_thread((overdue if is_overdue else module).digest, sight, question.project)
+            if command and question.symptom == "fails" and not is_overdue:
                 digest.notes += await self._add_values(question, command, sight, digest.suspects, replays)
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
@@ -196,6 +198,7 @@ class Examiner:
             last = _last_lines(output) if question.symptom == "stuck" else []
             return sight, "\n".join([f"{ending} It last printed:", *last]) if last else ending, output
         last = _last_lines(output) if status and not sight.failures else []
+        last = ["It did not build:", *errors[:2]] if last and (errors := BUILD_ERROR.findall(output)) else last
         if status and sight.failures and question.symptom != "fails":
             last = [fails.failures(sight.failures, question.project).finding]
         return sight, "\n".join([f"The command {endings.describe(status, oom_kills)}.", *last]), output

@@ -34,7 +34,7 @@ ENDS = {
     "put": r"{}\.get(_nowait)?\(",
     "await": r"{}\.set_(result|exception)\(",
     "result": r"{}\.set_(result|exception)\(",
-    "receive": r"{0} <- |close\([\w.]*{0}\)|{0}\.send\(|drop\({0}\)|\bcancel\(\)",
+    "receive": r"{0} <- |close\([\w.]*{0}\)|{0}\.send\(|drop\({0}\)",
     "send": r"<-(?!chan\b)[\w.]*{0}\b(?![.(])|range [\w.]*{0}\b|{0}\.recv\w*\(",
     "read": r"{0}\.(send(all)?|[wW]rite\w*)\(|Fprint\w*\({0}",
     "stream": r"{0}\.(end|close)\(|{0}\.push\(null\)",

@@ -34,6 +34,8 @@ AHEAD = 2
 """Of the causes, how many may come before the line that waits, which is at times the fault itself."""
 SCRIPT = re.compile(r"(?!.*(-packages|/node_modules|/pkg/mod)/)(/tmp/|<string>|<stdin>|\[eval\])")
 PIPES = r"(?i)\b{0}(=[\w.]*PIPE|Pipe\(|\(Stdio::piped)|(?<!thread::)(?<!tokio::)\bspawn\(\s*[\w\"'`]"
+READS = re.compile(r"(?i)\.(read|recv)\w*\(")
+"""A loop round such a line is not what keeps it waiting."""
 DEATHS = ("uncaught", "task", "rejection")
 
 
@@ -179,7 +181,8 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips, *, 
     elif not waiter.awaited:
         waits = list(due.of_wait(waiter.waits))
         yield from waits
-        is_blind = is_first and not (waits or waiter.waits or skips.history.knows(where(own[0])))
+        is_known = waits or waiter.waits or READS.search(project.text(where(own[0])))
+        is_blind = is_first and not (is_known or skips.history.knows(where(own[0])))
         is_polling = is_blind or re.search(r"(?i)sleep|timeout|delay", project.text(where(own[0])))
         is_turning = loops.endless(own, skips)
         yield from loops.causes(own, skips) if is_polling or is_turning else ()

@@ -43,23 +43,27 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
     if earlier := counters.times():
         await delve.run_for(LOOK_SECONDS)
     goroutines = await delve.goroutines()
-    seen = Counter[int]()
+    found["waiters"] = await waiters(delve, goroutines, project)
+    found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
+    found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
+    found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
+
+
+async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> list[Json]:
+    seen, found = Counter[int](), list[Json]()
     for each in goroutines:  # one of each place comes before the second of any
         seen[each["userCurrentLoc"]["pc"]] += 1
         each["turn"] = seen[each["userCurrentLoc"]["pc"]]
-    found["waiters"] = []
     for each in sorted(goroutines, key=lambda each: each["turn"])[:MOST_STACKS]:
         state = "running" if each["status"] in RUNNING else ""
         told: Json = {"name": str(each["id"]), "state": state, "frames": await delve.frames(each)}
         depth = next((depth for depth, frame in enumerate(told["frames"]) if project.place(frame)), None)
-        if depth is not None and each["turn"] == 1 and len(found["waiters"]) < WITH_LOCALS:
+        if depth is not None and each["turn"] == 1 and len(found) < WITH_LOCALS:
             with suppress(Problem):
                 named = await delve.locals(depth, each["id"])
                 told["frames"][depth]["locals"] = [one for one in named if one["value"] != UNREADABLE]
-        found["waiters"].append(as_waiter(told, project))
-    found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
-    found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
-    found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
+        found.append(as_waiter(told, project))
+    return found
 
 
 def _place(goroutine: Json) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Go's programs and tests, run again: for their coverage, and under Delve."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -7,10 +8,10 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from reflexbox.errors import Problem
-from reflexbox.sandbox.diagnosis.looks import delve, gocover
+from reflexbox.sandbox.diagnosis.looks import delve, go, gocover
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.programs import Run, add_locals
-from reflexbox.sandbox.diagnosis.project import Place, Project
+from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
 
@@ -20,6 +21,7 @@ PASSING_SECONDS = 10
 """For a test that did not fail. A panic may have kept it from running, and from hanging."""
 FAIL = {"functionName": "testing.(*common).Fail"}
 """Which a test's panic calls too, with its frames still on the stack."""
+GIVES_UP = re.compile(r"\s*case <-(time\.After\(|[\w.]+\.C:|[\w.]+\.Done\(\)|\w*(?i:timeout|deadline)\w*:)")
 
 
 class GoRuns:
@@ -57,6 +59,7 @@ class GoRuns:
                 frames = await self._stack(client, FRAMES_WITH_LOCALS)
                 if add_locals(self._sight.failures, frames, self._project):
                     await self._add_lines(run, client, state["Pid"], frames)
+                    await self._add_waiters(client, state, frames)
                     return
 
     async def turns(self, run: Run, places: list[Place]) -> list[Json]:
@@ -83,6 +86,13 @@ class GoRuns:
         for depth in own[:with_locals]:
             frames[depth]["locals"] = await client.locals(depth)
         return frames
+
+    async def _add_waiters(self, client: delve.Delve, state: Json, frames: list[Json]) -> None:
+        """The other goroutines, if the test fails because its time for them is up."""
+        blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))
+        if any(GIVES_UP.match(self._project.text(each)) for each in blocks):
+            others = [each for each in await client.goroutines() if each["id"] != state["currentThread"]["goroutineID"]]
+            self._sight.take({"waiters": await go.waiters(client, others, self._project)}, state["Pid"])
 
     async def _add_lines(self, run: Run, client: delve.Delve, pid: int, frames: list[Json]) -> None:
         """A panic writes no coverage, so that is read from memory."""
