@@ -114,6 +114,7 @@ class Trace(BaseModel):
     wanted: int
     calls: list[TracedCall]
     over: bool
+    trouble: str | None = None
 
 
 class Debugger(BaseModel):

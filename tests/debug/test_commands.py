@@ -111,6 +111,8 @@ def test_a_command_is_traced_with_no_app(start):
     reply = session.call("debug_trace", file="shop.py", function="total", condition="tier == 'gold'", command=RUN)
     [call] = reply.data["trace"]["calls"]
     assert (call["outcome"], call["value"]) == ("returned", "10") and "exited with code 0" in reply.text
+    misspelt = session.text("debug_trace", file="shop.py", function="total", condition="teir", command=RUN)
+    assert "The condition failed, and so counted as true: NameError" in misspelt
     assert "No call of nap was seen.\n" in session.text("debug_trace", file="shop.py", function="nap", command="true")
 
 
@@ -227,6 +229,14 @@ def test_cargo_test_and_run(start):
     assert "1 passed" in ending and "`cargo test` exited with code 0" in ending
     assert stop_at(session, "cargo run", "src/main.rs", 3) == {"sum": "3"}
     assert "`cargo run` exited with code 0" in resume(session)
+    session.sh("""echo '#[test] fn fails() { main(); assert!(1 > 2, "not so") }' >> src/main.rs""")
+    breakpoints = [{"file": "src/main.rs", "line": 3}]
+    assert "Stop hook" not in session.text(
+        "exec_shell", command="cargo test fails", breakpoints=breakpoints, timeout=PATIENT
+    )
+    assert "panic: not so" in resume(session)
+    ending = resume(session)
+    assert "not so" in ending and "1 failed" in ending and "Compiling" not in ending
 
 
 def test_rusts_enums_are_shown_as_the_variants_that_they_are(start):

@@ -114,7 +114,7 @@ def trace_rows(trace: Trace) -> list[str]:
     room = 8000 // len(trace.calls)
     calls = ("\n".join(_call_rows(trace, number, call)) for number, call in enumerate(trace.calls, 1))
     heading = f"{len(trace.calls)} of {trace.wanted} calls of {trace.function} in {trace.file}:"
-    return [heading, *(rendering.clip(call, room) for call in calls)]
+    return [heading, *filter(None, [trace.trouble]), *(rendering.clip(call, room) for call in calls)]
 
 
 def output_rows(page: LogPage, after: int, limit: int = OUTPUT_BYTES) -> list[str]:

@@ -157,7 +157,7 @@ async def run_command(
     try:
         await box.news.until(lambda: debugger.stop or debugger.command is not running, wait + 5)
     finally:
-        running.left = True
+        running.told = running.output
     assert running.shell
     reason = ". ".join([running.reason or "waits for the debugger", *running.missed]).rstrip(".")
     return shell.finished(running.shell, reason, time.monotonic() - started)

@@ -1,6 +1,7 @@
 """A command of the shell under the debugger, beside the app."""
 
 import asyncio
+import re
 import signal
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from reflexbox.sandbox.shells import Shell
 
 TICK_SECONDS = 0.1
 TAIL_LINES = 15
+BACKTRACE = re.compile(r"\s*$|\s+(\d+: \S|at \S+\.rs:\d)|stack backtrace:|note: Some details")
+"""Rust's, which would fill them."""
+PANIC = re.compile(r"panicked at .*\n(.*)")
 
 
 @dataclass(eq=False)
@@ -26,8 +30,18 @@ class Command:
     reason: str | None = None
     """How it ended."""
     missed: list[str] = field(default_factory=list)
-    left: bool = False
-    """The call that started it has returned, so its end goes to the log."""
+    told: list[str] | None = None
+    """Its output when the call that started it returned. The rest, and its end, go to the log."""
+
+    @property
+    def output(self) -> list[str]:
+        if not self.shell:
+            return ["", ""]
+        self.shell.child.drain()
+        return [self.shell.stdout.text(), self.shell.stderr.text()]
+
+    def last_panic(self) -> str | None:
+        return next((f"panic: {said}" for said in reversed(PANIC.findall("\n".join(self.output)))), None)
 
     async def run(
         self, shell: Shell, seconds: float, is_paused: Callable[[], bool], ended: Callable[[], Awaitable[None]]
@@ -46,6 +60,6 @@ class Command:
             await ended()
 
     def last_words(self) -> str:
-        texts = (each.text() for each in (self.shell.stdout, self.shell.stderr)) if self.shell else ()
-        tails = [line for text in texts for line in text.strip().splitlines()[-TAIL_LINES:]]
-        return "\n".join([*tails[-TAIL_LINES:], f"`{self.line[:100]}` {self.reason}", *self.missed])
+        news = map(str.removeprefix, self.output, self.told or ["", ""])
+        lines = [line for text in news for line in text.splitlines() if not BACKTRACE.match(line)]
+        return "\n".join([*lines[-TAIL_LINES:], f"`{self.line[:100]}` {self.reason}", *self.missed])

@@ -155,7 +155,7 @@ class Debugger:
         for attachment in command.attachments:
             await attachment.close()
         self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
-        if command.left:
+        if command.told:
             self._log.note(command.last_words())
         await self.rebind()
         self.announce("breakpoints")
@@ -292,7 +292,9 @@ class Debugger:
         functions = halt.target.adapter.function_breakpoints
         if "breakpoint" in reason and any(name in halt.top.name for name in functions):
             reason = "exception"
-            halt.event.update(text=self._crashes.last_printed() or "panic", description=None)
+            command = None if self._is_the_apps(halt.target) else self.command
+            said = command.last_panic() if command else self._crashes.last_printed()
+            halt.event.update(text=said or "panic", description=None)
         if self._pausing is halt.target and reason != "exception":
             reason = "pause"
         with suppress(Problem):  # what cannot be passed over is shown

@@ -9,7 +9,8 @@ from reflexbox.sandbox import probes
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_adapter, wrapper
 
-PROFILE = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0"}
+FOR_CARGO = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0", "RUST_TEST_NOCAPTURE": "1"}
+"""A test would keep what it prints, and its panic's message, until after the stop."""
 ESCAPES = {"LT": "<", "GT": ">", "LP": "(", "RP": ")", "RF": "&", "BP": "*", "C": ","}
 """Of Rust's symbols."""
 MADE_UP = ("[raw]", "<null>", "_task_context")
@@ -68,7 +69,7 @@ def adapter(setup: Setup) -> Adapter:
     }
     if setup.launch.command:
         runner = f"CARGO_TARGET_{platform.machine().upper()}_UNKNOWN_LINUX_GNU_RUNNER"
-        way = dialling_in(setup, PROFILE | {runner: wrapper(setup, "rust", settings | {"disableASLR": False})})
+        way = dialling_in(setup, FOR_CARGO | {runner: wrapper(setup, "rust", settings | {"disableASLR": False})})
     own = {
         "program": program,
         "args": args,

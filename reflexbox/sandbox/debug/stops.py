@@ -86,11 +86,8 @@ class Reporter:
             "depth": len(halt.frames),
             "source": [{"line": line, "text": values.cut(lines[line - 1], 160)} for line in around],
         }
-        if hit and hit.condition:
-            try:
-                await halt.target.evaluate(hit.condition, halt.top)
-            except Problem as problem:
-                report["trouble"] = f"It stopped because the condition failed: {values.complaint(problem)}"
+        if hit and (failure := await values.failure_of(halt.target, hit.condition, halt.top)):
+            report["trouble"] = f"It stopped because the condition failed: {failure}"
         try:
             report |= await self._locals(halt, frame, len(halt.frames) - focus, stepped=reason == "step")
         except Problem as problem:

@@ -76,15 +76,19 @@ class Trace:
         self.recording: Recording | None = None
         self.over = False
         self.shown = 0
+        self._trouble: str | None = None
         self._lines = lines
 
     def report(self) -> Json:
         unfinished = [self._call(self.recording, "unfinished", None)] if self.recording else []
         about = {"file": self.entry.file, "function": self.function.name, "condition": self.entry.condition}
+        about["trouble"] = self._trouble
         return about | {"wanted": self.wanted, "calls": self.calls + unfinished, "over": self.over}
 
     async def enter(self, halt: Halt) -> None:
         recording = self.recording = Recording(halt)
+        if failure := await values.failure_of(halt.target, self.entry.condition, halt.top):
+            self._trouble = f"The condition failed, and so counted as true: {failure}"
         found = {each.name: each for each in await self._look(recording, halt)}
         named = dict.fromkeys(re.findall(r"[\w$]+", self.function.signature))
         recording.arguments = [found[name] for name in named if name in found]

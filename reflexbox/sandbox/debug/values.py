@@ -136,6 +136,15 @@ async def holds(target: Target, condition: str, frame: Frame) -> bool:
     return value not in ("false", "0", "none", "null", "nil", "undefined", "", "''", '""', "[]", "{}")
 
 
+async def failure_of(target: Target, condition: str | None, frame: Frame) -> str | None:
+    try:
+        if condition:
+            await target.evaluate(condition, frame)
+    except Problem as problem:
+        return complaint(problem)
+    return None
+
+
 async def interpolate(target: Target, message: str, frame: Frame) -> str:
     parts = re.split(r"\{([^{}]+)\}", message)
     for index in range(1, len(parts), 2):

@@ -15,7 +15,8 @@ def install(debugger: Any) -> None:
     category.AddTypeSummary(enums, lldb.SBTypeSummary.CreateWithFunctionName(f"{__name__}.summary"))
     category.AddTypeSynthetic(enums, lldb.SBTypeSynthetic.CreateWithClassName(f"{__name__}.Members"))
     category.SetEnabled(True)
-    debugger.HandleCommand(f"target stop-hook add --script-class {__name__}.AtStop")
+    hook = f"target stop-hook add --script-class {__name__}.AtStop"
+    debugger.GetCommandInterpreter().HandleCommand(hook, lldb.SBCommandReturnObject())  # which prints nothing
 
 
 class AtStop:
