@@ -1,5 +1,6 @@
 """All that the supervisor owns. It lives on the sandbox's volume, so it outlives any connection."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from reflexbox.sandbox.network import Network
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
+from reflexbox.sandbox.processes import LOCAL_MARK
 from reflexbox.sandbox.runner import Runner
 from reflexbox.sandbox.shells import Shells
 from reflexbox.sandbox.sources import Sources
@@ -91,7 +93,8 @@ class Box:
     def data(self) -> "Data":
         from reflexbox.sandbox.services.data import Data
 
-        return Data(self.state.with_name("data"), self.workspace, self.home, self.installed)
+        scratch = {} if LOCAL_MARK in os.environ else {"$TMP": Path("/tmp")}  # on the local runtime it is the user's
+        return Data(self.state.with_name("data"), self.workspace, self.installed, {"$HOME": self.home} | scratch)
 
     @cached_property
     def debugger(self) -> "Debugger":

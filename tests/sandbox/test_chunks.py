@@ -12,7 +12,7 @@ from reflexbox.sandbox.workspace import Workspace
 
 def data_in(folder):
     workspace = Workspace(folder / "workspace")
-    return Data(folder / "data", workspace, Installed(folder / "deps", workspace))
+    return Data(folder / "data", workspace, Installed(folder / "deps", workspace), {})
 
 
 def restore(data, chunks):

@@ -22,7 +22,6 @@ from reflexbox.files.folder import stamp_of
 from reflexbox.files.moves import fingerprint_at
 from reflexbox.files.trees import PLAIN, Content, Tree, check_name, nearby
 from reflexbox.sandbox.dependencies.installed import Installed, remove
-from reflexbox.sandbox.processes import LOCAL_MARK
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.services.chunks import CHUNK, PACKED, chunks_of, file_of, write_chunks
 from reflexbox.sandbox.workspace import Workspace
@@ -36,10 +35,10 @@ Stamps = dict[str, Stamp]
 
 
 class Data:
-    def __init__(self, folder: Path, workspace: Workspace, home: Path, installed: Installed) -> None:
+    def __init__(self, folder: Path, workspace: Workspace, installed: Installed, places: dict[str, Path]) -> None:
+        """`places` are where databases are sought outside the workspace."""
         self._folder, self._workspace, self._installed = folder, workspace, installed
-        # On the local runtime, /tmp is the user's.
-        self._places = {"$HOME": home} | ({} if LOCAL_MARK in os.environ else {"$TMP": Path("/tmp")})
+        self._places = places
         self.whole = folder.with_suffix(".whole")
         """It exists once the data has been copied out or in, and not while it is being written."""
         self.writing = asyncio.Lock()
