@@ -1,7 +1,8 @@
 """The services' files and the SQLite databases as one tree of chunks, which a vault stores as it does a project.
 
 `services/FOLDER#` is a folder, and `services/FILE#N.zst` or `sqlite/FILE#N.zst` is a file's Nth chunk, compressed.
-The last is short. In a tree of an earlier release the chunks are plain, and their names have no suffix.
+An SQLite file outside the workspace starts with `$HOME/` or `$TMP/`. The last chunk is short.
+In a tree of an earlier release the chunks are plain, and their names have no suffix.
 """
 
 import asyncio

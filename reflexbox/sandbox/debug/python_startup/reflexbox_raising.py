@@ -6,7 +6,7 @@ import dis
 import importlib
 import sys
 import threading
-from traceback import walk_tb
+from traceback import format_exception_only, walk_tb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _note(caller: Any, name: str, error: BaseException) -> None:
     kept_as = importlib.import_module("_pydevd_bundle.pydevd_constants").RETURN_VALUES_DICT
     results = caller.f_locals.setdefault(kept_as, {})
     for key in [key for key in results if key.endswith(f".{name}")] or [name]:
-        results[key] = ReflexboxRaised(f"{type(error).__name__}: {error}")
+        results[key] = ReflexboxRaised("".join(format_exception_only(type(error), error)).strip())
 
 
 def tell_what_was_caught(pydevd: Any) -> None:
