@@ -5,18 +5,20 @@ import os
 from reflexbox.files import edits
 from reflexbox.files.trees import read_content
 from reflexbox.link.project import Project
-from reflexbox.link.repository import ask_git, listing
+from reflexbox.link.repository import ask_git, without_filters
+
+STATUS = ("--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules", ".")
+"""Unlike `git diff`, this leaves the index as it is."""
 
 
 def originals(project: Project) -> edits.Originals:
-    """Not by `git diff`, which runs the repository's filters."""
-    rows = (row.split("\t", 1) for row in ask_git(project.root, "ls-tree", "-rz", "HEAD").split("\0")[:-1])
-    if not (committed := {name: facts.split()[2] for facts, name in rows}):
+    root, found = project.root, {}
+    if not ask_git(root, "rev-parse", "--verify", "HEAD"):
         return {}
-    own, present = listing(project.root), project.fingerprints()
-    found = {}
-    for name in edits.sources(name for name in own.keys() & present if present[name].split()[1] != committed.get(name)):
-        original = ask_git(project.root, "cat-file", "blob", committed[name]) if name in committed else ""
-        if content := read_content(project.root / name):
-            found[name] = edits.surviving(os.fsencode(original), content.data)
+    prefix = ask_git(root, "rev-parse", "--show-prefix").removesuffix("\n")
+    changed = (row[3:].removeprefix(prefix) for row in ask_git(root, *without_filters(root), *STATUS).split("\0"))
+    for name in edits.sources(project.files().keys() & changed):
+        if content := read_content(root / name):
+            original = os.fsencode(ask_git(root, "cat-file", "blob", f"HEAD:./{name}"))
+            found[name] = edits.surviving(original, content.data)
     return found

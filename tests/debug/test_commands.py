@@ -116,6 +116,29 @@ def test_a_command_is_traced_with_no_app(start):
     assert "No call of nap was seen.\n" in session.text("debug_trace", file="shop.py", function="nap", command="true")
 
 
+def test_a_trace_shows_the_field_that_a_line_sets(start):
+    script = """
+        class Parser:
+            def feed(self):
+                self.state += 1
+                return None
+        parser = Parser()
+        vars(parser).update({f"field_{number}": "a" * 30 for number in range(30)}, state=4)
+        parser.feed()
+    """
+    session = start({"parser.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
+    reply = session.text("debug_trace", file="parser.py", function="feed", command="python parser.py")
+    assert "self.state += 1  → self.state=5" in reply
+
+
+def test_a_diagnosis_ends_when_the_debugger_pauses_the_app(start):
+    app = "require('node:http').createServer((request) => request.nope.x).listen(8000);"
+    session = start({"app.js": app}, "--shell", "--debug", "app.js")
+    session.call("wait_for", port=8000)
+    reply = session.text("diagnose", symptom="fails", command="curl -s localhost:8000")
+    assert "The debugger paused the app, so the command was killed." in reply and "TypeError" in reply
+
+
 def test_a_breakpoint_that_is_never_hit_says_so(shop):
     reply = shop.text("exec_shell", command="python -c 'import shop'", breakpoints=[{"file": "shop.py", "line": 21}])
     assert "exited with code 0. Breakpoint shop.py:21: it was never hit" in reply

@@ -1,5 +1,6 @@
 """`fails` knows what was edited since the last commit, though the sandbox has no repository."""
 
+import os
 import textwrap
 
 import pytest
@@ -110,3 +111,15 @@ def test_nothing_is_edited_with_no_commit_or_past_the_limit(tmp_path):
     assert uncommitted.originals(Project(root)) == {}
     write_files(committed(root), {f"{number}.py": "" for number in range(edits.MOST_FILES + 1)})
     assert uncommitted.originals(Project(root)) == {}
+
+
+def test_the_line_ends_of_a_checkout_are_no_edits(tmp_path):
+    root = committed(write_files(tmp_path, {f"{number}.py": "x = 1\n" for number in range(edits.MOST_FILES + 1)}))
+    git(root, "config", "core.autocrlf", "true")
+    git(root, "rm", "-r", ".")
+    git(root, "checkout", "HEAD", ".")
+    (root / "0.py").write_bytes((root / "1.py").read_bytes() + b"y = 2\r\n")
+    os.utime(root / "1.py", (0, 0))
+    index = (root / ".git/index").read_bytes()
+    assert uncommitted.originals(Project(root)) == {"0.py": edits.checksums(b"x = 1")}
+    assert (root / ".git/index").read_bytes() == index and (root / "1.py").read_bytes() == b"x = 1\r\n"

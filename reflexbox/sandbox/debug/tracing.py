@@ -18,6 +18,7 @@ UNTIMED = {"seconds": 0, "moves": 0}
 RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
 EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
+SETS_FIELD = re.compile(r"([\w$]+)\.([\w$#]+)(?:\+\+|--| *[-+*/|&]?=[^=])")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -40,6 +41,16 @@ def folded(steps: list[Json]) -> list[Json]:
         hidden = [next(starts) for _ in range(row.get("folded", 1))]
         kept += hidden if len(hidden) < 3 else [row]
     return kept
+
+
+async def _with_field(changed: dict[str, str], line: str, raws: list[Json], target: Target) -> dict[str, str]:
+    """In place of an object, the field that a line sets. The object's own text may end before that."""
+    if (sets := SETS_FIELD.match(line)) and (owner := next((each for each in raws if each["name"] == sets[1]), None)):
+        with suppress(Problem):
+            if found := await values.field(target, owner, sets[2]):
+                others = {name: value for name, value in changed.items() if name != sets[1]}
+                return others | {f"{sets[1]}.{sets[2]}": found.value}
+    return changed
 
 
 @dataclass
@@ -135,6 +146,7 @@ class Trace:
         found = await values.described(halt.target, raws[: values.MAX_LOCALS])
         if recording.steps:
             changed = {each.name: each.value for each in found if recording.seen.get(each.name) != each.value}
+            changed = await _with_field(changed, recording.steps[-1]["text"], raws, halt.target)
             recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
         recording.seen |= {each.name: each.value for each in found}
         line = halt.top.line

@@ -136,6 +136,12 @@ async def holds(target: Target, condition: str, frame: Frame) -> bool:
     return value not in ("false", "0", "none", "null", "nil", "undefined", "", "''", '""', "[]", "{}")
 
 
+async def field(target: Target, owner: Json, name: str) -> Variable | None:
+    """Found among its children, since to evaluate it might run a getter."""
+    inner = await _first_children(target, owner) if owner.get("variablesReference") else []
+    return next(iter(await described(target, [each for each in inner if each["name"] == name])), None)
+
+
 async def failure_of(target: Target, condition: str | None, frame: Frame) -> str | None:
     try:
         if condition:

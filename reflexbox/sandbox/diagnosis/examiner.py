@@ -37,6 +37,7 @@ from reflexbox.sandbox.shells import WAITING, Shell
 KEPT = 10
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
+HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
@@ -169,6 +170,10 @@ class Examiner:
         began, oom_kills = time.time(), endings.oom_kills()
         app = self._app.child if self._app.status.state == "running" else None
         clients = _clients(await self._app_ports())
+
+        def is_held() -> bool:
+            return bool(app) and self._app.status.state == "paused"
+
         async with AsyncExitStack() as stack:
             beside = await stack.enter_async_context(self._watching(app, question)) if app else None
             shell = Shell(WAITING, self._root, env)
@@ -176,7 +181,8 @@ class Examiner:
             reports = stack.enter_context(self._failures.of(shell.child.mark))
             watch = await stack.enter_async_context(self._watching(shell.child, question, shell))
             shell.feed(command.encode())
-            building = await patience.wait_for(shell.child, question.seconds, spares_start=question.symptom == "stuck")
+            is_stuck = question.symptom == "stuck"
+            building = await patience.wait_for(shell.child, question.seconds, is_held, spares_start=is_stuck)
             status, output = shell.child.status, _printed(shell)
             ports = await self._app_ports() if beside else set()
             looking = asyncio.ensure_future(self._end(watch, question.symptom))
@@ -192,6 +198,8 @@ class Examiner:
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
+        if status is None and is_held():
+            return sight, HELD, output
         if status is None:
             advice = " If it hangs, `stuck` tells where." if question.symptom == "fails" else ""
             ending = f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}"

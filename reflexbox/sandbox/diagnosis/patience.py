@@ -1,6 +1,7 @@
 """A command's seconds are for the project's code, not for its compiler or for a machine that is slow to start it."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
@@ -14,11 +15,13 @@ START_SECONDS = 0.5
 """Of CPU time."""
 
 
-async def wait_for(child: Child, seconds: float, *, spares_start: bool) -> float:
-    """Waits for it to end, and returns how long it was compiling or starting."""
+async def wait_for(child: Child, seconds: float, is_futile: Callable[[], bool], *, spares_start: bool) -> float:
+    """Waits for it to end, unless that `is_futile`, and returns how long it was compiling or starting."""
     began = ticked = time.monotonic()
     building = 0.0
     while (left := seconds + building - (ticked - began)) > 0 and await child.wait(min(left, 0.25)) is None:
+        if is_futile():
+            break
         is_early = is_building(child) or (spares_start and _is_starting(child))
         passed, ticked = time.monotonic() - ticked, time.monotonic()
         building += passed if is_early and building < BUILD_SECONDS else 0

@@ -9,6 +9,9 @@ if (Number.parseInt(process.versions.node, 10) >= 20) {
   if (process.env.REFLEXBOX_INJECT && require("node:worker_threads").isMainThread && !isParent)
     probes.push("./inject.cjs");
   if (!isParent) probes.push("./diagnosis/index.cjs");
+  // Node 22 warns of the sandbox's own proxy variables, in every process.
+  for (const warn of process.listeners("warning"))
+    process.off("warning", warn).on("warning", (warning) => warning.code === "UNDICI-EHPA" || warn(warning));
   // They only start the app. Their own errors are not its crashes, and nobody wants to stop in them.
   const packageManager = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(process.argv[1]);
   for (const probe of packageManager ? [] : probes) {
