@@ -142,6 +142,9 @@ class Runner:
             await news.until(lambda: not self._app.alive, CALM_SECONDS)
             if abs(child.cpu_seconds() - used) < CALM_SECONDS / 20:
                 break
+        stop = self._debugger().stop if self._app.status.state == "paused" else None
+        if stop and stop.report["exception"]:
+            return f"The app could not start, and the debugger holds it at this: {stop.report['exception']}"
         return self._app.status.trouble
 
     async def migrate(self, wanted: dict[str, Any], env: dict[str, str]) -> str | None:

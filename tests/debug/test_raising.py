@@ -18,6 +18,9 @@ SCRIPT = """
         inner()
     def through():
         unittest.mock.Mock(side_effect=inner)()
+    def within():
+        with open(__file__):
+            inner()  # @within
     def nothing():
         return None  # @nothing
     def fine():
@@ -63,8 +66,10 @@ def test_an_error_that_the_same_function_catches(step):
     assert step("own", "caught") == raised
 
 
-@pytest.mark.parametrize(("mark", "caller"), [("inner", "direct"), ("inner", "through"), ("awaits", "in_a_task")])
-def test_an_error_that_leaves_the_function_is_no_result(step, mark, caller):
+@pytest.mark.parametrize(
+    ("mark", "caller"), [("inner", "direct"), ("inner", "through"), ("awaits", "in_a_task"), ("within", "within")]
+)
+def test_an_error_that_goes_on_is_no_result(step, mark, caller):
     results = step(mark, caller)
     assert [name.split()[0] for name in results] == ["(raised)"]
     assert [*results.values()] == [ERROR]

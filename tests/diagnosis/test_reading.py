@@ -831,6 +831,15 @@ def test_the_last_query_is_that_of_the_process_which_failed(tmp_path):
     assert fails.digest(sight, Project(tmp_path, tmp_path, {})).notes == ["The last query, at a.py:1: INSERT"]
 
 
+def test_a_slow_fetch_comes_with_its_query(tmp_path):
+    write_files(tmp_path, {"a.py": "def rows(db):\n    found = db.execute(q)\n    return found.all()"})
+    asks, fetches = ([{"file": "a.py", "line": line}] for line in (2, 3))
+    sight = Sight(
+        samples=[{"frames": fetches, "cpu": 10**6}], repeats=[{"frames": asks, "count": 1, "text": "SELECT 1"}]
+    )
+    assert "The query before it, at a.py:2: SELECT 1" in slow.digest(sight, Project(tmp_path, tmp_path, {})).notes
+
+
 def test_a_loops_var_is_a_pitfall_only_if_a_function_can_keep_it(tmp_path):
     write_files(tmp_path, {"a.js": "for (var i of a) {\n  use(i)\n}\nfor (var i of a) {\n  later(() => i)\n}"})
     assert [bool(pitfall(("a.js", line), Project(tmp_path, tmp_path, {}))) for line in (1, 4)] == [False, True]

@@ -128,6 +128,11 @@ def test_a_step_that_the_app_starts_without_is_not_the_cause_of_its_failure(mach
     assert done.returncode == 3 and "nonsense" in done.stderr.splitlines()[-1].partition("could not start")[2]
 
 
+def test_a_server_that_the_debugger_holds_at_its_error_has_not_started(machine):
+    done, _ = attempt(machine, {"Procfile": "web: python late.py", "late.py": "raise KeyError('port')"}, "--debug", ".")
+    assert done.returncode == 3 and "the debugger holds it at this: KeyError: 'port'" in done.stderr
+
+
 def test_a_server_that_fails_after_it_has_opened_its_port_has_not_started(machine):
     app = """
         import socket, time

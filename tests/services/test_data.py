@@ -97,6 +97,14 @@ def test_the_app_finds_its_services_by_their_names_and_its_worker_runs(start):
     assert "ready to accept connections" in session.machine.run("services", session.id, "--log", "postgresql").stdout
 
 
+def test_a_service_that_was_found_by_its_driver_stays_for_another_command(start):
+    app = "import flask, redis\napp = flask.Flask(__name__)"
+    session = start({"requirements.txt": "flask\nredis", "app.py": app}, "--shell", ".")
+    session.sh("redis-cli set kept 7")
+    session.call("run_app", command="redis-cli get kept")
+    assert session.exited()["exit_code"] == 0 and session.lines()[-1] == "7"
+
+
 def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, shop):
     shop.sh("psql -c 'ALTER SYSTEM SET autovacuum = off' -c 'SELECT pg_reload_conf()'")  # it would change the data
     shop.sh('psql -c "INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 200000) n"; redis-cli set a 1')

@@ -72,6 +72,8 @@ async def run_app(
     launch = current.model_copy(update={"entry": entry, "command": command, "args": args or []})
     if call.by_agent and launch != current:
         call.need("shell", "Running anything but the entry and arguments that a person chose")
+    if launch != current:  # its own plan may find none of the services, and they hold the session's data
+        launch.services = list(map(str, call.session.toolchain.services)) or current.services
     if breakpoints:
         call.need("debug", "Setting breakpoints")
         await sync(call.session)  # their lines are those of the files as the user has them now

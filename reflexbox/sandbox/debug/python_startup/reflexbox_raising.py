@@ -30,16 +30,20 @@ def _note(caller: Any, name: str, error: BaseException) -> None:
         results[key] = ReflexboxRaised("".join(format_exception_only(type(error), error)).strip())
 
 
+def _note_arrival(frame: Any, error: BaseException | None) -> None:
+    """Once, of an error that has come as far as this frame."""
+    way = list(walk_tb(error.__traceback__)) if error else []
+    if error and way and way[0][0] is frame and not vars(error).get("__reflexbox_noted__"):
+        vars(error)["__reflexbox_noted__"] = True
+        _note(frame, way[1][0].f_code.co_name if way[1:] else f"line {way[0][1]}", error)
+
+
 def tell_what_was_caught(pydevd: Any) -> None:
     """At the first stop in a handler."""
     wait = pydevd.PyDB.do_wait_suspend
 
     def do_wait_suspend(self: object, thread: Any, frame: Any, *rest: Any, **options: Any) -> Any:
-        error = sys.exc_info()[1]
-        way = list(walk_tb(error.__traceback__)) if error else []
-        if error and way and way[0][0] is frame and not vars(error).get("__reflexbox_noted__"):
-            vars(error)["__reflexbox_noted__"] = True
-            _note(frame, way[1][0].f_code.co_name if way[1:] else f"line {way[0][1]}", error)
+        _note_arrival(frame, sys.exc_info()[1])
         return wait(self, thread, frame, *rest, **options)
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
@@ -54,13 +58,17 @@ def stop_in_the_caller(pydevd: Any) -> None:
         _once_it_arrives(pydevd)
 
 
-def _stop_above(pydevd: Any, wait: Any, frame: Any, error: BaseException) -> None:
-    """If a step is under way in that frame."""
+def _stepping_in(frame: Any) -> Any:
+    """This thread, if a step of its is under way in that frame."""
     thread = threading._active.get(threading.get_ident())  # type: ignore[attr-defined]
     info = getattr(thread, "additional_info", None)
-    if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 and frame.f_back:
+    return thread if info and info.pydev_step_stop is frame and info.pydev_step_cmd != -1 else None
+
+
+def _stop_above(pydevd: Any, wait: Any, frame: Any, error: BaseException) -> None:
+    if (thread := _stepping_in(frame)) and frame.f_back:
         _note(frame.f_back, frame.f_code.co_name, error)
-        debugger = pydevd.get_global_debugger()
+        debugger, info = pydevd.get_global_debugger(), thread.additional_info
         debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
         wait(debugger, thread, frame.f_back, "return", None)
 
@@ -69,10 +77,16 @@ def _as_it_unwinds(pydevd: Any) -> None:
     def unwound(code: object, offset: int, error: BaseException) -> None:
         _stop_above(pydevd, pydevd.PyDB.do_wait_suspend, sys._getframe(1), error)
 
+    def raised(code: object, offset: int, error: BaseException) -> None:
+        """A step that ends at the exit of a `with` block finds no error being handled yet."""
+        if _stepping_in(frame := sys._getframe(1)) and not isinstance(error, (StopIteration, StopAsyncIteration)):
+            _note_arrival(frame, error)
+
     monitoring = sys.monitoring  # type: ignore[attr-defined]
     monitoring.use_tool_id(SPARE_TOOL, "reflexbox")
     monitoring.register_callback(SPARE_TOOL, monitoring.events.PY_UNWIND, unwound)
-    monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND)
+    monitoring.register_callback(SPARE_TOOL, monitoring.events.RAISE, raised)
+    monitoring.set_events(SPARE_TOOL, monitoring.events.PY_UNWIND | monitoring.events.RAISE)
 
 
 def _out_of_coroutines(pydevd: Any) -> None:

@@ -95,9 +95,18 @@ def digest(sight: Sight, project: Project) -> Digest:
     told[3:3] = [(each["own"], _repeated(each)) for each in alike[:2]]
     planned = (each for line in heavy if (each := queries.get(where(line.own[0]), {})).get("plan"))
     notes += [f"SQLite's plan for the query at {at(each['own'][0])}: {each['plan']}." for each in planned][:2]
+    notes += [] if query else _query_above(hottest.place, queries, project)
     notes += _by_function(functions, heavy)
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
+
+
+def _query_above(place: Place, queries: dict[Place, Json], project: Project) -> list[str]:
+    """The time of a query may go to a later line, which fetches its rows."""
+    start = source.head(place, project)
+    above = [each for each in queries if start <= each < place and queries[each].get("text")]
+    told = ((line, abridged(queries[file, line]["text"], 2 * QUERY_CHARACTERS)) for file, line in sorted(above)[-1:])
+    return [f"The query before it, at {place[0]}:{line}: {text}" for line, text in told]
 
 
 def _by_function(functions: Counter[str], heavy: list[Line]) -> list[str]:
