@@ -229,6 +229,16 @@ def test_a_baseline_that_passes_on_the_sessions_new_data_says_so(machine, start)
     assert "Both sides began with the session's data" in session.text("prove_fix", command="test -e app.db")
 
 
+def test_a_proof_after_a_rollback_starts_from_the_data_that_came_back(start):
+    session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
+    session.sh("python3 note.py app.db; echo pass > app.py")
+    session.call("checkpoint", name="one")
+    session.sh("python3 note.py app.db")
+    session.call("rollback", name="one")
+    count = """python3 -c 'import sqlite3; print(*sqlite3.connect("app.db").execute("SELECT count(*) FROM notes"))'"""
+    assert session.call("prove_fix", command=count).data["before"]["output"] == "(1,)"
+
+
 def test_sqlite_files_outside_the_workspace_are_data_too(start):
     session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
     names = ("/tmp/app.db", "$HOME/.local/share/app/notes.sqlite3")

@@ -62,6 +62,8 @@ async def restore(session: Session, supervisor: Supervisor, state: str) -> None:
     """The services restart on it. If this is cut short, the next wake or capture finishes it."""
     vault = session.vault
     await vault.move(DATA, state)
+    if (unmigrated := vault.mark(UNMIGRATED)) and await _has_shape_of(vault, unmigrated, state):
+        await vault.move(UNMIGRATED, state)  # or else a proof would start from the data that is being replaced
     async with in_time():
         await stocking.give_data(supervisor, vault, await vault.tree(state), await _own(vault))
 
