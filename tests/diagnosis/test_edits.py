@@ -78,6 +78,9 @@ def test_an_edit_in_the_session_counts_too_but_for_what_it_prints(start):
     session.sh("sed -i 's/name.casefold()/name[:40]/; 2a\\    print(name)' store.py")
     ranked, edited = diagnosis(session)
     assert ranked[0] == "store.py:5" and edited == ["store.py:5"]
+    session.sh("printf 'import report\\nname = None\\nreport.line(name)\\nprint = 1' > bug.py")
+    reply = session.text("diagnose", symptom="fails", command="python bug.py")
+    assert "AttributeError" in reply and EDITED not in reply
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,9 @@ class Project:
     def text(self, place: Place) -> str:
         return "".join(self.lines(place[0])[max(0, place[1] - 1) : place[1]])
 
+    def is_new(self, name: str) -> bool:
+        return self._originals.get(name) == []
+
     def edited(self) -> Iterator[Place]:
         """The lines with uncommitted edits."""
         for name, original in self._originals.items():

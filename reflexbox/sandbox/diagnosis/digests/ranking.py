@@ -43,11 +43,11 @@ class Ranking:
         self._failing, self._passing, self._project = len(failing), len(passing), project
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
-        self._files = {file for file, _ in self._failed}
-        self._edited = dict.fromkeys(filter(self._may_have_broken, project.edited()))
+        self._edited: dict[Place, None] = {}
 
     def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
+        self._edited = self._edits(errors[0][0], test)
         feeding: dict[Place, float] = {}
         for stack, message in reversed(errors):
             origins, share = Origins(stack, set(self._failed), self._project, self._passed), SECOND if feeding else 1
@@ -81,12 +81,18 @@ class Ranking:
         )
         return [each.suspect(self._project) for each in named]
 
-    def _may_have_broken(self, place: Place) -> bool:
-        """Of an edited line. One that prints was most likely added in the search for the fault."""
-        if is_test(place[0]) or PRINTS.match(self._project.text(place)):
-            return False
-        is_loaded = place[0] in self._loaded or place[0] in self._files
-        return place in self._failed or (is_loaded and not source.function_of(place, self._project))
+    def _edits(self, stack: list[Json], test: str) -> dict[Place, None]:
+        """Those that may have broken it. A print, or a new script that fails, was made in the search for the fault."""
+        project = self._project
+        scripts = {each["file"] for each in stack[-1:] if project.is_new(each["file"])}
+        # A file's top runs as it is imported, which is mostly before any test.
+        imported = self._loaded | {file for file, _ in self._failed} if test else set()
+        return dict.fromkeys(
+            place
+            for place in project.edited()
+            if not (is_test(place[0]) or place[0] in scripts or PRINTS.match(project.text(place)))
+            if place in self._failed or (place[0] in imported and not source.function_of(place, project))
+        )
 
     def _with_edits(self, scores: dict[Place, float]) -> list[Place]:
         """Only one edited line is put first: an edit has often broken it, and as often has nothing to do with it."""
