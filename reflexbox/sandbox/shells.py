@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,9 @@ PIPE_BYTES = 2**14
 """What a pipe holds on every system."""
 AHEAD, AHEAD_SECONDS = 2, 0.01
 """How many wait. The reply to the last command goes first, unless commands follow each other too fast for that."""
+TAIL_LINES = 15
+BACKTRACE = re.compile(r"\s*$|\s+(\d+: \S|at \S+\.rs:\d)|stack backtrace:|note: Some details")
+"""Rust's, which would fill them."""
 WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; eval \"$BASH_EXECUTION_STRING\""
 
 
@@ -55,6 +59,16 @@ class Shell:
             self._stdin.write(command)
             return True
         return False
+
+    def output(self) -> list[str]:
+        self.child.drain()
+        return [self.stdout.text(), self.stderr.text()]
+
+    def last_words(self, told: list[str], command: str, ending: str) -> str:
+        """For the log, of a command that went on after its call had returned the output that is `told`."""
+        news = map(str.removeprefix, self.output(), told)
+        lines = [line for text in news for line in text.splitlines() if not BACKTRACE.match(line)]
+        return "\n".join([*lines[-TAIL_LINES:], f"`{command[:100]}` {ending}"])
 
 
 def _setting(folder: Path, env: dict[str, str]) -> object:

@@ -177,6 +177,18 @@ def test_a_team_server_has_links_only_with_a_domain_for_them():
     assert not read_claim(settings, link.netloc.replace(row.id, fork.id)).holds_for(fork)
 
 
+def test_a_command_that_hits_a_breakpoint_of_the_apps_ends_in_the_log(start):
+    session = start(APP, "--shell", "--debug", "app.py", "--", 8000)
+    line = APP["app.py"].decode().splitlines().index("        self.send_response(200)") + 1
+    session.call("wait_for", port=8000)
+    session.call("debug_set_breakpoint", file="app.py", line=line)
+    command = "curl -so /dev/null -w 'got %{http_code}' localhost:8000; exit 3"
+    assert "goes on in the background" in session.text("exec_shell", command=command)
+    session.call("debug_resume", wait=0)
+    session.printed("exited with code 3")
+    assert "got 200" in session.lines("all")
+
+
 def test_a_request_that_hits_a_breakpoint_returns_the_stop_and_stays_open(start):
     session = start(APP, "--debug", "app.py", "--", 8000)
     line = APP["app.py"].decode().splitlines().index("        self.send_response(200)") + 1

@@ -157,7 +157,7 @@ async def run_command(
     try:
         await box.news.until(lambda: debugger.stop or debugger.command is not running, wait + 5)
     finally:
-        running.told = running.output
+        running.told = running.shell.output() if running.shell else None
     assert running.shell
     reason = ". ".join([running.reason or "waits for the debugger", *running.missed]).rstrip(".")
     return shell.finished(running.shell, reason, time.monotonic() - started)

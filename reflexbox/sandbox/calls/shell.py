@@ -21,6 +21,8 @@ TIMED_OUT = 124
 LOOK_SECONDS = 20
 """At a command that has timed out, or at a failed test of Go's or Rust's."""
 
+_ending: set[asyncio.Task[None]] = set()
+
 
 async def run(
     box: Box, channel: Channel, command: str, cwd: str, env: dict[str, str], wait: float, until_paused: bool = False
@@ -44,7 +46,9 @@ async def run(
     if (status := child.status) is not None:
         reason = endings.describe(status, oom_kills)
     elif in_time:
-        reason = "goes on in the background, as the debugger has paused the app"
+        reason = "goes on in the background, as the debugger has paused the app. The log will have its end"
+        _ending.add(task := asyncio.create_task(_note_end(box, shell, command, shell.output(), oom_kills)))
+        task.add_done_callback(_ending.discard)
     else:
         reason = f"timed out after {wait:g} s"
     reply = finished(shell, reason, time.monotonic() - started)
@@ -69,6 +73,11 @@ async def run(
             await child.end_tree()
     box.shells.expect(folder, whole)
     return reply | {"evidence": evidence}
+
+
+async def _note_end(box: Box, shell: Shell, command: str, told: list[str], oom_kills: int) -> None:
+    if (status := await shell.child.wait()) is not None:
+        box.log.note(shell.last_words(told, command, endings.describe(status, oom_kills)))
 
 
 async def _at_its_own_timeout(box: Box, child: Child, folder: Path, env: dict[str, str]) -> dict[str, Any] | None:

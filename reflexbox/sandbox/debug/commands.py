@@ -12,9 +12,6 @@ from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.shells import Shell
 
 TICK_SECONDS = 0.1
-TAIL_LINES = 15
-BACKTRACE = re.compile(r"\s*$|\s+(\d+: \S|at \S+\.rs:\d)|stack backtrace:|note: Some details")
-"""Rust's, which would fill them."""
 PANIC = re.compile(r"panicked at .*\n(.*)")
 
 
@@ -33,15 +30,9 @@ class Command:
     told: list[str] | None = None
     """Its output when the call that started it returned. The rest, and its end, go to the log."""
 
-    @property
-    def output(self) -> list[str]:
-        if not self.shell:
-            return ["", ""]
-        self.shell.child.drain()
-        return [self.shell.stdout.text(), self.shell.stderr.text()]
-
     def last_panic(self) -> str | None:
-        return next((f"panic: {said}" for said in reversed(PANIC.findall("\n".join(self.output)))), None)
+        said = PANIC.findall("\n".join(self.shell.output())) if self.shell else []
+        return f"panic: {said[-1]}" if said else None
 
     async def run(
         self, shell: Shell, seconds: float, is_paused: Callable[[], bool], ended: Callable[[], Awaitable[None]]
@@ -58,8 +49,3 @@ class Command:
             else:
                 self.reason = endings.describe(status, oom_kills)
             await ended()
-
-    def last_words(self) -> str:
-        news = map(str.removeprefix, self.output, self.told or ["", ""])
-        lines = [line for text in news for line in text.splitlines() if not BACKTRACE.match(line)]
-        return "\n".join([*lines[-TAIL_LINES:], f"`{self.line[:100]}` {self.reason}", *self.missed])

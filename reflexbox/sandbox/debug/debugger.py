@@ -155,8 +155,9 @@ class Debugger:
         for attachment in command.attachments:
             await attachment.close()
         self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
-        if command.told:
-            self._log.note(command.last_words())
+        if command.shell and command.told:
+            words = command.shell.last_words(command.told, command.line, str(command.reason))
+            self._log.note("\n".join([words, *command.missed]))
         await self.rebind()
         self.announce("breakpoints")
 
