@@ -315,3 +315,11 @@ def test_a_thread_with_no_id_of_its_own_is_not_charged_the_main_threads_time(sta
     number = session.call("diagnose", symptom="slow", command="python brief.py").data["id"]
     seen = session.api.get(f"/sessions/{session.id}/diagnoses/{number}")
     assert 0 < sum(each.get("cpu", 0) for each in seen["samples"]) / 1e6 <= 2 * seen["seconds"]  # of two threads
+
+
+def test_the_probes_own_notes_are_no_growth(start):
+    script = "kept = [bytes(3000) + b'%d' % n for n in range(30)]\n" + "x = 1\n" * 3000
+    session = start({"long.py": script, "a.py": ""}, "--shell", "a.py")
+    number = session.call("diagnose", symptom="growing", command="python long.py").data["id"]
+    keepers = session.api.get(f"/sessions/{session.id}/diagnoses/{number}")["keepers"]
+    assert [each["chain"] for each in keepers] == ["__main__.kept"]

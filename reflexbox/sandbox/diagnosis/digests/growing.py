@@ -73,7 +73,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     return Digest(
         f"{', '.join(parts)}.",
         suspects,
-        [*(" ".join([_kept(each), *_examples(each, project)]) for each in keepers), *notes],
+        [*dict.fromkeys(" ".join([_kept(each), *_examples(each, project)]) for each in keepers), *notes],
     )
 
 

@@ -147,7 +147,7 @@ class Keeper:
         pattern = TIMES if "timer" in self._told["chain"].lower() else REGISTERS
         again = filter(self._project.opener, self._nearest(pattern))  # a line at the top of a file runs only once
         for place in (each for each in islice(again, 1) if self._distance(each) < NEAR):
-            yield Cause(WITNESSED, place, "hands a library something to keep")
+            yield Cause(WITNESSED, place, "Guess: hands a library something to keep")
             yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
 
 

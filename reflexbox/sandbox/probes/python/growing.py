@@ -94,7 +94,7 @@ class Watcher:
             waiting, ran = _waiting(), self._lines.finish() if self._lines else {}
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
-            heap, begun = Heap(tracked), list(_begun(tracked))
+            heap, begun = Heap(tracked, [ran, waiting, self, self._lines]), list(_begun(tracked))
         finally:
             self._tracing.stop()
         more = ((key, count - self._waiting.get(key, 0)) for key, count in waiting.items())
@@ -124,20 +124,21 @@ class Watcher:
 class Heap:
     """Each object under the shortest way to it, from the project's names if there is one."""
 
-    def __init__(self, tracked: "list[Any]") -> None:
+    def __init__(self, tracked: "list[Any]", ours: "list[Any]") -> None:
         self.objects: list[Any] = []
         self.is_whole, self._deadline = True, PACKAGE.now() + WALK_SECONDS
         self._parents: list[int] = []
         self._roots: dict[int, str] = {}
         modules = {name: vars(each) for name, each in list(sys.modules.items()) if type(each) is type(sys)}
-        self._seen = {id(each) for each in (*modules.values(), sys.modules, self, vars(self))}
+        self._seen = {id(each) for each in (*modules.values(), sys.modules, self, vars(self), *ours)}
+        ours = [*ours, *(each for each in modules.values() if stacks.FOLDER in str(each.get("__file__")))]
         modules = {name: each for name, each in modules.items() if stacks.FOLDER not in str(each.get("__file__"))}
         own = {name: names for name, names in modules.items() if stacks.is_own(str(names.get("__file__")))}
         frames = [frame for stack in stacks.of_threads().values() for frame in stack]
         frames += [frame for task in stacks.instances("asyncio", "Task") for frame in stacks.of_task(task)]
         calls = [(f"{each.f_code.co_name}()", dict(each.f_locals)) for each in frames]
         libraries = [each for each in modules.items() if each[0] not in own]
-        for roots in (own.items(), calls, libraries, self._nameless(tracked)):
+        for roots in (own.items(), calls, libraries, self._nameless(tracked, ours)):
             start = len(self.objects)
             for name, names in roots:
                 self._roots[len(self.objects)] = name
@@ -146,10 +147,10 @@ class Heap:
             self._spread(start)
         self._new = list(_new_bytes(self.objects))
 
-    def _nameless(self, tracked: "list[Any]") -> "Iterator[tuple[str, Any]]":
+    def _nameless(self, tracked: "list[Any]", ours: "list[Any]") -> "Iterator[tuple[str, Any]]":
         """What no name leads to: a thread's context variables, and callbacks that the interpreter keeps."""
         rest = [each for each in tracked if id(each) not in self._seen] if self.is_whole else []
-        inner = {id(each) for each in gc.get_referents(*rest) if each is not None}
+        inner = {id(each) for each in gc.get_referents(*rest, *ours) if each is not None}
         yield "(context variables)", [each for each in rest if type(each).__name__ == "Context"]
         yield "(the interpreter)", [each for each in rest if id(each) not in inner]
 
