@@ -72,6 +72,12 @@ def test_the_users_edit_comes_first_if_the_failing_test_ran_it(machine, start):
     ranked, edited = diagnosis(session)
     assert ranked[0].startswith("report.py") and not edited
 
+    replace(folder / "store.py", "name.strip()", "name.lstrip()")
+    replace(folder / "report.py", "name.title()", "name.upper()")
+    reply = session.text("diagnose", symptom="fails", command="pytest")
+    assert f"1. report.py:5 in line: {EDITED}" in reply
+    assert "Other edited lines that took part: store.py:3 `name = name.lstrip()`" in reply
+
 
 def test_an_edit_in_the_session_counts_too_but_for_what_it_prints(start):
     session = start(PROJECT, "--shell", "store.py")

@@ -7,6 +7,7 @@ from reflexbox.models.diagnosis import Symptom
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import uncommitted
+from reflexbox.orchestrator.changes.syncing import sync
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.text import diagnosis
 from reflexbox.orchestrator.tools.guarding import guard_actions
@@ -43,6 +44,8 @@ async def diagnose(
         call.need("shell", "A diagnosis of a command")
     if seconds is None:
         seconds = (ON_A_COMMAND if command else ON_THE_APP)[symptom]
+    if command and not call.by_agent:  # a person means their own copy, as it is now
+        await sync(call.session)
     if symptom == "fails":
         await uncommitted.tell(call.session)
     request = calls.diagnosis_run(

@@ -62,7 +62,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     caught = _swallowed(sight, project)
     told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
     test = failing_test(sight)
-    ranked = Ranking(failing, passing, project, sight.loaded).suspects(told, test)
+    ranked = (ranking := Ranking(failing, passing, project, sight.loaded)).suspects(told, test)
     swallowed = [
         project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
     ]
@@ -83,6 +83,7 @@ def digest(sight: Sight, project: Project) -> Digest:
         for each in ranked
         if where(each) not in map(where, first)
     ]
+    notes += _other_edits([each for each in ranking.edited if each not in map(where, ranked[:3])], project)
     notes += [*_last_queries(sight, test, project), *returns.notes()]
     if ranked:
         finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."
@@ -97,6 +98,12 @@ def failing_test(sight: Sight) -> str:
     """The first, if tests were told apart."""
     reported = (each.get("thread") for each in sight.failures if each.get("origin") == "test")
     return next(filter(None, [*reported, *(run.get("test") for run in sight.runs if run.get("failed"))]), "")
+
+
+def _other_edits(places: list[Place], project: Project) -> list[str]:
+    """The sandbox has no `git diff` to show them."""
+    shown = "; ".join(f"{file}:{line} `{project.text((file, line)).strip()[:60]}`" for file, line in places)
+    return [f"Other edited lines that took part: {shown}"] if places else []
 
 
 def _last_queries(sight: Sight, test: str, project: Project) -> list[str]:

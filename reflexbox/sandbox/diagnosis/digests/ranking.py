@@ -43,6 +43,8 @@ class Ranking:
         self._failing, self._passing, self._project = len(failing), len(passing), project
         self._failed = Counter(place for run in failing for place in dict.fromkeys(run))
         self._passed = Counter(place for run in passing for place in set(run))
+        self.edited: list[Place] = []
+        """Once there are `suspects`: the likeliest of the edited lines that took part."""
         self._edited: dict[Place, None] = {}
 
     def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
@@ -75,9 +77,11 @@ class Ranking:
             for fork in self._forks(place):
                 scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * gains[place] * FORK)
                 scores[place] = max(scores[place], self._ochiai(place) * gains[place])
+        self.edited = self._best({place: score for place, score in scores.items() if place in self._edited})
+        # Only one comes first: an edit has often broken it, and as often has nothing to do with it.
+        chosen = list(dict.fromkeys([*self.edited[:1], *self._best(scores)]))[:LINES]
         named = (
-            Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, "")))
-            for place in self._with_edits(scores)
+            Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, ""))) for place in chosen
         )
         return [each.suspect(self._project) for each in named]
 
@@ -93,11 +97,6 @@ class Ranking:
             if not (is_test(place[0]) or place[0] in scripts or PRINTS.match(project.text(place)))
             if place in self._failed or (place[0] in imported and not source.function_of(place, project))
         )
-
-    def _with_edits(self, scores: dict[Place, float]) -> list[Place]:
-        """Only one edited line is put first: an edit has often broken it, and as often has nothing to do with it."""
-        edited = self._best({place: score for place, score in scores.items() if place in self._edited})
-        return list(dict.fromkeys([*edited[:1], *self._best(scores)]))[:LINES]
 
     def _took_part(self, place: Place) -> bool:
         """As far as can be told. A test's coverage says nothing of what ran as a file was loaded."""
