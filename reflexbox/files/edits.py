@@ -1,6 +1,8 @@
 """A source file as it was before its uncommitted edits, told by a checksum of each line in place of its text."""
 
+import re
 import zlib
+from bisect import bisect
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -11,6 +13,7 @@ Originals = dict[str, list[int]]
 MOST_FILES = 100
 """An edit of more tells little about any one of them."""
 MOST_LINES = 10_000
+NO_CODE = re.compile(rb"\s*($|#|//)")
 GONE = 1
 """Stands for a line that the file no longer has, and of which not even a checksum is told."""
 
@@ -30,9 +33,11 @@ def surviving(original: bytes, present: bytes) -> list[int]:
 
 
 def edited_lines(original: list[int], present: bytes) -> set[int]:
-    """Those that are new, and those on either side of what was only taken out."""
+    """Those that are new, and the code on either side of what was only taken out."""
+    code = [number for number, line in enumerate(present.splitlines(), 1) if not NO_CODE.match(line)]
     found: set[int] = set()
     for kind, _, _, start, end in SequenceMatcher(None, original, checksums(present)).get_opcodes():
         if kind != "equal":
-            found.update(range(start + 1, end + 1) or (start, start + 1))
+            after = bisect(code, start)
+            found.update(range(start + 1, end + 1) or code[max(0, after - 1) : after + 1])
     return found

@@ -104,6 +104,10 @@ def test_edited_lines(present, expected):
     assert edits.edited_lines(edits.surviving(b"a\nb\nc\n", present), present) == expected
 
 
+def test_a_deletion_is_put_down_to_the_code_round_it():
+    assert edits.edited_lines(edits.checksums(b"a\n# b\ngone\n\nc\n"), b"a\n# b\n\nc\n") == {1, 4}
+
+
 def test_the_link_tells_nothing_of_a_line_that_was_taken_out_and_runs_no_filter(tmp_path):
     files = {"app/keys.py": "KEY = 'a secret'\nkept = 1\n", "app/same.py": "", "app/notes.txt": "", "other.py": ""}
     root = committed(write_files(tmp_path / "repository", files))
