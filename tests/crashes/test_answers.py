@@ -36,7 +36,7 @@ PROJECT = {
         class Order(django.forms.Form):
             count = django.forms.IntegerField()
         def check(form, errors, answer, page, send):
-            send("ann")
+            send("ann", late=True)
             assert form.is_valid()
         form, answer = Order({"count": "x"}), django.http.JsonResponse({"why": "late"}, status=400)
         check(form, form.errors["count"], answer, flask.Response("gone", 404), unittest.mock.Mock(name="send"))
@@ -116,7 +116,7 @@ def test_the_fields_that_matter_come_first(shop):
     assert "code='invalid'" in shown["errors"]
     assert shown["answer"].startswith("""JsonResponse(status_code=400, container=[b'{"why": "late"}']""")
     assert shown["page"].startswith("Response(status_code=404, response=[b'gone']")
-    assert shown["send"].startswith("Mock(mock_name='send', mock_call_count=1, mock_call_args=_Call((('ann',), {}))")
+    assert shown["send"].startswith("Mock(mock_name='send', mock_call_count=1, mock_call_args=call('ann', late=True)")
 
 
 def test_a_task_has_its_state_and_its_line(shop):

@@ -18,7 +18,8 @@ async def tell(session: Session) -> None:
     supervisor = await session.wake()
     if supervisor.knows(calls.diagnosis_note_edits):
         ours, theirs = await asyncio.gather(_of_session(session), _of_user(session))
-        await supervisor.ask(calls.diagnosis_note_edits(originals=ours | theirs))
+        both = ours | theirs
+        await supervisor.ask(calls.diagnosis_note_edits(originals={name: both[name] for name in edits.sources(both)}))
 
 
 async def _of_session(session: Session) -> edits.Originals:

@@ -28,7 +28,7 @@ QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 OUTLIVES = "ran only in passing runs, and what it changes may outlive them"
 NAMED = "the entry for a word that the failing run had"
 EDITED = "has an uncommitted edit"
-PRINTS = re.compile(r"\s*(e?print|console\.|log(ger|ging)?\.|fmt\.Print|dbg!)")
+PRINTS = re.compile(r"\s*(e?print(ln)?[(!]|console\.|log(ger|ging)?\.|fmt\.Print|dbg!)")
 SECOND = 0.7
 """What is left of the weight of a line that feeds the failure, but not the exception that was swallowed before it."""
 TRUST = 0.8

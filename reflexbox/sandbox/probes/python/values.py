@@ -124,6 +124,10 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
         return show(gc.get_referents(value)[0], depth, room)
     if package == "_asyncio" and name in ("Future", "Task"):
         return f"{name}({_listed((facts := _of_future(value)).items(), len(facts), '=', depth, room)})"
+    if package == "unittest" and name == "_Call":
+        *_, args, options = value
+        given = [*((None, each) for each in args), *((f"{key}=", each) for key, each in options.items())]
+        return f"call({_listed(given, len(given), '', depth, room)})"
     if package == "builtins" and name == "method":
         return f"<method {value.__func__.__qualname__}>"
     if is_table(value):
