@@ -21,8 +21,10 @@ SEARCH_SHARE = 0.05
 """Of the time, at most, that goes to finding their greenlets."""
 
 
-def _cpu(ident: int) -> int:
+def _cpu(ident: int, main: int) -> int:
     """Time on a core, and in the queue for one: on a busy machine that would look like waiting."""
+    if ident != main and not getattr(stacks.thread(ident), "native_id", None):
+        return 0  # as when it starts or ends, and would be taken for the main thread
     native = stacks.native_id(ident)
     try:
         # Linux names a thread's clock after its id. `pthread_getcpuclockid` can crash on a thread that has ended.
@@ -54,7 +56,8 @@ def _waiting_tasks(stack: "list[FrameType]") -> "Iterator[tuple[object, list[Fra
 class Watcher:
     def __init__(self) -> None:
         self._times: dict[Any, list[int]] = {}
-        self._clocks: dict[object, int] = {ident: _cpu(ident) for ident in sys._current_frames()}
+        self._main = PACKAGE.thread_id()
+        self._clocks: dict[object, int] = {ident: _cpu(ident, self._main) for ident in sys._current_frames()}
         self._greenlets: list[Any] = []
         self._search_due = 0.0
         self._find_greenlets()
@@ -82,11 +85,11 @@ class Watcher:
         threads, first = stacks.of_threads(), self._first
         seen = self._places(threads)
         # Only now, since reading a clock lets the threads move on.
-        clocks, self._clocks = self._clocks, {ident: _cpu(ident) for ident in threads}
+        clocks, self._clocks = self._clocks, {ident: _cpu(ident, self._main) for ident in threads}
         counted = set()
         for who, places in seen.items():
-            # A thread that is starting or ending has no id of its own yet, and reads the main thread's clock.
-            cpu = min(passed, max(0, self._clocks.get(who, 0) - clocks.get(who, 0)))
+            # A wait for a core is booked only as it ends. So this may pass the tick's length, which evens out the last.
+            cpu = max(0, self._clocks.get(who, 0) - clocks.get(who, 0))
             if first.get(who) != places:
                 first.pop(who, None)
             times = self._times.setdefault(key := (places, who in first), [0, 0])
