@@ -72,8 +72,10 @@ class Runner:
         self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
         self._beside: list[Process] = []
-        self._spawned_in = self._started_line = 0
+        self._spawned_in = 0
         """The number of the last start that got as far as running the app."""
+        self._started_line = 0
+        """The log's line at which it did."""
         if self._app.alive:
             self._ended(None, "ended with its sandbox")
 

@@ -67,6 +67,12 @@ def rows(session, query, **more):
     return session.call("query_database", query=query, **more).data["rows"]
 
 
+def counts(session, names, fork=None):
+    """Of the notes in each of these SQLite files, in the session or its fork."""
+    where, query = fork or session.id, "SELECT count(*) FROM notes"
+    return [session.api.call(where, "query_database", service=name, query=query).data["rows"][0][0] for name in names]
+
+
 def vault_bytes(machine, session):
     return sum(path.stat().st_size for path in (machine.data / "vaults" / session.id).rglob("*") if path.is_file())
 
@@ -243,10 +249,6 @@ def test_sqlite_files_outside_the_workspace_are_data_too(start):
     session = start({"note.py": NOTES, "app.py": ""}, "--shell", "--write", "app.py")
     names = ("/tmp/app.db", "$HOME/.local/share/app/notes.sqlite3")
 
-    def counts(where=session.id):
-        query = {"query": "SELECT count(*) FROM notes"}
-        return [session.api.call(where, "query_database", service=name, **query).data["rows"][0][0] for name in names]
-
     add = f"mkdir -p ~/.local/share/app; for name in {' '.join(names)}; do python3 note.py $name; done"
     session.sh(add)
     session.call("checkpoint", name="one")
@@ -254,7 +256,7 @@ def test_sqlite_files_outside_the_workspace_are_data_too(start):
     assert "$TMP/app.db notes: 2 rows" in session.text("query_database")
     fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
     session.call("rollback", name="one")
-    assert (counts(), counts(fork)) == (["1", "1"], ["2", "2"])
+    assert (counts(session, names), counts(session, names, fork)) == (["1", "1"], ["2", "2"])
     assert rows(session, "SELECT count(*) FROM notes", service="/tmp/copy.db") == [["2"]]
     assert not session.call("get_changes").data["files"]
     session.sh("python3 note.py own.db")
@@ -272,10 +274,6 @@ def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, ru
     original, names = (folder / "tracked.db").read_bytes(), ("tracked.db", "var/ignored.sqlite3", "new.db")
     session = start(folder, "--shell", "--write", "--runtime", runtime, "app.py")
     eventually((machine.data / "vaults" / session.id / "refs/marks/first-data").exists)
-
-    def counts(where=session.id):
-        query = {"query": "SELECT count(*) FROM notes"}
-        return [session.api.call(where, "query_database", service=name, **query).data["rows"][0][0] for name in names]
 
     add = f"mkdir -p var; for name in {' '.join(names)}; do python3 note.py $name; done"
     session.sh(add)
@@ -296,7 +294,11 @@ def test_sqlite_files_are_data_whether_ignored_tracked_or_new(machine, start, ru
     assert rows(session, "SELECT NULL, ''", service="new.db") == [["NULL", ""]]
     fork = session.api.post(f"/sessions/{session.id}/fork")["id"]
     session.call("rollback", name="one")
-    assert (counts(), counts(fork), session.sh("ls *.db")) == (["1"] * 3, ["2"] * 3, "new.db\ntracked.db\n")
+    assert (counts(session, names), counts(session, names, fork), session.sh("ls *.db")) == (
+        ["1"] * 3,
+        ["2"] * 3,
+        "new.db\ntracked.db\n",
+    )
     session.api.request("DELETE", f"/sessions/{fork}")
     session.call("rollback", name="baseline")
     assert (session.sh("ls *.db"), rows(session, "SELECT count(*) FROM notes")) == ("tracked.db\n", [["0"]])

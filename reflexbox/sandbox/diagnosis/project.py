@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import takewhile
@@ -63,10 +63,10 @@ class Project:
     def is_new(self, name: str) -> bool:
         return self._originals.get(name) == []
 
-    def edited(self) -> Iterator[Place]:
-        """The lines with uncommitted edits."""
+    def edited(self, files: Container[str]) -> Iterator[Place]:
+        """Their lines with uncommitted edits."""
         for name, original in self._originals.items():
-            if self.name(name) == name and self.lines(name):
+            if name in files and self.name(name) == name and self.lines(name):
                 yield from ((name, line) for line in sorted(edited_lines(original, (self.root / name).read_bytes())))
 
     def opener(self, place: Place) -> Place | None:

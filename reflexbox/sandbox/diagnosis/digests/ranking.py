@@ -45,11 +45,10 @@ class Ranking:
         self._passed = Counter(place for run in passing for place in set(run))
         self.edited: list[Place] = []
         """Once there are `suspects`: the likeliest of the edited lines that took part."""
-        self._edited: dict[Place, None] = {}
 
     def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
-        self._edited = self._edits(errors[0][0], test)
+        edits = self._edits(errors[0][0], test)
         feeding: dict[Place, float] = {}
         for stack, message in reversed(errors):
             origins, share = Origins(stack, set(self._failed), self._project, self._passed), SECOND if feeding else 1
@@ -57,13 +56,13 @@ class Ranking:
                 feeding[place] = max(weight * share, feeding.get(place, 0))
         entries = self._entries(errors[0], feeding)
         feeding |= entries
-        lines = dict.fromkeys([*filter(self._took_part, feeding), *self._failed, *self._edited])
+        lines = dict.fromkeys([*filter(self._took_part, feeding), *self._failed, *edits])
         places = [place for place in lines if self._is_statement(place, place in feeding)]
         gains, scores, notes = subjects.likeness(test, places, self._project), {}, {}
         for place in places:
             kind, notes[place] = (MISTAKE, NAMED) if place in entries else self._kind(place, origins)
             may_tell = self._passed[place] < self._passing or not (self._passing or feeding)
-            if place in feeding or notes[place] or gains[place] > 1 or may_tell or place in self._edited:
+            if place in feeding or notes[place] or gains[place] > 1 or may_tell or place in edits:
                 fed = UNRELATED + (1 - UNRELATED) * feeding.get(place, 0)
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
@@ -77,11 +76,12 @@ class Ranking:
             for fork in self._forks(place):
                 scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * gains[place] * FORK)
                 scores[place] = max(scores[place], self._ochiai(place) * gains[place])
-        self.edited = self._best({place: score for place, score in scores.items() if place in self._edited})
+        self.edited = self._best({place: score for place, score in scores.items() if place in edits})
         # Only one comes first: an edit has often broken it, and as often has nothing to do with it.
         chosen = list(dict.fromkeys([*self.edited[:1], *self._best(scores)]))[:LINES]
         named = (
-            Cause(scores[place], place, self._note(place, place in feeding, notes.get(place, ""))) for place in chosen
+            Cause(scores[place], place, self._note(place, place in feeding, place in edits, notes.get(place, "")))
+            for place in chosen
         )
         return [each.suspect(self._project) for each in named]
 
@@ -89,13 +89,13 @@ class Ranking:
         """Those that may have broken it. A print, or a new script that fails, was made in the search for the fault."""
         project = self._project
         scripts = {each["file"] for each in stack[-1:] if project.is_new(each["file"])}
+        files = {file for file in (*self._loaded, *(file for file, _ in self._failed)) if file and not is_test(file)}
         # A file's top runs as it is imported, which is mostly before any test.
-        imported = self._loaded | {file for file, _ in self._failed} if test else set()
         return dict.fromkeys(
             place
-            for place in project.edited()
-            if not (is_test(place[0]) or place[0] in scripts or PRINTS.match(project.text(place)))
-            if place in self._failed or (place[0] in imported and not source.function_of(place, project))
+            for place in project.edited(files - scripts)
+            if place in self._failed or (test and not source.function_of(place, project))
+            if not PRINTS.match(project.text(place))
         )
 
     def _took_part(self, place: Place) -> bool:
@@ -174,8 +174,8 @@ class Ranking:
             :1
         ]
 
-    def _note(self, place: Place, feeds: bool, mistake: str) -> str:
-        parts = [*filter(None, [EDITED * (place in self._edited), mistake, "feeds the failing line" * feeds])]
+    def _note(self, place: Place, feeds: bool, is_edited: bool, mistake: str) -> str:
+        parts = [*filter(None, [EDITED * is_edited, mistake, "feeds the failing line" * feeds])]
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
         return "; ".join(parts) or "was run"
