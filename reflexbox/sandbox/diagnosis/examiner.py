@@ -118,7 +118,8 @@ class Examiner:
         """Returns notes. Only tests are run again in Node: a script or a client may do what must be done once."""
         places, test = turns.wanted(suspects), fails.failing_test(sight)
         if not (test and (in_node := [place for place in places if place[0].endswith(JS)])):
-            return turns.add(suspects, await replays.turns(places), question.project)
+            await replays.add_turns(sight, places)
+            return turns.add(suspects, sight.turns, question.project)
         if sight.seconds > turns.MOST_SECONDS:
             return [TOO_LATE]
         env = self._probes.for_command(self._environment(question.env)) | turns.asking(test, in_node, question.project)

@@ -116,9 +116,7 @@ async def serving(words: list[str], env: dict[str, str]) -> AsyncIterator[Delve]
             argv, cwd=Path(folder), env=env | {"XDG_CONFIG_HOME": folder}, stdout=said.extend, stderr=said.extend
         )
         try:
-            while not os.path.exists(address) and await child.wait(0.01) is None:
-                continue
-            reader, writer = await asyncio.open_unix_connection(address, limit=2**26)
+            reader, writer = await _dial(address, child)
             with closing(writer):
                 yield Delve(reader, writer)
         except (OSError, Problem) as error:
@@ -127,3 +125,13 @@ async def serving(words: list[str], env: dict[str, str]) -> AsyncIterator[Delve]
             raise Problem(Code.UNAVAILABLE, why) from None
         finally:
             await child.end_tree()
+
+
+async def _dial(address: str, delve: Child) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """The socket's file is there a moment before Delve listens at it."""
+    while True:
+        try:
+            return await asyncio.open_unix_connection(address, limit=2**26)
+        except (FileNotFoundError, ConnectionRefusedError):
+            if await delve.wait(0.01) is not None:
+                raise

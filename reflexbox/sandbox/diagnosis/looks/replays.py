@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from reflexbox.sandbox.diagnosis.looks.goruns import GoRuns
 from reflexbox.sandbox.diagnosis.looks.programs import Program, Run, failed_tests
 from reflexbox.sandbox.diagnosis.looks.rustruns import RustRuns
 from reflexbox.sandbox.diagnosis.project import Place, Project
-from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.diagnosis.sight import Sight
 
 LANGUAGES: dict[str, type[GoRuns | RustRuns]] = {"go": GoRuns, "rust": RustRuns}
 MOST_FAILING = 3
@@ -84,12 +84,13 @@ class Replays(ExitStack):
             passing.sort(key=lambda run: (not run.program.failed, -SequenceMatcher(a=run.test, b=name).ratio()))
         return failing[:MOST_FAILING], passing
 
-    async def turns(self, places: list[Place]) -> list[Json]:
+    async def add_turns(self, sight: Sight, places: list[Place]) -> None:
         """Of the first failing run, which is made once more."""
         if not (places and self._failing):
-            return []
+            return
         run = self._failing[0]
-        with suppress(Problem, OSError):
+        try:
             async with asyncio.timeout(VALUES_SECONDS + self._seconds):
-                return await self._of(run.program, Sight()).turns(run, places)
-        return []
+                sight.turns += await self._of(run.program, Sight()).turns(run, places)
+        except (Problem, OSError) as problem:
+            sight.unseen.append(f"The values at the lines, since one more run failed: {str(problem) or 'too slow.'}")
