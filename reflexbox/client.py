@@ -70,7 +70,11 @@ class Client:
         return self.request("POST", path, json=body)
 
     def call(self, session: str, tool: str, /, **arguments: Any) -> Answer:
-        reply = self.post(f"/sessions/{session}/tools/{tool}", arguments)
+        return self.call_with(session, tool, arguments)
+
+    def call_with(self, session: str, tool: str, arguments: dict[str, Any], *, sync: bool = False) -> Answer:
+        """With `sync`, a tool that reads or runs the project first gets the edits from the user's machine."""
+        reply = self.request("POST", f"/sessions/{session}/tools/{tool}", json=arguments, params={"sync": sync or None})
         return Answer(reply["text"], reply["data"])
 
     def request(self, method: str, path: str, **options: Any) -> Any:

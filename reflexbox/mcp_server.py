@@ -19,8 +19,8 @@ VERSION = version("reflexbox")
 INSTRUCTIONS = (
     "These tools run the project in an isolated sandbox, and act on a copy of it. Paths start at the project's root, "
     "and waits are in milliseconds. Start an app with run_app. Edits that you make to the project with your own tools "
-    "are synced in on each run and restart. reflexive_self_knowledge has the manual, and what is remembered about this "
-    "project. A name that is not in your list is an action of a tool that is."
+    "are synced in before each command, read and restart. reflexive_self_knowledge has the manual, and what is "
+    "remembered about this project. A name that is not in your list is an action of a tool that is."
 )
 
 

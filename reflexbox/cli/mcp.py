@@ -96,7 +96,7 @@ class Bridge:
         self._upload.result()
         revive_link(self._client, self._start.session)
         try:
-            return self._client.call(self._start.session, name, **arguments).text
+            return self._client.call_with(self._start.session, name, arguments, sync=True).text
         finally:
             self.news = None
 

@@ -49,6 +49,7 @@ class Link:
             **self._outside.requests,
             "files.list": self._list_files,
             "files.look": self._look,
+            "files.stamp": self._stamp,
             "files.told": self._note_told,
             "files.present": self._find_files,
             "files.originals": self._tell_originals,
@@ -127,6 +128,9 @@ class Link:
 
         self._offered, undos = await asyncio.to_thread(look)
         return self._offered, undos
+
+    async def _stamp(self, channel: Channel) -> int:
+        return await asyncio.to_thread(self.orders.project.stamp, self._offered)
 
     async def _note_told(self, channel: Channel, undos: list[str]) -> None:
         self.orders.project.folder.told(self.session, undos)

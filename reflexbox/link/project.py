@@ -4,15 +4,16 @@ import os
 import socket
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.folder import Expected
+from reflexbox.files.folder import Expected, stamp_of
 from reflexbox.files.languages import holds_projects, language_of_manifest, uv_workspace_of
 from reflexbox.files.moves import is_direct
-from reflexbox.files.trees import Tree, check_name, readable
+from reflexbox.files.trees import Tree, check_name, folders_of, readable
 from reflexbox.ignoring import EXCLUDE, LEFT_OUT, Patterns, Rules, is_ignored
 from reflexbox.link import repository
 from reflexbox.link.applies import OwnFolder
@@ -99,6 +100,15 @@ class Project:
     def fingerprints(self) -> Tree:
         with self.folder.steady():
             return self.folder.fingerprints(self.files())
+
+    def stamp(self, listed: Iterable[str]) -> int:
+        """It changes with whatever is in the folders of these files. Git is not asked, and no file is read."""
+        folders = {name.rpartition("/")[0] for name in listed}
+        stamps = set[tuple[object, ...]]()
+        for folder in folders.union([""], *map(folders_of, folders)):
+            with suppress(OSError), os.scandir(self.root / folder) as scan:
+                stamps.update((each.path, stamp_of(each.stat(follow_symlinks=False))) for each in scan)
+        return hash(frozenset(stamps))
 
     def present(self, names: Iterable[str]) -> list[str]:
         """Those that are files on the disk, listed or not."""

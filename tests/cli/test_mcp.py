@@ -41,6 +41,9 @@ async def test_with_no_app_a_client_runs_one_and_edits_it_with_its_own_tools(mac
         write_files(project, {"app.py": "print('mended')"})
         assert "mended" in (await mcp.call_tool("restart_process", {"wait": 30_000})).content[0].text
 
+        write_files(project, {"app.py": "print('again')"})
+        assert "\nagain" in (await mcp.call_tool("exec_shell", {"command": "python app.py"})).content[0].text
+
         refused = await mcp.call_tool("write_file", {"path": "x", "content": ""})
         assert refused.is_error
         assert "--write" in refused.content[0].text

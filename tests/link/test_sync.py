@@ -1,3 +1,5 @@
+import json
+
 from tests.support.machine import write_files
 
 POEM = "one\ntwo\nthree\nfour\nfive\n"
@@ -32,3 +34,28 @@ def test_the_link_comes_back_when_a_stopped_session_is_used(start, machine):
     machine.run("stop", session.id, check=True)
     write_files(session.folder, {"app.py": "print('new')"})
     assert " new\n" in machine.run("call", session.id, "restart_process", '{"wait": 30000}', check=True).stdout
+
+
+def test_a_command_runs_on_what_its_caller_has_just_edited(start, machine):
+    session = start({"app.py": "", "deep/er/word": "old", "clashes": POEM}, "--shell", "app.py")
+
+    def run(command):
+        return machine.run("call", session.id, "exec_shell", json.dumps({"command": command}), check=True).stdout
+
+    assert "Synced" not in run("sed -i s/one/ONE/ clashes # raw")
+    write_files(session.folder, {"deep/er/word": "new"})
+    assert session.sh("cat deep/er/word") == "old", "a program that has not asked for a sync gets none"
+    first, *rest = run("cat deep/er/word").splitlines()
+    assert first == "[Synced from your machine: deep/er/word]"
+    assert "new" in rest
+    assert "Synced" not in run("true")
+
+    write_files(session.folder, {"deep/other/made": "made"})
+    assert "made" in run("cat deep/other/made").splitlines()
+    (session.folder / "deep/other/made").unlink()
+    assert "gone" in run("test -e deep/other/made || echo gone").splitlines()
+
+    write_files(session.folder, {"clashes": POEM.replace("one", "1")})
+    first, *rest = run("head -n1 clashes").splitlines()
+    assert "not synced: clashes" in first
+    assert "ONE" in rest

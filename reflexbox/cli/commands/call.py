@@ -35,7 +35,7 @@ def command(words: tuple[str, ...], tools: str, as_json: bool, explains: bool) -
         return click.echo(json.dumps(listed) if as_json else "\n".join(map(_summary, listed)))
     arguments = _arguments(rest[1]) if rest[1:] else {}
     revive_link(client, session)
-    reply = client.call(session, rest[0], **arguments)
+    reply = client.call_with(session, rest[0], arguments, sync=True)
     return click.echo(json.dumps(reply._asdict()) if as_json else reply.text)
 
 

@@ -1,5 +1,6 @@
 """Brings the user's files into a session's workspace: uploaded whole, or as edits through the link."""
 
+import asyncio
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack
 from typing import Any
@@ -16,6 +17,7 @@ from reflexbox.orchestrator.store.cache import Cache
 from reflexbox.orchestrator.store.vault import SYNCED
 from reflexbox.orchestrator.text.rendering import some
 
+STAMP_SECONDS = 5
 Undos = dict[str, dict[str, tuple[str | None, str | None]]]
 """For each undo of an apply, its files with their fingerprints before and after."""
 
@@ -135,12 +137,32 @@ async def sync(session: Session) -> SyncReport:
         if host == synced:
             return SyncReport()
         report = await _replay(session, synced, host) or (await take_in(session, host))[0]
-    if report.changed:
-        await session.note(f"Synced from your machine: {some(report.changed)}")
-    if report.conflicts:
-        await session.note(
-            f"Edited both here and on your machine, so not synced: {some(report.conflicts)}. "
-            "Undo one side's edit, or make them alike.",
-            "error",
-        )
+    for stream, text in _news(report).items():
+        await session.note(text, stream)
     return report
+
+
+async def catch_up(session: Session) -> list[str]:
+    """A sync that costs little while nothing was edited. Returns what the caller should know of it."""
+    if not (link := await find_link(session)):
+        return []
+    try:
+        stamp = await asyncio.wait_for(link.peer.call("files.stamp"), STAMP_SECONDS)
+        report = SyncReport() if stamp == session.host_stamp else await sync(session)
+    except TimeoutError:
+        return ["Your machine does not answer, so edits made there were not synced."]
+    except Problem as problem:  # an old link denies it, and syncs at starts as it always did
+        return [] if problem.code == Code.DENIED else [f"Edits on your machine were not synced. {problem}"]
+    session.host_stamp = stamp
+    return list(_news(report).values())
+
+
+def _news(report: SyncReport) -> dict[str, str]:
+    """By the log's stream."""
+    news = {"system": f"Synced from your machine: {some(report.changed)}"} if report.changed else {}
+    if report.conflicts:
+        news["error"] = (
+            f"Edited both here and on your machine, so not synced: {some(report.conflicts)}. "
+            "Undo one side's edit, or make them alike."
+        )
+    return news

@@ -49,6 +49,6 @@ class McpEndpoint:
         async def call(name: str, arguments: dict[str, Any], asker: object) -> str:
             if not found:
                 raise Problem(Code.NOT_FOUND, "You have no session. Start one with `reflexbox` or in the dashboard.")
-            return (await toolbox.run(toolbox.Call(self._parts, found[0], caller), name, arguments)).text
+            return (await toolbox.run(toolbox.Call(self._parts, found[0], caller, syncs=True), name, arguments)).text
 
         await served.answer_http(served.tool_server(tools, call, lambda: found[0].news), scope, receive, send)

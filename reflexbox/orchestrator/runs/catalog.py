@@ -27,6 +27,8 @@ class Tool:
     for_agent: bool = True
     own_machine: bool = False
     """Only for a client on the person's own machine."""
+    fresh: bool = False
+    """It reads or runs the project's files, so a caller who also edits their own copy has that synced first."""
     open_world: bool = False
     """Its arguments leave the sandbox."""
     stores_arguments: bool = False

@@ -54,6 +54,8 @@ class Session(Record):
         self.sandbox = Sandbox(self, fleet, Hearing(self, self._hear), self._serve, partial(hooks.woken, self))
         self.files_seen = partial(hooks.files_seen, self)
         self.link: Peer | None = None
+        self.host_stamp: object = None
+        """Of the user's files, as a tool call last caught up with them."""
         self.used_at = time.monotonic()
         self.ran_at = 0.0
         """When the app was last seen running."""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
-from reflexbox.errors import Problem
+from reflexbox.errors import Code, Problem
 from reflexbox.models.debug import DebugState, Variable
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
@@ -194,6 +194,10 @@ async def debug_trace(
 
     The app keeps running. If no call comes, the trace stays set, and arrives with the request that causes one.
     """
+    if command and restart:
+        raise Problem(Code.INVALID, "`restart` is for the app. A `command` always starts afresh: give only that.")
+    if restart or (command and not call.by_agent):
+        await sync(call.session)
     if command:
         call.need("shell", "A trace of a command")
         request = debug_trace_command(
@@ -208,8 +212,6 @@ async def debug_trace(
         )
         finished, state = await call.ask(request)
         return Reply(text="\n".join([*debugging.news_rows(state), finished.render(TRACED_BYTES)]), data=state)
-    if restart:
-        await sync(call.session)
     await call.ask(debug_start_trace(file=file, function=function, condition=condition, calls=calls, restart=restart))
     if restart:
         await call.parts.launcher.start_app(call.session, synced=True)

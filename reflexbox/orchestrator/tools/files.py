@@ -14,7 +14,7 @@ FilePath = Annotated[Text, doc("From the project's root.", min_length=1)]
 IN_CONTEXT = 10
 
 
-@tool("view", in_reviews="reading")
+@tool("view", fresh=True, in_reviews="reading")
 async def read_file(
     call: Call,
     path: FilePath,
@@ -33,7 +33,7 @@ async def read_file(
     return Reply(text="\n".join(rows), data=page)
 
 
-@tool("view", in_reviews="reading")
+@tool("view", fresh=True, in_reviews="reading")
 async def list_directory(call: Call, path: FilePath = ".") -> Reply:
     """List a folder of the project: folders first, and files with their size in bytes."""
     listing = await call.ask(calls.files_entries(path=path))
@@ -44,7 +44,7 @@ async def list_directory(call: Call, path: FilePath = ".") -> Reply:
     return Reply(text="\n".join(rows) or "The folder is empty.", data=listing)
 
 
-@tool("view", in_reviews="reading")
+@tool("view", fresh=True, in_reviews="reading")
 async def search_files(
     call: Call,
     pattern: Annotated[Text, doc("A Perl regular expression.", min_length=1, max_length=1000)],
@@ -94,7 +94,7 @@ async def write_file(call: Call, path: FilePath, content: Unicode) -> Reply:
     return Reply(text=f"{'Created' if created else 'Replaced'} {path} ({size} bytes).", data={"created": created})
 
 
-@tool("destroy", "write", in_reviews="editing")
+@tool("destroy", "write", fresh=True, in_reviews="editing")
 async def edit_file(
     call: Call,
     path: FilePath,

@@ -46,7 +46,7 @@ async def _debugged(call: Call, command: str, cwd: str, wait: float, breakpoints
     return Reply(text="\n".join([finished.render(STOPPED_BYTES) if rows else finished.render(), *rows]), data=finished)
 
 
-@tool("destroy", "shell", in_reviews="running")
+@tool("destroy", "shell", fresh=True, in_reviews="running")
 async def exec_shell(
     call: Call,
     command: Annotated[Text, doc("Run by bash.", min_length=1, max_length=30_000)],

@@ -16,6 +16,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import Access, Grant
 from reflexbox.models.tools import Reply, ToolInfo, ToolSet
 from reflexbox.orchestrator.changes.snapshots import recount_soon
+from reflexbox.orchestrator.changes.syncing import catch_up
 from reflexbox.orchestrator.fixes.manager import Fixes
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
@@ -68,6 +69,8 @@ class Call:
     caller: Caller
     own_machine: bool = False
     """Whether the call comes from a person's own command line or stdio MCP client."""
+    syncs: bool = False
+    """Whether the caller may have just edited the user's own copy, and expects to find that here."""
 
     @property
     def by_agent(self) -> bool:
@@ -171,4 +174,8 @@ async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
     values = dict(checked)
     for name in PATH_ARGUMENTS.intersection(values):
         values[name] = values[name] and call.session.relative(values[name])
-    return await chosen.handler(call, **values)
+    is_fresh = chosen.fresh and call.syncs and call.caller.user_id == call.session.row.owner_id
+    news = await catch_up(call.session) if is_fresh else []
+    reply = await chosen.handler(call, **values)
+    reply.text = "".join(f"[{each}]\n" for each in news) + reply.text
+    return reply

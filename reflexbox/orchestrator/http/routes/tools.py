@@ -26,9 +26,13 @@ async def call_tool(
     session_id: str,
     name: str,
     arguments: Annotated[dict[str, Any] | None, Body()] = None,
+    sync: bool = False,
 ) -> Reply:
-    """For people and their programs. The built-in agent calls tools through its run."""
+    """For people and their programs. The built-in agent calls tools through its run.
+
+    With `sync`, a tool that reads or runs the project first gets the edits from its owner's machine.
+    """
     # FastAPI takes longer over each dependency than these take themselves, and this is the busiest route.
     session = await reach(request, caller, session_id, "view")
-    call = toolbox.Call(request.app.state.parts, session, caller, own_machine=True)
+    call = toolbox.Call(request.app.state.parts, session, caller, own_machine=True, syncs=sync)
     return await toolbox.run(call, name, arguments or {})
