@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reflexbox.plan import shell
 from reflexbox.plan.files import Files, join, within
@@ -149,7 +149,8 @@ class Adapter:
         except Unusable:
             return []
         optional = declared.rank != Rank.PROCFILE
-        return [Step(each.command, line.source, each.folder, optional or each.optional) for each in commands]
+        steps = (Step(each.command, line.source, each.folder, optional or each.optional) for each in commands)
+        return [replace(step, is_job=declared.rank == Rank.COMPOSE) for step in steps]
 
     def _usable(self, commands: list[Simple]) -> Iterator[Simple]:
         for command in commands:

@@ -19,6 +19,8 @@ SIGNS = {
 MANIFESTS = {"go": ("go.mod",), "rust": ("Cargo.toml",), "dotnet": ("*.sln*", "*.[cf]sproj")}
 NOT_THE_PROGRAM = r"(?i)(^|/)(examples|fuzz)/|^(tests?|bench(es|marks?)?|xtask)/"
 SERVER = r"(?m)^(axum|actix-web|rocket|warp|poem|salvo)\b|Microsoft\.NET\.Sdk\.Web"
+USES_VENDOR = r"(?m)^go 1\.(1[4-9]|[2-9]\d)"
+"""Go takes `vendor` unasked only for a module of 1.14 or later."""
 MAX_READ = 200
 
 
@@ -37,7 +39,9 @@ def start(files: Files, language: str, folder: str) -> Candidate | None:
     for pattern, content in SIGNS[language].items():
         named = [name for name in scope if re.search(pattern, name.removeprefix(f"{folder}/"))]
         if found := next((name for name in named[:MAX_READ] if re.search(content, files.text(name))), None):
-            return Candidate(Rank.USUAL, Start(RUNS[language], found, folder, entry=folder, inferred=False))
+            is_below = language == "go" and parent(found) != folder
+            command = f"go run ./{within(folder, parent(found))}" if is_below else RUNS[language]
+            return Candidate(Rank.USUAL, Start(command, found, folder, entry=folder, inferred=False))
     if manifest and not files.first(folder, *MANIFESTS[language]) and language != "go":  # a folder within a package
         return Candidate(Rank.USUAL, Start(RUNS[language], manifest, folder, entry=folder, inferred=False))
     return None
@@ -68,4 +72,11 @@ def test(files: Files, language: str, folder: str) -> Step | None:
     manifest = files.first(folder, *MANIFESTS[language])
     sign = {"go": r"_test\.go$", "rust": r"\.rs$", "dotnet": r"(?i)tests?\.[cf]sproj$"}[language]
     has_tests = any(re.search(sign, name) for name in files.below(folder))
-    return Step(TESTS[language], manifest, folder) if manifest and has_tests else None
+    command = TESTS[language]
+    if (
+        language == "go"
+        and files.is_folder(join(folder, "vendor"))
+        and not re.search(USES_VENDOR, files.text(manifest or ""))
+    ):
+        command = command.replace("test", "test -mod=vendor")
+    return Step(command, manifest, folder) if manifest and has_tests else None

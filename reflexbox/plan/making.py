@@ -29,6 +29,7 @@ from reflexbox.plan.own import Own
 from reflexbox.plan.python import conventions, installing, limits, preparing, settings
 from reflexbox.plan.python import testing as python_testing
 from reflexbox.plan.python.needs import Needs
+from reflexbox.plan.python.requirements import name_of
 
 SETUP = "the setup command"
 NO_START = "Cannot tell how to start this folder. Name a file in it, or use --command."
@@ -155,8 +156,12 @@ class Planner:
         for each in self.dependencies.values():
             names |= each
         needed = self.needs.names() if language == "python" else self.dependencies.get("node", {})
-        for line, source in self.needs.lines(development=True).items() if language == "python" else ():
-            names |= dict.fromkeys(re.findall(r"[\w-]+", line.partition("[")[2].partition("]")[0]), source)
+        lines = self.needs.lines(development=True) if language == "python" else {}
+        if language == "python" and not chosen:  # an app may well do without the servers that its CI tries it on
+            lines = {line: "" for group in self.needs.of_jobs(self.found) for line in group} | lines
+        for line, source in lines.items():
+            extras = re.findall(r"[\w-]+", line.partition("[")[2].partition("]")[0])
+            names = dict.fromkeys(filter(None, [name_of(line), *extras]), source) | names
         knows_drivers = (language in ("python", "node") and names and not self.launch.setup) or self.names_file
         chooser = services.Chooser(self.found, self.launch, self.part.folder, offered, names if knows_drivers else None)
         asked = [Fact(name, "--service") for name in self.launch.services]

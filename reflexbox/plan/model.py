@@ -117,10 +117,12 @@ class Step:
     """A restart does not repeat it."""
     asked: bool = False
     """Whether a person named it."""
+    is_job: bool = False
+    """A container of its own runs it, which is nearly always to migrate or to seed."""
 
     @property
     def writes_data(self) -> bool:
-        return bool(re.search(ON_DATA, self.command))
+        return self.is_job or bool(re.search(ON_DATA, self.command))
 
     @property
     def line(self) -> str:

@@ -109,6 +109,12 @@ def test_a_dev_container_and_a_workflow_declare_services_too(plan):
     assert names(plan({"requirements.txt": "requests", ".github/workflows/ci.yml": WORKFLOW})) == []
 
 
+def test_a_driver_that_only_ci_installs_counts_for_a_library(plan):
+    workflow = WORKFLOW.replace("- run: pytest", "- run: pip install asyncpg\n          - run: pytest")
+    files = {"requirements.txt": "flask", "tests/test_it.py": "", ".github/workflows/ci.yml": workflow}
+    assert (names(plan(files)), names(plan(files | FLASK))) == (["postgresql@15"], [])
+
+
 @pytest.mark.parametrize(
     ("url", "given", "account"),
     [
@@ -208,3 +214,11 @@ def test_a_library_that_cannot_do_without_a_driver_is_tested_with_its_service(pl
     library = {"pyproject.toml": "[build-system]\n[project]\ndependencies = ['redis']"}
     [service] = plan(library | {"tests/test_it.py": ""}).services
     assert (names(plan(library)), service.value, service.source) == ([], "redis@7", "pyproject.toml:3")
+
+
+def test_a_container_that_must_end_first_is_a_step_that_writes_data(plan):
+    app = "app: {build: ., command: flask run, depends_on: {seed: {condition: service_completed_successfully}}}"
+    files = FLASK | {"requirements.txt": "flask", "Dockerfile": "FROM python", "first_user.py": ""}
+    found = plan(files | compose("seed: {build: ., command: python first_user.py}", app))
+    assert [(step.command, step.writes_data) for step in found.prepare] == [("python first_user.py", True)]
+    assert "first_user" not in str(found.other_starts) and found.start.command == "flask run"

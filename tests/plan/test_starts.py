@@ -297,3 +297,10 @@ def test_a_containers_paths_to_its_environment_and_its_package_become_the_projec
     files = {"requirements.txt": "alembic", "src/app/main.py": "", "src/alembic.ini": ""}
     found = plan(files | {"Dockerfile": "FROM python\nCMD uvicorn app.main:app"})
     assert (values(found), found.prepare[0].line) == ({"PYTHONPATH": "src"}, "cd src && alembic upgrade head")
+
+
+@pytest.mark.parametrize(("version", "flag"), [("1.12", " -mod=vendor"), ("1.22", "")])
+def test_gos_commands_work_as_they_are_shown(plan, version, flag):
+    files = {"go.mod": f"module shop\n\ngo {version}\n", "cmd/shop/main.go": "package main", "a_test.go": ""}
+    found = plan(files | {"vendor/modules.txt": ""})
+    assert (found.start.command, found.test.command) == ("go run ./cmd/shop", f"go test{flag} ./...")

@@ -50,6 +50,18 @@ def read_files(found: Findings, names: list[str], *, starts: bool = True) -> Non
         if not _read_service(found, key, layers) and starts:
             shared = [builders[image] for _, layer in layers if (image := string(layer, "image")) in builders]
             _read_container(found, key, [*shared, *layers])
+    _put_jobs_first(found, containers)
+
+
+def _put_jobs_first(found: Findings, containers: dict[str, Layers]) -> None:
+    """A container that must have ended before another starts is a step of that one, and no start."""
+    own = {each.name: each for each in found.starts if each.rank == Rank.COMPOSE and each.name in containers}
+    for key, start in own.items():
+        for name, need in (each for _, layer in containers[key] for each in table(layer, "depends_on").items()):
+            job = own.get(name)
+            if job and job.folder == start.folder and string(need, "condition") == "service_completed_successfully":
+                start.before.append(Fact(job.line, job.source))
+                found.starts[:] = [each for each in found.starts if each is not job]
 
 
 def service_of(found: Findings, image: str, source: str, env: dict[str, str], ports: list[str]) -> Service | None:

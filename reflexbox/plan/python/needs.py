@@ -121,18 +121,20 @@ class Needs:
         self.needed += (inline := strings(inline_metadata(self.files, script), "dependencies"))
         self._note(inline, script)
 
+    def of_jobs(self, found: Findings) -> list[list[str]]:
+        """What the project's CI installs before it tests."""
+        jobs = found.test_installs if self.folder == "." else []
+        return [self._pip_arguments(words) for job in jobs for words, _ in shell.split(job.value)]
+
     def read_jobs(self, found: Findings) -> None:
-        """What the project's CI and tox install before they test."""
-        for job in found.test_installs:
-            if self.folder == ".":
-                self.wanted += [self._pip_arguments(words) for words, _ in shell.split(job.value)]
+        """With what tox installs."""
+        self.wanted += self.of_jobs(found)
         tox = table(self.files.ini(self.at("tox.ini")) or self._setup_cfg, "testenv")
         listed = [*string(tox, "deps").splitlines(), *strings(self.pyproject, "tool", "tox", "env_run_base", "deps")]
         lines = [line.strip().replace("{toxinidir}", ".") for line in listed]
         self.wanted.append([line for line in lines if self._is_plain(line)])
-        self.wanted += [
-            [f"-e .[{extra}]"] for extra in re.findall(r"(?m)^[\w-]+$", string(tox, "extras")) if self.packaged
-        ]
+        extras = "\n".join([string(tox, "extras"), *strings(self.pyproject, "tool", "tox", "env_run_base", "extras")])
+        self.wanted += [[f"-e .[{extra}]"] for extra in re.findall(r"(?m)^[\w-]+$", extras) if self.packaged]
 
     def _pip_arguments(self, words: shell.Words) -> list[str]:
         if "install" not in words or not {"pip", "pip3"} & {*words[: words.index("install")]}:

@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,10 @@ IGNORED = re.compile(rb"^//go:build ignore\b", re.MULTILINE)
 
 
 def command(entry: Path, cwd: Path, launch: Launch) -> list[str]:
-    return ["go", "run", relative(entry, cwd)]
+    with suppress(Problem):  # the build says why
+        entry = entry if entry.is_file() else _program(entry)
+    name = relative(entry, cwd)
+    return ["go", "run", f"./{name}" if entry.is_dir() and name[0] != "." else name]
 
 
 def _main_package(folder: Path) -> dict[Path, bool]:
