@@ -181,3 +181,12 @@ def test_with_the_app_a_request_is_the_reproduction(start):
     )
     session.call("write_file", path="app.py", content="import nothing_such")
     assert "does not come up" in session.text("prove_fix", command="! grep KEPT app.py", with_app=True)
+
+
+def test_a_request_that_finds_no_app_on_the_baseline_reproduces_nothing(start):
+    session = start({"app.py": f"import nothing_such\n{SERVER}"}, "--write", "--shell", "app.py")
+    session.call("edit_file", path="app.py", old_string="import nothing_such", new_string="")
+    session.call("restart_process")
+    eventually(lambda: session.info()["ports"])
+    proof = session.text("prove_fix", command="curl -fsS --noproxy '*' localhost:8000/a", with_app=True)
+    assert proof.startswith("NOT REPRODUCED: On the baseline the app does not start")

@@ -78,7 +78,7 @@ class Prover:
                 claim.suite, old, changed, max(claim.seconds, SUITE_SECONDS), found.mended
             )
             if suite.worse or not (suite.ran or claim.guessed):
-                found.verdict, found.reason = "NOT FIXED", wording.suite(suite)
+                found.verdict, found.reason = "NOT FIXED", f"{wording.suite(suite)} {wording.ONLY_THE_SUITE}"
             else:
                 found.reason += f" {wording.suite(suite)}"
         return found

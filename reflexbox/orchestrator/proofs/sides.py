@@ -59,6 +59,8 @@ class Side:
             self._not_started = (await self.launcher.settled(self.fork)).trouble
             for port in [] if self._not_started else self.ports[:1]:
                 await self.fork.wake_and_ask(calls.waiting_until(port=port, wait=PORT_SECONDS))
+            if (app := await self.fork.wake_and_ask(calls.app_status())).exit_code:
+                self._not_started = self._not_started or app_state(app)
         except Problem as problem:
             if problem.code not in (Code.INVALID, Code.NOT_FOUND):
                 raise

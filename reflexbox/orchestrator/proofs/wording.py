@@ -5,10 +5,12 @@ from statistics import median
 from reflexbox.models.changes import Checks, Measurement, Outcome, Proof, Quantity, Runs, SuiteCheck, Tally
 from reflexbox.orchestrator.proofs import chance
 from reflexbox.orchestrator.proofs.verdicts import Judgement
+from reflexbox.orchestrator.text import cargo
 from reflexbox.orchestrator.text.rendering import clip, some
 
 DOUBTFUL = 0.05
 EVIDENCE_BYTES = 9000
+ONLY_THE_SUITE = "The command itself fails before and passes after."
 
 
 def evidence(proof: Proof | Judgement) -> list[str]:
@@ -32,7 +34,8 @@ def outcome_parts(title: str, outcome: Outcome) -> list[tuple[str, str]]:
 
 
 def shown(parts: list[tuple[str, str]]) -> list[str]:
-    return [f"[{title}]\n{clip(text, EVIDENCE_BYTES // max(2, len(parts)))}".rstrip() for title, text in parts]
+    room = EVIDENCE_BYTES // max(2, len(parts))
+    return [f"[{title}]\n{clip(cargo.quieter(text)[0], room)}".rstrip() for title, text in parts]
 
 
 def runs(counts: Runs) -> str:

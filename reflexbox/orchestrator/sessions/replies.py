@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.logs import Line
 from reflexbox.models.sessions import AppState
-from reflexbox.orchestrator.text import diagnosis, rendering
+from reflexbox.orchestrator.text import cargo, diagnosis, rendering
 from reflexbox.plan.model import Install
 
 
@@ -69,7 +69,9 @@ class Finished(BaseModel):
     def render(self, room: int = rendering.BODY_BYTES) -> str:
         evidence = diagnosis.evidence(self.evidence)
         room -= len(evidence.encode())
-        stdout, stderr = (rendering.plain(text).rstrip("\n") for text in (self.stdout, self.stderr))
+        stdout, stderr = (
+            text.rstrip("\n") for text in cargo.quieter(*map(rendering.plain, (self.stdout, self.stderr)))
+        )
         errors = rendering.clip(stderr, max(room // 2, room - len(stdout.encode())))
         output = rendering.clip(stdout, room - len(errors.encode()))
         parts = [output, errors and f"[stderr]\n{errors}", f"[The command {self.reason}.]"]
