@@ -18,6 +18,12 @@ PARSED = re.compile(
     r"""\b(?i:line(no)?|col(umn)?|pos(ition)?|span|offset|loc|ttype)[=:]"""
 )
 """What a `token` is to a parser: a sign, a variant, or an object with its place in the text."""
+TYPED = re.compile(
+    r"""(?i)[^"']{0,80}\b(type|kind)["']?(=|: )(?!["']?(bearer|basic|access|refresh|api|jwt|oauth))[^,]{1,60}, """
+    r"""["']?(raw|text|lexeme|literal|content|string|tag|value)\b"""
+)
+UNBROKEN = re.compile(r"""["'][\w.+/=-]{12}""")
+"""A type and its text are a parser's too, unless that text could be a key."""
 CARRIERS = {"value", "hash", "header", "str", "string", "text", "bytes", "raw", "plain", "hex", "b", "base", "v"}
 """Last words that say how a secret is held (`password_hash`), unlike those that tell about it (`token_count`)."""
 
@@ -49,8 +55,12 @@ def looks_secret(name: str, value: str = "") -> bool:
     while words and not SECRET.search(" ".join(words)):
         if words.pop() not in CARRIERS:
             return False
-    is_parsed = words[-1:] == ["token"] and (OF_A_PARSER.search(" ".join(words)) or PARSED.match(value[:1000]))
-    return bool(words) and not is_parsed
+    is_plain = words == ["token"] and TYPED.match(value) and not UNBROKEN.search(value[:1000])
+    is_parsed = words[-1:] == ["token"] and (
+        is_plain or OF_A_PARSER.search(" ".join(words)) or PARSED.match(value[:1000])
+    )
+    is_count = words == ["pass"] and re.fullmatch(r"\d\d?", value)
+    return bool(words) and not (is_parsed or is_count)
 
 
 def mask(name: str, value: str) -> str:

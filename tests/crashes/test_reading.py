@@ -128,9 +128,9 @@ async def test_a_server_that_lives_on_is_reported_without_more_output():
     [
         ("Cart {items: Array(1)}", "Cart {items: [1]}"),
         ("{items: Array(1)}", "{items: [1]}"),
-        ("{items: Array(1), … 30 more}", "{items: Array(1), … 30 more} {items: [1]}"),
-        ("{items: [1], … 30 more}", "{items: [1], … 30 more}"),
+        ("{items: Array(1), … 30 more}", "{items: [1], … 30 more}"),
+        ("[Array(1), … 30 more]", "(31 in all) [[1]]"),
     ],
 )
-def test_an_objects_fields_are_shown_once_unless_its_outline_counts_more(outline, shown):
+def test_an_objects_fields_are_shown_once_with_the_number_of_the_rest(outline, shown):
     assert value_text(Variable(name="cart", value=outline, children=[{"name": "items", "value": "[1]"}]), 200) == shown

@@ -45,6 +45,7 @@ def test_secrets_inside_printed_values(text, shown):
         ("next_token", "'while'"),
         ("token", "'('"),
         ("token", "Token::Comma"),
+        ("token", '{type: "code", raw: "", text: "let a"}'),
         ("self._token", "Token(type='NAME', value='total', lineno=3)"),
         ("token", "Token(is_group=False, ttype=Name, value='db')"),
         ("token", 'lexer.Token{Text: "total", Pos: 4}'),
@@ -66,6 +67,7 @@ def test_a_parsers_token_is_no_secret(name, value):
         ("Token(type='bearer', value='a, b=c', user=None)", "Token(type='bearer', value=*, user=None)"),
         ("Token(type='abc', pin=1234, extra={}, inner=Key(a='x'))", "Token(type=*, pin=*, extra={}, inner=*)"),
         ('Login { name: "", pin: Some(1234) }', 'Login(name="", pin=*)'),
+        ("Token(type='pat', value='f3a9c1e07b2d44')", "Token(type=*, value=*)"),
         ("Token(key=<Key 1234 owner=ann>, b=1)", "Token(key=*)"),
     ],
 )

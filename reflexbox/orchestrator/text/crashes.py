@@ -11,6 +11,8 @@ from reflexbox.orchestrator.text.rendering import clip
 ORIGINS = {"logged": "caught by the app", "task": "in a task nobody awaited", "rejection": "an unhandled rejection"}
 DETAILS = ((12, 800), (6, 300), (3, 200), (1, 120), (0, 0))
 """From most to least: how many frames of an error show their locals, and how long a value may be."""
+OUTLINED = 6
+"""The members that Node's probe names before it counts the rest."""
 
 
 def brief(crash: CrashSummary, starts: int) -> str:
@@ -69,15 +71,16 @@ def _stack(frames: list[Frame], detailed: int, width: int) -> Iterator[str]:
 
 
 def value_text(variable: Variable, width: int) -> str:
-    """Children take the place of the value's own outline of them. If that tells how many more there are, it stays, and
-    is followed by what it lacks."""
-    children = [f"{child.name}: {value_text(child, width)}" for child in variable.children]
+    """Children take the place of the value's own outline of them. A list's length comes first, to be seen."""
     text = " ".join(variable.value.splitlines())
-    if text[:-1].endswith(" more"):
-        children = [each for each in children if re.sub(r"^\d+: ", "", each) + "," not in text]
-    elif children:
-        text = re.split(r"[\[{]", text)[0].strip()
-    text = f"{text} {{{', '.join(children)}}}".strip() if children else text
+    if variable.children:
+        name, is_list = re.split(r"[\[{]", text)[0], text.endswith("]")
+        items = [("" if is_list else f"{each.name}: ") + value_text(each, width) for each in variable.children]
+        more = re.search(r"… (\d+) more.$", text)
+        total = int(more[1]) + min(OUTLINED, len(items)) if more else len(items)
+        size = f"({total} in all) " if is_list and total > len(items) else ""
+        items += [f"… {total - len(items)} more"] if total > len(items) and not is_list else []
+        text = name + size + ("[{}]" if is_list else "{{{}}}").format(", ".join(items))
     return text[:width] + ("…" if len(text) > width else "")
 
 
