@@ -11,6 +11,7 @@ class NewBreakpoint(Input):
     file: Text
     line: int = Field(ge=1)
     condition: Text | None = Field(None, max_length=2000)
+    hit_count: int | None = Field(None, ge=1)
 
 
 class Breakpoint(BaseModel):
@@ -137,6 +138,8 @@ class DebugState(Debugger):
     trace: Trace | None = None
     command: str | None = None
     """One of the shell's that is being debugged."""
+    of_command: bool = Field(False, exclude=True)
+    """It was such a command that moved."""
     after: int | None = Field(exclude=True)
     newest: int = Field(exclude=True)
     """With `after`, the lines of output that are new."""

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reflexbox.sandbox import sdk
 from reflexbox.sandbox.app import App
@@ -80,7 +80,12 @@ class Box:
         from reflexbox.sandbox.diagnosis.examiner import Examiner
 
         parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports, self.services
-        return Examiner(self.state / "diagnoses", self.workspace.root, *parts)
+        return Examiner(self.state / "diagnoses", self.workspace.root, *parts, self._debugged_stacks)
+
+    async def _debugged_stacks(self) -> list[dict[str, Any]]:
+        from reflexbox.sandbox.debug.glancing import stacks
+
+        return await stacks(self.debugger, self.news)
 
     @cached_property
     def services(self) -> "Services":

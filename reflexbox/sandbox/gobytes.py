@@ -1,11 +1,15 @@
 """Go's bytes are mostly text, and Delve gives them as numbers."""
 
 import json
+import re
+
+STRAY = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 
 
 def as_text(numbers: list[str], *, goes_on: bool) -> str | None:
-    """Of a `[]byte`, if that is what it holds."""
-    text = bytes(map(int, numbers)).decode(errors="replace")
-    if not "".join(text.split()).isprintable() or "\ufffd" in text[: -1 if goes_on else None]:  # a cut spoils one
+    """Of a `[]byte`, if nearly all of it is that."""
+    text = bytes(map(int, numbers)).decode(errors="surrogateescape")
+    if 4 * len(STRAY.findall(text)) > len(text):
         return None
-    return f"[]byte({json.dumps(text + '…' * goes_on, ensure_ascii=False)})"
+    quoted = json.dumps(text + "…" * goes_on, ensure_ascii=False)
+    return "[]byte({})".format(STRAY.sub(lambda stray: rf"\x{ord(stray[0]) % 256:02x}", quoted))

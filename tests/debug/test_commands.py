@@ -3,6 +3,7 @@
 import pytest
 
 from reflexbox.errors import Problem
+from tests.support.commands import PATIENT, resume, stop_at
 
 PYTHON = {
     "app.py": "import time\ntime.sleep(3600)",
@@ -47,23 +48,11 @@ PYTHON = {
     """,
 }
 RUN = "python -c 'import shop; shop.main()'"
-PATIENT = 600_000
 
 
 @pytest.fixture(scope="module")
 def shop(start_shared):
     return start_shared(PYTHON, "--shell", "--debug", "app.py")
-
-
-def stop_at(session, command, file, line, **options):
-    breakpoints = [{"file": file, "line": line} | options]
-    reply = session.call("exec_shell", command=command, timeout=PATIENT, breakpoints=breakpoints)
-    assert "Paused (breakpoint" in reply.text, reply.text
-    return {each["name"]: each["value"] for each in session.call("debug_get_state").data["stop"]["locals"]}
-
-
-def resume(session):
-    return session.text("debug_resume", wait=PATIENT)
 
 
 def test_a_command_stops_once_beside_the_app_and_looking_runs_nothing(shop):
@@ -164,6 +153,99 @@ def test_a_thread_that_is_blocked_after_the_script_has_ended_is_paused_with_its_
     assert shop.text("debug_evaluate", expression="item.upper()") == "'TEA'"
 
 
+def test_a_command_that_hangs_is_traced_without_waiting_for_its_end(start):
+    script = """
+        def skip(text):
+            return text[1:] + "_"
+        text = "_" * 3000
+        while text:
+            text = skip(text + "_")
+    """
+    session = start({"spin.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
+    reply = session.text("debug_trace", file="spin.py", function="skip", calls=2, command="python spin.py")
+    assert "…(3001 long))" in reply and "…(3002 long))" in reply and "[The command is still running" in reply
+    assert len(stop_at(session, "python spin.py", "spin.py", 2, hit_count=4)) == 1
+    assert session.text("debug_evaluate", expression="len(text)") == "3004"
+    with pytest.raises(Problem, match="`restart` is for the app"):
+        session.call("debug_trace", file="spin.py", function="skip", command="true", restart=True)
+
+
+@pytest.mark.parametrize("python", ["3.8", "3.13"])
+def test_threads_stop_where_gevent_is_installed_and_greenlets_where_it_is_used(start, python):
+    script = """
+        import sys
+        if sys.argv[1:]:
+            from gevent import monkey; monkey.patch_all()
+        import threading, weakref
+        def work(own, frame, gone):
+            print("worked")
+        thread = threading.Thread(target=lambda: work(thread, sys._getframe(), weakref.ref(set())), name="packer")
+        thread.start()
+        thread.join()
+    """
+    files = {"requirements.txt": "gevent", "work.py": script, "a.py": ""}
+    session = start(files, "--shell", "--debug", "--toolchain", f"python@{python}", "a.py")
+    values = stop_at(session, "python work.py", "work.py", 6)
+    assert (values["frame"], values["gone"]) == ("<frame <lambda> work.py:7>", "<dead weakref>")
+    assert "additional_info" not in values["own"]
+    assert "packer" in [each["name"] for each in session.call("debug_get_call_stack").data["threads"]]
+    assert "exited with code 0" in resume(session)
+    stop_at(session, "python work.py green", "work.py", 6)
+    assert "exited with code 0" in resume(session)
+
+
+def test_a_statement_of_several_lines_is_hit_once_and_long_values_keep_their_kind(start):
+    script = """
+        pair, seen = ("a" * 300, "b" * 300), set(range(500))
+        for turn in range(1, 7):
+            total = max(
+                turn,
+                0,
+            )
+    """
+    session = start({"long.py": script, "a.py": "raise SystemExit(3)"}, "--shell", "--debug", "a.py")
+    session.exited()
+    values = stop_at(session, "python long.py", "long.py", 3, hit_count=6)
+    assert (values["turn"], values["pair"][:3], values["seen"][:3]) == ("6", "('a", "{0,")
+    ending = resume(session)
+    assert "exited with code 0" in ending and "code 3" not in ending
+
+
+def test_a_function_whose_first_statement_spans_lines_is_traced_from_its_start(start):
+    script = """
+        def is_large(items):
+            if (
+                items.pop() > 1
+            ):
+                return "large"
+        def last(items):
+            return (
+                items.pop()
+                if items
+                else None
+            )
+        is_large([1, 2]), last([1, 2])
+    """
+    session = start({"spans.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
+    for function, result in ("is_large", "'large'"), ("last", "2"):
+        traced = session.text("debug_trace", file="spans.py", function=function, command="python spans.py")
+        assert f"Call 1: {function}(items=[1, 2])" in traced and f"returned {result}" in traced
+    assert stop_at(session, "python spans.py", "spans.py", 2) == {"items": "[1, 2]"}
+
+
+def test_nodes_own_classes_show_what_they_hold(start):
+    script = """
+        const [url, text, holes] = [new URL("http://shop/a?b=1"), Buffer.from("GET /"), [1, , 3]];
+        console.log(url, text, holes);
+    """
+    session = start({"show.js": script, "a.js": ""}, "--shell", "--debug", "a.js")
+    assert stop_at(session, "node show.js", "show.js", 2) == {
+        "url": 'URL{href: "http://shop/a?b=1"}',
+        "text": 'Buffer{length: 5, text: "GET /"}',
+        "holes": "Array{0: 1, 2: 3}",
+    }
+
+
 def test_node_test(start):
     files = {
         "app.js": "require('node:http').createServer((request, response) => answer(response)).listen(8000);\n"
@@ -210,6 +292,34 @@ def test_go_test(start):
     session.printed("Breakpoint main.go:9 cannot bind")
 
 
+def test_gos_values_have_short_names_and_their_lengths(start):
+    program = """
+        package main
+        import ("bytes"; "strings"; "time"; "example.com/go-shop/cart")
+        func main() {
+            page, text, wait := bytes.Repeat([]byte("ab\\xb4cd"), 50), strings.Repeat("a", 900), 10 * time.Second
+            basket := &cart.Basket{Note: text, Last: 7}
+            quoted := []string{"see pkg.Foo{"}
+            println(page, text, wait, basket, quoted)
+        }
+    """
+    blanks = "; ".join(f"Unused{number} int" for number in range(20))
+    files = {
+        "go.mod": "module example.com/go-shop\n\ngo 1.22\n",
+        "cmd/shop/main.go": program,
+        "cart/cart.go": f"package cart\ntype Basket struct {{ {blanks}; Note string; Last int }}",
+    }
+    session = start(files, "--shell", "--debug", ".")
+    values = stop_at(session, session.exited()["command"], "cmd/shop/main.go", 7)
+    assert values["page"].startswith('[]byte("ab\\xb4cdab') and values["text"].endswith("…(900 long)")
+    assert values["page"].endswith("…(250 long)")
+    assert values["wait"] == "10s" and '"see pkg.Foo{"' in session.text("debug_evaluate", expression="quoted")
+    assert values["basket"].startswith('*Basket{Note: "aaa') and "Last: 7" in values["basket"]
+    breakpoints = [{"file": "cmd/shop/main.go", "line": 7}]
+    apart = session.text("exec_shell", command="GOFLAGS=-v go run ./cmd/shop", breakpoints=breakpoints, timeout=PATIENT)
+    assert "ran under the debugger. Its GOFLAGS displace" in apart
+
+
 def test_gos_bytes_are_text_a_trace_has_the_receiver_and_a_bad_condition_is_no_crash(start):
     program = """
         package main
@@ -239,47 +349,3 @@ def test_gos_bytes_are_text_a_trace_has_the_receiver_and_a_bad_condition_is_no_c
     resume(session)
     failure = session.text("exec_shell", command="go test -v", timeout=PATIENT)
     assert "TestIt fails with want a|b got none at main_test.go:5" in failure and 'line = []byte("a|b")' in failure
-
-
-def test_cargo_test_and_run(start):
-    files = {
-        "Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
-        "src/main.rs": 'fn main() {\n    let sum = 3;\n    println!("{sum}");\n}\n#[test]\nfn runs() { main() }\n',
-    }
-    session = start(files, "--shell", "--debug", ".")
-    assert stop_at(session, "cargo test", "src/main.rs", 3) == {"sum": "3"}
-    ending = resume(session)
-    assert "1 passed" in ending and "`cargo test` exited with code 0" in ending
-    assert stop_at(session, "cargo run", "src/main.rs", 3) == {"sum": "3"}
-    assert "`cargo run` exited with code 0" in resume(session)
-    session.sh("""echo '#[test] fn fails() { main(); assert!(1 > 2, "not so") }' >> src/main.rs""")
-    breakpoints = [{"file": "src/main.rs", "line": 3}]
-    assert "Stop hook" not in session.text(
-        "exec_shell", command="cargo test fails", breakpoints=breakpoints, timeout=PATIENT
-    )
-    assert "panic: not so" in resume(session)
-    ending = resume(session)
-    assert "not so" in ending and "1 failed" in ending and "Compiling" not in ending
-
-
-def test_rusts_enums_are_shown_as_the_variants_that_they_are(start):
-    program = """
-        enum Raw { Empty, Text(String), Span(usize, usize), Login { user: String, password: String } }
-        enum Two { Text(String), Span(usize, usize) }
-        struct Set { key: String } enum Command { Set(Set), Get }
-        fn main() {
-            let set = Command::Set(Set { key: "k".into() });
-            let (empty, text, span) = (Raw::Empty, Raw::Text("".into()), Two::Span(3, 4));
-            let login = Raw::Login { user: "ada".into(), password: "hunter2".into() };
-            let mut name = Some(String::from("b"));
-            name = None;
-            println!("{name:?}");
-        }
-    """
-    files = {"Cargo.toml": '[package]\nname = "kinds"\nversion = "0.1.0"\n', "src/main.rs": program}
-    session = start(files, "--shell", "--debug", ".")
-    values = stop_at(session, "cargo run", "src/main.rs", 9)
-    assert values.pop("set") == 'Set { key: "k" }', "LLDB takes such a variant for the struct in it"
-    assert (login := values.pop("login")).startswith('Login { user: "ada", password: ') and "hunter2" not in login
-    assert values == {"empty": "Empty", "text": 'Text("")', "span": "Span(3, 4)", "name": 'Some("b")'}
-    assert "* name = None" in (text := session.text("debug_step_over")), text

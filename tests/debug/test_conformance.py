@@ -119,9 +119,14 @@ def test_a_trace_records_whole_calls_and_leaves_the_app_running(app):
     app.finish("thread", "worked 14")
 
 
-def test_a_diagnosis_says_when_the_debugger_is_in_its_way(app):
-    unseen = " ".join(app.call("diagnose", symptom="stuck").data["unseen"])
-    assert ("A debugger has it" in unseen) == app.source.endswith((".go", ".rs")), unseen
+def test_a_diagnosis_looks_through_the_debugger_or_says_that_it_is_in_the_way(app):
+    is_compiled = app.source.endswith((".go", ".rs"))
+    stuck = app.call("diagnose", symptom="stuck").data
+    assert not is_compiled or stuck["suspects"][0]["file"] == app.source, stuck
+    assert app.call("get_process_state").data["state"] == "running"
+    slow = app.text("diagnose", symptom="slow", seconds=0.2)
+    assert not is_compiled or slow.startswith("What could be measured")
+    assert ("A debugger has it" in slow) == is_compiled
 
 
 def test_another_thread_stops(app):

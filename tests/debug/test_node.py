@@ -117,3 +117,44 @@ def test_an_error_at_the_top_of_a_module_stops_with_its_locals_and_then_ends_the
     app.call("run_app", path="signal.js")
     assert session.exited()["exit_code"] == 143
     assert not [line for line in session.lines("stderr") if "debugger" in line.lower()]
+
+
+SERVER = """
+    const total = (order) => order.items.length;
+    require("node:http").createServer((request, response) => {
+      let turns = 0;
+      const again = () => {
+        turns += 1;
+        setImmediate(again);
+      };
+      try {
+        request.url === "/spin" ? again() : total({ id: 7 });
+      } catch {
+        response.writeHead(500).end();
+      }
+    }).listen(8000);
+"""
+
+
+def test_an_error_that_a_server_catches_is_captured_under_the_debugger_too(start):
+    session = start({"app.js": SERVER, "broken.js": "null.port"}, "--debug", "app.js")
+    reply = session.text("http_request")
+    assert "It fails with TypeError" in reply and "order = {id: 7}" in reply
+    session.call("run_app", path="broken.js", wait=PATIENT)
+    with pytest.raises(Problem, match=r"no port open. Paused \(exception\)"):
+        session.call("http_request")
+
+
+def test_a_callback_that_schedules_itself_is_named_and_stopped_in_with_its_closure(start):
+    session = start({"app.js": SERVER}, "--debug", "app.js")
+    session.call("wait_for", port=8000)
+    session.call("http_request", url="/spin", timeout=500)
+    finding = session.call("diagnose", symptom="stuck", seconds=2).data["finding"]
+    assert finding.startswith("Busy: a callback") and finding.endswith("at app.js:6.")
+    assert "→ turns=" in session.text("debug_trace", file="app.js", function="again", calls=1, wait=PATIENT)
+    for _ in range(10):
+        logged = session.call("debug_set_breakpoint", file="app.js", line=5, log_message="{turns}").data
+        session.call("debug_remove_breakpoint", breakpointId=logged["id"])
+    assert not session.call("debug_get_state", wait=300).data["stop"], "a hit of a removed breakpoint is no stop"
+    session.call("debug_set_breakpoint", file="app.js", line=5)
+    assert "turns = " in session.text("debug_get_state", wait=PATIENT)

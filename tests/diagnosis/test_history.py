@@ -390,6 +390,13 @@ def test_a_child_whose_output_nobody_reads_is_named_with_its_pipe(python):
     assert 3 in lines(reply)[:2]
 
 
+def test_to_look_at_a_python_that_cannot_write_does_not_set_it_free(python):
+    child = "import sys; sys.stderr.write('x' * 10**6)"
+    parent = f"import subprocess as s\ns.Popen(['python', '-c', {child!r}], stderr=s.PIPE).wait()\nprint('freed')"
+    reply = python.call("exec_shell", command=f"python - <<'END'\n{parent}\nEND", timeout=4000)
+    assert "freed" not in reply.data["stdout"] and reply.data["evidence"]["finding"].startswith("Full pipe: `python")
+
+
 def test_a_cache_that_never_hits_is_counted_and_a_slow_commands_crash_is_told(python):
     reply = python.call("diagnose", symptom="slow", command="python cards.py")
     assert lines(reply)[:3] == [7, 5, 2] and "had 0 hits and 60 misses, and keeps 8" in reply.text

@@ -55,7 +55,11 @@ def _locals_rows(stop: Stop) -> list[str]:
     """What changed comes first to the room there is, then what the source nearby names."""
     nearby = "\n".join(line.text for line in stop.source)
     by_interest = sorted(stop.locals, key=lambda each: (not (each.changed or each.returned), each.name not in nearby))
-    kept = by_interest[: len(rendering.fitting(map(variable_row, by_interest), LOCALS_BYTES))]
+    kept, room = [], LOCALS_BYTES
+    for each in by_interest:
+        if (size := len(variable_row(each).encode()) + 1) <= room:
+            kept.append(each)
+            room -= size
     rows = [variable_row(each) for each in stop.locals if each in kept]
     left = [each.name for each in stop.locals if each not in kept]
     if stop.more_locals:
@@ -87,12 +91,15 @@ def _took(seconds: float) -> str:
     return f"  [{seconds * 1000:.0f} ms]" if seconds >= NOTABLE_SECONDS else ""
 
 
+def _argument(value: str, before: str | None) -> str:
+    if len(value) <= 30 or value != before:
+        return value
+    return "(as before, as far as shown)" if "…" in value or "..." in value else "(as before)"
+
+
 def _call_rows(trace: Trace, number: int, call: TracedCall) -> list[str]:
     before = {each.name: each.value for each in trace.calls[number - 2].arguments} if number > 1 else {}
-    arguments = (
-        f"{each.name}={'(as before)' if len(each.value) > 30 and before.get(each.name) == each.value else each.value}"
-        for each in call.arguments
-    )
+    arguments = (f"{each.name}={_argument(each.value, before.get(each.name))}" for each in call.arguments)
     rows = [f"Call {number}: {trace.function}({', '.join(arguments)})"]
     for step in call.steps:
         changes = ", ".join(f"{name}={value}" for name, value in step.changes.items())
@@ -128,7 +135,8 @@ def news_rows(state: DebugState) -> list[str]:
 
 def state_rows(state: DebugState) -> list[str]:
     running = f"`{state.command}` is running." if state.command else rendering.app_state(state.app)
-    only_a_command_ran = state.after is not None and not state.command and state.app.state == "idle"
+    is_aside = state.app.state == "idle" or (state.of_command and not state.app.alive)
+    only_a_command_ran = state.after is not None and not state.command and is_aside
     rows = news_rows(state) + ([] if state.stop or only_a_command_ran else [running])
     if state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")

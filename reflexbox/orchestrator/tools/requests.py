@@ -83,7 +83,7 @@ async def http_request(
     if method not in ("GET", "HEAD") or body is not None or OVERRIDES & given.keys():
         call.need("write", "A request that is not a plain GET or HEAD")
     target, named_port = _read_url(url)
-    port = await _open_port(session, port or named_port, timeout / 1000)
+    port = await _open_port(call, port or named_port, timeout / 1000)
     content = (body if isinstance(body, str) else "" if body is None else json.dumps(body)).encode(errors="replace")
     usual = {"host": f"localhost:{port}", "accept": "*/*", "user-agent": "reflexbox"}
     if isinstance(body, dict | list):
@@ -131,7 +131,7 @@ def _read_url(url: str) -> tuple[str, int | None]:
     raise Problem(Code.INVALID, "This reaches only the app. Give a path such as /health, or http://localhost:PORT/.")
 
 
-async def _open_port(session: Session, named: int | None, seconds: float) -> int:
+async def _open_port(call: Call, named: int | None, seconds: float) -> int:
     """An app that is starting, or has only just started, is given the time to open it."""
 
     def is_opening(app: AppState) -> bool:
@@ -139,11 +139,11 @@ async def _open_port(session: Session, named: int | None, seconds: float) -> int
             app.state == "running" and time.time() - (app.started_at or 0) < OPENING_SECONDS
         )
 
-    if named and not is_opening(session.app):
+    if named and not is_opening(call.session.app):
         return named
     deadline = time.monotonic() + seconds
     while True:
-        waited = await session.wake_and_ask(calls.waiting_until(wait=0))
+        waited = await call.ask(calls.waiting_until(wait=0))
         if (
             (named in waited.ports if named else waited.ports)
             or not is_opening(waited.app)
@@ -156,7 +156,9 @@ async def _open_port(session: Session, named: int | None, seconds: float) -> int
         case [port]:
             return port
         case []:
-            raise Problem(Code.CONFLICT, "The app has no port open. wait_for waits for one.")
+            may_open = waited.app.state in ("starting", "running")
+            why = ["wait_for waits for one."] if may_open else await standing(call, waited.app)
+            raise Problem(Code.CONFLICT, "The app has no port open. " + "\n".join(why))
         case ports:
             raise Problem(Code.INVALID, f"Say which port: {', '.join(map(str, ports))}.")
 

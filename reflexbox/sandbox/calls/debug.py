@@ -12,6 +12,8 @@ from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
 
 PAGE = 50
+AFTER_TRACE_SECONDS = 5
+"""For a command to end in, once its trace is whole. One that hangs is just the kind that gets traced."""
 CALL_SECONDS = 20
 """How long past its wait a trace may go on, to finish a call that it is in."""
 
@@ -35,9 +37,9 @@ async def state(box: Box, channel: Channel, wait: float = 0, after: int | None =
 
 
 async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
-    after = box.log.newest
+    after, of_command = box.log.newest, box.debugger.command_is_paused
     await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
-    return await state(box, channel, wait, after)
+    return await state(box, channel, wait, after) | {"of_command": of_command}
 
 
 async def set_breakpoints(box: Box, channel: Channel, wanted: list[Json], bind: bool = True) -> list[Json]:
@@ -153,13 +155,20 @@ async def run_command(
     def start(whole: dict[str, str]) -> Shell:
         return box.shells.start(command, folder, box.probes.for_command(whole))
 
+    earlier, trace = debugger.stop, None if wanted else debugger.trace
     running = await debugger.run_command(command, wanted, box.environment(env), wait, start)
+
+    def has_news() -> bool:
+        return debugger.command_is_paused or debugger.stop not in (None, earlier) or debugger.command is not running
+
     try:
-        await box.news.until(lambda: debugger.stop or debugger.command is not running, wait + 5)
+        await box.news.until(lambda: has_news() or (trace and trace.has_enough), wait + 5)
+        await box.news.until(has_news, AFTER_TRACE_SECONDS if trace else 0)
     finally:
         running.told = running.shell.output() if running.shell else None
     assert running.shell
-    reason = ". ".join([running.reason or "waits for the debugger", *running.missed]).rstrip(".")
+    unended = "waits for the debugger" if debugger.stop else "is still running, and the log will have its end"
+    reason = ". ".join([running.reason or unended, *running.missed]).rstrip(".")
     return shell.finished(running.shell, reason, time.monotonic() - started)
 
 

@@ -18,6 +18,7 @@ messages and traces are its own work, as are conditions where the adapter has no
 """
 
 import socket
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -26,6 +27,8 @@ from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
 from reflexbox.sandbox.languages import Launch, Program
 
 Json = dict[str, Any]
+Ask = Callable[..., Awaitable[Json]]
+"""Sends a request to the adapter."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,12 @@ class Adapter:
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""
     reports_results: bool = False
     """A step out of a call always shows its result, so a trace need not evaluate the `return` ahead of the app."""
+    has_closures: bool = False
+    """What a function uses of the functions round it is in a `Closure` scope, and not among its locals."""
+    results_linger: bool = False
+    """A call's result stays among its caller's locals after the step that left the call."""
+    native_conditions: bool = True
+    """Whether it reads a condition as `evaluate` does."""
     evaluate_context: str = "repl"
     launch_seconds: int = 25
     """A start may take longer only after a build, when no call is waiting for it."""
@@ -101,9 +110,20 @@ class Adapter:
         """Whether its `value` tells all, so that its children need not be fetched to show it."""
         return False
 
-    def is_opaque(self, variable: Json) -> bool:
-        """Whether its `value` tells nothing, so that its children are fetched even when it is a child itself."""
-        return False
+    async def evaluate(self, ask: Ask, expression: str, frame: int) -> Json:
+        """The body of an `evaluate` response."""
+        return await ask("evaluate", expression=expression, frameId=frame, context=self.evaluate_context)
+
+    async def children(self, ask: Ask, reference: int, seconds: float) -> Json:
+        """The body of a `variables` response."""
+        return await ask("variables", seconds, variablesReference=reference)
+
+    async def result(self, ask: Ask, frame: int) -> list[Json]:
+        """What the call that a step has just left returned, as a `Variable`, if the adapter's scopes lack that."""
+        return []
+
+    async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:
+        """Spare the supervisor the hits whose condition is false, where that is not `native_conditions`' work."""
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         """The kind and the message in an `exceptionInfo` response."""

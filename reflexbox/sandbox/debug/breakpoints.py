@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
+from reflexbox.sandbox.debug.python_lines import first_to_run
 from reflexbox.sandbox.sources import Sources
 from reflexbox.sandbox.workspace import Workspace
 
@@ -41,7 +42,9 @@ def read_source(path: Path) -> list[str]:
 
 
 def next_code(file: str, lines: list[str], line: int) -> int:
-    """The first line from `line` on that is neither blank nor a comment. Adapters disagree on which way to move."""
+    """The first line from `line` on that has code. Adapters disagree on which way to move."""
+    if file.endswith(".py") and (first := first_to_run(lines, line)):
+        return first
     empty = NO_PYTHON_CODE if file.endswith(".py") else NO_CODE
     return next((number for number in range(line, len(lines) + 1) if not empty.match(lines[number - 1])), line)
 

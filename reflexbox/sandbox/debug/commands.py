@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.shells import Shell
 
 TICK_SECONDS = 0.1
+SETS_FLAGS = re.compile(r"\bGOFLAGS=(?!.*\$\{?GOFLAGS)")
 PANIC = re.compile(r"panicked at .*\n(.*)")
 
 
@@ -26,9 +28,19 @@ class Command:
     running: asyncio.Task[None] | None = None
     reason: str | None = None
     """How it ended."""
+    was_debugged: bool = False
+    """Whether any of its processes has dialled in."""
     missed: list[str] = field(default_factory=list)
     told: list[str] | None = None
     """Its output when the call that started it returned. The rest, and its end, go to the log."""
+
+    def why_missed(self, *, was_bound: bool) -> str:
+        if was_bound:
+            return "it was never hit"
+        if self.was_debugged:
+            return "no process of the command had code there"
+        displaced = ". Its GOFLAGS displace the debugger's: add `$GOFLAGS`" if SETS_FLAGS.search(self.line) else ""
+        return f"no process of the command ran under the debugger{displaced}"
 
     def last_panic(self) -> str | None:
         said = PANIC.findall("\n".join(self.shell.output())) if self.shell else []
@@ -38,10 +50,11 @@ class Command:
         self, shell: Shell, seconds: float, is_paused: Callable[[], bool], ended: Callable[[], Awaitable[None]]
     ) -> None:
         """Its time does not run while it is paused."""
-        oom_kills, left = endings.oom_kills(), seconds
+        oom_kills, left, ticked = endings.oom_kills(), seconds, time.monotonic()
         try:
             while left > 0 and await shell.child.wait(TICK_SECONDS) is None:
-                left -= 0 if is_paused() else TICK_SECONDS
+                passed, ticked = time.monotonic() - ticked, time.monotonic()
+                left -= 0 if is_paused() else passed
         finally:
             if (status := shell.child.status) is None:
                 shell.child.signal_tree(signal.SIGKILL)

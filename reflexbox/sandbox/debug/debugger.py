@@ -148,7 +148,7 @@ class Debugger:
 
     async def _end_command(self, command: Command) -> None:
         for each in command.breakpoints:
-            why = "it was never hit" if each.id in self._ever_bound else "no process of the command had code there"
+            why = command.why_missed(was_bound=each.id in self._ever_bound)
             command.missed += [] if each.hits else [f"Breakpoint {each.file}:{each.line}: {why}."]
             with suppress(Problem):
                 self.breakpoints.remove(each.id)
@@ -233,6 +233,8 @@ class Debugger:
 
     async def greet(self, target: Target) -> None:
         """A new process loads the files as they are now."""
+        if self.command and not self._is_the_apps(target):
+            self.command.was_debugged = True
         self.breakpoints.follow_edits()
         await target.bind(self._wanted(target))
 
@@ -349,6 +351,7 @@ class Debugger:
             move = await trace.advance(halt) if recording.entry.same_thread(halt) else "continue"
             if not trace.recording:
                 await self.rebind()
+            if trace.has_enough or not trace.recording:
                 self._news.announce()
             return move
         here = halt.target.bindings_at(halt)
@@ -363,8 +366,8 @@ class Debugger:
             return stopping[0]
         if step:
             return step.next_move(halt)
-        # With no breakpoint of ours here, it is the program's own: `breakpoint()` or `debugger`.
-        return "continue" if here or reason == "step" else None
+        # One of ours may have been removed since the hit. Any other is the program's own: `breakpoint()` or `debugger`.
+        return "continue" if here or reason == "step" or halt.target.had_breakpoint_at(halt) else None
 
     async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
         if halt.is_nested and not breakpoint.condition:

@@ -49,7 +49,11 @@ class Debugpy(Adapter):
 
     def is_whole(self, variable: Json) -> bool:
         value = variable["value"]
-        return len(value) <= 200 and not re.search(r"\.\.\.|…|^<", value)
+        if re.match(r"\w+\(\w+=", value):  # an object, whose telling fields come first there and not among its children
+            return True
+        return len(value) <= 200 and not re.search(
+            r"\.\.\.|…|^<(?!frame |traceback |coroutine |generator |dead )", value
+        )
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         kind, message = super().exception(info)
@@ -78,4 +82,6 @@ def adapter(setup: Setup) -> Adapter:
         "GUNICORN_CMD_ARGS": f"{setup.env.get('GUNICORN_CMD_ARGS', '')} --timeout 0".strip(),
     }
     app = replace(setup.program, env=setup.program.env | env)
-    return Debugpy("debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"])
+    return Debugpy(
+        "debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"], results_linger=True
+    )

@@ -12,7 +12,23 @@ FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=fals
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
 SIZES = re.compile(r"(?<![\w\"])\[\][\w.*/\[\]]+(?: \{\})? len: \d+, cap: \d+, ")
-BYTES = re.compile(r"\[\]uint8 len: \d+, cap: \d+, \[(\d[\d,]*?)(,\.\.\.\+\d+ more)?\]")
+QUOTED = re.compile(r'("(?:\\.|[^"\\])*")')
+BLANK_FIELD = re.compile(r'\b\w+: (?:""|false|\S+ nil)(?:, |(?=\}))')
+CUT_TEXT = re.compile(r'(".*)\.\.\.\+(\d+) more"')
+BYTES = re.compile(
+    r"(?:\(loaded \S+ )?\[\]uint8 len: (\d+), cap: \d+, \[(\d[\d,]*?)(?:\]|(,\d*\.\.\.)(?:\+\d+ more\])?)"
+)
+
+
+def _as_text(found: re.Match[str]) -> str:
+    text = as_text(found[2].split(","), goes_on=False)
+    return f"{text}…({found[1]} long)" if text and found[3] else text or found[0]
+
+
+def _shorter(value: str) -> str:
+    parts = QUOTED.split(value)
+    parts[::2] = [SIZES.sub("", PACKAGES.sub("", each)) for each in parts[::2]]
+    return "".join(parts)
 
 
 class Delve(Adapter):
@@ -20,9 +36,15 @@ class Delve(Adapter):
         value = str(variable.get("value", ""))
         if variable["name"].startswith("~r") and "(return" not in variable["name"]:
             return None  # the slot of an unnamed result, which is zero until the return
-        if not value.startswith('"'):
-            value = BYTES.sub(lambda each: as_text(each[1].split(","), goes_on=bool(each[2])) or each[0], value)
-            value = re.sub(r"^(-?\d+) = 0x[0-9a-f]+$", r"\1", SIZES.sub("", PACKAGES.sub("", value)))
+        if more := CUT_TEXT.fullmatch(value):
+            value = f'{more[1]}"…({len(more[1].encode()) - 1 + int(more[2])} long)'
+        elif variable.get("type") == "time.Duration" and (number := re.search(r"(-?\d+)\)?$", value.split(" = ")[0])):
+            value = f"{int(number[1]) / 1e9:g}s"  # and not the name of some constant that is as long
+        elif variable.get("type") == "*net/url.URL":
+            value = BLANK_FIELD.sub("", _shorter(value)).replace(", }", "}")
+        elif not value.startswith('"'):
+            value = BYTES.sub(_as_text, value)
+            value = re.sub(r"^(-?\d+) = 0x[0-9a-f]+$", r"\1", _shorter(value))
         return variable | {"value": value}
 
     def is_in_passing(self, frames: list[str]) -> bool:
@@ -30,7 +52,10 @@ class Delve(Adapter):
         return "runtime.sigtramp" in frames
 
     def is_whole(self, variable: Json) -> bool:
-        return len(variable["value"]) < 200 and not re.search(r"\.\.\.|\(0x|\*\)\(", variable["value"])
+        value = variable["value"]
+        return value.startswith(("[]byte(", "*URL {")) or (
+            len(value) < 200 and not re.search(r"\.\.\.|\(0x|\*\)\(", value)
+        )
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         return info.get("exceptionId"), str(info.get("description", "")).strip('"')

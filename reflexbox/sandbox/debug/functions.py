@@ -42,7 +42,8 @@ def find(file: str, lines: list[str], name: str) -> Function:
     if not found:
         alike = get_close_matches(wanted, [each.name for each in known], 8, 0)
         raise Problem(Code.NOT_FOUND, f"{file} defines no function {name}. Nearest: {', '.join(alike) or 'none'}.")
-    return found[-1]  # overloads come before the body that serves them
+    chosen = found[-1]  # overloads come before the body that serves them
+    return chosen._replace(first_line=next_code(file, lines, chosen.first_line)) if file.endswith(".py") else chosen
 
 
 def _in_python(file: str, lines: list[str]) -> list[Function]:

@@ -1,12 +1,15 @@
 """Rust under lldb-dap, with the formatters of the toolchain that built it."""
 
+import json
 import platform
 import re
 import shutil
 from pathlib import Path
+from typing import Any
 
+from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
-from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
 from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_adapter, wrapper
 
 FOR_CARGO = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0", "RUST_TEST_NOCAPTURE": "1"}
@@ -20,7 +23,21 @@ COMMANDS = (
     "settings set symbols.enable-external-lookup false",
     "process handle --stop false --pass true SIGPIPE SIGTERM SIGHUP SIGUSR1 SIGUSR2",
 )
-ENUMS = f"script sys.path.append({str(probes.FOLDER)!r}); import rust.enums; rust.enums.install(lldb.debugger)"
+OURS = f"script sys.path.append({str(probes.FOLDER)!r}); import rust.dap; rust.dap.install(lldb.debugger)"
+FIRST_REFERENCE = 2**30
+"""As in `probes/rust/dap.py`."""
+BEFORE_SUMMARY = re.compile(r"^(?:0x[0-9a-f]+|'.{1,4}'|U\+0x[0-9a-f]+(?: U'.+?')?) (?=.)")
+"""LLDB's own word for a pointer, a byte or a character."""
+
+
+async def _ours(ask: Ask, name: str, *arguments: object) -> Any:
+    """Call a function of `probes/rust/dap.py`."""
+    command = f"`reflexbox {json.dumps([name, *arguments]).encode().hex()}"
+    answer = (await ask("evaluate", expression=command, context="repl"))["result"].strip().rpartition("\n")[2]
+    try:
+        return json.loads(answer)
+    except ValueError:  # as from an LLDB that was built without Python
+        return None
 
 
 class Lldb(Adapter):
@@ -35,15 +52,35 @@ class Lldb(Adapter):
     def variable(self, variable: Json) -> Json | None:
         if variable["name"] in MADE_UP:
             return None
-        is_text = str(variable.get("value", "")).endswith('"')  # its children would be its bytes
-        return variable | {"variablesReference": 0} if is_text else variable
+        value = BEFORE_SUMMARY.sub("", str(variable.get("value", "")))
+        is_text = value.startswith('"')  # its children would be its bytes
+        name = variable["name"].partition(" @ ")[0]  # with which LLDB tells apart those of one name
+        return variable | {"name": name, "value": value} | ({"variablesReference": 0} if is_text else {})
 
     def is_whole(self, variable: Json) -> bool:
-        """An enum's members do not tell its variant."""
-        return bool(re.match(r"(0x\w+ )?[A-Z]\w*(\(| \{ )", str(variable.get("value", ""))))
+        return not re.match(r"0x|[^\"]* @ 0x", str(variable.get("value", "")))
 
-    def is_opaque(self, variable: Json) -> bool:
-        return bool(re.match(r"size=|0x|.* @ 0x", str(variable.get("value", ""))))
+    async def evaluate(self, ask: Ask, expression: str, frame: int) -> Json:
+        """As Rust. What is not, such as an assignment or a static, is left to LLDB, which reads it as C++."""
+        answer = await _ours(ask, "evaluate", frame, expression) or {}
+        if "error" in answer:
+            raise Problem(Code.INVALID, answer["error"])
+        if "result" in answer:
+            return answer
+        try:
+            return await super().evaluate(ask, expression, frame)
+        except Problem as problem:
+            raise Problem(problem.code, answer.get("doubt", problem.message)) from None
+
+    async def children(self, ask: Ask, reference: int, seconds: float) -> Json:
+        is_ours = reference >= FIRST_REFERENCE
+        return await (_ours(ask, "children", reference) if is_ours else super().children(ask, reference, seconds)) or {}
+
+    async def result(self, ask: Ask, frame: int) -> list[Json]:
+        return await _ours(ask, "result", frame) or []
+
+    async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:
+        await _ours(ask, "sift", breakpoint, condition)
 
 
 def _unescaped(found: re.Match[str]) -> str:
@@ -58,7 +95,7 @@ def _formatters(env: dict[str, str]) -> list[str]:
 
 def adapter(setup: Setup) -> Adapter:
     lldb = find_adapter(setup, "lldb-dap", "Install LLDB, or use the Docker runtime.")
-    settings = {"initCommands": [*COMMANDS, *_formatters(setup.env), ENUMS], "enableAutoVariableSummaries": True}
+    settings = {"initCommands": [*COMMANDS, *_formatters(setup.env), OURS]}
     program, *args = setup.program.argv
     way: Json = {
         "app": None,
@@ -82,6 +119,7 @@ def adapter(setup: Setup) -> Adapter:
         arguments=settings | own,
         function_breakpoints=["rust_panic"],
         evaluate_context="watch",
+        native_conditions=False,
         binds_at_once=True,
         continues_late=True,
         **way,

@@ -89,20 +89,21 @@ class Reporter:
         if hit and (failure := await values.failure_of(halt.target, hit.condition, halt.top)):
             report["trouble"] = f"It stopped because the condition failed: {failure}"
         try:
-            report |= await self._locals(halt, frame, len(halt.frames) - focus, stepped=reason == "step")
+            raws = await values.at_hand(halt.target, frame, "\n".join(lines[line - 1] for line in around))
+            report |= await self._locals(halt, frame, raws, len(halt.frames) - focus, stepped=reason == "step")
         except Problem as problem:
             report["trouble"] = f"The locals cannot be read: {problem.message}"
         return Stop(halt, list(halt.frames), focus, report)
 
-    async def _locals(self, halt: Halt, frame: Frame, depth: int, *, stepped: bool) -> Json:
-        raws = await values.scope(halt.target, frame)
+    async def _locals(self, halt: Halt, frame: Frame, raws: list[Json], depth: int, *, stepped: bool) -> Json:
         found = await values.described(halt.target, raws[: values.MAX_LOCALS])
         key = (id(halt.target), halt.thread, depth, frame.name)
         before = self._seen.get(key)
         for variable in found:
             variable.changed = before is not None and before.get(variable.name) != variable.value
         self._seen = {other: seen for other, seen in self._seen.items() if other[:2] == key[:2] and other[2] < depth}
-        self._seen[key] = {variable.name: variable.value for variable in found}
+        lingers = halt.target.adapter.results_linger
+        self._seen[key] = {each.name: each.value for each in found if lingers or not each.returned}
         # A call's result is news only on the step that left the call.
         shown = [each for each in found if not each.returned or (stepped and (before is None or each.changed))]
         return {"locals": [vars(each) for each in shown], "more_locals": len(raws) - len(found)}

@@ -114,6 +114,7 @@ class Target:
         self.moved_at = time.monotonic()
         self._last_halt: Halt | None = None
         self._last_move = "continue"
+        self._former = set[tuple[str | None, int]]()
         self._binding = asyncio.Lock()
 
     async def begin(self) -> asyncio.Task[Json]:
@@ -166,13 +167,15 @@ class Target:
         for binding in bindings:
             lines.setdefault(binding.sent_line, []).append(binding)
         asked = []
+        has_conditions = self.adapter.native_conditions and self.capabilities.get("supportsConditionalBreakpoints")
         for line, sharing in lines.items():
-            native = len(sharing) == 1 and self.capabilities.get("supportsConditionalBreakpoints")
+            native = len(sharing) == 1 and has_conditions
             condition = native and sharing[0].breakpoint.condition
             asked.append({"line": line} | ({"condition": condition} if condition else {}))
             for binding in sharing:
                 binding.emulated = not native
         # Before the answer, since the process may halt at one of them first.
+        self._former.update((file, each.line) for each in self.bindings.get(file, []))
         self.bindings[file] = bindings
         try:
             if refusal := self.adapter.refusal(file):
@@ -183,6 +186,11 @@ class Target:
         for sharing, answer in zip(lines.values(), reply.get("breakpoints") or [], strict=False):
             for binding in sharing:
                 binding.answer = answer
+            if "id" in answer:
+                with suppress(Problem):  # each hit is then judged here
+                    await self.adapter.sift(
+                        self.ask, answer["id"], None if sharing[1:] else sharing[0].breakpoint.condition
+                    )
 
     def rebound(self, answer: Json) -> None:
         for bindings in self.bindings.values():
@@ -194,6 +202,9 @@ class Target:
         named = halt.event.get("hitBreakpointIds") or []
         here = self.bindings.get(halt.top.file or "", [])
         return [each for each in here if each.line == halt.top.line or each.answer.get("id") in named]
+
+    def had_breakpoint_at(self, halt: Halt) -> bool:
+        return (halt.top.file, halt.top.line) in self._former
 
     async def threads(self) -> list[Json]:
         return list((await self.ask("threads")).get("threads") or [])
@@ -241,8 +252,7 @@ class Target:
 
     async def evaluate(self, expression: str, frame: Frame) -> Json:
         """The result as a DAP `Variable`."""
-        context = self.adapter.evaluate_context
-        reply = await self.ask("evaluate", expression=expression, frameId=frame.handle, context=context)
+        reply = await self.adapter.evaluate(self.ask, expression, frame.handle)
         return reply | {"name": expression, "value": reply.get("result", "")}
 
     def _frame(self, frame: Json) -> Frame:

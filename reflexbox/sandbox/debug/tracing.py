@@ -14,11 +14,12 @@ from reflexbox.sandbox.debug.target import Halt, Target
 
 MAX_STEPS = 400
 KEPT_TURNS = 2
+NOISE, MOST_NOISE_SECONDS = 10, 0.15
 UNTIMED = {"seconds": 0, "moves": 0}
 RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
 EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
-SETS_FIELD = re.compile(r"([\w$]+)\.([\w$#]+)(?:\+\+|--| *[-+*/|&]?=[^=])")
+SETS_FIELD = re.compile(r"([\w$]+)(?:\.([\w$#]+)|\[[\"']([\w -]+)[\"']\])(?:\+\+|--| *[-+*/|&]?=[^=])")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -43,13 +44,19 @@ def folded(steps: list[Json]) -> list[Json]:
     return kept
 
 
+def _own_seconds(step: Json, least: float) -> float:
+    """The quickest move is all the debugger's own time. On a busy machine another can take many times as long."""
+    own: float = step["seconds"] - least * step["moves"]
+    return own if own > min(NOISE * least, MOST_NOISE_SECONDS) * step["moves"] else 0
+
+
 async def _with_field(changed: dict[str, str], line: str, raws: list[Json], target: Target) -> dict[str, str]:
     """In place of an object, the field that a line sets. The object's own text may end before that."""
     if (sets := SETS_FIELD.match(line)) and (owner := next((each for each in raws if each["name"] == sets[1]), None)):
         with suppress(Problem):
-            if found := await values.field(target, owner, sets[2]):
+            if found := await values.field(target, owner, sets[2] or sets[3]):
                 others = {name: value for name, value in changed.items() if name != sets[1]}
-                return others | {f"{sets[1]}.{sets[2]}": found.value}
+                return others | {f"{sets[1]}.{sets[2]}" if sets[2] else f'{sets[1]}["{sets[3]}"]': found.value}
     return changed
 
 
@@ -122,6 +129,11 @@ class Trace:
         await self._look(recording, halt)
         return "next"
 
+    @property
+    def has_enough(self) -> bool:
+        """Its calls, or as much of one as it keeps."""
+        return self.over or bool(self.recording and self.recording.cut)
+
     def is_recording(self, target: Target) -> bool:
         return bool(self.recording and self.recording.entry.target is target)
 
@@ -133,24 +145,27 @@ class Trace:
 
     def _call(self, recording: Recording, outcome: str, value: str | None) -> Json:
         arguments = [vars(each) for each in recording.arguments]
-        # The quickest step is all the debugger's own time.
         least = min((step["seconds"] / step["moves"] for step in recording.steps if step["moves"]), default=0)
-        timed = [step | {"seconds": max(0, step["seconds"] - least * step["moves"])} for step in recording.steps]
+        timed = [step | {"seconds": _own_seconds(step, least)} for step in recording.steps]
         steps, seconds = folded(timed), sum(step["seconds"] for step in timed)
         ending = {"cut": recording.cut, "outcome": outcome, "value": value}
         return {"arguments": arguments, "steps": steps, "seconds": seconds} | ending
 
     async def _look(self, recording: Recording, halt: Halt) -> list[values.Variable]:
         """Credit what has changed to the line that ran, and open a step for the line that is next."""
-        raws = [raw for raw in await values.scope(halt.target, halt.top) if not halt.target.adapter.returned(raw)]
-        found = await values.described(halt.target, raws[: values.MAX_LOCALS])
-        if recording.steps:
-            changed = {each.name: each.value for each in found if recording.seen.get(each.name) != each.value}
-            changed = await _with_field(changed, recording.steps[-1]["text"], raws, halt.target)
-            recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
-        recording.seen |= {each.name: each.value for each in found}
         line = halt.top.line
         text = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
+        ran = recording.steps[-1]["text"] if recording.steps else ""
+        raws = await values.at_hand(halt.target, halt.top, f"{ran} {text[:300]}")
+        raws = [raw for raw in raws if not halt.target.adapter.returned(raw)]
+        found = await values.described(halt.target, raws[: values.MAX_LOCALS])
+        if recording.steps:
+            earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
+            earlier |= recording.seen
+            changed = {each.name: each.value for each in found if earlier.get(each.name) != each.value}
+            changed = await _with_field(changed, ran, raws, halt.target)
+            recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
+        recording.seen |= {each.name: each.value for each in found}
         if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:
             recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
         if text.strip(" \t};"):

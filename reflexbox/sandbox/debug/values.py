@@ -1,6 +1,5 @@
 """Variables as one readable line each: two levels deep, bounded, with secrets masked."""
 
-import asyncio
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +16,11 @@ LINE = 200
 RESULT = 1500
 """The characters of a variable in a list, and of an expression that was asked for."""
 INDEX = re.compile(r"\[?\d+\]?")
-QUALIFIERS = re.compile(r"\b[a-z_][\w/]*(?:::|\.)")
+QUALIFIERS = re.compile(r"(?:[\w.-]+/)+[\w.-]+\.|\b[a-z_]\w*(?:::|\.)")
+TEXT = re.compile(r"""(?s)b?(["'])(.*)\1(?:…\((\d+) long\))?""")
+BRACKETS = {"tuple": "({})", "set": "{{{}}}", "frozenset": "frozenset({{{}}})", "Set": "Set {{{}}}"}
+ESCAPE = re.compile(r"\\(?:x..|u....|U.{8}|.)")
+BLANK = re.compile(r"""(?:\S+ )?(?:nil|None|null|undefined|false|False|0|""|''|\[\]|\{\})""")
 
 
 @dataclass
@@ -36,40 +39,40 @@ def cut(text: str, limit: int) -> str:
 
 
 def _plain(raw: Json, limit: int) -> Variable:
-    name, text = str(raw["name"]), str(raw.get("value", ""))[: limit * 4]
-    value = cut(mask(name, text if limit > LINE else re.sub(r"\s*\n\s*", " ", text)), limit)
+    name, whole = str(raw["name"]), str(raw.get("value", ""))
+    text = whole[: limit * 4]
+    value = mask(name, text if limit > LINE else re.sub(r"\s*\n\s*", " ", text))
+    if len(value) > limit and (quoted := TEXT.fullmatch(whole)):  # two long texts often differ only in that
+        value = f"{value[: limit - 17]}…({quoted[3] or len(ESCAPE.sub('.', quoted[2]))} long)"
+    value = cut(value, limit)
     reference = 0 if looks_secret(name, text) else raw.get("variablesReference") or 0
     return Variable(cut(name, 100), value, cut(raw.get("type") or "", 100) or None, reference)
 
 
 async def children(target: Target, reference: int) -> list[Json]:
-    reply = await target.ask("variables", LOOK_SECONDS, variablesReference=reference)
+    return _shown(target, await target.adapter.children(target.ask, reference, LOOK_SECONDS))
+
+
+def _shown(target: Target, reply: Json) -> list[Json]:
     return [shown for raw in reply.get("variables") or [] if (shown := target.adapter.variable(raw))]
 
 
-async def describe(target: Target, raw: Json, limit: int = LINE, depth: int = 1) -> Variable:
+async def describe(target: Target, raw: Json, limit: int = LINE) -> Variable:
     """A variable whose value is made of its children's, unless the adapter's own text already tells it all."""
     variable = _plain(raw, limit)
     variable.returned = target.adapter.returned(raw)
     if variable.reference and not target.adapter.is_whole(raw):
         with suppress(Problem):
             if inner := await _first_children(target, raw):
-                if depth:
-                    inner[:SHOWN_CHILDREN] = [await _opened(target, each, depth - 1) for each in inner[:SHOWN_CHILDREN]]
                 variable.value = _composed(variable, inner, raw.get("indexedVariables") or 0, limit)
     return variable
-
-
-async def _opened(target: Target, raw: Json, depth: int) -> Json:
-    opaque = target.adapter.is_opaque(raw)
-    return raw | {"value": (await describe(target, raw, depth=depth)).value} if opaque else raw
 
 
 async def _first_children(target: Target, raw: Json) -> list[Json]:
     if (raw.get("indexedVariables") or 0) > 100:
         page = {"filter": "indexed", "start": 0, "count": SHOWN_CHILDREN}
         reply = await target.ask("variables", LOOK_SECONDS, variablesReference=raw["variablesReference"], **page)
-        return list(reply.get("variables") or [])
+        return _shown(target, reply)
     inner = await children(target, raw["variablesReference"])
     if len(inner) == 1 and inner[0]["name"][:1] in ("", "*") and inner[0].get("variablesReference"):
         return await children(target, inner[0]["variablesReference"])  # a pointer is not a level
@@ -80,6 +83,10 @@ def _composed(variable: Variable, inner: list[Json], length: int, limit: int) ->
     sizes = [each["value"] for each in inner if each["name"] == "len()" and each["value"].isdigit()]
     inner = [each for each in inner if each["name"] != "len()"]
     listed = all(INDEX.fullmatch(each["name"]) for each in inner[:SHOWN_CHILDREN]) and variable.type != "dict"
+    if variable.type == "Array" and any(each["name"] != str(at) for at, each in enumerate(inner[:SHOWN_CHILDREN])):
+        listed = False  # it has holes
+    if not listed and sum(len(each["name"]) + len(each["value"]) for each in inner) > limit:
+        inner.sort(key=lambda each: bool(BLANK.fullmatch(each["value"])))
     parts: list[str] = []
     for each in inner[: SHOWN_CHILDREN * limit // LINE]:
         child = _plain(each, max(60, limit // min(len(inner), 4)))
@@ -90,11 +97,13 @@ def _composed(variable: Variable, inner: list[Json], length: int, limit: int) ->
     if (more := max(length, len(inner), *map(int, sizes)) - len(parts)) > 0:
         parts.append(f"… {more} more")
     kind = cut(QUALIFIERS.sub("", variable.type or ""), 40)
-    return f"[{', '.join(parts)}]" if listed else f"{'' if kind in ('dict', 'Object') else kind}{{{', '.join(parts)}}}"
+    form = BRACKETS.get(kind, "[{}]") if listed else "{{{}}}"
+    return ("" if listed or kind in ("dict", "Object") else kind) + form.format(", ".join(parts))
 
 
 async def described(target: Target, raws: list[Json]) -> list[Variable]:
-    return list(await asyncio.gather(*(describe(target, raw) for raw in raws)))
+    """One at a time. Of requests that reach debugpy together, each but the first waits a fifth of a second."""
+    return [await describe(target, raw) for raw in raws]
 
 
 async def scopes(target: Target, frame: Frame) -> list[Json]:
@@ -102,7 +111,7 @@ async def scopes(target: Target, frame: Frame) -> list[Json]:
 
 
 async def scope(target: Target, frame: Frame, kind: str = "local") -> list[Json]:
-    """The variables of a frame's scopes of one kind. Of two with one name, the inner hides the outer."""
+    """The variables of a frame's scopes of one kind. Of two with one name, the inner or later hides the other."""
     offered = await scopes(target, frame)
     local = kind.startswith("local")
     chosen = [each for each in offered if (target.adapter.is_local(each) if local else kind in each["name"].lower())]
@@ -111,9 +120,24 @@ async def scope(target: Target, frame: Frame, kind: str = "local") -> list[Json]
         raise Problem(Code.NOT_FOUND, f"This frame has no {kind} scope. It has: {names}.")
     found: dict[str, Json] = {}
     for each in chosen:
-        for raw in await children(target, each["variablesReference"]):
-            found.setdefault(raw["name"], raw)
-    return list(found.values())
+        for name, raw in {raw["name"]: raw for raw in await children(target, each["variablesReference"])}.items():
+            found.setdefault(name, raw)
+    return [*(await target.adapter.result(target.ask, frame.handle) if local else ()), *found.values()]
+
+
+async def at_hand(target: Target, frame: Frame, source: str) -> list[Json]:
+    """The locals, and those small variables of the functions round it that this source names."""
+    found = await scope(target, frame)
+    if target.adapter.has_closures:
+        named = set(re.findall(r"(?<![\w$.])[\w$]+", source)) - {each["name"] for each in found}
+        with suppress(Problem):
+            outer = await scope(target, frame, "closure")
+            found += [
+                each | {"outer": True}
+                for each in outer
+                if each["name"] in named and len(each["value"]) <= LINE // 2 and "Function" not in each["type"]
+            ]
+    return found
 
 
 async def evaluate(target: Target, expression: str, frame: Frame, limit: int = LINE) -> Variable:
@@ -139,7 +163,7 @@ async def holds(target: Target, condition: str, frame: Frame) -> bool:
 async def field(target: Target, owner: Json, name: str) -> Variable | None:
     """Found among its children, since to evaluate it might run a getter."""
     inner = await _first_children(target, owner) if owner.get("variablesReference") else []
-    return next(iter(await described(target, [each for each in inner if each["name"] == name])), None)
+    return next(iter(await described(target, [each for each in inner if each["name"].strip("\"'") == name])), None)
 
 
 async def failure_of(target: Target, condition: str | None, frame: Frame) -> str | None:

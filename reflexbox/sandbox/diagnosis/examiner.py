@@ -22,7 +22,7 @@ from reflexbox.sandbox.diagnosis import children, patience
 from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
+from reflexbox.sandbox.diagnosis.looks import databases, debugged, gocover, inspector, programs, turns
 from reflexbox.sandbox.diagnosis.looks.replays import Replays
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import JS, Project
@@ -62,10 +62,11 @@ class Examiner:
         failures: Failures,
         ports: Ports,
         services: Services,
+        stacks: debugged.Stacks,
     ) -> None:
         self.originals: Originals = {}
         """As the orchestrator last told them."""
-        self._services = services
+        self._services, self._stacks = services, stacks
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
         self._watches: dict[str, Watch] = {}
@@ -95,6 +96,10 @@ class Examiner:
         if symptom == "stuck":
             await databases.look(self._services, sight)
         return sight
+
+    async def _add_debugged(self, of_app: Sight, question: Question) -> None:
+        if question.symptom == "stuck":
+            await debugged.look(self._stacks, of_app, question.project)
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
         with Replays(question.project) as replays, Replays(question.project) as others:
@@ -137,6 +142,7 @@ class Examiner:
         async with self._watching(child, question) as watch:
             await child.wait(question.seconds)
             sight = await self._end(watch, question.symptom)
+        await self._add_debugged(sight, question)
         sight.failures += self._app_failures(0)
         if question.symptom == "fails":
             sight.runs.clear()  # with no command, nothing tells which of them failed
@@ -191,6 +197,8 @@ class Examiner:
             if status is not None and ports and not is_client and _has_own(await looking, question.project):
                 beside = None  # it will not count, and its report can take longer than the command did
             sight, served = await asyncio.gather(looking, beside.end() if beside else asyncio.sleep(0))
+            if served:
+                await self._add_debugged(served, question)
             sight.whole = True
             reports.read(output)
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)

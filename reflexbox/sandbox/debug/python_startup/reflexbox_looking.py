@@ -8,13 +8,20 @@ import importlib
 import io
 import runpy
 import textwrap
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType, MemberDescriptorType
 from typing import Any
 
 VALUES = runpy.run_path(str(Path(__file__).parents[2] / "probes/python/values.py"))
 """The crash probe's way of showing a value, which runs none of the app's code."""
+LINE, RESULT = 160, 1200
+"""The room for a variable, and for what was asked for."""
 NESTED = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "<lambda>")
+MOST_HITS = 10_000
+
+_last_hits: dict[object, int] = {}
+"""By a frame and its line, the instruction at which that was last hit."""
 
 
 def part(name: str) -> Any:
@@ -42,7 +49,8 @@ def look_without_running() -> None:
         kinds = type(value).__mro__
         slots = [name for kind in kinds for name, held in vars(kind).items() if type(held) is MemberDescriptorType]
         try:
-            return [*object.__getattribute__(value, "__dict__"), *slots], False
+            stored = object.__getattribute__(value, "__dict__")
+            return [*(name for name in stored if name not in VALUES["debuggers"](stored)), *slots], False
         except (AttributeError, TypeError):
             return slots, False
 
@@ -57,7 +65,8 @@ def look_without_running() -> None:
             return {"name": name, "value": value.text, "type": kind.__name__, "variablesReference": 0}
         found = get_var_data(variable, *rest, **options)
         is_ours = kind.__module__.startswith("_pydev") or kind in (str, bytes) or callable(value)
-        return found if is_ours else dict(found, value=VALUES["show"](value))
+        room = RESULT if options.get("context") == "repl" else LINE
+        return found if is_ours else dict(found, value=VALUES["show"](value, room=room))
 
     part("resolver").DefaultResolver.get_names = get_names
     part("xml")._str_from_providers = lambda *_: None
@@ -116,13 +125,36 @@ def _codes(code: CodeType) -> list[CodeType]:
     return [code, *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _codes(inner))]
 
 
+@lru_cache
+def _in_long_statements(file: str) -> set[int]:
+    """The lines of those that have several, and no block."""
+    with contextlib.suppress(OSError, SyntaxError, ValueError):
+        nodes = (each for each in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(each, ast.stmt))
+        spans = (range(each.lineno, (each.end_lineno or 0) + 1) for each in nodes if not hasattr(each, "body"))
+        return {line for span in spans if span[1:] for line in span}
+    return set()
+
+
+def _is_echo(frame: Any) -> bool:
+    """Python comes back to a call's first line once it has the arguments. That is no second hit."""
+    if frame.f_lineno not in _in_long_statements(frame.f_code.co_filename):
+        return False
+    if len(_last_hits) > MOST_HITS:
+        _last_hits.clear()
+    key = id(frame), id(frame.f_code), frame.f_lineno
+    before, _last_hits[key] = _last_hits.get(key, frame.f_lasti), frame.f_lasti
+    return bool(before < frame.f_lasti)
+
+
 def judge_conditions_in_their_scope(pydevd: Any) -> None:
     """A line with a generator or a lambda runs in several frames. An inner one counts only if it is named."""
 
     def handle(self: object, info: object, breakpoint: Any, frame: Any) -> bool:
         code = frame.f_code
+        if (is_echo := _is_echo(frame)) or not breakpoint.condition:
+            return not is_echo
         try:
-            condition = compile(breakpoint.condition or "False", "<condition>", "eval")
+            condition = compile(breakpoint.condition, "<condition>", "eval")
             named = {name for each in _codes(condition) for name in each.co_names}
             if code.co_name in NESTED and named.isdisjoint(code.co_varnames):
                 return False
@@ -133,3 +165,4 @@ def judge_conditions_in_their_scope(pydevd: Any) -> None:
             return True
 
     pydevd.PyDB.handle_breakpoint_condition = handle
+    part("breakpoints").LineBreakpoint.has_condition = True

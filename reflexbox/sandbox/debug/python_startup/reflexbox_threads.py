@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import signal
 import sys
+from functools import partial
 from typing import Any
 
 NUDGE_SECONDS = 0.1
@@ -64,6 +65,25 @@ def pause_whatever_blocks() -> None:
     timeout.create_interrupt_this_thread_callback = lambda: (
         interrupt if threading.current_thread() is threading.main_thread() else for_other_threads()
     )
+
+
+def follow_the_apps_threads() -> None:
+    """Where gevent is installed debugpy has a `threading` of its own, and would know of no thread but the main one."""
+    theirs = importlib.import_module("threading")
+
+    def known(start: Any) -> Any:
+        def run(bootstrap: Any) -> None:
+            threading.current_thread().name = bootstrap.__self__.name
+            try:
+                bootstrap()
+            finally:
+                threading._active.pop(threading.get_ident(), None)
+
+        return lambda bootstrap, *rest, **options: start(partial(run, bootstrap), *rest, **options)
+
+    importlib.import_module("_pydev_bundle.pydev_monkey").patch_thread_module(theirs)
+    name = "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread"
+    setattr(theirs, name, known(getattr(theirs, name)))
 
 
 def _is_to_stop(thread: object) -> bool:

@@ -92,6 +92,8 @@ def connect(folder: str, port: int) -> None:
         threads.step_into_own_code()
         debugpy.connect(("127.0.0.1", port))
         debugpy.wait_for_client()
+        if green:
+            threads.follow_the_apps_threads()
     finally:
         sys.path[:] = path
         os.environ.pop("GEVENT_SUPPORT", None)  # a child may be another Python

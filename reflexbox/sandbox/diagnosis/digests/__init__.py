@@ -41,7 +41,10 @@ def title(error: Json) -> str:
     if re.match(r".* [!=]= ", message):  # it has both sides, and their diff cannot be read on one line
         message = re.split(r"\n\s*[-+?] (?! *(?:where|and) )", message)[0]
     message = re.sub(NAMED_BY_PYTEST, r"\1", re.sub(WHICH_FUNCTION, "", message, flags=re.MULTILINE))
-    return ": ".join(filter(None, [error.get("type"), " ".join(message.split())[:160]]))
+    message = " ".join(message.split())
+    return ": ".join(
+        filter(None, [error.get("type"), f"{message[:150]}…{message[-30:]}" if message[180:] else message])
+    )
 
 
 def abridged(query: str, limit: int) -> str:

@@ -106,7 +106,7 @@ def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterato
                 Cause(LIKELIER if depth == nearest else POSSIBLE, place, "in a loop" if repeats[depth] else "")
             )
             if _is_invariant(place, own[depth - 1], repeats[depth], project):
-                again = Cause(STRONG, place, "called with the same arguments each time")
+                again = Cause(STRONG, place, "Guess: called with the same arguments each time")
                 found.append(again if any(repeats[depth:]) else Cause(LIKELY, place, ""))
         yield from scaled(found, NEARER**depth)
     if queries and looped and (loop := repeats[looped[0]]) and (items := ITEMS.search(project.text(loop))):

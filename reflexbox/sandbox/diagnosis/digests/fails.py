@@ -19,7 +19,8 @@ def suspect(report: Json, project: Project, lead: str = "") -> Json | None:
     """The project's innermost frame of the first cause that has one, since the others only pass it on."""
     for error in reversed(list(errors_in(report["error"]))):
         if own := project.own(error.get("frames") or []):
-            return project.suspect(own, lead + title(error))
+            outer = f"{title(report['error'])}, after this " if lead and error is not report["error"] else ""
+            return project.suspect(own, lead + outer + title(error))
     return None
 
 
@@ -28,8 +29,8 @@ def failures(reports: list[Json], project: Project) -> Digest:
     if not found:
         return Digest(f"It fails with {title(reports[0]['error'])}." if reports else "No failure was reported.")
     report, first = found[0]
-    if first["note"] == title(report["error"]):
-        first["note"] = "fails here"
+    is_itself = first["note"] == title(report["error"])
+    first["note"] = "fails here" if is_itself else first["note"]
     who = report.get("thread") if report.get("origin") == "test" else None
     outer = _own(report["error"], project) or _own(report["error"].get("cause") or {}, project)
     # What was passed in is often what is wrong.
@@ -37,7 +38,9 @@ def failures(reports: list[Json], project: Project) -> Digest:
     members = report["error"].get("members") or []
     beside = [project.suspect(own, title(each)) for each in members[:3] if (own := _own(each, project))]
     suspects = [first, *beside, *(each for _, each in found[1:]), *callers[:3]]
-    return Digest(f"{who or 'It'} fails with {title(report['error'])} at {at(first)}.", suspects)
+    last = "".join(f" at {at(each)}" for each in _own(report["error"], project)[:1])
+    place = f" at {at(first)}" if is_itself else f"{last}, after an error at {at(first)}"
+    return Digest(f"{who or 'It'} fails with {title(report['error'])}{place}.", suspects)
 
 
 def _across_files(stack: list[Json]) -> list[Json]:

@@ -19,7 +19,8 @@ LEAST_SHARE = 0.03
 MANY = 20
 """Of a keeper's new members, or of an exception's turns."""
 WAITERS = ("goroutine", "task", "thread")
-DEBUGGER = ("_pydev", "pydevd", "debugpy")
+TOOLS = ("_pydev", "pydevd", "debugpy", "import_wasm.default.__wasm")
+"""Python's debugger, and what strips Node's types."""
 STARTS = r"(\bgo |_task\(|_future\(|target=|spawn\()[\w.]*\b{}\b"
 
 
@@ -42,7 +43,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     notes = [resident] if abs(sight.grown) > total / 2 else []
     if total < LEAST_BYTES:
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
-        return Digest(f"Nothing grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
+        nothing = "Nothing that could be measured" if sight.unseen else "Nothing"
+        return Digest(f"{nothing} grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
     telling = (each for each in sight.keepers if _is_telling(each, total))
     keepers = sorted(telling, key=lambda keeper: (-keeper["bytes"], -keeper.get("count", 0)))[:3]
     made = [
@@ -67,7 +69,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     suspects = [each.suspect(project, known.get(each.place)) for each in likeliest(skips.history.sifted(causes))]
     parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
     most = "most of it" if made and sizes[where(made[0])] > total / 2 else "the largest part"
-    parts += [f"{most} made at {at(made[0])}"] if made else []
+    is_rough = made and made[0]["note"].startswith("this function")
+    parts += [f"{most} made {'by the function at' if is_rough else 'at'} {at(made[0])}"] if made else []
     parts += [f"with {each['note'].removesuffix(' here')} at {at(each)}" for each in waiting[:1]]
     parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
     return Digest(
@@ -89,7 +92,7 @@ def _less_runners(sight: Sight, project: Project) -> Sight:
 def _is_telling(keeper: Json, total: int) -> bool:
     """Not every size is known: none of Go's, and no buffer of a native object."""
     is_large = not keeper["bytes"] or keeper["bytes"] >= total * LEAST_SHARE or keeper.get("count", 0) >= MANY
-    return is_large and not keeper["chain"].startswith(DEBUGGER)
+    return is_large and not keeper["chain"].startswith(TOOLS)
 
 
 def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:

@@ -87,7 +87,7 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
     for place in (each for each in turning(loop, skips)[-1:] if project.opener(each) != loop):
         yield Cause(STRONG, place, "the end of each turn of the loop")
     for place in body:
-        if re.search(r"\bcontinue\b", project.text(place)):
+        if re.match(r"(?:(?!#|//).)*\bcontinue\b", project.text(place)):
             yield skips.history.weighed(Cause(STRONG, place, "goes round the loop again"))
     inside = list(takewhile(lambda place: place not in (loop, *body), map(where, own)))
     for index, frame in enumerate(own[len(inside) : 0 : -1][:2] if not skips.history.running else ()):

@@ -64,6 +64,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         [f"{outside:.2f} s of CPU went to libraries with no project frame above them."] if outside > total / 4 else []
     )
     if total < LEAST_SECONDS:
+        if sight.unseen:
+            return Digest(f"What could be measured took next to no time in {sight.seconds:.1f} s.", notes=notes)
         return Digest(f"The project's code took next to no time in {sight.seconds:.1f} s.", notes=notes)
     queries = _queries(sight, project)
     repeats = {place: each for place, each in queries.items() if each["count"] >= MANY}

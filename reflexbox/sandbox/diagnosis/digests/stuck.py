@@ -73,7 +73,8 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     died = (report for report in sight.failures if report.get("origin") in DEATHS)
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
-        return Digest("Nothing is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
+        nothing = "Nothing that could be seen" if any(" process " in each for each in sight.unseen) else "Nothing"
+        return Digest(f"{nothing} is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
     rank, skips = rank_of(ranked[0][0], cycle), Skips(sight, project)
     suspects = [project.suspect(group[0].own, waiters.story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:

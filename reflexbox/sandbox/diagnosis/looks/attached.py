@@ -27,7 +27,7 @@ DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
 END_SECONDS = 30
 MOST_PROCESSES = 4
-DEBUGGED = "A debugger has it, as under `--debug`, and a process takes only one."
+DEBUGGED = "A debugger has it, as under `--debug`, and a process takes only one. Start it inside a `command`."
 LLDB_ENV = {"PYTHONPATH": str(probes.FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks import inspector, pyspy
+from reflexbox.sandbox.diagnosis.looks import inspector, pipes, pyspy
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child, has_signal
@@ -110,7 +110,9 @@ class Probed:
         draft.replace(self._order)
         sent = time.monotonic()
         processes = [each for each in self._child.tree() if runtime_of(each) and each.pid not in self._done]
-        listening = list(filter(_is_listening, processes))
+        # A signal cuts a write short, and unbuffered Python then drops the rest and goes on.
+        spared = {pid for pid, *_ in await pipes.stalled([each for each in processes if runtime_of(each) == "python"])}
+        listening = [each for each in processes if _is_listening(each) and each.pid not in spared]
         for process in listening:
             with suppress(psutil.Error):
                 process.send_signal(signal.SIGURG)

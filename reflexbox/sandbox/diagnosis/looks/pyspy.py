@@ -16,6 +16,7 @@ import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
+from reflexbox.sandbox.diagnosis.looks import pipes
 from reflexbox.sandbox.diagnosis.project import Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import Child, capture, has_signal
@@ -35,6 +36,7 @@ OUTSIDE = "Python's main thread did not answer, as in a long native call, so py-
 
 async def _threads(process: psutil.Process) -> list[Json]:
     argv = ["py-spy", "dump", "--json", "--full-filenames", "--pid", str(process.pid)]
+    argv += ["--nonblocking"] if await pipes.stalled([process]) else []  # a halt would cut its write short
     status, found, said = await capture(argv, cwd=Path("/"), env=dict(os.environ), seconds=5)
     if status:
         raise Problem(Code.UNAVAILABLE, said.decode(errors="replace").strip().partition("\n")[0])

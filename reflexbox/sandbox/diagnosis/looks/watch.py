@@ -50,9 +50,8 @@ class Watch:
             sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
         busy = set[int]()
         if self._symptom == "stuck":
-            writing, busy = pipes.writing(self._child), await _busy_threads(self._child)
-            stopped = sorted(writing & pipes.writing(self._child))
-            sight.pipes += [{"program": program, "stream": stream} for program, stream, _ in stopped]
+            stalled, busy = await asyncio.gather(pipes.stalled(self._child.tree()), _busy_threads(self._child))
+            sight.pipes += [{"program": program, "stream": stream} for _, program, stream in stalled]
         if any(name_of(process) == "dotnet" for process in self._child.tree()):
             sight.unseen.append(".NET processes, which cannot be measured.")
         await self.probed.end()

@@ -46,5 +46,5 @@ subscribe("http.server.response.finish", ({ response }) => {
 if (process.env.REFLEXBOX_COMMAND) throws.hear(sendCaught);
 
 // Pausing on exceptions is one setting for all of a thread's debuggers, so a real one has it to itself.
-const debugged = process.env.REFLEXBOX_DEBUG_PORT || require("node:inspector").url();
-if (!debugged && process.env.REFLEXBOX_CRASH_LOCALS !== "0") throws.start();
+if (process.env.REFLEXBOX_DEBUG_PORT) throws.hearFromAdapter();
+else if (!require("node:inspector").url() && process.env.REFLEXBOX_CRASH_LOCALS !== "0") throws.start();

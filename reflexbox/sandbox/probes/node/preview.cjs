@@ -63,7 +63,10 @@ function members(value, limit) {
 function atom(value) {
   if (value === GETTER) return "[getter]";
   if (typeof value === "string")
-    return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
+    return (
+      JSON.stringify(value.slice(0, CHARACTERS)) +
+      (value.length > CHARACTERS ? `…(${value.length} long)` : "")
+    );
   if (typeof value === "bigint") return `${value}n`;
   if (!isObject(value)) return String(value);
   if (types.isProxy(value)) return "Proxy";

@@ -67,15 +67,15 @@ function localsOf({ scopeChain, this: self }, reader = inspector) {
   return [...all].slice(0, LOCALS).map(([name, value]) => variable(name, value));
 }
 
-function remember({ data, callFrames }) {
-  const [error] = inspector.resolve([data]);
+function remember({ data, callFrames }, reader = inspector) {
+  const [error] = reader.resolve([data]);
   if (thrown.has(error)) return; // thrown again, from further out
   let left = FRAMES_WITH_LOCALS;
   const frames = callFrames.map((frame) => {
-    const script = scripts.get(frame.location.scriptId) ?? { url: "" };
+    const script = frame.script ?? scripts.get(frame.location.scriptId) ?? { url: "" };
     const locals =
       !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0
-        ? localsOf(frame)
+        ? localsOf(frame, reader)
         : undefined;
     return { ...script, ...frame.location, name: frame.functionName, locals };
   });
@@ -154,6 +154,13 @@ function start() {
   watch();
 }
 
+/** Under the debugger, its adapter sees the throws. Each handle in the `paused` event is an index of `values`. */
+function hearFromAdapter() {
+  const value = (paused, ...values) =>
+    remember(paused, { resolve: (handles) => handles.map(({ index }) => values[index]) });
+  Object.defineProperty(process, Symbol.for("reflexbox.thrown"), { value });
+}
+
 /** The frames where `error` was first thrown, if that was seen. Node wraps a rejection's reason if it is no error. */
 function framesAtThrow(error, wrapped) {
   return thrown.get(error) ?? (wrapped || lastPrimitive?.error === error ? lastPrimitive?.frames : undefined);
@@ -191,6 +198,7 @@ module.exports = {
   framesAtThrow,
   hear,
   hearAll,
+  hearFromAdapter,
   lastUnparsed: () => lastUnparsed,
   localsOf,
   refill,

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from _weakref import ref
 from itertools import islice
 
 TYPE_CHECKING = False
@@ -80,8 +81,8 @@ def _show(value: "Any", depth: int, room: int) -> str:
     base: Any
     for base in (str, bytes, bytearray):
         if issubclass(kind, base):
-            size = base.__len__(value)
-            return repr(base.__getitem__(value, slice(CHARACTERS))) + (f"…({size} long)" if size > CHARACTERS else "")
+            size, most = base.__len__(value), min(CHARACTERS, max(room, 60))
+            return repr(base.__getitem__(value, slice(most))) + (f"…({size} long)" if size > most else "")
     for base in (int, float):
         if issubclass(kind, base):
             return f"{name}({base.__repr__(value)})"
@@ -113,7 +114,8 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     """Of a type whose fields would tell little, and whose own methods are harmless."""
     kind = type(value)
     name, package = kind.__name__, kind.__module__.partition(".")[0]
-    if package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
+    is_pandas = package == "pandas" and name.endswith(("Index", "Dtype", "Categorical"))
+    if is_pandas or package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
         return repr(value)[:CHARACTERS]
     if name in ROW_TYPES.get(package, "").split():
         pairs = zip(getattr(value, "_fields", None) or value.keys(), value) if name.endswith("Row") else value.items()
@@ -128,6 +130,11 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
         *_, args, options = value
         given = [*((None, each) for each in args), *((f"{key}=", each) for key, each in options.items())]
         return f"call({_listed(given, len(given), '', depth, room)})"
+    if package == "builtins" and name in ("frame", "traceback"):
+        frame, line = (value, value.f_lineno) if name == "frame" else (value.tb_frame, value.tb_lineno)
+        return f"<{name} {_place(frame, line)}>"
+    if issubclass(kind, ref):
+        return "<dead weakref>" if (held := ref.__call__(value)) is None else f"weakref({show(held, depth, room)})"
     if package == "builtins" and name == "method":
         return f"<method {value.__func__.__qualname__}>"
     if is_table(value):
@@ -140,11 +147,17 @@ def _of_future(future: "Any") -> "dict[str, Any]":
     """Not by `exception()`, after which asyncio would no longer warn that nobody had asked for it."""
     facts = {"state": future._state, "result": future._result, "exception": future._exception}
     if frame := getattr(getattr(future, "_coro", None), "cr_frame", None):
-        facts["at"] = f"{frame.f_code.co_name} {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+        facts["at"] = _place(frame, frame.f_lineno)
     return {name: each for name, each in facts.items() if each is not None}
 
 
+def _place(frame: "Any", line: int) -> str:
+    return f"{frame.f_code.co_name} {os.path.basename(frame.f_code.co_filename)}:{line}"
+
+
 def _telling_first(kind: type, fields: "dict[str, Any]") -> "dict[str, Any]":
+    if fields.keys() > {"_sa_instance_state"}:  # SQLAlchemy's, which tells something only when no column is loaded
+        del fields["_sa_instance_state"]
     listed = (TELLING.get((base.__module__.partition(".")[0], base.__name__), "") for base in kind.__mro__)
     first = {name.lstrip("_"): fields.pop(name) for name in next(filter(None, listed), "").split() if name in fields}
     return {**first, **fields}
@@ -188,7 +201,10 @@ def table(value: "Any") -> str:
     """As its library prints it."""
     if type(value).__module__.startswith("polars"):
         return repr(value)
-    return str(value.to_string(max_rows=ITEMS, **{"max_cols": ITEMS} if value.ndim > 1 else {}))
+    if value.ndim == 1:
+        return str(value.to_string(max_rows=ITEMS, name=True, dtype=True, length=True))
+    kinds = ", ".join(f"{name}: {kind}" for name, kind in islice(value.dtypes.items(), ITEMS))
+    return f"{value.to_string(max_rows=ITEMS, max_cols=ITEMS, show_dimensions=True)} {kinds}"
 
 
 def _container(kind: type) -> "Any":
@@ -213,7 +229,14 @@ def fields_of(value: object) -> "dict[str, Any]":
                 continue
     if not found and type(value).__name__ == "SimpleNamespace":
         return dict(vars(value))
-    return found
+    return {name: item for name, item in found.items() if name not in debuggers(found)}
+
+
+def debuggers(fields: "dict[str, Any]") -> "tuple[str, ...]":
+    """The names that the debugger puts on the app's threads and errors."""
+    if "_native_id" in fields:
+        return "__pydevd_id__", "additional_info", "stop_reason"
+    return "__pydevd_tag__", "__reflexbox_noted__"
 
 
 def _listed(pairs: "Iterable[tuple[Any, Any]]", size: int, joint: str, depth: int, room: int) -> str:

@@ -1,45 +1,58 @@
-"""Rust's values as short text. It needs the toolchain's formatters for strings and collections."""
+"""Rust's values as short text. It needs the toolchain's formatters for most collections."""
 
+import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
 from . import apart
 from .frames import Json
+from .stored import TEXT, TREE, text_of, tree_of
 
 LOCALS = 30
 ITEMS, DEPTH, BYTES = 8, 3, 100
+CHARACTERS = 1000
+"""Of a text that is no part of something else."""
+LINE = 200
 MOST_PARTS = 80
-"""Of one variable."""
-TEXT = re.compile(r"(&(mut )?)?(str|(alloc|std)::([\w:]+::)(String|OsString|PathBuf|Path))")
+"""Of one variable, or of each of its own members."""
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
 OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|(u8|unsigned char) ?\[")
-SLICE = re.compile(r"alloc::boxed::Box<(\[|str,)|bytes::bytes(_mut)?::Bytes")
+SLICE = re.compile(r"alloc::boxed::Box<\[|bytes::bytes(_mut)?::Bytes")
 """A pointer and a length, for which there is no formatter."""
 WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
+ITERATOR = re.compile(r"(?:core|alloc|std)::[\w:]+::(\w*Iter(?:Mut)?|Drain|Keys|Values(?:Mut)?)\b")
+"""Its pointers may lie past the end."""
 UNTOLD = re.compile(r"core::marker::Phantom|alloc::alloc::Global")
 MADE_UP = re.compile(r"core::(panicking::AssertKind|result::Result<core::convert::Infallible|task::wake::Context)")
 """The types of the variables that `assert_eq!`, `?` and `async` make."""
 
 
+def variants_of(kind: Any) -> tuple[dict[str, Any], tuple[Any, int] | None]:
+    """An enum's, and its discriminant's type and offset. `$variant$` fills a niche, and has no discriminant."""
+    variants = (each.GetType() for each in kind.fields if each.GetName() == "$variants$")
+    parts = {each.GetName(): each.GetType().fields for union in variants for each in union.fields}
+    mark = next((members[0] for members in parts.values() if len(members) > 1), None)
+    # LLDB gives its offset in bytes as the width of a bit field.
+    placed = (mark.GetType(), mark.GetOffsetInBytes() or mark.GetBitfieldSizeInBits()) if mark else None
+    return {name: members[-1].GetType() for name, members in parts.items()}, placed
+
+
 def variant(value: Any) -> Any:
-    """What an enum now is, or any other value itself. The variant that fills a niche has no discriminant."""
+    """What an enum now is, or any other value itself."""
     plain = value.GetNonSyntheticValue()
-    variants = next((each.GetType() for each in plain.GetType().fields if each.GetName() == "$variants$"), None)
-    if not variants:
-        return value
-    parts = {each.GetName(): each.GetType().fields for each in variants.fields}
-    kinds = {name: members[-1].GetType() for name, members in parts.items()}
+    kinds, mark = variants_of(plain.GetType())
     found = kinds.get("$variant$")
-    if mark := next((members[0] for members in parts.values() if len(members) > 1), None):
-        # LLDB gives its offset in bytes as the width of a bit field, and keeps 32 bits of a variant's number.
-        offset = mark.GetOffsetInBytes() or mark.GetBitfieldSizeInBits()
-        data = plain.GetData().ReadRawData(lldb.SBError(), offset, mark.GetType().GetByteSize())
-        number = int.from_bytes(data or b"", "little")
+    if mark:
+        kind, offset = mark
+        number = int.from_bytes(
+            plain.GetData().ReadRawData(lldb.SBError(), offset, kind.GetByteSize()) or b"", "little"
+        )
         if not (found and number < 2**63 and _has_capacity(found, offset)):
-            found = kinds.get(f"$variant${number % 2**32}", found)
+            found = kinds.get(f"$variant${number % 2**32}", found)  # LLDB keeps 32 bits of it
     return plain.Cast(found) if found else value
 
 
@@ -52,16 +65,23 @@ def _has_capacity(kind: Any, offset: int) -> bool:
 
 
 def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
-    """Only text is asked for its summary. That of anything else holds all that is beneath it, and may never end."""
+    """No value is asked for its summary, which holds all that is beneath it and may never end."""
     kind = value.GetTypeName() or ""
     if next(allowance, None) is None:
         return "…"
     if TEXT.fullmatch(kind):
-        return value.GetSummary() or "…"
+        return quoted(value, CHARACTERS if depth >= DEPTH else BYTES)
     if value.GetType().IsPointerType():
-        return _shown(value.Dereference(), depth, allowance)
+        is_null = not value.GetNonSyntheticValue().GetValueAsUnsigned()
+        return "null" if is_null else _shown(value.Dereference(), depth, allowance)
+    if TREE.match(kind):
+        length, entries = tree_of(value)
+        rows = [_items(each, depth, allowance) for each in islice(entries, ITEMS if depth > 0 else 0)]
+        return _listed([f"({', '.join(each)})" if each[1:] else each[0] for each in rows], length)
     if plain := value.GetValue():
         return _scalar(value, plain)
+    if iterator := ITERATOR.match(kind):
+        return f"<{iterator[1]}>"
     if SLICE.match(kind):
         return _slice(value.GetNonSyntheticValue(), depth, allowance)
     chosen = variant(value)
@@ -71,15 +91,14 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
     members = map(chosen.GetChildAtIndex, range(chosen.GetNumChildren(ITEMS + 1)))
     fields = {each.GetName(): each for each in members if each.GetName() and not UNTOLD.match(each.GetTypeName() or "")}
     if SEQUENCE.match(kind) or value.GetType().IsArrayType():
-        return f"[{', '.join(_items(list(fields.values()), depth, allowance))}]"
+        items = _items(list(fields.values()), depth, allowance)
+        return _listed([] if items == ["…"] else items[:ITEMS], chosen.GetNumChildren())
     if "vtable" in fields and (trait := re.search(r"dyn (?:\w+::)*(\w+)", kind)):
         return f"<dyn {trait[1]}>"
     if not (fields or chosen.GetType().IsAggregateType()):  # its memory cannot be read
         return "…"
-    if WRAPPER.match(kind) and chosen is value:
-        kept = [each for name, each in fields.items() if name in ("data", "lock") or len(fields) == 1]
-        if len(kept) == 1:
-            return _shown(kept[0], depth, allowance)
+    if chosen is value and (held := wrapped(value)):
+        return _shown(held, depth, allowance)
     items = _items(list(fields.values()), depth, allowance)
     name = re.sub(r"^\(.*", "", _less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
     if all(each.strip("_").isdecimal() for each in fields):
@@ -87,10 +106,43 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
     return f"{name} {{ {'…' if items == ['…'] else ', '.join(map('{}: {}'.format, fields, items))} }}"
 
 
+def wrapped(value: Any) -> Any:
+    """What a counter, a cell, a lock or their like holds. None for any other value."""
+    if not WRAPPER.match(kind := value.GetTypeName() or ""):
+        return None
+    if kind.startswith("core::mem::maybe_uninit"):
+        return value.GetNonSyntheticValue().GetChildMemberWithName("value")
+    value.SetPreferSyntheticValue(True)
+    members = [each for each in value if each.GetName() and not UNTOLD.match(each.GetTypeName() or "")]
+    return next((each for each in members if each.GetName() in ("data", "lock") or len(members) == 1), None)
+
+
+def quoted(value: Any, most: int) -> str:
+    text, length = text_of(value, most)
+    if text is None:
+        return "…"
+    return json.dumps(text, ensure_ascii=False) + (f"…({length} long)" if length > most else "")
+
+
+def _listed(items: list[str], length: int) -> str:
+    more = [f"… {length - len(items)} {'more' if items else 'in all'}"] if length > len(items) else []
+    return f"[{', '.join(items + more)}]"
+
+
 def _items(members: list[Any], depth: int, allowance: Iterator[int]) -> list[str]:
     below = depth - (len(members) > 1)  # a wrapper, such as `Some`, is no level of its own
-    shown = [_shown(each, below, allowance) for each in members[: ITEMS if below >= 0 else 0]]
-    return shown + ["…"] * (len(shown) < len(members))
+    chosen = members[: ITEMS if below >= 0 else 0]
+    if depth == DEPTH and members[1:]:
+        texts = [shown(each, below) for each in chosen]
+        if sum(map(len, texts)) > LINE:  # the first must not crowd out the last
+            texts = [_shorter(each, text, below) for each, text in zip(chosen, texts, strict=True)]
+    else:
+        texts = [_shown(each, below, allowance) for each in chosen]
+    return texts + ["…"] * (len(texts) < len(members))
+
+
+def _shorter(value: Any, text: str, depth: int) -> str:
+    return _shorter(value, shown(value, depth - 1), depth - 1) if len(text) > LINE // 3 and depth else text
 
 
 def _slice(value: Any, depth: int, allowance: Iterator[int]) -> str:
@@ -99,7 +151,7 @@ def _slice(value: Any, depth: int, allowance: Iterator[int]) -> str:
         pointer = pointer.GetChildAtIndex(0)
     members = [pointer.GetChildAtIndex(index, lldb.eNoDynamicValues, True) for index in range(min(length, BYTES + 1))]
     if pointer.GetType().GetPointeeType().GetName() in ("u8", "unsigned char"):
-        return _bytes(members).removeprefix("b" if "<str," in value.GetTypeName() else "")
+        return _bytes(members)
     return f"[{', '.join(_items(members, depth, allowance))}]"
 
 
@@ -126,8 +178,8 @@ def _less_generics(name: str) -> str:
     return name
 
 
-def shown(value: Any) -> str:
-    return _shown(value, DEPTH, iter(range(MOST_PARTS)))
+def shown(value: Any, depth: int = DEPTH) -> str:
+    return _shown(value, depth, iter(range(MOST_PARTS)))
 
 
 def _variable(value: Any) -> Json:

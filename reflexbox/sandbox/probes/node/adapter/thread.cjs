@@ -31,7 +31,7 @@ class Thread {
       connection.event("breakpoint", { reason: "changed", breakpoint });
     });
     this.#stop = new Stop(inspector, this.#scripts);
-    this.#throws = new Throws(inspector);
+    this.#throws = new Throws(inspector, this.#scripts);
     this.configured = new Promise((resolve) => {
       this.#configure = resolve;
     });

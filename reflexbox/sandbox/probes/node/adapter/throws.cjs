@@ -6,8 +6,8 @@ const { describe } = require("./values.cjs");
 
 const KEPT_THROWS = 16;
 const KEPT_FRAMES = 12;
-/** Each costs milliseconds, so an app that catches a lot is soon left to V8's guess. */
-const CAUGHT_THROWS = 300;
+/** Each costs milliseconds, so an app that catches a lot is left to V8's guess for a while. */
+const [CAUGHT_THROWS, REST_MS] = [300, 30_000];
 
 const keyOf = (error) => error.description ?? describe(error);
 
@@ -25,12 +25,14 @@ async function keep(inspector, remote, objectGroup) {
 class Throws {
   watched = false;
   #inspector;
+  #scripts;
   #kept = [];
   #count = 0;
   #caught = 0;
 
-  constructor(inspector) {
+  constructor(inspector, scripts) {
     this.#inspector = inspector;
+    this.#scripts = scripts;
   }
 
   watch(wanted) {
@@ -39,9 +41,40 @@ class Throws {
     return this.#inspector.call("Debugger.setPauseOnExceptions", { state: wanted ? state : "none" });
   }
 
+  #rest() {
+    this.watch(this.watched);
+    setTimeout(() => {
+      this.#caught = 0;
+      this.watch(this.watched);
+    }, REST_MS).unref();
+  }
+
+  /** The crash probe, on the app's own thread, reports what a framework or a test runner catches. */
+  #tellProbe(data, callFrames) {
+    const values = [];
+    const lent = ({ type, className, objectId, value, unserializableValue }) => ({
+      type,
+      className,
+      index: values.push({ objectId, value, unserializableValue }) - 1,
+    });
+    const frames = callFrames.map(({ functionName, location, scopeChain, this: self }) => {
+      const { url, library } = this.#scripts.locate(location);
+      const scopes = library ? [] : scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
+      return { functionName, location, script: { url }, scopeChain: scopes, this: library ? {} : lent(self) };
+    });
+    const paused = { data: lent(data), callFrames: frames };
+    return this.#inspector.call("Runtime.callFunctionOn", {
+      objectId: callFrames[0].scopeChain[0].object.objectId,
+      functionDeclaration: '(...given) => process[Symbol.for("reflexbox.thrown")](...given)',
+      arguments: [{ value: paused }, ...values],
+      silent: true,
+    });
+  }
+
   /** V8's scope objects are copies, so they stay as they were at the throw. */
   async remember({ data, callFrames, asyncStackTrace }) {
-    if (!data.uncaught && ++this.#caught === CAUGHT_THROWS) this.watch(this.watched);
+    if (!data.uncaught && ++this.#caught === CAUGHT_THROWS) this.#rest();
+    await this.#tellProbe(data, callFrames).catch(() => {}); // its context may have no `process`
     const key = keyOf(data);
     const same = this.#kept.find((kept) => kept.key === key);
     if (same?.callFrames.length > callFrames.length) return; // thrown again, from further out

@@ -30,6 +30,18 @@ const FIRST_ENTRIES = `function (kind) {
   return items;
 }`;
 
+/** What tells of Node's own classes, whose fields are machinery. */
+const CONTENTS = {
+  URL: "function () { return { href: this.href }; }",
+  URLSearchParams: "function () { return [...this].map(([name, value]) => name + '=' + value); }",
+  Headers: "function () { return Object.fromEntries(this); }",
+  Buffer: `function () {
+    const text = this.toString("utf8", 0, ${CHARACTERS});
+    const isText = /^[^\\p{Cc}\\ufffd]*.?$/u.test(text.replace(/\\s/g, " "));
+    return { length: this.length, ...(isText ? { text } : { hex: this.toString("hex", 0, ${ITEMS}) }) };
+  }`,
+};
+
 const headline = (description) => description.split(/\n\s+at /)[0];
 const sizeOf = ({ description }) => Number(/\((\d+)\)$/.exec(description)?.[1]);
 
@@ -45,7 +57,10 @@ function brief({ type, subtype, value, description = value }) {
 function describe(remote) {
   const { type, subtype, value, description, preview } = remote;
   if (type === "string")
-    return JSON.stringify(value.slice(0, CHARACTERS)) + (value.length > CHARACTERS ? "…" : "");
+    return (
+      JSON.stringify(value.slice(0, CHARACTERS)) +
+      (value.length > CHARACTERS ? `…(${value.length} long)` : "")
+    );
   if (type === "function") {
     const [, kind = "function", name = ""] =
       /^(?:async )?(class|function)\b[\s*]*([\w$]*)/.exec(description) ?? [];
@@ -150,6 +165,9 @@ class Values {
 
   async #children(remote) {
     const { subtype } = remote;
+    const contents = CONTENTS[remote.className.replace(/^_/, "")];
+    const told = contents && (await this.#apply(remote, contents));
+    if (told?.type === "object" && told.subtype !== "error") return this.#children(told);
     const more = sizeOf(remote) - ITEMS;
     const rest = more > 0 ? [{ name: "…", value: `${more} more`, variablesReference: 0 }] : [];
     if (subtype === "map" || subtype === "set") {

@@ -16,6 +16,7 @@ const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { History } = require("./history.cjs");
 const { followScripts, frameAt, interruptedBy, isOwn, keyOf, scripts, stackBelow } = require("./places.cjs");
 const { Requests } = require("./requests.cjs");
+const { Spins } = require("./spins.cjs");
 
 const MOST_PROMISES = 200_000;
 const MOST_TIMERS = 500;
@@ -36,7 +37,7 @@ function watch(interrupted) {
   const handles = new Map();
   const init = (_, type, __, handle) => type in HANDLES && handles.set(handle, [type, stackBelow(init)]);
   const hook = createHook({ init }).enable();
-  const [requests, events] = [new Requests(), new Events()];
+  const [requests, events, spins] = [new Requests(), new Events(), new Spins()];
   const history = interrupted ? undefined : new History();
   const late = isMainThread && process.uptime() > 1;
   const look = new Look();
@@ -58,6 +59,7 @@ function watch(interrupted) {
     awaits.stop();
     hook.disable();
     requests.stop();
+    const spinning = spins.stop();
     const past = { missed: events.stop(), ...history?.finish() };
     try {
       // On a busy machine an event loop that does turn can be too late to answer.
@@ -67,6 +69,7 @@ function watch(interrupted) {
       const heap = isWanted && scripts.size && Heap.take(); // a test runner's own process has none, and a large heap
       const found = heap ? look.suspended(heap) : [];
       const waiters = [
+        ...spinning,
         ...awaited(awaits, found),
         ...look.requests(requests),
         ...look.timers(),

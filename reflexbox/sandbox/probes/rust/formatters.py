@@ -1,32 +1,31 @@
-"""Formatters for lldb-dap. The toolchain's take some enums for another variant, and may then read garbage for ever."""
+"""Formatters for lldb-dap.
+
+The toolchain's take some enums for another variant, and may then read garbage for ever. LLDB's own summaries end
+after a time, so a value that has not changed would seem to.
+"""
 
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import namesakes
 from .values import shown, variant
 
 
 def install(debugger: Any) -> None:
     """The category that is enabled last comes first."""
     category = debugger.CreateCategory("reflexbox")
-    enums = lldb.SBTypeNameSpecifier(f"{__name__}.is_enum", lldb.eFormatterMatchCallback)
-    category.AddTypeSummary(enums, lldb.SBTypeSummary.CreateWithFunctionName(f"{__name__}.summary"))
+    enums, composed = (
+        lldb.SBTypeNameSpecifier(f"{__name__}.{test}", lldb.eFormatterMatchCallback)
+        for test in ("is_enum", "is_composed")
+    )
+    category.AddTypeSummary(composed, lldb.SBTypeSummary.CreateWithFunctionName(f"{__name__}.summary"))
     category.AddTypeSynthetic(enums, lldb.SBTypeSynthetic.CreateWithClassName(f"{__name__}.Members"))
     category.SetEnabled(True)
-    hook = f"target stop-hook add --script-class {__name__}.AtStop"
-    debugger.GetCommandInterpreter().HandleCommand(hook, lldb.SBCommandReturnObject())  # which prints nothing
 
 
-class AtStop:
-    def __init__(self, target: Any, arguments: object, _: object) -> None:
-        return
-
-    def handle_stop(self, context: Any, stream: object) -> bool:
-        if context.GetThread().GetStopReason() != lldb.eStopReasonExec:
-            namesakes.meet(context.GetTarget())
-        return True
+def is_composed(kind: Any, _: object) -> bool:
+    """Or a pointer, or a byte, which LLDB would show as a character."""
+    return bool(kind.IsAggregateType() or kind.IsPointerType() or kind.GetName().endswith(("char", "char32_t")))
 
 
 def is_enum(kind: Any, _: object) -> bool:

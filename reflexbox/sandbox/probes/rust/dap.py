@@ -1,0 +1,101 @@
+"""What lldb-dap lacks for Rust. The supervisor calls these functions through the command `reflexbox`."""
+
+import json
+from typing import Any
+
+import lldb  # type: ignore[import-not-found]
+
+from . import expressions, formatters, namesakes, parts, returns
+from .frames import Json
+from .values import shown
+
+FRAME_BITS = 19
+"""Of lldb-dap's id for a frame. Those above them are its thread's."""
+FIRST_REFERENCE = 2**30
+"""Past any of lldb-dap's own."""
+MOST_CHILDREN = 1000
+
+_conditions: dict[int, str] = {}
+_opened: list[Any] = []
+"""The values that `children` can list, at this stop."""
+
+
+def install(debugger: Any) -> None:
+    formatters.install(debugger)
+    for command in (
+        f"target stop-hook add --script-class {__name__}.AtStop",
+        f"command script add --function {__name__}.answer reflexbox",
+    ):
+        debugger.GetCommandInterpreter().HandleCommand(command, lldb.SBCommandReturnObject())  # which prints nothing
+
+
+class AtStop:
+    def __init__(self, target: Any, arguments: object, _: object) -> None:
+        return
+
+    def handle_stop(self, context: Any, stream: object) -> bool:
+        if context.GetThread().GetStopReason() != lldb.eStopReasonExec:
+            namesakes.meet(context.GetTarget())
+        _opened.clear()
+        return True
+
+
+def answer(debugger: Any, command: str, reply: Any, _: object) -> None:
+    name, *arguments = json.loads(bytes.fromhex(command))
+    function: Any = {"evaluate": evaluate, "children": children, "result": result, "sift": sift}[name]
+    reply.AppendMessage(json.dumps(function(debugger.GetSelectedTarget(), *arguments)))
+
+
+def _frame(target: Any, handle: int) -> Any:
+    thread, depth = divmod(handle, 1 << FRAME_BITS)
+    return target.GetProcess().GetThreadByIndexID(thread).GetFrameAtIndex(depth)
+
+
+def evaluate(target: Any, frame: int, expression: str) -> Json:
+    """As the protocol has it. Else an `error`, or a `doubt` if LLDB may know better."""
+    try:
+        value = expressions.evaluate(expression, _frame(target, frame))
+    except (SyntaxError, NameError) as doubt:
+        return {"doubt": str(doubt)}
+    except expressions.MISTAKES as error:
+        return {"error": str(error)}
+    return {"result": parts.text(value), "variablesReference": _reference(value)}
+
+
+def _reference(value: Any) -> int:
+    if not (isinstance(value, lldb.SBValue) and parts.members(value, 1)):
+        return 0
+    _opened.append(value)
+    return FIRST_REFERENCE + len(_opened) - 1
+
+
+def children(target: Any, reference: int) -> Json | None:
+    if not 0 <= reference - FIRST_REFERENCE < len(_opened):
+        return None
+    members = parts.members(_opened[reference - FIRST_REFERENCE], MOST_CHILDREN)
+    return {
+        "variables": [
+            {"name": name, "value": shown(each), "variablesReference": _reference(each)} for name, each in members
+        ]
+    }
+
+
+def result(target: Any, frame: int) -> list[Json]:
+    return returns.just_returned(_frame(target, frame))
+
+
+def sift(target: Any, breakpoint: int, condition: str | None) -> None:
+    if condition:
+        _conditions[breakpoint] = condition
+        target.FindBreakpointByID(breakpoint).SetScriptCallbackFunction(f"{__name__}.may_stop")
+    else:
+        _conditions.pop(breakpoint, None)
+
+
+def may_stop(frame: Any, location: Any, _: object) -> bool:
+    """The supervisor looks again at each hit that passes, and says what is wrong with a condition."""
+    namesakes.meet(location.GetBreakpoint().GetTarget())
+    try:
+        return bool(parts.plain(expressions.evaluate(_conditions[location.GetBreakpoint().GetID()], frame)))
+    except (SyntaxError, NameError, *expressions.MISTAKES):
+        return True

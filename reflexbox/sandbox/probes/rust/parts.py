@@ -1,0 +1,142 @@
+"""The fields, items and plain contents of a value, which is one of LLDB's or one that an expression has worked out."""
+
+import json
+import re
+from ast import literal_eval
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import lldb  # type: ignore[import-not-found]
+
+from .stored import TEXT, TREE, text_of, tree_of
+from .values import DEPTH, SEQUENCE, shown, variant, wrapped
+
+MAP = re.compile(r"[\w:]+::(Hash|BTree)Map<")
+MOST_ITEMS = 10_000
+"""That are searched or sliced."""
+MOST_FIELDS = 500
+MOST_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Written:
+    """A value that is neither a number nor text, as it is shown."""
+
+    text: str
+
+
+def text(value: Any) -> str:
+    if isinstance(value, list | bytes):
+        return f"[{', '.join(map(text, value))}]"
+    if isinstance(value, lldb.SBValue):
+        return shown(value, DEPTH + 1)
+    return value.text if isinstance(value, Written) else json.dumps(value, ensure_ascii=False)
+
+
+def plain(value: Any) -> Any:
+    """As a number, a truth or text, or else `Written`."""
+    if not isinstance(value, lldb.SBValue):
+        return Written(text(value)) if isinstance(value, list | bytes) else value
+    value = _within(value)
+    if TEXT.fullmatch(value.GetTypeName() or ""):
+        own, size = text_of(value, MOST_BYTES)
+        if own is None or size > MOST_BYTES:
+            raise ValueError(f"It is no text of up to {MOST_BYTES:,} bytes.")
+        return own
+    written = text(value)
+    if written in ("true", "false"):
+        return written == "true"
+    if value.GetType().GetTypeFlags() & lldb.eTypeIsFloat:
+        return float(written)
+    return literal_eval(written) if re.match(r"[-\d']", written) else Written(written)
+
+
+def _within(value: Any) -> Any:
+    """Past references, boxes, counters, cells and locks; and of an enum, its variant."""
+    if not isinstance(value, lldb.SBValue):
+        raise TypeError(f"{text(value)} has no fields or items.")
+    while value.GetType().IsPointerType():
+        value = value.Dereference()
+    chosen = variant(value)
+    chosen.SetPreferSyntheticValue(True)
+    return _within(held) if chosen is value and (held := wrapped(value)) else chosen
+
+
+def _rows(value: Any) -> list[list[Any]]:
+    """A collection's items, each as its key and value or else alone."""
+    if length(value := _within(value)) > MOST_ITEMS:
+        raise ValueError(f"It has over {MOST_ITEMS:,} items, which is too many to search.")
+    if TREE.match(value.GetTypeName()):
+        return list(tree_of(value)[1])
+    return [[field(each, "0"), field(each, "1")] if MAP.match(value.GetTypeName()) else [each] for each in value]
+
+
+def members(value: Any, most: int) -> list[tuple[str, Any]]:
+    """Its first fields or items, each with its name. Text has none."""
+    if TREE.match(kind := (value := _within(value)).GetTypeName() or ""):
+        return [(text(row[0]), row[-1]) for row in islice(tree_of(value)[1], most)]
+    named = () if TEXT.fullmatch(kind) else (each for each in islice(value, most) if each.GetName())
+    return [(each.GetName().removeprefix("__"), each) for each in named]
+
+
+def field(owner: Any, name: str) -> Any:
+    if name not in (fields := dict(members(owner, MOST_FIELDS))):
+        raise LookupError(f"{text(owner)[:200]} has no field `{name}`.")
+    return fields[name]
+
+
+def length(value: Any) -> int:
+    if isinstance(value, list | bytes):
+        return len(value)
+    if isinstance(own := plain(value), str):
+        return len(own.encode())
+    if SEQUENCE.match((value := _within(value)).GetTypeName() or "") or value.GetType().IsArrayType():
+        return int(value.GetNumChildren())
+    if TREE.match(value.GetTypeName() or ""):
+        return tree_of(value)[0]
+    raise TypeError(f"{text(value)[:200]} is none of the standard library's collections. Name one of its fields.")
+
+
+def contents(value: Any) -> str | list[Any]:
+    return own if isinstance(own := plain(value), str) else [plain(row[0]) for row in _rows(value)]
+
+
+def entries(value: Any) -> dict[Any, Any]:
+    return {plain(key): held for key, held in _rows(value)}
+
+
+def item(owner: Any, index: Any) -> Any:
+    if isinstance(owner, lldb.SBValue) and MAP.match(_within(owner).GetTypeName()):
+        if index not in (found := entries(owner)):
+            raise LookupError(f"It has no key {text(index)}.")
+        return found[index]
+    if not 0 <= index < (size := length(owner)):
+        raise LookupError(f"The length is {size}, but the index is {index}.")
+    if isinstance(owner, list | bytes):
+        return owner[index]
+    return own.encode()[index] if isinstance(own := plain(owner), str) else _within(owner).GetChildAtIndex(index)
+
+
+def span(owner: Any, bounds: slice) -> str | list[Any]:
+    if isinstance(own := plain(owner), str):
+        return own.encode()[bounds].decode()
+    return [item(owner, index) for index in range(length(owner))[bounds][:MOST_ITEMS]]
+
+
+def strong_count(value: Any) -> Any:
+    while value.GetType().IsPointerType():
+        value = value.Dereference()
+    if not (count := value.GetChildMemberWithName("strong")):
+        raise TypeError(f"{text(value)[:200]} is no Rc or Arc.")
+    return count
+
+
+def variant_name(value: Any) -> str:
+    return text(plain(value)).partition("(")[0]
+
+
+def unwrapped(value: Any) -> Any:
+    if variant_name(value) in ("None", "Err"):
+        raise ValueError(f"It is {text(value)}.")
+    return field(value, "0") if variant_name(value) in ("Some", "Ok") else value  # as after `lock()`
