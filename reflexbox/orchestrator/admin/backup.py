@@ -20,7 +20,7 @@ from sqlalchemy import select, update
 
 from reflexbox.errors import Code, Problem
 from reflexbox.local_server import in_turn
-from reflexbox.orchestrator.runtimes.docker_volumes import Volumes
+from reflexbox.orchestrator.runtimes.docker import DockerRuntime
 from reflexbox.orchestrator.sessions.lease import ServerRow
 from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.copying import copy_rows
@@ -49,10 +49,10 @@ def back_up(settings: ServerSettings, out: IO[bytes], say: Say) -> None:
         with in_turn(LOCK):
             for name in KEPT:
                 _add(archive, data_dir() / name)
-        volumes = Volumes(db.install, say)
+        docker = DockerRuntime(settings, db.install)
         for row in sessions:
             still, saved = (vaults() / row.id / DATA).exists(), scratch / "volume.tar"
-            if row.runtime == "docker" and row.sandbox_id and volumes.save(row.sandbox_id, saved, still=still):
+            if row.runtime == "docker" and row.sandbox_id and docker.save(row.sandbox_id, saved, say, still=still):
                 archive.add(saved, f"volumes/{row.id}.tar")
     say(f"Saved {len(sessions)} sessions.")
 
@@ -67,7 +67,7 @@ def restore(settings: ServerSettings, backup: IO[bytes], say: Say) -> None:
             raise Problem(Code.CONFLICT, "This server has sessions, which would be lost. Restore to a new one.")
         _unpack(backup, scratch)
         copy = Database(sqlite_url(scratch))  # which brings an older release's up to date
-        volumes, sessions = Volumes(db.install, say), _sessions(copy)
+        docker, sessions = DockerRuntime(settings, db.install), _sessions(copy)
         with copy.transaction() as sql:
             sql.execute(update(InstallRow).values(id=db.install))
             for row in sessions:
@@ -75,8 +75,8 @@ def restore(settings: ServerSettings, backup: IO[bytes], say: Say) -> None:
                     sandbox = new_id()
                     sql.execute(update(SessionRow).filter_by(id=row.id).values(sandbox_id=sandbox))
                     if (saved := scratch / f"volumes/{row.id}.tar").exists():
-                        undo.callback(volumes.storage.remove, sandbox)
-                        volumes.load(sandbox, saved)
+                        undo.callback(docker.storage.remove, sandbox)
+                        docker.load(sandbox, saved, say)
         for name in BY_INSTALL:
             with suppress(FileNotFoundError):
                 (scratch / "data" / name / copy.install).rename(scratch / "data" / name / db.install)

@@ -3,14 +3,16 @@
 import asyncio
 import socket
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import docker
-from docker.errors import DockerException, NotFound
+from docker.errors import APIError, DockerException, NotFound
+from docker.models.containers import Container
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images import engine
@@ -48,7 +50,7 @@ class DockerRuntime(Runtime):
         return engine.connect()
 
     @cached_property
-    def _storage(self) -> Storage:
+    def storage(self) -> Storage:
         return Storage(self._client, self._install)
 
     @cached_property
@@ -83,7 +85,7 @@ class DockerRuntime(Runtime):
 
     async def can_be_base(self, sandbox: str) -> bool:
         def find_out() -> bool:
-            return self._storage.can_lay_over(sandbox, self._client.containers.get(docker_name(sandbox)).attrs["Image"])
+            return self.storage.can_lay_over(sandbox, self._client.containers.get(docker_name(sandbox)).attrs["Image"])
 
         if self._shares is None:
             self._shares = await _ask(find_out)
@@ -108,13 +110,40 @@ class DockerRuntime(Runtime):
 
     async def destroy(self, sandbox: str) -> None:
         await _ask(self._remove_container, sandbox)
-        await _ask(lambda: self._storage.remove(sandbox))
+        await _ask(lambda: self.storage.remove(sandbox))
 
     async def sandboxes(self) -> set[str]:
-        return await _ask(lambda: self._storage.sandboxes())
+        return await _ask(lambda: self.storage.sandboxes())
 
     async def check(self) -> None:
         await _ask(lambda: self._client.ping())
+
+    def save(self, sandbox: str, archive: Path, progress: Progress, *, still: bool) -> bool:
+        """Write its files, with those of its base, as a tar archive. False if it has no volume. This blocks.
+
+        With `still` it is paused meanwhile, so its files are of one instant.
+        """
+        if not self.storage.exists(sandbox):
+            return False
+        with self._mounted(sandbox, progress) as container, archive.open("wb") as file, ExitStack() as paused:
+            with suppress(APIError):  # it is not running, or the engine is rootless on cgroup v1
+                if still:
+                    self._client.api.pause(docker_name(sandbox))
+                    paused.callback(self._client.api.unpause, docker_name(sandbox))
+            file.writelines(container.get_archive("/sandbox/.")[0])
+        return True
+
+    def load(self, sandbox: str, archive: Path, progress: Progress) -> None:
+        with self._mounted(sandbox, progress) as container, archive.open("rb") as file:
+            container.put_archive("/sandbox", file)
+
+    @contextmanager
+    def _mounted(self, sandbox: str, progress: Progress) -> Iterator[Container]:
+        try:
+            with self.storage.mounted(sandbox, self._images.ensure(Toolchain(), progress)) as container:
+                yield container
+        except DockerException as error:
+            raise Problem(Code.UNAVAILABLE, f"Docker could not copy the volume of {sandbox}: {error}") from error
 
     def _create(self, sandbox: str, image: str, base: str | None) -> None:
         self._client.containers.create(
@@ -129,7 +158,7 @@ class DockerRuntime(Runtime):
             read_only=True,
             network_mode="none",
             dns=["127.0.0.1"],  # where the supervisor answers for the names of services
-            mounts=self._storage.mounts(sandbox, base),
+            mounts=self.storage.mounts(sandbox, base),
             tmpfs={"/tmp": f"exec,mode=1777,size={self._settings.memory_mb // 2}m"},
             mem_limit=f"{self._settings.memory_mb}m",
             memswap_limit=f"{self._settings.memory_mb}m",
