@@ -16,7 +16,7 @@ from reflexbox.orchestrator.reviews.manager import Reviews
 from reflexbox.orchestrator.reviews.tables import ReviewRow
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.tables import RunRow
-from reflexbox.orchestrator.sessions import shares
+from reflexbox.orchestrator.sessions import guests
 from reflexbox.orchestrator.sessions.lease import Leases
 from reflexbox.orchestrator.sessions.manager import Sessions
 from reflexbox.orchestrator.sessions.session import Session
@@ -64,7 +64,7 @@ class People:
 
     async def share(self, by: Caller, session: Session, name: str, access: Shared | None) -> None:
         user = self.users.get(name)
-        shares.change(self._db, self._policy, session, by, user, access)
+        guests.change(self._db, self._policy, session, by, user, access)
         if access != "control" and not user.admin:
             self._end_work(user, session.id)
         await self.permits.check()

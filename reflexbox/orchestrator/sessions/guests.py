@@ -1,16 +1,47 @@
-"""A session's guests, and how it looks to each of them."""
+"""Whom a session is shared with, and how it looks to each of them."""
 
+import secrets
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from reflexbox.models.people import Shared
+from reflexbox.errors import Code, Problem
+from reflexbox.models.people import Share, Shared
 from reflexbox.models.sessions import Grant, SeenSession
 from reflexbox.orchestrator.people.auth import Auth, allows
+from reflexbox.orchestrator.policy.settings import PolicySettings
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.store.callers import Caller
 from reflexbox.orchestrator.store.database import Database
-from reflexbox.orchestrator.store.tables import ShareRow
+from reflexbox.orchestrator.store.tables import ShareRow, UserRow
+
+
+def listed(db: Database, session: Session) -> list[Share]:
+    query = select(UserRow.name, ShareRow.access).join(UserRow).where(ShareRow.session_id == session.id)
+    return [Share(user=name, access=access) for name, access in db.rows(query.order_by(UserRow.name))]
+
+
+def change(
+    db: Database, policy: PolicySettings, session: Session, by: Caller, user: UserRow, access: Shared | None
+) -> None:
+    """Share the session with the user, or with None, stop sharing it."""
+    if user.id == session.row.owner_id:
+        raise Problem(Code.INVALID, f"{user.name} owns this session.")
+    if access and user.disabled:
+        raise Problem(Code.CONFLICT, f"{user.name} is disabled.")
+    if access == "control" and session.row.runtime == "local" and not policy.shared_local_runtime:
+        raise Problem(Code.DENIED, "This session has no isolation, so its controller would control this machine.")
+    key = {"session_id": session.id, "user_id": user.id}
+    with db.transaction() as sql:
+        if sql.scalar(delete(ShareRow).filter_by(**key).returning(ShareRow.access)) is None and not access:
+            return
+        if access:
+            sql.add(ShareRow(**key, access=access))
+    session.audit(by.user_id, "share.set" if access else "share.remove", user.name, access=access)
+    if not access and not user.admin:
+        session.publish("unshared", {"users": [user.id]})
+    # A preview link gives control of the app. The user may know the present ones, or could read them in the log.
+    session.update(**({} if access == "control" else {"preview_key": secrets.token_hex(32)}))
 
 
 def has_guests(db: Database, session: Session, access: Shared) -> bool:
