@@ -36,7 +36,7 @@ from reflexbox.orchestrator.runs.assignments import Assignments
 from reflexbox.orchestrator.runs.manager import Runs
 from reflexbox.orchestrator.runs.queue import Queue
 from reflexbox.orchestrator.runs.settings import AgentSettings
-from reflexbox.orchestrator.sessions import listeners
+from reflexbox.orchestrator.sessions import hearing
 from reflexbox.orchestrator.sessions.fleet import Fleet
 from reflexbox.orchestrator.sessions.lease import RENEW_SECONDS
 from reflexbox.orchestrator.sessions.manager import Sessions
@@ -61,19 +61,19 @@ async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
 
 
 def _note_app(session: Session, data: dict[str, Any]) -> None:
-    listeners.note_app(session, data)
+    hearing.note_app(session, data)
     if not session.app.alive:
         snapshots.recount_soon(session)
 
 
 def _hooks(db: Database, policy: PolicySettings, runs: Runs) -> Hooks:
-    passed_on: dict[str, type[BaseModel]] = {"crash": CrashSummary, "debug": DebugEvent, "state": listeners.StateChange}
+    passed_on: dict[str, type[BaseModel]] = {"crash": CrashSummary, "debug": DebugEvent, "state": hearing.StateChange}
     says: dict[str, Callable[[Session, dict[str, Any]], None]] = {
         "app": _note_app,
         "ports": partial(serving.note_ports, db),
     }
     return Hooks(
-        says=says | {kind: partial(listeners.pass_on, kind, shape) for kind, shape in passed_on.items()},
+        says=says | {kind: partial(hearing.pass_on, kind, shape) for kind, shape in passed_on.items()},
         asks={
             proxy.METHOD: partial(serving.serve_proxy, policy),
             "network.reach": serving.serve_reach,

@@ -1,15 +1,16 @@
-"""Follows a sandbox's numbered events, from where the session last left off."""
+"""Follows a sandbox's numbered events, from where the session last left off. Each is validated before it is heard."""
 
 import asyncio
 import json
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import OperationalError
 
 from reflexbox.errors import Code, Problem
+from reflexbox.models.sessions import AppState
 from reflexbox.orchestrator.policy.rates import Bucket
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.record import Record
@@ -30,6 +31,19 @@ class Numbered(BaseModel):
 class SandboxEvent(Numbered):
     kind: str
     data: dict[str, Any]
+
+
+class StateChange(BaseModel):
+    keys: list[Annotated[str, Field(max_length=400)]] = Field(max_length=200)
+
+
+def pass_on(kind: str, shape: type[BaseModel], record: Record, data: dict[str, Any]) -> None:
+    record.publish(kind, validated(shape, data).model_dump())
+
+
+def note_app(record: Record, data: dict[str, Any]) -> None:
+    record.news = None
+    record.update(app=validated(AppState, data).model_dump())
 
 
 class Hearing:
