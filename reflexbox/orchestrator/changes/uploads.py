@@ -3,12 +3,12 @@
 It is a whole archive, or edits over one that the cache has kept: a JSON line of the deleted paths, then an archive.
 """
 
-import asyncio
 import json
 import logging
 import os
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -115,12 +115,8 @@ async def _arriving(session: Session, held: AsyncExitStack) -> AsyncIterator[tup
 
     async def keep(still_held: AsyncExitStack) -> None:
         async with still_held, vault.settling:
-            try:
+            with session.tolerating("baseline yet", warn=True):
                 await keep_baseline(session)
-            except Problem as problem:
-                log.warning("Session %s has no baseline yet: %s", session.id, problem)
-            finally:
-                del session.chores["baseline"]
 
     with vault.create(PART) as part:
         vault.drop(UNDER, NAME)  # of one that a crash cut short
@@ -129,7 +125,7 @@ async def _arriving(session: Session, held: AsyncExitStack) -> AsyncIterator[tup
         except BaseException:
             vault.drop(PART, WHOLE, UNDER, NAME)
             raise
-    session.chores["baseline"] = asyncio.create_task(keep(held.pop_all()))
+    session.start_chore("baseline", partial(keep, held.pop_all()))
     await history.deliver(session, supervisor)
 
 
