@@ -22,14 +22,11 @@ from reflexbox.orchestrator.settings import ServerSettings
 from reflexbox.orchestrator.store.database import is_shared
 from reflexbox.orchestrator.wiring import Orchestrator, every
 from reflexbox.settings import data_dir
+from reflexbox.wire.addresses import Address
 from reflexbox.worker.settings import WorkerSettings
 
 ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 OPEN_FILES = 10_240
-
-
-def _url(host: str, port: int) -> str:
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -85,7 +82,7 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         settings = self._parts.settings
         host, port = self.servers[0].sockets[0].getsockname()[:2]
-        url = self._worker.url = _url(ANY.get(host, host), port)
+        url = self._worker.url = f"http://{Address(ANY.get(host, host), port)}"
         address = local_server.Address(url=url, token=self._token, pid=os.getpid())
         announcing = asyncio.create_task(self._announce(address))
         public = settings.public_url or url
@@ -142,7 +139,7 @@ def serve(settings: ServerSettings, *, exit_when_idle: bool = False) -> None:
         settings.port = listener.getsockname()[1]  # 0 asks for any, and preview links need the real one
         if shared and not settings.peer_url:
             own = socket.gethostbyname(socket.gethostname()) if settings.host in ANY else settings.host
-            settings.peer_url = _url(own, settings.port)
+            settings.peer_url = f"http://{Address(own, settings.port)}"
         with local_server.in_turn("start.lock"):  # the first to start makes the tables and the owner's token
             server = Server(settings, exit_when_idle, lock)
         server.run([listener])
