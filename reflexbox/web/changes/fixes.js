@@ -5,7 +5,16 @@ import { factList, fold, group, hint } from "../parts/blocks.js";
 import { ask, numberInput } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { linkPlaces } from "../parts/places.js";
-import { action, badge, button, codeInput, field, spinner, warning } from "../parts/widgets.js";
+import {
+  action,
+  badge,
+  button,
+  codeInput,
+  controlButton,
+  field,
+  spinner,
+  warning,
+} from "../parts/widgets.js";
 import { checkList } from "./checks.js";
 import { downloadCommit } from "./mail.js";
 
@@ -61,10 +70,7 @@ function stages({ state, reproduction, repair, proof }) {
 function fixCard(session, fix, index) {
   const { id, state, reproduction, repair, proof } = fix;
   const act = (label, verb) =>
-    button(label, {
-      "data-needs": "control",
-      onclick: action(() => session.post(`/fixes/${id}/${verb}`, {})),
-    });
+    controlButton(label, { onclick: action(() => session.post(`/fixes/${id}/${verb}`, {})) });
   const story = () => [repair.cause, "", `Proven by: ${reproduction.command}`].join("\n");
   const onclick = action(() =>
     downloadCommit(session, { base: fix.base, state: repair.state }, repair.title, story()),
@@ -122,8 +128,7 @@ function fixCard(session, fix, index) {
 export const fixList = (session, fixes) =>
   group(
     "Fixes",
-    button("Fix an error", {
-      "data-needs": "control",
+    controlButton("Fix an error", {
       symbol: "spark",
       look: fixes.length ? "quiet" : "plain",
       onclick: () => askForFix(session),

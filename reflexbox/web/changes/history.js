@@ -5,7 +5,7 @@ import { clock, count } from "../core/format.js";
 import { fold, group, hint, outcome } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { verdict } from "../parts/status.js";
-import { action, button, field, tell } from "../parts/widgets.js";
+import { action, button, controlButton, field, tell } from "../parts/widgets.js";
 import { checkList } from "./checks.js";
 
 function proofCard(session, proof, index) {
@@ -68,8 +68,7 @@ export function checkpointList(session, checkpoints) {
       "div.item",
       {},
       h("div.grow", {}, h("span", {}, label), h("small", {}, facts)),
-      button("Roll back", {
-        "data-needs": "control",
+      controlButton("Roll back", {
         symbol: "undo",
         look: "quiet",
         onclick: () => rollBack(session, name, label),
@@ -81,8 +80,7 @@ export function checkpointList(session, checkpoints) {
   });
   return group(
     "Checkpoints",
-    button("New checkpoint", {
-      "data-needs": "control",
+    controlButton("New checkpoint", {
       symbol: "plus",
       look: "quiet",
       onclick: () => makeCheckpoint(session),

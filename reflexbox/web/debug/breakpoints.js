@@ -2,7 +2,7 @@ import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { group, hint, place } from "../parts/blocks.js";
 import { ask, numberInput } from "../parts/forms.js";
-import { action, codeInput, field, iconButton, report } from "../parts/widgets.js";
+import { action, codeInput, controlIcon, field, report } from "../parts/widgets.js";
 
 export function editBreakpoint(debug, path, number) {
   const old = debug.breakpointAt(path, number) ?? {};
@@ -61,14 +61,8 @@ export function breakpointList(debug, here) {
       {},
       h("span.dot", looks(each)),
       h("div.grow", {}, place(debug.session, each.file, each.line), h("small", {}, terms(each))),
-      iconButton("edit", "Edit breakpoint", {
-        "data-needs": "control",
-        onclick: () => editBreakpoint(debug, each.file, each.line),
-      }),
-      iconButton("close", "Remove breakpoint", {
-        "data-needs": "control",
-        onclick: action(() => debug.remove(each)),
-      }),
+      controlIcon("edit", "Edit breakpoint", { onclick: () => editBreakpoint(debug, each.file, each.line) }),
+      controlIcon("close", "Remove breakpoint", { onclick: action(() => debug.remove(each)) }),
     );
   const advice = hint("Click beside a line number. Right-click for a condition or a prompt.");
   advice.dataset.needs = "control";
@@ -76,11 +70,7 @@ export function breakpointList(debug, here) {
   debug.on("change", draw);
   draw();
   const onclick = () => editBreakpoint(debug, here()?.path, here()?.line || null);
-  return group(
-    "Breakpoints",
-    iconButton("plus", "Add a breakpoint", { "data-needs": "control", "data-key": "b F9", onclick }),
-    list,
-  );
+  return group("Breakpoints", controlIcon("plus", "Add a breakpoint", { "data-key": "b F9", onclick }), list);
 }
 
 /** Gives a source view its breakpoints and its current line. */

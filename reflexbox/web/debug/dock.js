@@ -1,7 +1,7 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hint } from "../parts/blocks.js";
-import { action, button, iconButton, warning } from "../parts/widgets.js";
+import { action, button, controlButton, controlIcon, warning } from "../parts/widgets.js";
 import { breakpointList } from "./breakpoints.js";
 import { stackView } from "./stack.js";
 import { traceView } from "./trace.js";
@@ -43,10 +43,9 @@ function offer(session) {
 export function debugDock(debug, here) {
   const { session } = debug;
   const moves = MOVES.map(([tool, label, symbol, keys]) =>
-    iconButton(symbol, label, {
+    controlIcon(symbol, label, {
       title: `${label} (${keys.replace(" ", " or ")})`,
       "data-key": keys,
-      "data-needs": "control",
       onclick: action(() => debug.move(tool)),
     }),
   );
@@ -63,7 +62,7 @@ export function debugDock(debug, here) {
       {},
       moves,
       state,
-      button("Trace", { "data-needs": "control", symbol: "trace", look: "quiet", onclick }),
+      controlButton("Trace", { symbol: "trace", look: "quiet", onclick }),
     ),
     h("div.side", {}, stackView(debug), breakpointList(debug, here)),
     h("div.values", {}, trouble, trace.element, variablesView(debug), watchedView(debug), evaluate.answers),

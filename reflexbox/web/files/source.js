@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { failure, iconButton, notice, tell } from "../parts/widgets.js";
+import { controlIcon, failure, notice, tell } from "../parts/widgets.js";
 import { fileEditor } from "./editing.js";
 
 const LINES_ABOVE = 2000;
@@ -14,7 +14,7 @@ export function sourceView(session) {
   const rowOf = (line) => lines.querySelector(`[data-number="${line}"]`);
 
   let editing = false;
-  const edit = iconButton("edit", "Edit this file", { "data-needs": "control", onclick: startEditing });
+  const edit = controlIcon("edit", "Edit this file", { onclick: startEditing });
   session.watch(({ grants }) => {
     edit.hidden = !grants.includes("write");
   });

@@ -5,7 +5,16 @@ import { ESCAPES } from "../parts/ansi.js";
 import { group, hint } from "../parts/blocks.js";
 import { ask, checkbox, numberInput, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, codeInput, field, iconButton, segmented, tell, warning } from "../parts/widgets.js";
+import {
+  action,
+  codeInput,
+  controlButton,
+  controlIcon,
+  field,
+  segmented,
+  tell,
+  warning,
+} from "../parts/widgets.js";
 
 const USUAL_PROMPT = "Find out why this happened, and say what should be done.";
 const PATTERN_CHARACTERS = 200;
@@ -79,8 +88,7 @@ export function watchList(session) {
         {},
         `${count(watch.fired, "run")} · ${dollars(watch.spent_usd)} of ${dollars(watch.max_usd)}`,
       ),
-      iconButton("trash", "Remove watch", {
-        "data-needs": "control",
+      controlIcon("trash", "Remove watch", {
         onclick: action(() => session.call("remove_watch", { id: watch.id })),
       }),
     );
@@ -91,11 +99,6 @@ export function watchList(session) {
     read: () => session.call("list_watches"),
     draw: ({ watches }) => (watches.length ? h("div.card", {}, watches.map(row)) : hint(advice)),
   });
-  const add = button("New watch", {
-    "data-needs": "control",
-    symbol: "plus",
-    look: "quiet",
-    onclick: () => addWatch(session),
-  });
+  const add = controlButton("New watch", { symbol: "plus", look: "quiet", onclick: () => addWatch(session) });
   return group("Watches", add, element);
 }

@@ -10,7 +10,7 @@ import { count } from "../core/format.js";
 import { group, hint } from "../parts/blocks.js";
 import { ask, checkbox } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, codeInput, field, iconButton, segmented, tell, warning } from "../parts/widgets.js";
+import { action, button, codeInput, controlIcon, field, segmented, tell, warning } from "../parts/widgets.js";
 
 const FIXES = 5;
 
@@ -44,7 +44,7 @@ function discardButton(session, { path, old_path: old }) {
       "danger",
     );
   };
-  return iconButton("undo", `Discard the changes to ${path}`, { "data-needs": "control", onclick });
+  return controlIcon("undo", `Discard the changes to ${path}`, { onclick });
 }
 
 /** On a branch where there is a link, and as a file for `git am` anywhere. */

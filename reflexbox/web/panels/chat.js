@@ -4,7 +4,7 @@ import { get, post } from "../core/api.js";
 import { arrange, atEnd, fill, h, oncePerFrame } from "../core/dom.js";
 import { dollars } from "../core/format.js";
 import { hasEnded } from "../core/store.js";
-import { action, button, failure, iconButton, loading, notice } from "../parts/widgets.js";
+import { action, button, controlButton, controlIcon, failure, loading, notice } from "../parts/widgets.js";
 
 const STARTERS = [
   "What does this app do?",
@@ -37,15 +37,12 @@ function create(session, remember) {
     },
     cancel: () => post(`/runs/${working().run.id}/cancel`),
   });
-  const starters = STARTERS.map((text) =>
-    button(text, { "data-needs": "control", onclick: () => box.propose(text) }),
-  );
+  const starters = STARTERS.map((text) => controlButton(text, { onclick: () => box.propose(text) }));
   const welcome = notice("spark", "Ask the agent", "It reads the logs and the source.", starters);
   const picker = h("select", { "aria-label": "Conversation" });
   picker.onchange = () => location.assign(session.link("chat", { conversation: picker.value }));
   const spend = h("span.total", { title: "What this session's runs have cost" });
-  const fresh = iconButton("plus", "New conversation", {
-    "data-needs": "control",
+  const fresh = controlIcon("plus", "New conversation", {
     onclick: action(async () => {
       await session.post("/conversations");
       choose(null);

@@ -7,7 +7,7 @@ import { excerpt, fold, hint, place } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { captured, variableTree } from "../parts/variables.js";
-import { action, badge, button, notice, tell } from "../parts/widgets.js";
+import { action, badge, button, controlButton, notice, tell } from "../parts/widgets.js";
 
 const ORIGINS = {
   logged: "caught by the app",
@@ -153,8 +153,7 @@ function create(session, remember) {
       h("small", {}, [each.place, each.count > 1 && count(each.count, "time")].filter(Boolean).join(" · ")),
     );
   const watching = () =>
-    button("Watch for new ones", {
-      "data-needs": "control",
+    controlButton("Watch for new ones", {
       symbol: "eye",
       look: "quiet",
       onclick: () => watchForNew(session),

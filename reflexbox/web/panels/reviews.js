@@ -4,7 +4,7 @@ import { count, date, dollars } from "../core/format.js";
 import { fold, group, hint } from "../parts/blocks.js";
 import { ask, numberInput } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, field, notice, warning } from "../parts/widgets.js";
+import { action, button, controlButton, field, notice, warning } from "../parts/widgets.js";
 import { findingCard, isActive, isOpen } from "../reviews/findings.js";
 import { startReview } from "../reviews/start.js";
 
@@ -44,16 +44,10 @@ function reviewView(session, review, all) {
     h(`span.status.${TONES[review.state] ?? "busy"}`, {}, review.state),
     h("small.grow", {}, `${count(review.plan.files.length, "file")} · ${dollars(review.cost_usd)}`),
     all.length > 1 && picker,
-    active &&
-      button("Cancel", {
-        "data-needs": "control",
-        symbol: "stop",
-        onclick: action(() => post(`${path}/cancel`)),
-      }),
+    active && controlButton("Cancel", { symbol: "stop", onclick: action(() => post(`${path}/cancel`)) }),
     review.state === "incomplete" &&
-      button("Resume", { "data-needs": "control", symbol: "play", onclick: () => resume(review) }),
-    !active &&
-      button("New review", { "data-needs": "control", symbol: "plus", onclick: () => startReview(session) }),
+      controlButton("Resume", { symbol: "play", onclick: () => resume(review) }),
+    !active && controlButton("New review", { symbol: "plus", onclick: () => startReview(session) }),
   ];
   const stages = Object.entries(STAGES).map((each) => stage(each, review));
   const missed = review.missed.map(({ subject, reason }) => hint(`${subject}: ${reason}`));
@@ -75,7 +69,7 @@ function reviewView(session, review, all) {
       !active && [
         button("SARIF", { symbol: "download", look: "quiet", onclick: sarif }),
         review.findings.some(isOpen) &&
-          button("Fix all", { "data-needs": "control", symbol: "spark", look: "primary", onclick: mend }),
+          controlButton("Fix all", { symbol: "spark", look: "primary", onclick: mend }),
       ],
       review.findings.map((finding) => findingCard(session, review, finding)),
       !review.findings.length && hint(none ?? "Nothing was found in the part that was reviewed."),
@@ -89,11 +83,7 @@ function create(session) {
     "review",
     "No reviews yet",
     "The agent questions each file, investigates its doubts, and tries to reproduce what it finds.",
-    button("Review the code", {
-      "data-needs": "control",
-      look: "primary",
-      onclick: () => startReview(session),
-    }),
+    controlButton("Review the code", { look: "primary", onclick: () => startReview(session) }),
   );
   const { element, refresh } = live(session, {
     what: "the reviews",

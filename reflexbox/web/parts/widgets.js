@@ -46,6 +46,11 @@ export function iconButton(symbol, label, attributes) {
   return h("button.button.quiet.square", { ...named, ...attributes }, icon(symbol));
 }
 
+/** Buttons that someone who may only view the session is not shown. */
+export const controlButton = (label, options) => button(label, { "data-needs": "control", ...options });
+export const controlIcon = (symbol, label, attributes) =>
+  iconButton(symbol, label, { "data-needs": "control", ...attributes });
+
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, {}, text);
 export const spinner = () => h("span.spinner", { "aria-hidden": "true" });
 export const loading = (text) => h("div.notice", { role: "status" }, spinner(), h("p", {}, `${text}…`));

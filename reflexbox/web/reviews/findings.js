@@ -2,7 +2,7 @@ import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { excerpt, factList, fold, hint, outcome, place } from "../parts/blocks.js";
 import { linkPlaces } from "../parts/places.js";
-import { action, badge, button } from "../parts/widgets.js";
+import { action, badge, controlButton } from "../parts/widgets.js";
 
 const SEVERITIES = { critical: "bad", high: "bad", medium: "busy" };
 const LABELS = { reproduced: "bad", unreproduced: "busy" };
@@ -59,15 +59,8 @@ export function findingCard(session, review, finding) {
         "div.row",
         {},
         isOpen(finding) &&
-          button("Fix", {
-            "data-needs": "control",
-            symbol: "spark",
-            disabled: isActive(review),
-            onclick: mend,
-          }),
-        reproduction &&
-          review.shell &&
-          button("Replay", { "data-needs": "control", symbol: "restart", onclick: replay }),
+          controlButton("Fix", { symbol: "spark", disabled: isActive(review), onclick: mend }),
+        reproduction && review.shell && controlButton("Replay", { symbol: "restart", onclick: replay }),
         finding.conversation_id && h("a.button.quiet", { href: conversation }, "Investigation"),
       ),
     ),

@@ -3,7 +3,16 @@ import { fill, h } from "../core/dom.js";
 import { clock, count, date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { commandOf, status } from "../parts/status.js";
-import { action, badge, button, dialog, iconButton, warning } from "../parts/widgets.js";
+import {
+  action,
+  badge,
+  button,
+  controlButton,
+  controlIcon,
+  dialog,
+  iconButton,
+  warning,
+} from "../parts/widgets.js";
 import { shareDialog } from "../people/share.js";
 import { approvalsBar } from "./approvals.js";
 
@@ -79,12 +88,11 @@ function portLink({ port, preview }) {
 
 export function sessionHeader(session) {
   const control = (label, symbol, tool, args) =>
-    button(label, { symbol, "data-needs": "control", onclick: action(() => session.call(tool, args)) });
+    controlButton(label, { symbol, onclick: action(() => session.call(tool, args)) });
   const start = control("Start", "play", "start_process", { wait: 0 });
   const restart = control("Restart", "restart", "restart_process", { wait: 0 });
   const stop = control("Stop", "stop", "stop_process");
-  const halt = iconButton("power", "Stop the session and keep its files", {
-    "data-needs": "control",
+  const halt = controlIcon("power", "Stop the session and keep its files", {
     onclick: action(() => session.post("/stop")),
   });
   const copy = iconButton("fork", "Fork the session", {
