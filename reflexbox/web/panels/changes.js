@@ -124,7 +124,7 @@ function diffList(session, changes, fixes) {
   );
 }
 
-function create(session) {
+export function changesPanel(session) {
   const { element, refresh } = live(session, {
     what: "the changes",
     events: ["checkpoint", "rollback", "applied", "baseline", "proof", "fix"],
@@ -153,12 +153,3 @@ function create(session) {
   session.watchValue((info) => [info.pending_changes, info.linked, info.app.starts], refresh);
   return { element, show: refresh };
 }
-
-export const changesPanel = {
-  id: "changes",
-  title: "Changes",
-  icon: "diff",
-  readsSandbox: true,
-  count: ({ info }) => info.pending_changes,
-  create,
-};

@@ -12,7 +12,7 @@ const STARTERS = [
   "Why does it fail? Fix it.",
 ];
 
-function create(session, remember) {
+export function chatPanel(session, remember) {
   const { store } = session;
   const conversations = new Map();
   const views = new Map();
@@ -147,5 +147,3 @@ function create(session, remember) {
     },
   };
 }
-
-export const chatPanel = { id: "chat", title: "Chat", icon: "chat", create };

@@ -141,7 +141,7 @@ function crashView(session, crash, unfolded) {
   );
 }
 
-function create(session, remember) {
+export function crashesPanel(session, remember) {
   const unfolded = new Set();
   let chosen = null;
   const entry = (each, shown) =>
@@ -205,12 +205,3 @@ function create(session, remember) {
     },
   };
 }
-
-export const crashesPanel = {
-  id: "crashes",
-  title: "Crashes",
-  icon: "bolt",
-  readsSandbox: true,
-  count: ({ store, id }) => store.crashes[id],
-  create,
-};

@@ -90,7 +90,7 @@ function serviceCard(session, { name, server, state, port, restarts, log }) {
   return fold(`service ${name}`, state === "failed", summary, output(session, log));
 }
 
-function create(session) {
+export function dataPanel(session) {
   const box = queryBox(session);
   const since = select({}, { "aria-label": "Compare with", onchange: () => refresh() });
   const tableRow = (table) =>
@@ -160,5 +160,3 @@ function create(session) {
   session.watchValue((info) => info.app.starts, refresh);
   return { element, show: refresh };
 }
-
-export const dataPanel = { id: "data", title: "Data", icon: "data", readsSandbox: true, create };

@@ -54,7 +54,7 @@ async function findings(session, { id, symptom, finding, suspects, notes, unseen
   );
 }
 
-function create(session) {
+export function diagnosePanel(session) {
   const advice = "It measures the running app as it is, or a command, and names the lines to blame.";
   const stage = h("div.stage", {}, notice("flame", "Why does it hang, crawl, grow or fail?", advice));
   const symptom = segmented("Symptom", SYMPTOMS, reveal);
@@ -95,5 +95,3 @@ function create(session) {
     ),
   };
 }
-
-export const diagnosePanel = { id: "diagnose", title: "Diagnose", icon: "flame", needs: "control", create };

@@ -7,7 +7,7 @@ import { fileTree } from "../files/tree.js";
 import { paneEdge } from "../parts/panes.js";
 import { placeLink } from "../parts/places.js";
 
-function create(session, remember) {
+export function filesPanel(session, remember) {
   const [tree, source, debug] = [fileTree(session), sourceView(session), new Debugger(session)];
   let place;
   let linked = false;
@@ -60,5 +60,3 @@ function create(session, remember) {
   dock[0].after(paneEdge("dock", "the debugger", element, dock[0], "bottom"));
   return { element, show };
 }
-
-export const filesPanel = { id: "files", title: "Source", icon: "file", readsSandbox: true, create };

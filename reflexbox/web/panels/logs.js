@@ -33,7 +33,7 @@ function stdinBox(session) {
   return h("form.prompt", { onsubmit, "data-needs": "control" }, input);
 }
 
-function create(session, remember) {
+export function logsPanel(session, remember) {
   let viewer;
   let feeding;
   let shown;
@@ -129,5 +129,3 @@ function create(session, remember) {
   );
   return { element, show };
 }
-
-export const logsPanel = { id: "logs", title: "Logs", icon: "logs", readsSandbox: true, create };

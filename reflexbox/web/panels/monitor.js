@@ -62,10 +62,8 @@ function injectedState(session) {
   return view;
 }
 
-function create(session) {
+export function monitorPanel(session) {
   const state = injectedState(session);
   const parts = [gauges(session), watchList(session), group("App state", null, state.element)];
   return { element: h("div.sheet", {}, parts), show: state.refresh };
 }
-
-export const monitorPanel = { id: "monitor", title: "Monitor", icon: "pulse", readsSandbox: true, create };

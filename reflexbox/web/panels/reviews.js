@@ -77,7 +77,7 @@ function reviewView(session, review, all) {
   );
 }
 
-function create(session) {
+export function reviewsPanel(session) {
   let chosen;
   const welcome = notice(
     "review",
@@ -103,5 +103,3 @@ function create(session) {
     },
   };
 }
-
-export const reviewsPanel = { id: "reviews", title: "Reviews", icon: "review", create };

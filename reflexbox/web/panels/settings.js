@@ -156,7 +156,7 @@ function facts(session) {
   return element;
 }
 
-function create(session) {
+export function settingsPanel(session) {
   let wanted;
   const deeds = activity(session);
   /** A failed start links to the control that mends it. */
@@ -186,5 +186,3 @@ function create(session) {
   }
   return { element, show };
 }
-
-export const settingsPanel = { id: "settings", title: "Settings", icon: "settings", create };

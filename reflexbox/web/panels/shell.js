@@ -6,7 +6,7 @@ import { action, badge, button, codeInput, notice, spinner, warning } from "../p
 const TIMEOUT_MS = 120_000;
 const KEPT_COMMANDS = 100;
 
-function create(session) {
+export function shellPanel(session) {
   const typed = [];
   let recalled = 0;
   const results = h("div.results", { role: "log", tabindex: 0, "aria-label": "Commands" });
@@ -65,5 +65,3 @@ function create(session) {
   );
   return { element, show: () => requestAnimationFrame(() => input.focus()) };
 }
-
-export const shellPanel = { id: "shell", title: "Shell", icon: "shell", needs: "control", create };

@@ -1,26 +1,12 @@
 import { fill, h } from "../core/dom.js";
 import { currentRoute } from "../core/routes.js";
 import { Session } from "../core/session.js";
-import { chatPanel } from "../panels/chat.js";
 import { PANELS } from "../panels/index.js";
 import { icon } from "../parts/icons.js";
 import { paneEdge } from "../parts/panes.js";
 import { action, button, loading, notice } from "../parts/widgets.js";
 import { sessionHeader } from "./session-header.js";
 
-const KEYS = {
-  logs: 1,
-  files: 2,
-  crashes: 3,
-  changes: 4,
-  monitor: 5,
-  reviews: 6,
-  shell: 7,
-  settings: 8,
-  chat: 9,
-  diagnose: "g",
-  data: "d",
-};
 const PRIVATE = "If it is a colleague's, ask them to share it with you.";
 const missing = (title, ...more) => notice("box", title, ...more, h("a", { href: "#/" }, "See all sessions"));
 
@@ -43,7 +29,7 @@ function slot(panel, session) {
   session.on("crash", drawCount);
   const tab = h(
     "a.tab",
-    { href: session.link(panel.id), title: panel.title, "data-key": KEYS[panel.id], "data-panel": panel.id },
+    { href: session.link(panel.id), title: panel.title, "data-key": panel.key, "data-panel": panel.id },
     content,
   );
   const element = h("section.panel", { "aria-label": panel.title, "data-panel": panel.id });
@@ -51,7 +37,7 @@ function slot(panel, session) {
   let made;
   let params;
   function draw() {
-    if (!made && panel.readsSandbox && !session.awake) return fill(element, asleep(session));
+    if (!made && panel.sandbox && !session.awake) return fill(element, asleep(session));
     if (!made) {
       made = panel.create(session, remember);
       fill(element, made.element);
@@ -76,7 +62,7 @@ function slot(panel, session) {
 }
 
 function workbench(session) {
-  const slots = [...PANELS, chatPanel].map((panel) => slot(panel, session));
+  const slots = Object.entries(PANELS).map(([id, panel]) => slot({ id, ...panel }, session));
   const chat = slots.at(-1);
   const tabs = slots.map(({ tab }) => tab);
   const element = h(
