@@ -1,6 +1,7 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { group } from "../parts/blocks.js";
+import { option } from "../parts/forms.js";
 import { report } from "../parts/widgets.js";
 
 /** The stack of the stopped thread, or of another. Library frames show when asked for. */
@@ -46,8 +47,8 @@ export function stackView(debug) {
       if (asked === stop && threadId !== undefined) report(error);
     });
     if (!stack || asked !== stop) return;
-    const option = ({ id, name }) => h("option", { value: id, selected: id === stack.thread }, name);
-    fill(threads, stack.threads.map(option)).hidden = stack.threads.length < 2;
+    const options = stack.threads.map(({ id, name }) => option(id, name, stack.thread));
+    fill(threads, options).hidden = stack.threads.length < 2;
     if (threadId === undefined) return;
     frames = stack.frames;
     debug.focus(frames.find((frame) => !frame.library) ?? frames[0] ?? null);

@@ -4,6 +4,7 @@ import { get, post } from "../core/api.js";
 import { arrange, atEnd, fill, h, oncePerFrame } from "../core/dom.js";
 import { dollars } from "../core/format.js";
 import { hasEnded } from "../core/store.js";
+import { option } from "../parts/forms.js";
 import { action, button, controlButton, controlIcon, failure, loading, notice } from "../parts/widgets.js";
 
 const STARTERS = [
@@ -85,14 +86,9 @@ export function chatPanel(session, remember) {
     if (!listed) return;
     const options = newestFirst().map(({ id, kind, title }) => {
       const name = title || liveIn(id)[0]?.run.question.slice(0, 80) || "New conversation";
-      return h(
-        "option",
-        { value: id, selected: id === current()?.id },
-        KINDS[kind] && `${KINDS[kind]}: `,
-        name,
-      );
+      return option(id, KINDS[kind] ? `${KINDS[kind]}: ${name}` : name, current()?.id);
     });
-    fill(picker, !current() && h("option", { value: "" }, "New conversation"), options);
+    fill(picker, !current() && option("", "New conversation"), options);
     if (!current()) cover = null;
     else if (current().id !== transcript.id) read(current().id);
     drawSoon();

@@ -2,7 +2,7 @@ import { tableChanges } from "../changes/tables.js";
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { fold, group, hint, output } from "../parts/blocks.js";
-import { select } from "../parts/forms.js";
+import { option, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { action, badge, button, codeInput, notice, warning } from "../parts/widgets.js";
 
@@ -68,11 +68,8 @@ function queryBox(session) {
   return {
     element: group("Query", null, form),
     offer(names) {
-      const chosen = source.value;
-      fill(
-        source,
-        [...new Set(names)].map((value) => h("option", { value, selected: value === chosen }, value)),
-      );
+      const options = [...new Set(names)].map((name) => option(name, name, source.value));
+      fill(source, options);
     },
     run([service, text]) {
       [source.value, query.value] = [service, text];
@@ -131,11 +128,10 @@ export function dataPanel(session) {
         );
       }
       box.offer([...tables.map((table) => peek(table)[0]), ...services.map(({ name }) => name)]);
-      const option = (value, label) => h("option", { value, selected: value === since.value }, label);
       const numbered = checkpoints.map(({ number, name }) =>
-        option(String(number), `Since #${number} ${name ?? ""}`.slice(0, 50)),
+        option(String(number), `Since #${number} ${name ?? ""}`.slice(0, 50), since.value),
       );
-      fill(since, option("", "Since the first start"), numbered);
+      fill(since, option("", "Since the first start", since.value), numbered);
       const again = button("Refresh", { symbol: "restart", look: "quiet", onclick: refresh });
       return h(
         "div.sheet",

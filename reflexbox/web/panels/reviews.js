@@ -2,7 +2,7 @@ import { download, get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, date, dollars } from "../core/format.js";
 import { fold, group, hint } from "../parts/blocks.js";
-import { ask, numberInput } from "../parts/forms.js";
+import { ask, numberInput, option } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { action, button, controlButton, field, notice, warning } from "../parts/widgets.js";
 import { findingCard, isActive, isOpen } from "../reviews/findings.js";
@@ -32,14 +32,9 @@ function resume({ id, budget }) {
 function reviewView(session, review, all) {
   const path = `/reviews/${review.id}`;
   const active = isActive(review);
-  const picker = h(
-    "select",
-    {
-      "aria-label": "Review",
-      onchange: () => location.assign(session.link("reviews", { id: picker.value })),
-    },
-    all.map(({ id, created_at: time }) => h("option", { value: id, selected: id === review.id }, date(time))),
-  );
+  const options = all.map(({ id, created_at: time }) => option(id, date(time), review.id));
+  const picker = h("select", { "aria-label": "Review" }, options);
+  picker.onchange = () => location.assign(session.link("reviews", { id: picker.value }));
   const tools = [
     h(`span.status.${TONES[review.state] ?? "busy"}`, {}, review.state),
     h("small.grow", {}, `${count(review.plan.files.length, "file")} · ${dollars(review.cost_usd)}`),

@@ -15,9 +15,11 @@ export function ask(title, content, label, work, look = "primary") {
 
 export const numberInput = (value, attributes) => h("input", { type: "number", value, ...attributes });
 
+export const option = (value, label, chosen) => h("option", { value, selected: value === chosen }, label);
+
 /** `options` maps values to labels. */
 export function select(options, attributes) {
-  const rows = Object.entries(options).map(([value, label]) => h("option", { value }, label));
+  const rows = Object.entries(options).map(([value, label]) => option(value, label));
   return h("select", attributes, rows);
 }
 

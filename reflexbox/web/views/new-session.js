@@ -2,6 +2,7 @@ import { get, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { sessionLink } from "../core/routes.js";
 import { hint } from "../parts/blocks.js";
+import { option } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
 import { button, codeInput, failure, field, loading, report, spinner, warning } from "../parts/widgets.js";
@@ -57,8 +58,8 @@ function sessionForm(choices, store, viewSignal) {
   const name = h("input", { maxlength: 200, placeholder: "app", autocomplete: "off" });
   const [launch, env] = [launchFields(), envInput()];
   const [grants, hosts] = [grantFields(null, choices.grants), hostsField(choices.hosts)];
-  const runtimes = choices.runtimes.map((value) =>
-    h("option", { value, selected: value === choices.default_runtime }, RUNTIMES[value] ?? value),
+  const runtimes = choices.runtimes.map((each) =>
+    option(each, RUNTIMES[each] ?? each, choices.default_runtime),
   );
   const runtime = h("select", { onchange: showPlan }, runtimes);
   const error = codeInput(
