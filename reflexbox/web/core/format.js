@@ -13,6 +13,8 @@ export const day = (seconds) =>
   new Date(seconds * 1000).toLocaleDateString(undefined, { dateStyle: "medium" });
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
+/** Short facts on one line, without those that are missing. */
+export const dotted = (...facts) => facts.filter(Boolean).join(" · ");
 export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
 export function size(bytes) {

@@ -1,5 +1,5 @@
 import { fill, h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count, dotted } from "../core/format.js";
 import { group, hint, place } from "../parts/blocks.js";
 import { ask, numberInput } from "../parts/forms.js";
 import { action, codeInput, controlIcon, field, report } from "../parts/widgets.js";
@@ -30,8 +30,8 @@ export function editBreakpoint(debug, path, number) {
   );
 }
 
-function terms(each) {
-  return [
+const terms = (each) =>
+  dotted(
     each.condition && `if ${each.condition}`,
     each.hit_count && `from hit ${each.hit_count}`,
     each.log_message && `logs ${each.log_message}`,
@@ -40,10 +40,7 @@ function terms(each) {
     each.status === "moved" && `moved from line ${each.asked_line}`,
     each.message,
     each.hits && count(each.hits, "hit"),
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
+  );
 
 function kindOf(each) {
   if (each.prompt) return "prompt";

@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { dotted } from "../core/format.js";
 import { hint } from "../parts/blocks.js";
 import { isInProject, placeLink } from "../parts/places.js";
 import { button } from "../parts/widgets.js";
@@ -32,19 +33,11 @@ function merged(session, stacks) {
 export function flameGraph(session, stacks, amount, legend) {
   const [root, element] = [merged(session, stacks), h("div.stack")];
   function bar(node, top, parent) {
-    const told = [
-      node.name,
-      node.place,
-      amount(node.weight),
-      node.waiting > node.weight / 2 && "mostly waiting",
-    ];
+    const waits = node.waiting > node.weight / 2;
+    const title = dotted(node.name, node.place, amount(node.weight), waits && "mostly waiting");
     const label = h(
       node.href ? "a.bar" : "span.bar",
-      {
-        href: node.href,
-        title: told.filter(Boolean).join(" · "),
-        "data-waiting": node.waiting > node.weight / 2,
-      },
+      { href: node.href, title, "data-waiting": waits },
       node.name,
       " ",
       h("small", {}, node.place, " ", amount(node.weight)),

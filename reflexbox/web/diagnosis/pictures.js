@@ -1,6 +1,6 @@
 // What the samples behind a diagnosis look like, by symptom.
 import { h } from "../core/dom.js";
-import { count, size } from "../core/format.js";
+import { count, dotted, size } from "../core/format.js";
 import { group, hint, place } from "../parts/blocks.js";
 import { isInProject, shortest } from "../parts/places.js";
 import { badge } from "../parts/widgets.js";
@@ -30,7 +30,7 @@ function growing(session, { sites, keepers }) {
         "div.grow",
         {},
         h("code", {}, chain),
-        h("small", {}, [type, members && `${members.toLocaleString()} more`].filter(Boolean).join(" · ")),
+        h("small", {}, dotted(type, members && `${members.toLocaleString()} more`)),
       ),
       h("meter", { value: bytes, max: most }),
       h("span.total", {}, size(bytes)),

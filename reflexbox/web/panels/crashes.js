@@ -1,7 +1,7 @@
 import { askForFix } from "../changes/fixes.js";
 import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { clock, count } from "../core/format.js";
+import { clock, count, dotted } from "../core/format.js";
 import { ESCAPES } from "../parts/ansi.js";
 import { excerpt, fold, hint, place } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
@@ -102,11 +102,11 @@ function watchForNew(session) {
 }
 
 function crashView(session, crash, unfolded) {
-  const facts = [
+  const facts = dotted(
     ORIGINS[crash.origin] ?? crash.origin,
     crash.count > 1 ? `${count(crash.count, "time")}, last at ${clock(crash.last_at)}` : clock(crash.last_at),
     crash.start < session.info.app.starts && "not since the restart",
-  ];
+  );
   const onclick = action(() => explain(session, crash));
   const resolve = action(() =>
     request("PUT", `${session.path}/resolved-crashes/${crash.id}`, {
@@ -119,13 +119,7 @@ function crashView(session, crash, unfolded) {
     h(
       "header",
       {},
-      h(
-        "div.grow",
-        {},
-        h("h2", {}, crash.title),
-        crash.request && h("code", {}, crash.request),
-        hint(facts.filter(Boolean).join(" · ")),
-      ),
+      h("div.grow", {}, h("h2", {}, crash.title), crash.request && h("code", {}, crash.request), hint(facts)),
       h(
         "div.row.wrapping",
         { "data-needs": "control" },
@@ -150,7 +144,7 @@ export function crashesPanel(session, remember) {
       { href: session.link("crashes", { id: each.id }), "aria-current": each.id === shown.id && "true" },
       h("span", {}, each.title),
       each.request && h("small", {}, each.request),
-      h("small", {}, [each.place, each.count > 1 && count(each.count, "time")].filter(Boolean).join(" · ")),
+      h("small", {}, dotted(each.place, each.count > 1 && count(each.count, "time"))),
     );
   const watching = () =>
     controlButton("Watch for new ones", {

@@ -1,6 +1,6 @@
 import { tableChanges } from "../changes/tables.js";
 import { fill, h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count, dotted } from "../core/format.js";
 import { fold, group, hint, output } from "../parts/blocks.js";
 import { option, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
@@ -80,9 +80,7 @@ function queryBox(session) {
 }
 
 function serviceCard(session, { name, server, state, port, restarts, log }) {
-  const facts = [`port ${port}`, restarts > 0 && `restarted ${count(restarts, "time")}`]
-    .filter(Boolean)
-    .join(" · ");
+  const facts = dotted(`port ${port}`, restarts > 0 && `restarted ${count(restarts, "time")}`);
   const summary = [h("strong.grow", {}, server), h("small", {}, facts), badge(state, TONES[state])];
   return fold(`service ${name}`, state === "failed", summary, output(session, log));
 }

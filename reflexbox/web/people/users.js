@@ -1,6 +1,6 @@
 import { get, request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { dollars } from "../core/format.js";
+import { dollars, dotted } from "../core/format.js";
 import { queryString } from "../core/routes.js";
 import { group, hint } from "../parts/blocks.js";
 import { ask, checkbox, select } from "../parts/forms.js";
@@ -11,13 +11,13 @@ const ROLES = { member: "Member", admin: "Administrator" };
 const megabytes = (amount) => `${amount.toLocaleString()} MB`;
 
 function limits(quotas) {
-  const told = [
+  const told = dotted(
     quotas.member_sessions && `${quotas.member_sessions} sessions a member`,
     quotas.member_memory_mb && `${megabytes(quotas.member_memory_mb)} a member`,
     quotas.host_memory_mb && `${megabytes(quotas.host_memory_mb)} in all`,
     quotas.daily_usd && `${dollars(quotas.daily_usd)} a day`,
-  ].filter(Boolean);
-  return hint(`Quotas: ${told.join(" · ") || "none"}. Memory is the sum of the running sandboxes' limits.`);
+  );
+  return hint(`Quotas: ${told || "none"}. Memory is the sum of the running sandboxes' limits.`);
 }
 
 export function usersSection() {

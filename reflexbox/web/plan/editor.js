@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { dotted } from "../core/format.js";
 import { fold, hint } from "../parts/blocks.js";
 import { parseEnv } from "../parts/launch-fields.js";
 import { button, codeInput, iconButton, warning } from "../parts/widgets.js";
@@ -119,10 +120,7 @@ export function planEditor(onChange, onStart) {
       const swapped = facts
         .filter((each) => each.stands_for)
         .map((each) => `${each.value} is the nearest to ${each.stands_for}`);
-      fill(
-        source,
-        [reset.hidden ? evidence(facts) : "Set by a person", ...swapped].filter(Boolean).join(" · "),
-      );
+      fill(source, dotted(reset.hidden ? evidence(facts) : "Set by a person", ...swapped));
     }
     const label = h("label", { for: input.id }, part.title);
     return { draw, element: h("div.plan-row", {}, label, h("div.row", {}, input, reset), source) };

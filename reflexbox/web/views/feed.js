@@ -1,5 +1,5 @@
 import { arrange, h } from "../core/dom.js";
-import { count, date } from "../core/format.js";
+import { count, date, dotted } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { group } from "../parts/blocks.js";
 import { verdict } from "../parts/status.js";
@@ -12,7 +12,7 @@ const TELLERS = {
   crash: ({ id, title, place, count: times }) => [
     badge("Crash", "bad"),
     title,
-    [place, times > 1 && count(times, "time")].filter(Boolean).join(" · "),
+    dotted(place, times > 1 && count(times, "time")),
     ["crashes", { id }],
   ],
   proof: (proof) => [verdict(proof), proof.command, count(proof.files.length, "file"), ["changes"]],

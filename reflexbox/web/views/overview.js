@@ -1,5 +1,5 @@
 import { arrange, fill, h, oncePerFrame } from "../core/dom.js";
-import { count, date, dollars } from "../core/format.js";
+import { count, date, dollars, dotted } from "../core/format.js";
 import { queryString, sessionLink } from "../core/routes.js";
 import { amount, ceiling, followSamples } from "../core/samples.js";
 import { hasEnded } from "../core/store.js";
@@ -55,9 +55,7 @@ function sessionRow(id, store, histories) {
   return (info) => {
     link.textContent = info.name;
     link.title = `Created ${date(info.created_at)}`;
-    command.textContent = [info.language !== "base" && info.language, commandOf(info)]
-      .filter(Boolean)
-      .join(" · ");
+    command.textContent = dotted(info.language !== "base" && info.language, commandOf(info));
     for (const cell of cells) fill(cell, COLUMNS[cell.dataset.column](info, store, histories));
     return element;
   };
