@@ -1,5 +1,6 @@
 import { arrange, fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { hint } from "../parts/blocks.js";
 import { icon } from "../parts/icons.js";
 import { codeInput, warning } from "../parts/widgets.js";
 import { fileSearch } from "./search.js";
@@ -43,8 +44,8 @@ class Folder {
       const keys = entries.map(({ name, kind }) => (kind === "folder" ? `${name}/` : name));
       this.#rows = new Map(keys.map((key) => [key, this.#rows.get(key) ?? this.#row(key)]));
       const rows = [...this.#rows.values()].map((row) => row.element);
-      if (left > 0) rows.push(h("p.hint", {}, count(left, "more entry", "more entries")));
-      arrange(this.element, rows.length ? rows : [h("p.hint", {}, "Empty")]);
+      if (left > 0) rows.push(hint(count(left, "more entry", "more entries")));
+      arrange(this.element, rows.length ? rows : [hint("Empty")]);
     } catch (error) {
       arrange(this.element, [warning(error.message)]);
     }

@@ -26,11 +26,13 @@ export async function watchLine(session, line) {
   if (!text) throw new Error("An empty line cannot be watched.");
   const start = [...text].slice(0, PATTERN_CHARACTERS).join("");
   const pattern = start.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\d+/g, "\\d+");
-  await session.call("add_watch", { pattern, regex: true, prompt: USUAL_PROMPT });
-  tell(
-    "The agent will look into lines like this. ",
-    h("a", { href: session.link("monitor") }, "See watches"),
-  );
+  await watchFor(session, { pattern, regex: true }, "The agent will look into lines like this. ");
+}
+
+/** Adds a watch with the usual prompt and limits, and says so. */
+export async function watchFor(session, subject, said) {
+  await session.call("add_watch", { ...subject, prompt: USUAL_PROMPT });
+  tell(said, h("a", { href: session.link("monitor") }, "See watches"));
 }
 
 function addWatch(session) {

@@ -2,12 +2,13 @@ import { askForFix } from "../changes/fixes.js";
 import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clock, count, dotted } from "../core/format.js";
+import { watchFor } from "../monitor/watches.js";
 import { ESCAPES } from "../parts/ansi.js";
 import { excerpt, fold, hint, place } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { captured, variableTree } from "../parts/variables.js";
-import { action, badge, button, controlButton, notice, tell } from "../parts/widgets.js";
+import { action, badge, button, controlButton, notice } from "../parts/widgets.js";
 
 const ORIGINS = {
   logged: "caught by the app",
@@ -91,14 +92,8 @@ function watchForNew(session) {
   const text = hint(
     "The agent looks into each crash that has not happened before, and spends at most $2 in all.",
   );
-  ask("Watch for new crashes?", text, "Watch", async () => {
-    await session.call("add_watch", {
-      crash: true,
-      only_new: true,
-      prompt: "Find out why this happened, and say what should be done.",
-    });
-    tell("Watching. ", h("a", { href: session.link("monitor") }, "See watches"));
-  });
+  const subject = { crash: true, only_new: true };
+  ask("Watch for new crashes?", text, "Watch", () => watchFor(session, subject, "Watching. "));
 }
 
 function crashView(session, crash, unfolded) {

@@ -2,6 +2,7 @@ import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
+import { factList, hint } from "../parts/blocks.js";
 import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
 import { live } from "../parts/live.js";
 import { action, badge, button, field, report, tell, warning } from "../parts/widgets.js";
@@ -57,7 +58,7 @@ function planForm(session, focusOn) {
   );
   async function read() {
     editor.element.hidden = !session.awake;
-    if (!session.awake) return fill(trouble, h("p.hint", {}, "The plan shows while the sandbox runs."));
+    if (!session.awake) return fill(trouble, hint("The plan shows while the sandbox runs."));
     try {
       editor.draw(await session.call("get_plan"), session.info.launch);
       fill(trouble);
@@ -109,7 +110,7 @@ function grantsForm(session) {
   );
   session.watchValue((info) => info.grants, reset);
   const note = "A change applies at once. The chat then goes on in a new conversation, from a summary.";
-  return h("div.stack", {}, grants.element, h("p.hint", {}, note));
+  return h("div.stack", {}, grants.element, hint(note));
 }
 
 function savedForm(label, content, save) {
@@ -139,9 +140,9 @@ function noteForm(session) {
 }
 
 function facts(session) {
-  const element = h("dl.facts");
+  const element = h("div");
   session.watch((info) => {
-    const rows = Object.entries({
+    const list = factList({
       ID: h("code", {}, info.id),
       Project: info.project && `${info.project} (${info.linked ? "linked" : "not linked"})`,
       Language: info.language !== "base" && info.language,
@@ -150,8 +151,7 @@ function facts(session) {
       Owner: info.owner,
       Created: date(info.created_at),
     });
-    const cells = rows.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);
-    fill(element, cells);
+    fill(element, list);
   });
   return element;
 }

@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { hint } from "./blocks.js";
 import { codeInput, field, segmented } from "./widgets.js";
 
 /** The grants that unlock a tool. A feature that brings a grant to life adds its line. */
@@ -26,7 +27,7 @@ export function grantFields(onChange = null, allowed = Object.keys(GRANTS)) {
     element: h(
       "div.stack",
       { onchange: onChange },
-      h("p.hint", {}, `${caption} in the sandbox.`),
+      hint(`${caption} in the sandbox.`),
       h("div.options", {}, rows),
     ),
     get value() {

@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { hint } from "./blocks.js";
 import { icon } from "./icons.js";
 import { action, warning } from "./widgets.js";
 
@@ -33,7 +34,7 @@ export function paged(read, unfolded, path = []) {
     const next = start + variables.length;
     element.querySelector(":scope > .more")?.remove();
     element.append(...variableTree(variables, unfolded, path));
-    if (!total) fill(element, h("p.hint", {}, "Empty"));
+    if (!total) fill(element, hint("Empty"));
     if (next < total && variables.length) {
       const onclick = action(() => add(next));
       element.append(h("button.more", { type: "button", onclick }, `${total - next} more`));

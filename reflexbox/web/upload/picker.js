@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { hint } from "../parts/blocks.js";
 import { icon } from "../parts/icons.js";
 import { button, codeInput, field, spinner, warning } from "../parts/widgets.js";
 import { droppedEntry, pickedFolder } from "./folder.js";
@@ -78,11 +79,7 @@ export function projectPicker(choices, onChoice) {
       },
     },
     h("strong", {}, "Drop a folder, or a zip or tar archive"),
-    h(
-      "p.hint",
-      {},
-      `It is copied in, without .git and what .gitignore names. Up to ${choices.max_project_mb} MB.`,
-    ),
+    hint(`It is copied in, without .git and what .gitignore names. Up to ${choices.max_project_mb} MB.`),
     h(
       "div.row",
       {},
@@ -100,7 +97,7 @@ export function projectPicker(choices, onChoice) {
     {},
     zone,
     field("Or clone a git repository", address),
-    h("p.hint", {}, "Or try an example:"),
+    hint("Or try an example:"),
     h("div.examples", {}, examples),
   );
 }

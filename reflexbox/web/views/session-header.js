@@ -2,6 +2,7 @@ import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { clock, count, date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
+import { hint } from "../parts/blocks.js";
 import { commandOf, status } from "../parts/status.js";
 import {
   action,
@@ -53,7 +54,7 @@ function story({ app }) {
 function expiry({ expires_at: at, pending_changes: files }) {
   if (!at) return null;
   const fate = `This session will be removed on ${date(at)}, unless it is used before then.`;
-  return files ? warning(`${fate} ${unapplied(files)}`) : h("p.hint", {}, fate);
+  return files ? warning(`${fate} ${unapplied(files)}`) : hint(fate);
 }
 
 /** By the flag that a terminal's user is told of: the words for its control, and where that is. */

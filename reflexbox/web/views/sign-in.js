@@ -1,5 +1,6 @@
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { factList, hint } from "../parts/blocks.js";
 import { button, codeInput, field, warning } from "../parts/widgets.js";
 import { rememberPage, signInWith } from "../people/links.js";
 
@@ -11,23 +12,20 @@ export function signInView(refused) {
     const typed = input.value.trim();
     signInWith(new URLSearchParams(typed.split("#")[1]).get("token") ?? typed);
   }
-  const way = (where, command) => [h("dt", {}, where), h("dd", {}, h("code", {}, command))];
   const ways = h(
     "div.stack",
     {},
-    h("p.hint", {}, "Paste the token that you were given, or open the link that the server prints:"),
-    h(
-      "dl.facts",
-      {},
-      way("On a laptop", "reflexbox server start"),
-      way("With compose", "docker compose logs"),
-    ),
+    hint("Paste the token that you were given, or open the link that the server prints:"),
+    factList({
+      "On a laptop": h("code", {}, "reflexbox server start"),
+      "With compose": h("code", {}, "docker compose logs"),
+    }),
   );
   const submit = button("Sign in", { type: "submit", look: "primary" });
   function offer({ single_sign_on: href }) {
     if (!href) return;
     const start = h("a.button.primary", { href, onclick: rememberPage }, "Sign in with single sign-on");
-    fill(ways, start, h("p.hint", {}, "Or paste a token."));
+    fill(ways, start, hint("Or paste a token."));
     submit.classList.replace("primary", "plain");
   }
   get("/sign-in").then(offer, () => null); // if the server is down, signing in will say so
