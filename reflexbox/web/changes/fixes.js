@@ -2,19 +2,10 @@
 import { h } from "../core/dom.js";
 import { clock, dollars } from "../core/format.js";
 import { factList, fold, group, hint } from "../parts/blocks.js";
-import { ask, numberInput } from "../parts/forms.js";
+import { ask, codeInput, field, numberInput } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { linkPlaces } from "../parts/places.js";
-import {
-  action,
-  badge,
-  button,
-  codeInput,
-  controlButton,
-  field,
-  spinner,
-  warning,
-} from "../parts/widgets.js";
+import { action, badge, button, controlButton, spinner, warning } from "../parts/widgets.js";
 import { checkList } from "./checks.js";
 import { downloadCommit } from "./mail.js";
 

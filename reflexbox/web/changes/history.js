@@ -3,9 +3,9 @@ import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clock, count } from "../core/format.js";
 import { fold, group, hint, outcome } from "../parts/blocks.js";
-import { ask } from "../parts/forms.js";
+import { ask, field } from "../parts/forms.js";
 import { verdict } from "../parts/status.js";
-import { action, button, controlButton, field, tell } from "../parts/widgets.js";
+import { action, button, controlButton, tell } from "../parts/widgets.js";
 import { checkList } from "./checks.js";
 
 function proofCard(session, proof, index) {

@@ -1,8 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { count, dotted } from "../core/format.js";
 import { group, hint, place } from "../parts/blocks.js";
-import { ask, numberInput } from "../parts/forms.js";
-import { action, codeInput, controlIcon, field, report } from "../parts/widgets.js";
+import { ask, codeInput, field, numberInput } from "../parts/forms.js";
+import { action, controlIcon, report } from "../parts/widgets.js";
 
 export function editBreakpoint(debug, path, number) {
   const old = debug.breakpointAt(path, number) ?? {};

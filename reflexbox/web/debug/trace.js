@@ -1,8 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { fold, group, hint } from "../parts/blocks.js";
-import { ask, checkbox, numberInput } from "../parts/forms.js";
-import { badge, codeInput, field, iconButton, report, spinner } from "../parts/widgets.js";
+import { ask, checkbox, codeInput, field, numberInput } from "../parts/forms.js";
+import { badge, iconButton, report, spinner } from "../parts/widgets.js";
 
 const FOLLOW_MS = 2000;
 const TONES = { returned: "good", raised: "bad", unfinished: "busy" };

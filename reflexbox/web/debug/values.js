@@ -1,7 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { group, hint } from "../parts/blocks.js";
+import { codeInput, segmented } from "../parts/forms.js";
 import { paged, variableTree } from "../parts/variables.js";
-import { action, codeInput, segmented, warning } from "../parts/widgets.js";
+import { action, warning } from "../parts/widgets.js";
 
 const SCOPES = { local: "Local", global: "Global" };
 

@@ -1,7 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { group } from "../parts/blocks.js";
+import { codeInput } from "../parts/forms.js";
 import { variableTree } from "../parts/variables.js";
-import { codeInput, iconButton } from "../parts/widgets.js";
+import { iconButton } from "../parts/widgets.js";
 
 /** Expressions that are evaluated in the shown frame at every stop. This browser remembers them for the session. */
 export function watchedView(debug) {

@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
-import { action, button, codeInput, tell } from "../parts/widgets.js";
+import { codeInput } from "../parts/forms.js";
+import { action, button, tell } from "../parts/widgets.js";
 
 /** A text box in place of the source. Saving is refused if someone else has changed the file meanwhile. */
 export function fileEditor(session, { path, lines }, onClose) {

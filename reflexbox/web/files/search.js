@@ -1,7 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hint } from "../parts/blocks.js";
-import { searchBox, warning } from "../parts/widgets.js";
+import { searchBox } from "../parts/forms.js";
+import { warning } from "../parts/widgets.js";
 
 const TYPING_MS = 250;
 

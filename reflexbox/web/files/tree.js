@@ -1,8 +1,9 @@
 import { arrange, fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hint } from "../parts/blocks.js";
+import { codeInput } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { codeInput, warning } from "../parts/widgets.js";
+import { warning } from "../parts/widgets.js";
 import { fileSearch } from "./search.js";
 
 /** A folder's entries, read when it is opened. Rows are kept across readings, and so stay open or focused. */

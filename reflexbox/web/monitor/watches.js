@@ -3,18 +3,9 @@ import { count, dollars } from "../core/format.js";
 import { amount, METRICS } from "../core/samples.js";
 import { ESCAPES } from "../parts/ansi.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask, checkbox, numberInput, select } from "../parts/forms.js";
+import { ask, checkbox, codeInput, field, numberInput, segmented, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import {
-  action,
-  codeInput,
-  controlButton,
-  controlIcon,
-  field,
-  segmented,
-  tell,
-  warning,
-} from "../parts/widgets.js";
+import { action, controlButton, controlIcon, tell, warning } from "../parts/widgets.js";
 
 const USUAL_PROMPT = "Find out why this happened, and say what should be done.";
 const PATTERN_CHARACTERS = 200;

@@ -8,9 +8,9 @@ import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask, checkbox } from "../parts/forms.js";
+import { ask, checkbox, codeInput, field, segmented } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, codeInput, controlIcon, field, segmented, tell, warning } from "../parts/widgets.js";
+import { action, button, controlIcon, tell, warning } from "../parts/widgets.js";
 
 const FIXES = 5;
 

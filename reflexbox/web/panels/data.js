@@ -2,9 +2,9 @@ import { tableChanges } from "../changes/tables.js";
 import { fill, h } from "../core/dom.js";
 import { count, dotted } from "../core/format.js";
 import { fold, group, hint, output } from "../parts/blocks.js";
-import { option, select } from "../parts/forms.js";
+import { codeInput, option, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, badge, button, codeInput, notice, warning } from "../parts/widgets.js";
+import { action, badge, button, notice, warning } from "../parts/widgets.js";
 
 const TONES = { ready: "good", starting: "busy", failed: "bad" };
 const quoted = (name, mark = '"') =>

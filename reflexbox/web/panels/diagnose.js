@@ -2,9 +2,10 @@ import { download } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { PICTURES } from "../diagnosis/pictures.js";
 import { excerpt, fold, group, hint, place } from "../parts/blocks.js";
+import { codeInput, segmented } from "../parts/forms.js";
 import { linkPlaces } from "../parts/places.js";
 import { captured, variableTree } from "../parts/variables.js";
-import { action, button, codeInput, failure, loading, notice, segmented } from "../parts/widgets.js";
+import { action, button, failure, loading, notice } from "../parts/widgets.js";
 
 const SYMPTOMS = { stuck: "Stuck", slow: "Slow", growing: "Growing", fails: "Fails" };
 const prose = (session, text) =>

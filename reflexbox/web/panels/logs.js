@@ -5,18 +5,8 @@ import { feed } from "../logs/feed.js";
 import { LEVELS } from "../logs/line.js";
 import { logSearch } from "../logs/search.js";
 import { LogViewer, STEP } from "../logs/viewer.js";
-import { select } from "../parts/forms.js";
-import {
-  action,
-  button,
-  codeInput,
-  failure,
-  iconButton,
-  loading,
-  notice,
-  searchBox,
-  segmented,
-} from "../parts/widgets.js";
+import { codeInput, searchBox, segmented, select } from "../parts/forms.js";
+import { action, button, failure, iconButton, loading, notice } from "../parts/widgets.js";
 
 const TYPES = { all: "All", stdout: "Output", error: "Errors", system: "System" };
 

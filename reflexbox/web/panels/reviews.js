@@ -2,9 +2,9 @@ import { download, get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, date, dollars } from "../core/format.js";
 import { fold, group, hint } from "../parts/blocks.js";
-import { ask, numberInput, option } from "../parts/forms.js";
+import { ask, field, numberInput, option } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, controlButton, field, notice, warning } from "../parts/widgets.js";
+import { action, button, controlButton, notice, warning } from "../parts/widgets.js";
 import { findingCard, isActive, isOpen } from "../reviews/findings.js";
 import { startReview } from "../reviews/start.js";
 

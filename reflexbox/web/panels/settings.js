@@ -3,9 +3,10 @@ import { fill, h } from "../core/dom.js";
 import { date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { factList, hint } from "../parts/blocks.js";
+import { field } from "../parts/forms.js";
 import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
 import { live } from "../parts/live.js";
-import { action, badge, button, field, report, tell, warning } from "../parts/widgets.js";
+import { action, badge, button, report, tell, warning } from "../parts/widgets.js";
 import { planEditor } from "../plan/editor.js";
 
 function appForm(session) {

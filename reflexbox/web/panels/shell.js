@@ -1,7 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { ansi } from "../parts/ansi.js";
+import { codeInput } from "../parts/forms.js";
 import { linkPlaces } from "../parts/places.js";
-import { action, badge, button, codeInput, notice, spinner, warning } from "../parts/widgets.js";
+import { action, badge, button, notice, spinner, warning } from "../parts/widgets.js";
 
 const TIMEOUT_MS = 120_000;
 const KEPT_COMMANDS = 100;

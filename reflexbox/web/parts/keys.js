@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
-import { button, dialog } from "./widgets.js";
+import { dialog } from "./forms.js";
+import { button } from "./widgets.js";
 
 const KEYS = {
   "/": "Search or filter",

@@ -1,6 +1,6 @@
 import { h } from "../core/dom.js";
 import { hint } from "./blocks.js";
-import { codeInput, field, segmented } from "./widgets.js";
+import { codeInput, field, segmented } from "./forms.js";
 
 /** The grants that unlock a tool. A feature that brings a grant to life adds its line. */
 const GRANTS = {

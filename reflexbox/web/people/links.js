@@ -2,7 +2,8 @@
 import { credentials, post, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { sessionLink } from "../core/routes.js";
-import { button, dialog } from "../parts/widgets.js";
+import { dialog } from "../parts/forms.js";
+import { button } from "../parts/widgets.js";
 
 const RETURN = "reflexbox.return";
 const REFUSALS = new Map([

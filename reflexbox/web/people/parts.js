@@ -1,6 +1,7 @@
 // What the pages about people are built from.
 import { fill, h } from "../core/dom.js";
-import { button, codeInput, dialog, failure, field, loading } from "../parts/widgets.js";
+import { codeInput, dialog, field } from "../parts/forms.js";
+import { button, failure, loading } from "../parts/widgets.js";
 
 /** `columns` maps each heading to a function from a row to its cell. */
 export function table(columns, rows) {

@@ -1,8 +1,8 @@
 import { get, request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { hint } from "../parts/blocks.js";
-import { select } from "../parts/forms.js";
-import { button, codeInput, dialog, field, iconButton, warning } from "../parts/widgets.js";
+import { codeInput, dialog, field, select } from "../parts/forms.js";
+import { button, iconButton, warning } from "../parts/widgets.js";
 
 const ACCESS = { view: "May view", control: "May control" };
 const ADVICE =

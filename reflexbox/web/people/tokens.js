@@ -2,8 +2,8 @@ import { get, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { date, day } from "../core/format.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask, numberInput } from "../parts/forms.js";
-import { badge, button, field } from "../parts/widgets.js";
+import { ask, field, numberInput } from "../parts/forms.js";
+import { badge, button } from "../parts/widgets.js";
 import { fetched, showToken, table } from "./parts.js";
 
 /** One's own tokens, or for an administrator, `#/tokens?user=NAME`. */

@@ -3,8 +3,8 @@ import { h } from "../core/dom.js";
 import { dollars, dotted } from "../core/format.js";
 import { queryString } from "../core/routes.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask, checkbox, select } from "../parts/forms.js";
-import { action, badge, button, codeInput, field } from "../parts/widgets.js";
+import { ask, checkbox, codeInput, field, select } from "../parts/forms.js";
+import { action, badge, button } from "../parts/widgets.js";
 import { fetched, showToken, table } from "./parts.js";
 
 const ROLES = { member: "Member", admin: "Administrator" };

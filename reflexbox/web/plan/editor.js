@@ -1,8 +1,9 @@
 import { fill, h } from "../core/dom.js";
 import { dotted } from "../core/format.js";
 import { fold, hint } from "../parts/blocks.js";
+import { codeInput } from "../parts/forms.js";
 import { parseEnv } from "../parts/launch-fields.js";
-import { button, codeInput, iconButton, warning } from "../parts/widgets.js";
+import { button, iconButton, warning } from "../parts/widgets.js";
 
 const words = (text) => text.split(/[\s,]+/).filter(Boolean);
 const lines = (text) => text.split("\n").filter((line) => line.trim());

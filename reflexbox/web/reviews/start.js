@@ -1,7 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count, dollars } from "../core/format.js";
-import { ask, checkbox, numberInput } from "../parts/forms.js";
-import { codeInput, field } from "../parts/widgets.js";
+import { ask, checkbox, codeInput, field, numberInput } from "../parts/forms.js";
 
 /** Asks what to review, and shows the estimate before anything is spent. */
 export function startReview(session) {

@@ -1,7 +1,8 @@
 import { fill, h } from "../core/dom.js";
 import { hint } from "../parts/blocks.js";
+import { codeInput, field } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { button, codeInput, field, spinner, warning } from "../parts/widgets.js";
+import { button, spinner, warning } from "../parts/widgets.js";
 import { droppedEntry, pickedFolder } from "./folder.js";
 import { ARCHIVE, archiveProject, exampleProject, folderProject, repositoryProject } from "./projects.js";
 

@@ -1,6 +1,7 @@
 import { fill, h } from "../core/dom.js";
+import { dialog } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { action, button, dialog, report } from "../parts/widgets.js";
+import { action, button, report } from "../parts/widgets.js";
 
 /** The questions that wait for a person. A yes can be given only with the detail in sight. */
 export function approvalsBar(session) {

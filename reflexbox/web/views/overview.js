@@ -4,9 +4,10 @@ import { queryString, sessionLink } from "../core/routes.js";
 import { amount, ceiling, followSamples } from "../core/samples.js";
 import { hasEnded } from "../core/store.js";
 import { chart } from "../parts/charts.js";
+import { searchBox } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { commandOf, status, statusOf } from "../parts/status.js";
-import { badge, notice, searchBox, spinner } from "../parts/widgets.js";
+import { badge, notice, spinner } from "../parts/widgets.js";
 import { feedView } from "./feed.js";
 
 const none = () => h("span.none", {}, "–");

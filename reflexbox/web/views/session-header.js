@@ -3,17 +3,9 @@ import { fill, h } from "../core/dom.js";
 import { clock, count, date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
 import { hint } from "../parts/blocks.js";
+import { dialog } from "../parts/forms.js";
 import { commandOf, status } from "../parts/status.js";
-import {
-  action,
-  badge,
-  button,
-  controlButton,
-  controlIcon,
-  dialog,
-  iconButton,
-  warning,
-} from "../parts/widgets.js";
+import { action, badge, button, controlButton, controlIcon, iconButton, warning } from "../parts/widgets.js";
 import { shareDialog } from "../people/share.js";
 import { approvalsBar } from "./approvals.js";
 

@@ -1,7 +1,8 @@
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { factList, hint } from "../parts/blocks.js";
-import { button, codeInput, field, warning } from "../parts/widgets.js";
+import { codeInput, field } from "../parts/forms.js";
+import { button, warning } from "../parts/widgets.js";
 import { rememberPage, signInWith } from "../people/links.js";
 
 export function signInView(refused) {
