@@ -30,7 +30,7 @@ function bill({ usage, cost_usd: cost, model }) {
 
 /** A question and all that its run did. `update(exchange)` only adds, so open cards and selections stay. */
 export function exchangeView(session, { question, kind }) {
-  const [items, thinking, footer] = [h("div.items"), h("p.thinking"), h("footer")];
+  const [items, thinking, footer] = [h("div.items"), h("p.thinking.hint.prose"), h("footer")];
   const reply = draft(session);
   const asked = h("div.question", { "data-kind": kind }, KINDS[kind] && badge(KINDS[kind], "busy"), question);
   const waiting = new Map();

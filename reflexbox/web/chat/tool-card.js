@@ -20,7 +20,7 @@ export function toolCard(session, call) {
   const element = h(
     "details.tool",
     {},
-    h("summary", {}, icon("chevron"), h("strong", {}, call.name), h("code", {}, gist), mark),
+    h("summary", {}, icon("chevron"), h("strong", {}, call.name), h("code.clipped", {}, gist), mark),
     args.length > 0 && h("dl", {}, args.map(argument)),
     output,
   );

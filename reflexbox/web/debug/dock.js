@@ -50,7 +50,7 @@ export function debugDock(debug, here) {
     }),
   );
   const [resume, pause] = moves;
-  const [state, trouble] = [h("span.grow.story", { role: "status" }), h("div")];
+  const [state, trouble] = [h("span.grow.story.clipped", { role: "status" }), h("div")];
   const [trace, evaluate] = [traceView(session), evaluator(debug)];
   evaluate.box.dataset.needs = "control";
   const onclick = () => trace.begin(here()?.path);

@@ -36,7 +36,7 @@ export function flameGraph(session, stacks, amount, legend) {
     const waits = node.waiting > node.weight / 2;
     const title = dotted(node.name, node.place, amount(node.weight), waits && "mostly waiting");
     const label = h(
-      node.href ? "a.bar" : "span.bar",
+      node.href ? "a.bar.clipped" : "span.bar.clipped",
       { href: node.href, title, "data-waiting": waits },
       node.name,
       " ",

@@ -127,7 +127,7 @@ async function fails(session, { runs }) {
     return h(
       "div.fold",
       {},
-      h("p.strip", {}, h("code", {}, path)),
+      h("p.strip", {}, h("code.clipped", {}, path)),
       h("div.lines.excerpt.only", {}, numbers.slice(0, MOST).map(row)),
     );
   }

@@ -59,7 +59,7 @@ export function sourceView(session) {
     edit.disabled = page.lines.length < total || path.startsWith("/");
     fill(
       heading,
-      h("code.grow", {}, path),
+      h("code.grow.clipped", {}, path),
       h("span", {}, `${page.language} · ${count(total, "line")}`),
       edit,
     );
@@ -96,7 +96,7 @@ export function sourceView(session) {
     } catch (error) {
       if (signal.aborted) return;
       drawn = null;
-      fill(heading, h("code", {}, path));
+      fill(heading, h("code.clipped", {}, path));
       fill(stage, failure("Cannot show this file", error));
     }
   }

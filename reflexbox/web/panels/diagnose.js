@@ -91,7 +91,7 @@ export function diagnosePanel(session) {
     element: h(
       "div.logs",
       {},
-      h("form.toolbar.asking", { onsubmit }, symptom.element, command, passing, run),
+      h("form.toolbar.wrapping.asking", { onsubmit }, symptom.element, command, passing, run),
       stage,
     ),
   };

@@ -13,7 +13,12 @@ export function group(title, tools, ...content) {
 
 /** A card that folds to its summary. `key` tells it from the others when a panel is drawn again. */
 export function fold(key, open, summary, ...content) {
-  return h("details.fold", { "data-fold": key, open }, h("summary", {}, icon("chevron"), summary), content);
+  return h(
+    "details.fold",
+    { "data-fold": key, open },
+    h("summary.row", {}, icon("chevron"), summary),
+    content,
+  );
 }
 
 export const hint = (...text) => h("p.hint", {}, text);

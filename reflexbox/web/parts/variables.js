@@ -20,7 +20,7 @@ export function variableTree(variables, unfolded = new Set(), above = []) {
       if (!element.open || element.childElementCount > 1) return;
       element.append(children ? paged(children, unfolded, path) : h("pre.variables", {}, value));
     };
-    const summary = h("summary.variable", { title: type }, icon("chevron"), label);
+    const summary = h("summary.variable.clipped", { title: type }, icon("chevron"), label);
     const element = h("details", { open: unfolded.has(key), ontoggle }, summary);
     return element;
   });

@@ -34,8 +34,8 @@ export function feedView(store) {
       "a.item",
       { href: sessionLink(event.session_id, ...target) },
       h("span.kind", {}, mark),
-      h("strong", {}, store.sessions.get(event.session_id).name),
-      h("span.grow", {}, text, " ", h("small", {}, detail)),
+      h("strong.clipped", {}, store.sessions.get(event.session_id).name),
+      h("span.grow.clipped", {}, text, " ", h("small", {}, detail)),
       h("time.total", {}, date(event.time)),
     );
   }

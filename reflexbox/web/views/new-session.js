@@ -29,8 +29,8 @@ function progressList() {
     begin(title) {
       mark?.replaceWith(icon("check"));
       detail?.remove();
-      [mark, detail] = [spinner(), h("span.hint")];
-      element.append(h("li", {}, mark, h("span", {}, title), detail));
+      [mark, detail] = [spinner(), h("span.hint.clipped")];
+      element.append(h("li.row", {}, mark, h("span", {}, title), detail));
     },
     say: (text) => fill(detail, text),
   };

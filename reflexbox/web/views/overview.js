@@ -25,7 +25,7 @@ const sparkline = (metric) => (info, _, histories) => {
   const samples = ["running", "paused"].includes(info.app.state) && histories.get(info.id)?.slice(-60);
   if (!samples) return none();
   const line = chart(samples, metric, ceiling(samples, metric));
-  return h("span.sparkline", {}, line, amount(metric, samples.at(-1)[metric]));
+  return h("span.sparkline.total", {}, line, amount(metric, samples.at(-1)[metric]));
 };
 
 function attention({ id, pending_changes: changes, expires_at: expires }, { crashes }) {
@@ -50,7 +50,7 @@ const COLUMNS = {
 };
 
 function sessionRow(id, store, histories) {
-  const [link, command] = [h("a", { href: sessionLink(id) }), h("code")];
+  const [link, command] = [h("a.clipped", { href: sessionLink(id) }), h("code.clipped")];
   const cells = Object.keys(COLUMNS).map((heading) => h("td", { "data-column": heading }));
   const element = h("tr", {}, h("th", { scope: "row" }, link, command), cells);
   return (info) => {

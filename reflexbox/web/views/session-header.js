@@ -71,7 +71,7 @@ function failedStart(session, trouble) {
     .filter((each, index) => !index || !/(^| )(-e|--\w+)|`reflexbox/.test(each))
     .join(" ");
   const mend = h("a.button", { href: session.link("settings", { focus }), "data-needs": "manage" }, label);
-  return h("div.row.mending", {}, warning(cause), mend);
+  return h("div.row.wrapping.mending", {}, warning(cause), mend);
 }
 
 function portLink({ port, preview }) {
@@ -101,7 +101,7 @@ export function sessionHeader(session) {
     "data-needs": "manage",
     onclick: action(() => shareDialog(session)),
   });
-  const [title, state, facts] = [h("h1"), h("span", { role: "status" }), h("p.summary")];
+  const [title, state, facts] = [h("h1.clipped"), h("span", { role: "status" }), h("p.summary")];
   const trouble = h("div.trouble");
 
   let passing;

@@ -23,7 +23,7 @@ export function topBar(store, signal) {
   store.on("connection", () => fill(connection, !store.online && [spinner(), "Reconnecting…"]), signal);
   const person = h("nav.row", { "aria-label": "Account" });
   const link = (href, symbol, label, title) =>
-    h("a.button.quiet.who", { href, title }, icon(symbol), h("span", {}, label));
+    h("a.button.quiet.who", { href, title }, icon(symbol), h("span.clipped", {}, label));
   const drawPerson = () =>
     fill(
       person,
@@ -35,7 +35,7 @@ export function topBar(store, signal) {
   return h(
     "header.top-bar",
     {},
-    h("a.brand", { href: "#/" }, logo, h("span", {}, "Reflexbox")),
+    h("a.brand.row", { href: "#/" }, logo, h("span", {}, "Reflexbox")),
     h(
       "nav.row",
       { "aria-label": "Main" },
