@@ -17,7 +17,11 @@ export function table(columns, rows) {
     {},
     cells.map(([name]) => h("th", { "data-column": name }, name)),
   );
-  return h("div.card.records", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row))));
+  return h(
+    "div.card.records",
+    {},
+    h("table.listing", {}, h("thead", {}, head), h("tbody", {}, rows.map(row))),
+  );
 }
 
 /** Shows `draw(await read())`, again on each `refresh`. Only the latest reading counts. */

@@ -89,7 +89,7 @@ export function overviewView({ store, signal }) {
   });
   const [summary, body, content] = [h("p.hint"), h("tbody"), h("div.card")];
   const headings = ["Session", ...Object.keys(COLUMNS)].map((name) => h("th", { "data-column": name }, name));
-  const table = h("table.sessions", {}, h("thead", {}, h("tr", {}, headings)), body);
+  const table = h("table.listing.sessions", {}, h("thead", {}, h("tr", {}, headings)), body);
   const nothing = notice("search", "No session matches", "Try a name, a state, a language or an owner.");
   const welcome = notice(
     "box",
