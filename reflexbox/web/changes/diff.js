@@ -1,5 +1,5 @@
 import { h } from "../core/dom.js";
-import { fold, hint } from "../parts/blocks.js";
+import { fold, hint, numbered } from "../parts/blocks.js";
 import { badge } from "../parts/widgets.js";
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
@@ -58,18 +58,11 @@ export function diffLines(diff, link) {
     if (heading) return h("div.hunk", {}, heading);
     const [before, after] = old && now && !same ? markWords(old[1], now[1]) : [old?.[1], now?.[1]];
     return [
-      h(
-        "div.line.old",
-        { "data-change": old && !same && "removed" },
-        old && [h("span.number", {}, String(old[0])), h("span.text", {}, before)],
-      ),
+      h("div.line.old", { "data-change": old && !same && "removed" }, old && numbered(old[0], null, before)),
       h(
         "div.line.new",
         { "data-change": now && !same && "added" },
-        now && [
-          h("a.number", { href: link(now[0]), tabindex: -1 }, String(now[0])),
-          h("span.text", {}, after),
-        ],
+        now && numbered(now[0], { href: link(now[0]), tabindex: -1 }, after),
       ),
     ];
   };

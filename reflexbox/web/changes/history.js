@@ -2,7 +2,7 @@
 import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clock, count } from "../core/format.js";
-import { fold, group, hint, outcome } from "../parts/blocks.js";
+import { captioned, fold, group, hint, outcome } from "../parts/blocks.js";
 import { ask, field } from "../parts/forms.js";
 import { verdict } from "../parts/status.js";
 import { action, button, controlButton, tell } from "../parts/widgets.js";
@@ -67,7 +67,7 @@ export function checkpointList(session, checkpoints) {
     h(
       "div.item",
       {},
-      h("div.grow", {}, h("span", {}, label), h("small", {}, facts)),
+      captioned(h("span", {}, label), facts),
       controlButton("Roll back", {
         symbol: "undo",
         look: "quiet",

@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count, dotted } from "../core/format.js";
-import { group, hint, place } from "../parts/blocks.js";
+import { captioned, group, hint, place } from "../parts/blocks.js";
 import { ask, codeInput, field, numberInput } from "../parts/forms.js";
 import { action, controlIcon, report } from "../parts/widgets.js";
 
@@ -57,7 +57,7 @@ export function breakpointList(debug, here) {
       "div.item",
       {},
       h("span.dot", looks(each)),
-      h("div.grow", {}, place(debug.session, each.file, each.line), h("small", {}, terms(each))),
+      captioned(place(debug.session, each.file, each.line), terms(each)),
       controlIcon("edit", "Edit breakpoint", { onclick: () => editBreakpoint(debug, each.file, each.line) }),
       controlIcon("close", "Remove breakpoint", { onclick: action(() => debug.remove(each)) }),
     );

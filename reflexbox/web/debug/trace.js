@@ -1,6 +1,6 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { fold, group, hint } from "../parts/blocks.js";
+import { fold, group, hint, numbered } from "../parts/blocks.js";
 import { ask, checkbox, codeInput, field, numberInput } from "../parts/forms.js";
 import { badge, iconButton, report, spinner } from "../parts/widgets.js";
 
@@ -9,18 +9,12 @@ const TONES = { returned: "good", raised: "bad", unfinished: "busy" };
 const assignments = (pairs) => pairs.map(([name, value]) => `${name}=${value}`).join(", ");
 
 function callCard(session, trace, call, index) {
-  const step = ({ line, text, changes, folded }) =>
-    h(
-      "div.line",
-      {},
-      h("a.number", { href: session.link("files", { path: trace.file, line }) }, !folded && String(line)),
-      h(
-        "span.text",
-        {},
-        folded ? `… ${count(folded, "more line")} of the loop` : text,
-        h("span.effect", {}, assignments(Object.entries(changes))),
-      ),
-    );
+  function step({ line, text, changes, folded }) {
+    const link = { href: session.link("files", { path: trace.file, line }) };
+    const shown = folded ? `… ${count(folded, "more line")} of the loop` : text;
+    const effect = h("span.effect", {}, assignments(Object.entries(changes)));
+    return h("div.line", {}, numbered(folded ? "" : line, link, shown, effect));
+  }
   const given = assignments(call.arguments.map(({ name, value }) => [name, value]));
   return fold(
     index,

@@ -1,7 +1,7 @@
 // What the samples behind a diagnosis look like, by symptom.
 import { h } from "../core/dom.js";
 import { count, dotted, size } from "../core/format.js";
-import { group, hint, place } from "../parts/blocks.js";
+import { captioned, group, hint, numbered, place } from "../parts/blocks.js";
 import { isInProject, shortest } from "../parts/places.js";
 import { badge } from "../parts/widgets.js";
 import { flameGraph } from "./flame.js";
@@ -26,12 +26,7 @@ function growing(session, { sites, keepers }) {
     h(
       "div.item",
       {},
-      h(
-        "div.grow",
-        {},
-        h("code", {}, chain),
-        h("small", {}, dotted(type, members && `${members.toLocaleString()} more`)),
-      ),
+      captioned(h("code", {}, chain), dotted(type, members && `${members.toLocaleString()} more`)),
       h("meter", { value: bytes, max: most }),
       h("span.total", {}, size(bytes)),
     );
@@ -113,17 +108,11 @@ async function fails(session, { runs }) {
   ]);
   async function card([path, numbers]) {
     const { lines, offset } = await session.get("/source", { path, offset: numbers[0] });
-    const row = (line) =>
-      h(
-        "div.line",
-        { "data-change": "removed" },
-        h("a.number", { href: session.link("files", { path, line }) }, String(line)),
-        h(
-          "span.text",
-          {},
-          lines[line - offset]?.map(([, text]) => text),
-        ),
-      );
+    function row(line) {
+      const link = { href: session.link("files", { path, line }) };
+      const pieces = lines[line - offset]?.map(([, text]) => text);
+      return h("div.line", { "data-change": "removed" }, numbered(line, link, pieces));
+    }
     return h(
       "div.fold",
       {},

@@ -1,9 +1,12 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { numbered } from "../parts/blocks.js";
 import { controlIcon, failure, notice, tell } from "../parts/widgets.js";
 import { fileEditor } from "./editing.js";
 
 const LINES_ABOVE = 2000;
+
+const token = ([kind, text]) => (kind ? h("span", { "data-token": kind }, text) : text);
 
 /** A file's highlighted source with a gutter. A long file is shown a stretch at a time. */
 export function sourceView(session) {
@@ -41,12 +44,7 @@ export function sourceView(session) {
           tabindex: -1,
           "aria-label": `Breakpoint at line ${offset + index}`,
         }),
-        h("a.number", { href: link(offset + index), tabindex: -1 }, String(offset + index)),
-        h(
-          "span.text",
-          {},
-          pieces.map(([kind, text]) => (kind ? h("span", { "data-token": kind }, text) : text)),
-        ),
+        numbered(offset + index, { href: link(offset + index), tabindex: -1 }, pieces.map(token)),
       );
     const next = offset + page.lines.length;
     fill(

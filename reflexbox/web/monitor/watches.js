@@ -2,7 +2,7 @@ import { h } from "../core/dom.js";
 import { count, dollars } from "../core/format.js";
 import { amount, METRICS } from "../core/samples.js";
 import { ESCAPES } from "../parts/ansi.js";
-import { group, hint } from "../parts/blocks.js";
+import { captioned, group, hint } from "../parts/blocks.js";
 import { ask, checkbox, codeInput, field, numberInput, segmented, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { action, controlButton, controlIcon, tell, warning } from "../parts/widgets.js";
@@ -69,13 +69,7 @@ export function watchList(session) {
     h(
       "div.item",
       {},
-      h(
-        "div.grow",
-        {},
-        h("strong", {}, subject(watch)),
-        h("small", {}, watch.prompt),
-        watch.error && warning(watch.error),
-      ),
+      captioned(h("strong", {}, subject(watch)), watch.prompt, watch.error && warning(watch.error)),
       h(
         "span.total",
         {},

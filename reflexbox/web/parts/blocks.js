@@ -23,6 +23,9 @@ export function fold(key, open, summary, ...content) {
 
 export const hint = (...text) => h("p.hint", {}, text);
 
+/** The wide part of an `.item`. */
+export const captioned = (title, caption, more) => h("div.grow", {}, title, h("small", {}, caption), more);
+
 /** Values by their names. Those that are missing or empty are left out, and with none there is no list. */
 export function factList(facts) {
   const known = Object.entries(facts).filter(([, value]) => value && value.length !== 0);
@@ -55,15 +58,16 @@ export function outcome(session, title, { exit_code: code, seconds, ...run }) {
   );
 }
 
+/** The two cells of a `.line`. With the attributes of a `link`, its number is one. */
+export const numbered = (number, link, ...text) => [
+  h(link ? "a.number" : "span.number", link ?? {}, String(number)),
+  h("span.text", {}, text),
+];
+
 /** A few numbered lines, `[number, text]` each, of which one is marked. */
 export function excerpt(lines, marked) {
   const indent = Math.min(...lines.map(([, text]) => text.search(/\S/)).filter((column) => column >= 0));
   const row = ([number, text]) =>
-    h(
-      number === marked ? "div.line.marked" : "div.line",
-      {},
-      h("span.number", {}, String(number)),
-      h("span.text", {}, text.slice(indent)),
-    );
+    h(number === marked ? "div.line.marked" : "div.line", {}, numbered(number, null, text.slice(indent)));
   return h("div.lines.excerpt", {}, lines.map(row));
 }
