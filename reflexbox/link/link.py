@@ -1,10 +1,12 @@
 """The link's process: it serves one session until that is stopped or removed, and reconnects meanwhile."""
 
 import asyncio
+import json
 import logging
+import subprocess
+import sys
 import time
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -19,7 +21,6 @@ from reflexbox.files.folder import SETTLED_SECONDS, Expected
 from reflexbox.files.trees import Tree
 from reflexbox.link import uncommitted
 from reflexbox.link.applies import Edits, forget_old_applies
-from reflexbox.link.committing import commit
 from reflexbox.link.orders import Orders, forget
 from reflexbox.link.outside import Outside
 from reflexbox.link.streams import dial, over_websocket
@@ -54,7 +55,7 @@ class Link:
             "files.originals": self._tell_originals,
             "files.send": self._send_files,
             "files.receive": self._receive_files,
-            "git.commit": partial(commit, session, orders),
+            "git.commit": self._commit,
         }
 
     async def run(self) -> None:
@@ -149,6 +150,21 @@ class Link:
         project.check_writable(expected, self._offered)
         limits = list(map(min, limits, [settings.max_project_mb << 20, settings.max_project_files]))
         return await project.folder.receive(channel, deleted, expected, limits, session=self.session)
+
+    async def _commit(self, channel: Channel, state: str, branch: str, message: str, pr: bool) -> Any:
+        """A branch or a pull request that the dashboard asks for. The command line makes it, as it does for a person.
+
+        Pushing takes the user's credentials to another machine, so only their own flag allows it.
+        """
+        if pr and not self.orders.pull_requests:
+            advice = f"Start the session with --allow-pr, or run `reflexbox apply {self.session} --pr`."
+            raise Problem(Code.DENIED, f"Your machine opens no pull request unless you have said so there. {advice}")
+        options = [f"--state={state}", f"--branch={branch}", f"--message={message}", *(["--pr"] if pr else [])]
+        argv = [sys.executable, "-P", "-m", "reflexbox", "apply", self.session, "--yes", "--json", *options]
+        done = await asyncio.to_thread(subprocess.run, argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        if done.returncode:
+            raise Problem(Code.CONFLICT, done.stderr.rpartition("reflexbox: ")[2].strip())
+        return json.loads(done.stdout)
 
     async def _watch(self) -> None:
         from watchfiles import awatch
