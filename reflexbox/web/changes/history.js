@@ -2,10 +2,10 @@
 import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clock, count } from "../core/format.js";
-import { fold, group, hint, outcome } from "../parts/blocks.js";
-import { ask } from "../parts/forms.js";
+import { captioned, fold, group, hint, outcome } from "../parts/blocks.js";
+import { ask, field } from "../parts/forms.js";
 import { verdict } from "../parts/status.js";
-import { action, button, field, tell } from "../parts/widgets.js";
+import { action, button, controlButton, tell } from "../parts/widgets.js";
 import { checkList } from "./checks.js";
 
 function proofCard(session, proof, index) {
@@ -67,9 +67,8 @@ export function checkpointList(session, checkpoints) {
     h(
       "div.item",
       {},
-      h("div.grow", {}, h("span", {}, label), h("small", {}, facts)),
-      button("Roll back", {
-        "data-needs": "control",
+      captioned(h("span", {}, label), facts),
+      controlButton("Roll back", {
         symbol: "undo",
         look: "quiet",
         onclick: () => rollBack(session, name, label),
@@ -81,8 +80,7 @@ export function checkpointList(session, checkpoints) {
   });
   return group(
     "Checkpoints",
-    button("New checkpoint", {
-      "data-needs": "control",
+    controlButton("New checkpoint", {
       symbol: "plus",
       look: "quiet",
       onclick: () => makeCheckpoint(session),

@@ -1,8 +1,8 @@
 import { fill, h } from "../core/dom.js";
-import { count } from "../core/format.js";
-import { group, hint, place } from "../parts/blocks.js";
-import { ask, numberInput } from "../parts/forms.js";
-import { action, codeInput, field, iconButton, report } from "../parts/widgets.js";
+import { count, dotted } from "../core/format.js";
+import { captioned, group, hint, place } from "../parts/blocks.js";
+import { ask, codeInput, field, numberInput } from "../parts/forms.js";
+import { action, controlIcon, report } from "../parts/widgets.js";
 
 export function editBreakpoint(debug, path, number) {
   const old = debug.breakpointAt(path, number) ?? {};
@@ -30,8 +30,8 @@ export function editBreakpoint(debug, path, number) {
   );
 }
 
-function terms(each) {
-  return [
+const terms = (each) =>
+  dotted(
     each.condition && `if ${each.condition}`,
     each.hit_count && `from hit ${each.hit_count}`,
     each.log_message && `logs ${each.log_message}`,
@@ -40,10 +40,7 @@ function terms(each) {
     each.status === "moved" && `moved from line ${each.asked_line}`,
     each.message,
     each.hits && count(each.hits, "hit"),
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
+  );
 
 function kindOf(each) {
   if (each.prompt) return "prompt";
@@ -60,15 +57,9 @@ export function breakpointList(debug, here) {
       "div.item",
       {},
       h("span.dot", looks(each)),
-      h("div.grow", {}, place(debug.session, each.file, each.line), h("small", {}, terms(each))),
-      iconButton("edit", "Edit breakpoint", {
-        "data-needs": "control",
-        onclick: () => editBreakpoint(debug, each.file, each.line),
-      }),
-      iconButton("close", "Remove breakpoint", {
-        "data-needs": "control",
-        onclick: action(() => debug.remove(each)),
-      }),
+      captioned(place(debug.session, each.file, each.line), terms(each)),
+      controlIcon("edit", "Edit breakpoint", { onclick: () => editBreakpoint(debug, each.file, each.line) }),
+      controlIcon("close", "Remove breakpoint", { onclick: action(() => debug.remove(each)) }),
     );
   const advice = hint("Click beside a line number. Right-click for a condition or a prompt.");
   advice.dataset.needs = "control";
@@ -76,11 +67,7 @@ export function breakpointList(debug, here) {
   debug.on("change", draw);
   draw();
   const onclick = () => editBreakpoint(debug, here()?.path, here()?.line || null);
-  return group(
-    "Breakpoints",
-    iconButton("plus", "Add a breakpoint", { "data-needs": "control", "data-key": "b F9", onclick }),
-    list,
-  );
+  return group("Breakpoints", controlIcon("plus", "Add a breakpoint", { "data-key": "b F9", onclick }), list);
 }
 
 /** Gives a source view its breakpoints and its current line. */

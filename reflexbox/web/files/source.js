@@ -1,9 +1,12 @@
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { failure, iconButton, notice, tell } from "../parts/widgets.js";
+import { numbered } from "../parts/blocks.js";
+import { controlIcon, failure, notice, tell } from "../parts/widgets.js";
 import { fileEditor } from "./editing.js";
 
 const LINES_ABOVE = 2000;
+
+const token = ([kind, text]) => (kind ? h("span", { "data-token": kind }, text) : text);
 
 /** A file's highlighted source with a gutter. A long file is shown a stretch at a time. */
 export function sourceView(session) {
@@ -14,7 +17,7 @@ export function sourceView(session) {
   const rowOf = (line) => lines.querySelector(`[data-number="${line}"]`);
 
   let editing = false;
-  const edit = iconButton("edit", "Edit this file", { "data-needs": "control", onclick: startEditing });
+  const edit = controlIcon("edit", "Edit this file", { onclick: startEditing });
   session.watch(({ grants }) => {
     edit.hidden = !grants.includes("write");
   });
@@ -41,12 +44,7 @@ export function sourceView(session) {
           tabindex: -1,
           "aria-label": `Breakpoint at line ${offset + index}`,
         }),
-        h("a.number", { href: link(offset + index), tabindex: -1 }, String(offset + index)),
-        h(
-          "span.text",
-          {},
-          pieces.map(([kind, text]) => (kind ? h("span", { "data-token": kind }, text) : text)),
-        ),
+        numbered(offset + index, { href: link(offset + index), tabindex: -1 }, pieces.map(token)),
       );
     const next = offset + page.lines.length;
     fill(
@@ -59,7 +57,7 @@ export function sourceView(session) {
     edit.disabled = page.lines.length < total || path.startsWith("/");
     fill(
       heading,
-      h("code.grow", {}, path),
+      h("code.grow.clipped", {}, path),
       h("span", {}, `${page.language} · ${count(total, "line")}`),
       edit,
     );
@@ -96,7 +94,7 @@ export function sourceView(session) {
     } catch (error) {
       if (signal.aborted) return;
       drawn = null;
-      fill(heading, h("code", {}, path));
+      fill(heading, h("code.clipped", {}, path));
       fill(stage, failure("Cannot show this file", error));
     }
   }

@@ -1,7 +1,9 @@
 import { arrange, fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { hint } from "../parts/blocks.js";
+import { codeInput } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { codeInput, warning } from "../parts/widgets.js";
+import { warning } from "../parts/widgets.js";
 import { fileSearch } from "./search.js";
 
 /** A folder's entries, read when it is opened. Rows are kept across readings, and so stay open or focused. */
@@ -43,8 +45,8 @@ class Folder {
       const keys = entries.map(({ name, kind }) => (kind === "folder" ? `${name}/` : name));
       this.#rows = new Map(keys.map((key) => [key, this.#rows.get(key) ?? this.#row(key)]));
       const rows = [...this.#rows.values()].map((row) => row.element);
-      if (left > 0) rows.push(h("p.hint", {}, count(left, "more entry", "more entries")));
-      arrange(this.element, rows.length ? rows : [h("p.hint", {}, "Empty")]);
+      if (left > 0) rows.push(hint(count(left, "more entry", "more entries")));
+      arrange(this.element, rows.length ? rows : [hint("Empty")]);
     } catch (error) {
       arrange(this.element, [warning(error.message)]);
     }

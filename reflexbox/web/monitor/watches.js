@@ -2,10 +2,10 @@ import { h } from "../core/dom.js";
 import { count, dollars } from "../core/format.js";
 import { amount, METRICS } from "../core/samples.js";
 import { ESCAPES } from "../parts/ansi.js";
-import { group, hint } from "../parts/blocks.js";
-import { ask, checkbox, numberInput, select } from "../parts/forms.js";
+import { captioned, group, hint } from "../parts/blocks.js";
+import { ask, checkbox, codeInput, field, numberInput, segmented, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, codeInput, field, iconButton, segmented, tell, warning } from "../parts/widgets.js";
+import { action, controlButton, controlIcon, tell, warning } from "../parts/widgets.js";
 
 const USUAL_PROMPT = "Find out why this happened, and say what should be done.";
 const PATTERN_CHARACTERS = 200;
@@ -17,11 +17,13 @@ export async function watchLine(session, line) {
   if (!text) throw new Error("An empty line cannot be watched.");
   const start = [...text].slice(0, PATTERN_CHARACTERS).join("");
   const pattern = start.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\d+/g, "\\d+");
-  await session.call("add_watch", { pattern, regex: true, prompt: USUAL_PROMPT });
-  tell(
-    "The agent will look into lines like this. ",
-    h("a", { href: session.link("monitor") }, "See watches"),
-  );
+  await watchFor(session, { pattern, regex: true }, "The agent will look into lines like this. ");
+}
+
+/** Adds a watch with the usual prompt and limits, and says so. */
+export async function watchFor(session, subject, said) {
+  await session.call("add_watch", { ...subject, prompt: USUAL_PROMPT });
+  tell(said, h("a", { href: session.link("monitor") }, "See watches"));
 }
 
 function addWatch(session) {
@@ -67,20 +69,13 @@ export function watchList(session) {
     h(
       "div.item",
       {},
-      h(
-        "div.grow",
-        {},
-        h("strong", {}, subject(watch)),
-        h("small", {}, watch.prompt),
-        watch.error && warning(watch.error),
-      ),
+      captioned(h("strong", {}, subject(watch)), watch.prompt, watch.error && warning(watch.error)),
       h(
         "span.total",
         {},
         `${count(watch.fired, "run")} · ${dollars(watch.spent_usd)} of ${dollars(watch.max_usd)}`,
       ),
-      iconButton("trash", "Remove watch", {
-        "data-needs": "control",
+      controlIcon("trash", "Remove watch", {
         onclick: action(() => session.call("remove_watch", { id: watch.id })),
       }),
     );
@@ -91,11 +86,6 @@ export function watchList(session) {
     read: () => session.call("list_watches"),
     draw: ({ watches }) => (watches.length ? h("div.card", {}, watches.map(row)) : hint(advice)),
   });
-  const add = button("New watch", {
-    "data-needs": "control",
-    symbol: "plus",
-    look: "quiet",
-    onclick: () => addWatch(session),
-  });
+  const add = controlButton("New watch", { symbol: "plus", look: "quiet", onclick: () => addWatch(session) });
   return group("Watches", add, element);
 }

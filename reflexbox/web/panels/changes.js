@@ -8,9 +8,9 @@ import { download } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { group, hint } from "../parts/blocks.js";
-import { ask, checkbox } from "../parts/forms.js";
+import { ask, checkbox, codeInput, field, segmented } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, button, codeInput, field, iconButton, segmented, tell, warning } from "../parts/widgets.js";
+import { action, button, controlIcon, tell, warning } from "../parts/widgets.js";
 
 const FIXES = 5;
 
@@ -44,7 +44,7 @@ function discardButton(session, { path, old_path: old }) {
       "danger",
     );
   };
-  return iconButton("undo", `Discard the changes to ${path}`, { "data-needs": "control", onclick });
+  return controlIcon("undo", `Discard the changes to ${path}`, { onclick });
 }
 
 /** On a branch where there is a link, and as a file for `git am` anywhere. */
@@ -124,7 +124,7 @@ function diffList(session, changes, fixes) {
   );
 }
 
-function create(session) {
+export function changesPanel(session) {
   const { element, refresh } = live(session, {
     what: "the changes",
     events: ["checkpoint", "rollback", "applied", "baseline", "proof", "fix"],
@@ -153,12 +153,3 @@ function create(session) {
   session.watchValue((info) => [info.pending_changes, info.linked, info.app.starts], refresh);
   return { element, show: refresh };
 }
-
-export const changesPanel = {
-  id: "changes",
-  title: "Changes",
-  icon: "diff",
-  readsSandbox: true,
-  count: ({ info }) => info.pending_changes,
-  create,
-};

@@ -4,7 +4,8 @@ import { get, post } from "../core/api.js";
 import { arrange, atEnd, fill, h, oncePerFrame } from "../core/dom.js";
 import { dollars } from "../core/format.js";
 import { hasEnded } from "../core/store.js";
-import { action, button, failure, iconButton, loading, notice } from "../parts/widgets.js";
+import { option } from "../parts/forms.js";
+import { action, button, controlButton, controlIcon, failure, loading, notice } from "../parts/widgets.js";
 
 const STARTERS = [
   "What does this app do?",
@@ -12,7 +13,7 @@ const STARTERS = [
   "Why does it fail? Fix it.",
 ];
 
-function create(session, remember) {
+export function chatPanel(session, remember) {
   const { store } = session;
   const conversations = new Map();
   const views = new Map();
@@ -37,15 +38,12 @@ function create(session, remember) {
     },
     cancel: () => post(`/runs/${working().run.id}/cancel`),
   });
-  const starters = STARTERS.map((text) =>
-    button(text, { "data-needs": "control", onclick: () => box.propose(text) }),
-  );
+  const starters = STARTERS.map((text) => controlButton(text, { onclick: () => box.propose(text) }));
   const welcome = notice("spark", "Ask the agent", "It reads the logs and the source.", starters);
   const picker = h("select", { "aria-label": "Conversation" });
   picker.onchange = () => location.assign(session.link("chat", { conversation: picker.value }));
   const spend = h("span.total", { title: "What this session's runs have cost" });
-  const fresh = iconButton("plus", "New conversation", {
-    "data-needs": "control",
+  const fresh = controlIcon("plus", "New conversation", {
     onclick: action(async () => {
       await session.post("/conversations");
       choose(null);
@@ -88,14 +86,9 @@ function create(session, remember) {
     if (!listed) return;
     const options = newestFirst().map(({ id, kind, title }) => {
       const name = title || liveIn(id)[0]?.run.question.slice(0, 80) || "New conversation";
-      return h(
-        "option",
-        { value: id, selected: id === current()?.id },
-        KINDS[kind] && `${KINDS[kind]}: `,
-        name,
-      );
+      return option(id, KINDS[kind] ? `${KINDS[kind]}: ${name}` : name, current()?.id);
     });
-    fill(picker, !current() && h("option", { value: "" }, "New conversation"), options);
+    fill(picker, !current() && option("", "New conversation"), options);
     if (!current()) cover = null;
     else if (current().id !== transcript.id) read(current().id);
     drawSoon();
@@ -150,5 +143,3 @@ function create(session, remember) {
     },
   };
 }
-
-export const chatPanel = { id: "chat", title: "Chat", icon: "chat", create };

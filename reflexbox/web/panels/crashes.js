@@ -1,13 +1,14 @@
 import { askForFix } from "../changes/fixes.js";
 import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { clock, count } from "../core/format.js";
+import { clock, count, dotted } from "../core/format.js";
+import { watchFor } from "../monitor/watches.js";
 import { ESCAPES } from "../parts/ansi.js";
 import { excerpt, fold, hint, place } from "../parts/blocks.js";
 import { ask } from "../parts/forms.js";
 import { live } from "../parts/live.js";
 import { captured, variableTree } from "../parts/variables.js";
-import { action, badge, button, notice, tell } from "../parts/widgets.js";
+import { action, badge, button, controlButton, notice } from "../parts/widgets.js";
 
 const ORIGINS = {
   logged: "caught by the app",
@@ -91,22 +92,16 @@ function watchForNew(session) {
   const text = hint(
     "The agent looks into each crash that has not happened before, and spends at most $2 in all.",
   );
-  ask("Watch for new crashes?", text, "Watch", async () => {
-    await session.call("add_watch", {
-      crash: true,
-      only_new: true,
-      prompt: "Find out why this happened, and say what should be done.",
-    });
-    tell("Watching. ", h("a", { href: session.link("monitor") }, "See watches"));
-  });
+  const subject = { crash: true, only_new: true };
+  ask("Watch for new crashes?", text, "Watch", () => watchFor(session, subject, "Watching. "));
 }
 
 function crashView(session, crash, unfolded) {
-  const facts = [
+  const facts = dotted(
     ORIGINS[crash.origin] ?? crash.origin,
     crash.count > 1 ? `${count(crash.count, "time")}, last at ${clock(crash.last_at)}` : clock(crash.last_at),
     crash.start < session.info.app.starts && "not since the restart",
-  ];
+  );
   const onclick = action(() => explain(session, crash));
   const resolve = action(() =>
     request("PUT", `${session.path}/resolved-crashes/${crash.id}`, {
@@ -119,13 +114,7 @@ function crashView(session, crash, unfolded) {
     h(
       "header",
       {},
-      h(
-        "div.grow",
-        {},
-        h("h2", {}, crash.title),
-        crash.request && h("code", {}, crash.request),
-        hint(facts.filter(Boolean).join(" · ")),
-      ),
+      h("div.grow", {}, h("h2", {}, crash.title), crash.request && h("code", {}, crash.request), hint(facts)),
       h(
         "div.row.wrapping",
         { "data-needs": "control" },
@@ -141,7 +130,7 @@ function crashView(session, crash, unfolded) {
   );
 }
 
-function create(session, remember) {
+export function crashesPanel(session, remember) {
   const unfolded = new Set();
   let chosen = null;
   const entry = (each, shown) =>
@@ -150,11 +139,10 @@ function create(session, remember) {
       { href: session.link("crashes", { id: each.id }), "aria-current": each.id === shown.id && "true" },
       h("span", {}, each.title),
       each.request && h("small", {}, each.request),
-      h("small", {}, [each.place, each.count > 1 && count(each.count, "time")].filter(Boolean).join(" · ")),
+      h("small", {}, dotted(each.place, each.count > 1 && count(each.count, "time"))),
     );
   const watching = () =>
-    button("Watch for new ones", {
-      "data-needs": "control",
+    controlButton("Watch for new ones", {
       symbol: "eye",
       look: "quiet",
       onclick: () => watchForNew(session),
@@ -206,12 +194,3 @@ function create(session, remember) {
     },
   };
 }
-
-export const crashesPanel = {
-  id: "crashes",
-  title: "Crashes",
-  icon: "bolt",
-  readsSandbox: true,
-  count: ({ store, id }) => store.crashes[id],
-  create,
-};

@@ -1,10 +1,10 @@
 import { tableChanges } from "../changes/tables.js";
 import { fill, h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count, dotted } from "../core/format.js";
 import { fold, group, hint, output } from "../parts/blocks.js";
-import { select } from "../parts/forms.js";
+import { codeInput, option, select } from "../parts/forms.js";
 import { live } from "../parts/live.js";
-import { action, badge, button, codeInput, notice, warning } from "../parts/widgets.js";
+import { action, badge, button, notice, warning } from "../parts/widgets.js";
 
 const TONES = { ready: "good", starting: "busy", failed: "bad" };
 const quoted = (name, mark = '"') =>
@@ -68,11 +68,8 @@ function queryBox(session) {
   return {
     element: group("Query", null, form),
     offer(names) {
-      const chosen = source.value;
-      fill(
-        source,
-        [...new Set(names)].map((value) => h("option", { value, selected: value === chosen }, value)),
-      );
+      const options = [...new Set(names)].map((name) => option(name, name, source.value));
+      fill(source, options);
     },
     run([service, text]) {
       [source.value, query.value] = [service, text];
@@ -83,14 +80,12 @@ function queryBox(session) {
 }
 
 function serviceCard(session, { name, server, state, port, restarts, log }) {
-  const facts = [`port ${port}`, restarts > 0 && `restarted ${count(restarts, "time")}`]
-    .filter(Boolean)
-    .join(" · ");
+  const facts = dotted(`port ${port}`, restarts > 0 && `restarted ${count(restarts, "time")}`);
   const summary = [h("strong.grow", {}, server), h("small", {}, facts), badge(state, TONES[state])];
   return fold(`service ${name}`, state === "failed", summary, output(session, log));
 }
 
-function create(session) {
+export function dataPanel(session) {
   const box = queryBox(session);
   const since = select({}, { "aria-label": "Compare with", onchange: () => refresh() });
   const tableRow = (table) =>
@@ -131,11 +126,10 @@ function create(session) {
         );
       }
       box.offer([...tables.map((table) => peek(table)[0]), ...services.map(({ name }) => name)]);
-      const option = (value, label) => h("option", { value, selected: value === since.value }, label);
       const numbered = checkpoints.map(({ number, name }) =>
-        option(String(number), `Since #${number} ${name ?? ""}`.slice(0, 50)),
+        option(String(number), `Since #${number} ${name ?? ""}`.slice(0, 50), since.value),
       );
-      fill(since, option("", "Since the first start"), numbered);
+      fill(since, option("", "Since the first start", since.value), numbered);
       const again = button("Refresh", { symbol: "restart", look: "quiet", onclick: refresh });
       return h(
         "div.sheet",
@@ -160,5 +154,3 @@ function create(session) {
   session.watchValue((info) => info.app.starts, refresh);
   return { element, show: refresh };
 }
-
-export const dataPanel = { id: "data", title: "Data", icon: "data", readsSandbox: true, create };

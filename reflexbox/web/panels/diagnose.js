@@ -2,9 +2,10 @@ import { download } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { PICTURES } from "../diagnosis/pictures.js";
 import { excerpt, fold, group, hint, place } from "../parts/blocks.js";
+import { codeInput, segmented } from "../parts/forms.js";
 import { linkPlaces } from "../parts/places.js";
 import { captured, variableTree } from "../parts/variables.js";
-import { action, button, codeInput, failure, loading, notice, segmented } from "../parts/widgets.js";
+import { action, button, failure, loading, notice } from "../parts/widgets.js";
 
 const SYMPTOMS = { stuck: "Stuck", slow: "Slow", growing: "Growing", fails: "Fails" };
 const prose = (session, text) =>
@@ -54,7 +55,7 @@ async function findings(session, { id, symptom, finding, suspects, notes, unseen
   );
 }
 
-function create(session) {
+export function diagnosePanel(session) {
   const advice = "It measures the running app as it is, or a command, and names the lines to blame.";
   const stage = h("div.stage", {}, notice("flame", "Why does it hang, crawl, grow or fail?", advice));
   const symptom = segmented("Symptom", SYMPTOMS, reveal);
@@ -90,10 +91,8 @@ function create(session) {
     element: h(
       "div.logs",
       {},
-      h("form.toolbar.asking", { onsubmit }, symptom.element, command, passing, run),
+      h("form.toolbar.wrapping.asking", { onsubmit }, symptom.element, command, passing, run),
       stage,
     ),
   };
 }
-
-export const diagnosePanel = { id: "diagnose", title: "Diagnose", icon: "flame", needs: "control", create };

@@ -1,12 +1,13 @@
 import { fill, h } from "../core/dom.js";
 import { ansi } from "../parts/ansi.js";
+import { codeInput } from "../parts/forms.js";
 import { linkPlaces } from "../parts/places.js";
-import { action, badge, button, codeInput, notice, spinner, warning } from "../parts/widgets.js";
+import { action, badge, button, notice, spinner, warning } from "../parts/widgets.js";
 
 const TIMEOUT_MS = 120_000;
 const KEPT_COMMANDS = 100;
 
-function create(session) {
+export function shellPanel(session) {
   const typed = [];
   let recalled = 0;
   const results = h("div.results", { role: "log", tabindex: 0, "aria-label": "Commands" });
@@ -65,5 +66,3 @@ function create(session) {
   );
   return { element, show: () => requestAnimationFrame(() => input.focus()) };
 }
-
-export const shellPanel = { id: "shell", title: "Shell", icon: "shell", needs: "control", create };

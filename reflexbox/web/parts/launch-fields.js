@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
-import { codeInput, field, segmented } from "./widgets.js";
+import { hint } from "./blocks.js";
+import { codeInput, field, segmented } from "./forms.js";
 
 /** The grants that unlock a tool. A feature that brings a grant to life adds its line. */
 const GRANTS = {
@@ -26,7 +27,7 @@ export function grantFields(onChange = null, allowed = Object.keys(GRANTS)) {
     element: h(
       "div.stack",
       { onchange: onChange },
-      h("p.hint", {}, `${caption} in the sandbox.`),
+      hint(`${caption} in the sandbox.`),
       h("div.options", {}, rows),
     ),
     get value() {

@@ -46,6 +46,11 @@ export function iconButton(symbol, label, attributes) {
   return h("button.button.quiet.square", { ...named, ...attributes }, icon(symbol));
 }
 
+/** Buttons that someone who may only view the session is not shown. */
+export const controlButton = (label, options) => button(label, { "data-needs": "control", ...options });
+export const controlIcon = (symbol, label, attributes) =>
+  iconButton(symbol, label, { "data-needs": "control", ...attributes });
+
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, {}, text);
 export const spinner = () => h("span.spinner", { "aria-hidden": "true" });
 export const loading = (text) => h("div.notice", { role: "status" }, spinner(), h("p", {}, `${text}…`));
@@ -58,49 +63,3 @@ export function notice(symbol, title, ...details) {
 }
 
 export const failure = (title, error, ...more) => notice("alert", title, error.message, ...more);
-
-export function field(label, control, hint) {
-  return h("div.field", {}, h("label", {}, h("span", {}, label), control), hint && h("small", {}, hint));
-}
-
-/** A text input for code and paths, which the browser must not correct. */
-export function codeInput(attributes, tag = "input") {
-  return h(`${tag}.code`, { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
-}
-
-export function searchBox(label, attributes) {
-  const named = { type: "search", placeholder: label, "aria-label": label, "data-key": "/" };
-  const input = h("input", { ...named, autocomplete: "off", spellcheck: "false", ...attributes });
-  return { input, element: h("div.search", {}, icon("search"), input) };
-}
-
-/** One choice of a few, as radio buttons. `options` maps values to labels. */
-export function segmented(label, options, onChange) {
-  const name = `choice-${Math.random()}`;
-  const radios = Object.keys(options).map((value, index) =>
-    h("input", { type: "radio", name, value, checked: index === 0, onchange: () => onChange(value) }),
-  );
-  const labels = radios.map((radio) => h("label", {}, radio, h("span", {}, options[radio.value])));
-  return {
-    element: h("div.segmented", { role: "radiogroup", "aria-label": label }, labels),
-    get value() {
-      return radios.find((radio) => radio.checked).value;
-    },
-    set value(value) {
-      (radios.find((radio) => radio.value === value) ?? radios[0]).checked = true;
-    },
-  };
-}
-
-/** Shows a modal dialog, and resolves to the value of the button that closed it. */
-export function dialog(title, content, ...buttons) {
-  const form = h("form", { method: "dialog" }, h("h2", {}, title), content, h("footer", {}, buttons));
-  const element = document.body.appendChild(h("dialog", { "aria-label": title }, form));
-  element.showModal();
-  return new Promise((resolve) => {
-    element.onclose = () => {
-      element.remove();
-      resolve(element.returnValue);
-    };
-  });
-}

@@ -1,6 +1,7 @@
 // What the pages about people are built from.
 import { fill, h } from "../core/dom.js";
-import { button, codeInput, dialog, failure, field, loading } from "../parts/widgets.js";
+import { codeInput, dialog, field } from "../parts/forms.js";
+import { button, failure, loading } from "../parts/widgets.js";
 
 /** `columns` maps each heading to a function from a row to its cell. */
 export function table(columns, rows) {
@@ -16,7 +17,11 @@ export function table(columns, rows) {
     {},
     cells.map(([name]) => h("th", { "data-column": name }, name)),
   );
-  return h("div.card.records", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row))));
+  return h(
+    "div.card.records",
+    {},
+    h("table.listing", {}, h("thead", {}, head), h("tbody", {}, rows.map(row))),
+  );
 }
 
 /** Shows `draw(await read())`, again on each `refresh`. Only the latest reading counts. */

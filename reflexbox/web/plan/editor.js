@@ -1,7 +1,9 @@
 import { fill, h } from "../core/dom.js";
+import { dotted } from "../core/format.js";
 import { fold, hint } from "../parts/blocks.js";
+import { codeInput } from "../parts/forms.js";
 import { parseEnv } from "../parts/launch-fields.js";
-import { button, codeInput, iconButton, warning } from "../parts/widgets.js";
+import { button, iconButton, warning } from "../parts/widgets.js";
 
 const words = (text) => text.split(/[\s,]+/).filter(Boolean);
 const lines = (text) => text.split("\n").filter((line) => line.trim());
@@ -119,10 +121,7 @@ export function planEditor(onChange, onStart) {
       const swapped = facts
         .filter((each) => each.stands_for)
         .map((each) => `${each.value} is the nearest to ${each.stands_for}`);
-      fill(
-        source,
-        [reset.hidden ? evidence(facts) : "Set by a person", ...swapped].filter(Boolean).join(" · "),
-      );
+      fill(source, dotted(reset.hidden ? evidence(facts) : "Set by a person", ...swapped));
     }
     const label = h("label", { for: input.id }, part.title);
     return { draw, element: h("div.plan-row", {}, label, h("div.row", {}, input, reset), source) };

@@ -2,9 +2,10 @@ import { get, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { sessionLink } from "../core/routes.js";
 import { hint } from "../parts/blocks.js";
+import { codeInput, field, option } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { envInput, grantFields, hostsField, launchFields, parseEnv } from "../parts/launch-fields.js";
-import { button, codeInput, failure, field, loading, report, spinner, warning } from "../parts/widgets.js";
+import { button, failure, loading, report, spinner, warning } from "../parts/widgets.js";
 import { Draft } from "../plan/draft.js";
 import { planEditor } from "../plan/editor.js";
 import { projectPicker } from "../upload/picker.js";
@@ -28,8 +29,8 @@ function progressList() {
     begin(title) {
       mark?.replaceWith(icon("check"));
       detail?.remove();
-      [mark, detail] = [spinner(), h("span.hint")];
-      element.append(h("li", {}, mark, h("span", {}, title), detail));
+      [mark, detail] = [spinner(), h("span.hint.clipped")];
+      element.append(h("li.row", {}, mark, h("span", {}, title), detail));
     },
     say: (text) => fill(detail, text),
   };
@@ -57,8 +58,8 @@ function sessionForm(choices, store, viewSignal) {
   const name = h("input", { maxlength: 200, placeholder: "app", autocomplete: "off" });
   const [launch, env] = [launchFields(), envInput()];
   const [grants, hosts] = [grantFields(null, choices.grants), hostsField(choices.hosts)];
-  const runtimes = choices.runtimes.map((value) =>
-    h("option", { value, selected: value === choices.default_runtime }, RUNTIMES[value] ?? value),
+  const runtimes = choices.runtimes.map((each) =>
+    option(each, RUNTIMES[each] ?? each, choices.default_runtime),
   );
   const runtime = h("select", { onchange: showPlan }, runtimes);
   const error = codeInput(

@@ -1,12 +1,13 @@
 import { arrange, fill, h, oncePerFrame } from "../core/dom.js";
-import { count, date, dollars } from "../core/format.js";
+import { count, date, dollars, dotted } from "../core/format.js";
 import { queryString, sessionLink } from "../core/routes.js";
 import { amount, ceiling, followSamples } from "../core/samples.js";
 import { hasEnded } from "../core/store.js";
 import { chart } from "../parts/charts.js";
+import { searchBox } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { commandOf, status, statusOf } from "../parts/status.js";
-import { badge, notice, searchBox, spinner } from "../parts/widgets.js";
+import { badge, notice, spinner } from "../parts/widgets.js";
 import { feedView } from "./feed.js";
 
 const none = () => h("span.none", {}, "–");
@@ -24,7 +25,7 @@ const sparkline = (metric) => (info, _, histories) => {
   const samples = ["running", "paused"].includes(info.app.state) && histories.get(info.id)?.slice(-60);
   if (!samples) return none();
   const line = chart(samples, metric, ceiling(samples, metric));
-  return h("span.sparkline", {}, line, amount(metric, samples.at(-1)[metric]));
+  return h("span.sparkline.total", {}, line, amount(metric, samples.at(-1)[metric]));
 };
 
 function attention({ id, pending_changes: changes, expires_at: expires }, { crashes }) {
@@ -49,15 +50,13 @@ const COLUMNS = {
 };
 
 function sessionRow(id, store, histories) {
-  const [link, command] = [h("a", { href: sessionLink(id) }), h("code")];
+  const [link, command] = [h("a.clipped", { href: sessionLink(id) }), h("code.clipped")];
   const cells = Object.keys(COLUMNS).map((heading) => h("td", { "data-column": heading }));
   const element = h("tr", {}, h("th", { scope: "row" }, link, command), cells);
   return (info) => {
     link.textContent = info.name;
     link.title = `Created ${date(info.created_at)}`;
-    command.textContent = [info.language !== "base" && info.language, commandOf(info)]
-      .filter(Boolean)
-      .join(" · ");
+    command.textContent = dotted(info.language !== "base" && info.language, commandOf(info));
     for (const cell of cells) fill(cell, COLUMNS[cell.dataset.column](info, store, histories));
     return element;
   };
@@ -90,7 +89,7 @@ export function overviewView({ store, signal }) {
   });
   const [summary, body, content] = [h("p.hint"), h("tbody"), h("div.card")];
   const headings = ["Session", ...Object.keys(COLUMNS)].map((name) => h("th", { "data-column": name }, name));
-  const table = h("table.sessions", {}, h("thead", {}, h("tr", {}, headings)), body);
+  const table = h("table.listing.sessions", {}, h("thead", {}, h("tr", {}, headings)), body);
   const nothing = notice("search", "No session matches", "Try a name, a state, a language or an owner.");
   const welcome = notice(
     "box",

@@ -2,8 +2,10 @@ import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { clock, count, date } from "../core/format.js";
 import { sessionLink } from "../core/routes.js";
+import { hint } from "../parts/blocks.js";
+import { dialog } from "../parts/forms.js";
 import { commandOf, status } from "../parts/status.js";
-import { action, badge, button, dialog, iconButton, warning } from "../parts/widgets.js";
+import { action, badge, button, controlButton, controlIcon, iconButton, warning } from "../parts/widgets.js";
 import { shareDialog } from "../people/share.js";
 import { approvalsBar } from "./approvals.js";
 
@@ -44,7 +46,7 @@ function story({ app }) {
 function expiry({ expires_at: at, pending_changes: files }) {
   if (!at) return null;
   const fate = `This session will be removed on ${date(at)}, unless it is used before then.`;
-  return files ? warning(`${fate} ${unapplied(files)}`) : h("p.hint", {}, fate);
+  return files ? warning(`${fate} ${unapplied(files)}`) : hint(fate);
 }
 
 /** By the flag that a terminal's user is told of: the words for its control, and where that is. */
@@ -69,7 +71,7 @@ function failedStart(session, trouble) {
     .filter((each, index) => !index || !/(^| )(-e|--\w+)|`reflexbox/.test(each))
     .join(" ");
   const mend = h("a.button", { href: session.link("settings", { focus }), "data-needs": "manage" }, label);
-  return h("div.row.mending", {}, warning(cause), mend);
+  return h("div.row.wrapping.mending", {}, warning(cause), mend);
 }
 
 function portLink({ port, preview }) {
@@ -79,12 +81,11 @@ function portLink({ port, preview }) {
 
 export function sessionHeader(session) {
   const control = (label, symbol, tool, args) =>
-    button(label, { symbol, "data-needs": "control", onclick: action(() => session.call(tool, args)) });
+    controlButton(label, { symbol, onclick: action(() => session.call(tool, args)) });
   const start = control("Start", "play", "start_process", { wait: 0 });
   const restart = control("Restart", "restart", "restart_process", { wait: 0 });
   const stop = control("Stop", "stop", "stop_process");
-  const halt = iconButton("power", "Stop the session and keep its files", {
-    "data-needs": "control",
+  const halt = controlIcon("power", "Stop the session and keep its files", {
     onclick: action(() => session.post("/stop")),
   });
   const copy = iconButton("fork", "Fork the session", {
@@ -100,7 +101,7 @@ export function sessionHeader(session) {
     "data-needs": "manage",
     onclick: action(() => shareDialog(session)),
   });
-  const [title, state, facts] = [h("h1"), h("span", { role: "status" }), h("p.summary")];
+  const [title, state, facts] = [h("h1.clipped"), h("span", { role: "status" }), h("p.summary")];
   const trouble = h("div.trouble");
 
   let passing;
