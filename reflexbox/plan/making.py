@@ -26,10 +26,11 @@ from reflexbox.plan.findings import Candidate, Findings, Rank, known
 from reflexbox.plan.languages import Part
 from reflexbox.plan.model import Fact, Install, Launch, Plan, Service, Start, Step, Tool
 from reflexbox.plan.own import Own
-from reflexbox.plan.python import conventions, installing, limits, preparing, settings
+from reflexbox.plan.python import conventions, installing, limits, preparing
 from reflexbox.plan.python import testing as python_testing
 from reflexbox.plan.python.needs import Needs
 from reflexbox.plan.python.requirements import name_of
+from reflexbox.plan.python.settings import Settings
 
 SETUP = "the setup command"
 NO_START = "Cannot tell how to start this folder. Name a file in it, or use --command."
@@ -103,8 +104,9 @@ class Planner:
         return Adapter(self.files, programs - {""})
 
     @cached_property
-    def first_read(self) -> list[str]:
-        return [] if self.names_file else conventions.first_read(self.files, self.part.folder)
+    def settings(self) -> Settings:
+        entries = [] if self.names_file else conventions.first_read(self.files, self.part.folder)
+        return Settings(self.files, self.part.folder, entries)
 
     def plan(self) -> Plan:
         found, launch = self.found, self.launch
@@ -181,11 +183,7 @@ class Planner:
         if not found.running:
             return {}
         env = environment.usable(found, self.adapter, environment.for_services(found, offered), folder)
-        read = (
-            settings.without_default(self.files, self.part.folder, *self.first_read)
-            if self.part.language == "python"
-            else None
-        )
+        read = self.settings.without_default() if self.part.language == "python" else None
         for service in found.running:
             server = Server.named(service.value)
             name = server.entry["variable"]
@@ -195,7 +193,7 @@ class Planner:
                 if (value := leads.value_for(name, service.leads, server.kind)) is not None:
                     env[name] = Fact(value, service.source)
         if read:
-            for name in settings.after_scheme(self.files, self.part.folder, *self.first_read) & env.keys():
+            for name in self.settings.after_scheme() & env.keys():
                 env[name] = replace(env[name], value=env[name].value.split("://")[-1])
         return env
 
@@ -256,11 +254,12 @@ class Planner:
         start, files = chosen.start, self.files
         if self.names_file or not start.entry or self.part.language != "python":
             return {}, []
-        wanted = {*settings.required(files, start.folder, start.entry)}
-        chosen = replace(chosen, env=settings.stand_ins(files, start.folder, start.entry) | self.found.env)
+        settings = Settings(files, start.folder, [start.entry])
+        wanted = {*settings.required()}
+        chosen = replace(chosen, env=settings.stand_ins() | self.found.env)
         if conventions.WEB & self.needs.names().keys():
             chosen = preparing.completed(self.found, self.adapter, self.needs, self.part.folder, chosen)
-            wanted |= settings.without_default(files, start.folder, start.entry, *self.first_read)
+            wanted |= Settings(files, start.folder, [start.entry, *self.settings.entries]).without_default()
             wanted |= {"FLASK_APP"} if chosen.prepare else set()
         usable = environment.usable(self.found, self.adapter, chosen.env, start.folder)
         return {name: fact for name, fact in usable.items() if name in wanted}, chosen.prepare
@@ -272,13 +271,11 @@ class Planner:
         found, offered = self.found, dict[str, Fact]()
         for each in reversed([*found.starts, *found.tests]):
             offered |= each.env
-        required = settings.required(self.files, self.part.folder, *self.first_read)
+        required = self.settings.required()
         offered = {name: fact for name, fact in (offered | found.env).items() if name in required}
         usable = environment.usable(replace(found, unused=[]), self.adapter, offered, start.folder)
-        stand_ins = settings.stand_ins(self.files, self.part.folder, *self.first_read)
-        blanks = (
-            settings.blanks(self.files, self.part.folder, *self.first_read) if start.inferred or start.serves else {}
-        )
+        stand_ins = self.settings.stand_ins()
+        blanks = self.settings.blanks() if start.inferred or start.serves else {}
         return (
             blanks
             | environment.placeholders(offered)

@@ -9,8 +9,9 @@ from reflexbox.plan.adapting import Adapter
 from reflexbox.plan.files import Files, join, parent, within
 from reflexbox.plan.findings import Candidate, Findings, known
 from reflexbox.plan.model import ON_DATA, Fact, Start, Step
-from reflexbox.plan.python import conventions, guided, settings
+from reflexbox.plan.python import conventions, guided
 from reflexbox.plan.python.needs import Needs
+from reflexbox.plan.python.settings import Settings, development_module
 
 TABLES = r"(?:init|create|setup)[-_]?(?:db|database|tables)"
 CREATES_TABLES = rf"""\.command\((?:(?:name=)?['"]({TABLES})['"]|\)\n(?: *@.*\n){{0,5}} *def ({TABLES})\()"""
@@ -24,17 +25,17 @@ def completed(found: Findings, adapter: Adapter, needs: Needs, folder: str, cand
     """With the steps and the variables that its start does not bring."""
     files, start, place = found.files, candidate.start, candidate.start.folder
     entries = conventions.first_read(files, folder)
-    env, given, last = settings.stand_ins(files, folder, *entries), candidate.env, list[Step]()
+    env, given, last = Settings(files, folder, entries).stand_ins(), candidate.env, list[Step]()
     declared = " ".join(step.command for step in candidate.prepare)
     if manage := conventions.django_script(files, folder):
         place = parent(manage)
-        tables = _django_tables(files, manage)
-        switches = settings.switches(files, place)
-        env |= switches | settings.development_module(files, manage)
+        tables, settings = _django_tables(files, manage), Settings(files, place)
+        switches = settings.switches()
+        env |= switches | development_module(files, manage)
         given = {name: fact for name, fact in given.items() if name not in switches or not _is_off(fact)}
         if not any("ALLOWED_HOSTS" in name and fact.value == "*" for name, fact in (env | given).items()):
-            env |= settings.local_hosts(files, place)
-        if "collectstatic" not in declared and (source := settings.static_manifest(files, place)):
+            env |= settings.local_hosts()
+        if "collectstatic" not in declared and (source := settings.static_manifest()):
             last = [Step("python manage.py collectstatic --noinput", source, place, optional=True, once=True)]
     else:
         tables = _migrations(files, needs, place) or _flask_tables(files, needs, folder, place)
@@ -78,7 +79,7 @@ def _is_off(switch: Fact) -> bool:
 
 def _folders(files: Files, folder: str, entries: list[str]) -> list[Step]:
     """Git keeps no empty folder, so a clone lacks those for logs and for SQLite."""
-    named = settings.data_folders(files, folder, *entries)
+    named = Settings(files, folder, entries).data_folders()
     missing = {name: source for name, source in named.items() if not files.exists(join(folder, name))}
     command = shlex.join(["mkdir", "-p", *missing])
     return [Step(command, source, folder, optional=True) for source in list(missing.values())[:1]]
@@ -87,7 +88,7 @@ def _folders(files: Files, folder: str, entries: list[str]) -> list[Step]:
 def _django_tables(files: Files, manage: str) -> list[Step]:
     folder = parent(manage)
     steps = [Step("python manage.py migrate --noinput", manage, folder, optional=True)]
-    if source := settings.database_cache(files, folder):
+    if source := Settings(files, folder).database_cache():
         steps.append(Step("python manage.py createcachetable", source, folder, optional=True))
     models = [name for name in files.program(folder, r"^[\w/]+/models\.py$") if "class " in files.text(name)]
     if models and not any(re.search(r"migrations\w*/(\w+/)?\d\w+\.py$", name) for name in files.below(folder)):

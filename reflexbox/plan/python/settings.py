@@ -3,7 +3,8 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from reflexbox.plan.environment import DEVELOPMENT_SECRET, SECRET
@@ -34,6 +35,7 @@ BLANKS |= dict.fromkeys(("AnyUrl", "HttpUrl", "AnyHttpUrl"), "http://localhost")
 HOSTS_IF_GIVEN = r"\s*if (?!not )\b.*ALLOWED_HOSTS"
 """The settings then have a list of their own, which their tests may count on."""
 AFTER_SCHEME = r"""\w://(?:\{|['"] *\+ *|%s[^%\n]{0,80}% *\(?)[\w.]{1,40}[(\[]\s*['"](\w+)"""
+READS_DATABASE_URL = r"dj_database_url\.config\(|\benv\.db(_url)?\("
 FEW_HOSTS = r"(?m)^ *ALLOWED_HOSTS\b[^=\n]*= *(?!\[\]| |.*\*)"
 DATA_FILE = r"""(?m)^[^#\n]*?['"](?:sqlite:///)?([a-z]\w*)(?:/|['"](?:, *| */ *)['"])[\w.-]+\.(?:log|db|sqlite3?)['"]"""
 DEVELOPMENT_MODE = r"""['"]((?:[A-Z]+_)?(?:DEV|DEVELOPMENT)(?:_MODE)?)['"][^=\n]{0,40}== *['"]([Tt]rue|1)['"]"""
@@ -45,66 +47,113 @@ EXAMPLE = r"example|sample|template|dist|\.envrc"
 MAX_FILES = 8
 
 
-def required(files: Files, folder: str, *entries: str) -> dict[str, str]:
-    """The variables whose absence raises an error, each with its source."""
-    reads = (each for pattern in (USED_AT_ONCE, RAISING) for each in _found(files, folder, pattern, *entries))
-    fields = {name: kind.source for name, kind in _fields(files, folder, *entries).items()}
-    return fields | {read[1]: source for read, source in reads}
+@dataclass(frozen=True)
+class Settings:
+    files: Files
+    folder: str
+    entries: Sequence[str] = ()
+    """The files that are read before those that are named like settings."""
+
+    def required(self) -> dict[str, str]:
+        """The variables whose absence raises an error, each with its source."""
+        reads = (each for pattern in (USED_AT_ONCE, RAISING) for each in self._found(pattern))
+        fields = {name: kind.source for name, kind in self._fields().items()}
+        return fields | {read[1]: source for read, source in reads}
+
+    def without_default(self) -> set[str]:
+        """The variables that give nothing, or an error, if they are not set."""
+        names = {*self.required(), *(read[1] for read, _ in self._found(GIVING_NONE))}
+        return names | ({"DATABASE_URL"} if Settings(self.files, self.folder)._source(READS_DATABASE_URL) else set())
+
+    def after_scheme(self) -> set[str]:
+        """The variables before which the settings write a URL's scheme themselves."""
+        return {read[1] for read, _ in self._found(AFTER_SCHEME)}
+
+    def stand_ins(self) -> dict[str, Fact]:
+        """Values for those variables without a default whose names tell what serves in development."""
+        unset = [(read, source) for read, source in self._found(GIVING_NONE) if not re.match(HOSTS_IF_GIVEN, read[0])]
+        wanted = [(read[1], source, STAND_INS) for read, source in [*unset, *self._found(TO_BE_CHANGED)]]
+        wanted += [(*each, STAND_INS | STAND_INS_IF_RAISING) for each in self.required().items()]
+        return {
+            name: Fact(value, source)
+            for name, source, values in wanted
+            for pattern, value in values.items()
+            if re.fullmatch(pattern, name)
+        }
+
+    def blanks(self) -> dict[str, Fact]:
+        """For what is read whenever the settings are imported, such as a key for mail. Most apps start with it empty."""
+        stores = self.files.find(self.folder, "*.env", ".env*", "settings.ini")
+        if any(name != ".env" and not re.search(EXAMPLE, name) for name in stores):
+            return {}  # the app may load its values from there, and would not replace ours
+        fields = self._fields().items()
+        found = {name: Fact(BLANKS[kind.value], kind.source) for name, kind in fields if kind.value in BLANKS}
+        for read, source in [*self._found(RAISING), *self._found(USED_AT_ONCE)]:
+            has_default = re.search(rf"\b{read[1]} *= *\(|setdefault\(\W*{read[1]}\b", read.string)
+            line = read.string.count("\n", 0, read.start(1)) + 1
+            if not has_default and any(line in lines for lines in _always_run(read.string)):
+                found[read[1]] = Fact("0" if re.search(r"\b(int|float|bool)\b|cast=", read[0]) else "", source)
+        return found
+
+    def switches(self) -> dict[str, Fact]:
+        """What turns on a mode for development, and Django's `DEBUG`, without which its server has no static files."""
+        env = {read[1]: Fact(read[2], source) for read, source in self._found(DEVELOPMENT_MODE)}
+        for read, source in self._found(r"""(?m)^DEBUG *=.*?[(\[]\s*['"]([A-Z_]+)['"](.*)"""):
+            if re.search(SWITCHES_OFF, read[0]):
+                continue
+            if compared := re.search(r"""== *['"](\w+)['"]""", read[2]):
+                env[read[1]] = Fact(compared[1], source)
+            elif "DEBUG" in read[1]:
+                env[read[1]] = Fact("1" if "int(" in read[0] or "cast=int" in read[0] else "True", source)
+        return env
+
+    def static_manifest(self) -> str | None:
+        """Where Django is told to look static files up in a list that only `collectstatic` makes."""
+        return self._source(r"(?m)^[^#\n]*ManifestStaticFilesStorage")
+
+    def database_cache(self) -> str | None:
+        return self._source(r"(?m)^[^#\n]*backends\.db\.DatabaseCache")
+
+    def local_hosts(self) -> dict[str, Fact]:
+        """Has the probe admit `localhost` and the previews' names below it, as Django does if no host is listed."""
+        source = self._source(FEW_HOSTS)
+        return {"REFLEXBOX_DJANGO_HOSTS": Fact(".localhost", source)} if source else {}
+
+    def data_folders(self) -> dict[str, str]:
+        """Those in which the settings put a log or an SQLite file, each with its source."""
+        return {named[1]: source for named, source in self._found(DATA_FILE)}
+
+    def _fields(self) -> dict[str, Fact]:
+        """Of pydantic's settings, those with no default: the variable, and its type."""
+        found: dict[str, Fact] = {}
+        for body, source in self._found(FIELDS):
+            own = re.search(r"""env_prefix *= *['"](\w*)""", body[1])
+            if own or "env_prefix" not in body.string:  # else it may inherit one
+                prefix = own[1] if own else ""
+                found |= {
+                    (prefix + each[1]).upper(): Fact(each[2], source) for each in re.finditer(BARE_FIELD, body[1])
+                }
+        return found
+
+    def _source(self, pattern: str) -> str | None:
+        return next((source for _, source in self._found(pattern)), None)
+
+    def _found(self, pattern: str) -> Iterator[tuple[re.Match[str], str]]:
+        for name in [*self.entries, *self.files.program(self.folder, SETTINGS)[:MAX_FILES]]:
+            for found in re.finditer(pattern, self.files.text(name)):
+                yield found, self.files.cite_at(name, found.start())
 
 
-def without_default(files: Files, folder: str, *entries: str) -> set[str]:
-    """The variables that give nothing, or an error, if they are not set."""
-    names = {*required(files, folder, *entries), *(read[1] for read, _ in _found(files, folder, GIVING_NONE, *entries))}
-    return names | {"DATABASE_URL" for _ in _found(files, folder, r"dj_database_url\.config\(|\benv\.db(_url)?\(")}
-
-
-def after_scheme(files: Files, folder: str, *entries: str) -> set[str]:
-    """The variables before which the settings write a URL's scheme themselves."""
-    return {read[1] for read, _ in _found(files, folder, AFTER_SCHEME, *entries)}
-
-
-def stand_ins(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
-    """Values for those variables without a default whose names tell what serves in development."""
-    wanted = [
-        (read[1], source, STAND_INS)
-        for read, source in _found(files, folder, GIVING_NONE, *entries)
-        if not re.match(HOSTS_IF_GIVEN, read[0])
-    ]
-    wanted += [(read[1], source, STAND_INS) for read, source in _found(files, folder, TO_BE_CHANGED, *entries)]
-    wanted += [(*each, STAND_INS | STAND_INS_IF_RAISING) for each in required(files, folder, *entries).items()]
-    return {
-        name: Fact(value, source)
-        for name, source, values in wanted
-        for pattern, value in values.items()
-        if re.fullmatch(pattern, name)
-    }
-
-
-def blanks(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
-    """For what is read whenever the settings are imported, such as a key for mail. Most apps start with it empty."""
-    if any(
-        name != ".env" and not re.search(EXAMPLE, name) for name in files.find(folder, "*.env", ".env*", "settings.ini")
-    ):
-        return {}  # the app may load its values from there, and would not replace ours
-    fields = _fields(files, folder, *entries).items()
-    found = {name: Fact(BLANKS[kind.value], kind.source) for name, kind in fields if kind.value in BLANKS}
-    for read, source in [*_found(files, folder, RAISING, *entries), *_found(files, folder, USED_AT_ONCE, *entries)]:
-        has_default = re.search(rf"\b{read[1]} *= *\(|setdefault\(\W*{read[1]}\b", read.string)
-        line = read.string.count("\n", 0, read.start(1)) + 1
-        if not has_default and any(line in lines for lines in _always_run(read.string)):
-            found[read[1]] = Fact("0" if re.search(r"\b(int|float|bool)\b|cast=", read[0]) else "", source)
-    return found
-
-
-def _fields(files: Files, folder: str, *entries: str) -> dict[str, Fact]:
-    """Of pydantic's settings, those with no default: the variable, and its type."""
-    found: dict[str, Fact] = {}
-    for body, source in _found(files, folder, FIELDS, *entries):
-        own = re.search(r"""env_prefix *= *['"](\w*)""", body[1])
-        if own or "env_prefix" not in body.string:  # else it may inherit one
-            prefix = own[1] if own else ""
-            found |= {(prefix + each[1]).upper(): Fact(each[2], source) for each in re.finditer(BARE_FIELD, body[1])}
-    return found
+def development_module(files: Files, manage: str) -> dict[str, Fact]:
+    """Django's settings for development, where manage.py names none, or a package of them that is empty itself."""
+    folder, text = parent(manage), files.text(manage)
+    named = re.search(r"""DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)['"]""", text)
+    package = join(folder, f"{named[1].replace('.', '/')}/__init__.py") if named else None
+    is_empty = package and files.is_file(package) and not files.text(package).strip()
+    if "DJANGO_SETTINGS_MODULE" in text and not is_empty:
+        return {}
+    own = files.program(folder, r"^[\w/]*settings/(dev|develop|development|local)\.py$")
+    return {"DJANGO_SETTINGS_MODULE": Fact(within(folder, own[0])[:-3].replace("/", "."), own[0])} if own else {}
 
 
 @lru_cache(maxsize=MAX_FILES)
@@ -122,54 +171,3 @@ def _always_run(text: str) -> list[range]:
         if isinstance(node, ast.Assign | ast.AnnAssign)
         if not any(isinstance(part, ast.IfExp | ast.BoolOp | ast.Lambda) for part in ast.walk(node))
     ]
-
-
-def switches(files: Files, folder: str) -> dict[str, Fact]:
-    """What turns on a mode for development, and Django's `DEBUG`, without which its server has no static files."""
-    env = {read[1]: Fact(read[2], source) for read, source in _found(files, folder, DEVELOPMENT_MODE)}
-    for read, source in _found(files, folder, r"""(?m)^DEBUG *=.*?[(\[]\s*['"]([A-Z_]+)['"](.*)"""):
-        if re.search(SWITCHES_OFF, read[0]):
-            continue
-        if compared := re.search(r"""== *['"](\w+)['"]""", read[2]):
-            env[read[1]] = Fact(compared[1], source)
-        elif "DEBUG" in read[1]:
-            env[read[1]] = Fact("1" if "int(" in read[0] or "cast=int" in read[0] else "True", source)
-    return env
-
-
-def development_module(files: Files, manage: str) -> dict[str, Fact]:
-    """Django's settings for development, where manage.py names none, or a package of them that is empty itself."""
-    folder, text = parent(manage), files.text(manage)
-    named = re.search(r"""DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)['"]""", text)
-    package = join(folder, f"{named[1].replace('.', '/')}/__init__.py") if named else None
-    if "DJANGO_SETTINGS_MODULE" in text and not (
-        package and files.is_file(package) and not files.text(package).strip()
-    ):
-        return {}
-    own = files.program(folder, r"^[\w/]*settings/(dev|develop|development|local)\.py$")
-    return {"DJANGO_SETTINGS_MODULE": Fact(within(folder, own[0])[:-3].replace("/", "."), own[0])} if own else {}
-
-
-def static_manifest(files: Files, folder: str) -> str | None:
-    """Where Django is told to look static files up in a list that only `collectstatic` makes."""
-    return next((source for _, source in _found(files, folder, r"(?m)^[^#\n]*ManifestStaticFilesStorage")), None)
-
-
-def database_cache(files: Files, folder: str) -> str | None:
-    return next((source for _, source in _found(files, folder, r"(?m)^[^#\n]*backends\.db\.DatabaseCache")), None)
-
-
-def local_hosts(files: Files, folder: str) -> dict[str, Fact]:
-    """Has the probe admit `localhost` and the previews' names below it, as Django does if no host is listed."""
-    source = next((source for _, source in _found(files, folder, FEW_HOSTS)), None)
-    return {"REFLEXBOX_DJANGO_HOSTS": Fact(".localhost", source)} if source else {}
-
-
-def data_folders(files: Files, folder: str, *entries: str) -> dict[str, str]:
-    """Those in which the settings put a log or an SQLite file, each with its source."""
-    return {named[1]: source for named, source in _found(files, folder, DATA_FILE, *entries)}
-
-
-def _found(files: Files, folder: str, pattern: str, *entries: str) -> Iterator[tuple[re.Match[str], str]]:
-    for name in [*entries, *files.program(folder, SETTINGS)[:MAX_FILES]]:
-        yield from ((found, files.cite_at(name, found.start())) for found in re.finditer(pattern, files.text(name)))
