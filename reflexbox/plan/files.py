@@ -49,7 +49,7 @@ def around(name: str) -> list[str]:
 
 
 def table(data: Any, *keys: str) -> Table:
-    """A manifest may hold anything anywhere, so these three give an empty value for one of another type."""
+    """A manifest may hold anything anywhere, so these four give an empty value for one of another type."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
@@ -63,6 +63,11 @@ def string(data: Any, *keys: str) -> str:
 def strings(data: Any, *keys: str) -> list[str]:
     found = table(data, *keys[:-1]).get(keys[-1])
     return [item for item in (found if isinstance(found, list) else [found]) if isinstance(item, str)]
+
+
+def items(data: Any, *keys: str) -> list[Any]:
+    found = table(data, *keys[:-1]).get(keys[-1])
+    return found if isinstance(found, list) else []
 
 
 class Files:

@@ -9,7 +9,7 @@ from reflexbox.images.services import catalogue, kind_of
 from reflexbox.plan import leads, shell
 from reflexbox.plan.declared import dockerfile, variables
 from reflexbox.plan.environment import UNSET
-from reflexbox.plan.files import Files, Table, join, parent, string, strings, table, within
+from reflexbox.plan.files import Files, Table, items, join, parent, string, strings, table, within
 from reflexbox.plan.findings import Declared, Findings, Rank, known
 from reflexbox.plan.model import Fact, Lead, Service
 from reflexbox.plan.services import YOUR_OWN
@@ -79,10 +79,7 @@ def service_of(found: Findings, image: str, source: str, env: dict[str, str], po
 
 
 def _included(files: Files, name: str) -> list[str]:
-    listed = files.yaml(name).get("include")
-    paths = (
-        strings({"path": each} | table(each), "path") for each in (listed[:10] if isinstance(listed, list) else ())
-    )
+    paths = (strings({"path": each} | table(each), "path") for each in items(files.yaml(name), "include")[:10])
     return [join(parent(name), path) for each in paths for path in each[:10]]
 
 
@@ -148,8 +145,8 @@ def _mounts(layers: Layers) -> list[list[str]]:
 
 def _pairs(container: Table, field: str, first: str) -> list[str]:
     """Ports or volumes, with their long form written as the short one."""
-    items = listed[:MAX_SERVICES] if isinstance(listed := container.get(field), list) else []
-    return [each if isinstance(each, str) else f"{string(each, first)}:{string(each, 'target')}" for each in items]
+    listed = items(container, field)[:MAX_SERVICES]
+    return [each if isinstance(each, str) else f"{string(each, first)}:{string(each, 'target')}" for each in listed]
 
 
 def _read_container(found: Findings, key: str, layers: Layers) -> None:

@@ -1,10 +1,9 @@
 """GitHub's workflows: how the job that tests is set up, and the versions that it tests on."""
 
 import re
-from typing import Any
 
 from reflexbox.plan.declared import compose, dockerfile
-from reflexbox.plan.files import Table, join, string, strings, table
+from reflexbox.plan.files import Table, items, join, string, strings, table
 from reflexbox.plan.findings import Declared, Findings, Rank
 from reflexbox.plan.model import Fact
 
@@ -19,7 +18,7 @@ def read(found: Findings, folder: str) -> None:
     for name in testing[:MAX_WORKFLOWS]:
         workflow = files.yaml(name)
         for key, job in list(table(workflow, "jobs").items())[:MAX_ITEMS]:
-            steps = _items(table(job).get("steps"))
+            steps = items(job, "steps")[:MAX_ITEMS]
             if any(re.search(TESTING, string(step, "run")) for step in steps):
                 _read_job(found, folder, name, key, table(workflow, "env") | table(job, "env"), job)
                 return
@@ -33,7 +32,7 @@ def _read_job(found: Findings, folder: str, name: str, key: str, shared: Table, 
         told = {each: value for each, value in told.items() if "${{" not in value}
         source = files.cite(name, f" {key}:", image)
         found.services += filter(None, [compose.service_of(found, image, source, told, strings(container, "ports"))])
-    for step in _items(job.get("steps")):
+    for step in items(job, "steps")[:MAX_ITEMS]:
         for language in ("python", "node"):
             if version := string(step, "with", f"{language}-version"):
                 matrix = re.search(r"matrix\.([\w-]+)", version)
@@ -49,7 +48,3 @@ def _read_job(found: Findings, folder: str, name: str, key: str, shared: Table, 
                 env = {variable: Fact(value, source) for variable, value in given if isinstance(value, str)}
                 place = string(step, "working-directory") or string(job, "defaults", "run", "working-directory")
                 found.tests.append(Declared(Rank.WORKFLOW, script, source, join(folder, place), env))
-
-
-def _items(value: Any) -> list[Any]:
-    return value[:MAX_ITEMS] if isinstance(value, list) else []

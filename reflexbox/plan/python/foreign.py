@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from reflexbox.plan.files import Files, Table, string, strings, table
+from reflexbox.plan.files import Files, Table, items, string, strings, table
 from reflexbox.plan.python.requirements import canonical
 
 ON_PYPI = {
@@ -45,8 +45,8 @@ def poetry(declared: Table) -> list[str]:
 
 def conda(files: Files, name: str) -> list[str]:
     """Its packages are taken from the Python index, by the same names."""
-    listed, lines = files.yaml(name).get("dependencies"), []
-    for item in listed if isinstance(listed, list) else []:
+    lines = []
+    for item in items(files.yaml(name), "dependencies"):
         lines += strings(item, "pip")
         found = isinstance(item, str) and re.match(r"(?:\S+::)?([\w.-]+)\s*([<>=!~]*)\s*([^=\s]*)", item)
         if found and not re.fullmatch(NOT_PYTHON, found[1]):
