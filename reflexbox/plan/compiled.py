@@ -73,10 +73,7 @@ def test(files: Files, language: str, folder: str) -> Step | None:
     sign = {"go": r"_test\.go$", "rust": r"\.rs$", "dotnet": r"(?i)tests?\.[cf]sproj$"}[language]
     has_tests = any(re.search(sign, name) for name in files.below(folder))
     command = TESTS[language]
-    if (
-        language == "go"
-        and files.is_folder(join(folder, "vendor"))
-        and not re.search(USES_VENDOR, files.text(manifest or ""))
-    ):
+    is_vendored = language == "go" and files.is_folder(join(folder, "vendor"))
+    if is_vendored and not re.search(USES_VENDOR, files.text(manifest or "")):
         command = command.replace("test", "test -mod=vendor")
     return Step(command, manifest, folder) if manifest and has_tests else None

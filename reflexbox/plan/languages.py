@@ -16,6 +16,8 @@ from reflexbox.plan.python import conventions
 MORE_MANIFESTS = {"python": ("manage.py", "setup.cfg", "environment.y*ml", "requirements/*.txt")}
 COMMANDS = PROGRAMS | {"python": {*PROGRAMS["python"], "uv", "flask", "celery", "django-admin", *SERVERS}}
 BROWSER_SUFFIXES = (".jsx", ".tsx", ".vue", ".svelte")
+MANIFEST_BELOW = r"^([^/]+/){1,2}(package\.json|[^/]*\.(toml|txt|mod|[cf]sproj)|Pipfile|(setup|manage)\.py)$"
+BACK_ENDS = node.SERVERS - {"vite", "react-scripts"}
 MAX_FOLDERS = 60
 
 
@@ -42,12 +44,8 @@ def main(files: Files, launch: Launch, language: str | None) -> Part:
     at_hand = [(language_of_file(name), join(folder, name)) for name in files.listing(folder)]
     loose = [Part(str(kind), folder, name) for kind, name in at_hand if kind not in (None, "base")]
     first = next(iter([*near, *loose]), Part("base", folder, folder))
-    if (
-        not language
-        and not launch.command
-        and (start := usual(files, first.language, folder))
-        and start.rank == Rank.USUAL
-    ):
+    start = None if language or launch.command else usual(files, first.language, folder)
+    if start and start.rank == Rank.USUAL:
         return Part(first.language, folder, first.source)
     parts = [Part(part.language, folder, part.source) for part in near]
     parts += [] if launch.command else _parts_below(files, folder)
@@ -78,12 +76,10 @@ def usual(files: Files, language: str, folder: str) -> Candidate | None:
         return next(node.starts(files, folder), None)
     if language in compiled.RUNS:
         return compiled.start(files, language, folder)
-    script = files.first(folder, "start.sh", "run.sh")
-    return (
-        Candidate(Rank.USUAL, Start(f"bash {posixpath.basename(script)}", script, folder, entry=script, inferred=False))
-        if script
-        else None
-    )
+    if not (script := files.first(folder, "start.sh", "run.sh")):
+        return None
+    start = Start(f"bash {posixpath.basename(script)}", script, folder, entry=script, inferred=False)
+    return Candidate(Rank.USUAL, start)
 
 
 def _parts_in(files: Files, folder: str) -> list[Part]:
@@ -94,14 +90,7 @@ def _parts_in(files: Files, folder: str) -> list[Part]:
 
 
 def _parts_below(files: Files, folder: str) -> list[Part]:
-    folders = dict.fromkeys(
-        map(
-            parent,
-            files.program(
-                folder, r"^([^/]+/){1,2}(package\.json|[^/]*\.(toml|txt|mod|[cf]sproj)|Pipfile|(setup|manage)\.py)$"
-            ),
-        )
-    )
+    folders = dict.fromkeys(map(parent, files.program(folder, MANIFEST_BELOW)))
     return [part for each in list(folders)[:MAX_FOLDERS] for part in _parts_in(files, each)]
 
 
@@ -113,9 +102,7 @@ def _counts(files: Files, folder: str) -> Counter[str | None]:
 def _weight(files: Files, part: Part) -> float:
     """Files in the language. A front end has many, and is seldom what is debugged; a manifest may declare nothing."""
     weight: float = _counts(files, part.folder)[part.language]
-    if part.language == "node" and not node.dependencies(files, part.folder).keys() & (
-        node.SERVERS - {"vite", "react-scripts"}
-    ):
+    if part.language == "node" and BACK_ENDS.isdisjoint(node.dependencies(files, part.folder)):
         weight /= 10
     if part.language == "python" and conventions.django_script(files, part.folder):
         weight *= 10
@@ -123,13 +110,10 @@ def _weight(files: Files, part: Part) -> float:
 
 
 def _is_program(files: Files, part: Part) -> bool:
-    count, package = (
-        _counts(files, part.folder)[part.language],
-        files.json(part.source) if part.language == "node" else {},
-    )
     if part.language == "node":
-        builds = table(package, "scripts").keys() & {"build", "start", "dev"}
+        builds = table(files.json(part.source), "scripts").keys() & {"build", "start", "dev"}
         return bool(builds and node.dependencies(files, part.folder)) and part.folder.count("/") == 0
-    return count >= 3 or (
-        count > 0 and bool(installers.fitting(files, part.language, part.folder)) and part.language != "go"
-    )
+    count = _counts(files, part.folder)[part.language]
+    if count in (1, 2):
+        return bool(installers.fitting(files, part.language, part.folder)) and part.language != "go"
+    return count > 0

@@ -35,6 +35,7 @@ from reflexbox.plan.python.settings import Settings
 SETUP = "the setup command"
 NO_START = "Cannot tell how to start this folder. Name a file in it, or use --command."
 UNSUPPORTED = (*(name for each in FOREIGN.values() for name in each.manifests), "deno.json*", "bun.lock*", "pixi.toml")
+PYTHON_LISTS = ("*requirements*.txt", "requirements/*.txt", "Pipfile", "environment.y*ml")
 MAX_PACKAGES = 60
 
 
@@ -50,9 +51,8 @@ class Planner:
         self.place = launch.entry or launch.cwd
         self.names_file = files.is_file(self.place)
         self.asked = {each.language: (each, name) for name in launch.toolchains if (each := Toolchain.named(name))}
-        self.part = languages.main(
-            files, launch, next(iter(self.asked), None) if len(self.asked) > 1 or launch.command else None
-        )
+        preferred = next(iter(self.asked), None) if len(self.asked) > 1 or launch.command else None
+        self.part = languages.main(files, launch, preferred)
         self.others = [] if self.names_file else languages.others(self.found, self.part, self.place)
         for language, (_, name) in self.asked.items():
             if language not in (BASE, *(part.language for part in self.parts)):
@@ -287,9 +287,9 @@ class Planner:
     def _test(self) -> Step | None:
         if self.launch.test is not None:
             return Step(self.launch.test, self.own.source("test", self.launch.test)) if self.launch.test else None
-        if self.names_file and not self.choices[self.part.language]:
-            return None  # a lone script, whose start should not wait for a walk of the folder
         choice = self.choices[self.part.language]
+        if self.names_file and not choice:
+            return None  # a lone script, whose start should not wait for a walk of the folder
         part = replace(self.part, folder=choice.folder) if choice and self.names_file else self.part
         return testing.command(self.found, self.adapter, part, self.needs)
 
@@ -324,9 +324,7 @@ class Planner:
         if not (choice or needs.needed or any(needs.wanted)):
             return []
         used = installing.files_used(needs)
-        for name in self.files.find(
-            needs.folder, "*requirements*.txt", "requirements/*.txt", "Pipfile", "environment.y*ml"
-        ):
+        for name in self.files.find(needs.folder, *PYTHON_LISTS):
             if not (choice and name == choice.manifest) and name.removeprefix(f"{needs.folder}/") not in used:
                 self.found.leave(name, "its packages: --setup can install them")
         row = choice.row if choice else {"name": "uv pip"}

@@ -66,16 +66,13 @@ class Chooser:
         }
         server = replace(server, extensions=tuple(sorted({*server.extensions, *wanted})))
         found = [lead for each in alike for lead in each.leads]
-        found += [
-            lead for tests in self.found.tests[:5] for lead in leads.of_variables(_values(tests.env), server.kind)
-        ]
+        for tests in self.found.tests[:5]:
+            found += leads.of_variables(_values(tests.env), server.kind)
         found += leads.of_variables(env, server.kind)
         found += self._for_tests(found, server.kind, env) if server.entry["variable"] == "DATABASE_URL" else []
         name, _, version = fact.value.partition("+")[0].partition("@")
-        same = name not in ("mariadb", "keydb", "dragonfly", "timescaledb") and version.partition(".")[0] in (
-            "",
-            str(server.version),
-        )
+        is_variant = name in ("mariadb", "keydb", "dragonfly", "timescaledb")
+        same = not is_variant and version.partition(".")[0] in ("", str(server.version))
         return Service(
             str(server),
             fact.source,
@@ -93,10 +90,8 @@ class Chooser:
         named = [value for name, value in env.items() if re.search(TEST_DATABASE, name)]
         named += [f"{first.database}_test"] if re.search(r"""['"}]_test['"?]""", text) else []
         urls = filter(None, map(leads.of_url, re.findall(LITERAL, "\n".join(map(files.text, setups)))[:MAX_LEADS]))
-        more = [
-            *(replace(first, database=name) for name in named),
-            *(url for each, url in urls if url and each == kind),
-        ]
+        more = [replace(first, database=name) for name in named]
+        more += [url for each, url in urls if url and each == kind]
         return [first, *filter(leads.is_sound, more)] if more else []
 
     def has_driver(self, service: Fact) -> bool:

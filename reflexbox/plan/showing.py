@@ -23,25 +23,17 @@ def whole(plan: Plan) -> list[str]:
 def brief(plan: Plan) -> list[str]:
     """Nothing where a person named the start and there is no more to it."""
     inferred = not plan.start or plan.start.inferred or plan.other_starts
-    if not (
-        inferred
-        or plan.services
-        or plan.installs
-        or plan.prepare
-        or plan.packages
-        or plan.unreadable
-        or plan.tools[0].version
-    ):
+    has_setup = plan.tools[0].version or plan.packages or plan.installs or plan.services or plan.prepare
+    if not (inferred or has_setup or plan.unreadable):
         return []
     lines = [
         _line(heading, what if len(what) < BRIEF_WIDTH or heading == "start" else f"{what[:BRIEF_WIDTH]}…", source)
         for heading, what, source in _rows(plan)
     ]
-    unused = list(dict.fromkeys(fact.source for fact in plan.unused))
     rest = {
         "variables": list(plan.env),
         "or start": [start.line[:60] for start in plan.other_starts if not plan.undecided],
-        "not used": unused,
+        "not used": list(dict.fromkeys(fact.source for fact in plan.unused)),
     }
     for heading, names in rest.items():
         if names:

@@ -44,11 +44,8 @@ def _plain(found: Findings, adapter: Adapter, declared: Declared) -> Step | None
     """The runner's line, without what measures coverage or writes reports."""
     for each in adapter.commands(declared.line, declared.folder):
         text = re.sub(REPORTING, "", re.sub(COVERAGE, "python", shell.expanded(each.text, {})))
-        if (
-            re.match(RUNNER, text)
-            and not re.search(r"[$`{<>]|/tmp/\.root", text)
-            and found.files.is_folder(each.folder)
-        ):
+        is_runner = re.match(RUNNER, text) and not re.search(r"[$`{<>]|/tmp/\.root", text)
+        if is_runner and found.files.is_folder(each.folder):
             env = environment.usable(replace(found, unused=[], given=[]), adapter, declared.env, each.folder)
             given = {name: shlex.quote(fact.value) for name, fact in env.items()} | each.env
             words = [f"{name}={value}" for name, value in given.items() if not re.search(r"[$`]", value)]

@@ -1,7 +1,7 @@
 """The version of its language that a project asks for, in the notation of `images/catalog.py`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.catalog import LANGUAGES, Toolchain
@@ -166,19 +166,13 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def _read(files: Files, place: str, sources: dict[str, Reader]) -> list[Fact]:
-    named = (
-        (name, read)
-        for pattern, read in sources.items()
-        for folder in around(place)
-        for name in files.find(folder, pattern)
-    )
-    found = ((name, read(files, name)) for name, read in named)
-    return [
-        Fact(version, files.cite(name, *re.findall(r"\d+(?:\.\d+)?", version)[:1]))
-        for name, version in found
-        if not NO_PREFERENCE.fullmatch(version)
-    ]
+def _read(files: Files, place: str, sources: dict[str, Reader]) -> Iterator[Fact]:
+    for pattern, read in sources.items():
+        for folder in around(place):
+            for name in files.find(folder, pattern):
+                version = read(files, name)
+                if not NO_PREFERENCE.fullmatch(version):
+                    yield Fact(version, files.cite(name, *re.findall(r"\d+(?:\.\d+)?", version)[:1]))
 
 
 def _stated(files: Files, place: str, language: str) -> Fact | None:

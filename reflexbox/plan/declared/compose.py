@@ -115,9 +115,8 @@ def _read_service(found: Findings, key: str, layers: Layers) -> bool:
         image = [image, *re.findall(r"(?mi)^FROM +(?:--\S+ +)?(\S+)", recipe)][-1]
     env = {name: fact.value for name, fact in _environment(files, key, layers, values).items()}
     env = {name: value for name, value in env.items() if not re.search(UNSET, value)}
-    if password := re.search(
-        r"--requirepass[ =]+(\S+)", shell.expanded(shell.as_line(container.get("command")), values)
-    ):
+    command = shell.expanded(shell.as_line(container.get("command")), values)
+    if password := re.search(r"--requirepass[ =]+(\S+)", command):
         env["REDIS_PASSWORD"] = shell.unquoted(password[1])
     ports = [shell.expanded(port, values) for _, layer in layers for port in _pairs(layer, "ports", "published")]
     if not (service := service_of(found, image, source, env, ports)):
@@ -180,10 +179,8 @@ def _read_container(found: Findings, key: str, layers: Layers) -> None:
             if files.is_file(name := join(folder, origin)):  # such as settings, which a variable then names
                 own = posixpath.relpath(f"/{name}", f"/{place}")
                 env |= {variable: replace(fact, value=own) for variable, fact in env.items() if fact.value == target}
-        rank, serves = (
-            Rank.NEVER if _is_off(found, service) else Rank.COMPOSE,
-            "ports" in service or "expose" in service,
-        )
+        rank = Rank.NEVER if _is_off(found, service) else Rank.COMPOSE
+        serves = "ports" in service or "expose" in service
         found.starts.append(Declared(rank, line, source, place, env, serves=serves, name=key))
 
 

@@ -41,16 +41,8 @@ def read(found: Findings, folder: str) -> None:
     if name := found.files.first(folder, *NAMES):
         stage = read_stage(found, name)
         if line := command_of(stage.entrypoint, stage.command):
-            found.starts.append(
-                Declared(
-                    Rank.DOCKERFILE,
-                    line,
-                    stage.source,
-                    stage.folder(found.files, folder),
-                    stage.env,
-                    serves=stage.exposes,
-                )
-            )
+            place = stage.folder(found.files, folder)
+            found.starts.append(Declared(Rank.DOCKERFILE, line, stage.source, place, stage.env, serves=stage.exposes))
 
 
 def command_of(entrypoint: str, command: str) -> str:

@@ -191,21 +191,16 @@ def _likelihood(name: str) -> tuple[int, ...]:
 
 def _module(files: Files, name: str, folder: str) -> tuple[str, str]:
     """The folder to run from, and the module's name as seen from there."""
-    text, places = (
-        files.text(name),
-        [place for place in around(parent(name)) if len(place) >= len(folder) or place == folder],
-    )
+    text = files.text(name)
+    places = [place for place in around(parent(name)) if len(place) >= len(folder) or place == folder]
     tops = set(re.findall(r"(?m)^(?:from|import) (\w+)", text))
 
     def imports_from(place: str) -> bool:
         return any(files.exists(join(place, each)) for top in tops for each in (top, f"{top}.py"))
 
     outside = (place for place in places if not files.is_file(join(place, "__init__.py")))
-    fallback = (
-        next(outside, folder)
-        if not re.search(r"(?m)^from \.", text) or files.is_file(join(parent(name), "__init__.py"))
-        else parent(parent(name))
-    )
+    is_loose = re.search(r"(?m)^from \.", text) and not files.is_file(join(parent(name), "__init__.py"))
+    fallback = parent(parent(name)) if is_loose else next(outside, folder)
     place = next(filter(imports_from, reversed(places)), fallback)
     return place, within(place, name).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 

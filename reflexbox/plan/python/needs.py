@@ -224,11 +224,8 @@ def inline_metadata(files: Files, script: str) -> Table:
     try:
         return tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
     except (ValueError, RecursionError) as error:
-        files.refuse(
-            script,
-            f"has script metadata that is not valid TOML: {error}",
-            files.cite(script, "# /// script").rpartition(":")[2],
-        )
+        line = files.cite(script, "# /// script").rpartition(":")[2]
+        files.refuse(script, f"has script metadata that is not valid TOML: {error}", line)
         return {}
 
 

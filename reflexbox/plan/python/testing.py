@@ -32,9 +32,8 @@ def usual(needs: Needs, folder: str) -> Step | None:
         inner = Needs(files, member)
         inner.read(inner.at("pyproject.toml"))
         return usual(inner, member)
-    if not ({"pytest-django"} & {*needs.names(development=True), *packages(needs, "pytest")}) and (
-        step := _by_django(needs, folder, tests[0])
-    ):
+    has_plugin = "pytest-django" in (*needs.names(development=True), *packages(needs, "pytest"))
+    if not has_plugin and (step := _by_django(needs, folder, tests[0])):
         return step
     top = [name for name in ("tests", "test") if tests[0].startswith(f"{needs.at(name)}/") and folder == needs.folder]
     options = [] if "testpaths" in _configuration(needs) else top
@@ -91,10 +90,8 @@ def packages(needs: Needs, command: str) -> list[str]:
     """The runner that the command uses, and the plugins that its options need."""
     if "pytest" not in command:
         return re.findall(r"\bnose2\b", command)[:1]
-    return [
-        "pytest",
-        *(name for sign, name in PLUGINS.items() if re.search(sign, f"{_configuration(needs)}\n{command}")),
-    ]
+    options = f"{_configuration(needs)}\n{command}"
+    return ["pytest", *(name for sign, name in PLUGINS.items() if re.search(sign, options))]
 
 
 def _configuration(needs: Needs) -> str:
