@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from reflexbox.sandbox import endings
@@ -34,16 +35,10 @@ class Build:
 
     async def run(self, *argv: str | Path, cwd: Path, stdout: Callable[[bytes], object] | None = None) -> None:
         """Run a compiler for as long as it takes. What it prints is logged, and never read as a crash."""
-
-        def to_log(data: bytes) -> None:
-            self.log.write("stderr", data)  # stdout is the app's alone
-
+        to_log = partial(self.log.write, "stderr")  # stdout is the app's alone
         oom_kills = endings.oom_kills()
-        child = Child(argv, cwd=cwd, env=self.env, stdout=stdout or to_log, stderr=to_log)
-        try:
+        async with Child(argv, cwd=cwd, env=self.env, stdout=stdout or to_log, stderr=to_log) as child:
             status = await child.wait()
-        finally:
-            await child.end_tree()
         if status:
             # A compiler reports the death of one of its own processes as a plain failure.
             ending = endings.describe(-9 if endings.oom_kills() > oom_kills else status, oom_kills)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from functools import partial
 
 from reflexbox.plan.model import Launch, Step
 from reflexbox.sandbox import endings
@@ -43,16 +44,10 @@ class Preparer:
     async def _run(self, step: Step, env: dict[str, str]) -> bool:
         log, oom_kills = self._log, endings.oom_kills()
         log.note(f"Preparing with `{step.line}`")
-
-        def to_log(data: bytes) -> None:
-            log.write("stderr", data)  # stdout is the app's alone
-
+        to_log = partial(log.write, "stderr")  # stdout is the app's alone
         folder = self._workspace.resolve(step.folder)
-        child = Child(["bash", "-c", step.command], cwd=folder, env=env, stdout=to_log, stderr=to_log)
-        try:
+        async with Child(["bash", "-c", step.command], cwd=folder, env=env, stdout=to_log, stderr=to_log) as child:
             status = await child.wait(STEP_SECONDS)
-        finally:
-            await child.end_tree()
         log.finish_lines()
         if status == 0:
             return True

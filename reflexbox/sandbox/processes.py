@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from reflexbox.errors import Code, Problem
 
@@ -136,7 +136,7 @@ class Pipe:
 
 
 class Child:
-    """A process in a session of its own, with a mark that all its descendants inherit."""
+    """A process in a session of its own, with a mark that all its descendants inherit. `async with` ends them all."""
 
     def __init__(
         self,
@@ -181,6 +181,12 @@ class Child:
         _children[self.pid] = self
         with suppress(OSError):  # when memory runs out, the kernel should kill it and not us
             Path(f"/proc/{self.pid}/oom_score_adj").write_text("1000")
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.end_tree()
 
     @property
     def status(self) -> int | None:

@@ -174,15 +174,12 @@ class Attached:
         with tempfile.TemporaryDirectory() as name:
             folder, said = Path(name), bytearray()
             argv, env = lldb("look", process.pid, self._symptom), self._env | LLDB_ENV
-            child = Child(argv, cwd=folder, env=env, stdout=said.extend, stderr=said.extend)
-            try:
+            async with Child(argv, cwd=folder, env=env, stdout=said.extend, stderr=said.extend) as child:
                 while await child.wait(GLANCE_SECONDS) is None:
                     if (folder / "attached").exists():
                         attached.set()
                     if self._over.is_set():
                         (folder / "over").touch()
-            finally:
-                await child.end_tree()
             if not (folder / "sight").exists():
                 raise Problem(Code.UNAVAILABLE, said.decode(errors="replace").strip().rpartition("\n")[2])
             found |= json.loads((folder / "sight").read_bytes())

@@ -112,19 +112,16 @@ async def serving(words: list[str], env: dict[str, str]) -> AsyncIterator[Delve]
     with tempfile.TemporaryDirectory() as folder:
         address = os.path.join(folder, "delve")
         argv = ["dlv", "--headless", f"--listen=unix:{address}", "--check-go-version=false", *words]
-        child = Child(
-            argv, cwd=Path(folder), env=env | {"XDG_CONFIG_HOME": folder}, stdout=said.extend, stderr=said.extend
-        )
-        try:
-            reader, writer = await _dial(address, child)
-            with closing(writer):
-                yield Delve(reader, writer)
-        except (OSError, Problem) as error:
-            await child.wait(0.2)
-            why = said.decode(errors="replace").strip().rpartition("\n")[2] if child.status else str(error)
-            raise Problem(Code.UNAVAILABLE, why) from None
-        finally:
-            await child.end_tree()
+        env = env | {"XDG_CONFIG_HOME": folder}
+        async with Child(argv, cwd=Path(folder), env=env, stdout=said.extend, stderr=said.extend) as child:
+            try:
+                reader, writer = await _dial(address, child)
+                with closing(writer):
+                    yield Delve(reader, writer)
+            except (OSError, Problem) as error:
+                await child.wait(0.2)
+                why = said.decode(errors="replace").strip().rpartition("\n")[2] if child.status else str(error)
+                raise Problem(Code.UNAVAILABLE, why) from None
 
 
 async def _dial(address: str, delve: Child) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:

@@ -88,16 +88,13 @@ async def record(
     with tempfile.TemporaryDirectory() as folder:
         options = ["--nonblocking", "--full-filenames", f"--rate={RATE}", "--format=speedscope", "--output=profile"]
         argv = ["py-spy", "record", *options, f"--pid={process.pid}"]
-        child = Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: begun(), stderr=len)
-        try:
+        async with Child(argv, cwd=Path(folder), env=dict(os.environ), stdout=lambda _: begun(), stderr=len) as child:
             while await child.wait(GLANCE_SECONDS) is None and not over.is_set():
                 with suppress(psutil.Error):
                     if process.status() == psutil.STATUS_RUNNING:  # for the probe to see which pattern it matches
                         process.send_signal(signal.SIGURG)
             child.signal_tree(signal.SIGINT)
             await child.wait(5)
-        finally:
-            await child.end_tree()
         return _computing(json.loads(Path(folder, "profile").read_bytes()), project) if child.status == 0 else []
 
 
