@@ -1,6 +1,5 @@
 import asyncio
 import time
-from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.edits import Originals
@@ -9,10 +8,10 @@ from reflexbox.sandbox.calls import guard
 from reflexbox.sandbox.diagnosis.evidence import why_refused
 from reflexbox.sandbox.diagnosis.examiner import Question
 from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.log import shown
 from reflexbox.wire.channel import Channel
 
-Json = dict[str, Any]
 PRINTED_LINES = 12
 TRAVEL_SECONDS = 0.25
 REPORT_SECONDS = 0.4

@@ -7,7 +7,6 @@ import tempfile
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.images.services import kind_of
@@ -15,10 +14,8 @@ from reflexbox.plan import leads
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.services.instance import Instance
-from reflexbox.sandbox.services.manager import completed
+from reflexbox.sandbox.services.manager import Json, completed
 from reflexbox.wire.channel import Channel
-
-Json = dict[str, Any]
 
 
 async def start(box: Box, channel: Channel, services: list[Json], env: dict[str, str], wait: float) -> list[str]:

@@ -25,3 +25,7 @@ A probe keeps its report small and looks without side effects. The supervisor do
 frames from libraries', attaches source, masks secrets (by name, and inside printed values), cuts what is too long,
 and groups repeats by type and stack. So a probe may send a repeat without locals, and with `"count": N` for N of them.
 """
+
+from typing import Any
+
+Json = dict[str, Any]

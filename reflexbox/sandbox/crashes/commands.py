@@ -5,14 +5,12 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from reflexbox.sandbox.crashes import Json
 from reflexbox.sandbox.crashes.reading import Reader
 from reflexbox.sandbox.crashes.stacks import RACE
 from reflexbox.sandbox.crashes.tidying import ESCAPES
 from reflexbox.sandbox.probes.channel import Probes
-
-Json = dict[str, Any]
 
 KEPT = 30
 FATAL = ("test", "uncaught", "rejection", "task")
@@ -59,7 +57,6 @@ class Reports:
 
 class Failures:
     def __init__(self, probes: Probes) -> None:
-        self._probes = probes
         self._awaited: dict[str, Reports] = {}
         self.latest: tuple[float, Json] | None = None
         """From what a command left in the background, such as a server."""

@@ -2,12 +2,10 @@
 
 from collections import deque
 from functools import partial
-from typing import Any
 
+from reflexbox.sandbox.crashes import Json
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.probes.channel import Listener, Probe, Probes
-
-Json = dict[str, Any]
 
 KEPT = 30
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from itertools import dropwhile, pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Json = dict[str, Any]
+from reflexbox.sandbox.crashes import Json
+
 MESSAGE_LINES = 20
 
 

@@ -8,17 +8,15 @@ from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from reflexbox.sandbox.app import App
+from reflexbox.sandbox.crashes import Json
 from reflexbox.sandbox.crashes.reading import Reader
 from reflexbox.sandbox.crashes.tidying import Tidying, errors_in, secrets_in
 from reflexbox.sandbox.journal import Journal
 from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.workspace import Workspace
-
-Json = dict[str, Any]
 
 KEPT = 50
 TELL_SECONDS = 0.3

@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from reflexbox.sandbox import secrets
-
-Json = dict[str, Any]
+from reflexbox.sandbox.crashes import Json
 
 ERRORS = 10
 INNER_FRAMES, OUTER_FRAMES = 60, 20
