@@ -136,8 +136,7 @@ class Probed:
     async def _look_from_outside(self, process: psutil.Process, silent: float) -> None:
         """It has no probe, or is in native code that never gives way to one."""
         if runtime_of(process) == "python" and self._symptom in ("stuck", "slow"):
-            found = await (pyspy.waiters(process) if self._symptom == "stuck" else pyspy.samples(process, silent))
-            return self._sight.take(found, process.pid)
+            return self._sight.take(await pyspy.look(process, self._symptom, silent), process.pid)
         why = "did not answer, as in a native call" if _is_listening(process) else "runs without the probe"
         with suppress(psutil.Error):
             children = ", ".join(f"`{' '.join(each.cmdline())[:60]}`" for each in process.children()[:2])

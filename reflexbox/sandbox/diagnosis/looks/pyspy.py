@@ -51,19 +51,14 @@ async def _threads(process: psutil.Process) -> list[Json]:
     ]
 
 
-async def waiters(process: psutil.Process) -> Json:
+async def look(process: psutil.Process, symptom: str, seconds: float) -> Json:
+    """With `slow`, a few looks stand for all the `seconds` in which its probe was silent."""
     try:
-        return {"waiters": await _threads(process), "unseen": [OUTSIDE]}
+        threads = [thread for _ in range(1 if symptom == "stuck" else DUMPS) for thread in await _threads(process)]
     except Problem as problem:
         return {"unseen": [f"Python process {process.pid}: {problem.message}"]}
-
-
-async def samples(process: psutil.Process, seconds: float) -> Json:
-    """A few looks stand for all the time in which its probe was silent."""
-    try:
-        threads = [thread for _ in range(DUMPS) for thread in await _threads(process)]
-    except Problem as problem:
-        return {"unseen": [f"Python process {process.pid}: {problem.message}"]}
+    if symptom == "stuck":
+        return {"waiters": threads, "unseen": [OUTSIDE]}
     share = round(seconds * 1e6 / DUMPS)
     first = {each["thread"] for each in threads if each["active"] or each["thread"] == process.pid}
     found = [
