@@ -97,12 +97,13 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
 
 async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
     """It looks again and again, since the process may end before it is asked to."""
-    profile = await Profile.of(delve, found["pid"])
+    buckets = (await delve.value("runtime.mbuckets"))["addr"]
     counters = Counters(found["pid"], project)
     names = f"^(main\\.|{'|'.join(map(re.escape, modules(project.root))) or 'main/'})"
     usual = {name: (await delve.value(name))["value"].partition(" ")[0] for name in SETTINGS}
     sizes, waiting = await _sizes(delve, names), Counter(map(_place, await delve.goroutines()))
-    with profile.memory:
+    with open(f"/proc/{found['pid']}/mem", "rb", buffering=0) as memory:
+        profile = Profile(delve, memory, buckets)
         before, last_looks = dict(profile.alive()), 3
         try:
             for name, value in SETTINGS.items():
@@ -159,17 +160,12 @@ class Profile:
     """The buckets that `runtime/pprof` would read, had the program imported it."""
 
     def __init__(self, delve: Delve, memory: BinaryIO, head: int) -> None:
-        self._delve, self.memory, self._head = delve, memory, head
+        self._delve, self._memory, self._head = delve, memory, head
         self._frames: dict[int, Json] = {}
 
-    @classmethod
-    async def of(cls, delve: Delve, pid: int) -> "Profile":
-        head = (await delve.value("runtime.mbuckets"))["addr"]
-        return cls(delve, open(f"/proc/{pid}/mem", "rb", buffering=0), head)
-
     def _words(self, address: int, count: int) -> tuple[int, ...]:
-        self.memory.seek(address)
-        return struct.unpack(f"{count}Q", self.memory.read(8 * count))
+        self._memory.seek(address)
+        return struct.unpack(f"{count}Q", self._memory.read(8 * count))
 
     def alive(self) -> Iterator[tuple[tuple[int, ...], int]]:
         """Each object size with a stack, and how many sampled objects are alive."""
