@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import atexit
 import os
-import sys
 from _io import FileIO
 from posix import access, getpid, unlink
 
 from . import channel, stacks, workers
+from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
 TICK_SECONDS = 0.005
 HOLD_TICKS = 1000
 BATCH_BYTES = 2**17
@@ -64,15 +63,15 @@ def attend(path: str) -> None:
             cancelled.end()
         _wait_for_release(f"{path}.hold")
         if symptom != "stuck":
-            _watch = Watch(_part(symptom).Watcher(), path, order)
+            _watch = Watch(PACKAGE.part(symptom).Watcher(), path, order)
         elif phase == "watch":  # what ran and was raised tells why nothing came
-            _watch = Watch(_part("history").Watcher(), path, order)
+            _watch = Watch(PACKAGE.part("history").Watcher(), path, order)
     elif symptom == "slow" and _watch:
         _watch.watcher.interrupted()
     if (symptom, phase) == ("stuck", "look"):  # on this thread, since another may never get the interpreter's lock
         if _watch:
             _watch.end()
-        tell(_part("stuck").look(), done=True)
+        tell(PACKAGE.part("stuck").look(), done=True)
 
 
 def _wait_for_release(hold: str) -> None:
@@ -81,11 +80,6 @@ def _wait_for_release(hold: str) -> None:
             return
         PACKAGE.sleep(TICK_SECONDS)
     unlink(hold)  # nothing came, so no other process should wait
-
-
-def _part(name: str) -> Any:
-    __import__(name := f"{PACKAGE.__name__}.{name}")
-    return sys.modules[name]
 
 
 class Watch:

@@ -66,7 +66,7 @@ def precede(owner: object, name: str, notice: "Any") -> None:
         setattr(owner, f"__{name}__", ours)
 
 
-vars(PACKAGE).update(precede=precede)
+vars(PACKAGE).update(part=part, precede=precede)
 
 
 def hook_logging(logging: "Any") -> None:
