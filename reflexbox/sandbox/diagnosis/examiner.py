@@ -238,11 +238,8 @@ class Examiner:
         async with self._watching(child, Question("stuck", 0, project, env), doomed) as watch:
             sight = await self._end(watch, "stuck")
         digest = await asyncio.to_thread(stuck.digest, sight, project)
-        return (
-            told("stuck", digest, sight.unseen, project)
-            if digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
-            else None
-        )
+        has_news = digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
+        return told("stuck", digest, sight.unseen, project) if has_news else None
 
     def _keep(self, sight: Sight) -> int | None:
         """The samples, less the values in them, which are not masked."""

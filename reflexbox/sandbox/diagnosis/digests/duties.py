@@ -158,29 +158,20 @@ class Duties:
         purpose = f"end the wait for `{name}`"
         ends = ENDS[method].format(re.escape(name) + MEMBER)
         if name == "Done":
-            ends = contexts.cancels(self._skips.find(contexts.DERIVES.pattern, self._files, self._here), self._project)
+            ends = contexts.cancels(self._find(contexts.DERIVES.pattern), self._project)
         named = Duty(rf"(?<![\w$])(?:{ends})", purpose, FUTURES if method in ("await", "result") else "")
-        found = alike = [
-            each for each in self._skips.find(named.pattern, self._files, self._here) if each != self._here
-        ]
+        found = alike = [each for each in self._find(named.pattern) if each != self._here]
         if self._is_local(whole, self._here):  # then another function's local of that name is another thing
             found = [at for at in found if self._head(at) == self._head(self._here) or not self._is_local(name, at)]
         yield from self._missed(named, found)
         yield from self.undone(name) if name else ()
         any_name = named._replace(pattern=ENDS[method].format(r"\w+"))
-        others = [
-            each
-            for each in self._skips.find(any_name.pattern, self._files, self._here)
-            if each not in (self._here, *alike)
-        ]
+        others = [each for each in self._find(any_name.pattern) if each not in (self._here, *alike)]
         if len(others) < MOST - 1:  # or else they tell nothing
             near = [each for each in others if dirname(each[0]) in map(dirname, self._files)]
             yield from scaled(self._missed(any_name, near), 0.6 if found else 0.97)
-        is_full = (
-            method in ("put", "send")
-            or not (found or others)
-            or (self._here[0].endswith(".rs") and method == "receive")
-        )
+        is_rusts_receive = self._here[0].endswith(".rs") and method == "receive"
+        is_full = method in ("put", "send") or not (found or others) or is_rusts_receive
         yield from scaled(bounds(self._own, whole, self._project), 1 if is_full or "Future" in kind else 0.7)
         if kind == "WaitGroup":
             for each in self._skips.find(rf"{re.escape(name)}\.Add\((?!1\))", self._files):
@@ -203,12 +194,8 @@ class Duties:
             beside = [each for each in self._others if source.head(each, self._project) == start]
             if before := [each for each in beside if self._holds_up(each, place)]:
                 yield Cause(LIKELIER, before[0], f"waits ahead of line {place[1]}, which would {duty.purpose}")
-                yield Cause(
-                    LIKELY,
-                    place,
-                    f"would {duty.purpose}, but comes after line {before[0][1]}, which waits",
-                    is_due=True,
-                )
+                note = f"would {duty.purpose}, but comes after line {before[0][1]}, which waits"
+                yield Cause(LIKELY, place, note, is_due=True)
             yield from self._itself(duty, place, POSSIBLE if beside or not places[1:] else SEEN * 0.97)
             yield from () if beside else self._unstarted(duty, start)
             ends, waits = (source.function_name(self._text(each)) for each in (start, self._head(self._here)))
@@ -238,7 +225,7 @@ class Duties:
 
     def undone(self, name: str) -> Iterator[Cause]:
         """What takes the end of the wait back, or puts another thing in the place of the one that is waited on."""
-        for place in self._skips.find(rf"\b{re.escape(name)}\.clear\(|\.{re.escape(name)} = ", self._files, self._here):
+        for place in self._find(rf"\b{re.escape(name)}\.clear\(|\.{re.escape(name)} = "):
             function = source.function_name(self._text(self._head(place)))
             if function and not re.match(r"__init__|constructor|[nN]ew", function):
                 yield Cause(LIKELY, place, f"resets or replaces `{name}`")
@@ -249,6 +236,9 @@ class Duties:
                 catches = re.search(r"except:|BaseException|CancelledError", self._text(handler))
                 if catches and self._skips.calls("cancel", handler[0]):
                     yield Cause(STRONG, handler, "catches a cancellation too, and goes on")
+
+    def _find(self, pattern: str) -> list[Place]:
+        return self._skips.find(pattern, self._files, self._here)
 
     def _head(self, place: Place) -> Place:
         return source.head(place, self._project)
@@ -273,7 +263,7 @@ class Duties:
         else:
             duty = Duty(gives, f"give back `{name}`", TAKES)
             yield from self._skips.unpaired(Duty(GIVES, duty.purpose, takes), self._files, is_sure=True)
-            yield from self._skips.of(duty, self._skips.find(gives, self._files, self._here))
+            yield from self._skips.of(duty, self._find(gives))
 
     def _unannounced(self) -> Iterator[Cause]:
         """What changes the test around a wait for a condition, in a function that wakes nobody."""

@@ -171,8 +171,8 @@ def _parts(store: list[Json], project: Project) -> list[Cause]:
     """In Go and JavaScript, a part that is cut from a buffer or a string keeps all of it alive."""
     cuts = {".go": r"\w\[[^\]]*:.*\]", "js": r"\.(subarray|substring)\(", "ts": r"\.(subarray|substring)\("}
     pattern = next((cut for ending, cut in cuts.items() if store[0]["file"].endswith(ending)), None)
-    places = Origins(store, set(), project).weights() if pattern else {}
-    found = [
-        place for place, weight in places.items() if weight > DIRECT and re.search(pattern or "", project.text(place))
-    ]
+    if not pattern:
+        return []
+    direct = (place for place, weight in Origins(store, set(), project).weights().items() if weight > DIRECT)
+    found = [place for place in direct if re.search(pattern, project.text(place))]
     return [Cause(STRONG, place, "cuts a part, which keeps the whole") for place in found[:1]]

@@ -40,9 +40,8 @@ def beyond(loop: Place, own: list[Json], skips: Skips) -> list[Place]:
 
     def distance(place: Place) -> tuple[int, Place]:
         head = source.head(place, project)
-        return below.index(head) if head in below else len(below) + (
-            source.function_of(place, project) not in named
-        ), place
+        is_unnamed = source.function_of(place, project) not in named
+        return below.index(head) if head in below else len(below) + is_unnamed, place
 
     return sorted((each for each in skips.history.running if source.head(each, project) != start), key=distance)
 

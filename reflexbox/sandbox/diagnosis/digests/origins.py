@@ -82,11 +82,8 @@ class Origins:
         return self._has_run(place) or (place in self._before and writes_state(self._text(place)))
 
     def _has_run(self, place: Place) -> bool:
-        if (
-            place[0].endswith(".rs")
-            and (place[0], place[1] + 1) in self._ran
-            and self._text((place[0], place[1] + 1)).strip() == "}"
-        ):
+        following = place[0], place[1] + 1
+        if place[0].endswith(".rs") and following in self._ran and self._text(following).strip() == "}":
             return True  # a last line that is all inlined has no code of its own
         if place[0] not in self._covered:
             return not self._knows(place)
@@ -103,11 +100,8 @@ class Origins:
     def weights(self, message: str = "", part: str = "") -> dict[Place, float]:
         """From 1 down, by how directly each line feeds a `part` of the first, or the one that a `message` blames."""
         start = self._stack[0]
-        ahead, seen, found = (
-            [(-1.0, start, part or blamed(self._statement(start), message))],
-            set[object](),
-            dict[Place, float](),
-        )
+        ahead = [(-1.0, start, part or blamed(self._statement(start), message))]
+        seen, found = set[object](), dict[Place, float]()
         while ahead and len(seen) < MOST_STEPS:
             weight, place, expression = heapq.heappop(ahead)
             if (place, expression) not in seen:
@@ -125,10 +119,9 @@ class Origins:
         return text + self._rest(place)
 
     def _rest(self, place: Place) -> str:
-        opens = self._text(place).rstrip().endswith(("(", "[", ",", "= {", "return {", "({"))
-        return (
-            " ".join(self._text((place[0], line)) for line, _ in list(self._project.body(place))[:12]) if opens else ""
-        )
+        if not self._text(place).rstrip().endswith(("(", "[", ",", "= {", "return {", "({")):
+            return ""
+        return " ".join(self._text((place[0], line)) for line, _ in list(self._project.body(place))[:12])
 
     def _value(self, place: Place) -> str:
         text = self._text(place)
@@ -263,10 +256,8 @@ class Origins:
 
     def _of_name(self, name: str, place: Place, outer: Place | None = None) -> Iterator[Lead]:
         """`outer` is the function to look in, if not the line's own."""
-        function, named = (
-            outer or source.head(place, self._project),
-            re.compile(rf"(?<![\w$.]){re.escape(name)}(?![\w$])"),
-        )
+        function = outer or source.head(place, self._project)
+        named = re.compile(rf"(?<![\w$.]){re.escape(name)}(?![\w$])")
         in_function = bool(source.function_name(self._text(function))) or indent(self._text(place)) > 0
         loops = [each for each in [place, *source.around(place, self._project)] if source.LOOP.match(self._text(each))]
         later = [line for loop in loops[:1] for line, _ in self._project.body(loop) if line > place[1]]
@@ -276,12 +267,8 @@ class Origins:
                 continue
             text = self._text(at)
             found = LOOPS.match(text) or OPENS.match(text) or ASSIGNS.match(text) or CHANGES.match(text)
-            if (
-                found
-                and named.search(re.sub(r"(?<=\w)\[.*\]", "", found[1]))
-                and (outer or self._has_written(at))
-                and not source.function_name(text)
-            ):
+            is_target = found and named.search(re.sub(r"(?<=\w)\[.*\]", "", found[1]))
+            if found and is_target and (outer or self._has_written(at)) and not source.function_name(text):
                 yield 1, at, (text.strip() if found.re is CHANGES else found[2]) + self._rest(at)
                 is_whole = found.re in (LOOPS, OPENS) or re.search(
                     rf"(^|[ ,({{]){re.escape(name)}(: .*|,.*|[ )}}]*) :?= ", text.strip()

@@ -114,9 +114,8 @@ class Ranking:
         words = set(QUOTED.findall(" ".join([message, *values, *map(self._project.text, lines)])))
         found: dict[Place, float] = {}
         for table, weight in feeding.items():
-            is_table = source.head(table, self._project) == table and source.code(table, self._project).endswith(
-                ("{", "[")
-            )
+            opens = source.code(table, self._project).endswith(("{", "["))
+            is_table = opens and source.head(table, self._project) == table
             is_table &= not source.function_name(self._project.text(table))
             keys = (
                 (line, QUOTED.findall(re.sub(r"^\s*(\w+):", r"'\1'", text))[:1])
@@ -170,9 +169,8 @@ class Ranking:
         """The condition just above it, if passing runs went another way there."""
         above = ((place[0], place[1] - back) for back in (1, 2, 3))
         taken = (each for each in above if each in self._failed and self._passed[each] > self._passed[place])
-        return [each for each in taken if place in self._failed and source.CONDITION.match(self._project.text(each))][
-            :1
-        ]
+        tests = [each for each in taken if source.CONDITION.match(self._project.text(each))]
+        return tests[:1] if place in self._failed else []
 
     def _note(self, place: Place, feeds: bool, is_edited: bool, mistake: str) -> str:
         parts = [*filter(None, [EDITED * is_edited, mistake, "feeds the failing line" * feeds])]

@@ -94,10 +94,8 @@ class Skips:
     def _needed(self, duty: Duty, place: Place) -> Iterator[tuple[Duty, list[Place]]]:
         start, lines = source.head(place, self.project), list(self.project.within([place[0]]))
         if name := source.function_name(self.project.text(start)):
-            yield (
-                duty._replace(pattern=source.calls(name)),
-                [each for each in self.calls(name, place[0]) if each not in self._waiting],
-            )
+            callers = [each for each in self.calls(name, place[0]) if each not in self._waiting]
+            yield duty._replace(pattern=source.calls(name)), callers
         tests = (text for line, text in self.project.body(start) if line <= place[1] and source.CONDITION.match(text))
         own = (ASSIGNS.match(text) for _, text in self.project.body(start) if DECLARES.search(text))
         local = set(re.findall(source.NAME, " ".join(found[1] for found in own if found)))
@@ -148,10 +146,8 @@ class Skips:
                     self.history.weighed(Cause(LIKELY, each, f"ends the loop, and goes {past}")) for each in ends
                 )
             elif is_only and source.CONDITION.match(text(block)):
-                yield from scaled(
-                    self._guard(block, f"line {place[1]}, which would {duty.purpose}"),
-                    1 if block == blocks[0] else REMOVED,
-                )
+                guards = self._guard(block, f"line {place[1]}, which would {duty.purpose}")
+                yield from scaled(guards, 1 if block == blocks[0] else REMOVED)
 
     def _guard(self, test: Place, guarded: str) -> Iterator[Cause]:
         yield Cause(LIKELIER, test, f"decides on {guarded}")

@@ -8,7 +8,7 @@ from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, abridged, at, caches, costs, loops, plural
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.waiters import IDLE
-from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
+from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, frame_at, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_SHARE, MOST_SHARE = 0.04, 0.7
@@ -64,9 +64,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         [f"{outside:.2f} s of CPU went to libraries with no project frame above them."] if outside > total / 4 else []
     )
     if total < LEAST_SECONDS:
-        if sight.unseen:
-            return Digest(f"What could be measured took next to no time in {sight.seconds:.1f} s.", notes=notes)
-        return Digest(f"The project's code took next to no time in {sight.seconds:.1f} s.", notes=notes)
+        what = "What could be measured" if sight.unseen else "The project's code"
+        return Digest(f"{what} took next to no time in {sight.seconds:.1f} s.", notes=notes)
     queries = _queries(sight, project)
     repeats = {place: each for place, each in queries.items() if each["count"] >= MANY}
     ranked = sorted(lines.values(), key=lambda line: -line.weight)
@@ -87,11 +86,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     causes = likeliest(causes)
     plain = [each for each in causes if each.note in ("", "in a loop") and each.place not in lines]
     told = [
-        (
-            frames.get((file, line)) or [{"file": file, "line": line}],
-            "; ".join(filter(None, [seen.get((file, line)), note])),
-        )
-        for _, (file, line), note, _ in [each for each in causes if each not in plain[CALLERS:]][:SUSPECTS]
+        (frames.get(place) or [frame_at(place)], "; ".join(filter(None, [seen.get(place), note])))
+        for _, place, note, _ in [each for each in causes if each not in plain[CALLERS:]][:SUSPECTS]
     ]
     alike = [each for each in repeats.values() if each.get("text") and each["same"] >= MANY]
     told[3:3] = [(each["own"], _repeated(each)) for each in alike[:2]]

@@ -169,12 +169,8 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips, *, 
     if rank in (DEADLOCKED, BLOCKING):
         if waiter.awaited == [waiter] and own[2:]:
             yield Cause(LIKELIER, where(own[1]), "asks for what its caller holds")
-        for held in waiter.holds[:1]:
-            yield from (
-                Cause(LIKELY, place, f"{waiter.title} took `{held['name']}` here")
-                for place in [project.place(held)]
-                if place
-            )
+        if waiter.holds and (place := project.place(waiter.holds[0])):
+            yield Cause(LIKELY, place, f"{waiter.title} took `{waiter.holds[0]['name']}` here")
         yield from () if waiter.waits.get("lock") else scaled(due.of_wait(waiter.waits), 0.9)
     elif kind == "request":
         yield from due.of_request()

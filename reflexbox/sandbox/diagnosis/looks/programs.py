@@ -93,11 +93,9 @@ class Program:
     def running(self, test: str) -> list[str]:
         if not test:
             return self.argv
-        return (
-            [*self.argv, f"-test.run={gocover.pattern(test)}"]
-            if self.language == "go"
-            else [self.argv[0], "--exact", test, "--include-ignored"]
-        )
+        if self.language == "go":
+            return [*self.argv, f"-test.run={gocover.pattern(test)}"]
+        return [self.argv[0], "--exact", test, "--include-ignored"]
 
 
 @dataclass
