@@ -114,6 +114,6 @@ def _is_program(files: Files, part: Part) -> bool:
         builds = table(files.json(part.source), "scripts").keys() & {"build", "start", "dev"}
         return bool(builds and node.dependencies(files, part.folder)) and part.folder.count("/") == 0
     count = _counts(files, part.folder)[part.language]
-    if count in (1, 2):
-        return bool(installers.fitting(files, part.language, part.folder)) and part.language != "go"
-    return count > 0
+    if count >= 3:
+        return True
+    return count > 0 and bool(installers.fitting(files, part.language, part.folder)) and part.language != "go"

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from reflexbox.plan.environment import DEVELOPMENT_SECRET, SECRET
@@ -63,7 +63,8 @@ class Settings:
     def without_default(self) -> set[str]:
         """The variables that give nothing, or an error, if they are not set."""
         names = {*self.required(), *(read[1] for read, _ in self._found(GIVING_NONE))}
-        return names | ({"DATABASE_URL"} if Settings(self.files, self.folder)._source(READS_DATABASE_URL) else set())
+        reads_url = replace(self, entries=())._source(READS_DATABASE_URL)
+        return names | {"DATABASE_URL"} if reads_url else names
 
     def after_scheme(self) -> set[str]:
         """The variables before which the settings write a URL's scheme themselves."""
@@ -82,7 +83,7 @@ class Settings:
         }
 
     def blanks(self) -> dict[str, Fact]:
-        """For what is read whenever the settings are imported, such as a key for mail. Most apps start with it empty."""
+        """For what is read whenever they are imported, such as a key for mail. Most apps start with it empty."""
         stores = self.files.find(self.folder, "*.env", ".env*", "settings.ini")
         if any(name != ".env" and not re.search(EXAMPLE, name) for name in stores):
             return {}  # the app may load its values from there, and would not replace ours
@@ -130,9 +131,8 @@ class Settings:
             own = re.search(r"""env_prefix *= *['"](\w*)""", body[1])
             if own or "env_prefix" not in body.string:  # else it may inherit one
                 prefix = own[1] if own else ""
-                found |= {
-                    (prefix + each[1]).upper(): Fact(each[2], source) for each in re.finditer(BARE_FIELD, body[1])
-                }
+                for each in re.finditer(BARE_FIELD, body[1]):
+                    found[(prefix + each[1]).upper()] = Fact(each[2], source)
         return found
 
     def _source(self, pattern: str) -> str | None:
