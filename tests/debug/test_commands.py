@@ -4,6 +4,7 @@ import pytest
 
 from reflexbox.errors import Problem
 from tests.support.commands import PATIENT, resume, stop_at
+from tests.support.machine import eventually
 
 PYTHON = {
     "app.py": "import time\ntime.sleep(3600)",
@@ -170,8 +171,27 @@ def test_a_command_that_hangs_is_traced_without_waiting_for_its_end(start):
         session.call("debug_trace", file="spin.py", function="skip", command="true", restart=True)
 
 
+GREEN = """
+    import greenlet
+    try:
+        greenlet.greenlet(lambda: 1 / 0).switch()
+    except ZeroDivisionError:
+        pass
+"""
+FORKS = """
+    import os, pty
+    def main():
+        pid, _ = pty.fork()
+        if not pid:
+            os._exit(7)
+        code = os.waitpid(pid, 0)[1] >> 8
+        return code
+    main()
+"""
+
+
 @pytest.mark.parametrize("python", ["3.8", "3.13"])
-def test_threads_stop_where_gevent_is_installed_and_greenlets_where_it_is_used(start, python):
+def test_threads_greenlets_and_forks_beside_gevent(start, python):
     script = """
         import sys
         if sys.argv[1:]:
@@ -183,7 +203,7 @@ def test_threads_stop_where_gevent_is_installed_and_greenlets_where_it_is_used(s
         thread.start()
         thread.join()
     """
-    files = {"requirements.txt": "gevent", "work.py": script, "a.py": ""}
+    files = {"requirements.txt": "gevent", "work.py": script, "a.py": "", "green.py": GREEN, "forks.py": FORKS}
     session = start(files, "--shell", "--debug", "--toolchain", f"python@{python}", "a.py")
     values = stop_at(session, "python work.py", "work.py", 6)
     assert (values["frame"], values["gone"]) == ("<frame <lambda> work.py:7>", "<dead weakref>")
@@ -192,6 +212,9 @@ def test_threads_stop_where_gevent_is_installed_and_greenlets_where_it_is_used(s
     assert "exited with code 0" in resume(session)
     stop_at(session, "python work.py green", "work.py", 6)
     assert "exited with code 0" in resume(session)
+    assert "exited with code 0" in session.text("run_app", path="green.py", wait=60_000), "its error is caught"
+    traced = session.text("debug_trace", file="forks.py", function="main", command="python forks.py")
+    assert "returned 7" in traced and "exited with code 0" in traced
 
 
 def test_a_statement_of_several_lines_is_hit_once_and_long_values_keep_their_kind(start):
@@ -231,6 +254,34 @@ def test_a_function_whose_first_statement_spans_lines_is_traced_from_its_start(s
         traced = session.text("debug_trace", file="spans.py", function=function, command="python spans.py")
         assert f"Call 1: {function}(items=[1, 2])" in traced and f"returned {result}" in traced
     assert stop_at(session, "python spans.py", "spans.py", 2) == {"items": "[1, 2]"}
+
+
+def test_an_await_that_needs_the_paused_loop_says_so(start):
+    script = """
+        import asyncio, json as module
+        async def main():
+            later, plugin = asyncio.get_running_loop().create_future(), module
+            print(later)
+        asyncio.run(main())
+    """
+    session = start({"waits.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
+    assert stop_at(session, "python waits.py", "waits.py", 4)["plugin"] == "<module json>"
+    with pytest.raises(Problem, match="needs the app's event loop, which is paused"):
+        session.call("debug_evaluate", expression="await later")
+
+
+def test_a_pause_does_not_free_a_python_that_cannot_write(start):
+    script = """
+        import os, sys
+        os.dup2(os.pipe()[1], 2)
+        print("writing")
+        sys.stderr.write("x" * 10**6)
+    """
+    session = start({"full.py": script}, "--shell", "--debug", "full.py")
+    session.printed("writing")
+    eventually(lambda: "pipe_write" in session.sh("cat /proc/$(pgrep -of full.py)/wchan"))
+    assert "full.py:4" in session.text("debug_pause", wait=PATIENT)
+    assert session.call("debug_resume", wait=1000).data["app"]["state"] == "running"
 
 
 def test_nodes_own_classes_show_what_they_hold(start):

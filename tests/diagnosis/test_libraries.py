@@ -82,7 +82,8 @@ def test_a_greenlet_stops_at_a_breakpoint(shop):
 def test_a_table_is_shown_as_one(shop):
     shop.call("exec_shell", command="python table.py", breakpoints=[{"file": "table.py", "line": 3}], timeout=600_000)
     rows = shop.text("debug_evaluate", expression="orders[orders.cents > 300]").splitlines()
-    assert [row.split() for row in rows[-2:]] == [["item", "cents"], ["1", "jam", "400"]]
+    assert [row.split() for row in rows[-4:-2]] == [["item", "cents"], ["1", "jam", "400"]]
+    assert rows[-1].startswith("[1 rows x 2 columns] item: ") and rows[-1].endswith("cents: int64")
 
 
 def test_a_table_among_the_locals_has_its_first_rows(shop):

@@ -240,7 +240,7 @@ class Debugger:
 
     def forget(self, target: Target) -> None:
         if self.trace and self.trace.is_recording(target):
-            self.trace.finish("unfinished")
+            self.trace.lose()
         if any(stop.halt.target is target for stop in self._stops):
             self._stops = [stop for stop in self._stops if stop.halt.target is not target]
             self._tell_moved()

@@ -6,13 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
-from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
 from reflexbox.sandbox.probes import first_on_path
 
 IN_IMAGE = Path("/opt/reflexbox/debugpy")
 STARTUP = Path(__file__).with_name("python_startup")
 EVALUATION_SECONDS = 5
 ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
+OTHER_LOOP = (
+    "That needs the app's event loop, which is paused. A connection that it used may now be broken, so the app's next "
+    "error may come from this. Step over such a call instead, or use query_database."
+)
 ARGUMENTS = {
     # Library frames are folded here instead, and a step out of a request handler must end somewhere.
     "justMyCode": False,
@@ -43,7 +47,8 @@ class Debugpy(Adapter):
         if kind == "ReflexboxRaised":
             return variable | {"name": name.replace("(return)", "(raised)"), "variablesReference": 0}
         named = re.search(rf"\b{re.escape(name)}\b", variable["value"])
-        defined = kind == "module" or (kind in ("function", "type", "ABCMeta") and named)
+        is_import = kind == "module" and not re.search(r"(?i)mod|plugin|package|pkg", name)
+        defined = is_import or (kind in ("function", "type", "ABCMeta") and named)
         value = ADDRESS.sub("", variable["value"])
         return None if defined else variable | {"value": value}
 
@@ -52,8 +57,14 @@ class Debugpy(Adapter):
         if re.match(r"\w+\(\w+=", value):  # an object, whose telling fields come first there and not among its children
             return True
         return len(value) <= 200 and not re.search(
-            r"\.\.\.|…|^<(?!frame |traceback |coroutine |generator |dead )", value
+            r"\.\.\.|…|^<(?!module |frame |traceback |coroutine |generator |dead )", value
         )
+
+    async def evaluate(self, ask: Ask, expression: str, frame: int) -> Json:
+        try:
+            return await super().evaluate(ask, expression, frame)
+        except Problem as problem:
+            raise Problem(problem.code, OTHER_LOOP) if "different loop" in problem.message else problem from None
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         kind, message = super().exception(info)

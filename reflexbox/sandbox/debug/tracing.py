@@ -143,6 +143,11 @@ class Trace:
             self.recording = None
         self.over |= len(self.calls) >= self.wanted
 
+    def lose(self) -> None:
+        """Its process has ended. If the call was a script's last statement, no stop came after it."""
+        value = self.recording.foreseen if self.recording else None
+        self.finish("unfinished" if value is None else "returned", value)
+
     def _call(self, recording: Recording, outcome: str, value: str | None) -> Json:
         arguments = [vars(each) for each in recording.arguments]
         least = min((step["seconds"] / step["moves"] for step in recording.steps if step["moves"]), default=0)

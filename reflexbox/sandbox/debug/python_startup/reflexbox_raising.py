@@ -23,6 +23,10 @@ class ReflexboxRaised:
         self.text = text
 
 
+class Unseen(Exception):
+    __module__ = "builtins"
+
+
 def _note(caller: Any, name: str, error: BaseException) -> None:
     kept_as = importlib.import_module("_pydevd_bundle.pydevd_constants").RETURN_VALUES_DICT
     results = caller.f_locals.setdefault(kept_as, {})
@@ -94,7 +98,7 @@ def _out_of_coroutines(pydevd: Any) -> None:
     wait = pydevd.PyDB.do_wait_suspend
 
     def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
-        error: BaseException = Exception("its text was not seen")
+        error: BaseException = Unseen("the debugger missed its type and its text")
         trace: Any = None
 
         def overhear(frame: Any, event: str, details: Any) -> Any:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import os
 import signal
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -56,7 +58,8 @@ def pause_whatever_blocks() -> None:
     def pause(self: object, debugger: Any, *rest: Any, **options: Any) -> None:
         suspend(self, debugger, *rest, **options)
         time.sleep(NUDGE_SECONDS)  # a thread that is running pauses by itself, in its own code
-        nudge()
+        if not _is_writing():  # a signal would cut that short, and unbuffered Python drops the rest
+            nudge()
         if not _stopped(debugger):
             threading.Thread(target=stand_in, args=[debugger], name="reflexbox", daemon=True).start()
 
@@ -84,6 +87,13 @@ def follow_the_apps_threads() -> None:
     importlib.import_module("_pydev_bundle.pydev_monkey").patch_thread_module(theirs)
     name = "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread"
     setattr(theirs, name, known(getattr(theirs, name)))
+
+
+def _is_writing() -> bool:
+    """Whether the main thread waits for room in a pipe."""
+    with suppress(OSError), open(f"/proc/self/task/{os.getpid()}/wchan") as waits_in:
+        return "pipe_write" in waits_in.read()
+    return False
 
 
 def _is_to_stop(thread: object) -> bool:

@@ -46,6 +46,17 @@ def send_at_once(pydevd: Any) -> None:
 def follow_forks_only(monkey: Any) -> None:
     """A new interpreter connects through this file, so no command line needs rewriting."""
     monkey.patch_new_process_functions = lambda: monkey.monkey_patch_os("fork", monkey.create_fork)
+    unheard = os.forkpty
+
+    def forkpty() -> tuple[int, int]:
+        """debugpy does not know of it. The child would go on with its parent's step, and wait there for ever."""
+        pid, terminal = unheard()
+        if not pid:
+            sys.settrace(None)
+            monkey._on_forked_process(setup_tracing=False)
+        return pid, terminal
+
+    os.forkpty = forkpty
 
 
 def stop_when_uncaught(pydevd: Any) -> None:
@@ -58,6 +69,18 @@ def stop_when_uncaught(pydevd: Any) -> None:
         report(*details)
 
     sys.excepthook = excepthook
+
+
+def pass_over_greenlets(pydevd: Any) -> None:
+    """A greenlet's stack ends where it began, but an error that leaves it goes on to its parent."""
+    stop = pydevd.PyDB.do_stop_on_unhandled_exception
+
+    def stop_unless_in_one(*given: Any) -> None:
+        greenlet = sys.modules.get("greenlet")
+        if not greenlet or greenlet.getcurrent().parent is None:
+            stop(*given)
+
+    pydevd.PyDB.do_stop_on_unhandled_exception = stop_unless_in_one
 
 
 def leave_coverage_off() -> None:
@@ -77,6 +100,7 @@ def connect(folder: str, port: int) -> None:
         pydevd = importlib.import_module("pydevd")
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
+        pass_over_greenlets(pydevd)
         raising = load("reflexbox_raising", here)
         raising.tell_what_was_caught(pydevd)
         raising.stop_in_the_caller(pydevd)

@@ -133,6 +133,8 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     if package == "builtins" and name in ("frame", "traceback"):
         frame, line = (value, value.f_lineno) if name == "frame" else (value.tb_frame, value.tb_lineno)
         return f"<{name} {_place(frame, line)}>"
+    if kind is type(sys):
+        return f"<module {vars(value).get('__name__')}>"
     if issubclass(kind, ref):
         return "<dead weakref>" if (held := ref.__call__(value)) is None else f"weakref({show(held, depth, room)})"
     if package == "builtins" and name == "method":
