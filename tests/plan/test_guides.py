@@ -156,3 +156,8 @@ def test_what_tox_installs_counts_wherever_it_is_set_up(plan):
     own = TOOL["pyproject.toml"] + "\n[tool.tox.env_run_base]\ndeps = ['faker']"
     script = plan(TOOL | {"pyproject.toml": own, "setup.cfg": "[testenv]\ndeps =\n  lz4"}).installs[0].script
     assert "lz4\nfaker" in script
+    shared = (
+        "[base]\ndeps =\n  lz4\n  {[base]deps}\nrun = pytest -x\n[testenv]\ndeps = {[base]deps}\ncommands = {[base]run}"
+    )
+    made = plan(TOOL | {"tox.ini": shared})
+    assert "lz4" in made.installs[0].script and "pytest -x" in made.test.command

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from reflexbox.plan import shell
+from reflexbox.plan.declared import tox
 from reflexbox.plan.files import MAX_SLOW_CHARACTERS, Files, Table, join, string, strings, table, within
 from reflexbox.plan.findings import Findings
 from reflexbox.plan.python import foreign
@@ -129,11 +130,12 @@ class Needs:
     def read_jobs(self, found: Findings) -> None:
         """With what tox installs."""
         self.wanted += self.of_jobs(found)
-        tox = table(self.files.ini(self.at("tox.ini")) or self._setup_cfg, "testenv")
-        listed = [*string(tox, "deps").splitlines(), *strings(self.pyproject, "tool", "tox", "env_run_base", "deps")]
+        ini = self.files.ini(self.at("tox.ini")) or self._setup_cfg
+        base = table(self.pyproject, "tool", "tox", "env_run_base")
+        listed = [*tox.setting(ini, "deps").splitlines(), *strings(base, "deps")]
         lines = [line.strip().replace("{toxinidir}", ".") for line in listed]
         self.wanted.append([line for line in lines if self._is_plain(line)])
-        extras = "\n".join([string(tox, "extras"), *strings(self.pyproject, "tool", "tox", "env_run_base", "extras")])
+        extras = "\n".join([tox.setting(ini, "extras"), *strings(base, "extras")])
         self.wanted += [[f"-e .[{extra}]"] for extra in re.findall(r"(?m)^[\w-]+$", extras) if self.packaged]
 
     def _pip_arguments(self, words: shell.Words) -> list[str]:
