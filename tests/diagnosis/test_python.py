@@ -171,9 +171,10 @@ def test_a_command_that_sets_its_own_path_keeps_both_it_and_the_probe(shop):
     assert shop.sh("""python -Ic 'import sys; print("sitecustomize" in sys.modules)'""") == "False\n"
 
 
-def test_a_command_that_succeeds_has_no_evidence_whatever_it_logged(shop):
+def test_what_a_command_that_succeeds_has_logged_is_evidence_only_if_it_is_said_to_fail(shop):
     command = "python -c 'import logging, rates\ntry: rates.rate(None)\nexcept TypeError: logging.exception(1)'"
     assert shop.call("exec_shell", command=command).data["evidence"] is None
+    assert shop.call("diagnose", symptom="fails", command=command).data["finding"].startswith("It fails with TypeError")
 
 
 def test_a_timeout_names_the_deadlock_after_the_main_script_has_ended(shop):

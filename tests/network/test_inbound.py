@@ -133,7 +133,8 @@ def test_http_request_takes_the_port_that_the_command_names_and_folds_a_crashs_p
                     logging.exception("no")
                 self.send_response(500)
                 self.end_headers()
-                self.wfile.write(b"<!doctype html>\\n<title>No &amp; never</title>" + b"<p>frame" * 900)
+                plain, page = b"Traceback (most recent call last):", b"<!doctype html>\\n<title>No &amp; never</title>"
+                self.wfile.write((plain if self.path == "/plain" else page) + b"<p>frame" * 900)
         metrics = socket.create_server(("", 7000))
         http.server.HTTPServer(("", int(sys.argv[1])), Handler).serve_forever()
     """
@@ -142,6 +143,7 @@ def test_http_request_takes_the_port_that_the_command_names_and_folds_a_crashs_p
     reply = session.call("http_request")
     assert "bytes, titled: No & never]" in reply.text and "ZeroDivisionError" in reply.text
     assert "<p>frame" not in reply.text and reply.data["body"].count("<p>frame") == 900
+    assert "bytes, titled: Traceback]" in session.text("http_request", url="/plain")
 
 
 def test_waits(web):

@@ -33,7 +33,7 @@ OPENING_SECONDS = 15
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
 BRIEF = 2000
-TITLE = re.compile(r"(?is)\s*<(?:!doctype|html).*?<title>(.*?)</title>")
+TITLE = re.compile(r"(?is)\s*(?:<(?:!doctype|html).*?<title>(.*?)</title>|(Traceback) \(most recent)")
 """A framework's page about a crash tells less than the crash does, at ten times the length."""
 
 _held: set[asyncio.Task[None]] = set()
@@ -58,7 +58,9 @@ class Answer(BaseModel):
         room = rendering.BODY_BYTES - len(head.encode()) - len(evidence.encode())
         body = f"[{self.size} bytes that are not text]" if "\0" in self.body else rendering.clip(self.body, room)
         if self.evidence and self.evidence.suspects and self.size > BRIEF and (title := TITLE.match(self.body[:BRIEF])):
-            body = f"[A page of {self.size} bytes, titled: {' '.join(html.unescape(title[1]).split())}]"
+            body = (
+                f"[A page of {self.size} bytes, titled: {' '.join(html.unescape(title[1] or title[2] or '').split())}]"
+            )
         more = "" if self.complete else f"\n[The body goes on past {self.size} bytes.]"
         return f"{head}\n\n{body}".rstrip() + more + (evidence and f"\n\n{evidence}")
 

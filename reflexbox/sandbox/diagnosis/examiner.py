@@ -201,7 +201,9 @@ class Examiner:
                 await self._add_debugged(served, question)
             sight.whole = True
             reports.read(output)
-            sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=status != 0)
+            # A program that is said to fail may log its error and exit with 0. A test runner would not.
+            failed = status != 0 or (question.symptom == "fails" and not TESTS.search(command))
+            sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=failed)
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
             served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
