@@ -161,6 +161,8 @@ class AppState(BaseModel):
 class StartOutcome(BaseModel):
     trouble: Said | None
     """Why the app could not start, if that is known."""
+    warnings: list[Said] = []
+    """The steps before it that failed, and that it starts without."""
 
 
 class SessionInfo(BaseModel):

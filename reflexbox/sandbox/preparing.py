@@ -23,10 +23,12 @@ class Preparer:
         """A file for each step that is not to be repeated."""
         self._done_to_data = installed.folder.with_name("data") / "steps"
         """Those that filled a database go wherever the data goes."""
+        self.failures: list[str] = []
+        """How the optional steps of the last run failed."""
 
     async def run(self, steps: list[Step], env: dict[str, str], launch: Launch) -> None:
         """What the steps add to the workspace is no change of anyone's, so it stays out of diffs."""
-        workspace = self._workspace
+        workspace, self.failures = self._workspace, []
         before = await asyncio.to_thread(paths_in, workspace.root, self._installed.made)
         try:
             for step in steps:
@@ -54,5 +56,6 @@ class Preparer:
         ending = f"took over {STEP_SECONDS} s" if status is None else endings.describe(status, oom_kills)
         if not step.optional:
             raise BuildFailed(endings.exit_code(status or 1), f"was not prepared: `{step.line}` {ending}")
-        log.note(f"`{step.line}` {ending}. The app starts without it", "error")
+        self.failures.append(f"`{step.line}` {ending}. The app starts without it")
+        log.note(self.failures[-1], "error")
         return False

@@ -68,7 +68,7 @@ class Runner:
         self._leaving = False
         self._restarting = False
         self._debugged = False
-        self._preparer = Preparer(workspace, installed, log)
+        self.preparer = Preparer(workspace, installed, log)
         self._companions = Companions(workspace, crashes, log)
         self._start: Start | None = None
         self._beside: list[Process] = []
@@ -153,7 +153,7 @@ class Runner:
         """Bring the data in line with the workspace's code, as a start would. Returns how that failed."""
         steps = [step for step in plan_of(self._workspace, self._installed, wanted).prepare if step.writes_data]
         try:
-            await self._preparer.run(steps, self._environment(env), Launch.of(wanted))
+            await self.preparer.run(steps, self._environment(env), Launch.of(wanted))
         except BuildFailed as failure:
             return f"The data {failure.reason}: {mishaps.last_words(self._last_lines())}"
         return None
@@ -197,7 +197,7 @@ class Runner:
     ) -> None:
         try:
             if steps:
-                await self._preparer.run(steps, self._environment(env), launch)
+                await self.preparer.run(steps, self._environment(env), launch)
             if chosen.build:
                 self._log.note(f"Building `{chosen.title}`")
                 entry, whole = self._workspace.resolve(launch.entry or launch.cwd), self._environment(chosen.env | env)

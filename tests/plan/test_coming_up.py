@@ -123,8 +123,8 @@ def test_a_step_that_the_app_starts_without_is_not_the_cause_of_its_failure(mach
         "late.py": "import sys; sys.exit('Error: nonsense')",
         "assets.py": "import sys; sys.exit('sh: 1: vite: not found')",
     }
-    done, session = attempt(machine, files, ".")
-    session.printed("The app starts without it")
+    done, _ = attempt(machine, files, ".")
+    assert "`python assets.py` exited with code 1. The app starts without it." in done.stderr
     assert done.returncode == 3 and "nonsense" in done.stderr.splitlines()[-1].partition("could not start")[2]
 
 

@@ -70,8 +70,11 @@ def run(entry: str | None, args: list[str], flags: dict[str, Any]) -> int:
         )
         return 0
     if flags["detach"]:
-        if trouble := client.get(f"/sessions/{start.session}/start")["trouble"]:
-            raise Problem(Code.UNAVAILABLE, one_line(trouble))
+        outcome = client.get(f"/sessions/{start.session}/start")
+        for warning in outcome.get("warnings", ()):
+            say(f"{one_line(warning)}. `reflexbox logs` has what it printed.")
+        if outcome["trouble"]:
+            raise Problem(Code.UNAVAILABLE, one_line(outcome["trouble"]))
         return 0
     if flags["interactive"]:
         threading.Thread(target=_pass_stdin, args=(client, start.session), daemon=True).start()

@@ -26,8 +26,8 @@ async def start(
     return asdict(box.app.status)
 
 
-async def settle(box: Box, channel: Channel, wait: float) -> dict[str, str | None]:
-    return {"trouble": await box.runner.settle(wait)}
+async def settle(box: Box, channel: Channel, wait: float) -> dict[str, Any]:
+    return {"trouble": await box.runner.settle(wait), "warnings": box.runner.preparer.failures}
 
 
 async def stop(box: Box, channel: Channel) -> dict[str, Any]:
