@@ -5,7 +5,6 @@ import os
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -148,8 +147,14 @@ class Attachment:
         target = Target(self.adapter, client, self._setup.root)
         driving = asyncio.create_task(self._drive(target))
         driving.add_done_callback(lambda _: writer.close())
+
+        def notice(name: str, body: Json) -> None:
+            self._notice(target, name, body)
+            if name == "terminated" and self.adapter.transport == "accept":
+                writer.close()  # or debugpy holds up its process's exit for half a second
+
         try:
-            await client.run(reader, partial(self._notice, target), self._serve)
+            await client.run(reader, notice, self._serve)
         finally:
             driving.cancel()
             self._fail("it hung up.")

@@ -11,6 +11,7 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.semaphore_tracker")
@@ -41,6 +42,21 @@ def send_at_once(pydevd: Any) -> None:
         return connection
 
     pydevd.start_client = start_client
+
+
+def start_at_once(pydevd: Any) -> None:
+    """debugpy would describe every installed package to a log that is off, and sleep 0.1 s once it has connected."""
+    sys.modules["debugpy.common.log"].describe_environment = lambda header: None  # type: ignore[attr-defined]
+    initialize, clock = pydevd.PyDB.initialize_network, pydevd.time
+
+    def initialize_network(*given: Any, **options: Any) -> None:
+        pydevd.time = SimpleNamespace(time=clock.time, sleep=lambda seconds: None)
+        try:
+            initialize(*given, **options)
+        finally:
+            pydevd.time = clock
+
+    pydevd.PyDB.initialize_network = initialize_network
 
 
 def follow_forks_only(monkey: Any) -> None:
@@ -96,8 +112,10 @@ def connect(folder: str, port: int) -> None:
     sys.path.sort(key=lambda entry: not entry.startswith(STANDARD) or "-packages" in entry)
     try:
         debugpy = load("debugpy", [folder])
-        debugpy.configure(subProcess=True)  # which loads the parts that are adjusted here
+        importlib.import_module("debugpy.server.api")  # which loads the parts that are adjusted here
         pydevd = importlib.import_module("pydevd")
+        start_at_once(pydevd)
+        debugpy.configure(subProcess=True)
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
         pass_over_greenlets(pydevd)
@@ -128,11 +146,11 @@ def forget_imports(loaded: set[str], also: tuple[str, ...]) -> None:
     """The debugger's imports must not stand in for the project's modules of the same names, such as `code`."""
     first = os.path.dirname(os.path.realpath(sys.argv[0])) if os.path.isfile(sys.argv[0]) else os.getcwd()
     folders = [first, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    tops, find = {name.partition(".")[0] for name in loaded}, importlib.machinery.PathFinder.find_spec
+    own = {top for top in tops - {*sys.builtin_module_names} if getattr(find(top, folders), "origin", None)}
+    hidden = {top for top in own if find(top, [STANDARD])}.union(also)
     for name in loaded:
-        top = name.partition(".")[0]
-        is_standard = top not in sys.builtin_module_names and importlib.machinery.PathFinder.find_spec(top, [STANDARD])
-        own = importlib.machinery.PathFinder.find_spec(top, folders) if is_standard else None
-        if top in also or (own and own.origin):
+        if name.partition(".")[0] in hidden:
             sys.modules.pop(name, None)
 
 
