@@ -9,8 +9,9 @@ from collections.abc import Callable
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
-# Importing the SDK takes seconds, so it is done once, before any fork.
+# Importing the SDK and its transport takes seconds, so it is done once, before any fork.
 import anthropic.resources.messages  # noqa: F401
+import httpcore2  # noqa: F401
 from redis import Redis, RedisError
 from rq import Worker
 from rq.serializers import JSONSerializer
