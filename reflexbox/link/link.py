@@ -29,6 +29,8 @@ from reflexbox.settings import Settings, data_dir
 from reflexbox.wire.channel import Channel
 from reflexbox.wire.peer import Peer
 
+FEW_FILES = 100
+"""Looking at fewer takes less time than handing that to a thread."""
 GIVE_UP_SECONDS = 600
 """After this long with no server the link exits. The next command on the session starts it again."""
 
@@ -131,7 +133,8 @@ class Link:
         return self._offered, undos
 
     async def _stamp(self, channel: Channel) -> int:
-        return await asyncio.to_thread(self.orders.project.stamp, self._offered)
+        stamp, listed = self.orders.project.stamp, self._offered
+        return stamp(listed) if len(listed) < FEW_FILES else await asyncio.to_thread(stamp, listed)
 
     async def _note_told(self, channel: Channel, undos: list[str]) -> None:
         self.orders.project.folder.told(self.session, undos)

@@ -147,7 +147,8 @@ async def catch_up(session: Session) -> list[str]:
     if not (link := await find_link(session)):
         return []
     try:
-        stamp = await asyncio.wait_for(link.peer.call("files.stamp"), STAMP_SECONDS)
+        async with asyncio.timeout(STAMP_SECONDS):
+            stamp = await link.peer.call("files.stamp")
         report = SyncReport() if stamp == session.host_stamp else await sync(session)
     except TimeoutError:
         return ["Your machine does not answer, so edits made there were not synced."]
