@@ -6,6 +6,7 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -76,20 +77,14 @@ class Files:
         self._root = os.path.realpath(root)
         self._counts = counts
         self._listings: dict[str, dict[str, bool]] = {}
+        self._scans: dict[str, dict[str, bool]] = {}
         self._texts: dict[str, str] = {}
         self.unreadable: dict[str, Fact] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """The names in a folder, and whether each is a folder."""
         if folder not in self._listings:
-            try:
-                with os.scandir(self._inside(folder)) as scan:
-                    found = {
-                        entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in scan
-                    }
-            except (OSError, ValueError):
-                found = {}
-            prefix = "" if folder == "." else f"{folder}/"
+            found, prefix = self._scan(folder), "" if folder == "." else f"{folder}/"
             self._listings[folder] = {name: found[name] for name in sorted(found) if self._counts(prefix + name)}
         return self._listings[folder]
 
@@ -107,8 +102,9 @@ class Files:
         found = []
         for pattern in patterns:
             place, last = join(folder, parent(pattern)), posixpath.basename(pattern)
-            names = [name for name in self.listing(place) if fnmatchcase(name, last)] if {*"*["} & {*last} else [last]
-            found += [join(place, name) for name in names if self.listing(place).get(name) is False]
+            listing = self.listing(place)
+            names = [name for name in listing if fnmatchcase(name, last)] if {*"*["} & {*last} else [last]
+            found += [join(place, name) for name in names if listing.get(name) is False]
         return list(dict.fromkeys(found))
 
     def first(self, folder: str, *patterns: str) -> str | None:
@@ -181,6 +177,16 @@ class Files:
             if len(found) + len(folders) > MAX_FILES:
                 break
         return found
+
+    def _scan(self, folder: str) -> dict[str, bool]:
+        """Most folders that are asked for are not there, which the scan of the root tells with no call."""
+        top = folder.partition("/")[0]
+        if folder not in self._scans and (top in ("", ".", "..") or self._scan(".").get(top)):
+            with suppress(OSError, ValueError), os.scandir(self._inside(folder)) as scan:
+                self._scans[folder] = {
+                    entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in scan
+                }
+        return self._scans.get(folder, {})
 
     def _inside(self, name: str) -> str:
         path = os.path.realpath(os.path.join(self._root, name))

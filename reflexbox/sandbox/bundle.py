@@ -1,6 +1,7 @@
 """The bytecode of all that a supervisor's start imports, in one file, which running this module writes.
 
 A new container has read none of its image yet, and on some storage drivers each file costs a millisecond.
+It has no docstrings, asserts or columns, which each supervisor would hold in memory.
 """
 
 import importlib
@@ -13,12 +14,15 @@ from types import CodeType
 
 FILE = f"{os.path.dirname(__file__)}/bundle.bin"
 """An index, of each module's path, offset and size, and then their code."""
-FIRST_CALLS = ("box", "workspace", "app", "plan", "dependencies", "logs", "guard")
+FIRST_CALLS = ("box", "workspace", "app", "plan", "dependencies", "logs", "guard", "data")
 FIRST_NEEDS = (
     *("psutil", "concurrent.futures.thread", "reflexbox.sandbox.languages.python"),
+    *(f"reflexbox.sandbox.services.{part}" for part in ("data", "manager")),
     *(f"reflexbox.sandbox.calls.{call}" for call in FIRST_CALLS),
 )
 """What most sessions' starts import."""
+SOON_NEEDED = ("reflexbox.sandbox.diagnosis.evidence", "reflexbox.sandbox.diagnosis.timeouts")
+"""By the first command that fails."""
 
 
 class Finder:
@@ -51,12 +55,13 @@ def use() -> None:
 
 
 def _write() -> None:
-    for name in FIRST_NEEDS:
+    for name in (*FIRST_NEEDS, *SOON_NEEDED):
         importlib.import_module(name)
     index, codes = {}, bytearray()
     for module in list(sys.modules.values()):
         if (spec := getattr(module, "__spec__", None)) and isinstance(spec.loader, SourceFileLoader):
-            code = marshal.dumps(spec.loader.get_code(spec.name))
+            source = spec.loader.get_data(spec.loader.path)
+            code = marshal.dumps(compile(source, spec.loader.path, "exec", dont_inherit=True, optimize=2))
             index[spec.name] = spec.origin, len(codes), len(code)
             codes += code
     with open(FILE, "wb") as file:

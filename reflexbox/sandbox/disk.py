@@ -56,9 +56,9 @@ def usage(folder: Path, *, but: Path) -> int:
 def _written() -> int:
     """The bytes that a container's processes have passed to `write`. An ended child counts with its parent."""
     total = 0
-    for counts in Path("/proc").glob("[0-9]*/io") if os.getpid() == 1 else ():
-        with suppress(OSError, IndexError):
-            total += int(counts.read_bytes().partition(b"wchar:")[2].split()[0])
+    for pid in filter(str.isdigit, os.listdir("/proc")) if os.getpid() == 1 else ():
+        with suppress(OSError, IndexError), open(f"/proc/{pid}/io", "rb", buffering=0) as counts:
+            total += int(counts.read(200).partition(b"wchar:")[2].split()[0])
     return total
 
 

@@ -1,5 +1,6 @@
 """The plan of the workspace as it is now."""
 
+from pathlib import Path
 from typing import Any
 
 from reflexbox.plan.files import Files
@@ -14,3 +15,9 @@ def plan_of(workspace: Workspace, installed: Installed, launch: dict[str, Any]) 
     wanted, made = Launch.of(launch), installed.made
     workspace.resolve(wanted.entry or wanted.cwd)  # refuses a link that leads out
     return make(Files(workspace.root, lambda name: name not in made), wanted)
+
+
+def rehearse() -> None:
+    """A first plan takes several times as long as the next, since it reads the tables and compiles the patterns."""
+    here = Path(__file__)
+    make(Files(here.parent), Launch(entry=here.name))

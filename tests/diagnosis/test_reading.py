@@ -5,7 +5,7 @@ import pytest
 from reflexbox.sandbox.diagnosis.digests import fails, growing, slow, stuck, title
 from reflexbox.sandbox.diagnosis.digests.origins import Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import pitfall
-from reflexbox.sandbox.diagnosis.evidence import is_plain_test
+from reflexbox.sandbox.diagnosis.evidence import PLAIN_TEST
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -857,7 +857,7 @@ def test_a_long_chain_of_names_is_read_to_its_end():
 
 
 def test_only_a_command_that_does_nothing_but_test_is_run_again():
-    assert all(map(is_plain_test, ["cargo test", "cd api && TZ=UTC go test -run 'A|B' ./... 2>&1 | tail -20"]))
+    assert all(map(PLAIN_TEST.fullmatch, ["cargo test", "cd api && TZ=UTC go test -run 'A|B' ./... 2>&1 | tail -20"]))
     others = [
         "make reset && go test",
         "go test; rm x",
@@ -866,7 +866,7 @@ def test_only_a_command_that_does_nothing_but_test_is_run_again():
         "go run .",
         "go test\nls",
     ]
-    assert not any(map(is_plain_test, others))
+    assert not any(map(PLAIN_TEST.fullmatch, others))
 
 
 @pytest.mark.parametrize(

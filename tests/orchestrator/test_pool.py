@@ -83,6 +83,7 @@ async def test_a_spare_is_used_once_by_its_own_language_and_none_outlives_the_se
 
     session = await one.session(entry="app.py")
     assert session.row.sandbox_id == spare
+    assert await session.wake_and_ask(calls.stock_take(key="none", wait=10)) == "lacking"  # nothing of it goes on
     assert await sh(session, "python -c 'print(6 * 7)'") == "42\n"
     await one.sessions.remove(session)
     await one.close()  # while the next spare is being made

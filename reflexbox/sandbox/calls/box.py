@@ -1,13 +1,18 @@
 import importlib
+import os
 from dataclasses import asdict
 from typing import Any
 
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.bundle import FIRST_NEEDS
+from reflexbox.sandbox.planning import rehearse
+from reflexbox.sandbox.processes import Child
 from reflexbox.wire.channel import Channel
 
 VERSION = 7
 """Of the calls that a supervisor answers. It outlives an upgrade of the server, which goes by this."""
+INTERPRETERS = {"/opt/toolchain/bin/python3": "-c", "/opt/toolchain/bin/node": "-e"}
+"""The image's own. A container's first run of one is slow, since none of its files has been read."""
 
 
 async def stand_by(box: Box, channel: Channel, patience: float) -> None:
@@ -15,6 +20,12 @@ async def stand_by(box: Box, channel: Channel, patience: float) -> None:
     box.patience = patience
     for name in FIRST_NEEDS:
         importlib.import_module(name)
+    rehearse()
+    for program, flag in INTERPRETERS.items():
+        if os.path.exists(program):
+            env = box.probes.for_command({})
+            async with Child([program, flag, ""], cwd=box.home, env=env, stdout=len, stderr=len) as child:
+                await child.wait(patience)
 
 
 async def greet(box: Box, channel: Channel, max_log_bytes: int, max_disk_bytes: int) -> dict[str, Any]:

@@ -110,8 +110,10 @@ async def _tables(box: Box, databases: list[str]) -> dict[str, sqlite.Tables | N
         return None
 
     async def of_file(name: str) -> sqlite.Tables | None:
+        from reflexbox.sandbox.services import sqlite_reading
+
         with suppress(Problem):
-            return await asyncio.to_thread(sqlite.tables, box.data.file(name))
+            return await asyncio.to_thread(sqlite_reading.tables, box.data.file(name))
         return None
 
     jobs = {kind: of_service(each) for kind, each in box.services.instances.items()}

@@ -12,7 +12,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.images.services import kind_of
 from reflexbox.plan import leads
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.services import sqlite
+from reflexbox.sandbox.services import sqlite_reading
 from reflexbox.sandbox.services.instance import Instance
 from reflexbox.sandbox.services.manager import Json, completed
 from reflexbox.wire.channel import Channel
@@ -92,7 +92,7 @@ async def query(box: Box, channel: Channel, query: str, service: str | None, row
 
 async def _answer(box: Box, source: Instance | str, database: str, query: str, rows: int, wait: float) -> Json:
     if isinstance(source, str):
-        text = await asyncio.to_thread(sqlite.query, box.data.file(source), query, rows + 1, wait)
+        text = await asyncio.to_thread(sqlite_reading.query, box.data.file(source), query, rows + 1, wait)
     else:
         await source.expect_ready(wait)
         account = replace(source.accounts[0], database=database or source.accounts[0].database)

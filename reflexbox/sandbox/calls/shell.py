@@ -1,3 +1,5 @@
+"""The diagnosis takes a tenth of a supervisor's memory, so it is loaded only once a command needs it."""
+
 import asyncio
 import signal
 import time
@@ -8,10 +10,7 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
-from reflexbox.sandbox.diagnosis import timeouts
-from reflexbox.sandbox.diagnosis.evidence import is_plain_test, why_failed, why_test_failed, why_the_app_failed
-from reflexbox.sandbox.diagnosis.looks import inspector
-from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.crashes.commands import Reports
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.shells import Shell
 from reflexbox.wire.channel import Channel
@@ -33,9 +32,10 @@ async def run(
     """
     folder = folder_of(box, cwd)
     oom_kills, started, whole = endings.oom_kills(), time.monotonic(), box.probes.for_command(box.environment(env))
-    shell = box.shells.start(command, folder, timeouts.readable(command, whole))
+    is_timed = "timeout" in command
+    shell = box.shells.start(command, folder, _readable(command, whole) if is_timed else whole)
     child, evidence = shell.child, None
-    looking = asyncio.create_task(_at_its_own_timeout(box, child, folder, env)) if "timeout" in command else None
+    looking = asyncio.create_task(_at_its_own_timeout(box, child, folder, env)) if is_timed else None
     with box.failures.of(child.mark) as reports:
         try:
             in_time = await _wait(box, child, wait, until_paused)
@@ -55,19 +55,11 @@ async def run(
     try:
         with suppress(Exception):  # a command can send anything as its evidence
             if status is None and not in_time:
-                last_look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell)
-                evidence = await asyncio.wait_for(last_look, LOOK_SECONDS)
+                evidence = await _why_stuck(box, child, folder, env, shell)
             if looking and not (evidence or looking.cancelled()):
                 evidence = looking.result()
-                reply |= {name: inspector.SAID.sub("", reply[name]) for name in ("stdout", "stderr")}
-            if reports and not evidence:
-                chosen = reports.chosen(reply["stdout"] + reply["stderr"], failed=status not in (None, 0, TIMED_OUT))
-                evidence = why_failed(chosen, Project(box.workspace.root, folder, env))
-            if status is not None and not evidence and is_plain_test(command):
-                printed, project = f"{reply['stdout']}\n{reply['stderr']}", Project(box.workspace.root, folder, env)
-                evidence = await asyncio.wait_for(why_test_failed(command, printed, project, whole), LOOK_SECONDS)
-            if not evidence and (crashes := box.crashes.since(time.time() - reply["seconds"])):
-                evidence = why_the_app_failed(crashes[0], Project(box.workspace.root, folder, env))
+                reply |= _without_the_inspectors_words(reply)
+            evidence = evidence or await _why_failed(box, command, reply, reports, folder, env, whole)
     finally:
         if status is None and not in_time:
             await child.end_tree()
@@ -80,11 +72,56 @@ async def _note_end(box: Box, shell: Shell, command: str, told: list[str], oom_k
         box.log.note(shell.last_words(told, command, endings.describe(status, oom_kills)))
 
 
+def _readable(command: str, env: dict[str, str]) -> dict[str, str]:
+    from reflexbox.sandbox.diagnosis.timeouts import readable
+
+    return readable(command, env)
+
+
 async def _at_its_own_timeout(box: Box, child: Child, folder: Path, env: dict[str, str]) -> dict[str, Any] | None:
+    from reflexbox.sandbox.diagnosis.timeouts import expiry
+
     with suppress(Exception):
-        async with timeouts.expiry(child), asyncio.timeout(LOOK_SECONDS):
-            return await box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, None)
+        async with expiry(child):
+            return await _why_stuck(box, child, folder, env, None)
     return None
+
+
+def _without_the_inspectors_words(reply: dict[str, Any]) -> dict[str, str]:
+    from reflexbox.sandbox.diagnosis.looks.inspector import SAID
+
+    return {name: SAID.sub("", reply[name]) for name in ("stdout", "stderr")}
+
+
+async def _why_stuck(
+    box: Box, child: Child, folder: Path, env: dict[str, str], shell: Shell | None
+) -> dict[str, Any] | None:
+    from reflexbox.sandbox.diagnosis.project import Project
+
+    look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell)
+    return await asyncio.wait_for(look, LOOK_SECONDS)
+
+
+async def _why_failed(
+    box: Box,
+    command: str,
+    reply: dict[str, Any],
+    reports: Reports,
+    folder: Path,
+    env: dict[str, str],
+    whole: dict[str, str],
+) -> dict[str, Any] | None:
+    code, crashes = reply["exit_code"], box.crashes.since(time.time() - reply["seconds"])
+    if not (reports or crashes or " test" in command):
+        return None
+    from reflexbox.sandbox.diagnosis import evidence
+    from reflexbox.sandbox.diagnosis.project import Project
+
+    project, printed = Project(box.workspace.root, folder, env), f"{reply['stdout']}\n{reply['stderr']}"
+    found = evidence.why_failed(reports.chosen(printed, failed=code not in (None, 0, TIMED_OUT)), project)
+    if not found and code is not None:
+        found = await asyncio.wait_for(evidence.why_test_failed(command, printed, project, whole), LOOK_SECONDS)
+    return found or (evidence.why_the_app_failed(crashes[0], project) if crashes else None)
 
 
 def folder_of(box: Box, cwd: str) -> Path:

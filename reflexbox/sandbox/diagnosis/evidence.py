@@ -46,15 +46,11 @@ def why_the_app_failed(crash: Json, project: Project) -> Json:
     return told("fails", digest, [], project)
 
 
-def is_plain_test(command: str) -> bool:
-    return bool(PLAIN_TEST.fullmatch(command))
-
-
 async def why_test_failed(command: str, output: str, project: Project, env: dict[str, str]) -> Json | None:
     """Go and Rust keep nothing of a failure, so the first test that failed is run again, alone."""
-    plain, tests, reports = PLAIN_TEST.fullmatch(command), programs.failed_tests(output), Reports()
-    if not (plain and tests):
+    if not ((plain := PLAIN_TEST.fullmatch(command)) and (tests := programs.failed_tests(output))):
         return None
+    reports = Reports()
     reports.read(output)
     sight = Sight(failures=gocover.failures(output, project.root) + reports.chosen(output, failed=True))
     has_place = bool(fails.failures(sight.failures, project).suspects)

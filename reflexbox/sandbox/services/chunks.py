@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-import zstandard
-
 from reflexbox.files.trees import Content, check_name, nearby
 
 CHUNK = 2**20
@@ -48,6 +46,8 @@ def write_chunks(chunks: Iterable[tuple[str, Content]], path_of: Callable[[str],
 
 
 def _write_chunk(path: str, number: str, stored: bytes) -> None:
+    import zstandard
+
     data = zstandard.decompress(stored) if number.endswith(PACKED) else stored
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
         file.seek(int(number.removesuffix(PACKED)) * CHUNK)

@@ -16,8 +16,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import zstandard
-
 from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import stamp_of
 from reflexbox.files.moves import fingerprint_at
@@ -91,6 +89,8 @@ class Data:
             raise Problem(Code.TOO_LARGE, f"The data is over {max_bytes >> 20} MB (REFLEXBOX_MAX_DATA_MB).")
         _settle(stamps)
         self._read = {name: self._read[name] for name in stamps.keys() & self._read.keys()}
+        import zstandard  # most sandboxes have no data
+
         compress = zstandard.ZstdCompressor(level=1).compress
         yield "nothing", NOTHING
         for name, stamp in stamps.items():
@@ -184,8 +184,10 @@ class Data:
 
     def _chunks(self, name: str) -> Iterator[bytes]:
         if name.startswith("sqlite/"):
+            from reflexbox.sandbox.services import sqlite_reading
+
             with tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
-                sqlite.copy(self._path(name), Path(scratch, "copy"))
+                sqlite_reading.copy(self._path(name), Path(scratch, "copy"))
                 yield from chunks_of(Path(scratch, "copy"))
         else:
             yield from chunks_of(self._path(name))
