@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from reflexbox.files.trees import folders_of
 from reflexbox.plan.model import Fact
 
 MAX_BYTES = 2**20
@@ -84,7 +85,8 @@ class Files:
     def listing(self, folder: str) -> dict[str, bool]:
         """The names in a folder, and whether each is a folder."""
         if folder not in self._listings:
-            found, prefix = self._scan(folder), "" if folder == "." else f"{folder}/"
+            prefix = "" if folder == "." else f"{folder}/"
+            found = self._scan(folder) if all(map(self._counts, folders_of(prefix))) else {}
             self._listings[folder] = {name: found[name] for name in sorted(found) if self._counts(prefix + name)}
         return self._listings[folder]
 
