@@ -6,6 +6,7 @@ import re
 import pytest
 
 from reflexbox.errors import Problem
+from reflexbox.orchestrator.tools.requests import NEXT_PORT_SECONDS
 from tests.support.diagnoses import places
 from tests.support.machine import START_MS
 
@@ -148,6 +149,11 @@ def test_a_request_waits_for_its_port_and_a_500_comes_with_its_crash(shop):
     assert reply.data["status"] == 500
     assert "It fails with TypeError" in reply.text and "name = 'free'" in reply.text
     assert shop.call("http_request", url="/double/tea").data["evidence"] is None
+
+
+def test_a_request_waits_for_the_first_port_of_an_app_that_is_slow_to_load(start):
+    app = f"import time, http.server as h; time.sleep({NEXT_PORT_SECONDS + 1}); h.test(h.SimpleHTTPRequestHandler)"
+    assert start({"app.py": app}, "app.py").call("http_request", timeout=100_000).data["status"] == 200
 
 
 def test_a_command_comes_with_the_crash_that_the_app_had_meanwhile(shop):

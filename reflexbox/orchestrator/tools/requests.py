@@ -28,8 +28,8 @@ from reflexbox.orchestrator.tools.waiting import Port, standing
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 KEPT_BYTES = 2**18
 HELD_SECONDS = 3600
-OPENING_SECONDS = 15
-"""How long after its start an app may be about to open a port."""
+FIRST_PORT_SECONDS, NEXT_PORT_SECONDS = 120, 15
+"""How long after its start an app may be about to open one."""
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
 BRIEF = 2000
@@ -136,19 +136,18 @@ def _read_url(url: str) -> tuple[str, int | None]:
 async def _open_port(call: Call, named: int | None, seconds: float) -> int:
     """An app that is starting, or has only just started, is given the time to open it."""
 
-    def is_opening(app: AppState) -> bool:
-        return app.state == "starting" or (
-            app.state == "running" and time.time() - (app.started_at or 0) < OPENING_SECONDS
-        )
+    def is_opening(app: AppState, ports: list[int]) -> bool:
+        most = NEXT_PORT_SECONDS if ports else FIRST_PORT_SECONDS
+        return app.state == "starting" or (app.state == "running" and time.time() - (app.started_at or 0) < most)
 
-    if named and not is_opening(call.session.app):
+    if named and not is_opening(call.session.app, call.session.row.ports):
         return named
     deadline = time.monotonic() + seconds
     while True:
         waited = await call.ask(calls.waiting_until(wait=0))
         if (
             (named in waited.ports if named else waited.ports)
-            or not is_opening(waited.app)
+            or not is_opening(waited.app, waited.ports)
             or time.monotonic() > deadline
         ):
             break
