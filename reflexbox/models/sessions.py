@@ -106,6 +106,8 @@ class Launch(Input):
     """The day of an old project's last commit. What it leaves unpinned gets the Python releases of that time."""
     additions: list[Annotated[str, StringConstraints(pattern=f"^({PACKAGE}|{LANGUAGE})$")]] = Field([], max_length=200)
     """What the sandbox's image holds beside its language. The server keeps this."""
+    in_place_of: tuple[ProjectPath | None, Text | None] | None = None
+    """The entry and command that `run_app` replaced with a file or a command. Their install and variables stay."""
 
     @property
     def has_app(self) -> bool:

@@ -28,7 +28,7 @@ from reflexbox.plan.model import Fact, Install, Launch, Plan, Service, Start, St
 from reflexbox.plan.own import Own
 from reflexbox.plan.python import conventions, installing, limits, preparing
 from reflexbox.plan.python import testing as python_testing
-from reflexbox.plan.python.needs import Needs
+from reflexbox.plan.python.needs import Needs, inline_metadata
 from reflexbox.plan.python.requirements import name_of
 from reflexbox.plan.python.settings import Settings
 
@@ -40,7 +40,23 @@ MAX_PACKAGES = 60
 
 
 def make(files: Files, launch: Launch) -> Plan:
-    return Planner(files, launch).plan()
+    """A file or a command that runs in place of the app keeps what the app had, as it would in the shell."""
+    plan = Planner(files, launch).plan()
+    if not launch.in_place_of or (plan.start and plan.start.inferred) or inline_metadata(files, launch.entry or ""):
+        return plan
+    entry, command = launch.in_place_of
+    usual = Planner(files, replace(launch, entry=entry, command=command)).plan()
+    if not _equips(usual, plan):
+        return plan
+    kept = {name: getattr(usual, name) for name in ("tools", "packages", "installs", "limits")}
+    return replace(plan, **kept, env=usual.env | plan.env)
+
+
+def _equips(usual: Plan, plan: Plan) -> bool:
+    has, needs = ({(install.language, install.folder) for install in each.installs} for each in (usual, plan))
+    ours, wanted = usual.tools[0], plan.tools[0]
+    is_other_version = wanted.firm and wanted.version not in (None, ours.version) and not wanted.choices
+    return ours.language == wanted.language and needs <= has and not is_other_version
 
 
 class Planner:

@@ -24,7 +24,8 @@ def registry():
     served = Registry()
     for name in ("alpha", "beta", "gamma"):
         served.add_python(name)
-    served.add_node("delta")
+    for name in ("delta", "epsilon"):
+        served.add_node(name)
     yield served
     served.close()
 
@@ -78,6 +79,23 @@ def test_requirements_are_installed_once_for_each_user(machine, start, registry)
     session.call("restart_process")
     assert session.sh("beta") == "beta works\n"
     assert questions(session) == []
+
+
+def test_a_script_in_place_of_the_app_keeps_its_install_and_variables(start, registry):
+    files = {
+        "requirements.txt": "alpha",
+        "Procfile": "web: python serve.py",
+        "serve.py": APP,
+        "ui/package.json": json.dumps({"scripts": {"dev": "true"}, "dependencies": {"delta": "*"}}),
+        ".env.example": "CURRENCY=EUR",
+        "repro.py": "import alpha, os; print(os.environ['CURRENCY'], os.listdir('ui/node_modules/delta') > [])",
+    }
+    session = start(files, "--shell", ".")
+    session.printed("alpha works", "stdout")
+    for launch in ({"path": "repro.py"}, {"command": "python repro.py"}):
+        said = session.text("run_app", **launch, wait=60_000)
+        assert "EUR True" in said and "Dependencies" not in said
+    assert "alpha works" in (said := session.text("run_app", path=".", wait=60_000)) and "Dependencies" not in said
 
 
 def test_a_manifest_changed_in_the_sandbox_waits_for_a_yes(machine, start, registry):
@@ -171,6 +189,17 @@ def test_node_packages(start, lock):
     assert changed(session) == []
     session.sh("rm -r node_modules")
     assert "from the cache" in session.text("restart_process")
+
+
+def test_a_package_that_is_added_to_a_running_node_project_is_installed(start, registry):
+    def package(*names):
+        return json.dumps({"name": "shop", "dependencies": dict.fromkeys(names, "1.0.0")})
+
+    session = start({"app.js": "require('delta')", "package.json": package("delta")}, "--shell", "app.js")
+    assert "Dependencies" not in session.text("restart_process")
+    (session.folder / "package.json").write_text(package("delta", "epsilon"))
+    assert "Dependencies installed with npm" in session.text("restart_process")
+    assert session.sh("delta; epsilon") == "delta works\nepsilon works\n"
 
 
 def test_the_local_runtime_moves_an_install_to_its_own_folder(start):

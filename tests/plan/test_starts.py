@@ -304,3 +304,38 @@ def test_gos_commands_work_as_they_are_shown(plan, version, flag):
     files = {"go.mod": f"module shop\n\ngo {version}\n", "cmd/shop/main.go": "package main", "a_test.go": ""}
     found = plan(files | {"vendor/modules.txt": ""})
     assert (found.start.command, found.test.command) == ("go run ./cmd/shop", f"go test{flag} ./...")
+
+
+SHOP = {
+    "backend/requirements.txt": "flask",
+    "backend/shop.py": "from flask import Flask\napp = Flask(__name__)",
+    "backend/.python-version": "3.11",
+    "backend/Procfile": "web: gunicorn shop:app",
+    "backend/.env.example": "CURRENCY=EUR",
+    "repro.py": "print(1)",
+    "backend/seed.py": "print(1)",
+}
+
+
+@pytest.mark.parametrize(
+    "launch", [{"entry": "repro.py"}, {"entry": "backend/seed.py"}, {"entry": None, "command": "python repro.py"}]
+)
+def test_a_script_in_place_of_the_app_keeps_its_install_version_and_variables(plan, launch):
+    usual, alone, kept = plan(SHOP), plan(SHOP, **launch), plan(SHOP, **launch, in_place_of=[".", None])
+    assert alone.installs != usual.installs and "CURRENCY" not in alone.env
+    assert (kept.installs, kept.tools, values(kept)["CURRENCY"]) == (usual.installs, usual.tools, "EUR")
+    assert (kept.start, kept.prepare) == (alone.start, [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tool/run.py": '# /// script\n# dependencies = ["rich"]\n# ///'},
+        {"tool/run.py": "print(1)", "tool/requirements.txt": "rich"},
+        {"tool/run.py": "print(1)", "tool/.python-version": "3.12"},
+        {"tool/run.js": "console.log(1)"},
+    ],
+)
+def test_a_script_with_needs_of_its_own_has_its_own_plan(plan, files):
+    entry = next(iter(files))
+    assert plan(SHOP | files, entry=entry, in_place_of=[".", None]) == plan(SHOP | files, entry=entry)

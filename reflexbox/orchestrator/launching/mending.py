@@ -17,7 +17,7 @@ async def apply(launcher: Launcher, session: Session, change: dict[str, Any]) ->
     values["packages"] = list(dict.fromkeys([*launch.packages, *change.get("packages", ())]))
     values["variables"] = launch.variables | change.get("env", {})
     if "command" in change:
-        values |= {"command": change["command"], "entry": ".", "cwd": "."}
+        values |= {"command": change["command"], "entry": ".", "cwd": ".", "in_place_of": None}
     changed = Launch.model_validate(launch.model_dump() | values)
     session.update(launch=changed.model_dump())
     if changed.has_app:

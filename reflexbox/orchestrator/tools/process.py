@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import ValidationError
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.languages import language_of_file
 from reflexbox.models.debug import NewBreakpoint
 from reflexbox.models.sessions import Launch, Text
 from reflexbox.models.tools import Reply
@@ -74,6 +75,8 @@ async def run_app(
         call.need("shell", "Running anything but the entry and arguments that a person chose")
     if launch != current:  # its own plan may find none of the services, and they hold the session's data
         launch.services = list(map(str, call.session.toolchain.services)) or current.services
+        is_folder = not (command or language_of_file(entry or ""))
+        launch.in_place_of = None if is_folder else current.in_place_of or (current.entry, current.command)
     if breakpoints:
         call.need("debug", "Setting breakpoints")
         await sync(call.session)  # their lines are those of the files as the user has them now
