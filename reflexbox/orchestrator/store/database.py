@@ -3,12 +3,6 @@
 Statements are short and indexed, and run on the event loop: no transaction spans an `await`.
 """
 
-# ruff: noqa: E402
-import sys
-
-# Alembic's templates would load 4 MiB of lexers, to colour their own error pages.
-sys.modules["mako.ext.pygmentplugin"] = None  # type: ignore[assignment]
-
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
