@@ -70,6 +70,15 @@ class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
+ServiceNames = Annotated[list[Annotated[Text, Field(max_length=80), AfterValidator(_service)]], Field(max_length=10)]
+
+
+class Replaced(Input):
+    entry: ProjectPath | None
+    command: Text | None
+    services: ServiceNames
+
+
 class Launch(Input):
     """How to start the app. With neither an entry nor a command, the session has no app yet."""
 
@@ -96,7 +105,7 @@ class Launch(Input):
     """The shell command that runs the tests, in place of the plan's."""
     variables: Env = {}
     """Added to the plan's. Everyone who sees the session sees these, so a secret belongs in its `env`."""
-    services: list[Annotated[Text, Field(max_length=80), AfterValidator(_service)]] = Field([], max_length=10)
+    services: ServiceNames = []
     """To run in the sandbox, as in `postgresql@16`, beside those that the plan finds or in their place."""
     no_services: bool = False
     """Run none that the plan finds."""
@@ -106,8 +115,8 @@ class Launch(Input):
     """The day of an old project's last commit. What it leaves unpinned gets the Python releases of that time."""
     additions: list[Annotated[str, StringConstraints(pattern=f"^({PACKAGE}|{LANGUAGE})$")]] = Field([], max_length=200)
     """What the sandbox's image holds beside its language. The server keeps this."""
-    in_place_of: tuple[ProjectPath | None, Text | None] | None = None
-    """The entry and command that `run_app` replaced with a file or a command. Their install and variables stay."""
+    in_place_of: Replaced | None = None
+    """What `run_app` replaced with a file or a command. Its install, services and variables stay."""
 
     @property
     def has_app(self) -> bool:

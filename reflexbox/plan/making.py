@@ -37,6 +37,7 @@ NO_START = "Cannot tell how to start this folder. Name a file in it, or use --co
 UNSUPPORTED = (*(name for each in FOREIGN.values() for name in each.manifests), "deno.json*", "bun.lock*", "pixi.toml")
 PYTHON_LISTS = ("*requirements*.txt", "requirements/*.txt", "Pipfile", "environment.y*ml")
 MAX_PACKAGES = 60
+EQUIPMENT = ("tools", "packages", "installs", "limits", "services", "env")
 
 
 def make(files: Files, launch: Launch) -> Plan:
@@ -44,12 +45,8 @@ def make(files: Files, launch: Launch) -> Plan:
     plan = Planner(files, launch).plan()
     if not launch.in_place_of or (plan.start and plan.start.inferred) or inline_metadata(files, launch.entry or ""):
         return plan
-    entry, command = launch.in_place_of
-    usual = Planner(files, replace(launch, entry=entry, command=command)).plan()
-    if not _equips(usual, plan):
-        return plan
-    kept = {name: getattr(usual, name) for name in ("tools", "packages", "installs", "limits")}
-    return replace(plan, **kept, env=usual.env | plan.env)
+    usual = Planner(files, replace(launch, **launch.in_place_of)).plan()
+    return replace(plan, **{name: getattr(usual, name) for name in EQUIPMENT}) if _equips(usual, plan) else plan
 
 
 def _equips(usual: Plan, plan: Plan) -> bool:

@@ -36,7 +36,7 @@ class Launch:
     services: list[str] = field(default_factory=list)
     no_services: bool = False
     as_of: str | None = None
-    in_place_of: list[str | None] | None = None
+    in_place_of: dict[str, Any] | None = None
     given: list[str] = field(default_factory=list)
     """The names of the session's own variables. A plan holds `«NAME»` in place of the value of one."""
     reached: list[int] = field(default_factory=list)

@@ -321,7 +321,11 @@ SHOP = {
     "launch", [{"entry": "repro.py"}, {"entry": "backend/seed.py"}, {"entry": None, "command": "python repro.py"}]
 )
 def test_a_script_in_place_of_the_app_keeps_its_install_version_and_variables(plan, launch):
-    usual, alone, kept = plan(SHOP), plan(SHOP, **launch), plan(SHOP, **launch, in_place_of=[".", None])
+    usual, alone, kept = (
+        plan(SHOP),
+        plan(SHOP, **launch),
+        plan(SHOP, **launch, in_place_of={"entry": ".", "command": None}),
+    )
     assert alone.installs != usual.installs and "CURRENCY" not in alone.env
     assert (kept.installs, kept.tools, values(kept)["CURRENCY"]) == (usual.installs, usual.tools, "EUR")
     assert (kept.start, kept.prepare) == (alone.start, [])
@@ -338,4 +342,6 @@ def test_a_script_in_place_of_the_app_keeps_its_install_version_and_variables(pl
 )
 def test_a_script_with_needs_of_its_own_has_its_own_plan(plan, files):
     entry = next(iter(files))
-    assert plan(SHOP | files, entry=entry, in_place_of=[".", None]) == plan(SHOP | files, entry=entry)
+    assert plan(SHOP | files, entry=entry, in_place_of={"entry": ".", "command": None}) == plan(
+        SHOP | files, entry=entry
+    )

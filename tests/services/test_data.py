@@ -111,6 +111,16 @@ def test_a_service_that_was_found_by_its_driver_stays_for_another_command(start)
     assert session.exited()["exit_code"] == 0 and session.lines()[-1] == "7"
 
 
+def test_a_script_in_between_does_not_lead_the_app_to_another_server(start):
+    app = "import os; print(os.environ.get('REDIS_URL', 'in memory'))"
+    files = {"requirements.txt": "redis", "compose.yaml": "services: {cache: {image: redis}}", "repro.py": app}
+    session = start(files | {"Procfile": "web: python repro.py"}, "--shell", ".")
+    session.printed("in memory", "stdout")
+    for path in ("repro.py", "."):
+        assert "in memory" in session.text("run_app", path=path, wait=60_000)
+        assert session.sh("redis-cli ping") == "PONG\n"
+
+
 def test_a_dropped_table_comes_back_and_unchanged_data_costs_nothing(machine, shop):
     shop.sh("psql -c 'ALTER SYSTEM SET autovacuum = off' -c 'SELECT pg_reload_conf()'")  # it would change the data
     shop.sh('psql -c "INSERT INTO orders SELECT md5(n::text) FROM generate_series(1, 200000) n"; redis-cli set a 1')

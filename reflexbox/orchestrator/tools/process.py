@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from reflexbox.errors import Code, Problem
 from reflexbox.files.languages import language_of_file
 from reflexbox.models.debug import NewBreakpoint
-from reflexbox.models.sessions import Launch, Text
+from reflexbox.models.sessions import Launch, Replaced, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes.syncing import sync
 from reflexbox.orchestrator.sessions import calls
@@ -73,17 +73,18 @@ async def run_app(
     launch = current.model_copy(update={"entry": entry, "command": command, "args": args or []})
     if call.by_agent and launch != current:
         call.need("shell", "Running anything but the entry and arguments that a person chose")
-    if launch != current:  # its own plan may find none of the services, and they hold the session's data
+    usual = current.in_place_of or Replaced(entry=current.entry, command=current.command, services=current.services)
+    if (entry, command) == (usual.entry, usual.command):
+        launch.services, launch.in_place_of = usual.services, None
+    else:  # its own plan may find none of the services, and they hold the session's data
         launch.services = list(map(str, call.session.toolchain.services)) or current.services
-        is_folder = not (command or language_of_file(entry or ""))
-        launch.in_place_of = None if is_folder else current.in_place_of or (current.entry, current.command)
+        launch.in_place_of = usual if command or language_of_file(entry or "") else None
     if breakpoints:
         call.need("debug", "Setting breakpoints")
         await sync(call.session)  # their lines are those of the files as the user has them now
         wanted = [each.model_dump() | {"file": call.session.relative(each.file)} for each in breakpoints]
         await call.ask(calls.debug_set_breakpoints(wanted=wanted, bind=False))
-    usual = FIRST_STOP_MS if breakpoints else 1000
-    return await _start(call, launch, usual if wait is None else wait)
+    return await _start(call, launch, (FIRST_STOP_MS if breakpoints else 1000) if wait is None else wait)
 
 
 @tool("control")
