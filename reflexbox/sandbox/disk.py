@@ -65,7 +65,7 @@ def _written() -> int:
 class Disk:
     def __init__(self, folder: Path, log: Log) -> None:
         self._log = log
-        self._folder = folder
+        self._folder, self._nearby = folder, nearby(folder)
         self._watching: asyncio.Task[None] | None = None
         self._limit = 0
 
@@ -99,7 +99,7 @@ class Disk:
     def _glance(self) -> tuple[int, int]:
         """Two counts that rise as the files grow. The disk's is shared, and falls when anyone else deletes."""
         with suppress(OSError):
-            return -shutil.disk_usage(self._folder).free, _written()
+            return -shutil.disk_usage(self._nearby).free, _written()
         return 0, 0
 
     def _most_growth(self, before: tuple[int, int]) -> int:

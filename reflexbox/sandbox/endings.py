@@ -1,9 +1,10 @@
 """Why a process ended, in words."""
 
+import os
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
+from functools import cache
 
 OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 """For cgroup v2 and v1. Docker's own flag stays false when the container survives the kill."""
@@ -15,10 +16,16 @@ def note_disk_kill() -> None:
     _disk_kills[:] = [time.monotonic()]
 
 
+@cache
+def _oom_counters() -> list[int]:
+    """Kept open, since they are read before every command."""
+    return [os.open(path, os.O_RDONLY) for path in OOM_COUNTERS if os.access(path, os.R_OK)]
+
+
 def oom_kills() -> int:
-    for counter in OOM_COUNTERS:
-        with suppress(OSError, KeyError):
-            return int(dict(line.split() for line in Path(counter).read_text().splitlines())["oom_kill"])
+    for counter in _oom_counters():
+        with suppress(OSError, IndexError):
+            return int(os.pread(counter, 4096, 0).partition(b"\noom_kill ")[2].split()[0])
     return 0
 
 

@@ -23,6 +23,11 @@ class Environment:
         self.products.mkdir(parents=True, exist_ok=True)
         with suppress(OSError), (home / ".gitconfig").open("x") as settings:
             settings.write(GIT_IDENTITY)
+        self._fixed = dict(os.environ)
+        if LOCAL_MARK in self._fixed:  # there it finds our own code; in a container it is the image's
+            self._fixed.pop("PYTHONPATH", None)
+        self._fixed |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
+        self._fixed |= {"npm_config_update_notifier": "false"}  # its check would be logged as a refused connection
         self.of_services: dict[str, str] = {}
         """What lets their clients connect with no arguments."""
         self._planned: dict[str, str] = {}
@@ -36,12 +41,7 @@ class Environment:
 
     def __call__(self, extra: dict[str, str]) -> dict[str, str]:
         """The image's, then the plan's, then `extra`."""
-        inherited = dict(os.environ)
-        if LOCAL_MARK in inherited:  # there it finds our own code; in a container it is the image's
-            inherited.pop("PYTHONPATH", None)
-        inherited |= {"CARGO_TARGET_DIR": f"{self.products}/cargo", "ArtifactsPath": f"{self.products}/dotnet"}
-        inherited |= {"npm_config_update_notifier": "false"}  # its check would be logged as a refused connection
-        inherited |= self._network.environment() | self._installed.environment() | self.of_services
+        inherited = self._fixed | self._network.environment() | self._installed.environment() | self.of_services
         inherited |= {name: filled(value, extra) for name, value in self._planned.items()}
         inherited |= {"HOME": str(self._home), "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"}
         return sdk.environment(inherited | extra)

@@ -2,12 +2,14 @@
 
 import asyncio
 import signal
+import stat
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from reflexbox.errors import Code, Problem
+from reflexbox.files.trees import mode_at
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.crashes.commands import Reports
@@ -125,6 +127,8 @@ async def _why_failed(
 
 
 def folder_of(box: Box, cwd: str) -> Path:
+    if cwd == "." and stat.S_ISDIR(mode_at(box.workspace.root)):  # one look-up, which is slow on some storage drivers
+        return box.workspace.root
     box.workspace.root.mkdir(parents=True, exist_ok=True)
     if not (folder := box.workspace.resolve(cwd)).is_dir():
         raise Problem(Code.NOT_FOUND, f"{cwd} is not a folder in the workspace.")
