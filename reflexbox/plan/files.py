@@ -1,5 +1,6 @@
 """A project's files as the detectors read them: within limits, never outside the root, and with line numbers."""
 
+import fnmatch
 import json
 import os
 import posixpath
@@ -7,7 +8,6 @@ import re
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -105,7 +105,7 @@ class Files:
         for pattern in patterns:
             place, last = join(folder, parent(pattern)), posixpath.basename(pattern)
             listing = self.listing(place)
-            names = [name for name in listing if fnmatchcase(name, last)] if {*"*["} & {*last} else [last]
+            names = fnmatch.filter(listing, last) if {*"*["} & {*last} else [last]
             found += [join(place, name) for name in names if listing.get(name) is False]
         return list(dict.fromkeys(found))
 

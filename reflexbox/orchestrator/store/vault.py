@@ -77,6 +77,10 @@ class Vault:
         """Held to write to the workspace or to compare seals. A wake takes it, so it is never held to wait for one."""
         self.has_grown = False
         self._trees: dict[str, Tree] = {}
+        self._roots: dict[str, str] = {}
+        """The tree object of each of the newest states."""
+        self._amended: tuple[object, str] | None = None
+        """The last edits that `save` made, and their state. A sync saves the same files twice."""
         self._destroyed = False
 
     async def git(self, *args: str, stdin: bytes = b"") -> bytes:
@@ -166,7 +170,7 @@ class Vault:
             await self.git("repack", "-a", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index")
             await self.git("prune")
         finally:
-            self._trees = {}
+            self._trees, self._amended = {}, None
         return await self.size()
 
     async def check(self, state: str) -> str:
@@ -197,12 +201,15 @@ class Vault:
         if len(tree) > FEW_FILES and self._trees:
             state, near = list(self._trees.items())[-1]
             if len(edits := near.items() ^ tree.items()) < len(tree):
-                return await self.amend(state, {name: tree.get(name) for name, _ in edits})
+                asked = state, {name: tree.get(name) for name, _ in edits}
+                if not self._amended or self._amended[0] != asked:
+                    self._amended = asked, await self.amend(*asked)
+                return self._amended[1]
         return await self._commit(tree)
 
     async def amend(self, state: str, edits: Mapping[str, str | None]) -> str:
         """As `save`, for a state with a few files replaced or, by None, deleted. Its cost is theirs alone."""
-        root = (await self.git("rev-parse", f"{state}^{{tree}}")).decode().strip()
+        root = self._roots.get(state) or (await self.git("rev-parse", f"{state}^{{tree}}")).decode().strip()
         deleted = {name: None for name, fingerprint in edits.items() if not fingerprint}  # first, to make way
         return await self._commit({"": f"040000 {root}", **deleted, **edits})
 
@@ -211,8 +218,10 @@ class Vault:
         for name, fingerprint in files.items():
             quoted = os.fsencode(name).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
             script.append(b'%s "%s"\n' % (f"M {fingerprint}".encode() if fingerprint else b"D", quoted))
-        script.append(b"\nget-mark :1\n")
-        return (await self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))).decode().strip()
+        script.append(b'\nget-mark :1\nls :1 ""\n')
+        state, *_, root = (await self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))).decode().split()
+        self._roots = dict([*self._roots.items(), (state, root)][-REMEMBERED:])
+        return state
 
     async def keep(self, files: Iterable[tuple[str, Content]], *, compress: bool = True) -> Tree:
         """Store the contents. Their fingerprints are our own reading, whatever the sender claimed."""
