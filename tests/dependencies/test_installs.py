@@ -187,6 +187,7 @@ def test_node_packages(start, lock):
     assert session.exited()["exit_code"] == 0, session.lines("all")
     assert session.sh("delta") == "delta works\n"
     assert changed(session) == []
+    assert "Dependencies" not in session.text("restart_process")
     session.sh("rm -r node_modules")
     assert "from the cache" in session.text("restart_process")
 
@@ -196,7 +197,6 @@ def test_a_package_that_is_added_to_a_running_node_project_is_installed(start, r
         return json.dumps({"name": "shop", "dependencies": dict.fromkeys(names, "1.0.0")})
 
     session = start({"app.js": "require('delta')", "package.json": package("delta")}, "--shell", "app.js")
-    assert "Dependencies" not in session.text("restart_process")
     (session.folder / "package.json").write_text(package("delta", "epsilon"))
     assert "Dependencies installed with npm" in session.text("restart_process")
     assert session.sh("delta; epsilon") == "delta works\nepsilon works\n"
