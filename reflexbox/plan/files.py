@@ -78,15 +78,14 @@ class Files:
         self._root = os.path.realpath(root)
         self._counts = counts
         self._listings: dict[str, dict[str, bool]] = {}
-        self._scans: dict[str, dict[str, bool]] = {}
         self._texts: dict[str, str] = {}
         self.unreadable: dict[str, Fact] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """The names in a folder, and whether each is a folder."""
         if folder not in self._listings:
+            found = self._scan(folder) if self._may_hold_files(folder) else {}
             prefix = "" if folder == "." else f"{folder}/"
-            found = self._scan(folder) if all(map(self._counts, folders_of(prefix))) else {}
             self._listings[folder] = {name: found[name] for name in sorted(found) if self._counts(prefix + name)}
         return self._listings[folder]
 
@@ -180,15 +179,17 @@ class Files:
                 break
         return found
 
-    def _scan(self, folder: str) -> dict[str, bool]:
-        """Most folders that are asked for are not there, which the scan of the root tells with no call."""
+    def _may_hold_files(self, folder: str) -> bool:
+        """Most folders that are asked for are not there, which the root's listing tells with no call."""
+        if folder == ".":
+            return True
         top = folder.partition("/")[0]
-        if folder not in self._scans and (top in ("", ".", "..") or self._scan(".").get(top)):
-            with suppress(OSError, ValueError), os.scandir(self._inside(folder)) as scan:
-                self._scans[folder] = {
-                    entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in scan
-                }
-        return self._scans.get(folder, {})
+        return (top in ("", ".", "..") or self.is_folder(top)) and all(map(self._counts, folders_of(f"{folder}/")))
+
+    def _scan(self, folder: str) -> dict[str, bool]:
+        with suppress(OSError, ValueError), os.scandir(self._inside(folder)) as scan:
+            return {entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in scan}
+        return {}
 
     def _inside(self, name: str) -> str:
         path = os.path.realpath(os.path.join(self._root, name))
