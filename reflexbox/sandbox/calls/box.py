@@ -6,7 +6,7 @@ from typing import Any
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.bundle import FIRST_NEEDS
 from reflexbox.sandbox.planning import rehearse
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import capture
 from reflexbox.wire.channel import Channel
 
 VERSION = 7
@@ -23,9 +23,7 @@ async def stand_by(box: Box, channel: Channel, patience: float) -> None:
     rehearse()
     for program, flag in INTERPRETERS.items():
         if os.path.exists(program):
-            env = box.probes.for_command({})
-            async with Child([program, flag, ""], cwd=box.home, env=env, stdout=len, stderr=len) as child:
-                await child.wait(patience)
+            await capture([program, flag, ""], cwd=box.home, env=box.probes.for_command({}), seconds=patience)
 
 
 async def greet(box: Box, channel: Channel, max_log_bytes: int, max_disk_bytes: int) -> dict[str, Any]:
