@@ -4,7 +4,7 @@ import os
 import socket
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -59,6 +59,16 @@ def _rules_at(folder: str, path: Path) -> Rules:
     return [(folder, Patterns(path.read_text("utf-8", "surrogateescape")))] if os.path.isfile(path) else []
 
 
+@contextmanager
+def _entries(folder: str | Path) -> Iterator[dict[str, os.DirEntry[str]]]:
+    """The folder stays open, so that a look at an entry does not walk its whole path again."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield {entry.name: entry for entry in os.scandir(descriptor)}
+    finally:
+        os.close(descriptor)
+
+
 @dataclass
 class Project:
     root: Path
@@ -106,8 +116,10 @@ class Project:
         folders = {name.rpartition("/")[0] for name in listed}
         stamps = set[tuple[object, ...]]()
         for folder in folders.union([""], *map(folders_of, folders)):
-            with suppress(OSError), os.scandir(self.root / folder) as scan:
-                stamps.update((each.path, stamp_of(each.stat(follow_symlinks=False))) for each in scan)
+            with suppress(OSError), _entries(self.root / folder) as entries:
+                stamps.update(
+                    (folder, own, stamp_of(each.stat(follow_symlinks=False))) for own, each in entries.items()
+                )
         return hash(frozenset(stamps))
 
     def present(self, names: Iterable[str]) -> list[str]:
@@ -164,20 +176,22 @@ class Project:
 
     def _walk(self, folder: str, rules: Rules | None) -> Iterator[tuple[str, os.stat_result]]:
         """With no rules, nothing is ignored."""
-        with os.scandir(self.root / folder) as scan:
-            entries = {entry.name: entry for entry in scan}
-        if folder and ("pyvenv.cfg" in entries or self.root / folder == self._data):
-            return  # a virtual environment works only where it was made; our own folder holds the token
-        if rules is not None and ".gitignore" in entries:
-            rules = _rules_at(folder, self.root / folder / ".gitignore") + rules
-        for entry in entries.values():
-            name = folder + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "")
-            if entry.name in LEFT_OUT:
-                continue
-            if rules and is_ignored(rules, name):
-                self._ignored.add(name)
-            elif name.endswith("/"):
-                is_repository = rules is not None and os.path.exists(f"{entry.path}/.git")
-                yield from self._tree(name, rules or []) if is_repository else self._walk(name, rules)
-            elif entry.is_symlink() or entry.is_file():
-                yield name, entry.stat(follow_symlinks=False)
+        path, below = os.path.join(self.folder.root, folder), []
+        with _entries(path) as entries:
+            if folder and ("pyvenv.cfg" in entries or path == f"{self._data}/"):
+                return  # a virtual environment works only where it was made; our own folder holds the token
+            if rules is not None and ".gitignore" in entries:
+                rules = _rules_at(folder, Path(path, ".gitignore")) + rules
+            for own, entry in entries.items():
+                if own in LEFT_OUT:
+                    continue
+                name = f"{folder}{own}/" if (is_folder := entry.is_dir(follow_symlinks=False)) else folder + own
+                if rules and is_ignored(rules, name):
+                    self._ignored.add(name)
+                elif is_folder:
+                    below.append(name)
+                elif entry.is_symlink() or entry.is_file():
+                    yield name, entry.stat(follow_symlinks=False)
+        for name in below:
+            is_repository = rules is not None and os.path.exists(f"{self.root}/{name}.git")
+            yield from self._tree(name, rules or []) if is_repository else self._walk(name, rules)

@@ -103,9 +103,10 @@ class Files:
         found = []
         for pattern in patterns:
             place, last = join(folder, parent(pattern)), posixpath.basename(pattern)
-            listing = self.listing(place)
-            names = fnmatch.filter(listing, last) if {*"*["} & {*last} else [last]
-            found += [join(place, name) for name in names if listing.get(name) is False]
+            if {*"*["} & {*last}:
+                found += [join(place, name) for name in fnmatch.filter(self._files_in(place), last)]
+            elif self.listing(place).get(last) is False:
+                found.append(join(place, last))
         return list(dict.fromkeys(found))
 
     def first(self, folder: str, *patterns: str) -> str | None:
@@ -178,6 +179,9 @@ class Files:
             if len(found) + len(folders) > MAX_FILES:
                 break
         return found
+
+    def _files_in(self, folder: str) -> list[str]:
+        return [name for name, is_folder in self.listing(folder).items() if not is_folder]
 
     def _may_hold_files(self, folder: str) -> bool:
         """Most folders that are asked for are not there, which the root's listing tells with no call."""

@@ -38,7 +38,7 @@ class Intent(NamedTuple):
 
 
 async def write(
-    session: Session, old: Tree, new: Tree, *, synced: str | None = None, unless_changed: bool = True
+    session: Session, old: Tree, new: Tree, *, synced: Tree | None = None, unless_changed: bool = True
 ) -> list[str]:
     """Turn the workspace's files `old` into `new` and move the sync mark to `synced`: all of that, or none.
 
@@ -46,14 +46,15 @@ async def write(
     """
     vault = session.vault
     if not (names := differing(old, new)):
-        if synced:
-            await vault.move_sync(synced)
+        if synced is not None:
+            await vault.move_sync(await vault.save(synced))
         return []
     supervisor = await session.sandbox.wake()
     await settle_if_cut_short(session)
     async with vault.settling:
-        latest = await vault.save(overlaid(await vault.tree(vault.latest), new, names))
-        await _write(session, supervisor, old, new, Intent(vault.seal + 1, latest, synced), unless_changed)
+        latest = await vault.save(files := overlaid(await vault.tree(vault.latest), new, names))
+        mark = None if synced is None else latest if synced == files else await vault.save(synced)
+        await _write(session, supervisor, old, new, Intent(vault.seal + 1, latest, mark), unless_changed)
     return names
 
 

@@ -13,9 +13,11 @@ def differing(one: Tree, other: Tree) -> list[str]:
 
 def overlaid(tree: Tree, source: Tree, names: list[str]) -> Tree:
     """`tree`, with each of these paths as `source` has it or lacks it."""
-    replaced = set(names)
-    kept = {name: fingerprint for name, fingerprint in tree.items() if name not in replaced}
-    return kept | {name: source[name] for name in names if name in source}
+    result = tree.copy()
+    for name in names:
+        result.pop(name, None)
+    result.update((name, source[name]) for name in names if name in source)
+    return result
 
 
 async def merge(vault: Vault, base: Tree, ours: Tree, theirs: Tree) -> tuple[Tree, list[str]]:

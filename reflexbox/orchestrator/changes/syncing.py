@@ -51,7 +51,7 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
     merged, conflicts = await merge(vault, synced, now.files, overlaid(host, synced, unseen))
     conflicts = sorted({*conflicts, *(name for name in unseen if host.get(name) != synced.get(name))})
     taken = overlaid(host, synced, conflicts)
-    await custody.write(session, now.present, overlaid(merged, {}, now.unseen), synced=await vault.save(taken))
+    await custody.write(session, now.present, overlaid(merged, {}, now.unseen), synced=taken)
     await snapshots.observe(session, merged, now.moved.keys() & host.keys())
     changed = differing(synced, taken)
     return SyncReport(changed=list(map(readable, changed)), conflicts=list(map(readable, conflicts))), merged
@@ -62,7 +62,7 @@ async def _replay(session: Session, synced: Tree, host: Tree) -> SyncReport | No
     if not host.keys() <= synced.keys():  # what is in a new file's way shows only in a scan
         return None
     try:
-        changed = await custody.write(session, synced, host, synced=await session.vault.save(host))
+        changed = await custody.write(session, synced, host, synced=host)
     except Problem as problem:
         if problem.code != Code.CONFLICT:
             raise

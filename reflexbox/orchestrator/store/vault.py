@@ -79,8 +79,6 @@ class Vault:
         self._trees: dict[str, Tree] = {}
         self._roots: dict[str, str] = {}
         """The tree object of each of the newest states."""
-        self._amended: tuple[object, str] | None = None
-        """The last edits that `save` made, and their state. A sync saves the same files twice."""
         self._destroyed = False
 
     async def git(self, *args: str, stdin: bytes = b"") -> bytes:
@@ -170,7 +168,7 @@ class Vault:
             await self.git("repack", "-a", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index")
             await self.git("prune")
         finally:
-            self._trees, self._amended = {}, None
+            self._trees = {}
         return await self.size()
 
     async def check(self, state: str) -> str:
@@ -201,10 +199,7 @@ class Vault:
         if len(tree) > FEW_FILES and self._trees:
             state, near = list(self._trees.items())[-1]
             if len(edits := near.items() ^ tree.items()) < len(tree):
-                asked = state, {name: tree.get(name) for name, _ in edits}
-                if not self._amended or self._amended[0] != asked:
-                    self._amended = asked, await self.amend(*asked)
-                return self._amended[1]
+                return await self.amend(state, {name: tree.get(name) for name, _ in edits})
         return await self._commit(tree)
 
     async def amend(self, state: str, edits: Mapping[str, str | None]) -> str:
