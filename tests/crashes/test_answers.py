@@ -44,6 +44,7 @@ PROJECT = {
     "app.py": """
         import logging, threading, wsgiref.simple_server
         import aiohttp.web, django.conf, django.core.wsgi, django.http, django.urls, fastapi, flask, uvicorn
+        import django.views.generic
         from shop import guarded, price
 
         site = flask.Flask("site")
@@ -53,6 +54,10 @@ PROJECT = {
         site.get("/handled/<item>")(price)
         site.errorhandler(KeyError)(lambda error: ("no", 404 if error.args == ("gone",) else 500))
 
+        @site.get("/returned/<item>")
+        def stock(item):
+            return {"sizes": {1}}
+
         def refuse(error, status):
             raise fastapi.HTTPException(status)
         api = fastapi.FastAPI()
@@ -61,10 +66,19 @@ PROJECT = {
         @api.get("/request/{item}")
         def asked(request: fastapi.Request, item: str):
             return price(item)
+        @api.get("/returned/{item}", response_model=dict[str, int])
+        def counts(item: str):
+            return {"tea": None}
+        @api.middleware("http")
+        async def passing(request, call_next):
+            return await call_next(request)
 
+        class Page(django.views.generic.TemplateView):
+            template_name = "missing.html"
         view = guarded(lambda _, status: django.http.JsonResponse({}, status=status))
         urlpatterns = [django.urls.path("json/<item>", lambda request, item: view(item))]
         urlpatterns += [django.urls.path("request/<item>", asked)]
+        urlpatterns += [django.urls.path("returned/<item>", Page.as_view())]
         django.conf.settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
 
         async def handle(request):
@@ -107,6 +121,20 @@ def test_a_request_among_the_locals_starts_with_what_was_asked(shop, port):
     reply = shop.text("http_request", url=f"http://localhost:{port}/request/jam?page=2&token=4f9c2e7a")
     assert re.search(r"Request\(method='GET', path='/request/jam', query_string=b?'page=2&token=<masked>", reply)
     assert "4f9c2e7a" not in reply.partition("It fails")[2]
+
+
+@pytest.mark.parametrize(
+    ("port", "told"),
+    [
+        (8001, r"in stock: fails here\n   > @site.get.*\n +stock\(\) = {.sizes.: set\(.1.\)}"),
+        (8002, r"in Page: fails here\n   > class Page"),
+        (8003, r"in counts: fails here\n   > @api.get.*response_model.*\n +counts\(\) = {.tea.: None}"),
+    ],
+)
+def test_a_framework_that_fails_after_the_handler_names_that_and_what_it_returned(shop, port, told):
+    assert re.search(
+        rf"\n1\. app\.py:\d+ {told}", shop.text("http_request", url=f"http://localhost:{port}/returned/tea")
+    )
 
 
 def test_the_fields_that_matter_come_first(shop):

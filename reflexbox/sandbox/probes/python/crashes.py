@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import _thread
 import sys
+from itertools import takewhile
 
-from . import channel
+from . import channel, handlers
 from .values import STANDARD_LIBRARY, show
 
 TYPE_CHECKING = False
@@ -41,7 +42,7 @@ def is_library(file: str) -> bool:
 
 
 def passed_project(error: BaseException) -> bool:
-    return not all(is_library(frame.f_code.co_filename) for frame, _ in _stack(error))
+    return not all(is_library(frame["file"]) for frame in _frames(error, False))
 
 
 def report(error: BaseException, origin: str, site: object) -> None:
@@ -92,11 +93,20 @@ def _stack(error: BaseException) -> list[tuple[FrameType, int]]:
     return stack[::-1]
 
 
+def _frames(error: BaseException, detailed: bool) -> list[dict[str, Any]]:
+    stack = _stack(error)
+    inner = takewhile(lambda frame: is_library(frame.f_code.co_filename), (frame for frame, _ in stack[:INNER_FRAMES]))
+    handler, frames = handlers.behind(list(inner), detailed=detailed), frames_of(stack, detailed)
+    if handler and not is_library(handler[1]["file"]):
+        frames.insert(*handler)
+    return frames
+
+
 def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str, Any]:
     seen.add(id(error))
     kind = type(error)
     name = kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__name__}"
-    frames = frames_of(_stack(error), detailed)
+    frames = _frames(error, detailed)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
     found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": frames}
