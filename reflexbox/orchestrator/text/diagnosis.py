@@ -51,5 +51,7 @@ def _rows(suspects: list[Suspect], valued: int, width: int) -> Iterator[str]:
 
 def _values(suspect: Suspect, width: int) -> Iterator[str]:
     named = set(re.findall(r"[\w$]+", suspect.source))
-    for variable in sorted(suspect.locals, key=lambda each: each.name not in named)[:LOCALS]:
+    for variable in sorted(suspect.locals, key=lambda each: each.name.isidentifier() and each.name not in named)[
+        :LOCALS
+    ]:
         yield f"     {variable.name} = {value_text(variable, width)}"

@@ -181,6 +181,7 @@ HOOKS: "dict[str, Any]" = {
     "aiohttp.web_response": lambda module: part("answers").hook_aiohttp(module),
     "flask": lambda module: part("answers").hook_flask(module),
     "_pytest.runner": hook_pytest,
+    "_pytest.assertion.rewrite": lambda module: precede(module, "_call_reprcompare", part("tests").explaining),
     "unittest.result": hook_unittest,
     "doctest": lambda module: part("tests").hook_doctest(module, precede),
     "werkzeug.debug.tbtools": hook_werkzeug,

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from . import crashes, doctests
+from . import crashes, differences, doctests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,10 @@ listeners: "list[Callable[[str, bool], None]]" = []
 """Each is told, between two tests, which has ended (if any) and whether it failed."""
 VARIABLE = "REFLEXBOX_TEST"
 """During a diagnosis, it tells a process which test has started it."""
+EQUALITIES = ("assertEqual", "assertDictEqual", "assertListEqual", "assertTupleEqual", "assertSequenceEqual")
 _current, _failed = "", False
+_unequal: "dict[tuple[str, int], list[dict[str, str]]]" = {}
+"""At the line of pytest's last `assert` that failed on an `==`, how the sides differed."""
 
 
 def turn(name: str = "") -> None:
@@ -36,9 +39,30 @@ def fail(error: "BaseException | dict[str, Any]", name: str) -> None:
     _failed = True
     try:
         told = error if isinstance(error, dict) else doctests.failure_in(error) or crashes.describe(error)
+        if isinstance(error, AssertionError):
+            _add_differences(error, told["frames"])
         crashes.send(told, "test", name)
     except Exception:  # the tests must end as they would have
         return
+
+
+def _add_differences(error: AssertionError, frames: "list[dict[str, Any]]") -> None:
+    own = next((each for each in frames if not crashes.is_library(each["file"]) and "locals" in each), None)
+    found = _unequal.pop((frames[0]["file"], frames[0]["line"]), []) if frames else []
+    for frame, _ in sys.modules["traceback"].walk_tb(error.__traceback__):
+        if frame.f_code.co_name in EQUALITIES and frame.f_globals.get("__name__") == "unittest.case":
+            found = differences.as_locals(*map(frame.f_locals.get, frame.f_code.co_varnames[1:3]))
+            break
+    if own:
+        own["locals"][:0] = found
+
+
+def explaining(signs: "tuple[str, ...]", results: object, texts: object, sides: "tuple[object, ...]") -> None:
+    """pytest calls this for each comparison in an `assert` that has failed."""
+    if signs == ("==",) and results == (False,):
+        frame = sys._getframe(2)
+        _unequal.clear()
+        _unequal[frame.f_code.co_filename, frame.f_lineno] = differences.as_locals(*sides)
 
 
 def hook_pytest(runner: "Any", precede: "Any") -> None:
