@@ -98,8 +98,10 @@ class Side:
 
     async def fetch(self, listed: Tree, known: Tree) -> Tree:
         """Bring a listing's contents into the vault. A file that changed meanwhile is taken as it arrived."""
-        wanted = await self.session.vault.lacking(dict(listed.items() - known.items()))
-        if not wanted:
+        news = dict(listed.items() - known.items())
+        # The vault is all but sure to lack a person's one new edit, and to ask it takes longer than the file does.
+        is_one_edit = self.prefix == "files" and len(news) == 1 and news.keys() <= known.keys()
+        if not (wanted := list(news) if is_one_edit else await self.session.vault.lacking(news)):
             return listed
         with self._open(calls.workspace_send(paths=wanted)) as source:
             return overlaid(listed, await store(self.session, source), wanted)
