@@ -128,6 +128,7 @@ def connect(folder: str, port: int) -> None:
         follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
         looking.look_without_running()
         looking.evaluate_like_a_repl()
+        load("reflexbox_awaiting", here).await_on_the_paused_loop()
         looking.judge_conditions_in_their_scope(pydevd)
         threads.pause_whatever_blocks()
         threads.look_into_blocked_threads()

@@ -148,6 +148,13 @@ def drop_proxy(module: "Any") -> None:
             os.environ.pop(name, None)
 
 
+def prefer_asyncio(config: "Any") -> None:
+    """Under the debugger, an `await` at a stop has to turn the app's loop, which uvloop's does not allow."""
+    if "REFLEXBOX_DEBUGPY" in os.environ:
+        loops = getattr(config, "LOOP_FACTORIES", None) or config.LOOP_SETUPS
+        loops["auto"] = loops["asyncio"]
+
+
 def hook_pytest(runner: "Any") -> None:
     drop_proxy(runner)
     part("tests").hook_pytest(runner, precede)
@@ -180,6 +187,7 @@ HOOKS: "dict[str, Any]" = {
     "starlette.responses": lambda module: part("answers").hook_starlette(module),
     "aiohttp.web_response": lambda module: part("answers").hook_aiohttp(module),
     "flask": lambda module: part("answers").hook_flask(module),
+    "uvicorn.config": prefer_asyncio,
     "_pytest.runner": hook_pytest,
     "_pytest.assertion.rewrite": lambda module: precede(module, "_call_reprcompare", part("tests").explaining),
     "unittest.result": hook_unittest,

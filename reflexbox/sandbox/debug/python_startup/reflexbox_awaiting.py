@@ -1,0 +1,52 @@
+"""debugpy runs an `await` on a new event loop, which breaks a connection that belongs to the app's."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+SECONDS = 4
+"""Under the time after which debugpy interrupts an expression, which would land in the loop's own code."""
+UNFINISHED = f"It had not finished after {SECONDS} s, and goes on when the app does. Other threads are paused too."
+
+_unfinished: list[object] = []
+
+
+def await_on_the_paused_loop() -> None:
+    """Only asyncio's own loop can be turned from inside one of its steps."""
+    variables: Any = importlib.import_module("_pydevd_bundle.pydevd_vars")
+    on_a_new_loop = variables._EvalAwaitInNewEventLoop
+
+    def evaluation(*given: object) -> object:
+        thread, asyncio = on_a_new_loop(*given), sys.modules.get("asyncio")
+
+        def start() -> None:
+            thread.evaluated_value = _finish(asyncio, thread._async_func())
+
+        if asyncio and hasattr(asyncio._get_running_loop(), "_run_once"):
+            thread.start, thread.join = start, lambda: None
+        return thread
+
+    variables._EvalAwaitInNewEventLoop = evaluation
+
+
+def _finish(asyncio: Any, coroutine: object) -> object:
+    loop, paused = asyncio.get_running_loop(), asyncio.current_task()
+    due = [loop._ready.popleft() for _ in range(len(loop._ready))]  # the paused turn has counted on these
+    if paused:
+        asyncio.tasks._leave_task(loop, paused)
+    alarm = loop.call_later(SECONDS, lambda: None)
+    try:
+        task = loop.create_task(coroutine)
+        while not task.done() and loop.time() < alarm.when():
+            loop._run_once()
+    finally:
+        alarm.cancel()
+        loop._ready.extendleft(reversed(due))
+        if paused:
+            asyncio.tasks._enter_task(loop, paused)
+    if not task.done():  # to cancel it would cancel what it awaits, which may be the app's
+        _unfinished.append(task)
+        raise TimeoutError(UNFINISHED)
+    return task.result()
