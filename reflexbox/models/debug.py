@@ -57,6 +57,8 @@ class Variables(BaseModel):
 class Thread(BaseModel):
     id: int
     name: str
+    place: str | None = None
+    """Its newest frame in the project, as `file:line`."""
 
 
 class Stack(BaseModel):

@@ -20,6 +20,7 @@ from reflexbox.errors import Code, Problem
 MARK = "REFLEXBOX_TREE"
 LOCAL_MARK = "REFLEXBOX_SANDBOX"
 """The local runtime sets it, and all that we start inherits it."""
+COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
 READ_BYTES = 2**18
 F_SETPIPE_SZ = 1031
 PR_SET_PTRACER = 0x59616D61
@@ -64,6 +65,14 @@ def _signal_container(number: int) -> None:
     if os.getpid() == 1:
         with suppress(ProcessLookupError):
             os.kill(-1, number)
+
+
+def name_of(process: Any) -> str:
+    import psutil
+
+    with suppress(psutil.Error):
+        return str(process.name())
+    return ""
 
 
 def status_of(pid: int, name: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reflexbox.errors import Problem
 from reflexbox.sandbox.log import shown
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import COMPILERS, Child, name_of
 
 END_BYTES = 2**15
 PIPE_BYTES = 2**14
@@ -18,6 +18,7 @@ AHEAD, AHEAD_SECONDS = 2, 0.01
 TAIL_LINES = 15
 BACKTRACE = re.compile(r"\s*$|\s+(\d+: \S|at \S+\.rs:\d)|stack backtrace:|note: Some details")
 """Rust's, which would fill them."""
+STILL_COMPILING = ", while it was still compiling. Give it a longer `timeout`"
 WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; eval \"$BASH_EXECUTION_STRING\""
 
 
@@ -63,6 +64,11 @@ class Shell:
     def output(self) -> list[str]:
         self.child.drain()
         return [self.stdout.text(), self.stderr.text()]
+
+    def timed_out(self, seconds: float) -> str:
+        """Why it is about to be killed."""
+        is_compiling = not COMPILERS.isdisjoint(map(name_of, self.child.tree()))
+        return f"timed out after {seconds:g} s{STILL_COMPILING if is_compiling else ''}"
 
     def last_words(self, told: list[str], command: str, ending: str) -> str:
         """For the log, of a command that went on after its call had returned the output that is `told`."""

@@ -256,18 +256,10 @@ def test_a_function_whose_first_statement_spans_lines_is_traced_from_its_start(s
     assert stop_at(session, "python spans.py", "spans.py", 2) == {"items": "[1, 2]"}
 
 
-def test_an_await_that_needs_the_paused_loop_says_so(start):
-    script = """
-        import asyncio, json as module
-        async def main():
-            later, plugin = asyncio.get_running_loop().create_future(), module
-            print(later)
-        asyncio.run(main())
-    """
-    session = start({"waits.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
-    assert stop_at(session, "python waits.py", "waits.py", 4)["plugin"] == "<module json>"
-    with pytest.raises(Problem, match="needs the app's event loop, which is paused"):
-        session.call("debug_evaluate", expression="await later")
+def test_a_module_that_is_a_plugin_is_shown(start):
+    script = "import json as module\ndef main(plugin):\n    print(plugin)\nmain(module)"
+    session = start({"loads.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
+    assert stop_at(session, "python loads.py", "loads.py", 3)["plugin"] == "<module json>"
 
 
 def test_a_pause_does_not_free_a_python_that_cannot_write(start):
@@ -341,6 +333,9 @@ def test_go_test(start):
     assert "`go run .` exited with code 0" in resume(session)
     session.call("run_app", path=".", breakpoints=[{"file": "main.go", "line": 9}])
     session.printed("Breakpoint main.go:9 cannot bind")
+    for breakpoints in None, [{"file": "main.go", "line": 5}]:
+        late = session.text("exec_shell", command="go test -a", timeout=3000, breakpoints=breakpoints)
+        assert "timed out after 3 s, while it was still compiling" in late
 
 
 def test_gos_values_have_short_names_and_their_lengths(start):

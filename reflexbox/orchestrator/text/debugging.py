@@ -3,11 +3,11 @@
 from itertools import groupby
 from textwrap import dedent
 
-from reflexbox.models.debug import Breakpoint, DebugState, Frame, Stop, Trace, TracedCall, Variable
+from reflexbox.models.debug import Breakpoint, DebugState, Frame, Stack, Stop, Trace, TracedCall, Variable
 from reflexbox.models.logs import LogPage
 from reflexbox.orchestrator.text import rendering
 
-STACK_ROWS = 8
+STACK_ROWS, THREAD_ROWS = 8, 20
 LOCALS_BYTES = 900
 OUTPUT_BYTES = 400
 NOTABLE_SECONDS = 0.03
@@ -45,6 +45,17 @@ def stack_rows(frames: list[Frame], shown: int | None = None) -> list[str]:
         else:
             rows.append(frame_row(first) + (f" (and {len(rest)} more like it)" if rest else ""))
     return rows
+
+
+def thread_rows(stack: Stack) -> list[str]:
+    """The other threads by their place in the project, and then those that have none."""
+    places: dict[str | None, list[str]] = {}
+    for each in sorted(stack.threads, key=lambda each: not each.place):
+        if each.id != stack.thread:
+            places.setdefault(each.place, []).append(f"{each.id} {each.name[:60]}")
+    rows = [f"  {place or 'Elsewhere'}: {rendering.some(names)}" for place, names in places.items()]
+    more = [f"  {len(rows) - THREAD_ROWS} more places"] if len(rows) > THREAD_ROWS else []
+    return [f"This is thread {stack.thread}. Others:", *rows[:THREAD_ROWS], *more] if rows else []
 
 
 def variable_row(each: Variable) -> str:

@@ -20,7 +20,6 @@ File = Annotated[Text, doc("From the project's root, or an installed one such as
 Condition = Annotated[Text | None, doc("An expression in the app's language.", max_length=2000)]
 FrameId = Annotated[int | None, doc("A frame's # in the stack. By default, the one that the stop shows.", ge=0)]
 Wait = Annotated[int, doc("Milliseconds to wait for the next stop.", ge=0, le=600_000)]
-SHOWN_THREADS = 20
 COMMAND_SECONDS = 120
 TRACED_BYTES = 1000
 """Of the output of a command that was traced."""
@@ -140,9 +139,7 @@ async def debug_get_call_stack(
     """The paused app's stack, newest frame first, and its threads."""
     stack = await call.ask(calls.debug_stack(thread=threadId))
     rows = list(map(debugging.frame_row, stack.frames)) if libraries else debugging.stack_rows(stack.frames)
-    if others := [f"{each.id} {each.name[:60]}" for each in stack.threads if each.id != stack.thread]:
-        more = f"; {len(others) - SHOWN_THREADS} more" if len(others) > SHOWN_THREADS else ""
-        rows.append(f"This is thread {stack.thread}. Others: {'; '.join(others[:SHOWN_THREADS])}{more}")
+    rows += debugging.thread_rows(stack)
     return Reply(text="\n".join(rows) or "This thread has no frames.", data=stack)
 
 

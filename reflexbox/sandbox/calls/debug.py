@@ -14,6 +14,8 @@ from reflexbox.wire.channel import Channel
 PAGE = 50
 AFTER_TRACE_SECONDS = 5
 """For a command to end in, once its trace is whole. One that hangs is just the kind that gets traced."""
+AFTER_STEP_SECONDS = 2
+"""For the app to end or stop again, once a step has left its code."""
 CALL_SECONDS = 20
 """How long past its wait a trace may go on, to finish a call that it is in."""
 
@@ -39,6 +41,10 @@ async def state(box: Box, channel: Channel, wait: float = 0, after: int | None =
 async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
     after, of_command = box.log.newest, box.debugger.command_is_paused
     await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
+    if box.debugger.is_stepping and not box.debugger.command:  # a command will end, but a server would only idle
+        deadline = time.monotonic() + wait
+        await box.news.until(lambda: not (box.debugger.is_stepping and box.app.alive) or box.debugger.stop, wait)
+        wait = min(AFTER_STEP_SECONDS, deadline - time.monotonic())
     return await state(box, channel, wait, after) | {"of_command": of_command}
 
 
@@ -66,6 +72,8 @@ async def stack(box: Box, channel: Channel, thread: int | None) -> Json:
     if thread is not None and all(each["id"] != thread for each in threads):
         raise Problem(Code.NOT_FOUND, f"There is no thread {thread}. Leave threadId out to list them.")
     chosen = stop.halt.thread if thread is None else thread
+    places = await stop.places([each["id"] for each in threads])
+    threads = [each | {"place": places.get(each["id"])} for each in threads]
     return {"thread": chosen, "frames": await stop.stack(thread), "threads": threads[:1000]}
 
 

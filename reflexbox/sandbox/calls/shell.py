@@ -52,7 +52,7 @@ async def run(
         _ending.add(task := asyncio.create_task(_note_end(box, shell, command, shell.output(), oom_kills)))
         task.add_done_callback(_ending.discard)
     else:
-        reason = f"timed out after {wait:g} s"
+        reason = shell.timed_out(wait)
     reply = finished(shell, reason, time.monotonic() - started)
     try:
         with suppress(Exception):  # a command can send anything as its evidence

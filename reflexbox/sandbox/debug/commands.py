@@ -57,8 +57,8 @@ class Command:
                 left -= 0 if is_paused() else passed
         finally:
             if (status := shell.child.status) is None:
+                self.reason = "was ended by the next one" if left > 0 else shell.timed_out(seconds)
                 shell.child.signal_tree(signal.SIGKILL)
-                self.reason = "was ended by the next one" if left > 0 else f"timed out after {seconds:g} s"
             else:
                 self.reason = endings.describe(status, oom_kills)
             await ended()

@@ -71,6 +71,10 @@ class Debugger:
         return self._stops[0] if self._stops else None
 
     @property
+    def is_stepping(self) -> bool:
+        return bool(self._step and not self._step.has_left)
+
+    @property
     def targets(self) -> list[Target]:
         attachments = filter(None, [self._attachment, *(self.command.attachments if self.command else ())])
         return [target for each in attachments for target in each.targets]
@@ -365,9 +369,16 @@ class Debugger:
         if stopping and (reason != "step" or not step):
             return stopping[0]
         if step:
-            return step.next_move(halt)
+            return await self._step_on(step, halt)
         # One of ours may have been removed since the hit. Any other is the program's own: `breakpoint()` or `debugger`.
         return "continue" if here or reason == "step" or halt.target.had_breakpoint_at(halt) else None
+
+    async def _step_on(self, step: Step, halt: Halt) -> str | None:
+        was_stepping, move = self.is_stepping, step.next_move(halt)
+        if was_stepping and step.has_left:
+            self._log.note(await step.farewell(halt))
+            self._news.announce()
+        return move
 
     async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
         if halt.is_nested and not breakpoint.condition:

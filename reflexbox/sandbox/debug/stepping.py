@@ -1,10 +1,17 @@
 """A step as its user means it, however many moves of the adapter that takes."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
-from reflexbox.sandbox.debug.target import Halt
+from reflexbox.sandbox.debug import values
+from reflexbox.sandbox.debug.target import Frame, Halt
 
 MAX_MOVES = 200
+
+
+def _serves(frame: Frame) -> bool:
+    """Whether it is a loop of Python's that runs for as long as a server does."""
+    return frame.name in ("run_forever", "serve_forever") or (frame.file or "").endswith("asyncio/runners.py")
 
 
 @dataclass
@@ -12,6 +19,8 @@ class Step:
     command: str
     start: Halt
     moves: int = 0
+    has_left: bool = False
+    """It has returned to a library that may never return to the project's code, as a request's handler does."""
 
     def next_move(self, halt: Halt) -> str | None:
         """None once it has arrived. It goes on through library code, and past breakpoints that do not stop."""
@@ -21,6 +30,7 @@ class Step:
             return None
         chose_a_library = self.start.top.library and self.start.reason != "pause"
         if halt.top.library and not chose_a_library:
+            self.has_left |= all(frame.library for frame in takewhile(lambda each: not _serves(each), halt.frames))
             return "stepOut" if any(not frame.library for frame in halt.frames) else "continue"
         if self.command == "stepOut":
             interrupted = self.moves > 1 or halt.reason != "step"
@@ -29,3 +39,9 @@ class Step:
             return "stepOut"
         back_in_its_line = self.moves > 1 and deeper == 0 and halt.top.line == self.start.top.line
         return self.command if back_in_its_line else None
+
+    async def farewell(self, halt: Halt) -> str:
+        """At the halt by which it `has_left`."""
+        results = filter(halt.target.adapter.returned, await values.scope(halt.target, halt.top))
+        told = [f"{each.name} = {each.value}" for each in await values.described(halt.target, [*results][-3:])]
+        return "; ".join([f"The step left the project's code for {halt.top.name}", *told])

@@ -1,7 +1,9 @@
 """A stop, gathered whole: why, where, the source, the stack and the locals."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug import values
@@ -12,6 +14,7 @@ from reflexbox.sandbox.secrets import mask_text
 
 AROUND = 3
 SHOWN_FRAMES = 200
+PLACES_SECONDS = 1
 
 
 @dataclass(eq=False)
@@ -35,6 +38,16 @@ class Stop:
         found = await self.halt.target.frames(thread or 0)
         self.frames += found
         return listed(found, len(self.frames) - len(found))
+
+    async def places(self, threads: list[int]) -> dict[int, str]:
+        """Where those stand that are in the project's code, as far as can be read at once."""
+        found, target, deadline = {}, self.halt.target, time.monotonic() + PLACES_SECONDS
+        for thread in takewhile(lambda _: target.halted and time.monotonic() < deadline, threads):
+            with suppress(Problem):
+                frames = self.halt.frames if thread == self.halt.thread else await target.frames(thread)
+                if own := next((each for each in frames if not each.library), None):
+                    found[thread] = f"{own.file}:{own.line}"
+        return found
 
 
 def listed(frames: list[Frame], first: int) -> list[Json]:

@@ -47,7 +47,9 @@ export function stackView(debug) {
       if (asked === stop && threadId !== undefined) report(error);
     });
     if (!stack || asked !== stop) return;
-    const options = stack.threads.map(({ id, name }) => option(id, name, stack.thread));
+    const options = stack.threads.map(({ id, name, place }) =>
+      option(id, place ? `${name} at ${place}` : name, stack.thread),
+    );
     fill(threads, options).hidden = stack.threads.length < 2;
     if (threadId === undefined) return;
     frames = stack.frames;

@@ -17,12 +17,11 @@ from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines, pyspy
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-from reflexbox.sandbox.processes import Child, status_of
+from reflexbox.sandbox.processes import COMPILERS, Child, name_of, status_of
 
 SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
 DEBUG_INFO = b"debug_info\0"
 TOOLS = ("/usr/", "/opt/", "/bin/")
-COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
 DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
 END_SECONDS = 30
@@ -52,12 +51,6 @@ def _has(process: psutil.Process, sign: bytes) -> bool:
     ):
         return data.find(sign) >= 0
     return False
-
-
-def name_of(process: psutil.Process) -> str:
-    with suppress(psutil.Error):
-        return process.name()
-    return ""
 
 
 def is_building(child: Child) -> bool:

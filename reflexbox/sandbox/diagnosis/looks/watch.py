@@ -10,12 +10,12 @@ from pathlib import Path
 import psutil
 
 from reflexbox.sandbox.diagnosis.looks import pipes
-from reflexbox.sandbox.diagnosis.looks.attached import Attached, language_of, name_of
+from reflexbox.sandbox.diagnosis.looks.attached import Attached, language_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
 from reflexbox.sandbox.probes.channel import Probes
-from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.processes import Child, name_of
 
 BUSY_SECONDS = 0.25
 GLANCES = 10
