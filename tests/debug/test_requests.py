@@ -71,3 +71,6 @@ def test_a_step_out_of_the_handler_tells_what_it_returned(paused):
     while (reply := paused.call("debug_step_over", wait=PATIENT)).data["stop"]:
         assert "in stock at app.py" in reply.text
     assert "left the project's code" in reply.text and "stock = {'tea': 7}" in reply.text
+    paused.set("query", log_message="asked again")
+    assert paused.text("http_request", timeout=PATIENT).startswith("200"), "the step is over"
+    paused.set("query")

@@ -368,7 +368,7 @@ class Debugger:
         step = self._step if self._step and self._step.start.same_thread(halt) else None
         if stopping and (reason != "step" or not step):
             return stopping[0]
-        if step:
+        if step and (reason == "step" or not step.has_left):
             return await self._step_on(step, halt)
         # One of ours may have been removed since the hit. Any other is the program's own: `breakpoint()` or `debugger`.
         return "continue" if here or reason == "step" or halt.target.had_breakpoint_at(halt) else None

@@ -44,4 +44,4 @@ class Step:
         """At the halt by which it `has_left`."""
         results = filter(halt.target.adapter.returned, await values.scope(halt.target, halt.top))
         told = [f"{each.name} = {each.value}" for each in await values.described(halt.target, [*results][-3:])]
-        return "; ".join([f"The step left the project's code for {halt.top.name}", *told])
+        return "; ".join([f"The step left the project's code, back to `{halt.top.name}`", *told])
