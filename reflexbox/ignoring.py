@@ -25,9 +25,13 @@ class Patterns:
         self._lines = [line for line in text.removeprefix("\ufeff").splitlines() if line.strip() and line[0] != "#"]
         self._suspect = re.compile("|".join(re.escape(_plain_text(line)) for line in self._lines))
 
+    def may_match(self, names: str) -> bool:
+        """False if no pattern can match a path that is made of these names."""
+        return bool(self._suspect.search(names))
+
     def verdict(self, name: str) -> bool | None:
         """Whether the name is ignored. None if no pattern says."""
-        return self._spec.check_file(name).include if self._suspect.search(name) else None
+        return self._spec.check_file(name).include if self.may_match(name) else None
 
     @cached_property
     def _spec(self) -> "GitIgnoreSpec":

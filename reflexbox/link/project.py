@@ -20,6 +20,8 @@ from reflexbox.link.applies import OwnFolder
 from reflexbox.local_server import private_file
 from reflexbox.settings import Settings, data_dir
 
+Listed = dict[str, os.stat_result]
+
 
 def find_root(folder: Path) -> Path:
     """The nearest folder with a repository or a manifest, else `folder` itself. The search stops below home."""
@@ -89,16 +91,17 @@ class Project:
         by_git = (folder + name for folder in self._repositories for name in repository.ignored(self.root / folder))
         return self._ignored.union(by_git)
 
-    def files(self) -> dict[str, os.stat_result]:
+    def files(self) -> Listed:
         """Raises as soon as a limit is passed, before anything is read."""
         settings = Settings.load()
-        found: dict[str, os.stat_result] = {}
+        found: Listed = {}
         size = 0
         with self.folder.steady():
-            for name, facts in self._candidates():
-                size += 0 if name in found else facts.st_size
-                found[name] = facts
+            for batch in self._candidates():
+                size += sum([facts.st_size for name, facts in batch.items() if name not in found])
+                found |= batch
                 if size > settings.max_project_mb << 20 or len(found) > settings.max_project_files:
+                    name = max(batch, key=lambda each: batch[each].st_size)
                     raise Problem(
                         Code.TOO_LARGE,
                         f"{self.root} is over the limit of {settings.max_project_mb} MB and "
@@ -135,7 +138,7 @@ class Project:
             if ours or (name not in listed and (fingerprint or self.only_included)):
                 raise Problem(Code.DENIED, f"{readable(name)} is not part of the project, or is now ignored there.")
 
-    def _candidates(self) -> Iterator[tuple[str, os.stat_result]]:
+    def _candidates(self) -> Iterator[Listed]:
         for pattern in self.include:
             for path in [self.root / pattern] if (self.root / pattern).exists() else self.root.glob(pattern):
                 name = path.relative_to(self.root).as_posix()
@@ -144,11 +147,11 @@ class Project:
                 if path.is_dir() and not path.is_symlink():
                     yield from self._walk(f"{name}/", None)
                 else:
-                    yield name, path.lstat()
+                    yield {name: path.lstat()}
         if not self.only_included:
             yield from self._tree("", [])
 
-    def _tree(self, folder: str, above: Rules) -> Iterator[tuple[str, os.stat_result]]:
+    def _tree(self, folder: str, above: Rules) -> Iterator[Listed]:
         """Git decides. Where it has no say, or ignores the whole folder, the ignore files in and `above` it do."""
         if not (listed := repository.listing(self.root / folder)):
             yield from self._walk(folder, _rules_at(folder, self.root / folder / EXCLUDE) + above)
@@ -163,6 +166,7 @@ class Project:
                 self._data == self.folder.root or not path.is_relative_to(self._data)
             )
 
+        files = {}
         for name, tracked in listed.items():
             if (tracked or not name.startswith(made)) and is_inside(name.rpartition("/")[0]):
                 try:
@@ -170,28 +174,32 @@ class Project:
                 except FileNotFoundError:  # it is deleted, or outside a sparse checkout
                     continue
                 if stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
-                    yield folder + name, facts
+                    files[folder + name] = facts
                 elif os.path.exists(f"{top}{name}/.git"):
                     yield from self._tree(f"{folder}{name}/", [])
+        yield files
 
-    def _walk(self, folder: str, rules: Rules | None) -> Iterator[tuple[str, os.stat_result]]:
+    def _walk(self, folder: str, rules: Rules | None) -> Iterator[Listed]:
         """With no rules, nothing is ignored."""
-        path, below = os.path.join(self.folder.root, folder), []
+        path, files, below = os.path.join(self.folder.root, folder), {}, []
         with _entries(path) as entries:
             if folder and ("pyvenv.cfg" in entries or path == f"{self._data}/"):
                 return  # a virtual environment works only where it was made; our own folder holds the token
             if rules is not None and ".gitignore" in entries:
                 rules = _rules_at(folder, Path(path, ".gitignore")) + rules
+            names = "/".join([folder, *entries])
+            here = [(above, patterns) for above, patterns in rules or () if patterns.may_match(names)]
             for own, entry in entries.items():
                 if own in LEFT_OUT:
                     continue
                 name = f"{folder}{own}/" if (is_folder := entry.is_dir(follow_symlinks=False)) else folder + own
-                if rules and is_ignored(rules, name):
+                if here and is_ignored(here, name):
                     self._ignored.add(name)
                 elif is_folder:
                     below.append(name)
-                elif entry.is_symlink() or entry.is_file():
-                    yield name, entry.stat(follow_symlinks=False)
+                elif entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                    files[name] = entry.stat(follow_symlinks=False)
+        yield files
         for name in below:
             is_repository = rules is not None and os.path.exists(f"{self.root}/{name}.git")
             yield from self._tree(name, rules or []) if is_repository else self._walk(name, rules)
