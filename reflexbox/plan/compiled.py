@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from reflexbox.plan.files import Files, around, join, parent, string, within
+from reflexbox.plan.files import Files, around, join, parent, string, strings, within
 from reflexbox.plan.findings import Candidate, Rank
 from reflexbox.plan.model import Start, Step
 
@@ -31,6 +31,8 @@ def start(files: Files, language: str, folder: str) -> Candidate | None:
     if language == "rust" and {"package", "workspace"} & files.toml(join(folder, "Cargo.toml")).keys() == {"package"}:
         others = tuple(name.removesuffix("Cargo.toml") for name in scope if "/Cargo.toml" in within(folder, name))
         scope = [name for name in scope if not name.startswith(others)]  # `cargo run` knows nothing of them
+    excluded = strings(files.toml(join(folder, "Cargo.toml")), "workspace", "exclude") if language == "rust" else []
+    scope = [name for name in scope if not name.startswith(tuple(f"{join(folder, each)}/" for each in excluded))]
     if member := _member(files, language, folder, scope):
         option = "--manifest-path" if language == "rust" else "--project"
         entry = join(parent(member), "src/main.rs") if language == "rust" else member

@@ -79,6 +79,14 @@ def test_a_declared_start(plan, files, start, source):
             {"requirements.txt": "flask", "shop/__init__.py": "def create_app():\n    return Flask(__name__)"},
             f"FLASK_APP=shop {FLASK_RUN}",
         ),
+        (
+            {
+                "requirements.txt": "flask",
+                "geo/flask_app.py": "APP = Flask(__name__)",
+                "geo/other/wsgi.py": "import django.core.wsgi as w\napplication = w.get_wsgi_application()",
+            },
+            f"cd geo && FLASK_APP=flask_app.py:APP {FLASK_RUN}",
+        ),
         ({"requirements.txt": "fastapi", "main.py": "api = FastAPI()"}, "uvicorn main:api"),
         ({"requirements.txt": "fastapi", "app/main.py": "from app import db\napp = FastAPI()"}, "uvicorn app.main:app"),
         (
@@ -240,6 +248,10 @@ def test_equally_likely_starts_are_listed_and_none_is_taken(plan):
         ({"Cargo.toml": "[package]", "src/lib.rs": ""}, "cargo test --no-fail-fast"),
         (
             {"Cargo.toml": "[package]", "util/Cargo.toml": "[package]", "util/src/main.rs": ""},
+            "cargo test --no-fail-fast",
+        ),
+        (
+            {"Cargo.toml": '[package]\n[workspace]\nexclude = ["tools"]', "tools/afl/src/main.rs": ""},
             "cargo test --no-fail-fast",
         ),
         ({"go.mod": "module a", "a.go": "package a", "a_test.go": "package a"}, "go test ./..."),

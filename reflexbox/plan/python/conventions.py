@@ -172,7 +172,11 @@ def _applications(files: Files, folder: str) -> list[Application]:
         kind, call = made.get(name), FRAMEWORKS.get(made.get(name, ""), "$^")
         if direct := re.search(rf"(?m)^(\w+) *(?::[^=\n]+)?= *(?:\w+\.)?{call}\(", text):
             found.append(Application(str(kind), name, direct[1], files.cite_at(name, direct.start())))
-        elif web and not re.search("celery|worker", name) and (built := re.search(BUILT, text)):
+        elif (
+            web
+            and not (re.search("celery|worker", name) or "django.core." in text)
+            and (built := re.search(BUILT, text))
+        ):
             found.append(Application(web, name, built[1], files.cite_at(name, built.start())))
         elif kind == web and (factory := re.search(r"(?m)^def ((?:create|make|get)_app\w*)\((?!\s*\w+\s*[,)])", text)):
             found += [Application(web, name, f"{factory[1]}()", files.cite_at(name, factory.start()))] if web else []
