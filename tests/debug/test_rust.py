@@ -116,6 +116,42 @@ def test_expressions_and_conditions_are_rusts(shop):
     assert "Some(58)" in resume(shop)
 
 
+def test_counted_and_borrowed_values_numbers_and_variants_are_read_as_rust_would(start):
+    program = """
+        #![allow(unused)]
+        use std::{borrow::Cow, rc::Rc, sync::Arc};
+        enum Ending { LF, CRLF, Other }
+        fn main() {
+            let (arc, rc): (Arc<str>, Rc<str>) = ("hello".into(), "é!".into());
+            let (shared, boxed): (Rc<[u128]>, Box<[u32]>) = (vec![7, 8, 9].into(), vec![1, 2].into());
+            let (cow, ending, chosen) = (Cow::Borrowed("hi"), Ending::LF, Some(Ending::CRLF));
+            let (bits, signed, share, range) = (2u8, 2i32, 0.1f32, 0..1usize);
+            println!("{arc}");
+        }
+    """
+    session = start(MANIFEST | {"src/main.rs": program}, "--shell", "--debug", ".")
+    values = stop_at(session, "cargo run", "src/main.rs", 9, condition="share == 0.1 && bits & !1 == 2")
+    assert [values[name] for name in ("arc", "rc", "shared", "share")] == ['"hello"', '"é!"', "[7, 8, 9]", "0.1"]
+    truths = [
+        'arc == "hello" && arc.len() == 5 && cow == "hi" && cow.len() == 2',
+        "shared[2] == 9 && shared.len() == 3 && boxed.contains(&2) && boxed[1..] == [2]",
+        "!bits == 253 && !signed == -3",
+        "ending == Ending::LF && chosen == Some(Ending::CRLF) && chosen != Some(Ending::Other)",
+    ]
+    assert [each for each in truths if session.text("debug_evaluate", expression=each) != "true"] == []
+    mistakes = {
+        "ending == Ending::Othr": "no variant `Othr`. There are: LF, CRLF, Other",
+        "chosen == Some(Ending::CR)": "no variant `CR`",
+        "arc[4..9]": "The length is 5, but the range is 4..9",
+        "rc[1..]": "Byte 1 is inside a character",
+        "arc[range]": "is no number",
+        "arc.ends_with(boxed)": "neither text nor a character",
+    }
+    for expression, words in mistakes.items():
+        with pytest.raises(Problem, match=words):
+            session.call("debug_evaluate", expression=expression)
+
+
 def test_a_condition_that_fails_stops_and_says_why(shop):
     stop_at(shop, "cargo run", "src/main.rs", 9, condition="word.size > 1")
     assert "has no field `size`" in shop.text("debug_get_state")

@@ -26,8 +26,8 @@ COMMANDS = (
 OURS = f"script sys.path.append({str(probes.FOLDER)!r}); import rust.dap; rust.dap.install(lldb.debugger)"
 FIRST_REFERENCE = 2**30
 """As in `probes/rust/dap.py`."""
-BEFORE_SUMMARY = re.compile(r"^(?:0x[0-9a-f]+|'.{1,4}'|U\+0x[0-9a-f]+(?: U'.+?')?) (?=.)")
-"""LLDB's own word for a pointer, a byte or a character."""
+BEFORE_SUMMARY = re.compile(r"^(?:0x[0-9a-f]+|-?\d[\d.]*(?:[eE][-+]?\d+)?|'.{1,4}'|U\+0x[0-9a-f]+(?: U'.+?')?) (?=.)")
+"""LLDB's own word for a pointer, a float, a byte or a character."""
 
 
 async def _ours(ask: Ask, name: str, *arguments: object) -> Any:

@@ -20,10 +20,10 @@ METHODS: dict[str, Callable[..., Any]] = {
     "is_err": lambda value: parts.variant_name(value) == "Err",
     "strong_count": parts.strong_count,
     "unwrap": parts.unwrapped,
-    "contains": lambda value, part: plain(part) in parts.contents(value),
+    "contains": parts.holds,
     "contains_key": lambda value, key: plain(key) in parts.entries(value),
-    "starts_with": lambda value, part: str.startswith(plain(value), plain(part)),
-    "ends_with": lambda value, part: str.endswith(plain(value), plain(part)),
+    "starts_with": lambda value, part: parts.string(value).startswith(parts.string(part)),
+    "ends_with": lambda value, part: parts.string(value).endswith(parts.string(part)),
 }
 
 
@@ -67,6 +67,8 @@ def _value(node: ast.expr, frame: Any) -> Any:
     match node:
         case ast.Constant(constant):
             return constant
+        case ast.Name(name) if name[0] == syntax.VARIANT:
+            return Written(name[1:])
         case ast.Name(name):
             return _named(name[1:], frame)
         case ast.Attribute(owner, name):
@@ -89,14 +91,17 @@ def _value(node: ast.expr, frame: Any) -> Any:
             return value(operand)
         case ast.UnaryOp(ast.USub(), operand):
             return -plain(value(operand))
-        case ast.UnaryOp(ast.Invert(), operand) if isinstance(truth := plain(value(operand)), bool):
-            return not truth
+        case ast.UnaryOp(ast.Invert(), operand):
+            return parts.inverted(value(operand))
         case ast.BoolOp(how, members):
             return (all if isinstance(how, ast.And) else any)(plain(value(each)) for each in members)
         case ast.BinOp(operand, ast.Pow(), ast.Name(kind)):
             return _cast(plain(value(operand)), kind[1:])
         case ast.BinOp(left, how, right) | ast.Compare(left, [how], [right]) if type(how) in OPERATORS:
-            return OPERATORS[type(how)](*_alike(plain(value(left)), plain(value(right))))
+            one, other = value(left), value(right)
+            _check_variant(right, one)
+            _check_variant(left, other)
+            return OPERATORS[type(how)](*_alike(plain(one), plain(other)))
     raise SyntaxError(syntax.UNREADABLE)
 
 
@@ -108,6 +113,21 @@ def _named(name: str, frame: Any) -> Any:
     if name[0].isupper() and not name.isupper():
         return Written(name)
     raise NameError(f"This frame has no `{name}`. It has: {', '.join(filter(None, variables))}.")
+
+
+def _check_variant(node: ast.expr, compared: Any) -> None:
+    """A misspelt variant, or a constant that was taken for one, would be unequal to anything."""
+    head, arguments = (node.func, node.args) if isinstance(node, ast.Call) else (node, [])
+    if not (isinstance(head, ast.Name) and head.id[1].isupper()):
+        return
+    name, names = head.id[1:], parts.variant_names(compared)
+    if names and name not in names and name != parts.variant_name(compared):
+        raise LookupError(f"There is no variant `{name}`. There are: {', '.join(names)[:500]}.")
+    if not names and name.isupper():
+        raise NameError(f"`{name}` is a constant, which cannot be read from memory.")
+    if arguments and name == parts.variant_name(compared):
+        for argument, (_, member) in zip(arguments, parts.members(compared, len(arguments)), strict=False):
+            _check_variant(argument, member)
 
 
 def _call(name: str, owner: Any, *arguments: Any) -> Any:

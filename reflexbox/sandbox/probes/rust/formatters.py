@@ -10,6 +10,8 @@ import lldb  # type: ignore[import-not-found]
 
 from .values import shown, variant
 
+MISSHOWN = ("char", "char32_t", "float", "double")
+
 
 def install(debugger: Any) -> None:
     """The category that is enabled last comes first."""
@@ -24,8 +26,8 @@ def install(debugger: Any) -> None:
 
 
 def is_composed(kind: Any, _: object) -> bool:
-    """Or a pointer, or a byte, which LLDB would show as a character."""
-    return bool(kind.IsAggregateType() or kind.IsPointerType() or kind.GetName().endswith(("char", "char32_t")))
+    """Or a pointer, or a byte, which LLDB would show as a character, or a float, to which it would add digits."""
+    return bool(kind.IsAggregateType() or kind.IsPointerType() or kind.GetName().endswith(MISSHOWN))
 
 
 def is_enum(kind: Any, _: object) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from .stored import TEXT, TREE, text_of, tree_of
-from .values import DEPTH, SEQUENCE, shown, variant, wrapped
+from .stored import SLICE, TEXT, TREE, extent, item_at, kind_of, text_of, tree_of
+from .values import DEPTH, SEQUENCE, less_generics, shown, variant, variants_of, wrapped
 
 MAP = re.compile(r"[\w:]+::(Hash|BTree)Map<")
 MOST_ITEMS = 10_000
@@ -39,7 +39,7 @@ def plain(value: Any) -> Any:
     if not isinstance(value, lldb.SBValue):
         return Written(text(value)) if isinstance(value, list | bytes) else value
     value = _within(value)
-    if TEXT.fullmatch(value.GetTypeName() or ""):
+    if TEXT.fullmatch(kind_of(value)):
         own, size = text_of(value, MOST_BYTES)
         if own is None or size > MOST_BYTES:
             raise ValueError(f"It is no text of up to {MOST_BYTES:,} bytes.")
@@ -60,6 +60,8 @@ def _within(value: Any) -> Any:
         value = value.Dereference()
     chosen = variant(value)
     chosen.SetPreferSyntheticValue(True)
+    if kind_of(value).startswith("alloc::borrow::Cow<"):
+        return _within(chosen.GetChildAtIndex(0))
     return _within(held) if chosen is value and (held := wrapped(value)) else chosen
 
 
@@ -69,13 +71,18 @@ def _rows(value: Any) -> list[list[Any]]:
         raise ValueError(f"It has over {MOST_ITEMS:,} items, which is too many to search.")
     if TREE.match(value.GetTypeName()):
         return list(tree_of(value)[1])
+    if SLICE.match(kind_of(value)):
+        return [[each] for _, each in members(value, MOST_ITEMS)]
     return [[field(each, "0"), field(each, "1")] if MAP.match(value.GetTypeName()) else [each] for each in value]
 
 
 def members(value: Any, most: int) -> list[tuple[str, Any]]:
     """Its first fields or items, each with its name. Text has none."""
-    if TREE.match(kind := (value := _within(value)).GetTypeName() or ""):
+    if TREE.match(kind := kind_of(value := _within(value))):
         return [(text(row[0]), row[-1]) for row in islice(tree_of(value)[1], most)]
+    if SLICE.match(kind):
+        pointer, size = extent(value)
+        return [(f"[{index}]", item_at(pointer, index)) for index in range(min(size, most))]
     named = () if TEXT.fullmatch(kind) else (each for each in islice(value, most) if each.GetName())
     return [(each.GetName().removeprefix("__"), each) for each in named]
 
@@ -91,10 +98,12 @@ def length(value: Any) -> int:
         return len(value)
     if isinstance(own := plain(value), str):
         return len(own.encode())
-    if SEQUENCE.match((value := _within(value)).GetTypeName() or "") or value.GetType().IsArrayType():
+    if SEQUENCE.match(kind_of(value := _within(value))) or value.GetType().IsArrayType():
         return int(value.GetNumChildren())
-    if TREE.match(value.GetTypeName() or ""):
+    if TREE.match(kind_of(value)):
         return tree_of(value)[0]
+    if SLICE.match(kind_of(value)):
+        return extent(value)[1]
     raise TypeError(f"{text(value)[:200]} is none of the standard library's collections. Name one of its fields.")
 
 
@@ -111,17 +120,59 @@ def item(owner: Any, index: Any) -> Any:
         if index not in (found := entries(owner)):
             raise LookupError(f"It has no key {text(index)}.")
         return found[index]
+    if not isinstance(index, int):
+        raise TypeError(f"{text(index)[:200]} is no number. For a part, write out the range, as in `[a..b]`.")
     if not 0 <= index < (size := length(owner)):
         raise LookupError(f"The length is {size}, but the index is {index}.")
     if isinstance(owner, list | bytes):
         return owner[index]
-    return own.encode()[index] if isinstance(own := plain(owner), str) else _within(owner).GetChildAtIndex(index)
+    if isinstance(own := plain(owner), str):
+        return own.encode()[index]
+    is_slice = SLICE.match(kind_of(owner := _within(owner)))
+    return item_at(extent(owner)[0], index) if is_slice else owner.GetChildAtIndex(index)
 
 
 def span(owner: Any, bounds: slice) -> str | list[Any]:
+    size = length(owner)
+    start, end = bounds.start or 0, size if bounds.stop is None else bounds.stop
+    if not 0 <= start <= end <= size:
+        raise LookupError(f"The length is {size}, but the range is {start}..{end}.")
     if isinstance(own := plain(owner), str):
+        if inside := [at for at in (start, end) if at < size and own.encode()[at] >> 6 == 2]:
+            raise ValueError(f"Byte {inside[0]} is inside a character.")
         return own.encode()[bounds].decode()
-    return [item(owner, index) for index in range(length(owner))[bounds][:MOST_ITEMS]]
+    return [item(owner, index) for index in range(start, end)[:MOST_ITEMS]]
+
+
+def string(value: Any) -> str:
+    if not isinstance(own := plain(value), str):
+        raise TypeError(f"{text(value)[:200]} is neither text nor a character.")
+    return own
+
+
+def holds(owner: Any, part: Any) -> bool:
+    return string(part) in held if isinstance(held := contents(owner), str) else plain(part) in held
+
+
+def inverted(value: Any) -> int:
+    """`!`. A number that has been worked out has no width, and so counts as signed."""
+    if isinstance(own := plain(value), bool):
+        return not own
+    if not isinstance(own, int):
+        raise TypeError(f"{text(value)[:200]} is neither a truth nor a whole number.")
+    kind = _within(value).GetType() if isinstance(value, lldb.SBValue) else None
+    return ~own % 256 ** int(kind.GetByteSize()) if kind and not kind.GetTypeFlags() & lldb.eTypeIsSigned else ~own
+
+
+def variant_names(value: Any) -> list[str]:
+    """Empty if it is no enum."""
+    while isinstance(value, lldb.SBValue) and value.GetType().IsPointerType():
+        value = value.Dereference()
+    if not isinstance(value, lldb.SBValue):
+        return []
+    kind = value.GetNonSyntheticValue().GetType()
+    names = [each.GetName() for each in (*kind.GetEnumMembers(), *variants_of(kind)[0].values())]
+    return [less_generics(name).rpartition("::")[2] for name in names]
 
 
 def strong_count(value: Any) -> Any:

@@ -6,10 +6,24 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-TEXT = re.compile(r"(&(mut )?)?(str|(alloc|std)::([\w:]+::)(String|OsString|PathBuf|Path))|alloc::boxed::Box<str,.*")
+OWNER = r"alloc::(boxed::Box|rc::Rc|sync::Arc)<"
+TEXT = re.compile(rf"(&(mut )?)?(str|(alloc|std)::([\w:]+::)(String|OsString|PathBuf|Path))|{OWNER}str,.*")
+SLICE = re.compile(rf"{OWNER}\[|bytes::bytes(_mut)?::Bytes")
+"""A pointer and a length, for which there is no formatter."""
+COUNTED = re.compile(r"alloc::(rc::Rc|sync::Arc)<")
 TREE = re.compile(r"alloc::collections::btree::\w+::BTree(Map|Set)<")
 MOST_LEVELS = 20
 """Of a tree. One that claims more has been moved away."""
+
+
+def kind_of(value: Any) -> str:
+    """Its type's name. LLDB calls an `Arc<str>` or an `Rc<[T]>` after one item, and only the pointer in it tells."""
+    kind = str(value.GetTypeName() or "")
+    if counted := COUNTED.match(kind):
+        pointer = value.GetNonSyntheticValue().GetChildAtIndex(0).GetNonSyntheticValue().GetChildAtIndex(0)
+        if held := re.fullmatch(r"\*const [\w:]+<(str|\[.*\]) ?>", pointer.GetTypeName() or ""):
+            return f"{counted[0]}{held[1]}, _>"
+    return kind
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -21,11 +35,24 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield plain
 
 
+def extent(value: Any) -> tuple[Any, int]:
+    """Of a text or a `SLICE`, the pointer to its first item, and its length."""
+    leaves = list(_leaves(value))
+    pointer = next((each for each in leaves if each.GetType().IsPointerType()), None)
+    if pointer and COUNTED.match(value.GetTypeName() or ""):  # the items come after the two counts
+        pointer = pointer.Dereference().GetNonSyntheticValue().GetChildAtIndex(2).AddressOf()
+    return pointer, next((each.GetValueAsUnsigned() for each in leaves if each.GetName() in ("len", "length")), 0)
+
+
+def item_at(pointer: Any, index: int) -> Any:
+    kind = pointer.GetType().GetPointeeType()
+    return pointer.CreateValueFromAddress(f"[{index}]", pointer.GetValueAsUnsigned() + index * kind.GetByteSize(), kind)
+
+
 def text_of(value: Any, most: int) -> tuple[str | None, int]:
     """Its first bytes as text, if they can be read, and its length."""
-    leaves = list(_leaves(value))
-    start = next((each.GetValueAsUnsigned() for each in leaves if each.GetType().IsPointerType()), 0)
-    length = next((each.GetValueAsUnsigned() for each in leaves if each.GetName() in ("len", "length")), 0)
+    pointer, length = extent(value)
+    start = pointer.GetValueAsUnsigned() if pointer else 0
     data = value.GetProcess().ReadMemory(start, min(length, most), lldb.SBError()) if length else b""
     return None if data is None else data.decode(errors="replace"), length
 

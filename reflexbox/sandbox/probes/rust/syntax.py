@@ -1,6 +1,7 @@
 """Parses a Rust expression, by respelling it as Python, whose operators bind in the same order.
 
-Each name gets an underscore before it. `!` becomes `~`, the prefixes `*` and `&` become `+`, and `as` becomes `**`.
+Each name gets an underscore before it, or `VARIANT` if its path says that it is one.
+`!` becomes `~`, the prefixes `*` and `&` become `+`, and `as` becomes `**`.
 """
 
 import ast
@@ -8,6 +9,7 @@ import re
 from functools import cache
 
 UNREADABLE = "That is not among the expressions that can be read from memory."
+VARIANT = "V"
 TOKEN = re.compile(
     r"""(?x) b?"(?:\\.|[^"\\])*" | b?'(?:\\[^']+|\\'|[^'\\])'
     | \bas\ +(?:[ui](?:\d+|size)|f32|f64)\b | && | \|\| | [=!<>]= | << | >> | \.\.=? | &\ *mut\b
@@ -42,4 +44,5 @@ def _respelled(token: str) -> str:
         return token if token.startswith("0x") else re.sub(r"_?[uif]\w+$", "", token)
     if token[0] == "." and token[1:]:
         return f"._{token[1:]}"
-    return "_" + token.removeprefix("r#").rpartition("::")[2] if re.match(r"\w", token) else token
+    mark = VARIANT if re.search(r"\b[A-Z]\w*::[A-Z]\w*$", token) else "_"
+    return mark + token.removeprefix("r#").rpartition("::")[2] if re.match(r"\w", token) else token

@@ -1,5 +1,6 @@
 """Rust's values as short text. It needs the toolchain's formatters for most collections."""
 
+import ctypes
 import json
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import lldb  # type: ignore[import-not-found]
 
 from . import apart
 from .frames import Json
-from .stored import TEXT, TREE, text_of, tree_of
+from .stored import SLICE, TEXT, TREE, extent, item_at, kind_of, text_of, tree_of
 
 LOCALS = 30
 ITEMS, DEPTH, BYTES = 8, 3, 100
@@ -21,8 +22,6 @@ MOST_PARTS = 80
 """Of one variable, or of each of its own members."""
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
 OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|(u8|unsigned char) ?\[")
-SLICE = re.compile(r"alloc::boxed::Box<\[|bytes::bytes(_mut)?::Bytes")
-"""A pointer and a length, for which there is no formatter."""
 WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
 ITERATOR = re.compile(r"(?:core|alloc|std)::[\w:]+::(\w*Iter(?:Mut)?|Drain|Keys|Values(?:Mut)?)\b")
 """Its pointers may lie past the end."""
@@ -66,7 +65,7 @@ def _has_capacity(kind: Any, offset: int) -> bool:
 
 def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
     """No value is asked for its summary, which holds all that is beneath it and may never end."""
-    kind = value.GetTypeName() or ""
+    kind = kind_of(value)
     if next(allowance, None) is None:
         return "…"
     if TEXT.fullmatch(kind):
@@ -100,7 +99,7 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
     if chosen is value and (held := wrapped(value)):
         return _shown(held, depth, allowance)
     items = _items(list(fields.values()), depth, allowance)
-    name = re.sub(r"^\(.*", "", _less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
+    name = re.sub(r"^\(.*", "", less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
     if all(each.strip("_").isdecimal() for each in fields):
         return name + (f"({', '.join(items)})" if items or not name else "")
     return f"{name} {{ {'…' if items == ['…'] else ', '.join(map('{}: {}'.format, fields, items))} }}"
@@ -108,7 +107,7 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
 
 def wrapped(value: Any) -> Any:
     """What a counter, a cell, a lock or their like holds. None for any other value."""
-    if not WRAPPER.match(kind := value.GetTypeName() or ""):
+    if not WRAPPER.match(kind := kind_of(value)) or TEXT.fullmatch(kind) or SLICE.match(kind):
         return None
     if kind.startswith("core::mem::maybe_uninit"):
         return value.GetNonSyntheticValue().GetChildMemberWithName("value")
@@ -146,10 +145,8 @@ def _shorter(value: Any, text: str, depth: int) -> str:
 
 
 def _slice(value: Any, depth: int, allowance: Iterator[int]) -> str:
-    pointer, length = value.GetChildAtIndex(0), value.GetChildAtIndex(1).GetValueAsUnsigned()
-    if not pointer.GetType().IsPointerType():
-        pointer = pointer.GetChildAtIndex(0)
-    members = [pointer.GetChildAtIndex(index, lldb.eNoDynamicValues, True) for index in range(min(length, BYTES + 1))]
+    pointer, length = extent(value)
+    members = [item_at(pointer, index) for index in range(min(length, BYTES + 1))]
     if pointer.GetType().GetPointeeType().GetName() in ("u8", "unsigned char"):
         return _bytes(members)
     return f"[{', '.join(_items(members, depth, allowance))}]"
@@ -169,10 +166,17 @@ def _scalar(value: Any, plain: str) -> str:
         return repr(chr(value.GetValueAsUnsigned() % 0x110000))
     if plain.startswith("'"):
         return str(value.GetValueAsUnsigned() if value.GetTypeName().startswith("u") else value.GetValueAsSigned())
-    return plain
+    return _shortest(float(plain), value.GetByteSize()) if value.GetType().GetTypeFlags() & lldb.eTypeIsFloat else plain
 
 
-def _less_generics(name: str) -> str:
+def _shortest(number: float, size: int) -> str:
+    """As Rust prints it. LLDB shows 0.1 as 0.100000001."""
+    stored = ctypes.c_float if size == 4 else ctypes.c_double
+    rounded = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+    return repr(next((each for each in rounded if stored(each).value == stored(number).value), number))
+
+
+def less_generics(name: str) -> str:
     while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
         name = shorter
     return name
@@ -183,7 +187,7 @@ def shown(value: Any, depth: int = DEPTH) -> str:
 
 
 def _variable(value: Any) -> Json:
-    is_made_up = MADE_UP.match((value.GetTypeName() or "").removeprefix("&mut "))
+    is_made_up = MADE_UP.match(kind_of(value).removeprefix("&mut "))
     return {"name": value.GetName(), "value": shown(value)} if value.GetName() and not is_made_up else {}
 
 
