@@ -145,3 +145,8 @@ def test_keys_that_look_alike_are_shown_and_their_class_is_named(shop):
     assert "Its last keys: Zone(name='north'), Zone(name='north')" in reply.text
     assert "tariffs.py:1: most keys have the same fields" in reply.text
     assert "Its last keys: <masked>" in reply.text and "sk-99" not in reply.text
+
+
+def test_a_command_that_hangs_and_never_fails_says_that_first(shop):
+    reply = shop.call("diagnose", symptom="fails", command="python idle.py", seconds=1)
+    assert reply.text.startswith("The command was still running") and "likeliest" not in reply.text

@@ -113,7 +113,9 @@ async def _why_failed(
     env: dict[str, str],
     whole: dict[str, str],
 ) -> dict[str, Any] | None:
-    code, crashes = reply["exit_code"], box.crashes.since(time.time() - reply["seconds"])
+    code, began = reply["exit_code"], time.time() - reply["seconds"]
+    await box.crashes.hear_out()
+    crashes = box.crashes.since(began)
     if not (reports or crashes or " test" in command):
         return None
     from reflexbox.sandbox.diagnosis import evidence

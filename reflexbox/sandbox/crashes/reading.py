@@ -34,6 +34,11 @@ class Reader:
         self._text = bytearray()
         self._timer: asyncio.TimerHandle | None = None
 
+    @property
+    def is_amid(self) -> bool:
+        """Whether a crash has begun, and may not be whole yet."""
+        return bool(self._format)
+
     def feed(self, data: bytes) -> None:
         lines, newline, rest = (self._unfinished + data).rpartition(b"\n")
         self._unfinished = rest[-MAX_LINE_BYTES:]

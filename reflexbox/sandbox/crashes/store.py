@@ -24,6 +24,7 @@ TELL_SECONDS = 0.3
 REFRESH_SECONDS = 1
 """A repeat that comes sooner than this after the example that we hold is only counted."""
 NOTED_PER_START = 20
+PRINTING_SECONDS = 2
 NOTED_LOCALS = 10
 
 
@@ -151,6 +152,12 @@ class Crashes:
         self._probes.drain()
         if child := self._app.child:
             child.drain()
+
+    async def hear_out(self) -> None:
+        """Wait a moment for the rest of a crash that the app is printing."""
+        deadline = time.monotonic() + PRINTING_SECONDS
+        while any(each.is_amid for each in self._readers.values()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
 
     def settle(self) -> None:
         """The app has ended or stopped: take in and tell all that it reported."""

@@ -37,6 +37,7 @@ from reflexbox.sandbox.shells import WAITING, Shell
 KEPT = 10
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
+UNENDED = "The command was still running"
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
@@ -114,6 +115,8 @@ class Examiner:
             digest = await asyncio.to_thread((overdue if is_overdue else module).digest, sight, question.project)
             if command and question.symptom == "fails" and not is_overdue:
                 digest.notes += await self._add_values(question, command, sight, digest.suspects, replays)
+        if question.symptom == "fails" and not sight.failures and ending.startswith(UNENDED):
+            digest.finding, ending = ending, ""  # the lines are then a poor guess
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
 
@@ -134,7 +137,7 @@ class Examiner:
     async def _of_app(self, question: Question) -> tuple[Sight, str]:
         child, state = self._app.child, self._app.status.state
         if question.symptom == "fails" and not child and self._app.status.starts:
-            return Sight(failures=self._app_failures(0)), ""
+            return Sight(failures=await self._app_failures(0)), ""
         if state == "paused":
             raise Problem(Code.CONFLICT, "The debugger has paused the app. debug_resume lets it go on.")
         if not child:
@@ -143,7 +146,7 @@ class Examiner:
             await child.wait(question.seconds)
             sight = await self._end(watch, question.symptom)
         await self._add_debugged(sight, question)
-        sight.failures += self._app_failures(0)
+        sight.failures += await self._app_failures(0)
         if question.symptom == "fails":
             sight.runs.clear()  # with no command, nothing tells which of them failed
         return sight, "" if child.status is None else "The app ended meanwhile."
@@ -206,14 +209,14 @@ class Examiner:
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=failed)
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
-            served.failures += self._app_failures(0 if question.symptom == "stuck" else began)
+            served.failures += await self._app_failures(0 if question.symptom == "stuck" else began)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
         if status is None and is_held():
             return sight, HELD, output
         if status is None:
             advice = " If it hangs, `stuck` tells where." if question.symptom == "fails" else ""
-            ending = f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}"
+            ending = f"{UNENDED} after {sight.seconds:.0f} s, and was killed.{advice}"
             last = _last_lines(output) if question.symptom == "stuck" else []
             return sight, "\n".join([f"{ending} It last printed:", *last]) if last else ending, output
         last = _last_lines(output) if status and not sight.failures else []
@@ -231,8 +234,9 @@ class Examiner:
         listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
         return listening.keys() & await self._ports.look()
 
-    def _app_failures(self, since: float) -> list[Json]:
-        self._probes.drain()
+    async def _app_failures(self, since: float) -> list[Json]:
+        self._crashes.catch_up()
+        await self._crashes.hear_out()
         return [crash for crash in self._crashes.since(since) if crash["start"] == self._app.status.starts]
 
     async def why_stuck(self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None) -> Json | None:

@@ -35,7 +35,7 @@ PITFALLS = (
     Pitfall(PY, r"\[[\[{].*[\]}]\] \* |fromkeys\(.*, [\[{]", "every item is the same object"),
     Pitfall(PY, r"\blambda\b(?![^:]*=)", "sees the loop's last value", within=r"^\s*for "),
     Pitfall(PY, r"[\[{(].*\blambda\b(?![^:]*=).* for \w+.* in ", "sees the loop's last value"),
-    Pitfall(PY, f"= {ITERATOR}", "can be gone through only once"),
+    Pitfall(PY, f"^[^,]*= {ITERATOR}", "can be gone through only once"),
     Pitfall(PY, rf"\breturn {ITERATOR}", "can be gone through only once", within=r"\bdef (?!__(iter|reversed)__)"),
     Pitfall(
         PY,
