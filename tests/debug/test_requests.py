@@ -1,4 +1,6 @@
-"""A stop in the handler of a request, on FastAPI with uvloop installed and a real database."""
+"""A stop in the handler of a request. Python's is FastAPI's, with uvloop installed and a real database."""
+
+import re
 
 import pytest
 
@@ -74,3 +76,86 @@ def test_a_step_out_of_the_handler_tells_what_it_returned(paused):
     paused.set("query", log_message="asked again")
     assert paused.text("http_request", timeout=PATIENT).startswith("200"), "the step is over"
     paused.set("query")
+
+
+GO = """
+    package main
+    import "net/http"
+    type Num float64
+    func pick(v any) (any, string) {
+        return v, "x" // @pick
+    }
+    func handle(w http.ResponseWriter, r *http.Request) {
+        name := r.URL.Query().Get("n")
+        first := name[0] // @first
+        pick(Num(1))
+        w.Write([]byte{first})
+    }
+    func main() { http.ListenAndServe(":8080", http.HandlerFunc(handle)) }
+"""
+
+
+@pytest.fixture(scope="module")
+def go_server(start_shared):
+    session = start_shared({"go.mod": "module shop\n\ngo 1.22\n", "main.go": GO}, "--debug", "--shell", ".")
+    session.call("wait_for", port=8080, timeout=10 * PATIENT)
+    return Debugged(session, "main.go")
+
+
+@pytest.fixture
+def go(go_server):
+    yield go_server
+    go_server.clear()
+    go_server.run_on()
+
+
+def test_a_diagnosis_has_the_panic_that_its_request_set_off(go):
+    assert "index out of range" in go.text("diagnose", symptom="fails", command="curl -fsS localhost:8080")
+
+
+def test_a_step_into_a_recovered_panic_says_so_and_later_steps_work(go):
+    go.set("first")
+    go.call("http_request", timeout=PATIENT)
+    assert "left the project's code in a panic" in go.text("debug_step_over", wait=PATIENT)
+    go.call("http_request", url="/?n=a", timeout=PATIENT)
+    assert go.stop("debug_step_over")["line"] == go.line("first") + 1
+
+
+def test_a_trace_ends_at_a_panic_and_has_all_of_several_results(go):
+    go.call("debug_trace", file="main.go", function="handle", calls=1, wait=0)
+    with pytest.raises(Problem, match="raised a panic"):
+        go.call("http_request", timeout=PATIENT)
+    go.call("debug_trace", file="main.go", function="pick", calls=1, wait=0)
+    assert re.search(r'returned .* 1, "x"', go.text("http_request", url="/?n=a", timeout=PATIENT))
+
+
+def test_delves_own_error_is_no_crash_of_the_apps(go):
+    go.set("pick", condition="v.(Num) == 1")
+    assert "Delve failed: no type entry" in go.text("http_request", url="/?n=a", timeout=PATIENT)
+    assert "no type entry" not in go.text("get_crashes")
+
+
+NODE = """
+    async function name(user) {
+      await null;
+      return user.name; // @name
+    }
+    require("http").createServer(async (request, response) => {
+      const user = { name: request.url };
+      if (request.url === "/late") user.name = await name(user);
+      response.end(user.name); // @end
+      return 7;
+    }).listen(8080);
+"""
+
+
+@pytest.mark.parametrize("url", ["/", "/late"])
+def test_a_step_out_of_nodes_handler_does_not_stop_the_next_request(start, url):
+    app = Debugged(start({"app.js": NODE}, "--debug", "app.js"), "app.js")
+    app.set("end" if url == "/" else "name")
+    assert "Paused" in app.text("http_request", url=url, timeout=PATIENT)
+    app.clear()
+    if url == "/late":
+        assert app.stop("debug_step_out")["line"] in (app.line("end") - 1, app.line("end"))
+    assert "left the project's code" in app.text("debug_step_out", wait=PATIENT)
+    assert app.text("http_request", url=url, timeout=PATIENT).startswith("200")

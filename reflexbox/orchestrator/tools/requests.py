@@ -100,7 +100,7 @@ async def http_request(
     try:
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
         if fetching.done():
-            await _explained(session, fetching, sent)
+            await _explained(call, fetching, sent)
             if (answer.status or 0) >= 500:
                 answer.evidence = await _failure(session, sent)
             return Reply(text="\n".join([answer.render(), *await traced(call)]), data=answer)
@@ -190,16 +190,17 @@ async def _failure(session: Session, since: float) -> Diagnosis | None:
     return None
 
 
-async def _explained(session: Session, fetching: asyncio.Task[None], sent: float) -> None:
+async def _explained(call: Call, fetching: asyncio.Task[None], sent: float) -> None:
     """A request that kills the app, or its handler, is best explained by how that ended."""
     try:
         await fetching
     except Problem as problem:
         if problem.code != Code.UNAVAILABLE:
             raise
-        app = (await session.wake_and_ask(calls.waiting_until(wait=0.5))).app
-        crash = diagnosis.evidence(await _failure(session, sent))
-        raise Problem(problem.code, f"{problem.message} {rendering.app_state(app)}\n{crash}".rstrip()) from None
+        app = (await call.session.wake_and_ask(calls.waiting_until(wait=0.5))).app
+        crash = diagnosis.evidence(await _failure(call.session, sent))
+        rows = [f"{problem.message} {rendering.app_state(app)}", crash, *await traced(call)]
+        raise Problem(problem.code, "\n".join(filter(None, rows))) from None
 
 
 def _hold(session: Session, fetching: asyncio.Task[None], title: str, answer: Answer) -> None:

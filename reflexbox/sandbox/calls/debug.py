@@ -176,7 +176,7 @@ async def run_command(
         running.told = running.shell.output() if running.shell else None
     assert running.shell
     unended = "waits for the debugger" if debugger.stop else "is still running, and the log will have its end"
-    reason = ". ".join([running.reason or unended, *running.missed]).rstrip(".")
+    reason = ". ".join(each.rstrip(".") for each in [running.reason or unended, *running.missed])
     return shell.finished(running.shell, reason, time.monotonic() - started)
 
 

@@ -106,6 +106,10 @@ class Adapter:
         """Whether a pause, by its frames' names, caught the app where its own frame cannot be told."""
         return False
 
+    def is_unwinding(self, frames: list[str]) -> bool:
+        """Whether a thread, by its frames' names, runs a panic's handlers, out of which a step would never end."""
+        return False
+
     def is_whole(self, variable: Json) -> bool:
         """Whether its `value` tells all, so that its children need not be fetched to show it."""
         return False
@@ -134,7 +138,10 @@ class Adapter:
         return str(variable["name"]).lower().startswith(("(return", "(raised)", "return value", "~r"))
 
     def event(self, name: str, body: Json) -> tuple[str, Json]:
-        """An event as the protocol would have it. A panic is `stopped` with the reason `exception` and a `text`."""
+        """An event as the protocol would have it. A panic is `stopped` with the reason `exception` and a `text`.
+
+        A stop that comes of the adapter's own failure has a `trouble`.
+        """
         return name, body
 
 

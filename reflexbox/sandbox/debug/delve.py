@@ -9,6 +9,7 @@ from reflexbox.sandbox.gobytes import as_text
 
 FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=false", "-count=1", "-timeout=0")
 """For `go run` and `go test`, which would strip what Delve reads, reuse a result, or end a test that is paused."""
+STILL_STEPPING = "An earlier step, in another goroutine, has not ended. debug_resume and then debug_pause call it off."
 EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 PACKAGES = re.compile(r"""(?<![\w"./-])(?:[\w.-]+/)*[a-z]\w*\.(?=[A-Za-z]\w* ?\{)""")
 SIZES = re.compile(r"(?<![\w\"])\[\][\w.*/\[\]]+(?: \{\})? len: \d+, cap: \d+, ")
@@ -51,6 +52,9 @@ class Delve(Adapter):
         """Go preempts a busy goroutine by a signal, and Delve loses the frame that it interrupted."""
         return "runtime.sigtramp" in frames
 
+    def is_unwinding(self, frames: list[str]) -> bool:
+        return "runtime.gopanic" in frames
+
     def is_whole(self, variable: Json) -> bool:
         value = variable["value"]
         return value.startswith(("[]byte(", "*URL {")) or (
@@ -65,6 +69,9 @@ class Delve(Adapter):
             return "exited", {"exitCode": int(ended[1])}
         if name == "stopped" and "error evaluating expression" in body.get("text", ""):  # a breakpoint's condition
             return name, body | {"reason": "breakpoint"}
+        if name == "stopped" and (kind := body.get("description")) in ("runtime error", "invalid command"):
+            trouble = STILL_STEPPING if kind == "invalid command" else f"Delve failed: {body.get('text')}"
+            return name, body | {"reason": "error", "trouble": trouble}
         if name == "output":  # the program's own output does not come this way
             return name, body | {"category": "console"}
         return name, body

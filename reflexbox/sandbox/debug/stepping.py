@@ -28,6 +28,9 @@ class Step:
         deeper = len(halt.frames) - len(self.start.frames)
         if self.moves > MAX_MOVES and halt.reason == "step":
             return None
+        if halt.is_unwinding:
+            self.has_left = True
+            return "continue"
         chose_a_library = self.start.top.library and self.start.reason != "pause"
         if halt.top.library and not chose_a_library:
             self.has_left |= all(frame.library for frame in takewhile(lambda each: not _serves(each), halt.frames))
@@ -42,6 +45,8 @@ class Step:
 
     async def farewell(self, halt: Halt) -> str:
         """At the halt by which it `has_left`."""
+        if halt.is_unwinding:
+            return f"The step left the project's code in a panic, for the deferred `{halt.top.name}`"
         results = filter(halt.target.adapter.returned, await values.scope(halt.target, halt.top))
         told = [f"{each.name} = {each.value}" for each in await values.described(halt.target, [*results][-3:])]
         return "; ".join([f"The step left the project's code, back to `{halt.top.name}`", *told])

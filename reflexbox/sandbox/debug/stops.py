@@ -99,6 +99,8 @@ class Reporter:
             "depth": len(halt.frames),
             "source": [{"line": line, "text": values.cut(lines[line - 1], 160)} for line in around],
         }
+        if trouble := halt.event.get("trouble"):
+            report["trouble"] = mask_text(str(trouble)[:500])
         if hit and (failure := await values.failure_of(halt.target, hit.condition, halt.top)):
             report["trouble"] = f"It stopped because the condition failed: {failure}"
         try:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
@@ -59,6 +60,13 @@ class Halt:
         """In a generator or a comprehension that the same line has started."""
         outer = {(frame.file, frame.line) for frame in self.frames[1:]}
         return self.top.name in COMPREHENSIONS and (self.top.file, self.top.line) in outer
+
+    @property
+    def is_unwinding(self) -> bool:
+        """In a library's handler of a panic."""
+        return self.target.adapter.is_unwinding(
+            [each.name for each in takewhile(lambda each: each.library, self.frames)]
+        )
 
     async def in_own_code(self) -> "Halt":
         """This halt as another thread sees it, if that one is inside the project's code and this one only waits."""

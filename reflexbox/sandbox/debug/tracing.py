@@ -20,6 +20,8 @@ RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
 EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
 SETS_FIELD = re.compile(r"([\w$]+)(?:\.([\w$#]+)|\[[\"']([\w -]+)[\"']\])(?:\+\+|--| *[-+*/|&]?=[^=])")
+SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
+"""Go's results, with no comma but those between them."""
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -118,6 +120,9 @@ class Trace:
         if recording.steps:
             recording.steps[-1]["seconds"] += halt.at - halt.target.moved_at
             recording.steps[-1]["moves"] += 1
+        if halt.is_unwinding:
+            self.finish("raised", "a panic")
+            return "continue"
         if recording.is_below(halt):
             return "stepOut"
         if not recording.holds(halt):
@@ -184,7 +189,9 @@ class Trace:
             return None
         if match and not EFFECTS.search(text):
             with suppress(Problem):
-                return (await values.evaluate(halt.target, next(filter(None, match.groups())), halt.top)).value
+                result = next(filter(None, match.groups()))
+                parts = result.split(",") if self.entry.file.endswith(".go") and SEVERAL.fullmatch(result) else [result]
+                return ", ".join([(await values.evaluate(halt.target, each, halt.top)).value for each in parts])
         return None
 
     async def _leave(self, recording: Recording, halt: Halt) -> None:

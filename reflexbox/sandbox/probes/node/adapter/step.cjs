@@ -19,8 +19,10 @@ class Step {
   #unwinding = false;
   #result;
   #snares = [];
+  /** Whether only libraries are left to return to. V8's step out would then end in the next request. */
+  #isOutermost;
 
-  constructor(inspector, scripts, command, { callFrames }) {
+  constructor(inspector, scripts, command, { callFrames, asyncStackTrace }) {
     this.#inspector = inspector;
     this.#scripts = scripts;
     this.#command = command;
@@ -31,6 +33,15 @@ class Step {
     };
     this.#deepest =
       { [OVER]: callFrames.length, [OUT]: callFrames.length - 1 }[command] ?? Number.POSITIVE_INFINITY;
+    const callers = callFrames.slice(1).map(({ location }) => location);
+    for (let trace = asyncStackTrace; trace?.description === "await"; trace = trace.parent)
+      callers.push(...trace.callFrames);
+    this.#isOutermost = !this.#from.library && callers.every((each) => scripts.locate(each).library);
+  }
+
+  async begin({ callFrames: [top] }) {
+    if (this.#isOutermost && this.#command === OUT && !top.returnValue) await this.#snare(top, "return");
+    this.#inspector.call(this.#snares.length ? "Debugger.resume" : this.#command);
   }
 
   /** Go on from a throw, to wherever it is caught. That may be a library, which V8 must then not skip. */
@@ -51,6 +62,11 @@ class Step {
     const unwinding = this.#unwinding;
     if (unwinding && depth > this.#deepest) return this.#move(OUT);
     await this.end();
+    const isOwn = top.functionName === this.#from.name && depth <= this.#from.depth;
+    if (this.#isOutermost && top.returnValue && isOwn) {
+      await this.#note("return", top.returnValue);
+      return { callFrames: callers, asyncStackTrace: undefined, result: this.#result };
+    }
     const gone =
       depth < this.#from.depth || (top.functionName !== this.#from.name && depth === this.#from.depth);
     if (!gone) this.#result = undefined;
@@ -72,7 +88,7 @@ class Step {
   }
 
   async end() {
-    if (!this.#unwinding) return;
+    if (!this.#unwinding && !this.#snares.length) return;
     this.#unwinding = false;
     const lifting = this.#snares
       .splice(0)
@@ -83,13 +99,13 @@ class Step {
     ]);
   }
 
-  /** V8 cannot step out of an async function that has thrown, so every place in the step's own frame is watched. */
-  async #snare({ location }) {
+  /** Watch the places that are left in a frame. V8 cannot step out of an async function that has thrown. */
+  async #snare({ location }, only) {
     const request = { start: location, restrictToFunction: true };
     const { locations } = await this.#inspector.call("Debugger.getPossibleBreakpoints", request);
-    const placing = locations.map((place) =>
-      this.#inspector.call("Debugger.setBreakpoint", { location: place }),
-    );
+    const placing = locations
+      .filter(({ type }) => !only || type === only)
+      .map((place) => this.#inspector.call("Debugger.setBreakpoint", { location: place }));
     this.#snares = (await Promise.allSettled(placing)).flatMap(({ value }) => value ?? []);
   }
 

@@ -138,7 +138,8 @@ class Thread {
     this.#step = command && new Step(this.#inspector, this.#scripts, command, paused);
     this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: Stop.GROUP });
     // Not awaited: a thread that is let go may end before it answers.
-    this.#inspector.call(command ?? "Debugger.resume");
+    if (this.#step) this.#step.begin(paused);
+    else this.#inspector.call("Debugger.resume");
   }
 
   async #paused(event) {
