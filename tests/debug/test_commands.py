@@ -395,3 +395,24 @@ def test_gos_bytes_are_text_a_trace_has_the_receiver_and_a_bad_condition_is_no_c
     resume(session)
     failure = session.text("exec_shell", command="go test -v", timeout=PATIENT)
     assert "TestIt fails with want a|b got none at main_test.go:5" in failure and 'line = []byte("a|b")' in failure
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.13"])
+def test_a_step_stays_in_a_coroutine_that_waits_on_its_last_line(start, python):
+    script = """
+        import asyncio
+        async def poll():
+            for turn in range(2):
+                await asyncio.sleep(0.01)
+                yield turn
+        async def result():
+            async for turn in poll():
+                print(turn)
+        async def main():
+            await result()
+        asyncio.run(main())
+    """
+    session = start({"polls.py": script, "a.py": ""}, "--shell", "--debug", "--toolchain", f"python@{python}", "a.py")
+    stop_at(session, "python polls.py", "polls.py", 10)
+    stops = [session.text(f"debug_step_{way}", wait=30_000) for way in ("into", "over", "over", "over")]
+    assert [each.partition("\n")[0].rpartition(":")[2] for each in stops] == ["7", "8", "7", "8"]

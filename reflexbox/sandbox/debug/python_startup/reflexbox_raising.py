@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 SPARE_TOOL = 4
 IS_COROUTINE = 0x80
+INTO_AWAITER = 206
+"""debugpy's CMD_STEP_INTO_COROUTINE, which a step becomes when its coroutine returns."""
 
 
 class ReflexboxRaised:
@@ -94,7 +96,10 @@ def _as_it_unwinds(pydevd: Any) -> None:
 
 
 def _out_of_coroutines(pydevd: Any) -> None:
-    """Before 3.12 debugpy takes that for an `await`. A profile function hears of it, for as long as the step lasts."""
+    """Before 3.12 debugpy takes that for an `await`, and an `await` on a line that can return for a return.
+
+    A profile function hears of both, for as long as the step lasts.
+    """
     wait = pydevd.PyDB.do_wait_suspend
 
     def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
@@ -109,16 +114,20 @@ def _out_of_coroutines(pydevd: Any) -> None:
 
         def profile(frame: Any, event: str, _: object) -> None:
             nonlocal trace
-            if thread.additional_info.pydev_step_stop is not stepped:
+            is_leaving = frame is stepped and event == "return"
+            if is_leaving and info.pydev_step_cmd == INTO_AWAITER and _is_waiting(frame):
+                info.pydev_step_cmd, info.pydev_step_stop = command, stepped
+            elif info.pydev_step_stop is not stepped:
                 sys.setprofile(None)
-            elif frame is stepped and event == "return" and _is_unwinding(frame):
+            elif is_leaving and _is_unwinding(frame):
                 sys.setprofile(None)
                 _stop_above(pydevd, do_wait_suspend, frame, error)
             elif stepped.f_trace not in (None, overhear):
                 trace, stepped.f_trace = stepped.f_trace, overhear
 
         wait(self, thread, stepped, *rest, **options)
-        if stepped.f_code.co_flags & IS_COROUTINE and thread.additional_info.pydev_step_stop is stepped:
+        command = (info := thread.additional_info).pydev_step_cmd
+        if stepped.f_code.co_flags & IS_COROUTINE and info.pydev_step_stop is stepped:
             sys.setprofile(profile)
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
@@ -150,7 +159,11 @@ def _once_it_arrives(pydevd: Any) -> None:
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
 
 
-def _is_unwinding(frame: Any) -> bool:
+def _is_waiting(frame: Any) -> bool:
     """Of a frame that is being left. One that awaits stands just before its instruction."""
     last = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2]
-    return dis.opname[last[0]] not in ("RETURN_VALUE", "YIELD_VALUE") and dis.opname[last[-1]] != "YIELD_FROM"
+    return dis.opname[last[0]] == "YIELD_VALUE" or dis.opname[last[-1]] == "YIELD_FROM"
+
+
+def _is_unwinding(frame: Any) -> bool:
+    return not _is_waiting(frame) and dis.opname[int(frame.f_code.co_code[frame.f_lasti])] != "RETURN_VALUE"
