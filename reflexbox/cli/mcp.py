@@ -43,6 +43,8 @@ def in_background(job: Callable[[], T]) -> Future[T]:
 
 async def ends_by(future: Future[T], deadline: float | None) -> bool:
     """The work goes on either way."""
+    if future.done():
+        return True
     waiting = asyncio.wrap_future(future)
     try:
         return bool((await asyncio.wait([waiting], timeout=deadline and max(0, deadline - time.monotonic())))[0])

@@ -48,7 +48,7 @@ def label_of(session: dict[str, Any]) -> str:
 
 def ensure_link(session: str) -> bool:
     """Start the link of a session that began on this machine, unless it is running. True if it was started."""
-    if Orders.load(session) and (lock := local_server.try_lock(f"links/{session}.lock")):
+    if (data_dir() / f"links/{session}.json").exists() and (lock := local_server.try_lock(f"links/{session}.lock")):
         lock.close()
         spawn(["link", session], local_server.private_file(f"links/{session}.log"))
         return True

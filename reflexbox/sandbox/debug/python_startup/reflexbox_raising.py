@@ -162,8 +162,8 @@ def _once_it_arrives(pydevd: Any) -> None:
 def _is_waiting(frame: Any) -> bool:
     """Of a frame that is being left. One that awaits stands just before its instruction."""
     last = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2]
-    return dis.opname[last[0]] == "YIELD_VALUE" or dis.opname[last[-1]] == "YIELD_FROM"
+    return bool(dis.opname[last[0]] == "YIELD_VALUE" or dis.opname[last[-1]] == "YIELD_FROM")
 
 
 def _is_unwinding(frame: Any) -> bool:
-    return not _is_waiting(frame) and dis.opname[int(frame.f_code.co_code[frame.f_lasti])] != "RETURN_VALUE"
+    return not _is_waiting(frame) and dis.opname[frame.f_code.co_code[frame.f_lasti]] != "RETURN_VALUE"
