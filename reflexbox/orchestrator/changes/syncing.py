@@ -1,7 +1,7 @@
 """Brings the user's files into a session's workspace: uploaded whole, or as edits through the link."""
 
 import asyncio
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -142,13 +142,19 @@ async def sync(session: Session) -> SyncReport:
     return report
 
 
-async def catch_up(session: Session) -> list[str]:
-    """A sync that costs little while nothing was edited. Returns what the caller should know of it."""
+async def catch_up(session: Session, meanwhile: Callable[[], object]) -> list[str]:
+    """A sync that costs little while nothing was edited. Returns what the caller should know of it.
+
+    `meanwhile` is called once the link has been asked, if there is one.
+    """
     if not (link := await find_link(session)):
         return []
     try:
         async with asyncio.timeout(STAMP_SECONDS):
-            stamp = await link.peer.call("files.stamp")
+            with link.peer.open("files.stamp") as asked:
+                await asyncio.sleep(0)  # in which it is sent
+                meanwhile()
+                stamp = await asked.result()
         report = SyncReport() if stamp == session.host_stamp else await sync(session)
     except TimeoutError:
         return ["Your machine does not answer, so edits made there were not synced."]

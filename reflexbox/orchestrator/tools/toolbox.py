@@ -6,6 +6,7 @@ import json
 import pkgutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -125,21 +126,11 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         known = ", ".join(item.name for item in call.offered("core" if call.by_agent else "all"))
         raise Problem(Code.NOT_FOUND, f"There is no tool {name}. This session has: {known}.")
     engine = call.parts.db.engine
-    with engine.begin() as sql:
-        record = sql.scalar(
-            _RECORD,
-            {
-                "session_id": call.session.id,
-                "user_id": call.caller.user_id,
-                "run_id": call.caller.run_id,
-                "name": name,
-                "arguments": clip(json.dumps(call.session.row.mask.data(arguments)), 2000),
-            },
-        )
+    record = cache(partial(_record, call, name, arguments))
     outcome: str | None = None
     try:
         with call.session.in_use():
-            reply = await _run(call, chosen, arguments)
+            reply = await _run(call, chosen, arguments, record)
         outcome = "ok"
     except Problem as problem:
         outcome = problem.code
@@ -148,8 +139,16 @@ async def run(call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         TOOL_CALLS.labels(name, outcome or "unknown").inc()
         if chosen.effect != "view" and chosen.grant != "debug":  # a step must not cost a scan
             recount_soon(call.session)
-        asyncio.get_running_loop().call_soon(_conclude, engine, record, outcome)  # the reply need not wait for it
+        asyncio.get_running_loop().call_soon(_conclude, engine, record(), outcome)  # the reply need not wait for it
     return reply.model_copy(update={"text": clip(reply.text)})
+
+
+def _record(call: Call, name: str, arguments: dict[str, Any]) -> int | None:
+    who = {"session_id": call.session.id, "user_id": call.caller.user_id, "run_id": call.caller.run_id}
+    shown = clip(json.dumps(call.session.row.mask.data(arguments)), 2000)
+    with call.parts.db.engine.begin() as sql:
+        number: int | None = sql.scalar(_RECORD, who | {"name": name, "arguments": shown})
+    return number
 
 
 def _conclude(engine: Engine, record: int | None, outcome: str | None) -> None:
@@ -157,7 +156,8 @@ def _conclude(engine: Engine, record: int | None, outcome: str | None) -> None:
         sql.execute(_CONCLUDE, {"record": record, "outcome": outcome})
 
 
-async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
+async def _run(call: Call, chosen: Tool, arguments: dict[str, Any], record: Callable[[], object]) -> Reply:
+    """`record` writes only once. That is before the tool runs, and if it can be, while the user's machine is asked."""
     name = chosen.handler.__name__
     call.parts.auth.require(call.caller, call.session.row, chosen.access)
     if chosen.grant:
@@ -175,7 +175,8 @@ async def _run(call: Call, chosen: Tool, arguments: dict[str, Any]) -> Reply:
     for name in PATH_ARGUMENTS.intersection(values):
         values[name] = values[name] and call.session.relative(values[name])
     is_fresh = chosen.fresh and call.syncs and call.caller.user_id == call.session.row.owner_id
-    news = await catch_up(call.session) if is_fresh else []
+    news = await catch_up(call.session, meanwhile=record) if is_fresh else []
+    record()
     reply = await chosen.handler(call, **values)
     reply.text = "".join(f"[{each}]\n" for each in news) + reply.text
     return reply
