@@ -50,6 +50,7 @@ class Launcher:
             report = await syncing.receive(session, archive, cache_of(session), keep_as, over)
             if prepare:
                 await self._prepare(session, session.launch)
+                self._fleet.expect_more_like(session)
         return report
 
     async def fill(self, session: Session, state: str | None = None) -> str | None:
@@ -60,6 +61,7 @@ class Launcher:
         async with self._turn(session):
             launch = _launch_for(session.launch, await states.fill(session, state))
             _, trouble = await self._supply(session, launch)
+            self._fleet.expect_more_like(session)
             if state and not trouble and (session.vault.mark(DATA) or session.toolchain.services):
                 request = calls.services_migrate(
                     launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS
@@ -102,6 +104,8 @@ class Launcher:
             app = await session.wake_and_ask(request)
             session.update(launch=wanted.model_dump() | {"additions": session.launch.additions}, app=app.model_dump())
             services.mark_first_soon(session)
+            if not prepared:  # only now, while the app loads
+                self._fleet.expect_more_like(session)
         return await _built(session, app)
 
     async def settled(self, session: Session) -> StartOutcome:
@@ -134,7 +138,6 @@ class Launcher:
                 plan = await session.wake_and_ask(calls.plan_adopt(launch=session.to_plan(launch)))
             trouble = await self._installer.install(shops, session, launch) if plan.installs else None
         await services.start(session, plan)
-        self._fleet.expect_more_like(session)
         if plan.services and not plan.start:
             services.mark_first_soon(session)
         return plan, trouble
