@@ -143,8 +143,10 @@ NODE = """
     require("http").createServer(async (request, response) => {
       const user = { name: request.url };
       if (request.url === "/late") user.name = await name(user);
-      response.end(user.name); // @end
-      return 7;
+      for (let turn = 0; ; turn++) {
+        if (turn) return 7;
+        response.end(user.name); // @end
+      }
     }).listen(8080);
 """
 
@@ -156,6 +158,6 @@ def test_a_step_out_of_nodes_handler_does_not_stop_the_next_request(start, url):
     assert "Paused" in app.text("http_request", url=url, timeout=PATIENT)
     app.clear()
     if url == "/late":
-        assert app.stop("debug_step_out")["line"] in (app.line("end") - 1, app.line("end"))
-    assert "left the project's code" in app.text("debug_step_out", wait=PATIENT)
+        assert app.stop("debug_step_out")["line"] in (app.line("end") - 3, app.line("end") - 2)
+    assert re.search(r"left the project's code.*result: 7", app.text("debug_step_out", wait=PATIENT))
     assert app.text("http_request", url=url, timeout=PATIENT).startswith("200")

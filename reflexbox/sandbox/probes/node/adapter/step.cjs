@@ -40,7 +40,8 @@ class Step {
   }
 
   async begin({ callFrames: [top] }) {
-    if (this.#isOutermost && this.#command === OUT && !top.returnValue) await this.#snare(top, "return");
+    if (this.#isOutermost && this.#command === OUT && !top.returnValue)
+      await this.#snare({ location: top.functionLocation }, "return");
     this.#inspector.call(this.#snares.length ? "Debugger.resume" : this.#command);
   }
 
