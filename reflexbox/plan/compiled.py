@@ -28,11 +28,9 @@ def start(files: Files, language: str, folder: str) -> Candidate | None:
     above = (files.first(place, *MANIFESTS[language]) for place in around(folder))
     manifest = next(filter(None, above), None)
     scope = [name for name in files.below(folder) if not re.search(NOT_THE_PROGRAM, within(folder, name))]
-    if language == "rust" and {"package", "workspace"} & files.toml(join(folder, "Cargo.toml")).keys() == {"package"}:
-        others = tuple(name.removesuffix("Cargo.toml") for name in scope if "/Cargo.toml" in within(folder, name))
-        scope = [name for name in scope if not name.startswith(others)]  # `cargo run` knows nothing of them
-    excluded = strings(files.toml(join(folder, "Cargo.toml")), "workspace", "exclude") if language == "rust" else []
-    scope = [name for name in scope if not name.startswith(tuple(f"{join(folder, each)}/" for each in excluded))]
+    if language == "rust":
+        others = _unknown_to_cargo(files, folder, scope)
+        scope = [name for name in scope if not name.startswith(others)]
     if member := _member(files, language, folder, scope):
         option = "--manifest-path" if language == "rust" else "--project"
         entry = join(parent(member), "src/main.rs") if language == "rust" else member
@@ -47,6 +45,14 @@ def start(files: Files, language: str, folder: str) -> Candidate | None:
     if manifest and not files.first(folder, *MANIFESTS[language]) and language != "go":  # a folder within a package
         return Candidate(Rank.USUAL, Start(RUNS[language], manifest, folder, entry=folder, inferred=False))
     return None
+
+
+def _unknown_to_cargo(files: Files, folder: str, scope: list[str]) -> tuple[str, ...]:
+    """The folders of the crates below a lone package, or those that a workspace excludes."""
+    manifest = files.toml(join(folder, "Cargo.toml"))
+    if "package" in manifest and "workspace" not in manifest:
+        return tuple(name.removesuffix("Cargo.toml") for name in scope if "/Cargo.toml" in within(folder, name))
+    return tuple(f"{join(folder, each)}/" for each in strings(manifest, "workspace", "exclude"))
 
 
 def _member(files: Files, language: str, folder: str, scope: list[str]) -> str | None:
