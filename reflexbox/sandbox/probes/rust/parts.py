@@ -52,13 +52,17 @@ def plain(value: Any) -> Any:
     return literal_eval(written) if re.match(r"[-\d']", written) else Written(written)
 
 
+def _pointee(value: Any) -> Any:
+    while value.GetType().IsPointerType():
+        value = value.Dereference()
+    return value
+
+
 def _within(value: Any) -> Any:
     """Past references, boxes, counters, cells and locks; and of an enum, its variant."""
     if not isinstance(value, lldb.SBValue):
         raise TypeError(f"{text(value)} has no fields or items.")
-    while value.GetType().IsPointerType():
-        value = value.Dereference()
-    chosen = variant(value)
+    chosen = variant(value := _pointee(value))
     chosen.SetPreferSyntheticValue(True)
     if kind_of(value).startswith("alloc::borrow::Cow<"):
         return _within(chosen.GetChildAtIndex(0))
@@ -166,18 +170,15 @@ def inverted(value: Any) -> int:
 
 def variant_names(value: Any) -> list[str]:
     """Empty if it is no enum."""
-    while isinstance(value, lldb.SBValue) and value.GetType().IsPointerType():
-        value = value.Dereference()
     if not isinstance(value, lldb.SBValue):
         return []
-    kind = value.GetNonSyntheticValue().GetType()
+    kind = _pointee(value).GetNonSyntheticValue().GetType()
     names = [each.GetName() for each in (*kind.GetEnumMembers(), *variants_of(kind)[0].values())]
     return [less_generics(name).rpartition("::")[2] for name in names]
 
 
 def strong_count(value: Any) -> Any:
-    while value.GetType().IsPointerType():
-        value = value.Dereference()
+    value = _pointee(value)
     if not (count := value.GetChildMemberWithName("strong")):
         raise TypeError(f"{text(value)[:200]} is no Rc or Arc.")
     return count
