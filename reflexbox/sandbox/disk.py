@@ -14,7 +14,9 @@ from reflexbox.sandbox.log import Log
 
 SANDBOX, OWN = Path("/sandbox"), Path("/own")
 """Where a container that lies over a base has all its files, and where it can read those that are its own."""
-GLANCE_SECONDS = 0.2
+GLANCE_SECONDS, CALM_SECONDS = 0.2, 2
+FASTEST = 4 * 2**30
+"""Bytes a second. Glances are further apart while a writer this fast would not reach the limit between two."""
 MEASURE_SECONDS = 60
 """A glance can miss growth, such as that of a mapped file while a neighbour deletes. So a measure is due this often."""
 SLACK = 2**20
@@ -93,8 +95,9 @@ class Disk:
                 continue
             allowed = max(limit, min(allowed or used + SLACK, used + SLACK))
             await asyncio.sleep(max(GLANCE_SECONDS, time.monotonic() - started))
-            while self._most_growth(before) <= allowed - used and time.monotonic() < started + MEASURE_SECONDS:
-                await asyncio.sleep(GLANCE_SECONDS)
+            due = started + MEASURE_SECONDS
+            while (room := allowed - used - self._most_growth(before)) >= 0 and time.monotonic() < due:
+                await asyncio.sleep(min(max(GLANCE_SECONDS, room / FASTEST), CALM_SECONDS))
 
     def _glance(self) -> tuple[int, int]:
         """Two counts that rise as the files grow. The disk's is shared, and falls when anyone else deletes."""

@@ -88,7 +88,7 @@ async def read_host(link: Side) -> Tree:
             if problem.code != Code.DENIED:
                 raise
             return await link.fetch(transfer.checked(await link.peer.call("files.list"), synced), synced)  # an old link
-        host = await link.fetch(transfer.checked(listing, synced), synced)
+        host = await link.fetch(transfer.checked(listing, synced), synced, by_hand=True)
         if undos:
             synced = await _take_back(link, synced, undos)
         if missing := sorted(synced.keys() - host.keys()):

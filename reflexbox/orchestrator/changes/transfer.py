@@ -96,11 +96,11 @@ class Side:
     def _open(self, request: Request[Any]) -> AbstractContextManager[Channel]:
         return self.peer.open(request.method.name.replace("workspace", self.prefix), **request.params)
 
-    async def fetch(self, listed: Tree, known: Tree) -> Tree:
+    async def fetch(self, listed: Tree, known: Tree, *, by_hand: bool = False) -> Tree:
         """Bring a listing's contents into the vault. A file that changed meanwhile is taken as it arrived."""
         news = dict(listed.items() - known.items())
         # The vault is all but sure to lack a person's one new edit, and to ask it takes longer than the file does.
-        is_one_edit = self.prefix == "files" and len(news) == 1 and news.keys() <= known.keys()
+        is_one_edit = by_hand and len(news) == 1 and news.keys() <= known.keys()
         if not (wanted := list(news) if is_one_edit else await self.session.vault.lacking(news)):
             return listed
         with self._open(calls.workspace_send(paths=wanted)) as source:
