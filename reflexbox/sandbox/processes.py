@@ -20,6 +20,8 @@ from reflexbox.errors import Code, Problem
 MARK = "REFLEXBOX_TREE"
 LOCAL_MARK = "REFLEXBOX_SANDBOX"
 """The local runtime sets it, and all that we start inherits it."""
+STANDBY = "reflexbox-trial"
+"""The name of a test runner's copy, which a diagnosis needs after the command has ended, and then ends itself."""
 COMPILERS = {"compile", "link", "vet", "asm", "cgo", "rustc", "cc", "cc1", "ld", "collect2", "build-script-bu"}
 READ_BYTES = 2**18
 F_SETPIPE_SZ = 1031
@@ -227,7 +229,7 @@ class Child:
                 ours = os.getsid(process.pid) == self.pid or process.environ().get(MARK) == self.mark
                 if ours and process not in found and process.status() != psutil.STATUS_ZOMBIE:
                     found |= {process, *process.children(recursive=True)}
-        return list(found)
+        return [each for each in found if name_of(each) != STANDBY]
 
     def cpu_seconds(self) -> float:
         import psutil

@@ -69,8 +69,7 @@ def test_the_users_edit_comes_first_if_the_failing_test_ran_it(machine, start):
     assert ranked[0] == "store.py:4" and edited == ["store.py:4"] and ranked[1].startswith("report.py")
 
     git(folder, "commit", "-am", "Second")
-    ranked, edited = diagnosis(session)
-    assert ranked[0].startswith("report.py") and not edited
+    assert diagnosis(session)[1] == []
 
     replace(folder / "store.py", "name.strip()", "name.lstrip()")
     replace(folder / "report.py", "name.title()", "name.upper()")

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, debugged, gocover, inspector, programs, turns
 from reflexbox.sandbox.diagnosis.looks.replays import Replays
+from reflexbox.sandbox.diagnosis.looks.standby import Standbys
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import JS, Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -35,9 +36,10 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
+TRIALS = 1 / 30
+"""The time for changes to the code, as a part of what the command may take."""
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
-UNENDED = "The command was still running"
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
@@ -71,6 +73,7 @@ class Examiner:
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
         self._watches: dict[str, Watch] = {}
+        self._standbys = Standbys(probes)
         probes.listeners["sight"] = self._hear
 
     def _hear(self, _: object, message: Json) -> None:
@@ -103,19 +106,23 @@ class Examiner:
             await debugged.look(self._stacks, of_app, question.project)
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
-        with Replays(question.project) as replays, Replays(question.project) as others:
-            sight, ending = await (self._of_command(question, command, replays) if command else self._of_app(question))
+        project, is_failing = question.project, question.symptom == "fails"
+        with Replays(project) as replays, Replays(project) as others, self._standbys.expecting() as (asking, runners):
+            first = replace(question, env=question.env | asking) if is_failing else question
+            sight, ending = await (self._of_command(first, command, replays) if command else self._of_app(question))
             if passing:
                 other, other_ending = await self._of_command(question, passing, others, passes=True)
                 sight.runs += [run for run in other.runs if not run.get("failed")]
                 sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
                 ending += "\n" + other_ending.replace("The command", "The passing one", 1)
-            module = importlib.import_module(f"{__package__}.digests.{question.symptom}")
-            is_overdue = question.symptom == "fails" and overdue.fits(sight, question.project)
-            digest = await asyncio.to_thread((overdue if is_overdue else module).digest, sight, question.project)
-            if command and question.symptom == "fails" and not is_overdue:
-                digest.notes += await self._add_values(question, command, sight, digest.suspects, replays)
-        if question.symptom == "fails" and not sight.failures and ending.startswith(UNENDED):
+            if is_failing and not overdue.fits(sight, project):
+                digest = await asyncio.to_thread(fails.digest, sight, project, runners, question.seconds * TRIALS)
+                if command:
+                    digest.notes += await self._add_values(question, command, sight, digest.suspects, replays)
+            else:
+                module = overdue if is_failing else importlib.import_module(f"{__package__}.digests.{question.symptom}")
+                digest = await asyncio.to_thread(module.digest, sight, project)
+        if is_failing and not sight.failures and sight.killed:
             digest.finding, ending = ending, ""  # the lines are then a poor guess
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
@@ -215,8 +222,9 @@ class Examiner:
         if status is None and is_held():
             return sight, HELD, output
         if status is None:
+            sight.killed = True
             advice = " If it hangs, `stuck` tells where." if question.symptom == "fails" else ""
-            ending = f"{UNENDED} after {sight.seconds:.0f} s, and was killed.{advice}"
+            ending = f"The command was still running after {sight.seconds:.0f} s, and was killed.{advice}"
             last = _last_lines(output) if question.symptom == "stuck" else []
             return sight, "\n".join([f"{ending} It last printed:", *last]) if last else ending, output
         last = _last_lines(output) if status and not sight.failures else []

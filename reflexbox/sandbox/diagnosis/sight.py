@@ -33,6 +33,8 @@ class Sight:
     """Its processes were watched from their start."""
     loaded: tuple[str, ...] = ()
     """If so, the files of which any line ran, in a test or not."""
+    killed: bool = False
+    """Its command's time ran out."""
     grown: int = 0
     """Bytes of resident memory."""
 

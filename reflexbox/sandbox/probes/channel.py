@@ -57,6 +57,10 @@ class Probe:
             except Exception as error:  # the app can write anything here
                 log.warning("A probe's message was dropped: %r", error)
         if not data or len(self._unfinished) > MAX_MESSAGE_BYTES:
+            self.close()
+
+    def close(self) -> None:
+        if not self.closed.is_set():
             asyncio.get_running_loop().remove_reader(self._connection)
             self._connection.close()
             self._probes.connected.discard(self)

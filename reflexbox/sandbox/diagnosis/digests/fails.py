@@ -1,14 +1,17 @@
 """The failure, what was swallowed before it, and the lines that set the failing runs apart from the passing."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from reflexbox.sandbox.crashes.stacks import RACE
 from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import Digest, abridged, at, plural, title
+from reflexbox.sandbox.diagnosis.digests.controls import Runner, control
 from reflexbox.sandbox.diagnosis.digests.ranking import Ranking
 from reflexbox.sandbox.diagnosis.digests.returns import Returns
+from reflexbox.sandbox.diagnosis.digests.trials import Trials
 from reflexbox.sandbox.diagnosis.project import Place, Project, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
@@ -50,26 +53,30 @@ def _across_files(stack: list[Json]) -> list[Json]:
     return sorted(stack, key=lambda each: each not in (*stack[:2], *firsts.values()))
 
 
-def digest(sight: Sight, project: Project) -> Digest:
+def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), seconds: float = 0) -> Digest:
+    """The `runners` can run the command's tests again, and changes to the code are tried for `seconds`."""
     if sight.runs and not sight.failures and all(run.get("test") and not run.get("failed") for run in sight.runs):
         return Digest(f"No test failed, of {len(sight.runs):,} that ended.")
     if sight.failures and sight.failures[0]["error"].get("type") == RACE:  # whose two lines are known
         return failures(sight.failures, project)
     sight, unlike = _of_first_kind(sight)
-    failure, failed = failures(sight.failures, project), [run for run in sight.runs if run.get("failed")]
-    failing = [_lines(run, project) for run in failed]
-    passing = [_lines(run, project) for run in sight.runs if not run.get("failed")]
+    failure, test = failures(sight.failures, project), failing_test(sight)
+    again = control(runners, sight, test, seconds)
+    trials = Trials(again, sight.runs, project, seconds)
+    spoilers = [run for run in sight.runs if run.get("test") in again.tests[:-1]]
+    before = [place for run in spoilers for place in _lines(run, project)]
+    failing = [before + _lines(run, project) for run in sight.runs if run.get("failed")]
+    passing = [_lines(run, project) for run in sight.runs if not (run.get("failed") or run in spoilers)]
     failing, passing = list(filter(None, failing)), list(filter(None, passing))
     errors = (error for report in sight.failures for error in reversed(list(errors_in(report["error"]))))
     error = next((each for each in errors if _own(each, project)), {})
     caught = _swallowed(sight, project)
     told = [(_own(each, project), title(each)) for each in [error, *(each["error"] for each in caught[:1])]]
-    test = failing_test(sight)
-    ranked = (ranking := Ranking(failing, passing, project, sight.loaded)).suspects(told, test)
+    ranked = (ranking := Ranking(failing, passing, project, sight.loaded)).suspects(told, test, trials)
     swallowed = [
         project.suspect(own := _own(each["error"], project), _caught(each, own[0], project)) for each in caught
     ]
-    notes, finding = [], failure.finding if sight.failures or not test else f"{test} fails."
+    notes, finding = trials.notes(), failure.finding if sight.failures or not test else f"{test} fails."
     if failing and passing:
         notes.append(f"Compared {len(failing)} failing with {plural(len(passing), 'passing run')}.")
     elif failing:
@@ -79,6 +86,9 @@ def digest(sight: Sight, project: Project) -> Digest:
     if swallowed:
         finding += f" An exception was swallowed at {at(swallowed[0])}."
     first, others = failure.suspects[:1], failure.suspects[1:]
+    for each in (*first, *swallowed):
+        if (tried := trials.found.get(where(each))) and tried.note:
+            each["note"] += "; " + project.suspect([each], tried.note)["note"]
     known = {where(each): each["locals"] for each in failure.suspects}
     returns = Returns(sight, test, project)
     ranked = [

@@ -11,6 +11,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
 from reflexbox.sandbox.diagnosis.digests.pitfalls import MISTAKE, pitfall
+from reflexbox.sandbox.diagnosis.digests.trials import Trials
 from reflexbox.sandbox.diagnosis.project import JS, PY, Place, Project, frame_at, is_test
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -46,7 +47,7 @@ class Ranking:
         self.edited: list[Place] = []
         """Once there are `suspects`: the likeliest of the edited lines that took part."""
 
-    def suspects(self, errors: list[tuple[list[Json], str]], test: str) -> list[Json]:
+    def suspects(self, errors: list[tuple[list[Json], str]], test: str, trials: Trials) -> list[Json]:
         """Each of the `errors` has the project's frames and a message: the failure, then one that was swallowed."""
         edits = self._edits(errors[0][0], test)
         feeding: dict[Place, float] = {}
@@ -76,6 +77,8 @@ class Ranking:
             for fork in self._forks(place):
                 scores[fork] = max(scores.get(fork, 0), self._ochiai(place) * gains[place] * FORK)
                 scores[place] = max(scores[place], self._ochiai(place) * gains[place])
+        for place, found in trials.on(sorted(scores, key=lambda place: (place not in edits, -scores[place]))).items():
+            scores[place], notes[place] = scores[place] * found.gain, found.note or notes.get(place, "")
         self.edited = self._best({place: score for place, score in scores.items() if place in edits})
         # Only one comes first: an edit has often broken it, and as often has nothing to do with it.
         chosen = list(dict.fromkeys([*self.edited[:1], *self._best(scores)]))[:LINES]

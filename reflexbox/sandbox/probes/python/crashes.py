@@ -119,8 +119,11 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
     return found
 
 
-def message_of(error: BaseException) -> str:
-    """`str` may run the app's code, so unless it plainly cannot, it runs in a thread that we need not wait for."""
+def message_of(error: BaseException, in_flight: bool = False) -> str:
+    """`str` may run the app's code, so unless it plainly cannot, it runs in a thread that we need not wait for.
+
+    It is not run at all on an error that the app has yet to handle, since that could change what the app does.
+    """
     texts, done = [], PACKAGE.lock()
 
     def ask() -> None:
@@ -134,10 +137,10 @@ def message_of(error: BaseException) -> str:
     done.acquire()
     if type(type(error).__str__) is not type(show) and all(type(part) in (str, int) for part in error.args):
         ask()
-    elif not sys.is_finalizing():
+    elif not (in_flight or sys.is_finalizing()):
         PACKAGE.start_thread(ask, ())
         done.acquire(timeout=MESSAGE_SECONDS)
-    return texts[0] if texts else ", ".join(map(show, error.args))
+    return texts[0] if texts else ", ".join(each if type(each) is str else show(each) for each in error.args)
 
 
 def frames_of(stack: list[tuple[FrameType, int]], detailed: bool) -> list[dict[str, Any]]:

@@ -37,6 +37,8 @@ class Watcher(lines.Watcher):
         """The lines that have run for the first time since their function last returned."""
         self._cut: set[int] = set()
         """Functions whose last call is not among the `_calls`."""
+        self._imported: dict[str, list[int]] = {}
+        """A line of each file that a test has loaded."""
         self._returns: list[dict[str, Any]] = []
         self._queries: dict[str, Any] = {}
         """By its text, the stack of each, the latest last."""
@@ -56,6 +58,7 @@ class Watcher(lines.Watcher):
             self._monitoring.set_events(lines.TOOL, 0)  # so that no more are added
         for code in list(self._codes.values()):
             self._monitoring.set_local_events(lines.TOOL, code, 0)
+        self._runs += [{"test": "", "failed": 0, "lines": self._imported}] if self._imported else []
         return dict(super().finish(), returns=self._returns, repeats=self._repeats)
 
     def _line(self, code: "CodeType", line: int) -> object:
@@ -83,6 +86,11 @@ class Watcher(lines.Watcher):
         super()._turn(test, failed)
 
     def _ran(self, frame: "FrameType", line: int) -> None:
+        """The top of a file is no part of the test that happens to import it first."""
+        is_top = not frame.f_code.co_flags & IS_FUNCTION
+        if is_top and tests.is_under_way() and getattr(frame.f_globals.get("__spec__"), "_initializing", False):
+            self._imported[frame.f_code.co_filename] = [line]
+            return
         self._fresh.setdefault(id(frame.f_code), []).append(line)
         super()._ran(frame, line)
 

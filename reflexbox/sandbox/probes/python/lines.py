@@ -130,7 +130,7 @@ class Watcher:
             return
         key = (type(error), place["file"], place["line"])
         if key not in self._raised and len(self._raised) < MOST_KINDS:
-            told = {"type": type(error).__name__, "message": crashes.message_of(error)[:300]}
+            told = {"type": type(error).__name__, "message": crashes.message_of(error, in_flight=True)[:300]}
             frames = [dict(place, locals=crashes.locals_of(frame))]
             self._raised[key] = {"error": {**told, "frames": frames}, "count": 0, "reached": place}
         if key in self._raised:

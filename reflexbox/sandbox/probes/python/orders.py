@@ -74,6 +74,12 @@ def attend(path: str) -> None:
         tell(PACKAGE.part("stuck").look(), done=True)
 
 
+def abandon() -> None:
+    """In a copy of the process, which is not measured."""
+    if _watch:
+        _watch.watcher.finish()
+
+
 def _wait_for_release(hold: str) -> None:
     for _ in range(HOLD_TICKS):
         if not access(hold, 0):

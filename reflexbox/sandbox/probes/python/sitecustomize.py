@@ -66,7 +66,7 @@ def precede(owner: object, name: str, notice: "Any") -> None:
         setattr(owner, f"__{name}__", ours)
 
 
-vars(PACKAGE).update(part=part, precede=precede)
+vars(PACKAGE).update(part=part, precede=precede, is_standby=False)
 
 
 def hook_logging(logging: "Any") -> None:
@@ -191,6 +191,7 @@ HOOKS: "dict[str, Any]" = {
     "_pytest.runner": hook_pytest,
     "_pytest.assertion.rewrite": lambda module: precede(module, "_call_reprcompare", part("tests").explaining),
     "unittest.result": hook_unittest,
+    "unittest.suite": lambda module: part("tests").hook_suite(module, precede),
     "doctest": lambda module: part("tests").hook_doctest(module, precede),
     "werkzeug.debug.tbtools": hook_werkzeug,
 }
@@ -259,8 +260,9 @@ def admit_tracers() -> None:
 
 def begin() -> None:
     """In each process, a forked one too."""
-    admit_tracers()
-    attend()
+    if not PACKAGE.is_standby:
+        admit_tracers()
+        attend()
 
 
 def report_last(ours: object) -> None:

@@ -14,6 +14,8 @@ listeners: "list[Callable[[str, bool], None]]" = []
 """Each is told, between two tests, which has ended (if any) and whether it failed."""
 VARIABLE = "REFLEXBOX_TEST"
 """During a diagnosis, it tells a process which test has started it."""
+STANDBY = "REFLEXBOX_STANDBY"
+"""A diagnosis wants to run tests again, on changed code."""
 EQUALITIES = ("assertEqual", "assertDictEqual", "assertListEqual", "assertTupleEqual", "assertSequenceEqual")
 _current, _failed = "", False
 _unequal: "dict[tuple[str, int], list[dict[str, str]]]" = {}
@@ -27,6 +29,10 @@ def turn(name: str = "") -> None:
     _current, _failed = name, False
     if listeners:
         os.environ[VARIABLE] = name
+
+
+def is_under_way() -> bool:
+    return bool(_current)
 
 
 def has_failed() -> bool:
@@ -79,9 +85,43 @@ def hook_pytest(runner: "Any", precede: "Any") -> None:
         if plugin and not hasattr(plugin.timeout_timer, "__wrapped__"):
             precede(plugin, "timeout_timer", _timed_out)
 
+    def began(item: "Any", *_: object, **options: object) -> None:
+        _stand_by(lambda names: _run_items([each for each in item.session.items if each.nodeid in names]))
+        turn(item.nodeid)
+
     precede(runner, "collect_one_node", collecting)
-    precede(runner, "runtestprotocol", lambda item, *_, **options: turn(item.nodeid))
+    precede(runner, "runtestprotocol", began)
     precede(runner, "check_interactive_exception", reported)
+
+
+def _run_items(items: "list[Any]") -> None:
+    for item, following in zip(items, [*items[1:], None]):
+        plugins = item.config.pluginmanager
+        for each in plugins.get_plugins():
+            if type(each).__name__ == "WorkerInteractor":  # xdist's, which expects only the test that it was sent
+                plugins.unregister(each)
+        item.repr_failure = item._repr_failure_py = lambda *_, **options: ""  # which takes longer than most tests
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+
+
+def hook_suite(module: "Any", precede: "Any") -> None:
+    def cases(suite: "Any") -> "list[Any]":
+        return [case for each in suite for case in cases(each)] if isinstance(suite, module.TestSuite) else [suite]
+
+    def began(suite: "Any", *_: object, **options: object) -> None:
+        def run(names: "list[str]") -> None:
+            chosen = module.TestSuite(each for each in cases(suite) if each.id() in names)
+            chosen.run(sys.modules["unittest.result"].TestResult())
+
+        _stand_by(run)
+
+    precede(module.TestSuite, "run", began)
+
+
+def _stand_by(run: "Callable[[list[str]], object]") -> None:
+    """Once, and not in what a test starts."""
+    if key := os.environ.pop(STANDBY, ""):
+        crashes.PACKAGE.part("standby").start(key, run)
 
 
 def hook_unittest(result: "Any", precede: "Any") -> None:
