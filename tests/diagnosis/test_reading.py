@@ -929,3 +929,36 @@ def test_a_common_mistake_is_told_from_its_harmless_twin(tmp_path, function, lin
     write_files(tmp_path, {"a.py": f"class Table:\n    def {function}(self):\n        {line}\n"})
     found = pitfall(("a.py", 3), Project(tmp_path, tmp_path, {}))
     assert (found and found.note) == note
+
+
+def blamed_by(tmp_path, files, message, ran):
+    """The lines, for a failure at the second line of the one test's file."""
+    write_files(tmp_path, files)
+    [test] = (name for name in files if "test" in name)
+    error = {"type": "AssertionError", "message": message, "frames": [{"file": test, "line": 2}]}
+    sight = Sight(failures=[{"error": error}], runs=[{"test": "it", "failed": 1, "lines": ran}], loaded=tuple(files))
+    return [(each["file"], each["line"]) for each in fails.digest(sight, Project(tmp_path, tmp_path, {})).suspects]
+
+
+WORDS = {
+    "say.py": "def say(table, count):\n    return table[min(count, 2)].format(count)",
+    "words.py": 'DANISH = {\n    1: "en uge",\n    2: "{0} par uger",\n}\nSWEDISH = {\n    2: "{0} veckor",\n}',
+    "test_a.py": 'def test_it():\n    assert run(3) == "3 veckor"',
+}
+
+
+@pytest.mark.parametrize("message", ["assert '3 par uger' == '3 veckor'", "'3 veckor' != '3 par uger'"])
+def test_a_text_that_the_test_did_not_expect_is_traced_to_its_table(tmp_path, message):
+    found = blamed_by(tmp_path, WORDS, message, {"say.py": [2]})
+    assert found[0] == ("words.py", 3) and ("words.py", 6) not in found
+
+
+def test_a_text_on_both_sides_is_not(tmp_path):
+    assert blamed_by(tmp_path, WORDS, "assert '3 par uger' == '4 par uger'", {"say.py": [2]})[0] == ("say.py", 2)
+
+
+@pytest.mark.parametrize("name", ["panels", "borders"])
+def test_of_like_lines_the_one_in_the_file_that_the_tests_are_named_after_comes_first(tmp_path, name):
+    files = dict.fromkeys(["panels.py", "borders.py"], "def draw(width):\n    return width * 2")
+    files[f"test_{name}.py"] = "def test_it():\n    assert False"
+    assert blamed_by(tmp_path, files, "", {"panels.py": [2], "borders.py": [2]})[0] == (f"{name}.py", 2)

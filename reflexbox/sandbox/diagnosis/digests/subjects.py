@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests.names import class_of
-from reflexbox.sandbox.diagnosis.project import Place, Project
+from reflexbox.sandbox.diagnosis.project import Place, Project, is_test
+from reflexbox.sandbox.diagnosis.sight import Json
 
 STEM = 5
 """The letters that count, so that `parses` and `parser` are one word."""
@@ -17,6 +19,13 @@ IN_FUNCTION, IN_LINE = 0.75, 0.25
 
 def words(text: str) -> set[str]:
     return {word[:STEM].lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}", text)}
+
+
+def namesakes(stack: list[Json], files: Iterable[str]) -> set[str]:
+    """Those that the file of the stack's test is named after."""
+    test = next((each["file"] for each in reversed(stack) if is_test(each["file"])), "")
+    named = words(PurePath(test).stem) - {"test", "tests", "spec"}
+    return {file for file in files if named & words(PurePath(file).stem)}
 
 
 def likeness(test: str, places: Iterable[Place], project: Project) -> dict[Place, float]:

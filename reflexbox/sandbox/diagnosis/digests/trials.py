@@ -18,9 +18,9 @@ CHECKS = 3
 """How many of a line's changes are tried on other tests."""
 SLACK, CHECKING = 0.04, 0.1
 """Of all the time: how much longer than usual a trial may take, and how long a line's other tests."""
-MENDS, UNCHECKED, SWAYS = 3, 1.6, 1.2
-"""What a line gains if a change of it passes each test that was tried, and if no passing test runs it. And if the
-change breaks or leaves out others, or only gives the same failure another message."""
+MENDS, UNCHECKED, BREAKS, SWAYS = 3, 1.6, 1.5, 1.3
+"""What a line gains if a change of it passes each test that was tried; if no passing test runs it; if others then fail;
+and if a change only gives the same failure another message."""
 CAUTION = "A change that passes was tried in memory. It shows where to look, and may not be the right fix."
 
 
@@ -32,13 +32,13 @@ class Finding(NamedTuple):
 class Trials:
     def __init__(self, control: Control, runs: list[Json], project: Project, seconds: float) -> None:
         self.found: dict[Place, Finding] = {}
-        self._control, self._runs, self._project, self._seconds = control, runs, project, seconds
+        self.control, self._runs, self._project, self._seconds = control, runs, project, seconds
         self._mutants = cache(lambda file: Mutants(project.root / file))
         self._unchanged = cache(self._others)
 
     def on(self, places: list[Place]) -> dict[Place, Finding]:
         """The likeliest come first, and get most of the time. The first change that passes all tests ends it."""
-        control, deadline, checks = self._control, time.monotonic() + self._seconds, Counter[Place]()
+        control, deadline, checks = self.control, time.monotonic() + self._seconds, Counter[Place]()
         if not (runner := control.runner):
             return {}
         seconds, usual = SLACK * self._seconds + control.seconds, control.failure
@@ -49,7 +49,7 @@ class Trials:
             if outcome == {} and checks[place] < CHECKS:
                 checks[place] += 1
                 checked = self._checked(runner, place, change, code)
-                self.found[place] = found if found and found.note and found.gain >= checked.gain else checked
+                self.found[place] = found if found and found.gain >= checked.gain else checked
                 if checked.gain == MENDS:
                     break
             elif outcome and outcome["lines"] == usual.get("lines") and not (found or is_same(outcome, usual)):
@@ -59,7 +59,7 @@ class Trials:
         return self.found
 
     def notes(self) -> list[str]:
-        return self._control.notes + [CAUTION] * any(each.note for each in self.found.values())
+        return self.control.notes + [CAUTION] * any(each.note for each in self.found.values())
 
     def _changes(self, places: list[Place]) -> Iterator[tuple[Place, Change]]:
         """By their cost times their line's rank, which is counted from three. No file is read before it is due."""
@@ -81,11 +81,11 @@ class Trials:
             told.append(f"that mends {len(failed) - unmended or 'none'} of {plural(len(failed), 'other failing test')}")
         if passed:
             told.append(f"that breaks {broken or 'none'} of {plural(len(passed), 'passing test')} tried")
-        return Finding(SWAYS if broken or unmended else MENDS if passed else UNCHECKED, ", and ".join(told))
+        return Finding(BREAKS if broken or unmended else MENDS if passed else UNCHECKED, ", and ".join(told))
 
     def _others(self, runner: Runner, place: Place) -> tuple[list[str], list[str], float]:
         """Of the tests that run the line, some that fail again and some that pass again, with the time of all."""
-        runs = [run for run in self._runs if run["test"] not in self._control.tests and self._takes(run, place)]
+        runs = [run for run in self._runs if run["test"] not in self.control.tests and self._takes(run, place)]
         failed = [run["test"] for run in runs if run.get("failed")][:OTHER_FAILING]
         passed = [run["test"] for run in runs if not run.get("failed")]
         passed, began = passed[:: len(passed) // OTHER_PASSING + 1], time.monotonic()
