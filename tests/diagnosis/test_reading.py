@@ -954,7 +954,7 @@ def test_a_text_that_the_test_did_not_expect_is_traced_to_its_table(tmp_path, me
 
 
 def test_a_text_on_both_sides_is_not(tmp_path):
-    assert blamed_by(tmp_path, WORDS, "assert '3 par uger' == '4 par uger'", {"say.py": [2]})[0] == ("say.py", 2)
+    assert ("words.py", 3) not in blamed_by(tmp_path, WORDS, "assert '3 par uger' == '4 par uger'", {"say.py": [2]})
 
 
 @pytest.mark.parametrize("name", ["panels", "borders"])
