@@ -53,7 +53,7 @@ PROJECT = {
                 self.assertEqual(total(99, 101, 251), 540)
     """,
     "rates.py": """
-        RATES = {"eur": 1}
+        RATES = {"eur": 1, "yen": 160}
         def convert(cents, unit):
             return cents * RATES[unit]
         def quote(cents, **rates):
@@ -69,7 +69,7 @@ PROJECT = {
 
         @pytest.mark.parametrize("cents", range(3))
         def test_before(cents):
-            assert convert(cents, "eur") == cents
+            assert convert(cents, "yen") == 160 * cents
         def test_quote():
             assert quote(1, eur=2) == 2
         def test_nothing():
@@ -172,8 +172,9 @@ def test_the_top_of_a_file_is_not_blamed_on_the_test_that_imported_it(session):
 def test_a_test_that_passes_alone_is_traced_to_the_one_that_spoils_it(session):
     found = fails(session, "pytest -q test_rates.py -k 'not saved and not every'")
     assert "It passes alone, and fails after test_rates.py::test_quote." in found["notes"]
-    notes = {each["source"]: each["note"] for each in found["suspects"][:3]}
-    assert notes["known = RATES"].startswith("the test passes with `RATES.copy()` for `RATES`")
+    assert first(found)[1].startswith("the test passes with `RATES.copy()` for `RATES`")
+    # To leave out the update would break the earlier test.
+    assert not any("the test passes" in each["note"] for each in found["suspects"] if "update" in each["source"])
 
 
 def test_a_test_that_fails_by_turns_is_said_to_and_no_change_gets_the_credit(session):

@@ -306,3 +306,12 @@ def test_the_cause_of_a_failed_start_is_not_sought_in_a_workers_lines(machine):
     }
     done, _ = attempt(machine, files, ".")
     assert done.returncode == 3 and "could not start: Error: no shop." in done.stderr
+
+
+def test_each_session_says_that_the_default_stands_in_for_a_hinted_version(machine, new_machine):
+    attempt(machine, {"app.py": ""}, "app.py")  # so that the default's image is there
+    offline = new_machine(REFLEXBOX_CONDA_CHANNEL=f"http://127.0.0.1:{free_port()}")
+    for _ in range(2):
+        _, session = attempt(offline, {"app.py": "print('up')", "runtime.txt": "python-3.7"}, "app.py")
+        session.call("restart_process")
+        assert sum("There is no image of python 3.7" in line for line in session.lines("error")) == 1

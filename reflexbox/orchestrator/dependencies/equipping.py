@@ -43,12 +43,16 @@ async def equip(fit: Fit, policy: PolicySettings, session: Session, launch: Laun
     named = [*(name for name in packages if name[-1] != "?"), *(fact.value for fact in services if _asked(fact))]
     least = _toolchain([main, *firm], named, launch.image)
     failures = cache_of(session)
-    if whole != least and not failures.recall(failure := own_key(session, repr(whole))):
-        try:
-            return await _move(session, whole)
-        except Problem as problem:
-            await failures.remember(failure, problem.message)
-            await session.note(f"There is no image of {whole}, so {least} stands in. {problem.message}", "error")
+    if whole != least:
+        why = known = failures.recall(failure := own_key(session, repr(whole)))
+        if not known:
+            try:
+                return await _move(session, whole)
+            except Problem as problem:
+                await failures.remember(failure, why := problem.message)
+        if not (known and session.app.starts):  # once in each session
+            supervisor = await session.wake()  # the attempt has stopped it
+            await supervisor.note(f"There is no image of {whole}, so {least} stands in. {why}", "error")
     try:
         await _move(session, least)
     except Problem as problem:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ OPERATORS: dict[type, list[type]] = {
 }
 PAIRS = "min max, any all, floor ceil, int round, append extend, match search, split rsplit, find rfind, lstrip rstrip"
 COUNTERPARTS = {names[side]: names[1 - side] for names in map(str.split, PAIRS.split(",")) for side in (0, 1)}
+SHALLOW = re.compile(r"(?:dict|list|copy\.copy)\(([^,]+)\)|(.+)\.copy\(\)|\{\*\*([^,]+)\}")
 WRAPS = ("{}.copy()", "list({})", "{}.lower()", "{}.strip()")
 MOST_NAMES = 6
 EXACT, BLUNT, LONG_SHOT = 1, 1.2, 4
@@ -120,8 +122,11 @@ def _of_statement(node: ast.AST, following: ast.stmt | None) -> Iterator[Change]
             yield _instead(caught, "Exception", EXACT)
         case ast.Break() | ast.Continue():
             yield _instead(node, "continue" if isinstance(node, ast.Break) else "break", EXACT)
-        case ast.Assign(value=ast.Name() | ast.Attribute() as shared):
+        case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as shared):
             yield _instead(shared, f"{ast.unparse(shared)}.copy()", EXACT)
+        case ast.Call() | ast.Dict() if found := SHALLOW.fullmatch(ast.unparse(node)):
+            call = f"deepcopy({''.join(found.groups(''))})"
+            yield _instead(node, call, EXACT)._replace(new=f"__import__('copy').{call}")
     if isinstance(node, Simple | Leaving):
         yield Change(node, node, "pass", BLUNT, "without it")
     if isinstance(node, Simple) and isinstance(following, Simple):

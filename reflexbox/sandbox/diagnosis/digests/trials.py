@@ -13,7 +13,7 @@ from reflexbox.sandbox.diagnosis.digests.mutants import Change, Mutants
 from reflexbox.sandbox.diagnosis.project import PY, Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
 
-MOST_LINES, OTHER_FAILING, OTHER_PASSING = 150, 5, 20
+MOST_LINES, OTHER_FAILING, OTHER_PASSING, CONVINCING = 150, 5, 20, 4
 CHECKS = 3
 """How many of a line's changes are tried on other tests."""
 SLACK, CHECKING = 0.04, 0.1
@@ -37,20 +37,22 @@ class Trials:
         self._unchanged = cache(self._others)
 
     def on(self, places: list[Place]) -> dict[Place, Finding]:
-        """The likeliest come first, and get most of the time. The first change that passes all tests ends it."""
+        """The likeliest come first, and get most of the time. A change that passes all of enough tests ends it."""
         control, deadline, checks = self.control, time.monotonic() + self._seconds, Counter[Place]()
         if not (runner := control.runner):
             return {}
         seconds, usual = SLACK * self._seconds + control.seconds, control.failure
         for place, change in self._changes(places):
             code = str(self._project.root / place[0]), self._mutants(place[0]).source(place[1], change)
-            outcome = runner.run(control.tests, seconds, *code).get(control.tests[-1])
+            *earlier, outcome = map(runner.run(control.tests, seconds, *code).get, control.tests)
             found = self.found.get(place)
+            if any(each != {} for each in earlier):  # to break the test that spoils it mends nothing
+                outcome = None
             if outcome == {} and checks[place] < CHECKS:
                 checks[place] += 1
                 checked = self._checked(runner, place, change, code)
                 self.found[place] = found if found and found.gain >= checked.gain else checked
-                if checked.gain == MENDS:
+                if checked.gain == MENDS and len(self._unchanged(runner, place)[1]) >= CONVINCING:
                     break
             elif outcome and outcome["lines"] == usual.get("lines") and not (found or is_same(outcome, usual)):
                 self.found[place] = Finding(SWAYS)
