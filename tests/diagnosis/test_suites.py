@@ -169,3 +169,8 @@ def test_a_test_that_is_ended_by_pytest_timeouts_thread_has_the_line_that_waited
 def test_tests_of_thousands_of_lines_each_are_all_counted(fails):
     reply = fails("test_long.py")
     assert "Compared 1 failing with 59 passing runs." in reply.text and reply.data["unseen"] == []
+
+
+def test_no_line_is_blamed_when_the_runner_refuses_its_arguments(fails):
+    reply = fails("test_money.py -k 'odd and'")
+    assert reply.data["suspects"] == [] and "Wrong expression passed to '-k'" in reply.text

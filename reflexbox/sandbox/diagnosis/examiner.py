@@ -39,6 +39,7 @@ KEPT = 10
 TRIALS = 1 / 30
 """The time for changes to the code, as a part of what the command may take."""
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
+NO_TESTS = re.compile(r"(?m)\bno tests ran in |^Ran 0 tests |^No tests found")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
@@ -214,6 +215,8 @@ class Examiner:
             # A program that is said to fail may log its error and exit with 0. A test runner would not.
             failed = status != 0 or (question.symptom == "fails" and not TESTS.search(command))
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=failed)
+        if NO_TESTS.search(output) and not any(run.get("test") for run in sight.runs):
+            sight.runs.clear()  # only the loading of files
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
             served.failures += await self._app_failures(0 if question.symptom == "stuck" else began)

@@ -128,7 +128,7 @@ def _of_statement(node: ast.AST, following: ast.stmt | None) -> Iterator[Change]
             call = f"deepcopy({''.join(found.groups(''))})"
             yield _instead(node, call, EXACT)._replace(new=f"__import__('copy').{call}")
     if isinstance(node, Simple | Leaving):
-        yield Change(node, node, "pass", BLUNT, "without it")
+        yield Change(node, node, "pass", EXACT if isinstance(node, ast.Expr) else BLUNT, "without it")
     if isinstance(node, Simple) and isinstance(following, Simple):
         both = f"{ast.unparse(following)}; {ast.unparse(node)}"
         yield Change(node, following, both, EXACT, f"with line {following.lineno} before it")
