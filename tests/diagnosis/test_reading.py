@@ -959,6 +959,7 @@ def test_a_text_on_both_sides_is_not(tmp_path):
 
 @pytest.mark.parametrize("name", ["panels", "borders"])
 def test_of_like_lines_the_one_in_the_file_that_the_tests_are_named_after_comes_first(tmp_path, name):
-    files = dict.fromkeys(["panels.py", "borders.py"], "def draw(width):\n    return width * 2")
+    ran = {f"{each}.py": [2] for each in ("text", "rules", "panels", "borders", "trees", "bars")}
+    files = dict.fromkeys(ran, "def draw(width):\n    return width * 2")
     files[f"test_{name}.py"] = "def test_it():\n    assert False"
-    assert blamed_by(tmp_path, files, "", {"panels.py": [2], "borders.py": [2]})[0] == (f"{name}.py", 2)
+    assert blamed_by(tmp_path, files, "", ran)[0] == (f"{name}.py", 2)

@@ -13,6 +13,7 @@ from reflexbox.sandbox.diagnosis.sight import Json
 
 STEM = 5
 """The letters that count, so that `parses` and `parser` are one word."""
+FEW_FILES = 5
 IN_FUNCTION, IN_LINE = 0.75, 0.25
 """The powers of what the test's name has in common with a line's function, and with the line itself."""
 
@@ -21,11 +22,11 @@ def words(text: str) -> set[str]:
     return {word[:STEM].lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[A-Za-z][a-z]{2,}", text)}
 
 
-def namesakes(stack: list[Json], files: Iterable[str]) -> set[str]:
-    """Those that the file of the stack's test is named after."""
+def namesakes(stack: list[Json], files: set[str]) -> set[str]:
+    """Those that the file of the stack's test is named after. Among a few, that only tells which one it calls."""
     test = next((each["file"] for each in reversed(stack) if is_test(each["file"])), "")
     named = words(PurePath(test).stem) - {"test", "tests", "spec"}
-    return {file for file in files if named & words(PurePath(file).stem)}
+    return {file for file in files if len(files) > FEW_FILES and named & words(PurePath(file).stem)}
 
 
 def likeness(test: str, places: Iterable[Place], project: Project) -> dict[Place, float]:
