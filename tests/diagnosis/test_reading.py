@@ -936,7 +936,8 @@ def blamed_by(tmp_path, files, message, ran):
     write_files(tmp_path, files)
     [test] = (name for name in files if "test" in name)
     error = {"type": "AssertionError", "message": message, "frames": [{"file": test, "line": 2}]}
-    sight = Sight(failures=[{"error": error}], runs=[{"test": "it", "failed": 1, "lines": ran}], loaded=tuple(files))
+    runs = [{"test": "it", "failed": 1, "lines": ran}, {"test": "other", "lines": {name: [1] for name in ran}}]
+    sight = Sight(failures=[{"error": error}], runs=runs, loaded=tuple(files))
     return [(each["file"], each["line"]) for each in fails.digest(sight, Project(tmp_path, tmp_path, {})).suspects]
 
 
