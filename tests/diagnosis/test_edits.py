@@ -41,7 +41,7 @@ PROJECT = {
         def test_plain():
             store.put("nut", 2)
             assert report.line("nut") == "nut: 2"
-        def test_capitals():
+        def test_capitals(tmp_path):  # for which no changes are tried, so the edits alone decide
             store.put("bolt", 3)
             assert report.line("BOLT") == "BOLT: 3"
     """,
@@ -69,7 +69,8 @@ def test_the_users_edit_comes_first_if_the_failing_test_ran_it(machine, start):
     assert ranked[0] == "store.py:4" and edited == ["store.py:4"] and ranked[1].startswith("report.py")
 
     git(folder, "commit", "-am", "Second")
-    assert diagnosis(session)[1] == []
+    ranked, edited = diagnosis(session)
+    assert ranked[0].startswith("report.py") and not edited
 
     replace(folder / "store.py", "name.strip()", "name.lstrip()")
     replace(folder / "report.py", "name.title()", "name.upper()")
