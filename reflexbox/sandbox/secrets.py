@@ -63,6 +63,11 @@ def looks_secret(name: str, value: str = "") -> bool:
     return bool(words) and not (is_parsed or is_count)
 
 
+def is_of_a_secret(name: str) -> bool:
+    """As `credentials.data` is."""
+    return any(map(looks_secret, name.split(".")[:-1]))
+
+
 def mask(name: str, value: str) -> str:
     """A named value as it may be shown. Do not show the children of a name that `looks_secret`."""
     if not looks_secret(name, value) or value in TELLS_NOTHING:

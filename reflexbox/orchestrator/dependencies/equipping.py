@@ -51,8 +51,7 @@ async def equip(fit: Fit, policy: PolicySettings, session: Session, launch: Laun
             except Problem as problem:
                 await failures.remember(failure, why := problem.message)
         if not (known and session.app.starts):  # once in each session
-            supervisor = await session.wake()  # the attempt has stopped it
-            await supervisor.note(f"There is no image of {whole}, so {least} stands in. {why}", "error")
+            await session.note(f"There is no image of {whole}, so {least} stands in. {why}", "error")
     try:
         await _move(session, least)
     except Problem as problem:

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ from reflexbox.wire.peer import Peer
 T = TypeVar("T")
 
 LINK_SECONDS = 10
+UNSAID_LINES = 50
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +53,7 @@ class Session(Record):
     def __init__(self, row: SessionRow, db: Database, events: Events, fleet: Fleet, hooks: Hooks) -> None:
         super().__init__(row, db, events, fleet.settings)
         self.vault = Vault(row.id, fleet.settings)
-        self.sandbox = Sandbox(self, fleet, Hearing(self, self._hear), self._serve, partial(hooks.woken, self))
+        self.sandbox = Sandbox(self, fleet, Hearing(self, self._hear), self._serve, self._woken)
         self.files_seen = partial(hooks.files_seen, self)
         self.link: Peer | None = None
         self.host_stamp: object = None
@@ -61,6 +63,7 @@ class Session(Record):
         """When the app was last seen running."""
         self.chores: dict[str, asyncio.Task[None]] = {}
         self._hooks = hooks
+        self._unsaid = deque[tuple[str, str]](maxlen=UNSAID_LINES)
         self._uses = 0
         self._granted: dict[asyncio.Timeout, Grant] = {}
         self._link_due = 0.0
@@ -75,9 +78,17 @@ class Session(Record):
             return await (await self.sandbox.wake()).ask(request)
 
     async def note(self, text: str, stream: str = "system") -> None:
-        """Write a line of our own into the app's log, if the sandbox is there to take it."""
-        with suppress(Problem):
+        """Write a line of our own into the app's log. It waits for a sandbox that is stopped, and does not wake it."""
+        try:
             await self.sandbox.running().note(text, stream)
+        except Problem:
+            if not self.sandbox.connected:
+                self._unsaid.append((text, stream))
+
+    async def _woken(self, supervisor: Supervisor) -> None:
+        while self._unsaid:
+            await supervisor.note(*self._unsaid.popleft())
+        await self._hooks.woken(self, supervisor)
 
     @contextmanager
     def tolerating(self, lack: str = "", *, warn: bool = False) -> Iterator[None]:

@@ -106,7 +106,8 @@ class Tidying:
         for variable in (variables or [])[:VARIABLES]:
             if self._characters <= 0:
                 break
-            name = self._text(variable["name"], 100)
+            if secrets.is_of_a_secret(name := self._text(variable["name"], 100)):
+                continue
             value = secrets.mask(name, self._text(variable["value"], VALUE_CHARACTERS))
             self._characters -= len(name) + len(value) + 40
             children = variable.get("children") if depth and not secrets.looks_secret(name, value) else None

@@ -20,15 +20,12 @@ UNTOLD = "If Python or Node code caught the error, `diagnose` finds it: give `fa
 
 
 def told(symptom: str, digest: Digest, unseen: list[str], project: Project) -> Json:
-    def masked(text: str) -> str:
-        return str(project.tidy({"message": text})["message"])
-
     return {
         "symptom": symptom,
-        "finding": masked(digest.finding),
+        "finding": project.masked_text(digest.finding),
         "suspects": digest.suspects,
-        "notes": list(map(masked, digest.notes)),
-        "unseen": list(map(masked, dict.fromkeys(unseen)))[:10],
+        "notes": list(map(project.masked_text, digest.notes)),
+        "unseen": list(map(project.masked_text, dict.fromkeys(unseen)))[:10],
     }
 
 

@@ -99,6 +99,11 @@ class Project:
             inner = frame
         return found
 
+    def ran(self, run: Json) -> list[Place]:
+        """The lines that a run took, less the tests' own."""
+        named = ((self.name(file), lines) for file, lines in run["lines"].items())
+        return [(name, line) for name, lines in named if name and not is_test(name) for line in lines]
+
     def _start(self, frame: Json) -> Place | None:
         return self.place(frame | {"line": frame.get("start") or frame.get("line")})
 
@@ -156,6 +161,9 @@ class Project:
 
     def tidy(self, error: Json) -> Json:
         return Tidying(self.root, self.cwd, error, self._secrets).error(error)
+
+    def masked_text(self, text: str) -> str:
+        return str(self.tidy({"message": text})["message"])
 
     def masked(self, variables: list[Json]) -> list[Json]:
         return list(self.tidy({"frames": [{"locals": variables}]})["frames"][0]["locals"])

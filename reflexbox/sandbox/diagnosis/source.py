@@ -26,7 +26,8 @@ EXIT = re.compile(r"(^\s*|^\s*if\b.*[:){] +)(return|continue|break|raise|throw)\
 NO_STATEMENT = re.compile(r"\s*($|#|//|/?\*|[)\]}]+[;,]?\s*$|(} )?(else|try|finally)\W*$)")
 RUST_TEST = re.compile(r"#\[(cfg\((all\()?|\w+::|rs)?test\b")
 OWNER = re.compile(r"func \(\w+ \*?(\w+)|impl\b.* (\w+)(?:<.*>)? \{|(?:\w+ )*class (\w+)")
-LITERAL = re.compile(r"""(?<![f\w])("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\s(#|//)\s.*""")
+STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+LITERAL = re.compile(rf"(?<![f\w])({STRING.pattern})|\s(#|//)\s.*")
 
 
 def code(place: Place, project: Project) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -13,7 +13,7 @@ REPEATS = 3
 CONFINED = "Changes to the code, since the test fails otherwise when kept from writing files, sockets and programs."
 
 
-class Runner(Hashable, Protocol):
+class Runner(Protocol):
     def run(self, tests: list[str], seconds: float, file: str = "", source: str = "") -> dict[str, Json]:
         """The failure of each test that ended in time, which is empty if it passed."""
 
@@ -29,6 +29,9 @@ class Control:
     seconds: float = 0
     """That the repeats took together."""
     notes: list[str] = field(default_factory=list)
+
+    def run(self, tests: list[str], seconds: float, *code: str) -> dict[str, Json]:
+        return self.runner.run(tests, seconds, *code) if self.runner and tests else {}
 
 
 def control(runners: Sequence[Runner], sight: Sight, test: str, seconds: float) -> Control:

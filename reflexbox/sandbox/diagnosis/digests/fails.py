@@ -64,9 +64,9 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
     again = control(runners, sight, test, seconds)
     trials = Trials(again, sight.runs, project, seconds)
     spoilers = [run for run in sight.runs if run.get("test") in again.tests[:-1]]
-    before = [place for run in spoilers for place in _lines(run, project)]
-    failing = [before + _lines(run, project) for run in sight.runs if run.get("failed")]
-    passing = [_lines(run, project) for run in sight.runs if not (run.get("failed") or run in spoilers)]
+    before = [place for run in spoilers for place in project.ran(run)]
+    failing = [before + project.ran(run) for run in sight.runs if run.get("failed")]
+    passing = [project.ran(run) for run in sight.runs if not (run.get("failed") or run in spoilers)]
     failing, passing = list(filter(None, failing)), list(filter(None, passing))
     errors = (error for report in sight.failures for error in reversed(list(errors_in(report["error"]))))
     error = next((each for each in errors if _own(each, project)), {})
@@ -88,7 +88,7 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
     first, others = failure.suspects[:1], failure.suspects[1:]
     for each in (*first, *swallowed):
         if (tried := trials.found.get(where(each))) and tried.note:
-            each["note"] += "; " + project.suspect([each], tried.note)["note"]
+            each["note"] += "; " + project.masked_text(tried.note)
     known = {where(each): each["locals"] for each in failure.suspects}
     returns = Returns(sight, test, project)
     ranked = [
@@ -142,11 +142,6 @@ def _of_first_kind(sight: Sight) -> tuple[Sight, list[str]]:
 def _only_tells(place: Place, project: Project) -> bool:
     """A test's line, or one that is there to report a fault, is not the fault."""
     return source.is_in_test(place, project) or bool(re.match(r"\s*((raise|throw|panic)\b|>>> )", project.text(place)))
-
-
-def _lines(run: Json, project: Project) -> list[Place]:
-    named = ((project.name(file), lines) for file, lines in run["lines"].items())
-    return [(name, line) for name, lines in named if name and not is_test(name) for line in lines]
 
 
 def _swallowed(sight: Sight, project: Project) -> list[Json]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import decode_source
 from itertools import pairwise
 from pathlib import Path
@@ -175,6 +176,7 @@ def _guesses(node: ast.expr | ast.AugAssign, function: Function) -> Iterator[str
             yield from (each.format(name) for each in WRAPS)
 
 
+@lru_cache(1)
 def _bound_before(function: Function, line: int) -> list[str]:
     """The latest first."""
     stored = (each for each in ast.walk(function) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))

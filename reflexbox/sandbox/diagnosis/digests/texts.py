@@ -8,7 +8,6 @@ from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.project import Place, Project, is_test, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
-QUOTED = re.compile(r""""((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'""")
 SIDES = re.compile(r"(.*?) [!=]==? (.*?)(?: \+ where |$)")
 GAP = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-.\d]*[a-z]|\\x?.")
 """What is filled in, or is spelt in another way in a message."""
@@ -39,4 +38,4 @@ def _has(texts: list[str], part: str) -> bool:
 
 
 def _quoted(text: str) -> list[str]:
-    return [one or other for one, other in QUOTED.findall(text)]
+    return [each[1:-1] for each in source.STRING.findall(text)]

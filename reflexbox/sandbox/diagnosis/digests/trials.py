@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reflexbox.sandbox.diagnosis.digests import plural
-from reflexbox.sandbox.diagnosis.digests.controls import Control, Runner, is_same
+from reflexbox.sandbox.diagnosis.digests.controls import Control, is_same
 from reflexbox.sandbox.diagnosis.digests.mutants import Change, Mutants
 from reflexbox.sandbox.diagnosis.project import PY, Place, Project
 from reflexbox.sandbox.diagnosis.sight import Json
@@ -39,20 +39,20 @@ class Trials:
     def on(self, places: list[Place]) -> dict[Place, Finding]:
         """The likeliest come first, and get most of the time. A change that passes all of enough tests ends it."""
         control, deadline, checks = self.control, time.monotonic() + self._seconds, Counter[Place]()
-        if not (runner := control.runner):
+        if not control.runner:
             return {}
         seconds, usual = SLACK * self._seconds + control.seconds, control.failure
         for place, change in self._changes(places):
             code = str(self._project.root / place[0]), self._mutants(place[0]).source(place[1], change)
-            *earlier, outcome = map(runner.run(control.tests, seconds, *code).get, control.tests)
+            *earlier, outcome = map(control.run(control.tests, seconds, *code).get, control.tests)
             found = self.found.get(place)
             if any(each != {} for each in earlier):  # to break the test that spoils it mends nothing
                 outcome = None
             if outcome == {} and checks[place] < CHECKS:
                 checks[place] += 1
-                checked = self._checked(runner, place, change, code)
+                checked = self._checked(place, change, code)
                 self.found[place] = found if found and found.gain >= checked.gain else checked
-                if checked.gain == MENDS and len(self._unchanged(runner, place)[1]) >= CONVINCING:
+                if checked.gain == MENDS and len(self._unchanged(place)[1]) >= CONVINCING:
                     break
             elif outcome and outcome["lines"] == usual.get("lines") and not (found or is_same(outcome, usual)):
                 self.found[place] = Finding(SWAYS)
@@ -73,10 +73,10 @@ class Trials:
                 yield heapq.heappop(waiting)[3:]
         yield from (each[3:] for each in sorted(waiting))
 
-    def _checked(self, runner: Runner, place: Place, change: Change, code: tuple[str, str]) -> Finding:
+    def _checked(self, place: Place, change: Change, code: tuple[str, str]) -> Finding:
         """A test that does not end in time counts as one that fails."""
-        failed, passed, seconds = self._unchanged(runner, place)
-        after = runner.run(failed + passed, SLACK * self._seconds + 2 * seconds, *code) if failed or passed else {}
+        failed, passed, seconds = self._unchanged(place)
+        after = self.control.run(failed + passed, SLACK * self._seconds + 2 * seconds, *code)
         unmended, broken = (sum(after.get(name) != {} for name in names) for names in (failed, passed))
         told = [f"the test passes {change.told}"]
         if failed:
@@ -85,13 +85,13 @@ class Trials:
             told.append(f"that breaks {broken or 'none'} of {plural(len(passed), 'passing test')} tried")
         return Finding(BREAKS if broken or unmended else MENDS if passed else UNCHECKED, ", and ".join(told))
 
-    def _others(self, runner: Runner, place: Place) -> tuple[list[str], list[str], float]:
+    def _others(self, place: Place) -> tuple[list[str], list[str], float]:
         """Of the tests that run the line, some that fail again and some that pass again, with the time of all."""
         runs = [run for run in self._runs if run["test"] not in self.control.tests and self._takes(run, place)]
         failed = [run["test"] for run in runs if run.get("failed")][:OTHER_FAILING]
         passed = [run["test"] for run in runs if not run.get("failed")]
         passed, began = passed[:: len(passed) // OTHER_PASSING + 1], time.monotonic()
-        now = runner.run(failed + passed, CHECKING * self._seconds) if runs else {}
+        now = self.control.run(failed + passed, CHECKING * self._seconds)
         seconds = time.monotonic() - began
         return [each for each in failed if now.get(each)], [each for each in passed if now.get(each) == {}], seconds
 

@@ -11,6 +11,7 @@ VALUED = 2
 """Of the first three suspects. The failing line's values need room in the reply too."""
 MOST_SECONDS = 20
 """Of a Node command that is run again, all of it."""
+PATH = rf"(?<![\w$#])(?<![^.]\.){source.NAME}(?:\.{source.NAME})*"
 BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."
 
 
@@ -24,7 +25,7 @@ def asking(test: str, places: list[Place], project: Project) -> dict[str, str]:
         {
             "file": str(project.root / file),
             "line": line,
-            "names": re.findall(source.NAME, project.text((file, line))[:500]),
+            "names": re.findall(PATH, project.text((file, line))[:500]),
         }
         for file, line in places
     ]

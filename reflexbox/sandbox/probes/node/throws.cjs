@@ -9,6 +9,8 @@ const { performance } = require("node:perf_hooks");
 const { setTimeout } = require("node:timers");
 const { promiseHooks } = require("node:v8");
 const { Inspector } = require("./inspector.cjs");
+const { mentioned, pathsAt } = require("./mentions.cjs");
+const { isOuter, isPlumbing, variable } = require("./preview.cjs");
 
 const IS_JEST = /\bjest\b/.test(process.argv[1]);
 // A test runner throws a good deal while it loads, and Jest for each file that it looks for in vain.
@@ -19,6 +21,7 @@ const PROMISE_MS = 0.002;
 const EVAL_MS = 0.1;
 const RECHECK_MS = 1_000;
 const FRAMES_WITH_LOCALS = 8;
+const FRAMES_WITH_MENTIONS = 2;
 const LOCALS = 40;
 const LOCAL_SCOPES = ["block", "catch", "local"];
 const FORMATTING = ["log", "info", "debug", "warn", "error", "trace", "assert", "group", "groupCollapsed"];
@@ -50,21 +53,26 @@ function declared(scope, names = Object.keys(scope)) {
   return Object.fromEntries(entries);
 }
 
-function localsOf({ scopeChain, this: self }, reader = inspector) {
-  const { isOuter, isPlumbing, variable } = require("./preview.cjs");
+/** With what else is named by the `paths`, which are by default those on the frame's line. */
+function localsOf({ scopeChain, this: self, location }, reader, paths) {
+  paths ??= pathsAt(location, reader);
   const inFunction = scopeChain.some(({ type }) => type === "local");
   const scopes = scopeChain.filter(
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),
   );
-  const [instance, ...objects] = reader.resolve([self, ...scopes.map(({ object }) => object)]);
-  const lists = objects.map((scope, index) => {
+  const outer = scopeChain.filter((each) => paths.length && each.type !== "global" && !scopes.includes(each));
+  const [instance, ...objects] = reader.resolve([self, ...[...scopes, ...outer].map(({ object }) => object)]);
+  const lists = objects.slice(0, scopes.length).map((scope, index) => {
     const variables = declared(scope);
     const topLevel = isOuter(scopes, index) || "__dirname" in variables;
     return Object.entries(variables).filter(([name, value]) => !(topLevel && isPlumbing(name, typeof value)));
   });
   const all = new Map(lists.reverse().flat());
   if (self.type === "object" && !["global", "Object"].includes(self.className)) all.set("this", instance);
-  return [...all].slice(0, LOCALS).map(([name, value]) => variable(name, value));
+  const shown = [...all].slice(0, LOCALS).map(([name, value]) => variable(name, value));
+  const firsts = paths.map((path) => path.split(".")[0]);
+  const named = objects.reverse().flatMap((scope) => Object.entries(declared(scope, firsts)));
+  return [...mentioned(paths, new Map([["this", instance], ...named]), shown), ...shown].slice(0, LOCALS);
 }
 
 function remember({ data, callFrames }, reader = inspector) {
@@ -75,7 +83,7 @@ function remember({ data, callFrames }, reader = inspector) {
     const script = frame.script ?? scripts.get(frame.location.scriptId) ?? { url: "" };
     const locals =
       !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0
-        ? localsOf(frame, reader)
+        ? localsOf(frame, reader, left < FRAMES_WITH_LOCALS - FRAMES_WITH_MENTIONS ? [] : undefined)
         : undefined;
     return { ...script, ...frame.location, name: frame.functionName, locals };
   });
@@ -194,7 +202,6 @@ function hearAll(listener) {
 
 module.exports = {
   IS_JEST,
-  declared,
   framesAtThrow,
   hear,
   hearAll,

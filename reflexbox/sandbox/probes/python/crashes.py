@@ -6,8 +6,8 @@ import _thread
 import sys
 from itertools import takewhile
 
-from . import channel, handlers
-from .values import STANDARD_LIBRARY, show
+from . import channel, handlers, mentions
+from .values import is_library, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 PACKAGE: Any = sys.modules[__name__.partition(".")[0]]
 """Its clock, threads and locks are the real ones: a test's mock must not be called, nor a greenlet switched."""
-LIBRARIES = ("<frozen", STANDARD_LIBRARY, PACKAGE.__path__[0])
 INNER_FRAMES, OUTER_FRAMES = 60, 20
 FRAMES_WITH_LOCALS = 8
 LOCALS = 30
@@ -35,10 +34,6 @@ DEFINITIONS = (type, type(sys), type(show), type(len))
 
 _detailed: dict[object, float] = {}
 _last: dict[object, tuple[tuple[object, ...], set[object]]] = {}
-
-
-def is_library(file: str) -> bool:
-    return file.startswith(LIBRARIES) or "-packages/" in file
 
 
 def passed_project(error: BaseException) -> bool:
@@ -152,15 +147,19 @@ def frames_of(stack: list[tuple[FrameType, int]], detailed: bool) -> list[dict[s
         file = frame.f_code.co_filename
         frames.append({"file": file, "line": line, "function": frame.f_code.co_name})
         if left and (len(frames) == 1 or not is_library(file)):
-            frames[-1]["locals"] = locals_of(frame)
+            frames[-1]["locals"] = locals_of(frame, line)
             left -= 1
     if skipped:
         frames[INNER_FRAMES - 1]["skipped"] = skipped
     return frames
 
 
-def locals_of(frame: FrameType) -> list[dict[str, str]]:
+def locals_of(frame: FrameType, line: int = 0) -> list[dict[str, str]]:
+    """With what else the project's `line` names. A frame that is still running has its own."""
     named = [(str(name), value) for name, value in list(frame.f_locals.items())]
     if frame.f_code.co_name == "<module>":  # its newest names are the likeliest to matter
         named = [(name, value) for name, value in named if not issubclass(type(value), DEFINITIONS)][-LOCALS:]
-    return [{"name": name, "value": show(value)} for name, value in named if not name.startswith(HIDDEN)][:LOCALS]
+    shown = {name: show(value) for name, value in [each for each in named if not each[0].startswith(HIDDEN)][:LOCALS]}
+    if not is_library(frame.f_code.co_filename):
+        shown.update(mentions.of(frame, line or frame.f_lineno or 0, shown))
+    return [{"name": name, "value": value} for name, value in shown.items()]

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from .crashes import is_library
+from .values import is_library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

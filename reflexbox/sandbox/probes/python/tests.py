@@ -4,6 +4,7 @@ import os
 import sys
 
 from . import crashes, differences, doctests
+from .values import fields_of, is_library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,13 +48,26 @@ def fail(error: "BaseException | dict[str, Any]", name: str) -> None:
         told = error if isinstance(error, dict) else doctests.failure_in(error) or crashes.describe(error)
         if isinstance(error, AssertionError):
             _add_differences(error, told["frames"])
+            if "cause" not in told and (caught := _caught_for(error)):
+                told["cause"] = crashes.describe(caught)
         crashes.send(told, "test", name)
     except Exception:  # the tests must end as they would have
         return
 
 
+def _caught_for(error: AssertionError) -> "Exception | None":
+    """An error that a library caught and handed to the test, as in the result of Click's `CliRunner`."""
+    frames = [frame for frame, _ in sys.modules["traceback"].walk_tb(error.__traceback__)]
+    own = [frame for frame in frames if not is_library(frame.f_code.co_filename)]
+    for holder in reversed([*own[-1].f_locals.values()]) if own else ():
+        for each in fields_of(holder).values():
+            if issubclass(type(each), Exception) and each is not error and crashes.passed_project(each):
+                return each  # type: ignore[no-any-return]
+    return None
+
+
 def _add_differences(error: AssertionError, frames: "list[dict[str, Any]]") -> None:
-    own = next((each for each in frames if not crashes.is_library(each["file"]) and "locals" in each), None)
+    own = next((each for each in frames if not is_library(each["file"]) and "locals" in each), None)
     found = _unequal.pop((frames[0]["file"], frames[0]["line"]), []) if frames else []
     for frame, _ in sys.modules["traceback"].walk_tb(error.__traceback__):
         if frame.f_code.co_name in EQUALITIES and frame.f_globals.get("__name__") == "unittest.case":
@@ -86,7 +100,7 @@ def hook_pytest(runner: "Any", precede: "Any") -> None:
             precede(plugin, "timeout_timer", _timed_out)
 
     def began(item: "Any", *_: object, **options: object) -> None:
-        _stand_by(lambda names: _run_items([each for each in item.session.items if each.nodeid in names]))
+        _stand_by(lambda names: _run_items(item.session, names))
         turn(item.nodeid)
 
     precede(runner, "collect_one_node", collecting)
@@ -94,12 +108,12 @@ def hook_pytest(runner: "Any", precede: "Any") -> None:
     precede(runner, "check_interactive_exception", reported)
 
 
-def _run_items(items: "list[Any]") -> None:
+def _run_items(session: "Any", names: "list[str]") -> None:
+    items, plugins = [each for each in session.items if each.nodeid in names], session.config.pluginmanager
+    for each in plugins.get_plugins():
+        if type(each).__name__ == "WorkerInteractor":  # xdist's, which expects only the test that it was sent
+            plugins.unregister(each)
     for item, following in zip(items, [*items[1:], None]):
-        plugins = item.config.pluginmanager
-        for each in plugins.get_plugins():
-            if type(each).__name__ == "WorkerInteractor":  # xdist's, which expects only the test that it was sent
-                plugins.unregister(each)
         item.repr_failure = item._repr_failure_py = lambda *_, **options: ""  # which takes longer than most tests
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 

@@ -59,6 +59,7 @@ DATES = ("datetime", "date", "timedelta")
 VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
+LIBRARIES = ("<frozen", STANDARD_LIBRARY, os.path.dirname(__file__))
 SLOT = type(vars(slice)["start"])
 
 
@@ -173,6 +174,10 @@ def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
     if query := raw.get("QUERY_STRING") or raw.get("query_string"):
         asked["query_string"] = query
     return {**asked, **{name: each for name, each in fields.items() if name not in ("environ", "META", "scope")}}
+
+
+def is_library(file: str) -> bool:
+    return file.startswith(LIBRARIES) or "-packages/" in file
 
 
 def is_standard(module: str) -> bool:

@@ -4,7 +4,7 @@ const { Inspector } = require("../inspector.cjs");
 const { variable } = require("../preview.cjs");
 const { mapOf } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
-const { IS_JEST, declared, localsOf } = require("../throws.cjs");
+const { IS_JEST, localsOf } = require("../throws.cjs");
 const { followScripts, frameAt, isOwn } = require("./places.cjs");
 const { STARTED_BY, hookTests } = require("./runners.cjs");
 
@@ -26,12 +26,7 @@ function stopsFor({ file, line, names }, { scriptId, url, sourceMapURL }, { call
 
 /** A frame's own, those from further out that its line names, and its result if it is returning. */
 function valuesOf(frame, names, inspector) {
-  const values = localsOf(frame, inspector);
-  const outer = frame.scopeChain.filter(({ type }) => type !== "global" && type !== "local");
-  for (const scope of inspector.resolve(outer.map(({ object }) => object)))
-    for (const [name, value] of Object.entries(declared(scope, names)))
-      if (typeof value !== "function" && !values.some((each) => each.name === name))
-        values.push(variable(name, value));
+  const values = localsOf(frame, inspector, names);
   const results = frame.returnValue ? inspector.resolve([frame.returnValue]) : [];
   return [...results.map((result) => variable(`${frame.functionName}()`, result)), ...values];
 }

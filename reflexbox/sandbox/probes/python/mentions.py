@@ -1,0 +1,80 @@
+"""The fields and globals that a frame's line names. Its locals leave those out, or bury them among other fields."""
+
+from __future__ import annotations
+
+import posix
+import sys
+
+from .values import fields_of, is_library, show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+MOST = 4
+SOURCE_BYTES = 2**20
+IN_SIGHT = 100
+"""A field is left out if it stands within so many characters of its owner's value."""
+MODULE = type(sys)
+
+
+def of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
+    """Less those that are in sight among the values that are `shown`."""
+    found: dict[str, str] = {}
+    named = frame.f_locals
+    for word in _words(frame.f_code.co_filename, line):
+        first, *fields = word.split(".")
+        is_local = first in named
+        if len(found) < MOST and (is_local or (first in frame.f_code.co_names and first in frame.f_globals)):
+            path, value = _follow([first], named[first] if is_local else frame.f_globals[first], fields)
+            name = ".".join(path)
+            if name in shown or _is_code(value) or not (path[1:] or is_local or _is_data(value)):
+                continue
+            text = show(value)
+            if text != name and f"{path[-1]}={text}" not in shown.get(first, "")[:IN_SIGHT]:
+                found[name] = text
+    return found
+
+
+def _words(path: str, line: int) -> list[str]:
+    """A test may have mocked `open`."""
+    try:
+        file = posix.open(path, posix.O_RDONLY | posix.O_NONBLOCK)
+        try:
+            text = posix.read(file, SOURCE_BYTES).splitlines()[line - 1].decode(errors="replace")
+        finally:
+            posix.close(file)
+    except (OSError, IndexError):
+        return []
+    return "".join(each if each.isalnum() or each in "_." else " " for each in text[:500]).split()
+
+
+def _follow(path: list[str], value: Any, fields: list[str]) -> tuple[list[str], Any]:
+    """As far as the fields are stored, and are no methods or properties."""
+    for name in fields:
+        kind: Any = type(value)
+        if kind is MODULE and is_library(vars(value).get("__file__") or "<frozen"):
+            break
+        classes = (value if issubclass(kind, type) else kind).__mro__
+        keys = [name, *(f"_{each.__name__.lstrip('_')}{name}" for each in classes if name.startswith("__"))]
+        own = vars(value) if kind is MODULE else {} if issubclass(kind, type) else fields_of(value)
+        held = [scope[key] for scope in (own, *map(vars, classes)) for key in keys if key in scope]
+        if not held or _is_method(held[0]):
+            break
+        path, value = [*path, name], held[0]
+    return path, value
+
+
+def _is_method(value: object) -> bool:
+    return any("__get__" in vars(each) for each in type(value).__mro__)
+
+
+def _is_code(value: object) -> bool:
+    return issubclass(type(value), (type, MODULE, type(len))) or _is_method(value)
+
+
+def _is_data(value: object) -> bool:
+    """A logger, an app or a library's proxy is on many lines, and tells nothing of one."""
+    module = type(value).__module__
+    return module != "logging" and "-packages/" not in (getattr(sys.modules.get(module), "__file__", None) or "")

@@ -1,0 +1,97 @@
+"""A failing line has the fields and globals that it names, beside its frame's locals."""
+
+import pytest
+
+FILES = {
+    "requirements.txt": "click\npytest",
+    "idle.py": "import time; time.sleep(3600)",
+    "limits.py": "MOST = 3",
+    "till.py": """
+        import logging, os, sys, types
+        import click, limits
+        RATES, log = {"eur": 1}, logging.getLogger()
+        class Till:
+            shared = ["kept"]
+            __slots__ = "name", "__float", "credentials", "opened"
+            def __init__(self):
+                self.name, self.__float, self.opened = "n" * 150, 0, False
+                self.credentials = types.SimpleNamespace(padding="p" * 150, data="hunter22")
+            @property
+            def lazy(self):
+                print("the property ran")
+            def rate(self, unit):
+                return log.debug(os.sep) or RATES[unit] + self.lazy
+            def share(self):
+                return len(self.shared) * limits.MOST / self.__float
+            def open(self):
+                return self.credentials.data + 1
+            def rename(self):
+                return self.opened.upper()
+        @click.command()
+        @click.argument("unit")
+        def main(unit):
+            Till().rate(unit.upper())
+        if __name__ == "__main__":
+            getattr(Till(), sys.argv[1])(*sys.argv[2:])
+    """,
+    "test_till.py": """
+        from click.testing import CliRunner
+        from till import main
+        def test_command():
+            result = CliRunner().invoke(main, ["eur"])
+            assert result.exit_code == 0
+    """,
+}
+NODE = {
+    "idle.js": "setInterval(() => {}, 1000)",
+    "till.js": """
+        const path = require("node:path");
+        const RATES = { eur: { cents: 1 } };
+        class Till {
+          a = 1; b = 2; c = 3; d = 4; e = 5; f = 6; options = { unit: "yen" };
+          get lazy() { console.log("the getter ran"); }
+          rate(order) {
+            return path.join("a") + RATES[this.options.unit].cents + this.lazy + order?.total + this.tip;
+          }
+        }
+        new Till().rate({ total: 5 });
+    """,
+}
+
+
+def values(session, command):
+    reply = session.call("exec_shell", command=command)
+    assert " ran" not in reply.data["stdout"]
+    first = reply.data["evidence"]["suspects"][0]
+    return {each["name"]: each["value"] for each in first["locals"] if each["name"] not in ("self", "this")}
+
+
+@pytest.fixture(scope="module")
+def till(start_shared):
+    return start_shared(FILES, "--shell", "idle.py")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("rate yen", {"unit": "'yen'", "RATES": "{'eur': 1}"}),
+        ("share", {"self.shared": "['kept']", "limits.MOST": "3", "self.__float": "0"}),
+        ("rename", {"self.opened": "False"}),
+        ("open", {}),
+    ],
+)
+def test_pythons_are_read_with_no_code_run_and_no_secret_shown(till, arguments, expected):
+    assert values(till, f"python till.py {arguments}") == expected
+
+
+def test_an_error_that_a_library_caught_for_a_test_is_placed(till):
+    assert values(till, "pytest -q") == {"unit": "'EUR'", "RATES": "{'eur': 1}"}
+
+
+def test_nodes_come_from_outer_scopes_too(start_shared):
+    assert values(start_shared(NODE, "--shell", "idle.js"), "node till.js") == {
+        "RATES": "{eur: {cents: 1}}",
+        "this.options.unit": '"yen"',
+        "this.tip": "undefined",
+        "order": "{total: 5}",
+    }
