@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.sessions import AppState, Input, Text
 
 
@@ -88,6 +89,8 @@ class Stop(BaseModel):
     source: list[SourceLine]
     locals: list[Variable] = []
     more_locals: int = 0
+    tasks: list[str] = []
+    """At a pause of Python: where its asyncio tasks wait."""
     trouble: str | None = None
 
 
@@ -117,6 +120,10 @@ class Trace(BaseModel):
     wanted: int
     calls: list[TracedCall]
     over: bool
+    earlier: int = 0
+    """How many calls came before these, and are left out since another reply had them."""
+    repeated: int = 0
+    """How many of the first of these another reply had."""
     trouble: str | None = None
 
 
@@ -140,6 +147,8 @@ class DebugState(Debugger):
     trace: Trace | None = None
     command: str | None = None
     """One of the shell's that is being debugged."""
+    evidence: Diagnosis | None = None
+    """Why such a command failed, if this move has ended it."""
     of_command: bool = Field(False, exclude=True)
     """It was such a command that moved."""
     after: int | None = Field(exclude=True)

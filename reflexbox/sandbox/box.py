@@ -80,7 +80,8 @@ class Box:
         from reflexbox.sandbox.diagnosis.examiner import Examiner
 
         parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports, self.services
-        return Examiner(self.state / "diagnoses", self.workspace.root, *parts, self._debugged_stacks)
+        debugged = self._debugged_stacks, lambda: self.debugger.lending()
+        return Examiner(self.state / "diagnoses", self.workspace.root, *parts, *debugged)
 
     async def _debugged_stacks(self) -> list[dict[str, Any]]:
         from reflexbox.sandbox.debug.glancing import stacks

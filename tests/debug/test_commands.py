@@ -38,6 +38,12 @@ PYTHON = {
                 print(tier, total([(3, 2), (4, 1)], tier))
             print(json.dumps(nap()), "queries run:", Query.runs)
     """,
+    "test_shop.py": """
+        import unittest, shop
+        class Shop(unittest.TestCase):
+            def test_free(self):
+                shop.total([(None, 2)], "gold")
+    """,
     "locks.py": """
         import threading
         stock, both = threading.Lock(), threading.Barrier(2)
@@ -127,6 +133,28 @@ def test_a_diagnosis_ends_when_the_debugger_pauses_the_app(start):
     session.call("wait_for", port=8000)
     reply = session.text("diagnose", symptom="fails", command="curl -s localhost:8000")
     assert "The debugger paused the app, so the command was killed." in reply and "TypeError" in reply
+
+
+def test_the_move_that_ends_a_failed_command_has_its_failure(shop):
+    stop_at(shop, "python -m unittest", "shop.py", 17)
+    ended = resume(shop)
+    assert "fails with TypeError" in ended and "price = None" in ended
+
+
+def test_a_pause_of_an_idle_event_loop_lists_its_tasks(start):
+    app = """
+        import asyncio
+        async def take(jobs):
+            await jobs.get()
+        async def main():
+            jobs = asyncio.Queue()
+            asyncio.get_running_loop().call_later(0.1, print, "idle")
+            await asyncio.gather(take(jobs), take(jobs))
+        asyncio.run(main())
+    """
+    session = start({"app.py": app}, "--debug", "app.py")
+    eventually(lambda: "idle" in session.lines("stdout"))
+    assert session.text("debug_pause").endswith("Waiting tasks:\n  main app.py:7\n  take app.py:3 (2 tasks)")
 
 
 def test_a_breakpoint_that_is_never_hit_says_so(shop):
@@ -311,8 +339,10 @@ def test_node_test(start):
         breakpoints = [{"file": "sum.test.js", "line": 3, "condition": condition}]
         assert told in session.text("exec_shell", command="node --test", breakpoints=breakpoints, timeout=PATIENT)
     resume(session)
-    session.call("debug_trace", file="app.js", function="answer", calls=1, wait=0)
-    assert "1 of 1 calls of answer" in session.text("http_request")
+    session.call("debug_trace", file="app.js", function="Server.answer", calls=2, wait=0)
+    for number in (1, 2):
+        assert f"{number} of 2 calls of answer in app.js:\nCall {number}: " in session.text("http_request")
+    assert "None of these is new" in session.text("debug_trace", file="app.js", function="answer", calls=2)
     for _ in range(5):
         assert session.call("debug_pause").data["stop"]["frames"][0]["name"] == "(event loop)"
         session.call("debug_resume", wait=0)

@@ -125,8 +125,12 @@ def test_a_diagnosis_looks_through_the_debugger_or_says_that_it_is_in_the_way(ap
     assert not is_compiled or stuck["suspects"][0]["file"] == app.source, stuck
     assert app.call("get_process_state").data["state"] == "running"
     slow = app.text("diagnose", symptom="slow", seconds=0.2)
-    assert not is_compiled or slow.startswith("What could be measured")
-    assert ("A debugger has it" in slow) == is_compiled
+    assert slow.startswith("What could be measured") == ("A debugger has it" in slow) == app.source.endswith(".rs")
+    app.set("work")
+    assert "Not seen" not in app.text("diagnose", symptom="fails", seconds=0.2)
+    app.send("thread")
+    assert app.stop()["values"]["doubled"] == "14"
+    app.finish(None, "worked 14")
 
 
 def test_another_thread_stops(app):

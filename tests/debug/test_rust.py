@@ -60,6 +60,7 @@ ANSWERS = {
     "self.note": r'"a\n\"b\""',
     'self.note.ends_with("\\"")': "true",
     "self.spare + 1": "10",
+    "u64::MAX - 1 > self.id.0 && i8::MIN == -128": "true",
 }
 MISTAKES = {
     "from[3]": "The length is 3, but the index is 3",
@@ -67,6 +68,7 @@ MISTAKES = {
     "nobody": "no `nobody`. It has: self, word",
     "word == 3": "not of one type",
     "self.items.iter()": "None of the program's code can be run",
+    "item.as_str()": "none of the standard library",
     "item.tag.unwrap()": "It is None",
 }
 RESULTS = [

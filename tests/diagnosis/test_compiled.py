@@ -199,7 +199,8 @@ def test_rust(start):
     files["src/main.rs"] += b"#[test]\nfn counts() {\n    let left = vec![1, 2];\n    assert!(left.is_empty());\n}\n"
     shop = start(files, "--shell", ".")
     shop.sh("until pgrep -x stock; do sleep 0.1; done; sleep 0.5", timeout=600_000)
-    assert "Shop::refund holds `self.ledger` and waits for `self.stock`" in shop.text("diagnose", symptom="stuck")
+    stuck = shop.text("diagnose", symptom="stuck")
+    assert "Shop::refund holds `self.ledger` and waits for `self.stock`" in stuck and "self = Shop {" in stuck
     program = """fn main() { let mut kept = vec![]; loop {
         kept.push(String::from("x").repeat(100_000));
         std::thread::sleep(std::time::Duration::from_millis(50)); } }"""

@@ -111,7 +111,7 @@ def test_what_a_tests_own_process_ran_counts_for_that_test(shop):
 def test_a_file_that_is_compiled_onto_one_line_has_the_lines_that_ran(shop):
     found = suspect(fails(shop, "node --test dist/sizes.test.js"), "sizes.ts", 8)
     assert "run by 1 of 1 failing, 0 of 1 passing" in found["note"]
-    assert found["values"] == {"postage()": "102", "parcel": "{size: 2}", "base": "100"}
+    assert found["values"] == {"postage()": "102", "parcel": "{size: 2}", "base": "100", "Size.Large": "2"}
 
 
 def test_its_awaits_are_told_apart(shop):

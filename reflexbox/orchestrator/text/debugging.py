@@ -94,8 +94,9 @@ def stop_rows(stop: Stop) -> list[str]:
     if len(stack) > STACK_ROWS:
         stack[STACK_ROWS - 1 :] = [f"[{stop.depth} frames in all: debug_get_call_stack]"]
     notes = [stop.exception, stop.prompt and f"This breakpoint's prompt: {stop.prompt}", stop.trouble]
+    tasks = ["Waiting tasks:", *(f"  {row}" for row in stop.tasks)] if stop.tasks else []
     heading = [f"Paused ({why}){place}", *filter(None, notes)]
-    return [*heading, *source, *_locals_rows(stop), "Stack:", *(f"  {row}" for row in stack)]
+    return [*heading, *source, *_locals_rows(stop), "Stack:", *(f"  {row}" for row in stack), *tasks]
 
 
 def _took(seconds: float) -> str:
@@ -111,7 +112,7 @@ def _argument(value: str, before: str | None) -> str:
 def _call_rows(trace: Trace, number: int, call: TracedCall) -> list[str]:
     before = {each.name: each.value for each in trace.calls[number - 2].arguments} if number > 1 else {}
     arguments = (f"{each.name}={_argument(each.value, before.get(each.name))}" for each in call.arguments)
-    rows = [f"Call {number}: {trace.function}({', '.join(arguments)})"]
+    rows = [f"Call {trace.earlier + number}: {trace.function}({', '.join(arguments)})"]
     for step in call.steps:
         changes = ", ".join(f"{name}={value}" for name, value in step.changes.items())
         row = f"… {step.folded} more lines of the loop" if step.folded else f"{step.line} {step.text}"
@@ -131,8 +132,10 @@ def trace_rows(trace: Trace) -> list[str]:
         return [f"No call of {which} was seen.{'' if trace.over else again}"]
     room = 8000 // len(trace.calls)
     calls = ("\n".join(_call_rows(trace, number, call)) for number, call in enumerate(trace.calls, 1))
-    heading = f"{len(trace.calls)} of {trace.wanted} calls of {trace.function} in {trace.file}:"
-    return [heading, *filter(None, [trace.trouble]), *(rendering.clip(call, room) for call in calls)]
+    heading = f"{trace.earlier + len(trace.calls)} of {trace.wanted} calls of {trace.function} in {trace.file}:"
+    old = "[None of these is new: an earlier reply had each. The trace has ended, so ask again for later calls.]"
+    notes = [trace.trouble, old * (trace.repeated == len(trace.calls))]
+    return [heading, *filter(None, notes), *(rendering.clip(call, room) for call in calls)]
 
 
 def output_rows(page: LogPage, after: int, limit: int = OUTPUT_BYTES) -> list[str]:

@@ -10,7 +10,7 @@ from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes.syncing import sync
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.calls import debug_collect_trace, debug_start_trace, debug_trace_command
-from reflexbox.orchestrator.text import debugging, rendering
+from reflexbox.orchestrator.text import debugging, diagnosis, rendering
 from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.watches import create as add_watch
@@ -30,6 +30,7 @@ async def _reply(call: Call, state: DebugState) -> Reply:
     if state.after is not None and state.newest > state.after:
         page = await call.ask(calls.logs_read(after=None, count=20))
         rows += debugging.output_rows(page, state.after, debugging.OUTPUT_BYTES if state.stop else 3000)
+    rows += filter(None, [diagnosis.evidence(state.evidence)])
     return Reply(text="\n".join(rows), data=state)
 
 

@@ -1,5 +1,7 @@
 import time
+from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.box import Box
@@ -39,13 +41,16 @@ async def state(box: Box, channel: Channel, wait: float = 0, after: int | None =
 
 
 async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
-    after, of_command = box.log.newest, box.debugger.command_is_paused
+    after, of_command, debugged = box.log.newest, box.debugger.command_is_paused, box.debugger.command
     await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
     if box.debugger.is_stepping and not box.debugger.command:  # a command will end, but a server would only idle
         deadline = time.monotonic() + wait
         await box.news.until(lambda: not (box.debugger.is_stepping and box.app.alive) or box.debugger.stop, wait)
         wait = min(AFTER_STEP_SECONDS, deadline - time.monotonic())
-    return await state(box, channel, wait, after) | {"of_command": of_command}
+    return await state(box, channel, wait, after) | {
+        "of_command": of_command,
+        "evidence": debugged and debugged.evidence(),
+    }
 
 
 async def set_breakpoints(box: Box, channel: Channel, wanted: list[Json], bind: bool = True) -> list[Json]:
@@ -129,7 +134,7 @@ async def collect_trace(box: Box, channel: Channel, wait: float) -> Json:
     await box.news.until(ended, wait)
     await box.news.until(lambda: ended() or not trace.recording, CALL_SECONDS)
     trace.over |= bool(trace.calls or trace.recording or not box.app.alive)
-    report = trace.report()
+    report = trace.report() | {"repeated": trace.shown}
     if trace.over and debugger.trace is trace:
         debugger.trace = None
         await debugger.rebind()
@@ -142,8 +147,8 @@ async def take_trace(box: Box, channel: Channel) -> Json | None:
     await box.news.until(lambda: not (trace and trace.recording), 1)
     if not (trace and (unseen := trace.calls[trace.shown :])):
         return None
-    trace.shown = len(trace.calls)
-    return await state(box, channel) | {"trace": trace.report() | {"calls": unseen}}
+    earlier, trace.shown = trace.shown, len(trace.calls)
+    return await state(box, channel) | {"trace": trace.report() | {"calls": unseen, "earlier": earlier}}
 
 
 async def run_command(
@@ -169,15 +174,19 @@ async def run_command(
     def has_news() -> bool:
         return debugger.command_is_paused or debugger.stop not in (None, earlier) or debugger.command is not running
 
+    assert running.shell and running.running
+    reports = (hearing := ExitStack()).enter_context(box.failures.of(running.shell.child.mark))
+    running.running.add_done_callback(lambda _: hearing.close())
+    running.evidence = partial(shell.why_reported, box, running.shell, reports, env)
     try:
         await box.news.until(lambda: has_news() or (trace and trace.has_enough), wait + 5)
         await box.news.until(has_news, AFTER_TRACE_SECONDS if trace else 0)
     finally:
-        running.told = running.shell.output() if running.shell else None
-    assert running.shell
+        running.told = running.shell.output()
+    evidence = None if trace else running.evidence()
     unended = "waits for the debugger" if debugger.stop else "is still running, and the log will have its end"
     reason = ". ".join(each.rstrip(".") for each in [running.reason or unended, *running.missed])
-    return shell.finished(running.shell, reason, time.monotonic() - started)
+    return shell.finished(running.shell, reason, time.monotonic() - started) | {"evidence": evidence}
 
 
 async def trace_command(

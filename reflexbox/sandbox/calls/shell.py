@@ -128,6 +128,19 @@ async def _why_failed(
     return found or (evidence.why_the_app_failed(crashes[0], project) if crashes else None)
 
 
+def why_reported(box: Box, shell: Shell, reports: Reports, env: dict[str, str]) -> dict[str, Any] | None:
+    """Of a command under the debugger, once it has ended."""
+    if not reports or shell.child.status is None:
+        return None
+    from reflexbox.sandbox.diagnosis import evidence
+    from reflexbox.sandbox.diagnosis.project import Project
+
+    with suppress(Exception):  # a command can send anything as its evidence
+        chosen = reports.chosen("\n".join(shell.output()), failed=bool(shell.child.status))
+        return evidence.why_failed(chosen, Project(box.workspace.root, box.workspace.root, env))
+    return None
+
+
 def folder_of(box: Box, cwd: str) -> Path:
     if cwd == "." and stat.S_ISDIR(mode_at(box.workspace.root)):  # one look-up, which is slow on some storage drivers
         return box.workspace.root

@@ -114,6 +114,10 @@ class Adapter:
         """Whether its `value` tells all, so that its children need not be fetched to show it."""
         return False
 
+    def hides(self, variable: Json) -> bool:
+        """Whether its `value` has only addresses for some of its children, so that it needs one more level."""
+        return False
+
     async def evaluate(self, ask: Ask, expression: str, frame: int) -> Json:
         """The body of an `evaluate` response."""
         return await ask("evaluate", expression=expression, frameId=frame, context=self.evaluate_context)
@@ -124,6 +128,10 @@ class Adapter:
 
     async def result(self, ask: Ask, frame: int) -> list[Json]:
         """What the call that a step has just left returned, as a `Variable`, if the adapter's scopes lack that."""
+        return []
+
+    async def tasks(self, ask: Ask, frame: int) -> list[str]:
+        """At a pause, a line for each place at which something waits that is on no thread's stack."""
         return []
 
     async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox import endings
+from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.shells import Shell
@@ -25,6 +26,8 @@ class Command:
     attachments: list[Attachment] = field(default_factory=list)
     """One for each language that it has a breakpoint in."""
     shell: Shell | None = None
+    evidence: Callable[[], Json | None] = lambda: None
+    """Why it failed, once it has ended."""
     running: asyncio.Task[None] | None = None
     reason: str | None = None
     """How it ended."""

@@ -2,8 +2,8 @@
 
 import asyncio
 import importlib
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from reflexbox.errors import Code, Problem
@@ -30,6 +30,7 @@ from reflexbox.sandbox.workspace import Workspace
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
 """The module beside this one that has each language's `adapter`."""
 MOST_PAUSES = 10
+LENDING_SECONDS = 5
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 NOTHING_RUNS = "The app is not running. Start it with start_process, or give a command to exec_shell or debug_trace."
@@ -65,6 +66,7 @@ class Debugger:
         self._pausing: Target | None = None
         self._pauses_left = 0
         self._ever_bound: set[str] = set()
+        self._lent: dict[Target, asyncio.Future[Halt]] = {}
 
     @property
     def stop(self) -> Stop | None:
@@ -255,6 +257,8 @@ class Debugger:
 
     def _wanted(self, target: Target) -> list[Breakpoint]:
         trace = self.trace
+        if target in self._lent:
+            return []
         if not trace or trace.over:
             return list(self.breakpoints)
         if trace.recording:  # any breakpoint would cut its steps short
@@ -289,13 +293,38 @@ class Debugger:
         """Of several processes the newest, since the older ones usually only watch over it."""
         self.require_attached()
         if not self.stop:
+            if self.targets[-1] in self._lent:
+                raise Problem(Code.CONFLICT, "A diagnosis is measuring the app. Ask again when it has ended.")
             target = self._pausing = self.targets[-1]
             self._pauses_left = MOST_PAUSES
             await target.pause()
 
+    @asynccontextmanager
+    async def lending(self) -> AsyncIterator[None]:
+        """In the block the app is halted and has no breakpoints, so that another client of its adapter may run it."""
+        targets = self._attachment.targets if self._attachment else []
+        if len(targets) != 1 or self.app_is_paused or self.is_stepping or self._lent:
+            raise Problem(Code.CONFLICT, "The debugger is using it.")
+        [target] = targets
+        halting = self._lent[target] = asyncio.Future[Halt]()
+        try:
+            await target.bind([])
+            await target.pause()
+            await asyncio.wait([halting], timeout=LENDING_SECONDS)
+            if not halting.done():
+                raise Problem(Code.CONFLICT, "The debugger is using it.")
+            yield
+        finally:
+            del self._lent[target]
+            await target.bind(self._wanted(target))
+            if halting.done():
+                await target.move("continue", halting.result().thread)
+
     async def judge(self, halt: Halt) -> None:
         """Send a halted process on its way, or make a stop of it."""
         reason, hit = halt.reason, None
+        if reason == "pause" and (halting := self._lent.get(halt.target)) and not halting.done():
+            return halting.set_result(halt)
         functions = halt.target.adapter.function_breakpoints
         if "breakpoint" in reason and any(name in halt.top.name for name in functions):
             reason = "exception"

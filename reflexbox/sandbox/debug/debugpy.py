@@ -66,6 +66,10 @@ class Debugpy(Adapter):
         except Problem as problem:
             raise Problem(problem.code, OTHER_LOOP) if "different loop" in problem.message else problem from None
 
+    async def tasks(self, ask: Ask, frame: int) -> list[str]:
+        reply = await self.evaluate(ask, "__import__('reflexbox_awaiting').waiting_tasks()", frame)
+        return str(reply["result"]).splitlines()
+
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         kind, message = super().exception(info)
         return kind and kind.split()[0], message

@@ -5,6 +5,7 @@ import shlex
 
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
+from reflexbox.sandbox.debug.wrapper import SERVING
 from reflexbox.sandbox.gobytes import as_text
 
 FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=false", "-count=1", "-timeout=0")
@@ -16,6 +17,9 @@ SIZES = re.compile(r"(?<![\w\"])\[\][\w.*/\[\]]+(?: \{\})? len: \d+, cap: \d+, "
 QUOTED = re.compile(r'("(?:\\.|[^"\\])*")')
 BLANK_FIELD = re.compile(r'\b\w+: (?:""|false|\S+ nil)(?:, |(?=\}))')
 CUT_TEXT = re.compile(r'(".*)\.\.\.\+(\d+) more"')
+TIME = re.compile(r"\*?time\.Time\((\d[^(),]*)")
+PLAIN_ERROR = re.compile(rf"^error\(\*(?:errors\.errorString|fmt\.wrapErrors?)\) \*\{{\w+: {QUOTED.pattern}.*")
+RUNNERS = ("*testing.T", "*testing.B", "testing.TB")
 BYTES = re.compile(
     r"(?:\(loaded \S+ )?\[\]uint8 len: (\d+), cap: \d+, \[(\d[\d,]*?)(?:\]|(,\d*\.\.\.)(?:\+\d+ more\])?)"
 )
@@ -37,14 +41,18 @@ class Delve(Adapter):
         value = str(variable.get("value", ""))
         if variable["name"].startswith("~r") and "(return" not in variable["name"]:
             return None  # the slot of an unnamed result, which is zero until the return
+        if variable.get("type") in RUNNERS and variable["name"] in ("t", "b", "tb"):
+            return None
         if more := CUT_TEXT.fullmatch(value):
             value = f'{more[1]}"…({len(more[1].encode()) - 1 + int(more[2])} long)'
         elif variable.get("type") == "time.Duration" and (number := re.search(r"(-?\d+)\)?$", value.split(" = ")[0])):
             value = f"{int(number[1]) / 1e9:g}s"  # and not the name of some constant that is as long
+        elif moment := TIME.match(value):
+            value = moment[1]
         elif variable.get("type") == "*net/url.URL":
             value = BLANK_FIELD.sub("", _shorter(value)).replace(", }", "}")
         elif not value.startswith('"'):
-            value = BYTES.sub(_as_text, value)
+            value = PLAIN_ERROR.sub(r"error(\1)", BYTES.sub(_as_text, value))
             value = re.sub(r"^(-?\d+) = 0x[0-9a-f]+$", r"\1", _shorter(value))
         return variable | {"value": value}
 
@@ -60,6 +68,9 @@ class Delve(Adapter):
         return value.startswith(("[]byte(", "*URL {")) or (
             len(value) < 200 and not re.search(r"\.\.\.|\(0x|\*\)\(", value)
         )
+
+    def hides(self, variable: Json) -> bool:
+        return "(0x" in variable["value"] and not re.search(r"\b(sync|atomic|context)\.", variable.get("type", ""))
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         return info.get("exceptionId"), str(info.get("description", "")).strip('"')
@@ -79,17 +90,18 @@ class Delve(Adapter):
 
 def adapter(setup: Setup) -> Adapter:
     dlv = find_adapter(setup, "dlv", "Install Delve, or use the Docker runtime.")
-    settings = {"mode": "exec", "hideSystemGoroutines": True, "stackTraceDepth": 1200}
+    settings = {"mode": "remote", "hideSystemGoroutines": True, "stackTraceDepth": 1200}
     program, *args = setup.program.argv
     if setup.launch.command:
-        flags = [setup.env.get("GOFLAGS", ""), *map(shlex.quote, [*FLAGS, f"-exec={wrapper(setup, 'go', settings)}"])]
+        flags = [setup.env.get("GOFLAGS", ""), *map(shlex.quote, [*FLAGS, f"-exec={wrapper(setup, 'go', {})}"])]
         way = dialling_in(setup, {"GOFLAGS": " ".join(flags).strip()})
     else:
         listen = f"--listen=127.0.0.1:{setup.port}"
-        way = as_the_app(setup, [dlv, "dap", listen, "--check-go-version=false", "--log-dest=/dev/null"])
+        way = as_the_app(setup, [dlv, *SERVING, listen, program, "--", *args])
+    way["request"] = "attach"
     return Delve(
         name="Delve",
-        arguments=settings | {"program": program, "args": args, "cwd": str(setup.program.cwd)},
+        arguments=settings,
         exception_filters=["unrecovered-panic", "runtime-fatal-throw"],
         evaluate_context="watch",
         binds_at_once=True,

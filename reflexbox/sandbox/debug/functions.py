@@ -36,7 +36,9 @@ def find(file: str, lines: list[str], name: str) -> Function:
     known = _in_python(file, lines) if file.endswith(".py") else _in_braces(file, lines)
     wanted = name.replace("::", ".").removesuffix("()")
     ending = [each for each in known if f".{each.name}".endswith(f".{wanted}")]
-    found = [each for each in ending if each.name == wanted] or ending
+    # A method of a prototype, or of an object, is known only by its own name.
+    bare = [each for each in known if each.name == wanted.rpartition(".")[2] and file.endswith(("js", "ts"))]
+    found = [each for each in ending if each.name == wanted] or ending or bare
     if len({each.name for each in found}) > 1:
         raise Problem(Code.INVALID, f"{file} has several: {', '.join(each.name for each in found)}. Name one.")
     if not found:

@@ -15,6 +15,7 @@ from reflexbox.sandbox.secrets import mask_text
 AROUND = 3
 SHOWN_FRAMES = 200
 PLACES_SECONDS = 1
+TASK_PLACES = 8
 
 
 @dataclass(eq=False)
@@ -103,6 +104,9 @@ class Reporter:
             report["trouble"] = mask_text(str(trouble)[:500])
         if hit and (failure := await values.failure_of(halt.target, hit.condition, halt.top)):
             report["trouble"] = f"It stopped because the condition failed: {failure}"
+        with suppress(Problem):
+            tasks = await halt.target.adapter.tasks(halt.target.ask, frame.handle) if reason == "pause" else []
+            report["tasks"] = [values.cut(each, 200) for each in tasks[:TASK_PLACES]]
         try:
             raws = await values.at_hand(halt.target, frame, "\n".join(lines[line - 1] for line in around))
             report |= await self._locals(halt, frame, raws, len(halt.frames) - focus, stepped=reason == "step")

@@ -11,7 +11,7 @@ from reflexbox.sandbox.secrets import looks_secret, mask, mask_text
 
 LOOK_SECONDS = 4
 MAX_LOCALS = 40
-SHOWN_CHILDREN = 12
+SHOWN_CHILDREN, OPENED = 12, 3
 LINE = 200
 RESULT = 1500
 """The characters of a variable in a list, and of an expression that was asked for."""
@@ -57,13 +57,15 @@ def _shown(target: Target, reply: Json) -> list[Json]:
     return [shown for raw in reply.get("variables") or [] if (shown := target.adapter.variable(raw))]
 
 
-async def describe(target: Target, raw: Json, limit: int = LINE) -> Variable:
+async def describe(target: Target, raw: Json, limit: int = LINE, levels: int = 1) -> Variable:
     """A variable whose value is made of its children's, unless the adapter's own text already tells it all."""
     variable = _plain(raw, limit)
     variable.returned = target.adapter.returned(raw)
     if variable.reference and not target.adapter.is_whole(raw):
         with suppress(Problem):
             if inner := await _first_children(target, raw):
+                for each in [each for each in inner[:SHOWN_CHILDREN] if levels and target.adapter.hides(each)][:OPENED]:
+                    each["value"] = (await describe(target, each, max(LINE // 2, limit // 4), levels - 1)).value
                 variable.value = _composed(variable, inner, raw.get("indexedVariables") or 0, limit)
     return variable
 
@@ -96,7 +98,7 @@ def _composed(variable: Variable, inner: list[Json], length: int, limit: int) ->
         parts.append(part)
     if (more := max(length, len(inner), *map(int, sizes)) - len(parts)) > 0:
         parts.append(f"… {more} more")
-    kind = cut(QUALIFIERS.sub("", variable.type or ""), 40)
+    kind = cut(QUALIFIERS.sub("", (variable.type or "").rpartition(": ")[2]), 40)
     form = BRACKETS.get(kind, "[{}]") if listed else "{{{}}}"
     return ("" if listed or kind in ("dict", "Object") else kind) + form.format(", ".join(parts))
 
@@ -142,7 +144,7 @@ async def at_hand(target: Target, frame: Frame, source: str) -> list[Json]:
 
 async def evaluate(target: Target, expression: str, frame: Frame, limit: int = LINE) -> Variable:
     raw = await target.evaluate(expression, frame)
-    return await describe(target, target.adapter.variable(raw) or raw, limit)
+    return await describe(target, target.adapter.variable(raw) or raw, limit, 1 + (limit > LINE))
 
 
 def complaint(problem: Problem) -> str:

@@ -4,19 +4,25 @@ It dials the supervisor as a Python or Node process would, and passes the protoc
 own, to which it names the program. It ends as the program does. It runs alone, outside our package.
 """
 
+import atexit
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
 Json = dict[str, Any]
 DELVES_EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
+SERVING = ("exec", "--headless", "--accept-multiclient", "--check-go-version=false", "--log-dest=/dev/null")
+"""So Delve speaks DAP, and beside it its own API for a diagnosis."""
 DISCONNECT = {"seq": 2**30, "type": "request", "command": "disconnect", "arguments": {"terminateDebuggee": True}}
 
 
@@ -33,16 +39,19 @@ def send(connection: socket.socket, message: Json) -> None:
         connection.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
 
 
-def start_adapter(language: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def start_adapter(language: str, argv: list[str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
     if language == "rust":
         near, far = socket.socketpair()
         with far:
             return subprocess.Popen(["lldb-dap"], stdin=far.fileno(), stdout=far.fileno()), near
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"--client-addr=127.0.0.1:{listener.getsockname()[1]}"
-        process = subprocess.Popen(["dlv", "dap", address, "--check-go-version=false", "--log-dest=/dev/null"])
-        listener.settimeout(60)
-        return process, listener.accept()[0]
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    process = subprocess.Popen(["dlv", *SERVING, f"--listen=unix:{folder}/delve", argv[0], "--", *argv[1:]])
+    near = socket.socket(socket.AF_UNIX)
+    while near.connect_ex(f"{folder}/delve"):
+        if process.poll() is not None:  # it has said why
+            sys.exit(1)
+        time.sleep(0.005)
+    return process, near
 
 
 def main(language: str, port: str, settings: str, program: str, *arguments: str) -> int:
@@ -50,7 +59,7 @@ def main(language: str, port: str, settings: str, program: str, *arguments: str)
         supervisor = socket.create_connection(("127.0.0.1", int(port)))
     except OSError:  # the command has outlived its debugger
         os.execv(program, [program, *arguments])
-    process, adapter = start_adapter(language)
+    process, adapter = start_adapter(language, [os.path.abspath(program), *arguments])
     launch = json.loads(settings) | {"program": os.path.abspath(program), "args": arguments, "cwd": os.getcwd()}
 
     def forward() -> None:

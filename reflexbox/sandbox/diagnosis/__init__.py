@@ -27,6 +27,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "locals": [{"name": "One of them", "value": "'a'"}],  what its members look like
                 "unequal": "Key",                                     a class whose instances look alike, but are not
                 "linked": 1}                                          the chain's last name goes on and on
+    modules    {"file": ...}                                          each of the project's that the process has loaded
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran
                 "times": {FILE: [3]},                                 how often each of them did

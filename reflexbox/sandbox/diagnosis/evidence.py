@@ -5,7 +5,7 @@ import re
 from reflexbox.sandbox.crashes.commands import Reports
 from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue
 from reflexbox.sandbox.diagnosis.looks import gocover, programs
-from reflexbox.sandbox.diagnosis.looks.replays import Replays
+from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
@@ -16,7 +16,8 @@ PLAIN_TEST = re.compile(
 )
 """A command that can be run again for its build alone."""
 BUILD_SECONDS = 20
-UNTOLD = "If Python or Node code caught the error, `diagnose` finds it: give `fails` this request as a `curl` command."
+ASK = "give `diagnose` this request as a `curl` command, with the symptom `fails`."
+UNTOLD = f"If Python, Node or Go code handled the error, {ASK}"
 
 
 def told(symptom: str, digest: Digest, unseen: list[str], project: Project) -> Json:
@@ -60,15 +61,17 @@ async def why_test_failed(command: str, output: str, project: Project, env: dict
     found = why_failed(sight.failures, project)
     if not (found or has_place) and (digest := fails.failures(sight.failures, project)).suspects:
         found = told("fails", digest, [], project)
-    return found and found | {"notes": ["The values are from running that test again, alone."]}
+    return found and found | {"notes": [AGAIN]}
 
 
-def why_refused(report: Json | None, printed: list[str], since: float, project: Project) -> Json | None:
+def why_refused(report: Json | None, printed: list[str], since: float, project: Project) -> Json:
     """Of a request that was sent at `since`: its crash, or else what the app has printed."""
     if not report:
-        digest = Digest(f"No crash was captured. {UNTOLD} Meanwhile the app printed:", notes=printed)
-        return told("fails", digest, [], project) if printed else None
+        finding = f"No crash was captured. {UNTOLD}" + " Meanwhile the app printed:" * bool(printed)
+        return told("fails", Digest(finding, notes=printed), [], project)
     digest = fails.failures([report], project)
+    if report.get("language") == "go" and not any(each["locals"] for each in digest.suspects):
+        digest.notes.append(f"For its values, {ASK}")
     if report.get("example_at", since) < since:
         digest.notes.append("The values are those of the same crash a moment earlier.")
     return told("fails", digest, [], project)

@@ -1,6 +1,7 @@
 """Runs a diagnosis: on the app, on a command, or on both when the command is the app's client."""
 
 import asyncio
+import copy
 import importlib
 import json
 import re
@@ -11,6 +12,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+
+import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.edits import Originals
@@ -23,7 +26,8 @@ from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, debugged, gocover, inspector, programs, turns
-from reflexbox.sandbox.diagnosis.looks.replays import Replays
+from reflexbox.sandbox.diagnosis.looks.attached import Lending
+from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.looks.standby import Standbys
 from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import JS, Project
@@ -67,10 +71,11 @@ class Examiner:
         ports: Ports,
         services: Services,
         stacks: debugged.Stacks,
+        lending: Lending,
     ) -> None:
         self.originals: Originals = {}
         """As the orchestrator last told them."""
-        self._services, self._stacks = services, stacks
+        self._services, self._stacks, self._lending = services, stacks, lending
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
         self._watches: dict[str, Watch] = {}
@@ -88,7 +93,8 @@ class Examiner:
         if inspector.PORT not in self._ports.open:
             self._ports.inspector = inspector.PORT
         env, printed = self._environment(question.env), partial(_printed, shell) if shell else None
-        watch = self._watches[child.mark] = Watch(child, question.symptom, question.project, self._probes, env, printed)
+        watch = Watch(child, question.symptom, question.project, self._probes, env, printed, self._lending)
+        self._watches[child.mark] = watch
         try:
             await watch.begin()
             yield watch
@@ -116,6 +122,7 @@ class Examiner:
                 sight.runs += [run for run in other.runs if not run.get("failed")]
                 sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
                 ending += "\n" + other_ending.replace("The command", "The passing one", 1)
+            await asyncio.to_thread(_narrow, project, sight)
             if is_failing and not overdue.fits(sight, project):
                 digest = await asyncio.to_thread(fails.digest, sight, project, runners, question.seconds * TRIALS)
                 if command:
@@ -135,7 +142,8 @@ class Examiner:
         places, test = turns.wanted(suspects), fails.failing_test(sight)
         if not (test and (in_node := [place for place in places if place[0].endswith(JS)])):
             await replays.add_turns(sight, places)
-            return turns.add(suspects, sight.turns, question.project)
+            is_replayed = test and programs.COMMAND.search(command) and any(each["locals"] for each in suspects)
+            return [AGAIN] * bool(is_replayed) + turns.add(suspects, sight.turns, question.project)
         if sight.seconds > turns.MOST_SECONDS:
             return [TOO_LATE]
         env = self._probes.for_command(self._environment(question.env)) | turns.asking(test, in_node, question.project)
@@ -154,7 +162,7 @@ class Examiner:
             await child.wait(question.seconds)
             sight = await self._end(watch, question.symptom)
         await self._add_debugged(sight, question)
-        sight.failures += await self._app_failures(0)
+        sight.failures = _joined(sight.failures, await self._app_failures(0), question.project)
         if question.symptom == "fails":
             sight.runs.clear()  # with no command, nothing tells which of them failed
         return sight, "" if child.status is None else "The app ended meanwhile."
@@ -219,7 +227,8 @@ class Examiner:
             sight.runs.clear()  # only the loading of files
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
-            served.failures += await self._app_failures(0 if question.symptom == "stuck" else began)
+            crashes = await self._app_failures(0 if question.symptom == "stuck" else began)
+            served.failures = _joined(served.failures, crashes, question.project)
             sight = _as_client(sight, served, question.project)
         sight.seconds -= building
         if status is None and is_held():
@@ -252,9 +261,17 @@ class Examiner:
 
     async def why_stuck(self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None) -> Json | None:
         """Of a command whose time is up. If all of it is `doomed`, the look may end a process."""
-        async with self._watching(child, Question("stuck", 0, project, env), doomed) as watch:
+        question = Question("stuck", 0, project, env)
+        is_client = self._app.status.state == "running" and _is_connected(child, await self._app_ports())
+        async with self._watching(child, question, doomed) as watch:
             sight = await self._end(watch, "stuck")
+        if is_client:
+            with suppress(Problem):
+                served, _ = await self._of_app(question)
+                sight = _as_client(sight, served, project)
+        await asyncio.to_thread(_narrow, project, sight)
         digest = await asyncio.to_thread(stuck.digest, sight, project)
+        digest.finding = "It waits for the app. " * is_client + digest.finding
         has_news = digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
         return told("stuck", digest, sight.unseen, project) if has_news else None
 
@@ -282,6 +299,27 @@ def _clients(listening: set[int]) -> set[tuple[str, str]]:
             rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())
             found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
     return found
+
+
+def _narrow(project: Project, sight: Sight) -> None:
+    """A script or another app of the project's is no cause, though its names are alike."""
+    if sight.modules and not any("process" in each.lower() for each in sight.unseen):
+        ran = (file for run in sight.runs for file in run["lines"])
+        project.narrow([*(each["file"] for each in sight.modules), *ran])
+
+
+def _is_connected(child: Child, ports: set[int]) -> bool:
+    for process in child.tree() if ports else ():
+        with suppress(psutil.Error):
+            if any(each.raddr and each.raddr.port in ports for each in process.net_connections("tcp")):
+                return True
+    return False
+
+
+def _joined(seen: list[Json], crashes: list[Json], project: Project) -> list[Json]:
+    """Of a panic in Go, the crash that was printed has the better words, and what Delve saw has the values."""
+    crashes = copy.deepcopy(crashes) if seen else crashes
+    return [each for each in seen if not programs.add_locals(crashes, each["error"]["frames"], project)] + crashes
 
 
 def _printed(shell: Shell) -> str:

@@ -22,7 +22,7 @@ PY, JS, GO, RUST = (".py",), ("js", "jsx", "ts", "tsx"), (".go",), (".rs",)
 """How each language's files end."""
 SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
 TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
-ASIDE = re.compile(r"(^|/)((examples|bench(es|marks?)?|fuzz)/|doc\.go$)")
+ASIDE = re.compile(r"(^|/)((examples|bench(es|marks?)?|fuzz)/|(doc\.go|(example|bench(mark)?)\.\w+)$)")
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
 COSTLY = re.compile(
     r"\.\.\.\w|(?<!throw )\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
@@ -133,6 +133,12 @@ class Project:
             if len(found) > MOST_FILES:
                 break
         return found
+
+    def narrow(self, loaded: Iterable[str]) -> None:
+        """From now on, leaves out the files that were not loaded, of each kind of which any was."""
+        names = set(filter(None, map(self.name, loaded)))
+        kinds = tuple({os.path.splitext(name)[1] for name in names}.intersection(SOURCES))
+        self._files = [file for file in self._files if file in names or not file.endswith(kinds)]
 
     def search(self, pattern: str, near: Iterable[str]) -> list[Json]:
         """The lines that match, as frames: those of the `near` files, or else of any in their language."""

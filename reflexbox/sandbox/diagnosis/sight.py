@@ -21,6 +21,7 @@ class Sight:
     sites: list[Json] = field(default_factory=list)
     keepers: list[Json] = field(default_factory=list)
     runs: list[Json] = field(default_factory=list)
+    modules: list[Json] = field(default_factory=list)
     trail: list[Json] = field(default_factory=list)
     returns: list[Json] = field(default_factory=list)
     turns: list[Json] = field(default_factory=list)

@@ -11,6 +11,7 @@ from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test
 REMEMBERED = 2**14
 """Lines, since each is read many times."""
 NAME = r"[A-Za-z_$][\w$]*"
+PATH = re.compile(rf"(?<![\w$#])(?<![^.]\.)({NAME}(?:\.{NAME})*)(\()?")
 FUNCTION = re.compile(
     rf"\s*(?:[\w()]+ )*?(?:def|fn|function\*?|func(?: \([^)]*\))?) ({NAME})"
     rf"|\s*(?:\w+[ .])*({NAME}) *[=:] *(?:async )?(?:function\b|(?:\([^()]*\)|\w+)(?:: [^=]+)? *=>)"
@@ -95,6 +96,15 @@ def condition(place: Place, project: Project) -> Place:
         (each for each in above if indent(project.text(each)) == indent(text) and CONDITION.match(project.text(each))),
         place,
     )
+
+
+def paths(place: Place, project: Project) -> list[str]:
+    """The names on a line and in the test that led to it, with their fields, less any method that is called."""
+    test = condition(place, project)
+    lines = [place, test] if CONDITION.match(project.text(test)) else [place]
+    text = STRING.sub("", " ".join(code(each, project) for each in lines)).replace("?.", ".")
+    found = (each[1].rpartition(".")[0] if each[2] else each[1] for each in PATH.finditer(text))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def head(place: Place, project: Project) -> Place:

@@ -1,9 +1,12 @@
-"""debugpy runs an `await` on a new event loop, which breaks a connection that belongs to the app's."""
+"""debugpy knows nothing of tasks, and runs an `await` on a new event loop, which breaks the app's connections."""
 
 from __future__ import annotations
 
+import gc
 import importlib
+import os
 import sys
+from collections import Counter
 from typing import Any
 
 SECONDS = 4
@@ -29,6 +32,22 @@ def await_on_the_paused_loop() -> None:
         return thread
 
     variables._EvalAwaitInNewEventLoop = evaluation
+
+
+def waiting_tasks() -> object:
+    """Those of every loop, by their innermost line of the project's. The rarest come first."""
+    looking, kind = sys.modules["reflexbox_looking"], getattr(sys.modules.get("asyncio"), "Task", None)
+    places: Counter[str] = Counter()
+    for task in (each for each in gc.get_objects() if issubclass(type(each), kind)) if kind else ():
+        awaited, place = task.get_coro(), ""
+        while frame := getattr(awaited, "cr_frame", None):
+            if not (looking.VALUES["is_library"](frame.f_code.co_filename) or awaited.cr_running):
+                file = os.path.relpath(frame.f_code.co_filename, os.environ["IDE_PROJECT_ROOTS"])
+                place = f"{frame.f_code.co_name} {file}:{frame.f_lineno}"
+            awaited = awaited.cr_await
+        places[place] += 1
+    rows = (place + f" ({count} tasks)" * (count > 1) for place, count in reversed(places.most_common()) if place)
+    return looking.ReflexboxText("\n".join(rows))
 
 
 def _finish(asyncio: Any, coroutine: object) -> object:

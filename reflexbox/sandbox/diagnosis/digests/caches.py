@@ -40,10 +40,15 @@ def missed(own: list[Json], project: Project) -> Iterator[Cause]:
     body = [((file, line), source.code((file, line), project)) for line, _ in project.body((file, start))]
     for place, text in body:
         put = PUTS.search(text) if place >= where(own[0]) else None
-        looks = [at for at, each in body if put and at < place and re.search(LOOKS.format(re.escape(put[1])), each)]
+        looks = [
+            at
+            for at, each in body
+            if put and at <= where(own[0]) and at < place and re.search(LOOKS.format(re.escape(put[1])), each)
+        ]
         if put and looks:
-            key = put[2] or put[3]
+            key = put[2] or ", ".join(source.items(text[put.end(1) :])[:-1]) or put[3]
             makers = Origins([{"file": file, "line": place[1]}, *own[1:]], set(), project).makers(key)
+            makers = [each for each in makers if not (each > place and each in dict(body))]
             named = [at for at, each in body if re.match(rf"\s*(\w+ )?{re.escape(key)} :?= ", each)]
             for at in [*(each for each in makers if each not in looks), *named][:1]:
                 yield Cause(STRONG, at, f"makes the key for `{put[1]}`")

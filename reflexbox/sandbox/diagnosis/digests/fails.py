@@ -98,7 +98,7 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
     ]
     notes += _other_edits([each for each in ranking.edited if each not in map(where, ranked[:3])], project)
     notes += [*_last_queries(sight, test, project), *returns.notes()]
-    if ranked:
+    if ranked and failing:  # or else it was only read from the source
         finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."
     causes = [*swallowed[:1], *(each for each in ranked if where(each) not in map(where, swallowed[:1]))]
     if not failing:  # the causes are then only read from the source, and the callers were seen

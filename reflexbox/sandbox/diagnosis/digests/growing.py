@@ -38,9 +38,11 @@ def digest(sight: Sight, project: Project) -> Digest:
             function = own[0].get("function") or source.function_of(where(own[0]), project)
             stacks.setdefault(where(own[0]), [own[0] | {"function": function}, *own[1:]])
             files += own
-    total = sum(site["bytes"] for site in sight.sites)
+    traced = sum(site["bytes"] for site in sight.sites)
+    total = max([traced, *(each["bytes"] for each in sight.keepers if _is_telling(each, traced))])
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
     notes = [resident] if abs(sight.grown) > total / 2 else []
+    notes += [f"Where {size(total - traced)} of it was made is not known, as of a buffer."] * (total > 2 * traced)
     if total < LEAST_BYTES:
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         nothing = "Nothing that could be measured" if sight.unseen else "Nothing"
@@ -70,7 +72,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     parts = [f"{size(total)} more is alive after {sight.seconds:.1f} s"]
     most = "most of it" if made and sizes[where(made[0])] > total / 2 else "the largest part"
     is_rough = made and made[0]["note"].startswith("this function")
-    parts += [f"{most} made {'by the function at' if is_rough else 'at'} {at(made[0])}"] if made else []
+    if made and total <= 2 * traced:
+        parts.append(f"{most} made {'by the function at' if is_rough else 'at'} {at(made[0])}")
     parts += [f"with {each['note'].removesuffix(' here')} at {at(each)}" for each in waiting[:1]]
     parts += [f"kept by `{keepers[0]['chain']}`"] if keepers else []
     return Digest(

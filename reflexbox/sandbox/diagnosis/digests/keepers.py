@@ -23,12 +23,13 @@ REMOVES = (
     r"|\bdel(ete)?[ (][\w.]*\b{0}\b|\b{0} = .*\b{0}(\.(filter|slice)\(|\[.*:|\b.* if )"
 )
 UNREGISTERS = (
-    r"\bclear(Interval|Timeout)\(|\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
+    r"\bclear(Interval|Timeout)\("
+    r"|\.(cancel|off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
 )
 COPIES = r"(\.\.\.|\*\*|\b(dict|copy)\(|assign\(.*, ){0}\b(?!\.)|\b{0}\.copy\(\)"
 CACHES = re.compile(r"\s*@.*(cache|memo)")
 LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
-TIMES = r"\bset(Interval|Timeout)\("
+TIMES = r"\b(set(Interval|Timeout)|call_(later|at))\("
 REGISTERS = r"(?i)\.(on|add_?\w*(listener|handler|callback|filter)|connect|subscribe|register|labels|getLogger)\("
 DIRECT = 0.85
 """The least weight of a line that the stored value itself passes through."""
@@ -60,7 +61,7 @@ class Keeper:
         tries = (
             self._linked(),
             self._handed(),
-            *map(self._named, filter(None, self._names[:-5:-1])),
+            *map(self._named, (name for name in self._names[:-5:-1] if name not in ("", "self", "this"))),
             self._registered(),
             self._assigned(),
         )
@@ -144,10 +145,11 @@ class Keeper:
             yield Cause(STRONG, place, f"makes `{name}`, which keeps it")
 
     def _registered(self) -> Iterator[Cause]:
-        pattern = TIMES if "timer" in self._told["chain"].lower() else REGISTERS
+        is_timer = "timer" in f"{self._told['chain']} {self._told.get('of')}".lower()
+        pattern, note = (TIMES, "sets a timer") if is_timer else (REGISTERS, "hands a library something to keep")
         again = filter(self._project.opener, self._nearest(pattern))  # a line at the top of a file runs only once
         for place in (each for each in islice(again, 1) if self._distance(each) < NEAR):
-            yield Cause(WITNESSED, place, "Guess: hands a library something to keep")
+            yield Cause(WITNESSED, place, f"Guess: {note}")
             yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
 
 

@@ -83,6 +83,8 @@ class Trials:
             told.append(f"that mends {len(failed) - unmended or 'none'} of {plural(len(failed), 'other failing test')}")
         if passed:
             told.append(f"that breaks {broken or 'none'} of {plural(len(passed), 'passing test')} tried")
+        if broken == len(passed) >= CONVINCING:  # it only trades one failure for many
+            return Finding(SWAYS)
         return Finding(BREAKS if broken or unmended else MENDS if passed else UNCHECKED, ", and ".join(told))
 
     def _others(self, place: Place) -> tuple[list[str], list[str], float]:

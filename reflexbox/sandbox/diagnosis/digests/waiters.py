@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import at, duties, loops, plural
 from reflexbox.sandbox.diagnosis.project import Project, where
 from reflexbox.sandbox.diagnosis.sight import Json
@@ -13,6 +14,9 @@ IDLE = re.compile(
     r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
 )
 """What a program calls in order to wait for its clients, or for its own other parts."""
+POLLS = re.compile(r"\bselect\.select\(|\.(e?poll|accept)\(")
+"""The same, of a line that calls native code."""
+UNTIL_STOPPED = re.compile(r"\s*while .*(stop|shutdown|running|alive)", re.IGNORECASE)
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
@@ -36,6 +40,12 @@ class Waiter:
         return self.told.get("holds") or []
 
     @property
+    def is_main(self) -> bool:
+        return bool(
+            self.own[-1].get("function", "").endswith(("main", "<module>")) or self.title == "thread MainThread"
+        )
+
+    @property
     def title(self) -> str:
         return " ".join(
             filter(None, [self.told.get("kind", "thread"), str(self.told.get("name") or "").partition(" (")[0][:40]])
@@ -49,16 +59,23 @@ def of(sighted: list[Json], project: Project) -> list[Waiter]:
         if each.told.get("busy"):
             each.own[0] = loops.past_the_head(each.own[0], project)
         each.is_idle = _is_idle(each, project)
+        if not each.own[0]["calls"] and POLLS.search(project.text(where(each.own[0]))):
+            each.told = each.told | {"idle": 1}
     _connect(waiters)
     return waiters
 
 
 def _is_idle(waiter: Waiter, project: Project) -> bool:
-    """A worker that waits for its next job is most often doing as it should."""
-    text = project.text(where(waiter.own[0]))
+    """A worker that waits for its next job, or naps until it is told to stop, is most often doing as it should."""
+    own, text = waiter.own, project.text(where(waiter.own[0]))
+    if waiter.is_main:
+        return False
     takes = waiter.waits.get("method") in ("get", "receive") or re.search(r"\bselect\b|\.recv\(\)", text)
-    is_worker = len(waiter.own) <= 2 and not waiter.own[-1].get("function", "").endswith(("main", "<module>"))
-    return bool(takes and is_worker and (loops.around(waiter.own[:1], project) or text.lstrip().startswith("for")))
+    if takes and len(own) <= 2 and (loops.around(own[:1], project) or text.lstrip().startswith("for")):
+        return True
+    tests = [project.text(each) for frame in own[-2:] for each in source.scopes(where(frame), project)[:-1]]
+    rests = "sleep(" in text or (len(own) == 1 and waiter.waits.get("method") == "wait")
+    return rests and any(map(UNTIL_STOPPED.match, tests))
 
 
 def _connect(waiters: list[Waiter]) -> None:

@@ -6,19 +6,22 @@ import mmap
 import signal
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from pathlib import Path
 
 import psutil
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
-from reflexbox.sandbox.diagnosis.looks import delve, go, goroutines, pyspy
+from reflexbox.sandbox.diagnosis.looks import delve, go, goerrors, goroutines, pyspy
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import COMPILERS, Child, name_of, status_of
 
+Lending = Callable[[], AbstractAsyncContextManager[None]]
+"""Has the session's debugger leave the app alone for a time."""
+LOOKS = {"stuck": go.stuck, "slow": go.slow, "growing": go.growing, "fails": goerrors.fails}
 SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
 DEBUG_INFO = b"debug_info\0"
 TOOLS = ("/usr/", "/opt/", "/bin/")
@@ -53,6 +56,12 @@ def _has(process: psutil.Process, sign: bytes) -> bool:
     return False
 
 
+def _delve_of(process: psutil.Process) -> str:
+    """The address of the one that has started it for the session's debugger."""
+    words = parent.cmdline() if (parent := process.parent()) and name_of(parent) == "dlv" else []
+    return next((word.partition("=")[2] for word in words if word.startswith("--listen=")), "")
+
+
 def is_building(child: Child) -> bool:
     """Whether a compiler runs, or `go` or `cargo` has yet to start a program."""
     names = set(map(name_of, processes := child.tree()))
@@ -69,18 +78,19 @@ class Attached:
         sight: Sight,
         printed: Callable[[], str] | None,
         release: Callable[[], object],
+        lending: Lending,
     ) -> None:
         """`printed` gives the output of a command, which is to be killed afterwards. The app has none.
         `release` lets the Python go on that was held for py-spy."""
         self._child, self._symptom, self._project, self._env = child, symptom, project, env
-        self._sight, self._printed, self._release = sight, printed, release
+        self._sight, self._printed, self._release, self._lending = sight, printed, release, lending
         self._over = asyncio.Event()
         self._looks: dict[psutil.Process, asyncio.Task[None]] = {}
         self._finding: asyncio.Task[None] | None = None
         self._recorded: dict[int, list[Json]] = {}
 
     async def begin(self) -> None:
-        if self._symptom in ("slow", "growing"):
+        if self._symptom in ("slow", "growing") or (self._symptom == "fails" and not self._printed):
             ready = self._find()
             self._finding = asyncio.create_task(self._keep_finding())
             for attached in ready:
@@ -118,6 +128,8 @@ class Attached:
         return ready
 
     def _language(self, process: psutil.Process) -> str | None:
+        if self._symptom == "fails":
+            return "go" if language_of(process) == "go" else None
         is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and pyspy.can_read(process)
         return "python" if is_recorded else language_of(process)
 
@@ -155,9 +167,14 @@ class Attached:
             begun()
 
     async def _with_delve(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
-        async with delve.attached(process.pid, self._env) as client:
+        async with AsyncExitStack() as stack:
+            if not self._printed and (address := _delve_of(process)):
+                await stack.enter_async_context(self._lending())
+                client = await stack.enter_async_context(delve.joined(process.pid, address))
+            else:
+                client = await stack.enter_async_context(delve.attached(process.pid, self._env))
             client.on_run = attached.set
-            await getattr(go, self._symptom)(client, self._project, self._over, found)
+            await LOOKS[self._symptom](client, self._project, self._over, found)
 
     async def _have_it_dump(self, process: psutil.Process) -> None:
         process.send_signal(signal.SIGQUIT)

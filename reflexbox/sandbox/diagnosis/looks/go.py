@@ -16,7 +16,6 @@ from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
-from reflexbox.sandbox.diagnosis.looks.govalues import UNREADABLE
 from reflexbox.sandbox.diagnosis.project import Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -56,13 +55,8 @@ async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> lis
         each["turn"] = seen[each["userCurrentLoc"]["pc"]]
     for each in sorted(goroutines, key=lambda each: each["turn"])[:MOST_STACKS]:
         state = "running" if each["status"] in RUNNING else ""
-        told: Json = {"name": str(each["id"]), "state": state, "frames": await delve.frames(each)}
-        depth = next((depth for depth, frame in enumerate(told["frames"]) if project.place(frame)), None)
-        if depth is not None and each["turn"] == 1 and len(found) < WITH_LOCALS:
-            with suppress(Problem):
-                named = await delve.locals(depth, each["id"])
-                told["frames"][depth]["locals"] = [one for one in named if one["value"] != UNREADABLE]
-        found.append(as_waiter(told, project))
+        frames = await delve.stack(project, int(each["turn"] == 1 and len(found) < WITH_LOCALS), each["id"])
+        found.append(as_waiter({"name": str(each["id"]), "state": state, "frames": frames}, project))
     return found
 
 

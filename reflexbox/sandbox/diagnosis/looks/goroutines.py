@@ -11,6 +11,8 @@ HEAD = re.compile(r"goroutine (\d+) [^\[]*\[([^,\]]+).*\]:$")
 NAME = r"([\w.]+(?:\[[^\]]*\][\w.]*)*)"
 LOCK = re.compile(rf"^\s*{NAME}\.(R?)(Lock|Unlock)\(\)")
 FUNCTION = re.compile(r"func (?:\((\w+) \*?(\w+))?|.*\bfunc\(.*\{$")
+STARTER = re.compile(r"\.gowrap\d+$")
+"""The frame that the compiler makes for a `go` statement, which stands on that line."""
 CASE = re.compile(r"\s*case (?:(\S+) <- |.*<-(.+):)")
 WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
@@ -35,7 +37,7 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     own = own[1:] if own[1:] and own[0].get("function", "").endswith((".Lock", ".RLock")) else own  # a lock's wrapper
     busy = goroutine["state"] in ("running", "runnable")
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
-    holds = [held for frame in own for held in _held(frame, project)]
+    holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
     return waiter | {"holds": holds, "waits": _waits(own[0], project) if own and not busy else None}
 

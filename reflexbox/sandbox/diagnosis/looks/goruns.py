@@ -56,7 +56,7 @@ class GoRuns:
             for _ in range(MOST_STOPS):
                 if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
                     return
-                frames = await self._stack(client, FRAMES_WITH_LOCALS)
+                frames = await client.stack(self._project, FRAMES_WITH_LOCALS)
                 if add_locals(self._sight.failures, frames, self._project):
                     await self._add_lines(run, client, state["Pid"], frames)
                     await self._add_waiters(client, state, frames)
@@ -74,18 +74,11 @@ class GoRuns:
                 if (number := (state["currentThread"].get("breakPoint") or {}).get("id")) not in numbers:
                     break
                 times[number] += 1
-                stacks[number] = await self._stack(client, 1)
+                stacks[number] = await client.stack(self._project, 1)
                 if times[number] > MOST_HITS:
                     numbers.remove(number)
                     await client.ask("ClearBreakpoint", Id=number)
         return [{"frames": stacks[number], "times": times[number]} for number in numbers & stacks.keys()]
-
-    async def _stack(self, client: delve.Delve, with_locals: int) -> list[Json]:
-        frames = list(map(delve.frame, (await client.ask("Stacktrace", Id=-1, Depth=delve.DEPTH))["Locations"]))
-        own = [depth for depth, frame in enumerate(frames) if self._project.place(frame)]
-        for depth in own[:with_locals]:
-            frames[depth]["locals"] = await client.locals(depth)
-        return frames
 
     async def _add_waiters(self, client: delve.Delve, state: Json, frames: list[Json]) -> None:
         """The other goroutines, if the test fails because its time for them is up."""

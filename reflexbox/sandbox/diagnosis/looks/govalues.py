@@ -9,7 +9,7 @@ from reflexbox.sandbox.gobytes import as_text
 
 LOCALS = {
     "FollowPointers": True,
-    "MaxVariableRecurse": 2,
+    "MaxVariableRecurse": 3,
     "MaxStringLen": 200,
     "MaxArrayValues": 32,
     "MaxStructFields": 12,
@@ -21,14 +21,17 @@ DEPTH = 2
 PATHS = re.compile(r"[\w.-]+/|\[go\.shape\..*\]")
 """What makes the name of a type or a function long."""
 UNREADABLE = "(unreadable)"
-KINDS = {17: "list", 18: "channel", 20: "interface", 21: "map", 22: "pointer", 23: "list", 24: "string", 25: "struct"}
+KINDS = dict(enumerate(("list", "channel", "function", "interface", "map", "pointer", "list", "string", "struct"), 17))
+WORDY, BLANKS = ("net/url.URL", "net/http.Request"), ('""', "nil", "false", "0")
+"""Types whose empty fields would hide the others."""
+PLAIN_ERROR = re.compile(r'\*(?:errors\.errorString|fmt\.wrapErrors?)\{\w+: ("(?:\\.|[^"\\])*")')
 
 
 def shown(variable: Json, depth: int = DEPTH) -> str:
     kind, children = KINDS.get(variable["kind"]), variable["children"] or []
     if variable["unreadable"]:
         return UNREADABLE
-    if state := _state(variable):
+    if state := _state(variable) or _time(variable):
         return state
     if kind == "string":
         return json.dumps(
@@ -36,8 +39,9 @@ def shown(variable: Json, depth: int = DEPTH) -> str:
         )
     if kind in ("pointer", "interface"):
         empty = not children or not (children[0]["addr"] and children[0]["kind"])
-        return "nil" if empty else "…" if children[0]["onlyAddr"] else shown(children[0], depth)
-    if kind in ("map", "list") and not variable["base"] and not variable["len"]:
+        held = "nil" if empty else "…" if children[0]["onlyAddr"] else shown(children[0], depth)
+        return held if empty or kind == "pointer" else _typed(PATHS.sub("", children[0]["type"]), held)
+    if kind in ("map", "list", "function") and not variable["base"] and not variable["len"]:
         return "nil"
     is_bytes = children and variable["type"] == "[]uint8"
     if is_bytes and (text := as_text([each["value"] for each in children], goes_on=variable["len"] > len(children))):
@@ -49,15 +53,30 @@ def shown(variable: Json, depth: int = DEPTH) -> str:
         items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=False)]
     if kind == "struct":
         fields = zip((each["name"] for each in children), items, strict=False)
-        items = [f"{name}: {item}" for name, item in fields if name not in ("_", "noCopy")]
+        is_wordy = variable["type"] in WORDY
+        kept = (pair for pair in fields if pair[0] not in ("_", "noCopy") and not (is_wordy and pair[1] in BLANKS))
+        items = [f"{name}: {item}" for name, item in kept]
     inner = ", ".join(items + more)
-    if kind:
+    if kind and kind != "function":
         return f"[{inner}]" if kind == "list" else f"{{{inner}}}"
     return PATHS.sub("", variable["value"] or variable["type"])
 
 
+def _typed(kind: str, text: str) -> str:
+    """Of what an interface holds. A nil pointer in one is no nil."""
+    if error := PLAIN_ERROR.match(kind + text):
+        return f"error({error[1]})"
+    return kind + text if text[0] == "{" else f"{kind}({text})" if "." in kind or text == "nil" else text
+
+
+def _time(variable: Json) -> str:
+    if variable["type"] == "time.Duration" and (number := re.search(r"(-?\d+)\)?$", variable["value"])):
+        return f"{int(number[1]) / 1e9:g}s"
+    return str(variable["value"]).partition(", ")[0] if variable["type"] == "time.Time" else ""
+
+
 def _state(variable: Json) -> str:
-    """Of what goroutines wait on, in words. Empty for anything else, and where too little of it was loaded."""
+    """Of what goroutines wait on, in words. Empty for most else, and where too little of it was loaded."""
     kind, numbers = PATHS.sub("", variable["type"]), dict(_numbers(variable))
     if KINDS.get(variable["kind"]) == "channel":
         closed = ", closed" if numbers.get("closed") else ""
@@ -65,6 +84,8 @@ def _state(variable: Json) -> str:
             return f"nil {kind}"
         size = numbers.get("dataqsiz")
         return f"{kind} ({numbers.get('qcount')} of {size} queued{closed})" if size else f"{kind} (unbuffered{closed})"
+    if kind == "http.response":
+        return "{…}"
     if kind == "sync.WaitGroup" and "v" in numbers:
         return f"WaitGroup ({numbers['v'] >> 32} not done)"
     if kind == "sync.Mutex" and "state" in numbers:

@@ -17,6 +17,7 @@ from reflexbox.sandbox.diagnosis.sight import Sight
 
 LANGUAGES: dict[str, type[GoRuns | RustRuns]] = {"go": GoRuns, "rust": RustRuns}
 MOST_FAILING = 3
+AGAIN = "The values are from running that test again, alone."
 VALUES_SECONDS = 15
 """And as long again as the other runs took, since a large project or a busy machine slows them all."""
 

@@ -1,7 +1,6 @@
 """A line that is blamed has mostly returned before the failure. In Node, Go and Rust, one more run stops there."""
 
 import json
-import re
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.project import Place, Project, where
@@ -11,7 +10,6 @@ VALUED = 2
 """Of the first three suspects. The failing line's values need room in the reply too."""
 MOST_SECONDS = 20
 """Of a Node command that is run again, all of it."""
-PATH = rf"(?<![\w$#])(?<![^.]\.){source.NAME}(?:\.{source.NAME})*"
 BEFOREHAND = "Values beside a line that did not fail are as they were just before it last ran."
 
 
@@ -25,7 +23,7 @@ def asking(test: str, places: list[Place], project: Project) -> dict[str, str]:
         {
             "file": str(project.root / file),
             "line": line,
-            "names": re.findall(PATH, project.text((file, line))[:500]),
+            "names": source.paths((file, line), project),
         }
         for file, line in places
     ]

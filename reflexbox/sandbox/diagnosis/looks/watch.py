@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from reflexbox.sandbox.diagnosis.looks import pipes
-from reflexbox.sandbox.diagnosis.looks.attached import Attached, language_of
+from reflexbox.sandbox.diagnosis.looks.attached import Attached, Lending, language_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Sight
@@ -30,10 +30,11 @@ class Watch:
         probes: Probes,
         env: dict[str, str],
         printed: Callable[[], str] | None,
+        lending: Lending,
     ) -> None:
         self._child, self._symptom, self._sight = child, symptom, Sight()
         self.probed = Probed(child, symptom, project.root, probes, self._sight)
-        self._attached = Attached(child, symptom, project, env, self._sight, printed, self.probed.release)
+        self._attached = Attached(child, symptom, project, env, self._sight, printed, self.probed.release, lending)
         if symptom == "slow" and printed:
             self.probed.hold()
         self._began, self._resident = time.monotonic(), _resident(child)
@@ -69,7 +70,7 @@ def _resident(child: Child) -> dict[int, int]:
     found = {}
     for process in child.tree():
         with suppress(psutil.Error):
-            found[process.pid] = process.memory_info().rss
+            found[process.pid] = process.memory_info().rss * (process.name() != "dlv")
     return found
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-MOST_OBJECTS = 1_500_000
+MOST_OBJECTS, MOST_MEMBERS = 1_500_000, 500_000
 WALK_SECONDS = 8
 """The app runs on meanwhile, and may grow as fast as it is walked."""
 ASKED, ONE_IN, LARGE = 300, 29, 4096
@@ -60,7 +60,8 @@ def _begun(tracked: "list[Any]") -> "Iterator[dict[str, Any]]":
             }
 
 
-def _new_bytes(objects: "list[Any]") -> "Iterator[int]":
+def _new_bytes(objects: "list[Any]", blocks: "set[int]") -> "Iterator[int]":
+    """An old collection counts if its table has the size of one of the new `blocks`, and so has grown."""
     kinds: dict[int, list[Any]] = {}
     for each in objects:
         sizer: Any = type(each).__sizeof__
@@ -71,7 +72,7 @@ def _new_bytes(objects: "list[Any]") -> "Iterator[int]":
             kind[:] = kind[0] + bool(trace), _counts(trace)
         else:
             kind[0] += 1
-        yield size * kind[1]
+        yield size * (kind[1] or (size > LARGE and size - object.__sizeof__(each) in blocks))
 
 
 class Watcher:
@@ -94,7 +95,8 @@ class Watcher:
             waiting, ran = _waiting(), self._lines.finish() if self._lines else {}
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
-            heap, begun = Heap(tracked, [ran, waiting, self, self._lines]), list(_begun(tracked))
+            blocks = {size for _, size, trace, *_ in traces if size > LARGE and _counts(trace)}
+            heap, begun = Heap(tracked, [ran, waiting, self, self._lines], blocks), list(_begun(tracked))
         finally:
             self._tracing.stop()
         more = ((key, count - self._waiting.get(key, 0)) for key, count in waiting.items())
@@ -124,7 +126,7 @@ class Watcher:
 class Heap:
     """Each object under the shortest way to it, from the project's names if there is one."""
 
-    def __init__(self, tracked: "list[Any]", ours: "list[Any]") -> None:
+    def __init__(self, tracked: "list[Any]", ours: "list[Any]", blocks: "set[int]") -> None:
         self.objects: list[Any] = []
         self.is_whole, self._deadline = True, PACKAGE.now() + WALK_SECONDS
         self._parents: list[int] = []
@@ -145,7 +147,7 @@ class Heap:
                 self.objects.append(names)
                 self._parents.append(-1)
             self._spread(start)
-        self._new = list(_new_bytes(self.objects))
+        self._new = list(_new_bytes(self.objects, blocks))
 
     def _nameless(self, tracked: "list[Any]", ours: "list[Any]") -> "Iterator[tuple[str, Any]]":
         """What no name leads to: a thread's context variables, and callbacks that the interpreter keeps."""
@@ -159,7 +161,7 @@ class Heap:
             if len(self.objects) >= MOST_OBJECTS or (index % 64 == 0 and PACKAGE.now() > self._deadline):
                 self.is_whole = False
                 return
-            for child in gc.get_referents(self.objects[index]):
+            for child in gc.get_referents(self.objects[index])[:MOST_MEMBERS]:
                 if child is not None and id(child) not in self._seen:
                     self._seen.add(id(child))
                     self.objects.append(child)

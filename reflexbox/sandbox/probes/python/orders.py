@@ -35,7 +35,7 @@ def _send(sight: dict[str, list[Any]]) -> None:
 
 
 def tell(sight: dict[str, list[Any]], done: bool = False) -> None:
-    _send(sight)
+    _send({**sight, "modules": [{"file": file} for file in stacks.own_modules()]} if done else sight)
     channel.send({"kind": "sight", "done": int(done)})
 
 

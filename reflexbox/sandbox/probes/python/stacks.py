@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from posix import getpid
 
 from .values import is_library
 
@@ -33,6 +34,13 @@ ours: set[int] = set()
 def is_own(file: str) -> bool:
     """Python 3.8 knows the main script by the name that it was given."""
     return (file.startswith(root) or (file[:1] != "/" and file.endswith(".py"))) and not is_library(file)
+
+
+def own_modules() -> list[str]:
+    """A lazy one would load if it were asked for its file."""
+    modules = (each for each in list(sys.modules.values()) if issubclass(type(each), type(sys)))
+    files = (object.__getattribute__(each, "__dict__").get("__file__") for each in modules)
+    return [file for file in files if type(file) is str and is_own(file)]
 
 
 def of_frame(frame: FrameType | None) -> list[FrameType]:
@@ -65,7 +73,10 @@ def thread(ident: int) -> Any:
 
 
 def native_id(ident: int) -> int:
-    return getattr(thread(ident), "native_id", None) or os.getpid()
+    """Before Python 3.13, a fork's main thread keeps the id that it had in the parent."""
+    known = thread(ident)
+    is_main = known is getattr(sys.modules.get("threading"), "_main_thread", None)
+    return (not is_main and getattr(known, "native_id", None)) or getpid()
 
 
 def of_task(task: Any) -> list[FrameType]:

@@ -17,6 +17,7 @@ CHARACTERS = 200
 """Of one string."""
 PLAIN_TYPES = {
     "builtins": "NoneType bool int float complex range ellipsis function generator coroutine",
+    "_thread": "lock RLock",
     "pandas": "Timestamp Timedelta Period Interval NaTType NAType",
     "asyncpg": "UUID",
     "bson": "ObjectId Decimal128",
@@ -51,6 +52,9 @@ TELLING = {
     ("requests", "Response"): "status_code _content url",
     ("sqlalchemy", "InstanceState"): "session_id expired_attributes",
     ("starlette", "Response"): "status_code body",
+    ("threading", "Condition"): "_lock",
+    ("threading", "Event"): "_flag",
+    ("threading", "Semaphore"): "_value",
     ("unittest", "NonCallableMock"): "_mock_name _mock_call_count _mock_call_args",
     ("werkzeug", "Response"): "_status_code response headers",
 }
@@ -106,9 +110,13 @@ def _show(value: "Any", depth: int, room: int) -> str:
     is_test = any(base.__module__ == "unittest.case" for base in kind.__mro__)
     if (is_test or is_standard(module)) and not issubclass(kind, (tuple, BaseException)):
         depth = min(depth, 2)
-        fields = {name: item for name, item in fields.items() if not name.startswith("_")}  # the rest is machinery
+        fields = {name: item for name, item in fields.items() if not _is_machinery(name, item)}
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def _is_machinery(name: str, value: object) -> bool:
+    return name.startswith("_") or type(value) is type(len)
 
 
 def _known(value: "Any", depth: int, room: int) -> "str | None":

@@ -132,6 +132,8 @@ def _check_variant(node: ast.expr, compared: Any) -> None:
 
 def _call(name: str, owner: Any, *arguments: Any) -> Any:
     if name in SAME:
+        if name in ("as_bytes", "as_slice", "as_str"):
+            parts.length(owner)  # an iterator has these too, and means something else by them
         return owner
     if name not in METHODS:
         raise LookupError(f"None of the program's code can be run. These are read from memory: {', '.join(METHODS)}.")

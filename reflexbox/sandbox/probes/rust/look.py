@@ -14,6 +14,7 @@ import lldb  # type: ignore[import-not-found]
 
 from . import apart, namesakes, tasks
 from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, text_at
+from .values import locals_of
 
 LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
@@ -21,6 +22,8 @@ TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
 PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/runtime/")
 """Their locks and conditions are only how a thread is put to sleep."""
+LIBRARY = re.compile(r"/rustc/|/rustlib/|/registry/src/|/git/checkouts/")
+WITH_LOCALS = 4
 CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
@@ -44,6 +47,7 @@ def stuck(process: Any) -> Json:
     namesakes.meet(process.GetTarget())
     threads = [_thread(each) for each in process]
     threads = [each | (locks or {}) for each, locks in zip(threads, apart.each_of(_locks, list(process)), strict=True)]
+    _add_locals(threads, list(process))
     threads = [each for each in threads if not _is_harness(each["frames"])]
     if not any("tokio" in frame["file"] for each in threads for frame in each["frames"]):
         return {"waiters": threads}
@@ -55,6 +59,17 @@ def stuck(process: Any) -> Json:
     threads = [each for each in threads if each.get("holds") or not _only_polls(each, polling)]
     unread = [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] * (None in found)
     return {"waiters": [*threads, *filter(None, found)], "unseen": unread if found else [NO_TASKS]}
+
+
+def _add_locals(told: list[Json], threads: list[Any]) -> None:
+    """To the first thread at each of the first few lines that are no library's."""
+    seen: set[tuple[str, int]] = set()
+    for each, thread in zip(told, threads, strict=True):
+        own = [pair for pair in enumerate(each["frames"]) if text_at(pair[1]) and not LIBRARY.search(pair[1]["file"])]
+        for depth, frame in own[:1] if len(seen) < WITH_LOCALS else ():
+            if (place := (frame["file"], frame["line"])) not in seen:
+                seen.add(place)
+                frame["locals"] = locals_of(thread.GetFrameAtIndex(depth))
 
 
 def _is_harness(frames: list[Json]) -> bool:

@@ -34,6 +34,10 @@ def parse(expression: str) -> ast.expr:
 def _respelled(token: str) -> str:
     if token in SPELLINGS:
         return SPELLINGS[token]
+    if bound := re.fullmatch(r"(?:std::)?([ui])(\d\d?\d?|size)::(MIN|MAX)", token):
+        count = 2 ** int(bound[2].replace("size", "64"))
+        least = -count // 2 if bound[1] == "i" else 0
+        return f"({least if bound[3] == 'MIN' else least + count - 1})"
     if token.startswith("as "):
         return f"** _{token.split()[1]}"
     if token.startswith("b'"):

@@ -62,6 +62,7 @@ function describe(remote) {
       (value.length > CHARACTERS ? `…(${value.length} long)` : "")
     );
   if (type === "function") {
+    if (description === "function () { [native code] }") return "[bound or native function]";
     const [, kind = "function", name = ""] =
       /^(?:async )?(class|function)\b[\s*]*([\w$]*)/.exec(description) ?? [];
     return `[${`${kind} ${name}`.trim()}]`;

@@ -42,7 +42,7 @@ function finish(interrupted, isWanted = true) {
   attempt(() => {
     const sight = watcher.finish(interrupted, isWanted);
     if (!isWanted) return;
-    tell(sight);
+    tell({ ...sight, modules: places.ownModules().map((file) => ({ file })) });
     tell({ unseen: workers.collect() ? [] : [SILENT] }, true);
   });
   workers.stop();

@@ -80,6 +80,11 @@ function keyOf(place) {
   return keys.get(exactly(place));
 }
 
+/** None, unless the debugger has told of them all. V8 forgets a script that has only data, which `require` does not. */
+function ownModules() {
+  return scripts.size ? [...new Set([...scripts.keys(), ...Object.keys(require.cache).filter(isOwn)])] : [];
+}
+
 function setRoot(folder) {
   root = folder;
 }
@@ -91,6 +96,7 @@ module.exports = {
   isOwn,
   isProbe,
   keyOf,
+  ownModules,
   scripts,
   setRoot,
   stackBelow,

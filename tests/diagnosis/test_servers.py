@@ -1,0 +1,107 @@
+"""Python servers as they are deployed: forked, with idle workers and timers, among scripts that they never load."""
+
+import sys
+
+import pytest
+
+from tests.support.diagnoses import places
+
+FILES = {
+    "app.py": """
+        import select, threading, time
+        from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+        jobs, drained, stopped = threading.Condition(), threading.Event(), False
+        def work():
+            with jobs:
+                while not stopped:
+                    jobs.wait()
+        def send():
+            drained.wait()
+        def flush(size):
+            if size < 0:
+                drained.set()
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                send()
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        ThreadingHTTPServer(("127.0.0.1", 8000), Handler).serve_forever()
+    """,
+    "admin.py": """
+        def reset(drained):
+            drained.clear()
+            drained.set()
+    """,
+    "forks.py": """
+        import hashlib, os, threading
+        if os.fork():
+            os.wait()
+        else:
+            hashlib.pbkdf2_hmac("sha512", b"a", b"b", 3_000_000)
+    """,
+    "timers.py": """
+        import asyncio
+        class Client:
+            def __init__(self):
+                self.room = bytes(5000)
+            def push(self, text): pass
+            def connect(self):
+                self.push("hello")
+                self.timer = asyncio.get_running_loop().call_later(300, self.push, "bye")
+        async def main():
+            while True:
+                Client().connect()
+                await asyncio.sleep(0.002)
+        asyncio.run(main())
+    """,
+    "counts.py": """
+        SEEN = []
+        def note():
+            SEEN.append(1)
+        for _ in range(300_000):
+            note()
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def server(start_shared):
+    session = start_shared(FILES, "--shell", "app.py")
+    session.call("wait_for", port=8000)
+    return session
+
+
+@pytest.mark.parametrize(
+    ("command", "timeout"), [("curl -s localhost:8000", 1000), ("timeout 1 curl localhost:8000", 30_000)]
+)
+def test_a_client_that_times_out_is_told_where_the_app_waits(server, command, timeout):
+    found = server.call("exec_shell", command=command, timeout=timeout).data["evidence"]
+    assert found["finding"].startswith("It waits for the app. Waiting: ") and "at app.py:9" in found["finding"]
+    assert "app.py:11" in places(found)[:3] and not any("admin.py" in each for each in places(found))
+    [waiting] = (each for each in found["suspects"] if each["line"] == 9)
+    assert [(each["name"], each["value"]) for each in waiting["locals"]] == [("drained", "Event(flag=False)")]
+
+
+def test_a_timeout_that_has_nothing_to_do_with_the_app_does_not_look_at_it(server):
+    assert server.call("exec_shell", command="sleep 5", timeout=500).data["evidence"] is None
+
+
+def test_a_forks_computing_is_not_taken_for_waiting(machine):
+    """In the Python that runs these tests, since 3.13 mends the id of a fork's thread by itself."""
+    session = machine.start(FILES, "--shell", "--runtime", "local", "--command", "sleep 3600")
+    try:
+        reply = session.call("diagnose", symptom="slow", command=f"'{sys.executable}' forks.py")
+    finally:
+        session.remove()
+    [hashing] = (each["note"] for each in reply.data["suspects"] if each["line"] == 5)
+    assert "computing" in hashing and "waiting" not in hashing
+
+
+def test_timers_that_are_never_cancelled_are_traced_to_the_line_that_sets_them(server):
+    found = server.call("diagnose", symptom="growing", command="python timers.py", seconds=3).data
+    assert places(found)[0] == "timers.py:8" and "timers.py:7" not in places(found)
+
+
+def test_an_old_list_that_only_gains_old_objects_is_named(server):
+    reply = server.call("diagnose", symptom="growing", command="python counts.py")
+    assert "kept by `__main__.SEEN`" in reply.data["finding"]
