@@ -964,3 +964,24 @@ def test_of_like_lines_the_one_in_the_file_that_the_tests_are_named_after_comes_
     files = dict.fromkeys(ran, "def draw(width):\n    return width * 2")
     files[f"test_{name}.py"] = "def test_it():\n    assert False"
     assert blamed_by(tmp_path, files, "", ran)[0] == (f"{name}.py", 2)
+
+
+@pytest.mark.parametrize(("nanos", "expected"), [("1000", [4]), ("999", []), ("0", [])])
+def test_a_bound_that_a_local_equals_is_named_unless_it_ends_a_loop(tmp_path, nanos, expected):
+    code = """
+        fn add(nanos: u64, turn: u64) {
+            while turn < 3 { turn += 1; }
+            if nanos > 0 { note(); }
+            if ready && nanos > 1_000u64 { carry(); }
+            if nanos > 1_000 + turn { carry(); }
+            Duration::new(0, nanos);
+            if nanos >= 1_000 { late(); }
+        }
+    """
+    file = write_files(tmp_path, {"add.rs": code}) / "add.rs"
+    named = [{"name": "nanos", "value": nanos}, {"name": "turn", "value": "3"}]
+    error = {"type": "panic", "frames": [{"file": str(file), "line": 6, "locals": named}]}
+    sight = Sight(failures=[{"error": error}], runs=[{"failed": 1, "lines": {str(file): [2, 3, 4, 5, 6]}}])
+    found = fails.digest(sight, Project(tmp_path, tmp_path, {})).suspects
+    assert [each["line"] for each in found if "`nanos` is exactly at this bound" in each["note"]] == expected
+    assert not any("`turn`" in each["note"] for each in found)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.digests import caches, subjects, texts
+from reflexbox.sandbox.diagnosis.digests import caches, edges, subjects, texts
 from reflexbox.sandbox.diagnosis.digests.causes import STRONG, Cause
 from reflexbox.sandbox.diagnosis.digests.names import writes_state
 from reflexbox.sandbox.diagnosis.digests.origins import STEP, Origins
@@ -76,8 +76,10 @@ class Ranking:
                 scores[place] = self._ochiai(place) * kind * fed * gains[place]
         for place in self._best(scores):
             self._add_related(place, origins, gains[place])
-        for place in texts.sources(*errors[0], self._with_strings(), self._project):
-            scores[place], notes[place] = MISTAKE * max(scores.values(), default=1), WRITTEN
+        seen = dict.fromkeys(texts.sources(*errors[0], self._with_strings(), self._project), WRITTEN)
+        seen |= {place: note for place, note in edges.met(errors[0][0], self._project).items() if place in places}
+        for place, note in seen.items():
+            scores[place], notes[place] = MISTAKE * max(scores.values(), default=1), note
         for place, found in trials.on(sorted(scores, key=lambda place: (place not in edits, -scores[place]))).items():
             scores[place], notes[place] = scores[place] * found.gain, found.note or notes.get(place, "")
         self.edited = self._best({place: score for place, score in scores.items() if place in edits})
