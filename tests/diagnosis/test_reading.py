@@ -985,3 +985,22 @@ def test_a_bound_that_a_local_equals_is_named_unless_it_ends_a_loop(tmp_path, na
     found = fails.digest(sight, Project(tmp_path, tmp_path, {})).suspects
     assert [each["line"] for each in found if "`nanos` is exactly at this bound" in each["note"]] == expected
     assert not any("`turn`" in each["note"] for each in found)
+
+
+def test_a_fields_declaration_does_not_feed_it(tmp_path):
+    code = """
+        pub struct Cart {
+            count: u32,
+        }
+        fn new() -> Cart {
+            Cart {
+                count: 1 - 1,
+            }
+        }
+        fn mean(cart: Cart) -> u32 {
+            10 / cart.count
+        }
+    """
+    write_files(tmp_path, {"cart.rs": code})
+    fed = Origins([{"file": "cart.rs", "line": 10}], set(), Project(tmp_path, tmp_path, {})).weights()
+    assert ("cart.rs", 6) in fed and ("cart.rs", 2) not in fed

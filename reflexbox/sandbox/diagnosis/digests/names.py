@@ -15,6 +15,8 @@ ASSIGNS = re.compile(
 CHANGES = re.compile(rf"\s*(?:await |del |delete )?({NAME}(?:\.{NAME})*?)(?:\[.*\])?\.(\w+\(.*)")
 MUTATES = re.compile(r"\.(append|extend|insert|add|update|set\w*|push\w*|pop\w*|remove|delete|clear|sort|splice)\(")
 ENTRY = re.compile(rf"""[{{(,]\s*["']?({NAME})["']?(?:: |=(?!=))([^,]+)|(?<=[{{,] )({NAME})(?=,| \}})""")
+TYPE = re.compile(r"\s*((pub\S*|export) )?(struct|interface) ")
+"""Its lines look like those of a literal, and write nothing."""
 DECLARES = re.compile(r"\b(const|let|var)\b|:=")
 MAKERS = ("__init__", "constructor")
 
@@ -65,7 +67,8 @@ class Names:
                 self.globals.setdefault(re.split(r"[: ]", found[1])[0], []).append((place, found[2]))
             elif writes_state(text) or (found.re is ASSIGNS and not DECLARES.search(text)):
                 self.changes.setdefault(name, []).append((place, text))
-        entries = ENTRY.findall(f"{{ {text.strip()}" if text.endswith(",") else text)
+        is_entry = text.endswith(",") and not TYPE.match(project.text(project.opener(place) or place))
+        entries = ENTRY.findall(f"{{ {text.strip()}" if is_entry else text)
         self._add_fields(((key or alone, value or alone) for key, value, alone in entries), place)
 
     def _add_fields(self, values: Iterable[tuple[str, str]], place: Place) -> None:
