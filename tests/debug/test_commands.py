@@ -127,12 +127,32 @@ def test_a_trace_shows_the_field_that_a_line_sets(start):
     assert "self.state += 1  → self.state=5" in reply
 
 
-def test_a_diagnosis_ends_when_the_debugger_pauses_the_app(start):
+@pytest.mark.parametrize("symptom", ["fails", "growing"])
+def test_a_diagnosis_ends_when_the_debugger_pauses_the_app(start, symptom):
     app = "require('node:http').createServer((request) => request.nope.x).listen(8000);"
     session = start({"app.js": app}, "--shell", "--debug", "app.js")
     session.call("wait_for", port=8000)
-    reply = session.text("diagnose", symptom="fails", command="curl -s localhost:8000")
+    reply = session.text("diagnose", symptom=symptom, command="curl -s localhost:8000")
     assert "The debugger paused the app, so the command was killed." in reply and "TypeError" in reply
+    assert "did not answer" not in reply
+
+
+def test_a_pause_takes_the_process_that_is_at_work(start):
+    app = """
+        import os, time
+        def work():
+            print("working", flush=True)
+            time.sleep(3600)
+        if not os.fork():
+            work()
+        time.sleep(1)
+        if not os.fork():
+            print("resting", flush=True)
+        time.sleep(3600)
+    """
+    session = start({"app.py": app}, "--debug", "--eval", "app.py")
+    eventually(lambda: {"working", "resting"} <= set(session.lines("stdout")))
+    assert session.text("debug_pause").startswith("Paused (pause) in work at app.py:4")
 
 
 def test_the_move_that_ends_a_failed_command_has_its_failure(shop):

@@ -42,9 +42,28 @@ FILES = {
             http.HandleFunc("/keep/", func(http.ResponseWriter, *http.Request) {
                 pages = append(pages, make([]byte, 100_000))
             })
+            http.HandleFunc("/hush", func(w http.ResponseWriter, r *http.Request) {
+                defer func() { recover(); w.WriteHeader(500) }()
+                var seen map[string]int
+                seen["a"]++
+            })
+            http.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+                line, _, _ := w.(http.Hijacker).Hijack()
+                go func() {
+                    for _, err := line.Read(make([]byte, 9)); err == nil; _, err = line.Read(make([]byte, 9)) {
+                        time.Sleep(100 * time.Millisecond)
+                    }
+                }()
+            })
+            http.HandleFunc("/end", func(http.ResponseWriter, *http.Request) { go panic("the end") })
             start(make(chan int))
             http.ListenAndServe("127.0.0.1:8000", nil)
         }
+    """,
+    "load_windows.go": """
+        package main
+
+        func init() { ErrGone = nil }
     """,
     "main_test.go": """
         package main
@@ -91,6 +110,7 @@ def test_a_500_that_printed_nothing_is_traced_to_its_error(shop):
     found = diagnose(shop, "fails", "order?7").data
     assert found["finding"] == "It fails with status: 500 at main.go:22, after an error at main.go:10."
     assert values(found["suspects"][0])["ErrGone"] == 'error("gone")'
+    assert not any("windows" in each for each in places(found))
 
 
 def test_a_panic_that_the_server_recovers_has_its_words_and_its_values(shop):
@@ -98,6 +118,17 @@ def test_a_panic_that_the_server_recovers_has_its_words_and_its_values(shop):
     assert "index out of range [2000]" in found["finding"] and places(found)[0] == "main.go:26"
     assert "pages" in values(found["suspects"][0])
     assert "pages =" not in shop.text("get_crashes")
+
+
+def test_a_panic_that_the_app_hushes_up_has_its_words(shop):
+    found = diagnose(shop, "fails", "hush").data
+    assert found["finding"] == "It fails with panic: assignment to entry in nil map at main.go:37."
+
+
+def test_waiting_for_a_clients_next_word_is_not_slow(shop):
+    talk = r"exec 3<>/dev/tcp/127.0.0.1/8000; printf 'GET /echo HTTP/1.0\r\n\r\n' >&3; "
+    reply = shop.call("diagnose", symptom="slow", command=talk + "for _ in 1 2 3 4; do sleep 0.5; echo >&3; done")
+    assert places(reply.data)[0] == "main.go:43"
 
 
 def test_its_time_and_its_growth_are_measured(shop):
@@ -120,6 +151,9 @@ def test_breakpoints_are_passed_over_during_a_diagnosis_and_stop_it_afterwards(s
     with pytest.raises(Problem, match="has paused the app"):
         shop.call("diagnose", symptom="slow")
     shop.call("debug_resume", wait=0)
+
+    ended = shop.call("diagnose", symptom="growing", command="curl -s localhost:8000/end; sleep 1").data["finding"]
+    assert ended.startswith("The app exited with code 2 meanwhile. It fails with panic: the end at main.go:47.")
 
     failed = shop.call("exec_shell", command="go test .", timeout=PATIENT).data["evidence"]["suspects"][0]
     expected = {"hook": "nil", "ttl": "90s", "err": 'error("load: gone")'}

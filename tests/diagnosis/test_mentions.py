@@ -3,7 +3,7 @@
 import pytest
 
 FILES = {
-    "requirements.txt": "click\npytest",
+    "requirements.txt": "flask\npytest",
     "idle.py": "import time; time.sleep(3600)",
     "limits.py": "MOST = 3",
     "till.py": """
@@ -33,6 +33,22 @@ FILES = {
             Till().rate(unit.upper())
         if __name__ == "__main__":
             getattr(Till(), sys.argv[1])(*sys.argv[2:])
+    """,
+    "web.py": """
+        import flask
+        class Request:
+            def __init__(self):
+                self.environ = {"REQUEST_METHOD": "POST", "PATH_INFO": "/a"}
+        with flask.Flask("web").test_request_context("/?n=3"):
+            from flask import g, request
+            g.rate = 0
+            def share(other):
+                return int(request.args["n"]) / g.rate
+            try:
+                share(Request())
+            except ArithmeticError:
+                flask.current_app.logger.exception("no")
+        raise SystemExit(1)
     """,
     "test_till.py": """
         from click.testing import CliRunner
@@ -86,6 +102,14 @@ def test_pythons_are_read_with_no_code_run_and_no_secret_shown(till, arguments, 
 
 def test_an_error_that_a_library_caught_for_a_test_is_placed(till):
     assert values(till, "pytest -q") == {"unit": "'EUR'", "RATES": "{'eur': 1}"}
+
+
+def test_flasks_proxies_are_seen_through_and_a_request_is_read_from_its_environ(till):
+    assert values(till, "python web.py") == {
+        "other": "Request(method='POST', path='/a')",
+        "request.args": "ImmutableMultiDict({'n': ['3']})",
+        "g.rate": "0",
+    }
 
 
 def test_nodes_come_from_outer_scopes_too(start_shared):

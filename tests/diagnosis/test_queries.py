@@ -29,6 +29,11 @@ PROJECT = {
             from sqlalchemy.ext.asyncio import create_async_engine
             async with create_async_engine(URL.replace(":", "+asyncpg:", 1)).connect() as connection:
                 await awaited(connection.exec_driver_sql)
+        async def clauses():
+            import sqlalchemy
+            connection = sqlalchemy.create_engine("sqlite://").connect()
+            for number in range(40):
+                connection.execute(sqlalchemy.text(f"SELECT {number} + 1")), time.sleep(0.005)
         async def redis():
             await awaited(importlib.import_module("redis.asyncio").Redis().get)
         asyncio.run(globals()[sys.argv[1]]()) if sys.argv[1] in globals() else plain(sys.argv[1])
@@ -80,12 +85,11 @@ def session(start_shared):
 
 
 @pytest.mark.parametrize(
-    "driver", ["sqlite3", "duckdb", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy"]
+    "driver", ["sqlite3", "duckdb", "psycopg", "psycopg2", "pg8000", "asyncpg", "aiosqlite", "sqlalchemy", "clauses"]
 )
 def test_a_repeated_query_is_counted_once_for_each_time(session, driver):
     reply = session.call("diagnose", symptom="slow", command=f"python asks.py {driver}")
-    told = "41 queries, 40 of them this" if driver == "sqlalchemy" else "one query 40 times"  # which begins first
-    assert f"runs {told}: SELECT 0 + 1" in reply.text
+    assert "runs one query 40 times: SELECT 0 + 1" in reply.text
 
 
 def test_a_command_to_redis_is_counted_but_not_shown(session):

@@ -54,6 +54,30 @@ FILES = {
                 await asyncio.sleep(0.002)
         asyncio.run(main())
     """,
+    "pools.py": """
+        import multiprocessing
+        class Refused(Exception):
+            def __init__(self, who, why):
+                super().__init__(why)
+        def check(name):
+            raise Refused(name, "no")
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            pool.map(check, "a")
+    """,
+    "files.py": """
+        import os, time
+        for number in range(30):
+            os.open("files.py", os.O_RDONLY), os.open(f"/tmp/{number}.part", os.O_CREAT)
+        time.sleep(60)
+    """,
+    "resets.py": """
+        import socket, struct, time
+        line = socket.create_connection(("127.0.0.1", 8000))
+        line.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n")
+        time.sleep(1)
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        line.close()
+    """,
     "counts.py": """
         SEEN = []
         def note():
@@ -72,14 +96,31 @@ def server(start_shared):
 
 
 @pytest.mark.parametrize(
-    ("command", "timeout"), [("curl -s localhost:8000", 1000), ("timeout 1 curl localhost:8000", 30_000)]
+    ("command", "timeout"),
+    [("curl -s localhost:8000", 1000), ("timeout 1 curl localhost:8000", 30_000), ("curl -m 1 localhost:8000", 30_000)],
 )
 def test_a_client_that_times_out_is_told_where_the_app_waits(server, command, timeout):
     found = server.call("exec_shell", command=command, timeout=timeout).data["evidence"]
-    assert found["finding"].startswith("It waits for the app. Waiting: ") and "at app.py:9" in found["finding"]
+    assert found["finding"].startswith("In the app: Waiting: ") and "at app.py:9" in found["finding"]
     assert "app.py:11" in places(found)[:3] and not any("admin.py" in each for each in places(found))
     [waiting] = (each for each in found["suspects"] if each["line"] == 9)
     assert [(each["name"], each["value"]) for each in waiting["locals"]] == [("drained", "Event(flag=False)")]
+
+
+def test_a_client_that_resets_its_connection_is_known_for_one(server):
+    assert "at app.py:9" in server.call("diagnose", symptom="stuck", command="python resets.py").data["finding"]
+
+
+def test_a_pools_thread_that_died_is_told_and_its_idle_forks_are_not(server):
+    reply = server.call("diagnose", symptom="stuck", command="python pools.py", seconds=2)
+    assert places(reply.data) == ["pools.py:8"]
+    assert "(_handle_results) failed with TypeError: Refused.__init__() missing 1" in reply.text
+
+
+def test_descriptors_that_stay_open_are_counted(server):
+    finding = server.call("diagnose", symptom="growing", command="python files.py", seconds=3).data["finding"]
+    assert finding.startswith("More descriptors are open: ") and "30 of files.py" in finding
+    assert "30 of /tmp/*" in finding
 
 
 def test_a_timeout_that_has_nothing_to_do_with_the_app_does_not_look_at_it(server):

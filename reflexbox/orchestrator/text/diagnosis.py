@@ -10,6 +10,7 @@ from reflexbox.orchestrator.text.rendering import clip, fitting
 DIAGNOSIS_BYTES = 2400
 EVIDENCE_BYTES = 1500
 """Of one that comes unasked, after a command's output or a response."""
+FINDING_BYTES = 600
 DETAILS = ((8, 4, 200), (6, 3, 120), (5, 2, 100), (4, 2, 60), (3, 1, 60), (3, 0, 0))
 """From most to least: how many suspects are shown, how many of them with values, and how long a value may be."""
 LOCALS = 8
@@ -21,7 +22,7 @@ def whole(diagnosis: Diagnosis, limit: int = DIAGNOSIS_BYTES) -> str:
     unseen = [clip(f"Not seen: {' '.join(diagnosis.unseen)}", limit // 6)] if diagnosis.unseen else []
     for shown, valued, width in DETAILS:
         rows = list(_rows(diagnosis.suspects[:shown], valued, width))
-        text = "\n".join([clip(diagnosis.finding, limit // 4), *rows, *notes, *unseen])
+        text = "\n".join([clip(diagnosis.finding, FINDING_BYTES), *rows, *notes, *unseen])
         if len(text.encode()) <= limit:
             break
     return clip(text, limit)

@@ -100,7 +100,7 @@ async def http_request(
     try:
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
         if fetching.done():
-            await _explained(call, fetching, sent)
+            await _explained(call, fetching, sent, answer)
             if (answer.status or 0) >= 500:
                 answer.evidence = await _failure(session, sent)
             return Reply(text="\n".join([answer.render(), *await traced(call)]), data=answer)
@@ -190,7 +190,7 @@ async def _failure(session: Session, since: float) -> Diagnosis | None:
     return None
 
 
-async def _explained(call: Call, fetching: asyncio.Task[None], sent: float) -> None:
+async def _explained(call: Call, fetching: asyncio.Task[None], sent: float, answer: Answer) -> None:
     """A request that kills the app, or its handler, is best explained by how that ended."""
     try:
         await fetching
@@ -198,8 +198,16 @@ async def _explained(call: Call, fetching: asyncio.Task[None], sent: float) -> N
         if problem.code != Code.UNAVAILABLE:
             raise
         app = (await call.session.wake_and_ask(calls.waiting_until(wait=0.5))).app
-        crash = diagnosis.evidence(await _failure(call.session, sent))
-        rows = [f"{problem.message} {rendering.app_state(app)}", crash, *await traced(call)]
+        found = await _failure(call.session, sent)
+        crash = diagnosis.evidence(found) if found and (found.suspects or found.notes or not answer.status) else ""
+        cut = f"The connection was closed after {answer.size} bytes of the body, before its end."
+        part = answer.status and rendering.clip(answer.model_copy(update={"complete": True}).render(), BRIEF)
+        rows = [
+            f"{cut if part else problem.message} {rendering.app_state(app)}",
+            part or "",
+            crash,
+            *await traced(call),
+        ]
         raise Problem(problem.code, "\n".join(filter(None, rows))) from None
 
 

@@ -1,6 +1,7 @@
 """The diagnosis takes a tenth of a supervisor's memory, so it is loaded only once a command needs it."""
 
 import asyncio
+import re
 import signal
 import stat
 import time
@@ -19,6 +20,7 @@ from reflexbox.wire.channel import Channel
 
 TIMED_OUT = 124
 """As `timeout` exits. What the command caught meanwhile is not why."""
+CURL_GAVE_UP = 28
 LOOK_SECONDS = 20
 """At a command that has timed out, or at a failed test of Go's or Rust's."""
 
@@ -58,6 +60,8 @@ async def run(
         with suppress(Exception):  # a command can send anything as its evidence
             if status is None and not in_time:
                 evidence = await _why_stuck(box, child, folder, env, shell)
+            elif status == CURL_GAVE_UP and re.search(r"\bcurl\b.*(localhost|127\.0\.0\.1)", command):
+                evidence = await _why_stuck(box, child, folder, env, None, gave_up=True)
             if looking and not (evidence or looking.cancelled()):
                 evidence = looking.result()
                 reply |= _without_the_inspectors_words(reply)
@@ -96,11 +100,11 @@ def _without_the_inspectors_words(reply: dict[str, Any]) -> dict[str, str]:
 
 
 async def _why_stuck(
-    box: Box, child: Child, folder: Path, env: dict[str, str], shell: Shell | None
+    box: Box, child: Child, folder: Path, env: dict[str, str], shell: Shell | None, *, gave_up: bool = False
 ) -> dict[str, Any] | None:
     from reflexbox.sandbox.diagnosis.project import Project
 
-    look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell)
+    look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell, gave_up=gave_up)
     return await asyncio.wait_for(look, LOOK_SECONDS)
 
 

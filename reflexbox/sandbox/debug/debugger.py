@@ -30,7 +30,7 @@ from reflexbox.sandbox.workspace import Workspace
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
 """The module beside this one that has each language's `adapter`."""
 MOST_PAUSES = 10
-LENDING_SECONDS = 5
+LENDING_SECONDS, CHOOSING_SECONDS = 5, 3
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 NOTHING_RUNS = "The app is not running. Start it with start_process, or give a command to exec_shell or debug_trace."
@@ -64,7 +64,7 @@ class Debugger:
         self._reporter = Reporter()
         self._step: Step | None = None
         self._pausing: Target | None = None
-        self._pauses_left = 0
+        self._pauses_left, self._is_choosing = 0, False
         self._ever_bound: set[str] = set()
         self._lent: dict[Target, asyncio.Future[Halt]] = {}
 
@@ -290,14 +290,21 @@ class Debugger:
             self._tell_moved()
 
     async def pause(self) -> None:
-        """Of several processes the newest, since the older ones usually only watch over it."""
+        """Of several processes the newest that is at work in the project's code, or else the newest."""
         self.require_attached()
-        if not self.stop:
-            if self.targets[-1] in self._lent:
-                raise Problem(Code.CONFLICT, "A diagnosis is measuring the app. Ask again when it has ended.")
-            target = self._pausing = self.targets[-1]
-            self._pauses_left = MOST_PAUSES
-            await target.pause()
+        if self._lent and not self.stop:
+            raise Problem(Code.CONFLICT, "A diagnosis is measuring the app. Ask again when it has ended.")
+        for target in self.targets[::-1][:MOST_PAUSES] if self.targets[1:] else ():
+            if not self.stop:
+                with suppress(Problem):  # it has ended
+                    await self._pause(target, is_choosing=True)
+                    await self._news.until(lambda: not self._pausing, CHOOSING_SECONDS)
+        if self.targets and not self.stop:
+            await self._pause(self.targets[-1], is_choosing=False)
+
+    async def _pause(self, target: Target, *, is_choosing: bool) -> None:
+        self._pausing, self._pauses_left, self._is_choosing = target, MOST_PAUSES, is_choosing
+        await target.pause()
 
     @asynccontextmanager
     async def lending(self) -> AsyncIterator[None]:
@@ -351,6 +358,10 @@ class Debugger:
         if reason == "pause":
             halt = await halt.in_own_code()
         stop = await self._reporter.stop(halt, reason, hit)
+        if reason == "pause" and self._is_choosing and self._pausing is halt.target and not stop.is_at_work:
+            await halt.target.move("continue", halt.thread)
+            self._pausing = None
+            return self._news.announce()
         if reason == "exception" and self._is_the_apps(halt.target):
             await crashing.record(self._crashes, halt, stop.report["exception"])
             # Whoever watches only the log would think that the app had hung.

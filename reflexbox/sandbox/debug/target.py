@@ -18,6 +18,8 @@ MAX_FRAMES = 1200
 CONTINUE_SECONDS = 2
 MOST_THREADS = 30
 ENTRIES = ("<module>", "main.main")
+OURS = "/reflexbox_sdk/"
+"""Its threads are the first to notice a pause."""
 COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 
 
@@ -32,6 +34,10 @@ class Frame:
     library: bool
     address: int = 0
     """Of its next instruction, in compiled code."""
+
+
+def own_depth(frames: list[Frame]) -> int:
+    return sum(not frame.library and frame.name not in ENTRIES for frame in frames)
 
 
 @dataclass(frozen=True)
@@ -70,18 +76,15 @@ class Halt:
 
     async def in_own_code(self) -> "Halt":
         """This halt as another thread sees it, if that one is inside the project's code and this one only waits."""
-
-        def depth(frames: list[Frame]) -> int:
-            return sum(not frame.library and frame.name not in ENTRIES for frame in frames)
-
-        if depth(self.frames) or not self.top.library:
+        if own_depth(self.frames) or not self.top.library:
             return self
         best = self
         for thread in [each["id"] for each in await self.target.threads() if each["id"] != self.thread][:MOST_THREADS]:
             with suppress(Problem):
-                if depth(frames := await self.target.frames(thread)):
+                if own_depth(frames := await self.target.frames(thread)):
                     return replace(self, thread=thread, frames=frames)
-                if all(frame.library for frame in best.frames) and not all(frame.library for frame in frames):
+                is_nearer = all(frame.library for frame in best.frames) and not all(frame.library for frame in frames)
+                if is_nearer or (frames and any(OURS in (frame.file or "") for frame in best.frames[-3:])):
                     best = replace(self, thread=thread, frames=frames)
         return best
 

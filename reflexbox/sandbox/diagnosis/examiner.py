@@ -1,7 +1,6 @@
 """Runs a diagnosis: on the app, on a command, or on both when the command is the app's client."""
 
 import asyncio
-import copy
 import importlib
 import json
 import re
@@ -13,15 +12,13 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from reflexbox.errors import Code, Problem
 from reflexbox.files.edits import Originals
 from reflexbox.sandbox import endings
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
-from reflexbox.sandbox.diagnosis import children, patience
+from reflexbox.sandbox.diagnosis import children, patience, serving
 from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
@@ -33,7 +30,7 @@ from reflexbox.sandbox.diagnosis.looks.watch import Watch
 from reflexbox.sandbox.diagnosis.project import JS, Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.environment import Environment
-from reflexbox.sandbox.ports import Ports, listened_on
+from reflexbox.sandbox.ports import Ports
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.services.manager import Services
@@ -46,6 +43,7 @@ TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
 NO_TESTS = re.compile(r"(?m)\bno tests ran in |^Ran 0 tests |^No tests found")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
+PAUSED = "The app, since the debugger paused it meanwhile."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
@@ -77,7 +75,8 @@ class Examiner:
         """As the orchestrator last told them."""
         self._services, self._stacks, self._lending = services, stacks, lending
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
-        self._probes, self._crashes, self._failures, self._ports = probes, crashes, failures, ports
+        self._probes, self._failures, self._ports = probes, failures, ports
+        self._serving = serving.Serving(app, crashes, ports)
         self._watches: dict[str, Watch] = {}
         self._standbys = Standbys(probes)
         probes.listeners["sight"] = self._hear
@@ -108,12 +107,17 @@ class Examiner:
             await databases.look(self._services, sight)
         return sight
 
-    async def _add_debugged(self, of_app: Sight, question: Question) -> None:
+    async def _end_of_app(self, watch: Watch, question: Question) -> Sight:
+        if self._app.status.state == "paused":  # and so its probes cannot answer
+            return Sight(unseen=[PAUSED])
+        sight = await self._end(watch, question.symptom)
         if question.symptom == "stuck":
-            await debugged.look(self._stacks, of_app, question.project)
+            await debugged.look(self._stacks, sight, question.project)
+        return sight
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
         project, is_failing = question.project, question.symptom == "fails"
+        before, began = self._app.status, time.time()
         with Replays(project) as replays, Replays(project) as others, self._standbys.expecting() as (asking, runners):
             first = replace(question, env=question.env | asking) if is_failing else question
             sight, ending = await (self._of_command(first, command, replays) if command else self._of_app(question))
@@ -132,6 +136,8 @@ class Examiner:
                 digest = await asyncio.to_thread(module.digest, sight, project)
         if is_failing and not sight.failures and sight.killed:
             digest.finding, ending = ending, ""  # the lines are then a poor guess
+        if mishap := await self._serving.mishap(before, began, project, with_crash=not is_failing):
+            digest.finding = " ".join([digest.finding, mishap] if is_failing else [mishap, digest.finding])
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}
 
@@ -153,19 +159,18 @@ class Examiner:
     async def _of_app(self, question: Question) -> tuple[Sight, str]:
         child, state = self._app.child, self._app.status.state
         if question.symptom == "fails" and not child and self._app.status.starts:
-            return Sight(failures=await self._app_failures(0)), ""
+            return Sight(failures=await self._serving.crashes(0)), ""
         if state == "paused":
             raise Problem(Code.CONFLICT, "The debugger has paused the app. debug_resume lets it go on.")
         if not child:
             raise Problem(Code.CONFLICT, "The app is not running. Start it with start_process, or give a `command`.")
         async with self._watching(child, question) as watch:
             await child.wait(question.seconds)
-            sight = await self._end(watch, question.symptom)
-        await self._add_debugged(sight, question)
-        sight.failures = _joined(sight.failures, await self._app_failures(0), question.project)
+            sight = await self._end_of_app(watch, question)
+        await self._serving.add_crashes(sight, 0, question.project)
         if question.symptom == "fails":
             sight.runs.clear()  # with no command, nothing tells which of them failed
-        return sight, "" if child.status is None else "The app ended meanwhile."
+        return sight, ""
 
     async def _of_command(
         self, question: Question, command: str, replays: Replays, *, passes: bool = False
@@ -195,9 +200,11 @@ class Examiner:
         """What was seen, how the command ended, and what it printed."""
         began, oom_kills = time.time(), endings.oom_kills()
         app = self._app.child if self._app.status.state == "running" else None
-        clients = _clients(await self._app_ports())
+        ports = await self._serving.ports()
+        earlier, clients = serving.clients(ports), set[object]()
 
         def is_held() -> bool:
+            clients.update(serving.clients(ports))  # as time passes, since one that is reset leaves no trace
             return bool(app) and self._app.status.state == "paused"
 
         async with AsyncExitStack() as stack:
@@ -210,14 +217,14 @@ class Examiner:
             is_stuck = question.symptom == "stuck"
             building = await patience.wait_for(shell.child, question.seconds, is_held, spares_start=is_stuck)
             status, output = shell.child.status, _printed(shell)
-            ports = await self._app_ports() if beside else set()
+            ports |= await self._serving.ports() if beside else set()
             looking = asyncio.ensure_future(self._end(watch, question.symptom))
-            is_client = bool(_clients(ports) - clients)
+            is_client = bool((clients | serving.clients(ports)) - earlier)
             if status is not None and ports and not is_client and _has_own(await looking, question.project):
                 beside = None  # it will not count, and its report can take longer than the command did
-            sight, served = await asyncio.gather(looking, beside.end() if beside else asyncio.sleep(0))
-            if served:
-                await self._add_debugged(served, question)
+            sight, served = await asyncio.gather(
+                looking, self._end_of_app(beside, question) if beside else asyncio.sleep(0)
+            )
             sight.whole = True
             reports.read(output)
             # A program that is said to fail may log its error and exit with 0. A test runner would not.
@@ -227,9 +234,8 @@ class Examiner:
             sight.runs.clear()  # only the loading of files
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
-            crashes = await self._app_failures(0 if question.symptom == "stuck" else began)
-            served.failures = _joined(served.failures, crashes, question.project)
-            sight = _as_client(sight, served, question.project)
+            await self._serving.add_crashes(served, 0 if question.symptom == "stuck" else began, question.project)
+            sight = serving.as_client(sight, served, question.project)
         sight.seconds -= building
         if status is None and is_held():
             return sight, HELD, output
@@ -250,29 +256,22 @@ class Examiner:
         may_send = self._services.instances and not TESTS.search(command)
         return bool(may_send) and _has_own(served, question.project)
 
-    async def _app_ports(self) -> set[int]:
-        listening = await asyncio.to_thread(listened_on, self._app.child.tree() if self._app.child else [])
-        return listening.keys() & await self._ports.look()
-
-    async def _app_failures(self, since: float) -> list[Json]:
-        self._crashes.catch_up()
-        await self._crashes.hear_out()
-        return [crash for crash in self._crashes.since(since) if crash["start"] == self._app.status.starts]
-
-    async def why_stuck(self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None) -> Json | None:
-        """Of a command whose time is up. If all of it is `doomed`, the look may end a process."""
+    async def why_stuck(
+        self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None, *, gave_up: bool
+    ) -> Json | None:
+        """Of a command whose time is up, or a client that `gave_up`. If it is `doomed`, the look may end a process."""
         question = Question("stuck", 0, project, env)
-        is_client = self._app.status.state == "running" and _is_connected(child, await self._app_ports())
+        is_client = self._app.status.state == "running" and (gave_up or await self._serving.is_called_by(child))
         async with self._watching(child, question, doomed) as watch:
             sight = await self._end(watch, "stuck")
         if is_client:
             with suppress(Problem):
                 served, _ = await self._of_app(question)
-                sight = _as_client(sight, served, project)
+                sight = serving.as_client(sight, served, project)
         await asyncio.to_thread(_narrow, project, sight)
         digest = await asyncio.to_thread(stuck.digest, sight, project)
-        digest.finding = "It waits for the app. " * is_client + digest.finding
-        has_news = digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
+        digest.finding = "In the app: " * is_client + digest.finding
+        has_news = is_client or digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
         return told("stuck", digest, sight.unseen, project) if has_news else None
 
     def _keep(self, sight: Sight) -> int | None:
@@ -291,35 +290,11 @@ class Examiner:
         return self._folder / f"{number}.json"
 
 
-def _clients(listening: set[int]) -> set[tuple[str, str]]:
-    """The connections to these ports, those that were lately closed included."""
-    ports, found = {f":{port:04X}" for port in listening}, set()
-    for table in ("tcp", "tcp6"):
-        with suppress(OSError):
-            rows = (row.split()[1:4] for row in Path("/proc/net", table).read_text().splitlines())
-            found |= {(near, far) for near, far, state in rows if state != "0A" and ports & {near[-5:], far[-5:]}}
-    return found
-
-
 def _narrow(project: Project, sight: Sight) -> None:
     """A script or another app of the project's is no cause, though its names are alike."""
     if sight.modules and not any("process" in each.lower() for each in sight.unseen):
         ran = (file for run in sight.runs for file in run["lines"])
         project.narrow([*(each["file"] for each in sight.modules), *ran])
-
-
-def _is_connected(child: Child, ports: set[int]) -> bool:
-    for process in child.tree() if ports else ():
-        with suppress(psutil.Error):
-            if any(each.raddr and each.raddr.port in ports for each in process.net_connections("tcp")):
-                return True
-    return False
-
-
-def _joined(seen: list[Json], crashes: list[Json], project: Project) -> list[Json]:
-    """Of a panic in Go, the crash that was printed has the better words, and what Delve saw has the values."""
-    crashes = copy.deepcopy(crashes) if seen else crashes
-    return [each for each in seen if not programs.add_locals(crashes, each["error"]["frames"], project)] + crashes
 
 
 def _printed(shell: Shell) -> str:
@@ -330,15 +305,6 @@ def _has_own(sight: Sight, project: Project) -> bool:
     items = (*sight.waiters, *sight.samples, *sight.sites, *(each["error"] for each in sight.failures))
     files = (file for run in sight.runs for file in run["lines"])
     return any(project.own(each.get("frames") or []) for each in items) or any(map(project.name, files))
-
-
-def _as_client(client: Sight, app: Sight, project: Project) -> Sight:
-    """That a client waits for the app says nothing, so its waiting counts last."""
-    client.waiters = [each | {"idle": 1, "waits": None} for each in client.waiters if project.own(each["frames"])]
-    client.samples = [each | {"still": 1} for each in client.samples]
-    client.sites = client.keepers = []
-    app.join(client)
-    return app
 
 
 def _last_lines(output: str) -> list[str]:

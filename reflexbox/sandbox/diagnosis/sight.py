@@ -20,6 +20,8 @@ class Sight:
     repeats: list[Json] = field(default_factory=list)
     sites: list[Json] = field(default_factory=list)
     keepers: list[Json] = field(default_factory=list)
+    opened: list[Json] = field(default_factory=list)
+    """The `name` of a file or a kind of descriptor, and the `count` of those that are new."""
     runs: list[Json] = field(default_factory=list)
     modules: list[Json] = field(default_factory=list)
     trail: list[Json] = field(default_factory=list)

@@ -111,7 +111,7 @@ def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterato
         yield from scaled(found, NEARER**depth)
     if queries and looped and (loop := repeats[looped[0]]) and (items := ITEMS.search(project.text(loop))):
         frames = [frame_at(loop), *own[looped[0] + 1 :]]
-        cause = Cause(LIKELY, loop, "loads what the loop then queries for, one by one")
+        cause = Cause(LIKELY, loop, "Guess: loads what the loop then queries for, one by one")
         yield from _makers(frames, items[1] or items[2], cause, project)
 
 

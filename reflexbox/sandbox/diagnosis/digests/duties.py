@@ -188,7 +188,7 @@ class Duties:
         return any(declares(text) for _, text in self._project.body(self._head(place)))
 
     def _missed(self, duty: Duty, places: list[Place]) -> Iterator[Cause]:
-        yield from self._skips.of(duty, places)
+        yield from (each for each in self._skips.of(duty, places) if not self._is_before_start(each.place))
         for place in places:
             start = source.head(place, self._project)
             beside = [each for each in self._others if source.head(each, self._project) == start]
@@ -204,6 +204,11 @@ class Duties:
                 yield from self._skips.unpaired(
                     Duty(source.calls(ends), duty.purpose, source.calls(waits)), self._files
                 )
+
+    def _is_before_start(self, place: Place) -> bool:
+        """A way out above the `go` that started the waiter was not taken."""
+        starts = (each for each in source.around(self._here, self._project) if self._text(each).lstrip()[:3] == "go ")
+        return any(self._head(each) == self._head(place) and place < each for each in starts)
 
     def _itself(self, duty: Duty, place: Place, weight: float) -> Iterator[Cause]:
         if place not in self._skips.history.ran:

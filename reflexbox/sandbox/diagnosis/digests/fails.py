@@ -46,6 +46,14 @@ def failures(reports: list[Json], project: Project) -> Digest:
     return Digest(f"{who or 'It'} fails with {title(report['error'])}{place}.", suspects)
 
 
+def outside(reports: list[Json], project: Project) -> list[str]:
+    """Notes on those with no frame of the project's, as when a pool's thread or a worker cannot pass a result on."""
+    found = (each for each in reports if not suspect(each, project))
+    return list(
+        dict.fromkeys(f"{each.get('thread') or 'A library'} failed with {title(each['error'])}." for each in found)
+    )[:2]
+
+
 def _across_files(stack: list[Json]) -> list[Json]:
     """The innermost two, and then the first of each other file, since one file's frames often only pass a call on."""
     files = {each["file"] for each in stack[:2]}
@@ -97,6 +105,7 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
         if where(each) not in map(where, first)
     ]
     notes += _other_edits([each for each in ranking.edited if each not in map(where, ranked[:3])], project)
+    notes += outside(sight.failures, project) if first and not test else []
     notes += [*_last_queries(sight, test, project), *returns.notes()]
     if ranked and failing:  # or else it was only read from the source
         finding += f" The likeliest line {'before it ' if first or swallowed else ''}is {at(ranked[0])}."

@@ -29,7 +29,14 @@ def size(count: float) -> str:
 
 
 def digest(sight: Sight, project: Project) -> Digest:
-    sight = _less_runners(sight, project)
+    found = _of_memory(_less_runners(sight, project), project)
+    if sight.opened:
+        counts = (f"{each['count']:,} of {each['name'].removeprefix(f'{project.root}/')}" for each in sight.opened)
+        found.finding = f"More descriptors are open: {', '.join(counts)}. {found.finding}"
+    return found
+
+
+def _of_memory(sight: Sight, project: Project) -> Digest:
     sizes, counts, stacks, files = Counter[Place](), Counter[Place](), dict[Place, list[Json]](), list[Json]()
     for site in sorted(sight.sites, key=lambda site: -site["bytes"]):
         if (own := project.own(site["frames"])) and not site.get("of"):
@@ -47,7 +54,11 @@ def digest(sight: Sight, project: Project) -> Digest:
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         nothing = "Nothing that could be measured" if sight.unseen else "Nothing"
         return Digest(f"{nothing} grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
-    telling = (each for each in sight.keepers if _is_telling(each, total))
+    by_process = Counter[object]()
+    for site in sight.sites:
+        by_process[site.get("pid")] += site["bytes"]
+    growing = [each for each in sight.keepers if max(by_process[each.get("pid")], each["bytes"]) >= total * LEAST_SHARE]
+    telling = (each for each in growing if _is_telling(each, total))
     keepers = sorted(telling, key=lambda keeper: (-keeper["bytes"], -keeper.get("count", 0)))[:3]
     made = [
         project.suspect(stacks[place], _made(stacks[place][0], grown, counts[place]))

@@ -200,4 +200,4 @@ class Ranking:
         parts = [*filter(None, [EDITED * is_edited, self._notes.get(place), "feeds the failing line" * feeds])]
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
-        return "; ".join(parts) or "was run"
+        return "Guess: " * (not self._failing) + ("; ".join(parts) or "was run")

@@ -30,6 +30,7 @@ from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 CAUSES = 3
+STATEMENT = 120
 AHEAD = 2
 """Of the causes, how many may come before the line that waits, which is at times the fault itself."""
 SCRIPT = re.compile(r"(?!.*(-packages|/node_modules|/pkg/mod)/)(/tmp/|<string>|<stdin>|\[eval\])")
@@ -54,13 +55,13 @@ def _with_pipe(found: Digest, pipe: Json, project: Project) -> Digest:
 
 def _with_lock(found: Digest, lock: Json, project: Project) -> Digest:
     waiting, last, state = (" ".join(lock.get(name, "").split()) for name in ("waiting", "last", "state"))
-    held = f"a connection that is {state} after `{last[:150]}`"
+    held = f"a connection that is {state} after `{last[:STATEMENT]}`"
     start = re.split(r"\$\d|\d|'", last)[0].strip()[:60]  # up to its first value
     sources = project.search(re.escape(start), []) if len(start) > 10 else []
     takers = [
         project.suspect([each], "runs the last statement of the transaction that holds the lock") for each in sources
     ]
-    finding = f"Database lock: `{waiting[:150]}` waits for {held}. {found.finding}"
+    finding = f"Database lock: `{waiting[:STATEMENT]}` waits for {held}. {found.finding}"
     return Digest(finding, [*found.suspects[:1], *takers[:2], *found.suspects[1:]], found.notes)
 
 
@@ -70,7 +71,8 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     outside = Counter(str(each.get("kind", "thread")) for each in sight.waiters if not project.own(each["frames"]))
     counted = ", ".join(plural(count, kind) for kind, count in outside.items())
     notes = [f"Outside the project's code: {counted}."] if outside else []
-    died = (report for report in sight.failures if report.get("origin") in DEATHS)
+    died = [report for report in sight.failures if report.get("origin") in DEATHS]
+    notes[:0] = [f"Earlier, outside the project's code, {each}" for each in fails.outside(died, project)]
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
         nothing = "Nothing that could be seen" if any(" process " in each for each in sight.unseen) else "Nothing"
@@ -103,6 +105,14 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     ]
     notes += list(_missed(sight, [where(ranked[0][0].own[0]), *(each.place for each in causes)], project))[:1]
     notes += _history(ranked[0][0], found, skips, has_stopped=rank > BUSY)
+    if (
+        ranked[0][0].is_idle
+        and not sight.whole
+        and all(each.is_idle or rank_of(each, cycle) >= KEEPING for each in found)
+    ):
+        notes.append(
+            "Only workers wait, as they do between jobs. If the app is just idle, give a `command` that hangs."
+        )
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
     likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= STRONG else ""

@@ -174,6 +174,7 @@ class Attached:
             else:
                 client = await stack.enter_async_context(delve.attached(process.pid, self._env))
             client.on_run = attached.set
+            found["modules"] = [{"file": file} for file in await client.files(self._project)]
             await LOOKS[self._symptom](client, self._project, self._over, found)
 
     async def _have_it_dump(self, process: psutil.Process) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -84,6 +85,10 @@ class Delve:
             return None if state["exited"] else state
         return None
 
+    async def files(self, project: Project) -> list[str]:
+        """Those of the project's that were compiled into it."""
+        return list((await self.ask("ListSources", Filter=f"^{re.escape(str(project.root))}/"))["Sources"] or ())
+
     async def goroutines(self) -> list[Json]:
         return list((await self.ask("ListGoroutines", Start=0, Count=MOST_GOROUTINES))["Goroutines"] or ())
 
@@ -96,6 +101,9 @@ class Delve:
         """With the locals of so many of the project's frames. -1 is the goroutine that stopped."""
         frames = await self.frames({"id": goroutine})
         own = [(depth, place) for depth, each in enumerate(frames) if (place := project.place(each))]
+        if own and with_locals:
+            with suppress(Problem):  # Delve cannot read an interface in registers until it has read one in memory
+                await self.value("runtime.memoryError")
         for depth, place in own[:with_locals]:
             with suppress(Problem):
                 scope = {"GoroutineID": goroutine, "Frame": depth}

@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
+import psutil
+
 from reflexbox.errors import Problem
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.looks import delve as api
 from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
@@ -35,6 +38,7 @@ COLLECTIONS = (21, 23)
 OLDEST = 2
 """`main`, and the test that it has started."""
 STACK_BYTES = 4096
+PLAIN = re.compile(r"-?\d|(true|false|nil)$")
 
 
 async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:
@@ -56,8 +60,34 @@ async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> lis
     for each in sorted(goroutines, key=lambda each: each["turn"])[:MOST_STACKS]:
         state = "running" if each["status"] in RUNNING else ""
         frames = await delve.stack(project, int(each["turn"] == 1 and len(found) < WITH_LOCALS), each["id"])
+        for frame in (each for each in frames if "locals" in each):
+            frame["locals"] = [one for one in frame["locals"] if not _may_be_freed(one, frame, project)]
         found.append(as_waiter({"name": str(each["id"]), "state": state, "frames": frames}, project))
     return found
+
+
+def _may_be_freed(variable: Json, frame: Json, project: Project) -> bool:
+    """Go collects what a variable points to after its last use, and a long wait gives it the time."""
+    if PLAIN.match(variable["value"]) or "." in variable["name"] or not (place := project.place(frame)):
+        return False
+    *loops, function = source.scopes(place, project)
+    start, named = loops[-1][1] if loops else place[1], re.compile(rf"\b{variable['name']}\b").search
+    lines = project.body(function)
+    return not any(named(text) for line, text in lines if line >= start or text.lstrip().startswith("defer"))
+
+
+async def _awaits_a_client(delve: Delve, goroutine: Json, frames: list[Json], pid: int) -> bool:
+    """Whether it reads from a connection that the program has accepted."""
+    with suppress(Problem, psutil.Error):
+        for depth in (depth for depth, each in enumerate(frames) if each["function"] == "poll.runtime_pollWait"):
+            asked = await delve.ask("Eval", Scope={"GoroutineID": goroutine["id"], "Frame": depth}, Expr="pd.fd")
+            sockets = psutil.Process(pid).net_connections("tcp")
+            ports = {each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN}
+            is_accepted = any(
+                str(each.fd) == asked["Variable"]["value"] and each.laddr.port in ports for each in sockets
+            )
+            return is_accepted and any(each["function"].endswith(").Read") for each in frames[depth:])
+    return False
 
 
 def _place(goroutine: Json) -> tuple[int, int]:
@@ -73,6 +103,7 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
     first = await delve.goroutines()
     await delve.frames(first[0])  # Delve's first stack takes it long
     still = {each["id"]: _place(each) for each in first} if found.pop("was running") else {}
+    idle: dict[tuple[int, int], bool] = {}
     found["samples"], halted, due = [], 0.0, LEAST_TICKS
     while (due > 0 or not over.is_set()) and await delve.run_for(ran := max(TICK_SECONDS, min(3 * halted, 0.5))):
         began, due = time.monotonic(), due - 1
@@ -83,10 +114,12 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
             if not _is_the_runtimes(each):
                 groups.setdefault(each["id"] if each["status"] == 2 else (_place(each), each["id"] in still), each)
         stacks = [(each, await delve.frames(each)) for each in list(groups.values())[:50]]
+        for each, frames in (pair for pair in stacks if _place(pair[0]) not in idle):
+            idle[_place(each)] = await _awaits_a_client(delve, each, frames, found["pid"])
         halted = time.monotonic() - began  # in which a sleep or a query goes on
         for each, frames in stacks:
             spent = {"cpu": ran * 1e6} if each["status"] in RUNNING else {"wait": (ran + halted) * 1e6}
-            found["samples"].append(spent | {"frames": frames, "still": each["id"] in still})
+            found["samples"].append(spent | {"frames": frames, "still": each["id"] in still or idle[_place(each)]})
 
 
 async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:

@@ -1,6 +1,7 @@
 """How a running Go app fails: its panics, and each 5xx with the error that was made on the way to it."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 from reflexbox.errors import Problem
@@ -15,6 +16,8 @@ TRAPS = {PANIC: ("e", ""), ANSWER: ("code", "code >= 500"), "fmt.Errorf": ("form
 MOST_HITS, MOST_FAILURES, FRAMES_WITH_LOCALS, CAUSES = 100, 5, 3, 3
 STATUS = "status"
 OPTIMISED = "Some of Go's values, since the app is optimised. Under `--debug` it is not."
+RUNTIMES = re.compile(r'^(?:runtime\.\w+[({](?:msg: )?|error\()?"([^"]*)".*')
+BOUNDS = re.compile(r"^runtime\.boundsError\{x: (-?\d+), y: (\d+).*")
 TOO_MANY = f"What a Go app did with `{{}}` after {MOST_HITS} calls."
 
 
@@ -48,12 +51,13 @@ async def fails(delve: Delve, project: Project, over: asyncio.Event, found: Json
 
 
 async def _error(delve: Delve, function: str, goroutine: int, project: Project) -> Json:
-    text = ""
+    frames, text = await delve.stack(project, FRAMES_WITH_LOCALS, goroutine), ""
     with suppress(Problem):  # the compiler has done away with it
         asked = await delve.ask("Eval", Scope={"GoroutineID": goroutine}, Expr=TRAPS[function][0], Cfg=LOCALS)
-        text = shown(asked["Variable"])
+        text = RUNTIMES.sub(r"\1", shown(asked["Variable"]))
+        text = BOUNDS.sub(r"out of range [\1] with size \2", text)
     kind = {PANIC: "panic", ANSWER: STATUS}.get(function, "error")
-    return {"type": kind, "message": text, "frames": await delve.stack(project, FRAMES_WITH_LOCALS, goroutine)}
+    return {"type": kind, "message": text, "frames": frames}
 
 
 def _failure(errors: list[Json], project: Project) -> list[Json]:
@@ -68,4 +72,4 @@ def _failure(errors: list[Json], project: Project) -> list[Json]:
         if any(each["function"] in calls for each in own) and where(own[0]) != where(project.own(outer["frames"])[0]):
             outer["cause"] = error
             outer = error
-    return [{"language": "go", "origin": "logged", "error": last}]
+    return [{"language": "go", "origin": STATUS if last["type"] == STATUS else "logged", "error": last}]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks import pipes
+from reflexbox.sandbox.diagnosis.looks import descriptors, pipes
 from reflexbox.sandbox.diagnosis.looks.attached import Attached, Lending, language_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
@@ -38,6 +38,7 @@ class Watch:
         if symptom == "slow" and printed:
             self.probed.hold()
         self._began, self._resident = time.monotonic(), _resident(child)
+        self._open = descriptors.of(self._resident if symptom == "growing" else ())
 
     async def begin(self) -> None:
         await self.probed.begin()
@@ -49,6 +50,8 @@ class Watch:
         sight.seconds = time.monotonic() - self._began
         if not self._child.status:
             sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
+        if self._symptom == "growing":
+            sight.opened = descriptors.gained(self._open, descriptors.of(each.pid for each in self._child.tree()))
         busy = set[int]()
         if self._symptom == "stuck":
             stalled, busy = await asyncio.gather(pipes.stalled(self._child.tree()), _busy_threads(self._child))

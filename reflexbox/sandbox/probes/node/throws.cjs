@@ -39,6 +39,8 @@ let stopCounting;
 let inspector;
 let unbounded = false;
 
+class Marker {}
+
 const call = (method, params) => inspector.call(method, params);
 
 /** Reading a `let` or a `const` throws until its line has run. */
@@ -90,7 +92,7 @@ function remember({ data, callFrames }, reader = inspector) {
   if (left === FRAMES_WITH_LOCALS) return; // the project's own code may yet throw it
   if (Object(error) === error) thrown.set(error, frames);
   else lastPrimitive = { error, frames };
-  for (const listener of listeners) listener(error, frames);
+  for (const listener of error instanceof Marker ? [] : listeners) listener(error, frames);
 }
 
 function earn() {
@@ -174,6 +176,15 @@ function framesAtThrow(error, wrapped) {
   return thrown.get(error) ?? (wrapped || lastPrimitive?.error === error ? lastPrimitive?.frames : undefined);
 }
 
+/** Those of the project's calls that are under way, if throws are being watched. */
+function framesHere() {
+  try {
+    throw new Marker();
+  } catch (marker) {
+    return thrown.get(marker);
+  }
+}
+
 /** Tells `listener` of each throw that is seen in the project's code. */
 const hear = (listener) => listeners.add(listener);
 
@@ -203,6 +214,7 @@ function hearAll(listener) {
 module.exports = {
   IS_JEST,
   framesAtThrow,
+  framesHere,
   hear,
   hearAll,
   hearFromAdapter,

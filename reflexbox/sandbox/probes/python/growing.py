@@ -119,7 +119,7 @@ class Watcher:
             **ran,
             "sites": made + left + begun,
             "keepers": list(heap.keepers()),
-            "unseen": [] if heap.is_whole else [f"What keeps objects past the first {len(heap.objects):,} alive."],
+            "unseen": [] if heap.is_whole else ["What keeps some objects alive, since the heap is too large to walk."],
         }
 
 
@@ -140,7 +140,8 @@ class Heap:
         frames += [frame for task in stacks.instances("asyncio", "Task") for frame in stacks.of_task(task)]
         calls = [(f"{each.f_code.co_name}()", dict(each.f_locals)) for each in frames]
         libraries = [each for each in modules.items() if each[0] not in own]
-        for roots in (own.items(), calls, libraries, self._nameless(tracked, ours)):
+        contexts = self._contexts(tracked)
+        for roots in (own.items(), calls, contexts, libraries, self._nameless(tracked, ours)):
             start = len(self.objects)
             for name, names in roots:
                 self._roots[len(self.objects)] = name
@@ -149,11 +150,14 @@ class Heap:
             self._spread(start)
         self._new = list(_new_bytes(self.objects, blocks))
 
+    def _contexts(self, tracked: "list[Any]") -> "Iterator[tuple[str, Any]]":
+        found = [each for each in tracked if type(each).__module__ == "_contextvars" and id(each) not in self._seen]
+        yield "(context variables)", [each for each in found if type(each).__name__ == "Context"]
+
     def _nameless(self, tracked: "list[Any]", ours: "list[Any]") -> "Iterator[tuple[str, Any]]":
-        """What no name leads to: a thread's context variables, and callbacks that the interpreter keeps."""
+        """What no name leads to, such as callbacks that the interpreter keeps."""
         rest = [each for each in tracked if id(each) not in self._seen] if self.is_whole else []
         inner = {id(each) for each in gc.get_referents(*rest, *ours) if each is not None}
-        yield "(context variables)", [each for each in rest if type(each).__name__ == "Context"]
         yield "(the interpreter)", [each for each in rest if id(each) not in inner]
 
     def _spread(self, index: int) -> None:

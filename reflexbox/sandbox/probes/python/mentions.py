@@ -5,7 +5,7 @@ from __future__ import annotations
 import posix
 import sys
 
-from .values import fields_of, is_library, show
+from .values import behind, fields_of, is_library, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _words(path: str, line: int) -> list[str]:
 def _follow(path: list[str], value: Any, fields: list[str]) -> tuple[list[str], Any]:
     """As far as the fields are stored, and are no methods or properties."""
     for name in fields:
-        kind: Any = type(value)
+        kind: Any = type(value := behind(value))
         if kind is MODULE and is_library(vars(value).get("__file__") or "<frozen"):
             break
         classes = (value if issubclass(kind, type) else kind).__mro__
@@ -71,7 +71,7 @@ def _is_method(value: object) -> bool:
 
 
 def _is_code(value: object) -> bool:
-    return issubclass(type(value), (type, MODULE, type(len))) or _is_method(value)
+    return issubclass(type(value), (type, MODULE, type(len))) or type(value).__name__ == "method" or _is_method(value)
 
 
 def _is_data(value: object) -> bool:

@@ -114,11 +114,17 @@ class Counts:
     def told(self) -> list[dict[str, Any]]:
         """Of each statement, what the layer that heard it most has, and the plan from whichever has one."""
         most: dict[Any, Any] = {}
+        totals: dict[Any, int] = {}
         for (own, _), asked in list(self._layers.items()):
+            totals[own] = max(totals.get(own, 0), sum(each[0] for each in list(asked.values())))
             for shape, (count, text, plan) in list(asked.items()):
                 told = most.setdefault((own, shape), {"frames": stacks.told(own), "count": 0, "plan": ""})
                 told.update(count=max(count, told["count"]), text=text, shape=shape, plan=plan or told["plan"])
-        return list(most.values())
+        for (own, shape), told in most.items():
+            totals[own] -= told["count"] if shape else 0
+        for (own, shape), told in most.items():  # one layer may lack the text that another has
+            told["count"] = told["count"] if shape else totals[own]
+        return [each for each in most.values() if each["count"] > 0]
 
 
 class Nulls(dict):  # type: ignore[type-arg]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 FOLDER = os.path.dirname(__file__)
 DEPTH = 200
 LIBRARY_FRAMES = 4
+FORKS = ("/multiprocessing/process.py", "/billiard/process.py")
+"""Where a fork's own stack starts. The rest is its parent's."""
 AWAITABLES = {
     "coroutine": ("cr_frame", "cr_await"),
     "generator": ("gi_frame", "gi_yieldfrom"),
@@ -50,6 +52,8 @@ def of_frame(frame: FrameType | None) -> list[FrameType]:
             stack.clear()  # a signal's handler runs on top of the app's frames
         elif not frame.f_code.co_filename.startswith(FOLDER) and "/pydevd/" not in frame.f_code.co_filename:
             stack.append(frame)
+        if frame.f_code.co_name == "_bootstrap" and frame.f_code.co_filename.endswith(FORKS):
+            break
         frame = frame.f_back
     return stack
 

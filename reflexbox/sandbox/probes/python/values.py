@@ -43,6 +43,7 @@ TELLING = {
     ("asyncio", "Lock"): "_locked _waiters",
     ("asyncio", "Queue"): "_queue _maxsize _unfinished_tasks",
     ("asyncio", "Semaphore"): "_value _waiters",
+    ("celery", "AsyncResult"): "id _cache",
     ("concurrent", "Future"): "_state _result _exception",
     ("django", "BaseForm"): "_errors cleaned_data data instance",
     ("django", "HttpResponseBase"): "status_code _container headers",
@@ -76,6 +77,7 @@ def show(value: "Any", depth: int = 3, room: int = 600) -> str:
 
 
 def _show(value: "Any", depth: int, room: int) -> str:
+    value = behind(value)
     kind = type(value)  # `isinstance` would ask a proxy for its `__class__`
     name, module = kind.__name__, kind.__module__
     if (known := _known(value, depth, room)) is not None:
@@ -113,6 +115,17 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {name: item for name, item in fields.items() if not _is_machinery(name, item)}
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def behind(proxy: "Any") -> "Any":
+    """What Flask's `request` or `g` stands for. Any other proxy would have to run code, and is left as it is."""
+    fields = fields_of(proxy) if type(proxy).__name__ == "LocalProxy" else {}
+    if type(variable := fields.get("_LocalProxy__wrapped")).__name__ != "ContextVar":
+        return proxy
+    cells = (each.cell_contents for each in fields["_get_current_object"].__closure__)
+    names = [each.__reduce__()[1][0] for each in cells if type(each).__name__ == "attrgetter"]
+    held = variable.get(proxy)  # type: ignore[union-attr]
+    return next((each for name, each in fields_of(held).items() if name.lstrip("_") in names), proxy if names else held)
 
 
 def _is_machinery(name: str, value: object) -> bool:
@@ -178,7 +191,8 @@ def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
     """What was asked comes first. WSGI's variables start with the server's environment, and ASGI's with versions."""
     if type(raw := fields.get("environ", fields.get("scope"))) is not dict:
         return fields
-    asked = {name: fields.get(name, raw.get(name)) for name in ("method", "path")}
+    keys = {"method": "REQUEST_METHOD", "path": "PATH_INFO"}
+    asked = {name: found for name, key in keys.items() if (found := fields.get(name) or raw.get(name) or raw.get(key))}
     if query := raw.get("QUERY_STRING") or raw.get("query_string"):
         asked["query_string"] = query
     return {**asked, **{name: each for name, each in fields.items() if name not in ("environ", "META", "scope")}}

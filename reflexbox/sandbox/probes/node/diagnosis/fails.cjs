@@ -2,6 +2,7 @@
 
 const { byFile, Coverage } = require("./coverage.cjs");
 const { Raised } = require("./raised.cjs");
+const { Refusals } = require("./refusals.cjs");
 const { STARTED_BY, hookTests } = require("./runners.cjs");
 
 const MOST_RUNS = 2_000;
@@ -14,6 +15,7 @@ function watch() {
   const coverage = new Coverage();
   const sight = { runs: [], swallowed: [] };
   const raised = new Raised();
+  const refusals = new Refusals();
   let over = false;
 
   function turn(test, failed) {
@@ -32,8 +34,9 @@ function watch() {
     over = true;
     unhook();
     raised.stop();
+    const failures = refusals.stop();
     coverage.stop();
-    return { ...sight, unseen: coverage.isCoarse ? [WHOLE] : [] };
+    return { ...sight, failures, unseen: coverage.isCoarse ? [WHOLE] : [] };
   }
   return { finish };
 }

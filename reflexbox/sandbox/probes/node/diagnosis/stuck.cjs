@@ -148,7 +148,10 @@ class Look {
   }
 
   #frameOf(callback) {
-    const { FunctionLocation } = this.inspector.inside(this.inspector.handleOf(callback));
+    const own = this.inspector.inside(this.inspector.handleOf(callback));
+    const { FunctionLocation } = own.TargetFunction
+      ? this.inspector.inside(own.TargetFunction.objectId)
+      : own;
     return frameAt({ ...this.#place(FunctionLocation?.value), functionName: callback.name });
   }
 
