@@ -588,6 +588,16 @@ def test_a_slow_pattern_is_named_where_it_is_written_and_where_it_is_matched(ran
     assert ranks(slow, "a.js", source.replace("// @cause", "").replace("(value);", "(value); // @cause"), sight) == 1
 
 
+def test_a_lazy_query_is_traced_to_the_line_that_puts_it_together(ranks):
+    source = """
+        def best(pupil):
+            ranked = pupil.marks.order_by("-score")  # @cause
+            name = pupil.name.title()
+            return (name, ranked[0]) if ranked else None  # @seen
+    """
+    assert ranks(slow, "marks.py", source, querying(8000, "SELECT 1")) == 2
+
+
 def test_a_slow_query_is_traced_to_a_column_with_no_index(ranks):
     source = """
         class Scan(Base):

@@ -38,14 +38,11 @@ def missed(own: list[Json], project: Project) -> Iterator[Cause]:
     """If the first frame's function looks for a key and then stores under it: where the key is made, and the look."""
     file, start = source.head(where(own[0]), project)
     body = [((file, line), source.code((file, line), project)) for line, _ in project.body((file, start))]
+    is_rough = source.opens_function(project.text(where(own[0])))  # as V8 may have it
     for place, text in body:
         put = PUTS.search(text) if place >= where(own[0]) else None
-        looks = [
-            at
-            for at, each in body
-            if put and at <= where(own[0]) and at < place and re.search(LOOKS.format(re.escape(put[1])), each)
-        ]
-        if put and looks:
+        looks = [at for at, each in body if put and at < place and re.search(LOOKS.format(re.escape(put[1])), each)]
+        if put and looks and (looks[0] <= where(own[0]) or is_rough):
             key = put[2] or ", ".join(source.items(text[put.end(1) :])[:-1]) or put[3]
             makers = Origins([{"file": file, "line": place[1]}, *own[1:]], set(), project).makers(key)
             makers = [each for each in makers if not (each > place and each in dict(body))]

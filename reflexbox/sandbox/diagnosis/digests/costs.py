@@ -19,6 +19,7 @@ SEARCHES = re.compile(
 )
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
 SEARCHED = re.compile(r"\b(?:WHERE|ON|AND) \(?\w+\.(\w+) (?:[=<>]|IN\b)")
+BUILDS = re.compile(r"\.(filter\w*|exclude|order_by|all|annotate|values\w*|where|query)\(|\bselect\(")
 COLUMN = r"^\s+{}(: Mapped.*|.* = [\w.]*(Column|Field)\(.*)$(?<!,)(?<!\()"
 LATER_IN_INDEX = r"""(\bIndex\(["']\w+["'], |\bfields=[\[(]|\bINDEX .*\()[^,)]+, .*\b{}\b"""
 INDEXED = re.compile(r"\b(\w*index|unique|primary_key)=True")
@@ -59,6 +60,15 @@ def of_holder(own: list[Json], lock: Place, project: Project) -> Iterator[Cause]
     for place in map(where, own):
         if place > lock and source.head(place, project) == source.head(lock, project):
             yield Cause(WITNESSED, place, f"holds what was taken at line {lock[1]}, while others wait for that")
+
+
+def of_lazy_query(here: Place, project: Project) -> Iterator[Cause]:
+    """A query set runs where it is first read, and is put together on an earlier line."""
+    names = set(re.findall(source.NAME, source.code(here, project)))
+    for place in ((here[0], line) for line in range(here[1] - 1, source.head(here, project)[1], -1)):
+        if (made := ASSIGNS.match(source.code(place, project))) and made[1] in names and BUILDS.search(made[2]):
+            yield Cause(WITNESSED, place, f"puts together the query that line {here[1]} runs")
+            return
 
 
 def of_query(text: str, file: str, project: Project) -> Iterator[Cause]:

@@ -14,6 +14,7 @@ from reflexbox.sandbox.diagnosis.sight import Json
 
 ENDLESS = re.compile(r"\s*(while \(?(True|true|1)\b|for (\(;;\) )?\{|loop\b|do\b)")
 WHILE = re.compile(r"\s*(while\b|loop\b|do\b|for (?!.*\b(in|of|range)\b).*\{)")
+ALWAYS_ENTERED = re.compile(r"\s*((async )?with|try)\b")
 MATCHES = r"([\w$]+)\.(?:test|exec|\w*match|search|sub|findall)\(|\.(?:match|replace\w*|split)\((\w+)"
 
 
@@ -103,7 +104,8 @@ def causes(own: list[Json], skips: Skips) -> Iterator[Cause]:
 
 
 def _is_early_return(place: Place, project: Project) -> bool:
-    is_inner = project.opener(place) != source.head(place, project) or source.CONDITION.match(project.text(place))
+    blocks = [project.text(each) for each in source.around(place, project)][:-1]
+    is_inner = not all(map(ALWAYS_ENTERED.match, blocks)) or source.CONDITION.match(project.text(place))
     return bool(is_inner and re.search(r"\breturn\b", source.code(place, project)))
 
 
