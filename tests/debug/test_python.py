@@ -120,6 +120,15 @@ def test_a_request_stops_in_a_servers_child_process(web, command, ready):
     assert "name = 'bob'" in web.text("http_request", url="/bob", port=8000)
 
 
+def test_a_paused_worker_outlives_uvicorns_health_check(web):
+    web.set("greet")
+    web.call("run_app", command="python3 -m uvicorn web:asgi --workers 2", wait=0)
+    web.session.printed("Application startup complete")
+    assert "name = 'bob'" in web.text("http_request", url="/bob", port=8000)
+    web.session.sh("sleep 7")
+    assert web.text("debug_evaluate", expression="name") == "'bob'"
+
+
 def test_a_test_stops_under_pytest(web):
     place = {"file": "web.py", "line": web.line("greet")}
     stop = web.stop("run_app", command="python3 -m pytest -q test_web.py", breakpoints=[place])

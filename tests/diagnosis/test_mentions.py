@@ -10,6 +10,8 @@ FILES = {
         import logging, os, sys, types
         import click, limits
         RATES, log = {"eur": 1}, logging.getLogger()
+        class Item:
+            price = property(lambda self: 0)
         class Till:
             shared = ["kept"]
             __slots__ = "name", "__float", "credentials", "opened"
@@ -25,6 +27,10 @@ FILES = {
                 return len(self.shared) * limits.MOST / self.__float
             def open(self):
                 return self.credentials.data + 1
+            def sell(self):
+                item = Item()
+                vars(item).update(padding="p" * 150, price=10)
+                return 1 / item.price
             def rename(self):
                 return self.opened.upper()
         @click.command()
@@ -62,12 +68,13 @@ NODE = {
     "idle.js": "setInterval(() => {}, 1000)",
     "till.js": """
         const path = require("node:path");
+        const settings = new Proxy({ most: 3 }, {});
         const RATES = { eur: { cents: 1 } };
         class Till {
           a = 1; b = 2; c = 3; d = 4; e = 5; f = 6; options = { unit: "yen" };
           get lazy() { console.log("the getter ran"); }
           rate(order) {
-            return path.join("a") + RATES[this.options.unit].cents + this.lazy + order?.total + this.tip;
+            return path.join(settings.most + RATES[this.options.unit].cents + this.lazy + order?.total + this.tip);
           }
         }
         new Till().rate({ total: 5 });
@@ -100,6 +107,10 @@ def test_pythons_are_read_with_no_code_run_and_no_secret_shown(till, arguments, 
     assert values(till, f"python till.py {arguments}") == expected
 
 
+def test_a_field_that_a_property_hides_is_not_taken_for_its_value(till):
+    assert list(values(till, "python till.py sell")) == ["item"]
+
+
 def test_an_error_that_a_library_caught_for_a_test_is_placed(till):
     assert values(till, "pytest -q") == {"unit": "'EUR'", "RATES": "{'eur': 1}"}
 
@@ -117,5 +128,6 @@ def test_nodes_come_from_outer_scopes_too(start_shared):
         "RATES": "{eur: {cents: 1}}",
         "this.options.unit": '"yen"',
         "this.tip": "undefined",
+        "settings": "Proxy",
         "order": "{total: 5}",
     }

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.support.diagnoses import places
+from tests.support.machine import eventually
 
 FILES = {
     "app.py": """
@@ -121,6 +122,19 @@ def test_descriptors_that_stay_open_are_counted(server):
     finding = server.call("diagnose", symptom="growing", command="python files.py", seconds=3).data["finding"]
     assert finding.startswith("More descriptors are open: ") and "30 of files.py" in finding
     assert "30 of /tmp/*" in finding
+
+
+def test_a_diagnosis_ends_when_its_caller_leaves(server):
+    def is_sleeping():
+        return server.call("exec_shell", command="pgrep -xf 'sleep 777'").data["exit_code"] == 0
+
+    with server.machine.spawn("diagnose", server.id, "slow", "--seconds", "600", "--", "sleep", "777") as asking:
+        try:
+            eventually(is_sleeping)
+        finally:
+            asking.kill()
+    eventually(lambda: not is_sleeping())
+    eventually(lambda: server.call("diagnose", symptom="stuck").data["suspects"])
 
 
 def test_a_timeout_that_has_nothing_to_do_with_the_app_does_not_look_at_it(server):

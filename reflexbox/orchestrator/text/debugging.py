@@ -154,4 +154,4 @@ def state_rows(state: DebugState) -> list[str]:
     rows = news_rows(state) + ([] if state.stop or only_a_command_ran else [running])
     if state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")
-    return [*rows, state.trouble] if state.trouble else rows
+    return [*rows, state.trouble] if state.trouble and not state.of_command else rows

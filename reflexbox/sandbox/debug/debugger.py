@@ -16,6 +16,7 @@ from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
 from reflexbox.sandbox.debug.commands import Command
+from reflexbox.sandbox.debug.pausing import Pause
 from reflexbox.sandbox.debug.stepping import Step
 from reflexbox.sandbox.debug.stops import Reporter, Stop, exception
 from reflexbox.sandbox.debug.target import Halt, Target
@@ -29,10 +30,11 @@ from reflexbox.sandbox.workspace import Workspace
 
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
 """The module beside this one that has each language's `adapter`."""
-MOST_PAUSES = 10
+MOST_CHOICES = 10
 LENDING_SECONDS, CHOOSING_SECONDS = 5, 3
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
+MEASURING = "A diagnosis is measuring the app, which cannot stop or be traced until that has ended."
 NOTHING_RUNS = "The app is not running. Start it with start_process, or give a command to exec_shell or debug_trace."
 
 
@@ -63,8 +65,7 @@ class Debugger:
         """One for each stopped process. The oldest is the one that is shown."""
         self._reporter = Reporter()
         self._step: Step | None = None
-        self._pausing: Target | None = None
-        self._pauses_left, self._is_choosing = 0, False
+        self._pausing: Pause | None = None
         self._ever_bound: set[str] = set()
         self._lent: dict[Target, asyncio.Future[Halt]] = {}
 
@@ -192,6 +193,8 @@ class Debugger:
 
     def trouble(self) -> str | None:
         """Why a live app cannot be debugged."""
+        if self._lent:
+            return MEASURING
         if self.targets or self._app.status.state not in ("running", "paused"):
             return None
         if not self._attachment:
@@ -249,6 +252,8 @@ class Debugger:
             self.trace.lose()
         if any(stop.halt.target is target for stop in self._stops):
             self._stops = [stop for stop in self._stops if stop.halt.target is not target]
+            if self.targets:
+                self._log.note(f"Process {target.pid} ended while it was paused", "error")
             self._tell_moved()
         self._news.announce()
 
@@ -293,18 +298,18 @@ class Debugger:
         """Of several processes the newest that is at work in the project's code, or else the newest."""
         self.require_attached()
         if self._lent and not self.stop:
-            raise Problem(Code.CONFLICT, "A diagnosis is measuring the app. Ask again when it has ended.")
-        for target in self.targets[::-1][:MOST_PAUSES] if self.targets[1:] else ():
+            raise Problem(Code.CONFLICT, MEASURING)
+        for target in self.targets[::-1][:MOST_CHOICES] if self.targets[1:] else ():
             if not self.stop:
                 with suppress(Problem):  # it has ended
-                    await self._pause(target, is_choosing=True)
+                    await self._pause(Pause(target, has_choice=True))
                     await self._news.until(lambda: not self._pausing, CHOOSING_SECONDS)
         if self.targets and not self.stop:
-            await self._pause(self.targets[-1], is_choosing=False)
+            await self._pause(Pause(self.targets[-1], has_choice=False))
 
-    async def _pause(self, target: Target, *, is_choosing: bool) -> None:
-        self._pausing, self._pauses_left, self._is_choosing = target, MOST_PAUSES, is_choosing
-        await target.pause()
+    async def _pause(self, pause: Pause) -> None:
+        self._pausing = pause
+        await pause.target.pause()
 
     @asynccontextmanager
     async def lending(self) -> AsyncIterator[None]:
@@ -338,10 +343,11 @@ class Debugger:
             command = None if self._is_the_apps(halt.target) else self.command
             said = command.last_panic() if command else self._crashes.last_printed()
             halt.event.update(text=said or "panic", description=None)
-        if self._pausing is halt.target and reason != "exception":
+        pause = self._pausing if self._pausing and self._pausing.target is halt.target else None
+        if pause and reason != "exception":
             reason = "pause"
         with suppress(Problem):  # what cannot be passed over is shown
-            if reason == "pause" and await self._pauses_again(halt):
+            if pause and reason == "pause" and await pause.tries_again(halt):
                 return None
             verdict = await self._weigh(halt, reason)
             if isinstance(verdict, str):
@@ -358,7 +364,7 @@ class Debugger:
         if reason == "pause":
             halt = await halt.in_own_code()
         stop = await self._reporter.stop(halt, reason, hit)
-        if reason == "pause" and self._is_choosing and self._pausing is halt.target and not stop.is_at_work:
+        if pause and pause is self._pausing and reason == "pause" and pause.passes_over(stop):
             await halt.target.move("continue", halt.thread)
             self._pausing = None
             return self._news.announce()
@@ -368,19 +374,10 @@ class Debugger:
             self._log.note("The debugger paused the app at an uncaught exception. debug_resume lets it go on")
         if self._step and self._step.start.target is halt.target:
             self._step = None
-        if self._pausing is halt.target:
+        if self._pausing and self._pausing.target is halt.target:
             self._pausing = None
         self._stops.append(stop)
         return self.announce("stopped")
-
-    async def _pauses_again(self, halt: Halt) -> bool:
-        self._pauses_left -= 1
-        if self._pauses_left <= 0 or not halt.target.adapter.is_in_passing([frame.name for frame in halt.frames]):
-            return False
-        await halt.target.move("continue", halt.thread)
-        await asyncio.sleep(0.005)
-        await halt.target.ask("pause", threadId=halt.thread)
-        return True
 
     async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:
         """The next move; or, to stop, the breakpoint that says so if there is one."""

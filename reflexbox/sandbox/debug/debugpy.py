@@ -93,8 +93,9 @@ def adapter(setup: Setup) -> Adapter:
         "IDE_PROJECT_ROOTS": str(setup.root),
         "PYDEVD_DISABLE_FILE_VALIDATION": "1",
         "PYDEVD_INTERRUPT_THREAD_TIMEOUT": str(EVALUATION_SECONDS),
-        # gunicorn would kill a worker that stays paused for 30 s.
+        # gunicorn would kill a worker that stays paused for 30 s, and uvicorn after 5.
         "GUNICORN_CMD_ARGS": f"{setup.env.get('GUNICORN_CMD_ARGS', '')} --timeout 0".strip(),
+        "UVICORN_TIMEOUT_WORKER_HEALTHCHECK": setup.env.get("UVICORN_TIMEOUT_WORKER_HEALTHCHECK", "86400"),
     }
     app = replace(setup.program, env=setup.program.env | env)
     return Debugpy(

@@ -9,7 +9,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug import values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, read_source
-from reflexbox.sandbox.debug.target import Frame, Halt, own_depth
+from reflexbox.sandbox.debug.target import Frame, Halt
 from reflexbox.sandbox.secrets import mask_text
 
 AROUND = 3
@@ -26,10 +26,6 @@ class Stop:
     focus: int
     """The newest frame that is the project's own."""
     report: Json
-
-    @property
-    def is_at_work(self) -> bool:
-        return bool(own_depth(self.frames) or self.report.get("tasks"))
 
     def frame(self, number: int | None) -> Frame:
         number = self.focus if number is None else number

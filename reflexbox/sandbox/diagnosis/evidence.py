@@ -33,8 +33,9 @@ def told(symptom: str, digest: Digest, unseen: list[str], project: Project) -> J
 def why_failed(reports: list[Json], project: Project) -> Json | None:
     """Only what adds to the traceback that a command has printed."""
     digest = fails.failures(reports, project)
-    digest.suspects = [each for each in digest.suspects if each["locals"]]
-    return told("fails", digest, [], project) if digest.suspects else None
+    valued = [each for each in digest.suspects if each["locals"]]
+    digest.suspects = [*digest.suspects[:1], *(each for each in digest.suspects[1:] if each in valued)]
+    return told("fails", digest, [], project) if valued else None
 
 
 def why_the_app_failed(crash: Json, project: Project) -> Json:

@@ -43,7 +43,7 @@ TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
 NO_TESTS = re.compile(r"(?m)\bno tests ran in |^Ran 0 tests |^No tests found")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
-PAUSED = "The app, since the debugger paused it meanwhile."
+PAUSED = "The app, since the debugger paused a process of it meanwhile."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
@@ -204,8 +204,11 @@ class Examiner:
         earlier, clients = serving.clients(ports), set[object]()
 
         def is_held() -> bool:
-            clients.update(serving.clients(ports))  # as time passes, since one that is reset leaves no trace
             return bool(app) and self._app.status.state == "paused"
+
+        def glance() -> bool:
+            clients.update(serving.clients(ports))  # one that is reset will leave no trace
+            return is_held()
 
         async with AsyncExitStack() as stack:
             beside = await stack.enter_async_context(self._watching(app, question)) if app else None
@@ -215,7 +218,7 @@ class Examiner:
             watch = await stack.enter_async_context(self._watching(shell.child, question, shell))
             shell.feed(command.encode())
             is_stuck = question.symptom == "stuck"
-            building = await patience.wait_for(shell.child, question.seconds, is_held, spares_start=is_stuck)
+            building = await patience.wait_for(shell.child, question.seconds, glance, spares_start=is_stuck)
             status, output = shell.child.status, _printed(shell)
             ports |= await self._serving.ports() if beside else set()
             looking = asyncio.ensure_future(self._end(watch, question.symptom))

@@ -103,7 +103,7 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
     first = await delve.goroutines()
     await delve.frames(first[0])  # Delve's first stack takes it long
     still = {each["id"]: _place(each) for each in first} if found.pop("was running") else {}
-    idle: dict[tuple[int, int], bool] = {}
+    idle: dict[str, bool] = {}
     found["samples"], halted, due = [], 0.0, LEAST_TICKS
     while (due > 0 or not over.is_set()) and await delve.run_for(ran := max(TICK_SECONDS, min(3 * halted, 0.5))):
         began, due = time.monotonic(), due - 1
@@ -114,12 +114,12 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
             if not _is_the_runtimes(each):
                 groups.setdefault(each["id"] if each["status"] == 2 else (_place(each), each["id"] in still), each)
         stacks = [(each, await delve.frames(each)) for each in list(groups.values())[:50]]
-        for each, frames in (pair for pair in stacks if _place(pair[0]) not in idle):
-            idle[_place(each)] = await _awaits_a_client(delve, each, frames, found["pid"])
+        for each, frames in (pair for pair in stacks if str(pair[1]) not in idle):
+            idle[str(frames)] = await _awaits_a_client(delve, each, frames, found["pid"])
         halted = time.monotonic() - began  # in which a sleep or a query goes on
         for each, frames in stacks:
             spent = {"cpu": ran * 1e6} if each["status"] in RUNNING else {"wait": (ran + halted) * 1e6}
-            found["samples"].append(spent | {"frames": frames, "still": each["id"] in still or idle[_place(each)]})
+            found["samples"].append(spent | {"frames": frames, "still": each["id"] in still or idle[str(frames)]})
 
 
 async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Json) -> None:

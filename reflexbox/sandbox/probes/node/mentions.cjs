@@ -23,7 +23,7 @@ function pathsAt({ scriptId, lineNumber, columnNumber }, reader) {
 
 /** As far as the fields are stored, and are no methods or getters. A missing one is often the bug. */
 function follow(path, value, [field, ...rest]) {
-  const next = field === undefined || !isObject(value) ? GETTER : peek(value, field);
+  const next = field === undefined || !isObject(value) ? GETTER : peek(value, field, GETTER);
   const isEnd = next === GETTER || typeof next === "function" || field === "length";
   return isEnd ? [path, value] : follow([...path, field], next, rest);
 }

@@ -13,8 +13,9 @@ const isList = (value) => Array.isArray(value) || types.isTypedArray(value);
 const typedLength = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), "length").get;
 
 /** A property, own or inherited, unless reading it would run the app's code. */
-function peek(object, key) {
-  for (let owner = object; isObject(owner) && !types.isProxy(owner); owner = Object.getPrototypeOf(owner)) {
+function peek(object, key, behindProxy = undefined) {
+  for (let owner = object; isObject(owner); owner = Object.getPrototypeOf(owner)) {
+    if (types.isProxy(owner)) return behindProxy;
     const found = Object.getOwnPropertyDescriptor(owner, key);
     if (found) return "value" in found ? found.value : GETTER;
   }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posix
 import sys
 
-from .values import behind, fields_of, is_library, show
+from .values import SLOT, behind, fields_of, is_library, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,10 +60,17 @@ def _follow(path: list[str], value: Any, fields: list[str]) -> tuple[list[str], 
         keys = [name, *(f"_{each.__name__.lstrip('_')}{name}" for each in classes if name.startswith("__"))]
         own = vars(value) if kind is MODULE else {} if issubclass(kind, type) else fields_of(value)
         held = [scope[key] for scope in (own, *map(vars, classes)) for key in keys if key in scope]
-        if not held or _is_method(held[0]):
+        if not held or _is_method(held[0]) or any(_overrides(vars(each), name) for each in kind.__mro__):
             break
         path, value = [*path, name], held[0]
     return path, value
+
+
+def _overrides(members: Any, name: str) -> bool:
+    """Whether a class's code decides on the name, whatever is stored. An ORM's or a cache's gives what is stored."""
+    kind = type(member := members.get(name))
+    is_property = kind is not SLOT and _is_data(member) and any("__set__" in vars(each) for each in kind.__mro__)
+    return is_property or type(members.get("__getattribute__")) is type(of)
 
 
 def _is_method(value: object) -> bool:
