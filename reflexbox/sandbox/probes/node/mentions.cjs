@@ -1,5 +1,6 @@
 // The fields and outer variables that a frame's line names. Its locals leave those out, or bury them among others.
 
+const { types } = require("node:util");
 const { GETTER, isObject, isPlumbing, peek, variable } = require("./preview.cjs");
 
 const MOST = 6;
@@ -23,7 +24,8 @@ function pathsAt({ scriptId, lineNumber, columnNumber }, reader) {
 
 /** As far as the fields are stored, and are no methods or getters. A missing one is often the bug. */
 function follow(path, value, [field, ...rest]) {
-  const next = field === undefined || !isObject(value) ? GETTER : peek(value, field, GETTER);
+  const isOpen = field !== undefined && isObject(value) && !types.isModuleNamespaceObject(value); // which can throw
+  const next = isOpen ? peek(value, field, GETTER) : GETTER;
   const isEnd = next === GETTER || typeof next === "function" || field === "length";
   return isEnd ? [path, value] : follow([...path, field], next, rest);
 }

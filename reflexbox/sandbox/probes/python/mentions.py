@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import posix
 import sys
+from _io import FileIO
 
 from .values import SLOT, behind, fields_of, is_library, show
 
@@ -21,6 +21,13 @@ MODULE = type(sys)
 
 def of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
     """Less those that are in sight among the values that are `shown`."""
+    try:
+        return _of(frame, line, shown)
+    except Exception:  # such as a dict that another thread is changing, which must not cost the report
+        return {}
+
+
+def _of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
     found: dict[str, str] = {}
     named = frame.f_locals
     for word in _words(frame.f_code.co_filename, line):
@@ -39,14 +46,8 @@ def of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
 
 def _words(path: str, line: int) -> list[str]:
     """A test may have mocked `open`."""
-    try:
-        file = posix.open(path, posix.O_RDONLY | posix.O_NONBLOCK)
-        try:
-            text = posix.read(file, SOURCE_BYTES).splitlines()[line - 1].decode(errors="replace")
-        finally:
-            posix.close(file)
-    except (OSError, IndexError):
-        return []
+    with FileIO(path) as file:
+        text = file.read(SOURCE_BYTES).splitlines()[line - 1].decode(errors="replace")
     return "".join(each if each.isalnum() or each in "_." else " " for each in text[:500]).split()
 
 

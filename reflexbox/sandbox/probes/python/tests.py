@@ -46,11 +46,13 @@ def fail(error: "BaseException | dict[str, Any]", name: str) -> None:
     _failed = True
     try:
         told = error if isinstance(error, dict) else doctests.failure_in(error) or crashes.describe(error)
-        if isinstance(error, AssertionError):
-            _add_differences(error, told["frames"])
-            if "cause" not in told and (caught := _caught_for(error)):
-                told["cause"] = crashes.describe(caught)
-        crashes.send(told, "test", name)
+        try:
+            if isinstance(error, AssertionError):
+                _add_differences(error, told["frames"])
+                if "cause" not in told and (caught := _caught_for(error)) is not None:
+                    told["cause"] = crashes.describe(caught)
+        finally:
+            crashes.send(told, "test", name)
     except Exception:  # the tests must end as they would have
         return
 
