@@ -1,0 +1,3 @@
+const { roster } = require('./sessions');
+
+roster('boulder', [1, 2, 3]).then((names) => console.log(names.join(', ')));
