@@ -153,6 +153,16 @@ def test_a_failure_is_traced_to_where_its_value_came_from(ranks, name):
 
 
 WAITS = {
+    "early.py": """
+        def place(item):
+            conn = pool.acquire()  # @seen
+            if not in_stock(conn, item):
+                return None  # @cause
+            try:
+                return order(conn, item)
+            finally:
+                pool.release(conn)
+    """,
     "fields.go": """
         func (s *Server) start() {
             s.ctx, s.halt = context.WithCancel(context.Background())
@@ -596,6 +606,20 @@ def test_a_lazy_query_is_traced_to_the_line_that_puts_it_together(ranks):
             return (name, ranked[0]) if ranked else None  # @seen
     """
     assert ranks(slow, "marks.py", source, querying(8000, "SELECT 1")) == 2
+
+
+def test_a_query_that_scans_is_traced_to_its_tables_index(ranks):
+    source = """
+        SCHEMA = ["create index meals_badge on meals (badge)"]  # @cause
+        def spent(badge):
+            return db.execute(QUERY, [badge])  # @seen
+    """
+    asked = {"count": 900, "text": "select 1 from meals where badge = ? collate nocase", "plan": "SCAN meals"}
+
+    def sight(frames):
+        return Sight(samples=[{"frames": frames, "cpu": 10**6}], repeats=[asked | {"frames": frames}])
+
+    assert ranks(slow, "meals.py", source, sight) == 2
 
 
 def test_a_slow_query_is_traced_to_a_column_with_no_index(ranks):

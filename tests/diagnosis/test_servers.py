@@ -79,6 +79,18 @@ FILES = {
         line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         line.close()
     """,
+    "weak.py": """
+        import weakref
+        class Frame:
+            pass
+        class Profile:
+            def __init__(self, frame):
+                self.rows = bytes(10_000)
+                self.origin = frame
+        profiles = weakref.WeakKeyDictionary()
+        for _ in range(100):
+            profiles[frame] = Profile(frame := Frame())
+    """,
     "counts.py": """
         SEEN = []
         def note():
@@ -155,6 +167,11 @@ def test_a_forks_computing_is_not_taken_for_waiting(machine):
 def test_timers_that_are_never_cancelled_are_traced_to_the_line_that_sets_them(server):
     found = server.call("diagnose", symptom="growing", command="python timers.py", seconds=3).data
     assert places(found)[0] == "timers.py:8" and "timers.py:7" not in places(found)
+
+
+def test_a_value_that_keeps_its_weak_key_is_named(server):
+    first = server.call("diagnose", symptom="growing", command="python weak.py").data["suspects"][0]
+    assert first["line"] == 7 and "keeps the weak key" in first["note"]
 
 
 def test_an_old_list_that_only_gains_old_objects_is_named(server):

@@ -26,6 +26,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
                 "locals": [{"name": "One of them", "value": "'a'"}],  what its members look like
                 "unequal": "Key",                                     a class whose instances look alike, but are not
+                "holds_key": "owner",                                 the field by which a value keeps its weak key
                 "linked": 1}                                          the chain's last name goes on and on
     modules    {"file": ...}                                          each of the project's that the process has loaded
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last

@@ -136,7 +136,9 @@ class Examiner:
                 digest = await asyncio.to_thread(module.digest, sight, project)
         if is_failing and not sight.failures and sight.killed:
             digest.finding, ending = ending, ""  # the lines are then a poor guess
-        if mishap := await self._serving.mishap(before, began, project, with_crash=not is_failing):
+        if not sight.whole and (
+            mishap := await self._serving.mishap(before, began, project, with_crash=not is_failing)
+        ):
             digest.finding = " ".join([digest.finding, mishap] if is_failing else [mishap, digest.finding])
         digest.notes += filter(None, [ending])
         return told(question.symptom, digest, sight.unseen, question.project) | {"id": self._keep(sight)}

@@ -44,9 +44,14 @@ def of_computing(own: list[Json], project: Project) -> Iterator[Cause]:
         alike = f", or another of the {len(places)} like it" if places[1:] else ""
         yield from (Cause(WITNESSED, where(each), f"the pattern that is being matched{alike}") for each in places[:2])
     statement = " ".join([project.text(here), *(text for _, text in project.body(here))][:5])
-    if table := re.search(r"\b(?:FROM|UPDATE) (\w+).* WHERE ", statement):
-        made = project.search(rf"CREATE (TABLE( IF NOT EXISTS)?|.*INDEX .* ON) {table[1]}\b", [file])
-        yield from (Cause(LIKELY, where(each), f"decides how `{table[1]}` can be searched") for each in made[::-1][:2])
+    yield from of_table(statement, file, LIKELY, project)
+
+
+def of_table(statement: str, file: str, weight: float, project: Project) -> Iterator[Cause]:
+    """Where the table that it searches is given its indexes."""
+    if table := re.search(r"(?i)\b(?:FROM|UPDATE) (\w+).* WHERE ", statement):
+        made = project.search(rf"(?i)CREATE (TABLE( IF NOT EXISTS)?|.*INDEX .* ON) {table[1]}\b", [file])
+        yield from (Cause(weight, where(each), f"decides how `{table[1]}` can be searched") for each in made[::-1][:2])
 
 
 def of_comparing(frame: Json, project: Project) -> Iterator[Cause]:

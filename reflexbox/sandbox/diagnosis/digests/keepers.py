@@ -65,7 +65,13 @@ class Keeper:
             self._registered(),
             self._assigned(),
         )
-        return [*next(filter(None, map(list, tries)), []), *caches.unequal(self._told.get("unequal"), self._project)]
+        found = next(filter(None, map(list, tries)), [])
+        return [*self._holding_key(), *found, *caches.unequal(self._told.get("unequal"), self._project)]
+
+    def _holding_key(self) -> Iterator[Cause]:
+        name = self._told.get("holds_key")
+        for place in self._nearest(rf"\.{re.escape(name)} = |^\s+{re.escape(name)}: ")[:1] if name else ():
+            yield Cause(WITNESSED, place, "keeps the weak key of its own entry alive")
 
     def _distance(self, place: Place) -> int:
         return min((abs(line - place[1]) for file, line in self._seen if file == place[0]), default=FAR)

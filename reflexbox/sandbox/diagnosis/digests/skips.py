@@ -114,6 +114,7 @@ class Skips:
         is_deferred = text(place).lstrip().startswith("defer ")
         is_sure = any(ALWAYS.match(text(each)) for each in [*([] if is_deferred else [place]), *blocks])
         if is_sure or self.history.is_dead(place):
+            yield from self._before_try(duty, place, blocks)
             return
         start = next((each for each in blocks if source.CLOSURE.search(text(each))), [place, *blocks][-1])
         before = [(place[0], line) for line in range(start[1], place[1])]
@@ -148,6 +149,19 @@ class Skips:
             elif is_only and source.CONDITION.match(text(block)):
                 guards = self._guard(block, f"line {place[1]}, which would {duty.purpose}")
                 yield from scaled(guards, 1 if block == blocks[0] else REMOVED)
+
+    def _before_try(self, duty: Duty, place: Place, blocks: list[Place]) -> Iterator[Cause]:
+        """A `finally` does not cover what stands between the line that makes it due and its `try`."""
+        text = self.project.text
+        for last in (each for each in blocks if duty.since and "finally" in text(each)):
+            above = [(last[0], line) for line in range(blocks[-1][1], last[1])]
+            tries = [each for each in above if TRIES.match(text(each)) and indent(text(each)) == indent(text(last))]
+            due = [each for each in above if tries and each < tries[-1] and re.search(duty.since, text(each))]
+            between = [each for each in above if due and due[-1] < each < tries[-1]]
+            past = f"past line {place[1]}, which would {duty.purpose}"
+            for way in self._exits(duty, between, blocks):
+                yield self.history.weighed(Cause(STRONG, way, f"can go {past}"))
+            yield from self._exceptions(between, blocks, past)
 
     def _guard(self, test: Place, guarded: str) -> Iterator[Cause]:
         yield Cause(LIKELIER, test, f"decides on {guarded}")

@@ -81,6 +81,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         causes.append(Cause(STRONG, where(meeting), "the time is spread over what its function calls"))
     query = queries.get(hottest.place, {})
     causes += costs.of_lazy_query(hottest.place, project) if query else ()
+    if "SCAN" in query.get("plan", ""):
+        causes += [*costs.of_table(query["text"], hottest.place[0], STRONG, project)][:1]
     usual = SCAN_SECONDS if query.get("plan") else SLOW_QUERY_SECONDS
     if hottest.place not in repeats or heavy[0].weight > usual * query["count"]:
         causes += costs.of_query(query.get("text", ""), hottest.place[0], project)

@@ -28,6 +28,8 @@ LEAST_TICKS = 5
 LOOK_SECONDS = 0.3
 RUNNING = (1, 2)
 """The runtime's numbers for runnable and running."""
+COLLECTING = ("runtime.mallocgc", "runtime.gcAssistAlloc", "runtime.gcStart")
+"""A wait for the collector is a cost of computing."""
 SETTINGS = {"runtime.MemProfileRate": 4096, "runtime.forcegcperiod": 200_000_000}
 """A sample for each 4 kB, and a collection five times a second, since only that publishes the samples."""
 LAST_COLLECTION = "runtime.memstats.last_gc_nanotime"
@@ -118,7 +120,8 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
             idle[str(frames)] = await _awaits_a_client(delve, each, frames, found["pid"])
         halted = time.monotonic() - began  # in which a sleep or a query goes on
         for each, frames in stacks:
-            spent = {"cpu": ran * 1e6} if each["status"] in RUNNING else {"wait": (ran + halted) * 1e6}
+            computes = each["status"] in RUNNING or any(one["function"] in COLLECTING for one in frames)
+            spent = {"cpu": ran * 1e6} if computes else {"wait": (ran + halted) * 1e6}
             found["samples"].append(spent | {"frames": frames, "still": each["id"] in still or idle[str(frames)]})
 
 

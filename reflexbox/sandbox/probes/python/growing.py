@@ -3,6 +3,7 @@
 import _tracemalloc
 import gc
 import sys
+from _weakref import ref
 
 from . import allocations, lines, stacks, values
 from .crashes import PACKAGE
@@ -216,6 +217,9 @@ def _examples(holder: "Any") -> "dict[str, Any]":
     is_alike = base is not list and 2 * len(set(texts)) < len(texts) and "…" not in texts[-1]
     parts = members[-1] if type(members[-1]) is tuple else members[-1:]
     kinds: Any = (type(each) for each in parts if is_alike and values.fields_of(each))
+    if base is dict and type(members[-1]) is ref:
+        fields = values.fields_of(list(dict.values(holder))[-1]).items()
+        found.update(("holds_key", name) for name, each in fields if each is members[-1]() and each is not None)
     found.update(("unequal", kind.__name__) for kind in kinds if kind.__hash__ is object.__hash__)
     return found
 
