@@ -447,6 +447,15 @@ def test_gos_bytes_are_text_a_trace_has_the_receiver_and_a_bad_condition_is_no_c
     assert "TestIt fails with want a|b got none at main_test.go:5" in failure and 'line = []byte("a|b")' in failure
 
 
+def test_a_commands_step_outlasts_the_app(start):
+    app = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)"
+    script = "import time\nopen('go', 'w'), time.sleep(3)\nprint('after')"
+    session = start({"app.py": app, "ends.py": script}, "--shell", "--debug", "app.py")
+    stop_at(session, "python ends.py", "ends.py", 2)
+    reply = session.call("debug_step_over", wait=PATIENT)
+    assert reply.text.startswith("Paused (step) in <module> at ends.py:3") and reply.data["app"]["state"] == "exited"
+
+
 @pytest.mark.parametrize("python", ["3.11", "3.13"])
 def test_a_step_stays_in_a_coroutine_that_waits_on_its_last_line(start, python):
     script = """

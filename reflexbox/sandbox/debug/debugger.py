@@ -161,6 +161,8 @@ class Debugger:
                 self.breakpoints.remove(each.id)
         for attachment in command.attachments:
             await attachment.close()
+        if self._step and not self._is_the_apps(self._step.start.target):
+            self._step = None
         self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
         if command.shell and command.told:
             words = command.shell.last_words(command.told, command.line, str(command.reason))
@@ -185,7 +187,9 @@ class Debugger:
             return None
         await attachment.close()
         self._stops = [stop for stop in self._stops if not self._is_the_apps(stop.halt.target)]
-        self._attachment, self._step = None, None
+        if self._step and self._is_the_apps(self._step.start.target):
+            self._step = None
+        self._attachment = None
         missed = [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]
         if missed and by_itself:
             self._log.note(f"Breakpoints that were never hit: {', '.join(missed)}")
