@@ -51,7 +51,7 @@ FILES = {
                 line, _, _ := w.(http.Hijacker).Hijack()
                 go func() {
                     for _, err := line.Read(make([]byte, 9)); err == nil; _, err = line.Read(make([]byte, 9)) {
-                        time.Sleep(100 * time.Millisecond)
+                        time.Sleep(2 * time.Second)
                     }
                 }()
             })
@@ -126,8 +126,9 @@ def test_a_panic_that_the_app_hushes_up_has_its_words(shop):
 
 
 def test_waiting_for_a_clients_next_word_is_not_slow(shop):
+    """The nap is longer than the gap between samples, which grows on a busy machine."""
     talk = r"exec 3<>/dev/tcp/127.0.0.1/8000; printf 'GET /echo HTTP/1.0\r\n\r\n' >&3; "
-    reply = shop.call("diagnose", symptom="slow", command=talk + "for _ in 1 2 3 4; do sleep 0.5; echo >&3; done")
+    reply = shop.call("diagnose", symptom="slow", command=talk + "sleep 4; echo >&3; sleep 2")
     assert places(reply.data)[0] == "main.go:43"
 
 
