@@ -45,7 +45,8 @@ def missed(own: list[Json], project: Project) -> Iterator[Cause]:
         if put and looks and (looks[0] <= where(own[0]) or is_rough):
             key = put[2] or ", ".join(source.items(text[put.end(1) :])[:-1]) or put[3]
             makers = Origins([{"file": file, "line": place[1]}, *own[1:]], set(), project).makers(key)
-            makers = [each for each in makers if not (each > place and each in dict(body))]
+            later = {at for at, _ in body if at > place}
+            makers = [each for each in makers if each not in later]
             named = [at for at, each in body if re.match(rf"\s*(\w+ )?{re.escape(key)} :?= ", each)]
             for at in [*(each for each in makers if each not in looks), *named][:1]:
                 yield Cause(STRONG, at, f"makes the key for `{put[1]}`")

@@ -49,9 +49,8 @@ def failures(reports: list[Json], project: Project) -> Digest:
 def outside(reports: list[Json], project: Project) -> list[str]:
     """Notes on those with no frame of the project's, as when a pool's thread or a worker cannot pass a result on."""
     found = (each for each in reports if not suspect(each, project))
-    return list(
-        dict.fromkeys(f"{each.get('thread') or 'A library'} failed with {title(each['error'])}." for each in found)
-    )[:2]
+    notes = (f"{each.get('thread') or 'A library'} failed with {title(each['error'])}." for each in found)
+    return list(dict.fromkeys(notes))[:2]
 
 
 def _across_files(stack: list[Json]) -> list[Json]:

@@ -41,9 +41,8 @@ class Waiter:
 
     @property
     def is_main(self) -> bool:
-        return bool(
-            self.own[-1].get("function", "").endswith(("main", "<module>")) or self.title == "thread MainThread"
-        )
+        outermost: str = self.own[-1].get("function", "")
+        return outermost.endswith(("main", "<module>")) or self.title == "thread MainThread"
 
     @property
     def title(self) -> str:
