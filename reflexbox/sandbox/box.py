@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reflexbox.sandbox import sdk
 from reflexbox.sandbox.app import App
@@ -80,13 +80,7 @@ class Box:
         from reflexbox.sandbox.diagnosis.examiner import Examiner
 
         parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports, self.services
-        debugged = self._debugged_stacks, lambda: self.debugger.lending()
-        return Examiner(self.state / "diagnoses", self.workspace.root, *parts, *debugged)
-
-    async def _debugged_stacks(self) -> list[dict[str, Any]]:
-        from reflexbox.sandbox.debug.glancing import stacks
-
-        return await stacks(self.debugger, self.news)
+        return Examiner(self.state / "diagnoses", self.workspace.root, *parts, lambda pid: self.debugger.lending(pid))
 
     @cached_property
     def services(self) -> "Services":

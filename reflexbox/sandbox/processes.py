@@ -84,6 +84,10 @@ def status_of(pid: int, name: str) -> str:
     return "0"
 
 
+def is_debugged(pid: int) -> bool:
+    return status_of(pid, "TracerPid") != "0"
+
+
 def has_signal(pid: int, mask: str, number: int) -> bool:
     """Whether it is in one of the masks of the process's status."""
     return bool(int(status_of(pid, mask), 16) >> number - 1 & 1)
@@ -254,8 +258,10 @@ class Child:
     async def end_tree(self, grace: float = 0) -> None:
         """Ask the whole tree to end, and kill what is left after `grace` seconds."""
         deadline = asyncio.get_running_loop().time() + grace
+        if grace:
+            await self._end_the_debugged(deadline)
         if grace and self.signal_tree(signal.SIGTERM):
-            await self.wait(grace)
+            await self.wait(max(0, deadline - asyncio.get_running_loop().time()))
             while self.tree() and asyncio.get_running_loop().time() < deadline:
                 await asyncio.sleep(0.02)
         for _ in range(100):  # a tree that forks while it dies takes more than one pass
@@ -264,6 +270,15 @@ class Child:
             await asyncio.sleep(0.01)
         await self.wait(1)
         self.drain()
+
+    async def _end_the_debugged(self, deadline: float) -> None:
+        """They go first, since a debugger that ends kills its program before any handler has run."""
+        debugged = [each.pid for each in self.tree() if is_debugged(each.pid)]
+        for pid in debugged:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
+        while any(map(is_debugged, debugged)) and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.005)
 
 
 async def capture(

@@ -18,6 +18,8 @@ AHEAD, AHEAD_SECONDS = 2, 0.01
 TAIL_LINES = 15
 BACKTRACE = re.compile(r"\s*$|\s+(\d+: \S|at \S+\.rs:\d)|stack backtrace:|note: Some details")
 """Rust's, which would fill them."""
+BUILD_SECONDS = 300
+"""The time of a command that is diagnosed or debugged does not run while it compiles, for up to this long."""
 STILL_COMPILING = ", while it was still compiling. Give it a longer `timeout`"
 WAITING = "IFS= read -rd '' BASH_EXECUTION_STRING; exec </dev/null; SECONDS=0; eval \"$BASH_EXECUTION_STRING\""
 
@@ -65,10 +67,13 @@ class Shell:
         self.child.drain()
         return [self.stdout.text(), self.stderr.text()]
 
+    @property
+    def is_compiling(self) -> bool:
+        return not COMPILERS.isdisjoint(map(name_of, self.child.tree()))
+
     def timed_out(self, seconds: float) -> str:
         """Why it is about to be killed."""
-        is_compiling = not COMPILERS.isdisjoint(map(name_of, self.child.tree()))
-        return f"timed out after {seconds:g} s{STILL_COMPILING if is_compiling else ''}"
+        return f"timed out after {seconds:g} s{STILL_COMPILING if self.is_compiling else ''}"
 
     def last_words(self, told: list[str], command: str, ending: str) -> str:
         """For the log, of a command that went on after its call had returned the output that is `told`."""

@@ -252,8 +252,9 @@ TOKIO = {
 }
 
 
-def test_rusts_tasks_and_tests(start):
-    shop = start(TOKIO, "--shell", ".")
+@pytest.mark.parametrize("flags", [[], ["--debug"]], ids=["plain", "debugged"])
+def test_rusts_tasks_and_tests(start, flags):
+    shop = start(TOKIO, "--shell", *flags, ".")
     shop.sh("until pgrep -x shop; do sleep 0.1; done", timeout=600_000)
     shop.printed("adding")
     reply = shop.call("diagnose", symptom="stuck")

@@ -11,7 +11,7 @@ FILES = {
     "main.go": """
         package main
 
-        import ("errors"; "fmt"; "net/http"; "sync"; "time")
+        import ("errors"; "fmt"; "net/http"; "os"; "os/signal"; "sync"; "syscall"; "time")
 
         var ErrGone = errors.New("gone")
         var pages [][]byte
@@ -59,6 +59,18 @@ FILES = {
             start(make(chan int))
             http.ListenAndServe("127.0.0.1:8000", nil)
         }
+        func init() {
+            asked := make(chan os.Signal, 1)
+            signal.Notify(asked, syscall.SIGTERM)
+            go func() { <-asked; time.Sleep(200 * time.Millisecond); fmt.Println("saved"); os.Exit(0) }()
+        }
+    """,
+    "clock/main.go": """
+        package main
+
+        import "time"
+
+        func main() { time.Sleep(time.Hour) }
     """,
     "load_windows.go": """
         package main
@@ -88,6 +100,7 @@ FILES = {
     """,
 }
 STARTS = {"plain": ["."], "debugged": ["--debug", "."], "by a command": ["--debug", "--command", "go run ."]}
+STARTS["beside another"] = ["--debug", "--command", "go run ./clock & go run ."]
 
 
 @pytest.fixture(scope="module", params=STARTS)
@@ -143,6 +156,12 @@ def test_a_goroutine_does_not_hold_the_lock_of_the_one_that_started_it(shop):
     assert "waits for `jobs`" in reply and "holds" not in reply
 
 
+def test_its_handler_runs_when_it_is_stopped(shop):
+    shop.call("restart_process")
+    assert "saved" in shop.text("get_output_logs")
+    shop.call("wait_for", port=8000, timeout=PATIENT)
+
+
 def test_breakpoints_are_passed_over_during_a_diagnosis_and_stop_it_afterwards(start):
     shop = start(FILES, "--shell", "--debug", ".")
     shop.call("wait_for", port=8000, timeout=PATIENT)
@@ -166,3 +185,6 @@ def test_breakpoints_are_passed_over_during_a_diagnosis_and_stop_it_afterwards(s
     stopped = shop.text("exec_shell", command="go test .", timeout=PATIENT, breakpoints=[stop])
     assert all(f"{name} = {value}\n" in stopped for name, value in expected.items()), stopped
     assert "items = [*Item{At: 2024-03-01T12:00:00Z}]\n" in stopped and "  t = " not in stopped
+
+    compiling = "cp /bin/sleep /tmp/compile; /tmp/compile 9; echo built"
+    assert shop.call("exec_shell", command=compiling, timeout=3000, breakpoints=[stop]).data["stdout"] == "built\n"

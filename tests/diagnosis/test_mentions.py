@@ -79,6 +79,15 @@ NODE = {
         }
         new Till().rate({ total: 5 });
     """,
+    "private.js": """
+        class Till {
+          #drawer = { coins: null };
+          get #ready() { console.log("the getter ran"); }
+          pay(other) { return this.#drawer.coins.length + this.#ready; }
+        }
+        class Shop extends Till { name = "n".repeat(150); }
+        new Shop().pay(new Till());
+    """,
 }
 
 
@@ -123,8 +132,17 @@ def test_flasks_proxies_are_seen_through_and_a_request_is_read_from_its_environ(
     }
 
 
-def test_nodes_come_from_outer_scopes_too(start_shared):
-    assert values(start_shared(NODE, "--shell", "idle.js"), "node till.js") == {
+@pytest.fixture(scope="module")
+def node(start_shared):
+    return start_shared(NODE, "--shell", "idle.js")
+
+
+def test_nodes_private_fields_are_read(node):
+    assert values(node, "node private.js") == {"this.#drawer.coins": "null", "other": "Till {#drawer: {coins: null}}"}
+
+
+def test_nodes_come_from_outer_scopes_too(node):
+    assert values(node, "node till.js") == {
         "RATES": "{eur: {cents: 1}}",
         "this.options.unit": '"yen"',
         "this.tip": "undefined",

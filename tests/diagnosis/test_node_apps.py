@@ -38,3 +38,8 @@ def test_a_request_that_a_bound_listener_drops_is_traced(app):
 def test_a_body_that_is_cut_short_is_shown_with_its_headers(app):
     with pytest.raises(Problem, match=r"(?s)closed after 2 bytes.*200 OK\ncontent-length: 99.*\nhi$"):
         app.call("http_request", url="/short")
+
+
+def test_a_request_that_times_out_is_told_where_the_app_has_it(app):
+    reply = app.call("http_request", url="/hang", timeout=500)
+    assert reply.text.startswith("No answer in 0.5 s") and "app.js:3" in places(reply.data["evidence"])[:3]

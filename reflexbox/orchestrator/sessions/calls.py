@@ -24,6 +24,8 @@ from reflexbox.orchestrator.sessions import replies
 from reflexbox.orchestrator.sessions.requests import since
 from reflexbox.plan.model import Plan
 
+BUILD_SECONDS = 300
+"""As in sandbox/shells.py."""
 Json = dict[str, Any]
 Env = dict[str, str]
 Tables = dict[str, dict[str, tuple[int, str]] | None]
@@ -224,11 +226,11 @@ def debug_start_trace(*, file: str, function: str, condition: str | None, calls:
 def debug_collect_trace(*, wait: float) -> DebugState: ...
 @since(4)
 def debug_take_trace() -> DebugState | None: ...
-@since(4)
+@since(4, spare=BUILD_SECONDS)
 def debug_run_command(
     *, command: str, wanted: list[Json], actions: Env | None, cwd: str, env: Env, wait: float
 ) -> replies.Finished: ...
-@since(7)
+@since(7, spare=BUILD_SECONDS)
 def debug_trace_command(
     *,
     file: str,

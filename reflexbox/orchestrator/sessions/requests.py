@@ -38,6 +38,8 @@ class Method(Generic[P, T]):
     name: str
     reply: type[T]
     since: int
+    spare: float = 0
+    """Seconds that it may take beyond its `wait`."""
 
     def __call__(self, *_: P.args, **params: P.kwargs) -> "Request[T]":
         return Request(self, params)
@@ -52,6 +54,6 @@ class Request(Generic[T]):
         return validated(self.method.reply, reply)
 
 
-def since(version: int) -> Callable[[Callable[P, T]], Method[P, T]]:
+def since(version: int, spare: float = 0) -> Callable[[Callable[P, T]], Method[P, T]]:
     """Makes a method of a signature, whose parameters must all be keywords."""
-    return lambda shown: Method(shown.__name__.replace("_", ".", 1), shown.__annotations__["return"], version)
+    return lambda shown: Method(shown.__name__.replace("_", ".", 1), shown.__annotations__["return"], version, spare)

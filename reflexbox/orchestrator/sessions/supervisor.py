@@ -49,7 +49,7 @@ class Supervisor:
 
     async def ask(self, request: Request[T]) -> T:
         try:
-            async with asyncio.timeout(PATIENCE + request.params.get("wait", 0)):
+            async with asyncio.timeout(PATIENCE + request.method.spare + request.params.get("wait", 0)):
                 with self.open(request) as channel:
                     return request.checked(await channel.result())
         except TimeoutError:

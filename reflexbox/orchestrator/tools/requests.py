@@ -22,6 +22,7 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text import diagnosis, rendering
 from reflexbox.orchestrator.tools.debug import traced
+from reflexbox.orchestrator.tools.diagnosis import ON_THE_APP, measuring
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import Port, standing
 
@@ -49,7 +50,7 @@ class Answer(BaseModel):
     size: int = 0
     complete: bool = False
     evidence: Diagnosis | None = None
-    """Why the app answered with a 5xx."""
+    """Why the app answered with a 5xx, or not at all."""
 
     def render(self) -> str:
         head = "\n".join([f"{self.status} {self.reason}", *(f"{name}: {value}" for name, value in self.headers)])
@@ -77,7 +78,7 @@ async def http_request(
 ) -> Reply:
     """Send an HTTP request to the app, and to nothing else. With one port open, `port` may be left out.
 
-    A 5xx comes back with its crash. Redirects are not followed.
+    A 5xx comes back with its crash, and a timeout with where the app waits. Redirects are not followed.
     If the debugger pauses the app, this returns and the request stays open.
     """
     session = call.session
@@ -99,22 +100,25 @@ async def http_request(
     paused = False
     try:
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
+        is_overdue = not (fetching.done() or answer.status or watching.result().outcome == "stop")
+        stuck = await _where_it_waits(call) if is_overdue else None
+        late = [f"No answer in {timeout / 1000:g} s, but one came a moment later."] if is_overdue else []
         if fetching.done():
             await _explained(call, fetching, sent, answer)
             if (answer.status or 0) >= 500:
                 answer.evidence = await _failure(session, sent)
-            return Reply(text="\n".join([answer.render(), *await traced(call)]), data=answer)
+            return Reply(text="\n".join([*late, answer.render(), *await traced(call)]), data=answer)
         waited = watching.result()
         if paused := waited.outcome == "stop":
             _hold(session, fetching, f"{method} {target}", answer)
             text = "The request stays open, and the log will have its answer once the app is resumed."
+        elif answer.status:
+            text = "\n".join([*late, answer.render()])
         else:
-            text = (
-                answer.render()
-                if answer.status
-                else f"No answer in {timeout / 1000:g} s: it is still running. diagnose says where."
-            )
-        return Reply(text="\n".join([text, *await standing(call, waited.app)]), data=answer)
+            answer.evidence = stuck
+            text = f"No answer in {timeout / 1000:g} s: it is still running. {diagnosis.evidence(stuck)}".rstrip()
+        rows = [text, *await standing(call, waited.app), *([] if paused else await traced(call))]
+        return Reply(text="\n".join(rows), data=answer)
     finally:
         watching.cancel()
         if not paused:
@@ -187,6 +191,12 @@ async def _fetch(
 async def _failure(session: Session, since: float) -> Diagnosis | None:
     with suppress(Problem):  # an older sandbox cannot tell, and the answer stands without it
         return await session.wake_and_ask(calls.diagnosis_of_request(ago=time.monotonic() - since, env=session.row.env))
+    return None
+
+
+async def _where_it_waits(call: Call) -> Diagnosis | None:
+    with suppress(Problem):  # as when another diagnosis is under way
+        return await call.ask(measuring(call, "stuck", ON_THE_APP["stuck"]))
     return None
 
 

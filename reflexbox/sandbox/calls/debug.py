@@ -10,7 +10,7 @@ from reflexbox.sandbox.debug import functions, values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.ide import Ide
 from reflexbox.sandbox.debug.tracing import Trace
-from reflexbox.sandbox.shells import Shell
+from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 from reflexbox.wire.channel import Channel
 
 PAGE = 50
@@ -179,7 +179,7 @@ async def run_command(
     running.running.add_done_callback(lambda _: hearing.close())
     running.evidence = partial(shell.why_reported, box, running.shell, reports, env)
     try:
-        await box.news.until(lambda: has_news() or (trace and trace.has_enough), wait + 5)
+        await box.news.until(lambda: has_news() or (trace and trace.has_enough), wait + BUILD_SECONDS + 5)
         await box.news.until(has_news, AFTER_TRACE_SECONDS if trace else 0)
     finally:
         running.told = running.shell.output()

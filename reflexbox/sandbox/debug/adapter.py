@@ -137,6 +137,9 @@ class Adapter:
     async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:
         """Spare the supervisor the hits whose condition is false, where that is not `native_conditions`' work."""
 
+    async def measure(self, ask: Ask, symptom: str, folder: Path) -> None:
+        """Run a halted process for a diagnosis, where that has no other way into the adapter."""
+
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         """The kind and the message in an `exceptionInfo` response."""
         return info.get("exceptionId"), info.get("description")

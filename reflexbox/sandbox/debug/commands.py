@@ -11,7 +11,7 @@ from reflexbox.sandbox import endings
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
-from reflexbox.sandbox.shells import Shell
+from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 
 TICK_SECONDS = 0.1
 SETS_FLAGS = re.compile(r"\bGOFLAGS=(?!.*\$\{?GOFLAGS)")
@@ -49,15 +49,19 @@ class Command:
         said = PANIC.findall("\n".join(self.shell.output())) if self.shell else []
         return f"panic: {said[-1]}" if said else None
 
+    def _is_building(self, shell: Shell) -> bool:
+        return any(each.adapter.binds_at_once and not each.targets for each in self.attachments) and shell.is_compiling
+
     async def run(
         self, shell: Shell, seconds: float, is_paused: Callable[[], bool], ended: Callable[[], Awaitable[None]]
     ) -> None:
-        """Its time does not run while it is paused."""
+        """Its time does not run while it is paused, nor while it compiles, which for a debugger it must do afresh."""
         oom_kills, left, ticked = endings.oom_kills(), seconds, time.monotonic()
+        built_by = ticked + BUILD_SECONDS
         try:
             while left > 0 and await shell.child.wait(TICK_SECONDS) is None:
                 passed, ticked = time.monotonic() - ticked, time.monotonic()
-                left -= 0 if is_paused() else passed
+                left -= 0 if is_paused() or (ticked < built_by and self._is_building(shell)) else passed
         finally:
             if (status := shell.child.status) is None:
                 self.reason = "was ended by the next one" if left > 0 else shell.timed_out(seconds)

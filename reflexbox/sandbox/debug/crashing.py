@@ -18,13 +18,13 @@ async def record(crashes: Crashes, halt: Halt, words: str) -> None:
     own = [frame for frame in halt.frames if not frame.library]
     language = language_of_file(own[0].file or "") if own else None
     if language in (*FORMATS, "node"):
-        frames = [await reported(halt, frame, with_locals=frame in own[:FRAMES_WITH_LOCALS]) for frame in halt.frames]
+        frames = [await _reported(halt, frame, with_locals=frame in own[:FRAMES_WITH_LOCALS]) for frame in halt.frames]
         kind, _, message = words.partition(": ")
         error = {"type": kind, "message": message, "frames": frames}
         crashes.add_half({"language": language, "origin": "uncaught", "error": error}, printed=False)
 
 
-async def reported(halt: Halt, frame: Frame, *, with_locals: bool) -> Json:
+async def _reported(halt: Halt, frame: Frame, *, with_locals: bool) -> Json:
     """As a crash has its frames."""
     found = []
     with suppress(Problem):

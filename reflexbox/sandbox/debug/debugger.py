@@ -5,6 +5,7 @@ import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files.languages import language_of_file
@@ -16,6 +17,7 @@ from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
 from reflexbox.sandbox.debug.commands import Command
+from reflexbox.sandbox.debug.lending import IN_USE, Loans
 from reflexbox.sandbox.debug.pausing import Pause
 from reflexbox.sandbox.debug.stepping import Step
 from reflexbox.sandbox.debug.stops import Reporter, Stop, exception
@@ -31,7 +33,7 @@ from reflexbox.sandbox.workspace import Workspace
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
 """The module beside this one that has each language's `adapter`."""
 MOST_CHOICES = 10
-LENDING_SECONDS, CHOOSING_SECONDS = 5, 3
+CHOOSING_SECONDS = 3
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 MEASURING = "A diagnosis is measuring the app, which cannot stop or be traced until that has ended."
@@ -67,7 +69,7 @@ class Debugger:
         self._step: Step | None = None
         self._pausing: Pause | None = None
         self._ever_bound: set[str] = set()
-        self._lent: dict[Target, asyncio.Future[Halt]] = {}
+        self._loans = Loans(self._wanted)
 
     @property
     def stop(self) -> Stop | None:
@@ -161,8 +163,6 @@ class Debugger:
                 self.breakpoints.remove(each.id)
         for attachment in command.attachments:
             await attachment.close()
-        if self._step and not self._is_the_apps(self._step.start.target):
-            self._step = None
         self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
         if command.shell and command.told:
             words = command.shell.last_words(command.told, command.line, str(command.reason))
@@ -187,8 +187,6 @@ class Debugger:
             return None
         await attachment.close()
         self._stops = [stop for stop in self._stops if not self._is_the_apps(stop.halt.target)]
-        if self._step and self._is_the_apps(self._step.start.target):
-            self._step = None
         self._attachment = None
         missed = [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]
         if missed and by_itself:
@@ -197,7 +195,7 @@ class Debugger:
 
     def trouble(self) -> str | None:
         """Why a live app cannot be debugged."""
-        if self._lent:
+        if self._loans.targets:
             return MEASURING
         if self.targets or self._app.status.state not in ("running", "paused"):
             return None
@@ -252,6 +250,7 @@ class Debugger:
         await target.bind(self._wanted(target))
 
     def forget(self, target: Target) -> None:
+        self._drop_step(target)
         if self.trace and self.trace.is_recording(target):
             self.trace.lose()
         if any(stop.halt.target is target for stop in self._stops):
@@ -266,7 +265,7 @@ class Debugger:
 
     def _wanted(self, target: Target) -> list[Breakpoint]:
         trace = self.trace
-        if target in self._lent:
+        if target in self._loans.targets:
             return []
         if not trace or trace.over:
             return list(self.breakpoints)
@@ -301,7 +300,7 @@ class Debugger:
     async def pause(self) -> None:
         """Of several processes the newest that is at work in the project's code, or else the newest."""
         self.require_attached()
-        if self._lent and not self.stop:
+        if self._loans.targets and not self.stop:
             raise Problem(Code.CONFLICT, MEASURING)
         for target in self.targets[::-1][:MOST_CHOICES] if self.targets[1:] else ():
             if not self.stop:
@@ -316,31 +315,26 @@ class Debugger:
         await pause.target.pause()
 
     @asynccontextmanager
-    async def lending(self) -> AsyncIterator[None]:
-        """In the block the app is halted and has no breakpoints, so that another client of its adapter may run it."""
-        targets = self._attachment.targets if self._attachment else []
-        if len(targets) != 1 or self.app_is_paused or self.is_stepping or self._lent:
-            raise Problem(Code.CONFLICT, "The debugger is using it.")
-        [target] = targets
-        halting = self._lent[target] = asyncio.Future[Halt]()
-        try:
-            await target.bind([])
-            await target.pause()
-            await asyncio.wait([halting], timeout=LENDING_SECONDS)
-            if not halting.done():
-                raise Problem(Code.CONFLICT, "The debugger is using it.")
-            yield
-        finally:
-            del self._lent[target]
-            await target.bind(self._wanted(target))
-            if halting.done():
-                await target.move("continue", halting.result().thread)
+    async def lending(self, pid: int) -> AsyncIterator[Callable[[str, Path], Awaitable[None]]]:
+        """Halts one of the app's for a diagnosis, which gets its adapter's `measure`. A step in it is called off."""
+        target = next((each for each in self.targets if self._is_the_apps(each) and each.pid in (pid, None)), None)
+        if not target or self.app_is_paused or target in self._loans.targets:
+            raise Problem(Code.CONFLICT, IN_USE)
+        self._drop_step(target)
+        if self.trace and self.trace.is_recording(target):
+            self.trace.finish("unfinished")
+        async with self._loans.of(target):
+            yield partial(target.adapter.measure, target.ask)
+
+    def _drop_step(self, target: Target) -> None:
+        if self._step and self._step.start.target is target:
+            self._step = None
 
     async def judge(self, halt: Halt) -> None:
         """Send a halted process on its way, or make a stop of it."""
+        if self._loans.takes(halt):
+            return None
         reason, hit = halt.reason, None
-        if reason == "pause" and (halting := self._lent.get(halt.target)) and not halting.done():
-            return halting.set_result(halt)
         functions = halt.target.adapter.function_breakpoints
         if "breakpoint" in reason and any(name in halt.top.name for name in functions):
             reason = "exception"
@@ -376,8 +370,7 @@ class Debugger:
             await crashing.record(self._crashes, halt, stop.report["exception"])
             # Whoever watches only the log would think that the app had hung.
             self._log.note("The debugger paused the app at an uncaught exception. debug_resume lets it go on")
-        if self._step and self._step.start.target is halt.target:
-            self._step = None
+        self._drop_step(halt.target)
         if self._pausing and self._pausing.target is halt.target:
             self._pausing = None
         self._stops.append(stop)

@@ -10,6 +10,7 @@ from typing import Any
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox import probes
 from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
+from reflexbox.sandbox.debug.client import PATIENCE
 from reflexbox.sandbox.debug.compiled import LAUNCH_SECONDS, dialling_in, find_adapter, wrapper
 
 FOR_CARGO = {"CARGO_PROFILE_DEV_DEBUG": "true", "CARGO_PROFILE_DEV_OPT_LEVEL": "0", "RUST_TEST_NOCAPTURE": "1"}
@@ -24,16 +25,17 @@ COMMANDS = (
     "process handle --stop false --pass true SIGPIPE SIGTERM SIGHUP SIGUSR1 SIGUSR2",
 )
 OURS = f"script sys.path.append({str(probes.FOLDER)!r}); import rust.dap; rust.dap.install(lldb.debugger)"
+LONGEST_DIAGNOSIS_SECONDS = 1000
 FIRST_REFERENCE = 2**30
 """As in `probes/rust/dap.py`."""
 BEFORE_SUMMARY = re.compile(r"^(?:0x[0-9a-f]+|-?\d[\d.]*(?:[eE][-+]?\d+)?|'.{1,4}'|U\+0x[0-9a-f]+(?: U'.+?')?) (?=.)")
 """LLDB's own word for a pointer, a float, a byte or a character."""
 
 
-async def _ours(ask: Ask, name: str, *arguments: object) -> Any:
+async def _ours(ask: Ask, name: str, *arguments: object, seconds: float = PATIENCE) -> Any:
     """Call a function of `probes/rust/dap.py`."""
     command = f"`reflexbox {json.dumps([name, *arguments]).encode().hex()}"
-    answer = (await ask("evaluate", expression=command, context="repl"))["result"].strip().rpartition("\n")[2]
+    answer = (await ask("evaluate", seconds, expression=command, context="repl"))["result"].strip().rpartition("\n")[2]
     try:
         return json.loads(answer)
     except ValueError:  # as from an LLDB that was built without Python
@@ -81,6 +83,9 @@ class Lldb(Adapter):
 
     async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:
         await _ours(ask, "sift", breakpoint, condition)
+
+    async def measure(self, ask: Ask, symptom: str, folder: Path) -> None:
+        await _ours(ask, "measure", symptom, str(folder), seconds=LONGEST_DIAGNOSIS_SECONDS)
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -39,11 +39,14 @@ def send(connection: socket.socket, message: Json) -> None:
         connection.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
 
 
-def start_adapter(language: str, argv: list[str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
-    if language == "rust":
-        near, far = socket.socketpair()
-        with far:
-            return subprocess.Popen(["lldb-dap"], stdin=far.fileno(), stdout=far.fileno()), near
+def start_lldb() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    near, far = socket.socketpair()
+    with far:
+        return subprocess.Popen(["lldb-dap"], stdin=far.fileno(), stdout=far.fileno()), near
+
+
+def start_delve(argv: list[str], supervisor: socket.socket) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """It tells which process it has started only through its own API."""
     atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
     process = subprocess.Popen(["dlv", *SERVING, f"--listen=unix:{folder}/delve", argv[0], "--", *argv[1:]])
     near = socket.socket(socket.AF_UNIX)
@@ -51,6 +54,11 @@ def start_adapter(language: str, argv: list[str]) -> tuple[subprocess.Popen[byte
         if process.poll() is not None:  # it has said why
             sys.exit(1)
         time.sleep(0.005)
+    with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as api:
+        api.connect(f"{folder}/delve")
+        api.sendall(b'{"id": 1, "method": "RPCServer.ProcessPid", "params": [{}]}')
+        pid = json.loads(api.makefile().readline())["result"]["Pid"]
+        send(supervisor, {"type": "event", "event": "process", "body": {"systemProcessId": pid}})
     return process, near
 
 
@@ -59,8 +67,9 @@ def main(language: str, port: str, settings: str, program: str, *arguments: str)
         supervisor = socket.create_connection(("127.0.0.1", int(port)))
     except OSError:  # the command has outlived its debugger
         os.execv(program, [program, *arguments])
-    process, adapter = start_adapter(language, [os.path.abspath(program), *arguments])
-    launch = json.loads(settings) | {"program": os.path.abspath(program), "args": arguments, "cwd": os.getcwd()}
+    path = os.path.abspath(program)
+    process, adapter = start_lldb() if language == "rust" else start_delve([path, *arguments], supervisor)
+    launch = json.loads(settings) | {"program": path, "args": arguments, "cwd": os.getcwd()}
 
     def forward() -> None:
         for message in messages(supervisor.makefile("rb")):

@@ -22,7 +22,7 @@ from reflexbox.sandbox.diagnosis import children, patience, serving
 from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
-from reflexbox.sandbox.diagnosis.looks import databases, debugged, gocover, inspector, programs, turns
+from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
 from reflexbox.sandbox.diagnosis.looks.attached import Lending
 from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.looks.standby import Standbys
@@ -68,12 +68,11 @@ class Examiner:
         failures: Failures,
         ports: Ports,
         services: Services,
-        stacks: debugged.Stacks,
         lending: Lending,
     ) -> None:
         self.originals: Originals = {}
         """As the orchestrator last told them."""
-        self._services, self._stacks, self._lending = services, stacks, lending
+        self._services, self._lending = services, lending
         self._folder, self._root, self._app, self._environment = folder, root, app, environment
         self._probes, self._failures, self._ports = probes, failures, ports
         self._serving = serving.Serving(app, crashes, ports)
@@ -110,10 +109,7 @@ class Examiner:
     async def _end_of_app(self, watch: Watch, question: Question) -> Sight:
         if self._app.status.state == "paused":  # and so its probes cannot answer
             return Sight(unseen=[PAUSED])
-        sight = await self._end(watch, question.symptom)
-        if question.symptom == "stuck":
-            await debugged.look(self._stacks, sight, question.project)
-        return sight
+        return await self._end(watch, question.symptom)
 
     async def diagnose(self, question: Question, command: str | None, passing: str | None) -> Json:
         project, is_failing = question.project, question.symptom == "fails"

@@ -8,9 +8,8 @@ import psutil
 
 from reflexbox.sandbox.diagnosis.looks.attached import is_building
 from reflexbox.sandbox.processes import Child
+from reflexbox.sandbox.shells import BUILD_SECONDS
 
-BUILD_SECONDS = 300
-"""A command's time does not run while it compiles, for up to this long."""
 START_SECONDS = 0.5
 """Of CPU time."""
 

@@ -11,7 +11,7 @@ from reflexbox.sandbox.diagnosis.project import Place, Project, indent, is_test
 REMEMBERED = 2**14
 """Lines, since each is read many times."""
 NAME = r"[A-Za-z_$][\w$]*"
-PATH = re.compile(rf"(?<![\w$#])(?<![^.]\.)({NAME}(?:\.{NAME})*)(\()?")
+PATH = re.compile(rf"(?<![\w$#])(?<![^.]\.)({NAME}(?:\.#?{NAME})*)(\()?")
 FUNCTION = re.compile(
     rf"\s*(?:[\w()]+ )*?(?:def|fn|function\*?|func(?: \([^)]*\))?) ({NAME})"
     rf"|\s*(?:\w+[ .])*({NAME}) *[=:] *(?:async )?(?:function\b|(?:\([^()]*\)|\w+)(?:: [^=]+)? *=>)"

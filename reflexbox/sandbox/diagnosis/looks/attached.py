@@ -5,7 +5,7 @@ import json
 import mmap
 import signal
 import tempfile
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from pathlib import Path
 
@@ -17,10 +17,10 @@ from reflexbox.sandbox.diagnosis.looks import delve, go, goerrors, goroutines, p
 from reflexbox.sandbox.diagnosis.looks.probed import is_alive, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
-from reflexbox.sandbox.processes import COMPILERS, Child, name_of, status_of
+from reflexbox.sandbox.processes import COMPILERS, Child, is_debugged, name_of
 
-Lending = Callable[[], AbstractAsyncContextManager[None]]
-"""Has the session's debugger leave the app alone for a time."""
+Lending = Callable[[int], AbstractAsyncContextManager[Callable[[str, Path], Awaitable[None]]]]
+"""Has the session's debugger leave a process of the app alone for a time."""
 LOOKS = {"stuck": go.stuck, "slow": go.slow, "growing": go.growing, "fails": goerrors.fails}
 SIGNS = {"go": b"\xff Go buildinf:", "rust": b"/library/core/src/"}
 DEBUG_INFO = b"debug_info\0"
@@ -29,7 +29,7 @@ DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
 END_SECONDS = 30
 MOST_PROCESSES = 4
-DEBUGGED = "A debugger has it, as under `--debug`, and a process takes only one. Start it inside a `command`."
+DEBUGGED = "Another debugger has it, and a process takes only one."
 LLDB_ENV = {"PYTHONPATH": str(probes.FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
 
 
@@ -150,7 +150,7 @@ class Attached:
                 await self._with_delve(process, attached, found)
         except (Problem, psutil.Error) as problem:
             if is_alive(process):
-                why = problem if status_of(process.pid, "TracerPid") == "0" else DEBUGGED
+                why = DEBUGGED if self._printed and is_debugged(process.pid) else problem
                 found["unseen"] = [f"{language.title()} process {process.pid}: {why}"]
         finally:
             attached.set()
@@ -169,7 +169,7 @@ class Attached:
     async def _with_delve(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
         async with AsyncExitStack() as stack:
             if not self._printed and (address := _delve_of(process)):
-                await stack.enter_async_context(self._lending())
+                await stack.enter_async_context(self._lending(process.pid))
                 client = await stack.enter_async_context(delve.joined(process.pid, address))
             else:
                 client = await stack.enter_async_context(delve.attached(process.pid, self._env))
@@ -183,14 +183,28 @@ class Attached:
 
     async def _with_lldb(self, process: psutil.Process, attached: asyncio.Event, found: Json) -> None:
         with tempfile.TemporaryDirectory() as name:
-            folder, said = Path(name), bytearray()
-            argv, env = lldb("look", process.pid, self._symptom), self._env | LLDB_ENV
-            async with Child(argv, cwd=folder, env=env, stdout=said.extend, stderr=said.extend) as child:
-                while await child.wait(GLANCE_SECONDS) is None:
-                    if (folder / "attached").exists():
-                        attached.set()
-                    if self._over.is_set():
-                        (folder / "over").touch()
+            folder = Path(name)
+            measuring = asyncio.create_task(self._measure(process, folder))
+            while not measuring.done():
+                await asyncio.wait([measuring], timeout=GLANCE_SECONDS)
+                if (folder / "attached").exists():
+                    attached.set()
+                if self._over.is_set():
+                    (folder / "over").touch()
+            last_words = measuring.result()
             if not (folder / "sight").exists():
-                raise Problem(Code.UNAVAILABLE, said.decode(errors="replace").strip().rpartition("\n")[2])
+                raise Problem(Code.UNAVAILABLE, last_words)
             found |= json.loads((folder / "sight").read_bytes())
+        for each in found.get("samples", ()):  # a command's long wait may have begun just before LLDB came
+            each["still"] |= each.pop("stayed") and not self._printed
+
+    async def _measure(self, process: psutil.Process, folder: Path) -> str:
+        """Returns LLDB's last words."""
+        if not self._printed and is_debugged(process.pid):
+            async with self._lending(process.pid) as measure:
+                await measure(self._symptom, folder)
+            return "The debugger could not read it."
+        said, argv = bytearray(), lldb("look", process.pid, self._symptom)
+        async with Child(argv, cwd=folder, env=self._env | LLDB_ENV, stdout=said.extend, stderr=said.extend) as child:
+            await child.wait()
+        return said.decode(errors="replace").strip().rpartition("\n")[2]

@@ -26,10 +26,13 @@ class Inspector {
   };
 
   /** The inspector's handle for an object. */
-  handleOf(object) {
+  handleOf(object, objectGroup = undefined) {
     const key = Symbol.for("reflexbox.lent");
     globalThis[key] = object;
-    const { result } = this.call("Runtime.evaluate", { expression: 'this[Symbol.for("reflexbox.lent")]' });
+    const { result } = this.call("Runtime.evaluate", {
+      expression: 'this[Symbol.for("reflexbox.lent")]',
+      objectGroup,
+    });
     delete globalThis[key];
     return result.objectId;
   }
@@ -41,6 +44,15 @@ class Inspector {
 
   #properties(objectId) {
     return this.call("Runtime.getProperties", { objectId, ownProperties: true }) ?? {};
+  }
+
+  /** An instance's `#fields`, as `[name, value]`. */
+  privateFields(object) {
+    const { privateProperties = [] } = this.#properties(this.handleOf(object, "private"));
+    const fields = privateProperties.filter(({ value }) => value);
+    const values = this.resolve(fields.map(({ value }) => value));
+    this.call("Runtime.releaseObjectGroup", { objectGroup: "private" });
+    return fields.map(({ name }, index) => [name, values[index]]);
   }
 
   /** What V8 alone knows of an object, such as a function's `Scopes`. */

@@ -1,7 +1,7 @@
 // The fields and outer variables that a frame's line names. Its locals leave those out, or bury them among others.
 
 const { types } = require("node:util");
-const { GETTER, isObject, isPlumbing, peek, variable } = require("./preview.cjs");
+const { GETTER, isObject, isPlumbing, peek, privateFields, variable } = require("./preview.cjs");
 
 const MOST = 6;
 /** Of a line on each side of the place, since a compiler may have put a whole file on one. */
@@ -9,7 +9,7 @@ const COLUMNS = 120;
 /** A field is left out if it stands within so many characters of its owner's value. */
 const IN_SIGHT = 100;
 const STRING = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g;
-const PATH = /(?<![\w$.#])[A-Za-z_$][\w$]*(?:\.[\w$]+)*/g;
+const PATH = /(?<![\w$.#])[A-Za-z_$][\w$]*(?:\.#?[\w$]+)*/g;
 
 const sources = new Map();
 
@@ -22,10 +22,16 @@ function pathsAt({ scriptId, lineNumber, columnNumber }, reader) {
   return near.replace(STRING, "").replaceAll("?.", ".").replaceAll("...", " ").match(PATH) ?? [];
 }
 
+function fieldOf(object, name) {
+  if (!name.startsWith("#")) return peek(object, name, GETTER);
+  const fields = new Map(privateFields(object));
+  return fields.has(name) ? fields.get(name) : GETTER;
+}
+
 /** As far as the fields are stored, and are no methods or getters. A missing one is often the bug. */
 function follow(path, value, [field, ...rest]) {
   const isOpen = field !== undefined && isObject(value) && !types.isModuleNamespaceObject(value); // which can throw
-  const next = isOpen ? peek(value, field, GETTER) : GETTER;
+  const next = isOpen ? fieldOf(value, field) : GETTER;
   const isEnd = next === GETTER || typeof next === "function" || field === "length";
   return isEnd ? [path, value] : follow([...path, field], next, rest);
 }

@@ -1,16 +1,39 @@
 // Values as short text. `util.inspect` would run custom inspectors and some getters, and walk all of a large object.
 
 const { types } = require("node:util");
+const { Inspector } = require("./inspector.cjs");
 
 const CHARACTERS = 200;
 const INLINE = 6;
 const CHILDREN = 20;
 const HTTP_FIELDS = ["method", "url", "body", "params", "query", "statusCode"];
 const GETTER = Symbol("getter");
+const PRIVATE = /^class\b.*\.#[\w$]/s;
 
 const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
 const isList = (value) => Array.isArray(value) || types.isTypedArray(value);
 const typedLength = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), "length").get;
+
+const privateClasses = new WeakMap();
+let inspector;
+
+/** Whether the class of this prototype, or one above it, seems to declare a `#field`. */
+function declaresPrivate(prototype) {
+  if (!isObject(prototype) || types.isProxy(prototype)) return false;
+  if (!privateClasses.has(prototype)) {
+    const kind = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+    const source = typeof kind === "function" ? Function.prototype.toString.call(kind) : "";
+    privateClasses.set(prototype, PRIVATE.test(source) || declaresPrivate(Object.getPrototypeOf(prototype)));
+  }
+  return privateClasses.get(prototype);
+}
+
+/** Only V8's inspector can read them, which takes too long to ask of every object. */
+function privateFields(object) {
+  if (types.isProxy(object) || !declaresPrivate(Object.getPrototypeOf(object))) return [];
+  inspector ??= new Inspector();
+  return inspector.privateFields(object);
+}
 
 /** A property, own or inherited, unless reading it would run the app's code. */
 function peek(object, key, behindProxy = undefined) {
@@ -57,7 +80,9 @@ function members(value, limit) {
   const keys = Object.keys(value);
   const kind = className(value);
   if (kind !== "Object") keys.sort((one, other) => rank(kind, one) - rank(kind, other));
-  return [keys.length, keys.slice(0, limit).map((key) => [key, peek(value, key)])];
+  const hidden = privateFields(value);
+  const first = [...keys.slice(0, limit).map((key) => [key, peek(value, key)]), ...hidden];
+  return [keys.length + hidden.length, first.slice(0, limit)];
 }
 
 /** The text of a value that has no members worth showing. */
@@ -119,4 +144,16 @@ function isPlumbing(name, type) {
   return type === "function" || /^(exports|module|__\w+|import_\w+|\w+_exports)$/.test(name);
 }
 
-module.exports = { GETTER, className, isObject, isOuter, isPlumbing, peek, preview, rank, textAt, variable };
+module.exports = {
+  GETTER,
+  className,
+  isObject,
+  isOuter,
+  isPlumbing,
+  peek,
+  preview,
+  privateFields,
+  rank,
+  textAt,
+  variable,
+};

@@ -152,8 +152,8 @@ class Heap:
         self._new = list(_new_bytes(self.objects, blocks))
 
     def _contexts(self, tracked: "list[Any]") -> "Iterator[tuple[str, Any]]":
-        found = [each for each in tracked if type(each).__module__ == "_contextvars" and id(each) not in self._seen]
-        yield "(context variables)", [each for each in found if type(each).__name__ == "Context"]
+        kind = getattr(sys.modules.get("_contextvars"), "Context", None)
+        yield "(context variables)", [each for each in tracked if type(each) is kind and id(each) not in self._seen]
 
     def _nameless(self, tracked: "list[Any]", ours: "list[Any]") -> "Iterator[tuple[str, Any]]":
         """What no name leads to, such as callbacks that the interpreter keeps."""
@@ -166,7 +166,9 @@ class Heap:
             if len(self.objects) >= MOST_OBJECTS or (index % 64 == 0 and PACKAGE.now() > self._deadline):
                 self.is_whole = False
                 return
-            for child in gc.get_referents(self.objects[index])[:MOST_MEMBERS]:
+            members = gc.get_referents(self.objects[index])
+            self.is_whole &= len(members) <= MOST_MEMBERS
+            for child in members[:MOST_MEMBERS]:
                 if child is not None and id(child) not in self._seen:
                     self._seen.add(id(child))
                     self.objects.append(child)

@@ -1,11 +1,12 @@
 """What lldb-dap lacks for Rust. The supervisor calls these functions through the command `reflexbox`."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import expressions, formatters, namesakes, parts, returns
+from . import expressions, formatters, look, namesakes, parts, returns
 from .frames import Json
 from .values import shown
 
@@ -42,7 +43,7 @@ class AtStop:
 
 def answer(debugger: Any, command: str, reply: Any, _: object) -> None:
     name, *arguments = json.loads(bytes.fromhex(command))
-    function: Any = {"evaluate": evaluate, "children": children, "result": result, "sift": sift}[name]
+    function: Any = {each.__name__: each for each in (evaluate, children, result, sift, measure)}[name]
     reply.AppendMessage(json.dumps(function(debugger.GetSelectedTarget(), *arguments)))
 
 
@@ -90,6 +91,20 @@ def sift(target: Any, breakpoint: int, condition: str | None) -> None:
         target.FindBreakpointByID(breakpoint).SetScriptCallbackFunction(f"{__name__}.may_stop")
     else:
         _conditions.pop(breakpoint, None)
+
+
+def measure(target: Any, symptom: str, folder: str) -> None:
+    """LLDB keeps from lldb-dap the stops that a call waits for. A look reads values as they are stored."""
+
+    def serve_dap(serves: bool) -> None:
+        (debugger := target.GetDebugger()).SetAsync(serves)
+        debugger.SetInternalVariable("target.enable-synthetic-value", str(serves), debugger.GetInstanceName())
+
+    serve_dap(False)
+    try:
+        look.measure(target.GetProcess(), symptom, Path(folder))
+    finally:
+        serve_dap(True)
 
 
 def may_stop(frame: Any, location: Any, _: object) -> bool:

@@ -17,6 +17,8 @@ GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
 TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
 IMPLEMENTS = re.compile(r"(?<![^:])_\$LT\$(?:impl\$u20\$(?:[^:]*\$for\$u20\$)?)?(?:\$RF\$)?(?:\w+\.\.)*(\w+)[^:]*")
 """`<Type as Trait>` or `<impl Trait for Type>`, as a symbol has it."""
+OWNER = re.compile(r"^<[&*\[]*(?:mut |dyn )?(?:\w+::)*(\w+).*?>::(?=\w)(?![^<]*>)")
+"""`<Type>` or `<Type as Trait>`, as the standard library's newer symbols have it."""
 SETTINGS = ("symbols.enable-external-lookup false", "target.preload-symbols false", "target.disable-aslr false")
 
 
@@ -44,9 +46,9 @@ def frames_of(thread: Any) -> list[Json]:
 
 @cache
 def short(function: str) -> str:
-    function = IMPLEMENTS.sub(r"\1", function)
+    function = OWNER.sub(r"\1::", IMPLEMENTS.sub(r"\1", function))
     name = re.sub(r"::h[0-9a-f]{16}$|::_?\{.*|::_\$.*", "", re.sub(r"\{impl#\d+\}::", "", function))
-    return "::".join(re.sub(r"<.*>|\$LT\$.*\$GT\$", "", name).split("::")[-2:])
+    return "::".join(re.sub(r"(::)?<.*>|\$LT\$.*\$GT\$", "", name).split("::")[-2:])
 
 
 @cache

@@ -1,7 +1,6 @@
-"""Runs in LLDB, in a folder of its own. It makes `attached` there, looks until it finds `over`, and writes `sight`."""
+"""Runs in LLDB. In a folder of its own it makes `attached`, looks until it finds `over`, and writes `sight`."""
 
 import json
-import os
 import re
 import threading
 import time
@@ -37,10 +36,14 @@ def run(pid: int, symptom: str) -> None:
     if error.Fail():
         raise SystemExit(error.GetCString())
     try:
-        sight = {"stuck": stuck, "slow": slow, "growing": growing}[symptom](process)
+        measure(process, symptom, Path())
     finally:
         process.Detach()
-    Path("sight").write_text(json.dumps(sight))
+
+
+def measure(process: Any, symptom: str, folder: Path) -> None:
+    sight = stuck(process) if symptom == "stuck" else {"slow": slow, "growing": growing}[symptom](process, folder)
+    (folder / "sight").write_text(json.dumps(sight))
 
 
 def stuck(process: Any) -> Json:
@@ -86,7 +89,12 @@ def _only_polls(thread: Json, tasks: set[str]) -> bool:
 
 def _thread(thread: Any) -> Json:
     frames = frames_of(thread)
-    return {"name": f"{thread.GetName()}/{thread.GetIndexID()}", "thread": thread.GetThreadID(), "frames": frames}
+    name = f"{thread.GetName()}/{thread.GetIndexID()}"
+    return {"name": name, "thread": thread.GetThreadID(), "frames": frames, "idle": _awaits_a_client(frames)}
+
+
+def _awaits_a_client(frames: list[Json]) -> bool:
+    return any(each["function"] in ("accept", "accept4") for each in frames)
 
 
 def _locks(thread: Any) -> Json:
@@ -119,11 +127,11 @@ def _guards(frame: Any, here: Json) -> Iterator[Json]:
             yield place | {"key": lock.GetValueAsUnsigned(), "name": name, "shared": kind[2] == "Read"}
 
 
-def _turns(process: Any, seconds: float) -> Iterator[None]:
+def _turns(process: Any, seconds: float, folder: Path) -> Iterator[None]:
     """Lets it run, and yields whenever it has stopped: at a breakpoint, or after this long."""
-    Path("attached").touch()
+    (folder / "attached").touch()
     began = time.monotonic()
-    while time.monotonic() - began < LEAST_SECONDS or not os.path.exists("over"):
+    while time.monotonic() - began < LEAST_SECONDS or not (folder / "over").exists():
         timer = threading.Timer(seconds, process.SendAsyncInterrupt)
         timer.start()
         process.Continue()
@@ -140,22 +148,26 @@ def _is_computing(process: Any, thread: Any) -> bool:
     return False
 
 
-def slow(process: Any) -> Json:
+def slow(process: Any, folder: Path) -> Json:
+    """A thread that has `stayed` has not been seen elsewhere than where it first stood."""
+    first = {each.GetThreadID(): frames_of(each) for each in process}
     samples, ticked = [], time.monotonic()
-    for _ in _turns(process, TICK_SECONDS):
+    for _ in _turns(process, TICK_SECONDS, folder):
         passed = int((time.monotonic() - ticked) * 1e6)
-        samples += [
-            {"frames": frames_of(each), "cpu" if _is_computing(process, each) else "wait": passed} for each in process
-        ]
+        for each in process:
+            if first.get(number := each.GetThreadID()) != (frames := frames_of(each)):
+                first.pop(number, None)
+            spent = {"cpu" if _is_computing(process, each) else "wait": passed}
+            samples.append({"frames": frames, "still": _awaits_a_client(frames), "stayed": number in first, **spent})
         ticked = time.monotonic()
     return {"samples": samples}
 
 
-def growing(process: Any) -> Json:
+def growing(process: Any, folder: Path) -> Json:
     """Whoever allocates the most is the likeliest to be allocating when the heap must grow."""
     names = {process.GetTarget().BreakpointCreateByName(name).GetID(): name for name in ASKS}
     sites = []
-    for _ in _turns(process, 0.2):
+    for _ in _turns(process, 0.2, folder):
         for thread in (each for each in process if each.GetStopReason() == lldb.eStopReasonBreakpoint):
             frame, name = thread.GetFrameAtIndex(0), names.get(thread.GetStopReasonDataAtIndex(0), "")
             registers = next(each for each in REGISTERS if frame.FindRegister(each[0]).IsValid())
@@ -163,5 +175,6 @@ def growing(process: Any) -> Json:
             size = arguments[ASKS.get(name, 0)] - (arguments[1] if name == "mremap" else 0)
             if name and size > 0 and not (name == "mmap" and arguments[2] == 0):  # that only reserves addresses
                 sites.append({"frames": frames_of(thread), "bytes": size})
-    process.GetTarget().DeleteAllBreakpoints()
+    for number in names:
+        process.GetTarget().BreakpointDelete(number)
     return {"sites": sites, "unseen": ["What Rust freed, and what keeps the rest: these lines made the heap grow."]}
