@@ -52,6 +52,9 @@ def test_breakpoints_are_kept_with_the_source_that_they_were_set_in(tmp_path, sa
         ("a.js", "f", "function f() {|  HERE;|}|f(x, () => {|  y;|});|if (f(x)) {|  z;|}"),
         ("a.ts", "B.f", "class A {|  f() {|    x;|  }|}|class B {|  async f(|    a: T,|  ): Promise<T> {|    HERE;"),
         ("a.ts", "f", "function f(a: string): void;|function f<T>(a: T): void {|  HERE;|}"),
+        ("a.ts", "B.f", "class B {|  async f<T extends (...a: any) => Promise<any>>(g: T) {|    HERE;"),
+        ("a.js", "B.#f", "class B {|  #f(a) {|    HERE;"),
+        ("a.js", "B[Symbol.iterator]", "class B {|  *[Symbol.iterator]() {|    HERE;"),
         ("a.go", "B.f", "func (a A) f() {|\tx|}|func (b *B) f(v interface{}) (int, error) {|\tHERE|}"),
         ("a.rs", "B::f", "impl<T> Tr for B<T> {|    pub fn f<U>(&self) -> [u8; 4]|    where|        U: X,|    {|HERE"),
         ("a.cs", "F", "class A|{|    static async Task<int> F(int a)|    {|        HERE;|    }|}"),
@@ -60,6 +63,19 @@ def test_breakpoints_are_kept_with_the_source_that_they_were_set_in(tmp_path, sa
 def test_a_function_is_found_by_the_first_line_of_its_body(file, name, source):
     lines = source.split("|")
     assert "HERE" in lines[functions.find(file, lines, name).first_line - 1]
+
+
+@pytest.mark.parametrize(
+    ("head", "results"),
+    [
+        ("func (b *B) f(v, w int)", ()),
+        ("func f(g func(a int) (n int))", ()),
+        ("func f() (chan int, map[string]int)", ()),
+        ("func f[T any](g func(T) T) (a, b []T, stop func(x, y int))", ("a", "b", "stop")),
+    ],
+)
+def test_the_names_of_gos_results(head, results):
+    assert functions.find("a.go", [f"{head} {{", "\treturn", "}"], "f").results == results
 
 
 def test_a_name_that_two_classes_have_is_refused():

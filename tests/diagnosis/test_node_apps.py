@@ -43,3 +43,59 @@ def test_a_body_that_is_cut_short_is_shown_with_its_headers(app):
 def test_a_request_that_times_out_is_told_where_the_app_has_it(app):
     reply = app.call("http_request", url="/hang", timeout=500)
     assert reply.text.startswith("No answer in 0.5 s") and "app.js:3" in places(reply.data["evidence"])[:3]
+
+
+TYPED = {
+    "tsconfig.json": "{}",
+    "app.ts": """
+        import http from "node:http";
+        interface Order {
+          id: number;
+        }
+        const LIMITS = { most: 3 }, shutdown = new AbortController();
+        function check(order: Order) {
+          if (order.id > LIMITS.most) throw new Error(`over ${LIMITS.most}`);
+        }
+        export function wait(signal: AbortSignal, handler: () => void) {
+          signal.addEventListener("abort", handler);
+        }
+        function follow(outer?: AbortSignal) {
+          const rows = new Array(1000).fill(1);
+          outer?.addEventListener("abort", () => rows.length);
+        }
+        function ask() {
+          return fetch(new Request("invalid:").clone()).catch(() => {});
+        }
+        const server = http.createServer(async (request, response) => {
+          try {
+            if (request.url === "/order") check({ id: 7 });
+            if (request.url === "/ask") await ask();
+            else for (let turn = 0; turn < 500; turn++) follow(shutdown.signal);
+          } catch {
+            response.statusCode = 500;
+          }
+          response.end();
+        });
+        setTimeout(() => server.listen(8000), 2000);
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def typed(start_shared):
+    return start_shared(TYPED, "--shell", "--debug", "app.ts")
+
+
+def test_a_diagnosis_waits_for_the_port_and_blames_no_function_that_never_ran(typed):
+    found = typed.call("diagnose", symptom="growing", command="curl -s localhost:8000").data
+    assert places(found)[0] == "app.ts:14" and "app.ts:10" not in places(found)
+
+
+def test_an_error_that_is_caught_under_the_debugger_has_its_sources_line_and_what_that_names(typed):
+    [first, *_] = typed.call("http_request", url="/order").data["evidence"]["suspects"]
+    assert first["line"] == 7 and {"name": "LIMITS.most", "value": "3", "children": []} in first["locals"]
+
+
+def test_a_request_that_was_answered_is_not_said_to_wait(typed):
+    found = typed.call("diagnose", symptom="stuck", command="curl -s localhost:8000/ask").data
+    assert found["finding"].startswith("The command did not hang. Nothing") and "app.ts:17" not in places(found)

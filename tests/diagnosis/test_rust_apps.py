@@ -8,7 +8,7 @@ from tests.support.diagnoses import places
 FILES = {
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
     "src/main.rs": """
-        use std::io::{BufRead, BufReader, Write};
+        use std::{collections::VecDeque, io::{BufRead, BufReader, Write}, sync::atomic::AtomicBool};
         use std::{net::TcpListener, sync::Mutex, thread, time::Duration};
         static PAGES: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
         static TILL: Mutex<u32> = Mutex::new(0);
@@ -17,9 +17,10 @@ FILES = {
                 "/nap" => nap(vec![2]),
                 "/keep" => PAGES.lock().unwrap().push(vec![1; 1_000_000]),
                 "/twice" => {
+                    let (queue, open) = (VecDeque::from([7, 8]), AtomicBool::new(true));
                     let first = TILL.lock().unwrap();
                     let second = TILL.lock().unwrap();
-                    println!("{first} {second}");
+                    println!("{first} {second} {queue:?} {open:?}");
                 }
                 "/end" => std::process::exit(3),
                 _ => println!("served {path}"),
@@ -51,12 +52,14 @@ def test_each_symptom_is_measured_and_the_app_is_left_as_it_was(start, way):
         return shop.call("diagnose", symptom=symptom, command=f"curl -s 'localhost:8000/{path}'", **more).data
 
     if way != "plain":
-        shop.call("debug_set_breakpoint", file="src/main.rs", line=19)
-    assert places(diagnose("slow", "nap"))[0] == "src/main.rs:19"
+        shop.call("debug_set_breakpoint", file="src/main.rs", line=20)
+    assert places(diagnose("slow", "nap"))[0] == "src/main.rs:20"
     [grown, *_] = diagnose("growing", "keep?[1-20]")["suspects"]
     assert grown["line"] == 8 and grown["note"].startswith("made 20.")
     deadlock = shop.call("http_request", url="/twice", timeout=500).data["evidence"]
-    assert deadlock["finding"].startswith("Deadlock") and "src/main.rs:11" in places(deadlock)[:2]
+    assert deadlock["finding"].startswith("Deadlock") and places(deadlock)[0] == "src/main.rs:12"
+    values = {each["name"]: each["value"] for each in deadlock["suspects"][0]["locals"]}
+    assert (values["queue"], values["open"]) == ("[7, 8]", "true")
     assert shop.call("http_request", url="/other").data["status"] == 200
     shop.call("wait_for", pattern="served /other")
     if way != "plain":

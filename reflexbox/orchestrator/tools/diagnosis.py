@@ -1,5 +1,6 @@
 """One call that measures a program and says what is wrong with it."""
 
+import re
 from typing import Annotated
 
 from reflexbox.errors import Code, Problem
@@ -13,10 +14,13 @@ from reflexbox.orchestrator.sessions.requests import Request
 from reflexbox.orchestrator.text import diagnosis
 from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
+from reflexbox.orchestrator.tools.waiting import until_open
 
 ON_THE_APP = {"stuck": 0.5, "slow": 5, "growing": 10, "fails": 0}
 ON_A_COMMAND = {"stuck": 5, "slow": 30, "growing": 30, "fails": 120}
 """The seconds to watch for, unless told."""
+CURL = re.compile(r"(?:for [^;]*; do )?curl [^;&|]*\b(?:localhost|127\.0\.0\.1):(\d{1,5})\b")
+PORT_SECONDS = 30
 SPARE_SECONDS = 400
 """For a command to compile in, and for the look at its end."""
 
@@ -49,6 +53,8 @@ async def diagnose(
         await sync(call.session)
     if symptom == "fails":
         await uncommitted.tell(call.session)
+    if asks := CURL.match(command or ""):
+        await until_open(call, int(asks[1]), PORT_SECONDS)
     found = await call.ask(measuring(call, symptom, seconds, command, passing))
     return Reply(text=diagnosis.whole(found), data=found)
 

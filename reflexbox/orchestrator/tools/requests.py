@@ -15,7 +15,6 @@ from pydantic import BaseModel
 from reflexbox.client import is_loopback
 from reflexbox.errors import Code, Problem
 from reflexbox.models.diagnosis import Diagnosis
-from reflexbox.models.sessions import AppState
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.network.exchange import exchange
 from reflexbox.orchestrator.sessions import calls
@@ -24,13 +23,11 @@ from reflexbox.orchestrator.text import diagnosis, rendering
 from reflexbox.orchestrator.tools.debug import traced
 from reflexbox.orchestrator.tools.diagnosis import ON_THE_APP, measuring
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
-from reflexbox.orchestrator.tools.waiting import Port, standing
+from reflexbox.orchestrator.tools.waiting import Port, is_opening, standing, until_open
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 KEPT_BYTES = 2**18
 HELD_SECONDS = 3600
-FIRST_PORT_SECONDS, NEXT_PORT_SECONDS = 120, 15
-"""How long after its start an app may be about to open one."""
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
 BRIEF = 2000
@@ -138,24 +135,9 @@ def _read_url(url: str) -> tuple[str, int | None]:
 
 
 async def _open_port(call: Call, named: int | None, seconds: float) -> int:
-    """An app that is starting, or has only just started, is given the time to open it."""
-
-    def is_opening(app: AppState, ports: list[int]) -> bool:
-        most = NEXT_PORT_SECONDS if ports else FIRST_PORT_SECONDS
-        return app.state == "starting" or (app.state == "running" and time.time() - (app.started_at or 0) < most)
-
     if named and not is_opening(call.session.app, call.session.row.ports):
         return named
-    deadline = time.monotonic() + seconds
-    while True:
-        waited = await call.ask(calls.waiting_until(wait=0))
-        if (
-            (named in waited.ports if named else waited.ports)
-            or not is_opening(waited.app, waited.ports)
-            or time.monotonic() > deadline
-        ):
-            break
-        await asyncio.sleep(0.1)
+    waited = await until_open(call, named, seconds)
     in_command = [port for port in waited.ports if str(port) in re.findall(r"\d+", waited.app.command or "")]
     match [named] if named else in_command or waited.ports:
         case [port]:

@@ -1,16 +1,21 @@
 """Waiting for the app to get somewhere."""
 
+import asyncio
+import time
 from typing import Annotated
 
 from reflexbox.errors import Code, Problem
 from reflexbox.models.sessions import AppState, Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.sessions import calls
+from reflexbox.orchestrator.sessions.replies import Waited
 from reflexbox.orchestrator.text import debugging, rendering
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 
 Port = Annotated[int | None, doc("A port that the app listens on.", gt=0, lt=2**16)]
 TAIL_LINES = 10
+FIRST_PORT_SECONDS, NEXT_PORT_SECONDS = 120, 15
+"""How long after its start an app may be about to open one."""
 
 
 async def standing(call: Call, app: AppState) -> list[str]:
@@ -18,6 +23,22 @@ async def standing(call: Call, app: AppState) -> list[str]:
     if app.state == "paused" and call.has("debug"):
         return debugging.state_rows(await call.ask(calls.debug_state(wait=0)))
     return [rendering.app_state(app)]
+
+
+def is_opening(app: AppState, ports: list[int]) -> bool:
+    most = NEXT_PORT_SECONDS if ports else FIRST_PORT_SECONDS
+    return app.state == "starting" or (app.state == "running" and time.time() - (app.started_at or 0) < most)
+
+
+async def until_open(call: Call, port: int | None, seconds: float) -> Waited:
+    """An app that is starting, or has only just started, is given the time to open this port, or any."""
+    deadline = time.monotonic() + seconds
+    while True:
+        waited = await call.ask(calls.waiting_until(wait=0))
+        is_open = port in waited.ports if port else waited.ports
+        if is_open or not is_opening(waited.app, waited.ports) or time.monotonic() > deadline:
+            return waited
+        await asyncio.sleep(0.1)
 
 
 @tool("view", in_reviews="running")

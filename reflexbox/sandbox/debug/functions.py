@@ -13,6 +13,8 @@ DEFINITIONS = [
     re.compile(pattern)
     for pattern in (
         rf"\b(?:function\b\s*\*?|fn\s|func\s+(?:\([^)]*\))?)\s*{NAME}\s*[(<\[]",
+        rf"^\s*(?:\w+\s+)*[#*]?{NAME}<.*>\(.*\{{$",
+        r"^\s*(?:\w+\s+)*\*?(?P<name>\[[\w.]+\])\(",
         rf"{NAME}\s*(?::[^=]+)?(?::?=|:)\s*(?:async\s+)?"
         r"(?:function\b|func\(|(?:<.*>)?\(.*\)[^()]*=>|[\w$]+\s*=>|\($)",
         rf"^\s*(?:[\w<>\[\],.?*]+\s+)*[#*]?{NAME}\s*(?:<[^(]*>)?\((?:[^;]*\)[^;()]*(?:\{{.*|=>.*)?)?\s*$",
@@ -21,6 +23,7 @@ DEFINITIONS = [
 STATEMENT = re.compile(
     r"\s*(?:\}\s*)?(?:return|await|if|else|for|foreach|while|switch|match|catch|new|throw|go|defer)\b"
 )
+RESULTS = re.compile(r"\) \(((?:[^()]|\([^()]*\))*)\)\s*$")
 OWNER = re.compile(r"\b(?:class|struct|impl)\b|^func \(")
 
 
@@ -30,11 +33,13 @@ class Function(NamedTuple):
     first_line: int
     """Of its body."""
     signature: str
+    results: tuple[str, ...] = ()
+    """The names that Go's may have."""
 
 
 def find(file: str, lines: list[str], name: str) -> Function:
     known = _in_python(file, lines) if file.endswith(".py") else _in_braces(file, lines)
-    wanted = name.replace("::", ".").removesuffix("()")
+    wanted = re.sub(r"::|(?<=\w)(?=\[)", ".", name.replace("#", "")).removesuffix("()")
     ending = [each for each in known if f".{each.name}".endswith(f".{wanted}")]
     # A method of a prototype, or of an object, is known only by its own name.
     bare = [each for each in known if each.name == wanted.rpartition(".")[2] and file.endswith(("js", "ts"))]
@@ -81,8 +86,15 @@ def _in_braces(file: str, lines: list[str]) -> list[Function]:
         match = None if STATEMENT.match(text) else next(filter(None, (each.search(text) for each in DEFINITIONS)), None)
         if match and (body := _body(file, lines, number, match.end("name"))):
             receiver = text[: match.start("name")] if text.startswith("func (") else ""
-            found.append(Function(owner + match["name"], body[0], receiver + body[1]))
+            found.append(Function(owner + match["name"], body[0], receiver + body[1], _results(file, body[1])))
     return found
+
+
+def _results(file: str, signature: str) -> tuple[str, ...]:
+    listed = RESULTS.search(signature) if file.endswith(".go") else None
+    words = [each.split() for each in re.sub(r"\(.*?\)|\[.*?\]", "", listed[1]).split(",")] if listed else []
+    are_named = any(each[1:] and each[0] not in ("chan", "<-chan", "chan<-", "func") for each in words)
+    return tuple(each[0] for each in words if each and are_named)
 
 
 def _owner(text: str) -> str | None:
@@ -93,6 +105,7 @@ def _owner(text: str) -> str | None:
 def _body(file: str, lines: list[str], line: int, column: int) -> tuple[int, str] | None:
     """Where the body that follows a name starts, and the text before it. None if the name was only a call."""
     text = "\n".join([lines[line - 1][column:1000], *(each[:1000] for each in lines[line : line + 30])])
+    text = re.sub(r"^<.*>(?=\()", "", text)  # a type's parameters may hold an arrow
     depth = 0
     for token in re.finditer(r"=>\s*\{?|\{\}|[()\[\]{;]|\n(?!\s*(?:\{|where\b|=>|:))", text):
         depth += (token[0] in ("(", "[")) - (token[0] in (")", "]"))

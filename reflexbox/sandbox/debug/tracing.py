@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from reflexbox.errors import Problem
 from reflexbox.sandbox.debug import values
@@ -22,6 +23,9 @@ RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?"
 SETS_FIELD = re.compile(r"([\w$]+)(?:\.([\w$#]+)|\[[\"']([\w -]+)[\"']\])(?:\+\+|--| *[-+*/|&]?=[^=])")
 SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
 """Go's results, with no comma but those between them."""
+LOOP_BODY = re.compile(r"(-range\d+)+$")
+"""Go makes a function of it, if the loop ranges over one."""
+BINDS = r"\b(let|for)\b[^=]*\b{0}\b|\b{0}\b.*=>"
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -62,6 +66,12 @@ async def _with_field(changed: dict[str, str], line: str, raws: list[Json], targ
     return changed
 
 
+def _is_unborn(name: str, line: str, ran: str) -> bool:
+    """LLDB lists what a pattern of Rust's binds, with any value, while that is still being matched."""
+    binds = re.compile(BINDS.format(re.escape(name))).search
+    return bool(binds(line)) and (line.strip() == ran or not binds(ran))
+
+
 @dataclass
 class Recording:
     """One call, while it runs."""
@@ -72,18 +82,26 @@ class Recording:
     seen: dict[str, str] = field(default_factory=dict)
     foreseen: str | None = None
     """The value of the `return` that is about to run, for adapters that do not show results."""
+    is_deferring: bool = False
+    """Go's has come to its last brace, where what was deferred can change a result that has a name."""
     cut: bool = False
+
+    @property
+    def last_line(self) -> str:
+        return str(self.steps[-1]["text"]) if self.steps else ""
 
     def holds(self, halt: Halt) -> bool:
         """Whether the call is the newest frame. After an `await` it may stand on a shorter stack than at first."""
         entry = self.entry
-        if (halt.top.name, halt.top.file) != (entry.top.name, entry.top.file):
+        if (LOOP_BODY.sub("", halt.top.name), halt.top.file) != (entry.top.name, entry.top.file):
             return False
         recursive = any(frame.name == entry.top.name for frame in entry.frames[1:2])
         return not (recursive and len(halt.frames) < len(entry.frames))
 
     def is_below(self, halt: Halt) -> bool:
-        deeper = len(halt.frames) > len(self.entry.frames)
+        deeper = len(halt.frames) > len(self.entry.frames) and not (
+            LOOP_BODY.search(halt.top.name) and self.holds(halt)
+        )
         return deeper and halt.frames[-len(self.entry.frames)].name == self.entry.top.name
 
 
@@ -121,7 +139,7 @@ class Trace:
             recording.steps[-1]["seconds"] += halt.at - halt.target.moved_at
             recording.steps[-1]["moves"] += 1
         if halt.is_unwinding:
-            self.finish("raised", "a panic")
+            self.finish("raised", "a panic, which its `recover()` may have ended" if self._recovers else "a panic")
             return "continue"
         if recording.is_below(halt):
             return "stepOut"
@@ -133,6 +151,11 @@ class Trace:
             return "stepOut"
         await self._look(recording, halt)
         return "next"
+
+    @property
+    def _recovers(self) -> bool:
+        body = takewhile(lambda text: not text.startswith("}"), self._lines[self.function.first_line - 1 :])
+        return any("recover()" in text for text in body)
 
     @property
     def has_enough(self) -> bool:
@@ -151,7 +174,9 @@ class Trace:
     def lose(self) -> None:
         """Its process has ended. If the call was a script's last statement, no stop came after it."""
         value = self.recording.foreseen if self.recording else None
-        self.finish("unfinished" if value is None else "returned", value)
+        last = self.recording.last_line if self.recording else ""
+        has_returned = value is not None or bool(RESULT.fullmatch(last) and not EFFECTS.search(last))
+        self.finish("returned" if has_returned else "unfinished", value)
 
     def _call(self, recording: Recording, outcome: str, value: str | None) -> Json:
         arguments = [vars(each) for each in recording.arguments]
@@ -165,9 +190,11 @@ class Trace:
         """Credit what has changed to the line that ran, and open a step for the line that is next."""
         line = halt.top.line
         text = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
-        ran = recording.steps[-1]["text"] if recording.steps else ""
+        ran = recording.last_line
         raws = await values.at_hand(halt.target, halt.top, f"{ran} {text[:300]}")
         raws = [raw for raw in raws if not halt.target.adapter.returned(raw)]
+        if self.entry.file.endswith(".rs") and recording.steps:
+            raws = [raw for raw in raws if raw["name"] in recording.seen or not _is_unborn(raw["name"], text, ran)]
         found = await values.described(halt.target, raws[: values.MAX_LOCALS])
         if recording.steps:
             earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
@@ -178,7 +205,10 @@ class Trace:
         recording.seen |= {each.name: each.value for each in found}
         if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:
             recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
-        if text.strip(" \t};"):
+        recording.is_deferring |= text == "}"
+        if self.function.results and (recording.is_deferring or text.strip() == "return"):
+            recording.foreseen = ", ".join(recording.seen.get(name, "?") for name in self.function.results)
+        elif text.strip(" \t};"):
             recording.foreseen = await self._foresee(halt, text)
         return found
 
@@ -198,11 +228,10 @@ class Trace:
         results = [raw for raw in await values.scope(halt.target, halt.top) if halt.target.adapter.returned(raw)]
         name = self.function.name.rpartition(".")[2]
         own = [raw for raw in results if re.search(rf"\b{re.escape(name)}$|^\(?return value", raw["name"], re.I)]
-        last = recording.steps[-1]["text"] if recording.steps else ""
         if own:
             raised = own[0]["name"].startswith("(raised)")
             self.finish("raised" if raised else "returned", (await values.describe(halt.target, own[0])).value)
-        elif THROW.match(last):
-            self.finish("raised", last)
+        elif THROW.match(recording.last_line):
+            self.finish("raised", recording.last_line)
         else:
             self.finish("returned", recording.foreseen)

@@ -3,8 +3,8 @@
 import re
 
 from reflexbox.sandbox.crashes.commands import Reports
-from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue
-from reflexbox.sandbox.diagnosis.looks import gocover, programs
+from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue, stuck
+from reflexbox.sandbox.diagnosis.looks import gocover, goroutines, programs
 from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
@@ -12,10 +12,11 @@ from reflexbox.sandbox.processes import capture
 
 PLAIN_TEST = re.compile(
     r"(?P<run>\s*(cd [^;&|<>`$]+&& *)?(\w+=[^\s;&|<>`$]* +)*(go|cargo) test\b([^;&|<>`$\n'\"]|'[^']*'|\"[^\"`$]*\")*?)"
-    r"( +2>&1)?( *\| *(tail|head|grep|tee)\b.*)?\s*"
+    r"( +2>&1)?(?P<pipe> *\| *(tail|head|grep|tee)\b.*)?\s*"
 )
 """A command that can be run again for its build alone."""
-BUILD_SECONDS = 20
+SOME_FAILED = re.compile(r"(?m)^(FAIL\b(?!.*\[(build|setup) failed)|test result: FAILED|error: test failed)")
+BUILD_SECONDS, UNPIPED_SECONDS = 20, 10
 ASK = "give `diagnose` this request as a `curl` command, with the symptom `fails`."
 UNTOLD = f"If Python, Node or Go code handled the error, {ASK}"
 
@@ -47,7 +48,16 @@ def why_the_app_failed(crash: Json, project: Project) -> Json:
 
 async def why_test_failed(command: str, output: str, project: Project, env: dict[str, str]) -> Json | None:
     """Go and Rust keep nothing of a failure, so the first test that failed is run again, alone."""
-    if not ((plain := PLAIN_TEST.fullmatch(command)) and (tests := programs.failed_tests(output))):
+    if "panic: test timed out after" in output:
+        waiters = [goroutines.as_waiter(each, project) | {"pid": 0} for each in goroutines.from_dump(output)]
+        digest = stuck.digest(Sight(waiters=waiters), project)
+        return told("stuck", digest, [], project) if digest.suspects else None
+    if not (plain := PLAIN_TEST.fullmatch(command)):
+        return None
+    if plain["pipe"] and SOME_FAILED.search(output) and not programs.failed_tests(output):
+        _, *printed = await capture(["bash", "-c", plain["run"]], cwd=project.cwd, env=env, seconds=UNPIPED_SECONDS)
+        output = b"\n".join(printed).decode(errors="replace")
+    if not (tests := programs.failed_tests(output)):
         return None
     reports = Reports()
     reports.read(output)

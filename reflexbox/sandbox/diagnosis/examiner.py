@@ -130,6 +130,8 @@ class Examiner:
             else:
                 module = overdue if is_failing else importlib.import_module(f"{__package__}.digests.{question.symptom}")
                 digest = await asyncio.to_thread(module.digest, sight, project)
+        if question.symptom == "stuck" and ending.startswith("The command exited with code 0"):
+            digest.finding = f"The command did not hang. {digest.finding}"
         if is_failing and not sight.failures and sight.killed:
             digest.finding, ending = ending, ""  # the lines are then a poor guess
         if not sight.whole and (

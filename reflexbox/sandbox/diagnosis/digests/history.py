@@ -31,6 +31,7 @@ class History:
                 self._counted.add(file)
                 self.times.update({(file, line): count for line, count in zip(run["lines"][file], counts, strict=True)})
         self._languages = {_language(file) for file, _ in self.ran if file not in self._counted and sight.whole}
+        self._heard = {_language(file) for file, _ in self.ran}
         self._languages -= {_language(file) for run in sight.runs if run.get("gaps") for file in run["lines"]}
         steps = reversed(sight.trail)
         self._ago: dict[Place, int] = {place: step["ago"] for step in steps if (place := project.place(step))}
@@ -52,6 +53,11 @@ class History:
         start = source.head(place, self._project)
         is_inside = self.knows(place) and bool(source.function_name(self._project.text(start)))
         return is_inside and start not in self._entered and not (start == place and place in self.ran)
+
+    def passed_over(self, place: Place) -> bool:
+        """Whether its function did not run during the watch, in which others of its language did."""
+        is_unseen = source.is_in_body(place, self._project) and source.head(place, self._project) not in self._entered
+        return is_unseen and _language(place[0]) in self._heard
 
     def latest(self, places: Iterable[Place]) -> list[Place]:
         """Those that have run in a function and then stopped, the latest first."""

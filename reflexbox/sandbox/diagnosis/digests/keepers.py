@@ -22,13 +22,11 @@ REMOVES = (
     r"(?<![\w$]){0}(\[[^\]]*\])?\.(pop\w*|remove\w*|discard|[dD]elete|clear|shift|splice|retain|truncate|drain|off)\("
     r"|\bdel(ete)?[ (][\w.]*\b{0}\b|\b{0} = .*\b{0}(\.(filter|slice)\(|\[.*:|\b.* if )"
 )
-UNREGISTERS = (
-    r"\bclear(Interval|Timeout)\("
-    r"|\.(cancel|off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
-)
+CANCELS = r"\bclear(Interval|Timeout)\(|\.cancel\("
+UNREGISTERS = r"\.(off|remove_?\w*([lL]istener|[hH]andler)|disconnect|unsubscribe|unregister)\("
 COPIES = r"(\.\.\.|\*\*|\b(dict|copy)\(|assign\(.*, ){0}\b(?!\.)|\b{0}\.copy\(\)"
 CACHES = re.compile(r"\s*@.*(cache|memo)")
-LISTENS = r"(?<![\w$]){0}\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
+LISTENS = r"(?<![\w$]){0}\??\.(on|once|addListener|addEventListener|connect|subscribe|addHandler)\("
 TIMES = r"\b(set(Interval|Timeout)|call_(later|at))\("
 REGISTERS = r"(?i)\.(on|add_?\w*(listener|handler|callback|filter)|connect|subscribe|register|labels|getLogger)\("
 DIRECT = 0.85
@@ -65,7 +63,11 @@ class Keeper:
             self._registered(),
             self._assigned(),
         )
-        found = next(filter(None, map(list, tries)), [])
+        ways = filter(None, map(list, tries))
+        found = next(ways, [])
+        if found and self._skips.history.passed_over(found[0].place):
+            guessed = [found[0]._replace(note=f"Guess: {found[0].note.removeprefix('Guess: ')}"), *found[1:]]
+            found = next((each for each in ways if each[0].place in self._skips.history.ran), guessed)
         return [*self._holding_key(), *found, *caches.unequal(self._told.get("unequal"), self._project)]
 
     def _holding_key(self) -> Iterator[Cause]:
@@ -79,7 +81,8 @@ class Keeper:
     def _nearest(self, pattern: str) -> list[Place]:
         """Of the lines that match and may have run, by how far they are from one that made something."""
         found = map(where, self._project.search(pattern, self._files))
-        return sorted(filterfalse(self._skips.history.is_dead, found), key=self._distance)
+        history = self._skips.history
+        return sorted(filterfalse(history.is_dead, found), key=lambda at: (history.passed_over(at), self._distance(at)))
 
     def _linked(self) -> Iterator[Cause]:
         name = link_of(self._told)
@@ -156,7 +159,7 @@ class Keeper:
         again = filter(self._project.opener, self._nearest(pattern))  # a line at the top of a file runs only once
         for place in (each for each in islice(again, 1) if self._distance(each) < NEAR):
             yield Cause(WITNESSED, place, f"Guess: {note}")
-            yield from _not_removed(UNREGISTERS, pattern, place, self._skips)
+            yield from _not_removed(CANCELS if is_timer else UNREGISTERS, pattern, place, self._skips)
 
 
 def _not_removed(removing: str, storing: str, store: Place, skips: Skips) -> Iterator[Cause]:

@@ -58,8 +58,10 @@ class GoRuns:
                     return
                 frames = await client.stack(self._project, FRAMES_WITH_LOCALS)
                 if add_locals(self._sight.failures, frames, self._project):
-                    await self._add_lines(run, client, state["Pid"], frames)
-                    await self._add_waiters(client, state, frames)
+                    blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))
+                    gave_up = any(GIVES_UP.match(self._project.text(each)) for each in blocks)
+                    waiters = await self._add_waiters(client, state) if gave_up else []
+                    await self._add_lines(run, client, state["Pid"], [frames, *waiters])
                     return
 
     async def turns(self, run: Run, places: list[Place]) -> list[Json]:
@@ -80,19 +82,19 @@ class GoRuns:
                     await client.ask("ClearBreakpoint", Id=number)
         return [{"frames": stacks[number], "times": times[number]} for number in numbers & stacks.keys()]
 
-    async def _add_waiters(self, client: delve.Delve, state: Json, frames: list[Json]) -> None:
-        """The other goroutines, if the test fails because its time for them is up."""
-        blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))
-        if any(GIVES_UP.match(self._project.text(each)) for each in blocks):
-            others = [each for each in await client.goroutines() if each["id"] != state["currentThread"]["goroutineID"]]
-            self._sight.take({"waiters": await go.waiters(client, others, self._project)}, state["Pid"])
+    async def _add_waiters(self, client: delve.Delve, state: Json) -> list[list[Json]]:
+        """The other goroutines, for which the test's time is up. Returns their stacks."""
+        others = [each for each in await client.goroutines() if each["id"] != state["currentThread"]["goroutineID"]]
+        self._sight.take({"waiters": (waiters := await go.waiters(client, others, self._project))}, state["Pid"])
+        return [each["frames"] for each in waiters]
 
-    async def _add_lines(self, run: Run, client: delve.Delve, pid: int, frames: list[Json]) -> None:
-        """A panic writes no coverage, so that is read from memory."""
+    async def _add_lines(self, run: Run, client: delve.Delve, pid: int, stacks: list[list[Json]]) -> None:
+        """From memory. A panic writes no coverage, and of a hang only what ran before the test tidied up counts."""
         for told in self._sight.runs:
-            if told["test"] == run.test and told["failed"] and not told["lines"]:
+            if told["test"] == run.test and told["failed"] and (stacks[1:] or not told["lines"]):
                 await (counters := Counters(pid, self._project)).find(client)
-                for file, line in sorted(counters.times([frames])):
+                told["lines"] = {}
+                for file, line in sorted(counters.times(stacks)):
                     told["lines"].setdefault(file, []).append(line)
 
 

@@ -14,10 +14,15 @@ const PATH = /(?<![\w$.#])[A-Za-z_$][\w$]*(?:\.#?[\w$]+)*/g;
 const sources = new Map();
 
 /** As V8 has the code, since the file may have changed and a test may have mocked `fs`. */
-function pathsAt({ scriptId, lineNumber, columnNumber }, reader) {
+function pathsAt(location, inspector) {
+  const { scriptId } = location;
   if (!sources.has(scriptId))
-    sources.set(scriptId, reader.call?.("Debugger.getScriptSource", { scriptId })?.scriptSource.split("\n"));
-  const line = sources.get(scriptId)?.[lineNumber] ?? "";
+    sources.set(scriptId, inspector.call("Debugger.getScriptSource", { scriptId })?.scriptSource.split("\n"));
+  return pathsIn(sources.get(scriptId), location);
+}
+
+function pathsIn(lines, { lineNumber, columnNumber }) {
+  const line = lines?.[lineNumber] ?? "";
   const near = line.slice(Math.max(0, columnNumber - COLUMNS), columnNumber + COLUMNS);
   return near.replace(STRING, "").replaceAll("?.", ".").replaceAll("...", " ").match(PATH) ?? [];
 }
@@ -55,4 +60,4 @@ function mentioned(paths, scope, shown) {
   return [...found.values()];
 }
 
-module.exports = { mentioned, pathsAt };
+module.exports = { mentioned, pathsAt, pathsIn };

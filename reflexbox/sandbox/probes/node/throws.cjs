@@ -85,7 +85,7 @@ function remember({ data, callFrames }, reader = inspector) {
     const script = frame.script ?? scripts.get(frame.location.scriptId) ?? { url: "" };
     const locals =
       !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0
-        ? localsOf(frame, reader, left < FRAMES_WITH_LOCALS - FRAMES_WITH_MENTIONS ? [] : undefined)
+        ? localsOf(frame, reader, left < FRAMES_WITH_LOCALS - FRAMES_WITH_MENTIONS ? [] : frame.paths)
         : undefined;
     return { ...script, ...frame.location, name: frame.functionName, locals };
   });

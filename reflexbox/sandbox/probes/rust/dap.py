@@ -94,17 +94,12 @@ def sift(target: Any, breakpoint: int, condition: str | None) -> None:
 
 
 def measure(target: Any, symptom: str, folder: str) -> None:
-    """LLDB keeps from lldb-dap the stops that a call waits for. A look reads values as they are stored."""
-
-    def serve_dap(serves: bool) -> None:
-        (debugger := target.GetDebugger()).SetAsync(serves)
-        debugger.SetInternalVariable("target.enable-synthetic-value", str(serves), debugger.GetInstanceName())
-
-    serve_dap(False)
+    """LLDB keeps from lldb-dap the stops that a call waits for."""
+    target.GetDebugger().SetAsync(False)
     try:
         look.measure(target.GetProcess(), symptom, Path(folder))
     finally:
-        serve_dap(True)
+        target.GetDebugger().SetAsync(True)
 
 
 def may_stop(frame: Any, location: Any, _: object) -> bool:

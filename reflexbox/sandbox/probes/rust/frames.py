@@ -1,6 +1,7 @@
 """LLDB's frames, as `sandbox/crashes` describes them."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -19,6 +20,7 @@ IMPLEMENTS = re.compile(r"(?<![^:])_\$LT\$(?:impl\$u20\$(?:[^:]*\$for\$u20\$)?)?
 """`<Type as Trait>` or `<impl Trait for Type>`, as a symbol has it."""
 OWNER = re.compile(r"^<[&*\[]*(?:mut |dyn )?(?:\w+::)*(\w+).*?>::(?=\w)(?![^<]*>)")
 """`<Type>` or `<Type as Trait>`, as the standard library's newer symbols have it."""
+FORMATTERS = {"lldb_lookup.py": "command script import", "lldb_commands": "command source -s true"}
 SETTINGS = ("symbols.enable-external-lookup false", "target.preload-symbols false", "target.disable-aslr false")
 
 
@@ -27,6 +29,9 @@ def new_debugger() -> Any:
     debugger.SetAsync(False)
     for setting in SETTINGS:
         debugger.HandleCommand(f"settings set {setting}")
+    folder = Path(shutil.which("rustc") or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"
+    for name, command in FORMATTERS.items():
+        debugger.HandleCommand(f"{command} '{folder / name}'")
     return debugger
 
 

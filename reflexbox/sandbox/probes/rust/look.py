@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
 """How the allocator asks the kernel for more, and which argument says how much."""
 NO_TASKS = "Async tasks that no thread is running."
+SYNTHETIC = "target.enable-synthetic-value"
 REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
 
 
@@ -42,15 +43,28 @@ def run(pid: int, symptom: str) -> None:
 
 
 def measure(process: Any, symptom: str, folder: Path) -> None:
-    sight = stuck(process) if symptom == "stuck" else {"slow": slow, "growing": growing}[symptom](process, folder)
+    with _formatted(process, False):
+        sight = stuck(process) if symptom == "stuck" else {"slow": slow, "growing": growing}[symptom](process, folder)
     (folder / "sight").write_text(json.dumps(sight))
+
+
+@contextmanager
+def _formatted(process: Any, wanted: bool) -> Iterator[None]:
+    """Locals need the formatters' view of a value. Locks, tasks and registers are read as they are stored."""
+    debugger = process.GetTarget().GetDebugger()
+    debugger.SetInternalVariable(SYNTHETIC, str(wanted), debugger.GetInstanceName())
+    try:
+        yield
+    finally:
+        debugger.SetInternalVariable(SYNTHETIC, str(not wanted), debugger.GetInstanceName())
 
 
 def stuck(process: Any) -> Json:
     namesakes.meet(process.GetTarget())
     threads = [_thread(each) for each in process]
     threads = [each | (locks or {}) for each, locks in zip(threads, apart.each_of(_locks, list(process)), strict=True)]
-    _add_locals(threads, list(process))
+    with _formatted(process, True):
+        _add_locals(threads, list(process))
     threads = [each for each in threads if not _is_harness(each["frames"])]
     if not any("tokio" in frame["file"] for each in threads for frame in each["frames"]):
         return {"waiters": threads}

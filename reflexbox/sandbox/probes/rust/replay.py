@@ -1,7 +1,6 @@
 """Runs in LLDB. It makes the failing runs that the file `runs` lists, and adds a line to `replayed` for each."""
 
 import json
-import shutil
 import signal
 import time
 from collections import Counter
@@ -17,7 +16,6 @@ from .runs import Run
 MOST_PANICS, MOST_HITS = 4, 500
 OTHERS_SECONDS = 2
 """For reading the lines of programs in which no test failed."""
-FORMATTERS = {"lldb_lookup.py": "command script import", "lldb_commands": "command source -s true"}
 WORDING = ("panic_with_hook", "rust_panic_with_hook", "attempt_print_to_stderr")
 """These start to put a failure into words. A panic has been worded when `rust_panic` is called."""
 
@@ -27,9 +25,6 @@ Place = tuple[str, int]
 def run(root: str, wanted: str) -> None:
     """For `lines`, it also notes the `addresses` of each program, which `values` and `tracer.py` read."""
     debugger, runs = new_debugger(), json.loads(Path("runs").read_bytes())
-    folder = Path(shutil.which("rustc") or "/bin/rustc").resolve().parents[1] / "lib/rustlib/etc"
-    for name, command in FORMATTERS.items():
-        debugger.HandleCommand(f"{command} '{folder / name}'")
     target_of = cache(debugger.CreateTarget)
     if wanted == "lines":
         programs, began = dict[str, Json](), time.monotonic()

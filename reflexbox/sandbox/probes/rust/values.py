@@ -25,6 +25,7 @@ OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|(u8|u
 WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
 ITERATOR = re.compile(r"(?:core|alloc|std)::[\w:]+::(\w*Iter(?:Mut)?|Drain|Keys|Values(?:Mut)?)\b")
 """Its pointers may lie past the end."""
+FLAG = re.compile(r"core::sync::atomic::Atomic(Bool|<bool>)")
 UNTOLD = re.compile(r"core::marker::Phantom|alloc::alloc::Global")
 MADE_UP = re.compile(r"core::(panicking::AssertKind|result::Result<core::convert::Infallible|task::wake::Context)")
 """The types of the variables that `assert_eq!`, `?` and `async` make."""
@@ -83,6 +84,8 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
         return f"<{iterator[1]}>"
     if SLICE.match(kind):
         return _slice(value.GetNonSyntheticValue(), depth, allowance)
+    if FLAG.match(kind):
+        return str(any(value.GetData().uint8s[:1])).lower()
     chosen = variant(value)
     chosen.SetPreferSyntheticValue(True)
     if OF_BYTES.match(kind):

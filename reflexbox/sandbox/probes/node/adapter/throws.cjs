@@ -2,6 +2,7 @@
 // for uncaught, and an error at the top of an ES module for caught. So such throws are remembered, the thread goes on,
 // and their frames are shown only if it then dies of them.
 
+const { pathsIn } = require("../mentions.cjs");
 const { describe } = require("./values.cjs");
 
 const KEPT_THROWS = 16;
@@ -27,6 +28,7 @@ class Throws {
   #inspector;
   #scripts;
   #kept = [];
+  #sources = new Map();
   #count = 0;
   #caught = 0;
 
@@ -49,20 +51,31 @@ class Throws {
     }, REST_MS).unref();
   }
 
+  #linesOf(scriptId) {
+    const read = async () =>
+      (await this.#inspector.call("Debugger.getScriptSource", { scriptId })).scriptSource.split("\n");
+    if (!this.#sources.has(scriptId)) this.#sources.set(scriptId, read());
+    return this.#sources.get(scriptId);
+  }
+
   /** The crash probe, on the app's own thread, reports what a framework or a test runner catches. */
-  #tellProbe(data, callFrames) {
+  async #tellProbe(data, callFrames) {
     const values = [];
     const lent = ({ type, className, objectId, value, unserializableValue }) => ({
       type,
       className,
       index: values.push({ objectId, value, unserializableValue }) - 1,
     });
-    const frames = callFrames.map(({ functionName, location, scopeChain, this: self }) => {
-      const { url, library } = this.#scripts.locate(location);
-      const scopes = library ? [] : scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
-      return { functionName, location, script: { url }, scopeChain: scopes, this: library ? {} : lent(self) };
+    const frames = callFrames.map(async ({ functionName, location, scopeChain, this: self }) => {
+      const { url, file, line, library } = this.#scripts.locate(location);
+      const script = { url: file ?? url, sourceMapURL: "" };
+      const place = { functionName, script, location: { lineNumber: line - 1 } };
+      if (library) return { ...place, scopeChain: [], this: {} };
+      const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
+      const paths = pathsIn(await this.#linesOf(location.scriptId), location);
+      return { ...place, paths, scopeChain: scopes, this: lent(self) };
     });
-    const paused = { data: lent(data), callFrames: frames };
+    const paused = { data: lent(data), callFrames: await Promise.all(frames) };
     return this.#inspector.call("Runtime.callFunctionOn", {
       objectId: callFrames[0].scopeChain[0].object.objectId,
       functionDeclaration: '(...given) => process[Symbol.for("reflexbox.thrown")](...given)',

@@ -45,7 +45,14 @@ class Awaits {
 
   /** Each with its `stack`, and that of the promise if it was `made` by hand. Not those that only wait for one of these. */
   innermost() {
-    const all = this.whole ? [...this.#pending.values()].filter(({ parent }) => parent) : [];
+    const chained = this.whole ? [...this.#pending.values()].filter(({ parent }) => parent) : [];
+    // A library leaves a `then` behind on what it no longer needs, as `fetch` does. The project would wait too.
+    const isLeftOver = ({ stack, own }) => stack[0].functionName === "then" && stack[1] !== own[0];
+    const functionOf = ({ url, functionName }) => `${url} ${functionName}`;
+    const waiting = new Set(chained.filter((each) => !isLeftOver(each)).map(({ own }) => functionOf(own[0])));
+    const all = chained.filter(
+      (each) => !isLeftOver(each) || each.own.some((at) => waiting.has(functionOf(at))),
+    );
     const callers = new Set(
       all.flatMap(({ own }) =>
         own
