@@ -108,6 +108,26 @@ GO = {
             close(results)
         }
     """,
+    "tidy/tidy.go": """
+        package tidy
+        var closed = make(chan int)
+        func Read() { <-closed }
+        func Close() {
+            close(closed)
+        }
+    """,
+    "tidy/tidy_test.go": """
+        package tidy
+        import ("testing"; "time")
+        func TestRead(t *testing.T) {
+            defer Close()
+            go Read()
+            select {
+            case <-time.After(time.Second):
+                t.Fatal("late")
+            }
+        }
+    """,
     "late/late_test.go": """
         package late
         import ("sync"; "testing"; "time")
@@ -186,6 +206,8 @@ def test_go(start):
     for tool, more in ("diagnose", {"symptom": "fails"}), ("exec_shell", {"timeout": 600_000}):
         reply = shop.text(tool, command="go test ./late", **more)
         assert "It had given up waiting." in reply and "waits for `group` (WaitGroup) at late/late_test.go:8" in reply
+    reply = shop.text("diagnose", symptom="fails", command="go test ./tidy")
+    assert "would end the wait for `closed`, and never ran" in reply, "it ran only once the test had failed"
     reply = shop.text("diagnose", symptom="fails", command="cd ~; echo 'package main; var a = b' >a.go; go run a.go")
     assert "It did not build:\n./a.go:1:" in reply and reply.endswith("undefined: b")
     shop.sh("go test -c -o ~/tests", timeout=600_000)
