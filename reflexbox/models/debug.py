@@ -81,6 +81,8 @@ class Stop(BaseModel):
     breakpoint: str | None
     prompt: str | None
     pid: int | None
+    of_command: bool = False
+    """Whether the process is a debugged command's, and not the app's."""
     thread: int
     frame: int
     """The id of the frame that `source` and `locals` are of: the newest that is the project's own."""
@@ -90,7 +92,7 @@ class Stop(BaseModel):
     locals: list[Variable] = []
     more_locals: int = 0
     tasks: list[str] = []
-    """At a pause of Python: where its asyncio tasks wait."""
+    """At a pause of Python: where its asyncio tasks and greenlets wait."""
     trouble: str | None = None
 
 

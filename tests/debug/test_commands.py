@@ -82,6 +82,9 @@ def test_evaluation_is_like_a_repl(shop):
     )
     assert shop.text("debug_evaluate", expression="await asyncio.sleep(0, tier)") == "'tin'"
     assert shop.text("debug_evaluate", expression="print(tier)") == "tin"
+    assert shop.text("debug_evaluate", expression="list(range(100))").partition(" @")[0].endswith(" 89, … 10 more]")
+    stock = shop.text("debug_evaluate", expression="[{f'item number {n}': n % 2 for n in range(300)}][0]")
+    assert stock.startswith("{'item number 0': 0, 'item number 1': 1, 'item number 2': 0")
     with pytest.raises(Problem, match="ZeroDivisionError"):
         shop.call("debug_evaluate", expression="x = 1\nx / 0")
 
@@ -117,6 +120,8 @@ def test_a_trace_shows_the_field_that_a_line_sets(start):
         class Parser:
             def feed(self):
                 self.state += 1
+                rows, at = [0] * 500, 400
+                rows[at] = -1
                 return None
         parser = Parser()
         vars(parser).update({f"field_{number}": "a" * 30 for number in range(30)}, state=4)
@@ -124,7 +129,7 @@ def test_a_trace_shows_the_field_that_a_line_sets(start):
     """
     session = start({"parser.py": script, "a.py": ""}, "--shell", "--debug", "a.py")
     reply = session.text("debug_trace", file="parser.py", function="feed", command="python parser.py")
-    assert "self.state += 1  → self.state=5" in reply
+    assert "self.state += 1  → self.state=5" in reply and "rows[at] = -1  → rows[at]=-1" in reply
 
 
 @pytest.mark.parametrize("symptom", ["fails", "growing"])
@@ -226,6 +231,13 @@ GREEN = """
     except ZeroDivisionError:
         pass
 """
+NAPS = """
+    import gevent
+    def nap():
+        gevent.spawn_later(0.1, print, "napping", flush=True)
+        gevent.sleep(3600)
+    gevent.joinall([gevent.spawn(nap) for _ in range(3)])
+"""
 FORKS = """
     import os, pty
     def main():
@@ -252,6 +264,7 @@ def test_threads_greenlets_and_forks_beside_gevent(start, python):
         thread.join()
     """
     files = {"requirements.txt": "gevent", "work.py": script, "a.py": "", "green.py": GREEN, "forks.py": FORKS}
+    files["naps.py"] = NAPS
     session = start(files, "--shell", "--debug", "--toolchain", f"python@{python}", "a.py")
     values = stop_at(session, "python work.py", "work.py", 6)
     assert (values["frame"], values["gone"]) == ("<frame <lambda> work.py:7>", "<dead weakref>")
@@ -260,6 +273,9 @@ def test_threads_greenlets_and_forks_beside_gevent(start, python):
     assert "exited with code 0" in resume(session)
     stop_at(session, "python work.py green", "work.py", 6)
     assert "exited with code 0" in resume(session)
+    session.call("run_app", path="naps.py", wait=0)
+    session.call("wait_for", pattern="napping", timeout=PATIENT)
+    assert "nap naps.py:4 (3 tasks)" in session.text("debug_pause")
     assert "exited with code 0" in session.text("run_app", path="green.py", wait=60_000), "its error is caught"
     traced = session.text("debug_trace", file="forks.py", function="main", command="python forks.py")
     assert "returned 7" in traced and "exited with code 0" in traced
@@ -383,9 +399,11 @@ def test_go_test(start):
     assert "`go run .` exited with code 0" in resume(session)
     session.call("run_app", path=".", breakpoints=[{"file": "main.go", "line": 9}])
     session.printed("Breakpoint main.go:9 cannot bind")
-    for breakpoints in None, [{"file": "main.go", "line": 5}]:
-        late = session.text("exec_shell", command="go test -a", timeout=3000, breakpoints=breakpoints)
-        assert "timed out after 3 s, while it was still compiling" in late
+    late = session.text("exec_shell", command="go test -a", timeout=3000)
+    assert "timed out after 3 s, while it was still compiling" in late
+    compiling, breakpoints = "cp /bin/sleep /tmp/compile; /tmp/compile 9; echo built", [{"file": "main.go", "line": 5}]
+    spared = session.call("exec_shell", command=compiling, timeout=3000, breakpoints=breakpoints)
+    assert spared.data["stdout"] == "built\n"
 
 
 def test_gos_values_have_short_names_and_their_lengths(start):

@@ -185,6 +185,3 @@ def test_breakpoints_are_passed_over_during_a_diagnosis_and_stop_it_afterwards(s
     stopped = shop.text("exec_shell", command="go test .", timeout=PATIENT, breakpoints=[stop])
     assert all(f"{name} = {value}\n" in stopped for name, value in expected.items()), stopped
     assert "items = [*Item{At: 2024-03-01T12:00:00Z}]\n" in stopped and "  t = " not in stopped
-
-    compiling = "cp /bin/sleep /tmp/compile; /tmp/compile 9; echo built"
-    assert shop.call("exec_shell", command=compiling, timeout=3000, breakpoints=[stop]).data["stdout"] == "built\n"

@@ -316,10 +316,20 @@ def test_a_copy_gets_its_own_time_and_not_the_function_that_is_called_next(pytho
 
 
 @pytest.mark.parametrize(("samples", "line"), [(100, 6), (3, 2)])
-def test_py_spys_lines_count_though_a_busy_machine_left_it_a_tenth_of_its_samples(samples, line):
+def test_py_spys_lines_count_though_a_busy_machine_left_it_a_tenth_of_its_samples(tmp_path, samples, line):
     sight = Sight(samples=[{"pid": 1, "cpu": 10**7, "frames": [{"file": "a.py", "line": 2}]}])
-    pyspy.refine(sight, [{"cpu": samples * 10**6 // pyspy.RATE, "frames": [{"file": "a.py", "line": 6}]}], 1)
+    recorded = [{"cpu": samples * 10**6 // pyspy.RATE, "frames": [{"file": "a.py", "line": 6}]}]
+    pyspy.refine(sight, recorded, 1, Project(tmp_path, tmp_path, {}))
     assert [(each["frames"][0]["line"], each["cpu"]) for each in sight.samples if each["cpu"]] == [(line, 10**7)]
+
+
+def test_a_wait_that_py_spy_takes_for_computing_is_not_counted(tmp_path):
+    """As it does before Python 3.11."""
+    (tmp_path / "a.py").touch()
+    work, nap = ({"pid": 1, "frames": [{"file": "a.py", "line": line}]} for line in (2, 6))
+    sight = Sight(samples=[work | {"cpu": 10**6}, nap | {"wait": 3 * 10**6}])
+    pyspy.refine(sight, [work | {"cpu": 10**6}, nap | {"cpu": 3 * 10**6}], 1, Project(tmp_path, tmp_path, {}))
+    assert [(each["frames"][0]["line"], each["cpu"]) for each in sight.samples if each["cpu"]] == [(2, 10**6)]
 
 
 def test_a_watch_outlasts_event_loops_that_start_and_end(python):

@@ -40,6 +40,23 @@ FILES = {
         else:
             hashlib.pbkdf2_hmac("sha512", b"a", b"b", 3_000_000)
     """,
+    "execs.py": """
+        import os, subprocess
+        if not (pid := os.fork()):
+            os.execv("/bin/sleep", ["sleep", "2.5"])
+        naps = subprocess.Popen(["sleep", "2.5"], preexec_fn=os.setsid)
+        while "sleep" not in os.readlink(f"/proc/{pid}/exe"):
+            pass
+        naps.kill()
+        assert naps.wait() == -9, "its kill was held up until it had ended"
+        assert os.waitpid(pid, os.WNOHANG) == (0, 0)
+        os.kill(pid, 9)
+        assert os.waitpid(pid, 0)[1] == 9
+    """,
+    "keys.py": """
+        RATES = {f"region {number}": {"vat": number, "note": "n" * 90} for number in range(9)}
+        RATES["eu"]
+    """,
     "timers.py": """
         import asyncio
         class Client:
@@ -128,6 +145,15 @@ def test_a_pools_thread_that_died_is_told_and_its_idle_forks_are_not(server):
     reply = server.call("diagnose", symptom="stuck", command="python pools.py", seconds=2)
     assert places(reply.data) == ["pools.py:8"]
     assert "(_handle_results) failed with TypeError: Refused.__init__() missing 1" in reply.text
+
+
+def test_the_kill_of_a_fork_that_became_another_program_is_not_held_up(server):
+    reply = server.call("diagnose", symptom="fails", command="python execs.py")
+    assert "exited with code 0" in reply.text and not reply.data["unseen"]
+
+
+def test_a_missing_key_comes_with_those_that_are_there(server):
+    assert "RATES.keys() = ['region 0', 'region 1', " in server.text("exec_shell", command="python keys.py")
 
 
 def test_descriptors_that_stay_open_are_counted(server):

@@ -152,6 +152,8 @@ def state_rows(state: DebugState) -> list[str]:
     is_aside = state.app.state == "idle" or (state.of_command and not state.app.alive)
     only_a_command_ran = state.after is not None and not state.command and is_aside
     rows = news_rows(state) + ([] if state.stop or only_a_command_ran else [running])
-    if state.waiting:
+    if state.stop and state.stop.of_command and state.app.state == "paused":
+        rows.insert(0, "[The app is paused too, and its stop shows once the command runs on. This is the command's.]")
+    elif state.waiting:
         rows.append(f"[{state.waiting} more of the app's processes stopped too. Each shows when this one moves on.]")
     return [*rows, state.trouble] if state.trouble and not state.of_command else rows

@@ -43,6 +43,8 @@ async def state(box: Box, channel: Channel, wait: float = 0, after: int | None =
 async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
     after, of_command, debugged = box.log.newest, box.debugger.command_is_paused, box.debugger.command
     await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
+    if of_command and box.debugger.app_is_paused:  # whose stop is no answer to this move
+        await box.news.until(lambda: box.debugger.command_is_paused or box.debugger.command is not debugged, wait)
     if box.debugger.is_stepping and not box.debugger.command:  # a command will end, but a server would only idle
         deadline = time.monotonic() + wait
         await box.news.until(lambda: not (box.debugger.is_stepping and box.app.alive) or box.debugger.stop, wait)

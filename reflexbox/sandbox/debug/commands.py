@@ -15,6 +15,7 @@ from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 
 TICK_SECONDS = 0.1
 SETS_FLAGS = re.compile(r"\bGOFLAGS=(?!.*\$\{?GOFLAGS)")
+CLIENT = re.compile(r"\b(curl|wget)\b")
 PANIC = re.compile(r"panicked at .*\n(.*)")
 
 
@@ -36,6 +37,11 @@ class Command:
     missed: list[str] = field(default_factory=list)
     told: list[str] | None = None
     """Its output when the call that started it returned. The rest, and its end, go to the log."""
+
+    @property
+    def is_client(self) -> bool:
+        """If so, its breakpoints are meant for the app."""
+        return bool(CLIENT.search(self.line))
 
     def why_missed(self, *, was_bound: bool) -> str:
         if was_bound:

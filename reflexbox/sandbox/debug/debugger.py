@@ -64,7 +64,7 @@ class Debugger:
         self._attachment: Attachment | None = None
         self._absence: str | None = None
         self._stops: list[Stop] = []
-        """One for each stopped process. The oldest is the one that is shown."""
+        """One for each stopped process. The oldest is shown, but a command's before the app's."""
         self._reporter = Reporter()
         self._step: Step | None = None
         self._pausing: Pause | None = None
@@ -145,14 +145,18 @@ class Debugger:
                 command.attachments.append(attachment := self._attach(setup, lambda _: asyncio.sleep(0)))
                 await attachment.listen()
                 env = env | (attachment.adapter.app or program).env
+            if command.is_client:
+                await self.rebind()
             command.shell = start(env)
         except Problem:
             await self._end_command(command)
             raise
         ended = partial(self._end_command, command)
-        command.running = asyncio.create_task(
-            command.run(command.shell, seconds, lambda: self.command_is_paused, ended)
-        )
+
+        def is_paused() -> bool:
+            return self.command_is_paused or (command.is_client and self.app_is_paused)
+
+        command.running = asyncio.create_task(command.run(command.shell, seconds, is_paused, ended))
         return command
 
     async def _end_command(self, command: Command) -> None:
@@ -267,11 +271,14 @@ class Debugger:
         trace = self.trace
         if target in self._loans.targets:
             return []
+        command = self.command if self._is_the_apps(target) else None
+        others = {each.id for each in command.breakpoints} if command and not command.is_client else ()
+        wanted = [each for each in self.breakpoints if each.id not in others]
         if not trace or trace.over:
-            return list(self.breakpoints)
+            return wanted
         if trace.recording:  # any breakpoint would cut its steps short
-            return [] if trace.is_recording(target) else list(self.breakpoints)
-        return [*self.breakpoints, trace.entry]
+            return [] if trace.is_recording(target) else wanted
+        return [*wanted, trace.entry]
 
     async def move(self, command: str) -> None:
         """Resume or step, with a DAP command. Returns at once."""
@@ -373,7 +380,8 @@ class Debugger:
         self._drop_step(halt.target)
         if self._pausing and self._pausing.target is halt.target:
             self._pausing = None
-        self._stops.append(stop)
+        stop.report["of_command"] = not self._is_the_apps(halt.target)
+        self._stops = sorted([*self._stops, stop], key=lambda each: not each.report["of_command"])
         return self.announce("stopped")
 
     async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:

@@ -21,6 +21,9 @@ RESULT = re.compile(r"\s*return\s+([^()]+?);?\s*(?://.*|#.*)?")
 EFFECTS = re.compile(r"\+\+|--|<-|(?<![=!<>])=(?!=)|\b(?:await|yield|in)\b|[\[{,]\s*\*|\*\w+\s*,|`")
 RUST_RESULT = re.compile(r"\s*(?:return\s+([^()]+?);?|([^(){};]+?))\s*(?://.*)?")
 SETS_FIELD = re.compile(r"([\w$]+)(?:\.([\w$#]+)|\[[\"']([\w -]+)[\"']\])(?:\+\+|--| *[-+*/|&]?=[^=])")
+SETS_ITEM = re.compile(r"""(([\w$]+)(?:\.\w+|(?:\.i?(?:loc|at))?(?:\[[\w ,:"'+-]+\])+)) *[-+*/|&]?=[^=]""")
+ARRAYS = re.compile(r"(list|dict|ndarray|bytearray|\w*Array) |\w+ (DataFrame|Series)\(|\[\d*\]|map\[|\S*\bVec<")
+"""By a type and a value: those whose items are read with none of the app's code."""
 SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
 """Go's results, with no comma but those between them."""
 LOOP_BODY = re.compile(r"(-range\d+)+$")
@@ -56,13 +59,18 @@ def _own_seconds(step: Json, least: float) -> float:
     return own if own > min(NOISE * least, MOST_NOISE_SECONDS) * step["moves"] else 0
 
 
-async def _with_field(changed: dict[str, str], line: str, raws: list[Json], target: Target) -> dict[str, str]:
+async def _with_field(changed: dict[str, str], line: str, raws: list[Json], halt: Halt) -> dict[str, str]:
     """In place of an object, the field that a line sets. The object's own text may end before that."""
     if (sets := SETS_FIELD.match(line)) and (owner := next((each for each in raws if each["name"] == sets[1]), None)):
         with suppress(Problem):
-            if found := await values.field(target, owner, sets[2] or sets[3]):
+            if found := await values.field(halt.target, owner, sets[2] or sets[3]):
                 others = {name: value for name, value in changed.items() if name != sets[1]}
                 return others | {f"{sets[1]}.{sets[2]}" if sets[2] else f'{sets[1]}["{sets[3]}"]': found.value}
+    if (sets := SETS_ITEM.match(line)) and sets[2] not in changed and not EFFECTS.search(sets[1]):
+        with suppress(Problem):
+            owners = (f"{each.get('type')} {each['value']}" for each in raws if each["name"] == sets[2])
+            if any(map(ARRAYS.match, owners)):
+                return changed | {sets[1]: (await values.evaluate(halt.target, sets[1], halt.top)).value}
     return changed
 
 
@@ -200,7 +208,7 @@ class Trace:
             earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
             earlier |= recording.seen
             changed = {each.name: each.value for each in found if earlier.get(each.name) != each.value}
-            changed = await _with_field(changed, ran, raws, halt.target)
+            changed = await _with_field(changed, ran, raws, halt)
             recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
         recording.seen |= {each.name: each.value for each in found}
         if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:

@@ -20,6 +20,8 @@ QUALIFIERS = re.compile(r"(?:[\w.-]+/)+[\w.-]+\.|\b[a-z_]\w*(?:::|\.)")
 TEXT = re.compile(r"""(?s)b?(["'])(.*)\1(?:…\((\d+) long\))?""")
 BRACKETS = {"tuple": "({})", "set": "{{{}}}", "frozenset": "frozenset({{{}}})", "Set": "Set {{{}}}"}
 ESCAPE = re.compile(r"\\(?:x..|u....|U.{8}|.)")
+MAPPING = re.compile(r"(?i)dict|map|^counter$|^object$")
+"""Its entries keep their order. Of another value's fields, the blank ones come last."""
 BLANK = re.compile(r"""(?:\S+ )?(?:nil|None|null|undefined|false|False|0|""|''|\[\]|\{\})""")
 
 
@@ -87,7 +89,8 @@ def _composed(variable: Variable, inner: list[Json], length: int, limit: int) ->
     listed = all(INDEX.fullmatch(each["name"]) for each in inner[:SHOWN_CHILDREN]) and variable.type != "dict"
     if variable.type == "Array" and any(each["name"] != str(at) for at, each in enumerate(inner[:SHOWN_CHILDREN])):
         listed = False  # it has holes
-    if not listed and sum(len(each["name"]) + len(each["value"]) for each in inner) > limit:
+    is_record = not (listed or MAPPING.search(variable.type or ""))
+    if is_record and sum(len(each["name"]) + len(each["value"]) for each in inner) > limit:
         inner.sort(key=lambda each: bool(BLANK.fullmatch(each["value"])))
     parts: list[str] = []
     for each in inner[: SHOWN_CHILDREN * limit // LINE]:
@@ -96,7 +99,7 @@ def _composed(variable: Variable, inner: list[Json], length: int, limit: int) ->
         if parts and sum(map(len, parts)) + len(part) > limit:
             break
         parts.append(part)
-    if (more := max(length, len(inner), *map(int, sizes)) - len(parts)) > 0:
+    if (more := (int(sizes[0]) if sizes else max(length, len(inner))) - len(parts)) > 0:
         parts.append(f"… {more} more")
     kind = cut(QUALIFIERS.sub("", (variable.type or "").rpartition(": ")[2]), 40)
     form = BRACKETS.get(kind, "[{}]") if listed else "{{{}}}"

@@ -6,7 +6,9 @@ import gc
 import importlib
 import os
 import sys
+import traceback
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 SECONDS = 4
@@ -35,19 +37,35 @@ def await_on_the_paused_loop() -> None:
 
 
 def waiting_tasks() -> object:
-    """Those of every loop, by their innermost line of the project's. The rarest come first."""
-    looking, kind = sys.modules["reflexbox_looking"], getattr(sys.modules.get("asyncio"), "Task", None)
+    """Those of every loop, and greenlets, by their innermost line of the project's. The rarest come first."""
+    looking = sys.modules["reflexbox_looking"]
     places: Counter[str] = Counter()
-    for task in (each for each in gc.get_objects() if issubclass(type(each), kind)) if kind else ():
-        awaited, place = task.get_coro(), ""
-        while frame := getattr(awaited, "cr_frame", None):
-            if not (looking.VALUES["is_library"](frame.f_code.co_filename) or awaited.cr_running):
-                file = os.path.relpath(frame.f_code.co_filename, os.environ["IDE_PROJECT_ROOTS"])
-                place = f"{frame.f_code.co_name} {file}:{frame.f_lineno}"
-            awaited = awaited.cr_await
-        places[place] += 1
-    rows = (place + f" ({count} tasks)" * (count > 1) for place, count in reversed(places.most_common()) if place)
+    for stack in _suspended():
+        for frame in [each for each in stack if not looking.VALUES["is_library"](each.f_code.co_filename)][:1]:
+            file = os.path.relpath(frame.f_code.co_filename, os.environ["IDE_PROJECT_ROOTS"])
+            places[f"{frame.f_code.co_name} {file}:{frame.f_lineno}"] += 1
+    rows = (place + f" ({count} tasks)" * (count > 1) for place, count in reversed(places.most_common()))
     return looking.ReflexboxText("\n".join(rows))
+
+
+def _suspended() -> Iterator[list[Any]]:
+    """Each one's frames, the innermost first. SQLAlchemy's greenlets are left out, since a task stands for each."""
+    task = getattr(sys.modules.get("asyncio"), "Task", ())
+    greenlet = sys.modules["greenlet"].greenlet if sys.modules.keys() & {"gevent", "eventlet"} else ()
+    for each in gc.get_objects() if task or greenlet else ():
+        if issubclass(type(each), task):
+            awaited = each.get_coro()
+            stack: list[Any] = []
+            while (frame := getattr(awaited, "cr_frame", None)) and not awaited.cr_running:
+                awaited, stack = awaited.cr_await, [frame, *stack]
+            yield stack
+        elif issubclass(type(each), greenlet) and each.gr_frame:
+            yield [frame for frame, _ in traceback.walk_stack(each.gr_frame)]
+
+
+async def _look_up(host: Any, port: Any, **options: Any) -> object:
+    """The loop would have another thread do it, and those are paused."""
+    return sys.modules["socket"].getaddrinfo(host, port, **options)
 
 
 def _finish(asyncio: Any, coroutine: object) -> object:
@@ -56,12 +74,14 @@ def _finish(asyncio: Any, coroutine: object) -> object:
     if paused:
         asyncio.tasks._leave_task(loop, paused)
     alarm = loop.call_later(SECONDS, lambda: None)
+    loop.getaddrinfo = _look_up
     try:
         task = loop.create_task(coroutine)
         while not task.done() and loop.time() < alarm.when():
             loop._run_once()
     finally:
         alarm.cancel()
+        del loop.getaddrinfo
         loop._ready.extendleft(reversed(due))
         if paused:
             asyncio.tasks._enter_task(loop, paused)

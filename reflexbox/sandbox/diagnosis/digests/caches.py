@@ -42,7 +42,7 @@ def missed(own: list[Json], project: Project) -> Iterator[Cause]:
     for place, text in body:
         put = PUTS.search(text) if place >= where(own[0]) else None
         looks = [at for at, each in body if put and at < place and re.search(LOOKS.format(re.escape(put[1])), each)]
-        if put and looks and (looks[0] <= where(own[0]) or is_rough):
+        if put and looks and not source.STRING.fullmatch(put[2] or put[3]) and (looks[0] <= where(own[0]) or is_rough):
             key = put[2] or ", ".join(source.items(text[put.end(1) :])[:-1]) or put[3]
             makers = Origins([{"file": file, "line": place[1]}, *own[1:]], set(), project).makers(key)
             later = {at for at, _ in body if at > place}

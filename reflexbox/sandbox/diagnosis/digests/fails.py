@@ -165,9 +165,14 @@ def _swallowed(sight: Sight, project: Project) -> list[Json]:
             key = each["error"].get("type"), where(own[0])
             if each.get("passing") or (failed and (each["pid"], each.get("test")) not in failed):
                 usual.add(key)
-            elif not any(is_test(frame["file"]) for frame in [own[0], *project.own([each.get("reached") or {}])]):
+            elif not any(_expects(where(at), project) for at in [own[0], *project.own([each.get("reached") or {}])]):
                 found.append((key, each))
     return [each for key, each in found if key not in usual]
+
+
+def _expects(place: Place, project: Project) -> bool:
+    """Some projects have their tests among their code."""
+    return is_test(place[0]) or source.function_of(place, project).startswith("test_")
 
 
 def _own(error: Json, project: Project) -> list[Json]:

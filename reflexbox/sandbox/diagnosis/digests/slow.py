@@ -169,6 +169,7 @@ def _spent(line: Line, total: float, query: Json) -> str:
     spent = ", ".join(f"{seconds:.2f} s {kind}" for seconds, kind in times if seconds >= (line.cpu + line.wait) / 20)
     inside = f" in {called}" if (called := line.own[0]["calls"]) else ""
     tells = query.get("text") or query.get("count", 0) >= MANY
+    inside += ", which counts for little" if line.weight < (line.cpu + line.wait) / 2 else ""
     return f"{line.weight / total:.0%}: {spent}{inside}" + (f"; {_repeated(query)}" if tells else "")
 
 

@@ -103,7 +103,7 @@ class Attached:
         if self._looks:
             await asyncio.wait(self._looks.values(), timeout=END_SECONDS)
         for pid, recorded in self._recorded.items():
-            pyspy.refine(self._sight, recorded, pid)
+            pyspy.refine(self._sight, recorded, pid, self._project)
         if self._symptom == "stuck" and self._printed:
             self._child.drain()
             dumped = goroutines.from_dump(self._printed())

@@ -114,10 +114,13 @@ def _computing(profile: Json, project: Project) -> list[Json]:
     ]
 
 
-def refine(sight: Sight, recorded: list[Json], pid: int) -> None:
+def refine(sight: Sight, recorded: list[Json], pid: int, project: Project) -> None:
     """Shares out a process's computing by py-spy's samples, of which a busy machine leaves it fewer than are due."""
     own = [each for each in sight.samples if each["pid"] == pid]
-    computed, seen = sum(each.get("cpu", 0) for each in own), sum(each["cpu"] for each in recorded)
+    computed = sum(each.get("cpu", 0) for each in own)
+    if sum(each["cpu"] for each in recorded) > computed + NOTABLE_MICROSECONDS:
+        recorded = _less_waiting(recorded, own, project)
+    seen = sum(each["cpu"] for each in recorded)
     if seen <= min(ENOUGH * computed, ENOUGH_SAMPLES * 10**6 / RATE):
         sight.unseen += [MISSED] if computed > NOTABLE_MICROSECONDS else []
         return
@@ -128,6 +131,20 @@ def refine(sight: Sight, recorded: list[Json], pid: int) -> None:
         if (frames := each["frames"])
     )
     sight.samples = [*(each | {"cpu": 0} if each["pid"] == pid else each for each in sight.samples), *exact]
+
+
+def _less_waiting(recorded: list[Json], samples: list[Json], project: Project) -> list[Json]:
+    """Before Python 3.11, py-spy may take a thread that waits for one that runs. The threads' own clocks tell."""
+
+    def line(sample: Json) -> Place | None:
+        return next(filter(None, map(project.place, sample["frames"])), None)
+
+    computed, passed = Counter[Place | None](), Counter[Place | None]()
+    for each in samples:
+        computed[line(each)] += each.get("cpu", 0)
+        passed[line(each)] += each.get("cpu", 0) + each.get("wait", 0)
+    shares = {place: computed[place] / time for place, time in passed.items() if time}
+    return [each | {"cpu": round(each["cpu"] * shares.get(line(each), 1))} for each in recorded]
 
 
 def _patterns(samples: list[Json]) -> dict[Place, list[Json]]:

@@ -104,6 +104,8 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
     frames = _frames(error, detailed)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
+    if issubclass(kind, KeyError):
+        _add_keys(frames, error)
     found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": frames}
     cause = error.__cause__ if error.__suppress_context__ else error.__context__
     if cause is not None and id(cause) not in seen and len(seen) < ERRORS:
@@ -112,6 +114,12 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
         members = error.exceptions  # type: ignore[attr-defined]
         found["members"] = [_describe(member, seen, detailed) for member in members if len(seen) < ERRORS]
     return found
+
+
+def _add_keys(frames: list[dict[str, Any]], error: BaseException) -> None:
+    for frame, line in [each for each in _stack(error) if not is_library(each[0].f_code.co_filename)][:1]:
+        for told in [each for each in frames if "locals" in each and each["file"] == frame.f_code.co_filename][:1]:
+            told["locals"][:0] = [{"name": name, "value": text} for name, text in mentions.keys(frame, line).items()]
 
 
 def message_of(error: BaseException, in_flight: bool = False) -> str:

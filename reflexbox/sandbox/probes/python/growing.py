@@ -142,7 +142,13 @@ class Heap:
         calls = [(f"{each.f_code.co_name}()", dict(each.f_locals)) for each in frames]
         libraries = [each for each in modules.items() if each[0] not in own]
         contexts = self._contexts(tracked)
+        # A library's class leads to all of that library, by ways that tell less than its own names.
+        theirs = modules.keys() - own.keys()
+        kinds = (each for each in tracked if issubclass(type(each), type))
+        classes = {id(each) for each in kinds if str(vars(each).get("__module__")) in theirs}
+        self._seen |= classes
         for roots in (own.items(), calls, contexts, libraries, self._nameless(tracked, ours)):
+            self._seen -= classes if roots is libraries else set()
             start = len(self.objects)
             for name, names in roots:
                 self._roots[len(self.objects)] = name

@@ -77,7 +77,9 @@ class Watcher:
 
     def _take_trace(self) -> None:
         """A thread has one trace function. A debugger keeps its own, but coverage.py gives way."""
-        if (other := sys.gettrace()) is None or "coverage" in str(getattr(other, "__module__", type(other).__module__)):
+        other = sys.gettrace()
+        is_parents = other != self._trace and isinstance(getattr(other, "__self__", None), Watcher)
+        if other is None or is_parents or "coverage" in str(getattr(other, "__module__", type(other).__module__)):
             __import__("threading").settrace(self._trace)
             sys.settrace(self._trace)
         elif other != self._trace:

@@ -27,6 +27,18 @@ def of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
         return {}
 
 
+def keys(frame: FrameType, line: int) -> dict[str, str]:
+    """Of the dicts on a line that raised a `KeyError`, if their own text leaves some out."""
+    try:
+        named = {**frame.f_globals, **frame.f_locals}
+        words = (word.split(".") for word in _words(frame.f_code.co_filename, line))
+        found = (_follow([first], named[first], fields) for first, *fields in words if first in named)
+        cut = ((path, each) for path, each in found if issubclass(type(each), dict) and len(show(each)) > IN_SIGHT)
+        return {f"{'.'.join(path)}.keys()": show(list(dict.keys(each))) for path, each in cut}
+    except Exception:
+        return {}
+
+
 def _of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
     found: dict[str, str] = {}
     named = frame.f_locals

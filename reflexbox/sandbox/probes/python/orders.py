@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 from _io import FileIO
 from posix import access, getpid, unlink
 
@@ -19,7 +20,7 @@ HOLD_TICKS = 1000
 BATCH_BYTES = 2**17
 """A message ends with the item that passes this. One test of a large project runs thousands of lines."""
 
-_taken: object = None
+_taken: tuple[str, int] | None = None
 _watch: Watch | None = None
 
 
@@ -51,11 +52,15 @@ def _read(path: str) -> list[str]:
 def attend(path: str) -> None:
     """On the main thread, from a signal's handler or as the process starts."""
     global _taken, _watch
+    if _is_about_to_exec():
+        return
     number, symptom, phase, stacks.root = order = _read(path)
     if phase == "look" or symptom == "stuck":
         tell({})
     if not _taken:  # a pool's process ends in one of these ways, and neither calls what `atexit` has
         PACKAGE.precede(os, "_exit", lambda *_: _watch.end() if _watch else None)
+        for name in ("execv", "execve"):  # the program that it becomes cannot report, and no kill must wait for that
+            PACKAGE.precede(os, name, lambda *_, **__: _watch.end(is_replaced=True) if _watch else None)
         PACKAGE.precede(os, "kill", lambda pid, number: workers.before_signal(path, pid, number))
     if _taken != (number, getpid()):
         _taken, cancelled, _watch = (number, getpid()), _watch, None
@@ -72,6 +77,14 @@ def attend(path: str) -> None:
         if _watch:
             _watch.end()
         tell(PACKAGE.part("stuck").look(), done=True)
+
+
+def _is_about_to_exec() -> bool:
+    """`subprocess` runs Python in its fork if it has a `preexec_fn`."""
+    frames = stacks.of_frame(sys._getframe())[:1]
+    return (
+        _taken is not None and _taken[1] != getpid() and [each.f_code.co_name for each in frames] == ["_execute_child"]
+    )
 
 
 def abandon() -> None:
@@ -94,6 +107,7 @@ class Watch:
     def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
         self.watcher, self._path, self._order, self._pid = watcher, path, order, getpid()
         self._open, self._over, self._finisher = [True], False, 0
+        self._is_replaced = False
         self._mark = workers.Mark(path, self._pid)
         self._mark.make()
         atexit.register(self.end)
@@ -125,7 +139,7 @@ class Watch:
         self._mark.advance(workers.REPORTING)
         is_wanted = _read(self._path)[:1] == self._order[:1]  # else a report would be taken for the next diagnosis's
         try:
-            if is_wanted:
+            if is_wanted and not (self._is_replaced and self._order[1] == "growing"):
                 _send(self.watcher.finish())
             else:
                 getattr(self.watcher, "cancel", self.watcher.finish)()
@@ -138,8 +152,9 @@ class Watch:
             self._mark.remove()
             atexit.unregister(self.end)
 
-    def end(self) -> None:
+    def end(self, is_replaced: bool = False) -> None:
         if self._pid == getpid():
+            self._is_replaced = is_replaced
             self._finish()
             while not self._over and self._finisher != PACKAGE.thread_id():  # as under a signal's handler
                 PACKAGE.sleep(TICK_SECONDS)
