@@ -1,6 +1,8 @@
 """From a run's options to a session with the project in it."""
 
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -18,6 +20,8 @@ from reflexbox.link.orders import ensure_link, forget, revive_link
 from reflexbox.link.uploading import Upload
 from reflexbox.plan import showing
 from reflexbox.wire.addresses import read_address
+
+PROGRESS_SECONDS = 2
 
 
 def say(message: str) -> None:
@@ -66,13 +70,16 @@ class Start:
         return session_link(self._client, self.session)
 
     def report(self, progress: Callable[[str], None]) -> None:
-        """Pass on the news of image builds and installs from now on."""
+        """Pass on the news of image builds and installs from now on. Only a terminal gets all of a tool's lines."""
 
         def follow() -> None:
+            due = 0.0
             with suppress(Problem):
                 for event in self._client.stream("/events", session=self.session, after=0):
-                    if event["kind"] == "progress":
-                        progress(event["data"]["message"])
+                    message = event["data"]["message"] if event["kind"] == "progress" else ""
+                    if message and (not message.startswith("  ") or sys.stderr.isatty() or time.monotonic() > due):
+                        progress(message)
+                        due = time.monotonic() + PROGRESS_SECONDS
 
         threading.Thread(target=follow, daemon=True).start()
 

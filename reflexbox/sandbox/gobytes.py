@@ -1,9 +1,15 @@
-"""Go's bytes are mostly text, and Delve gives them as numbers."""
+"""Go's bytes are mostly text, and its durations seconds. Delve gives both as numbers."""
 
 import json
 import re
 
 STRAY = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
+
+
+def as_seconds(value: str) -> str | None:
+    """Of a `time.Duration`, which Delve calls after some constant that is as long."""
+    number = re.search(r"(-?\d+)\)?$", value.partition(" = ")[0])
+    return number and f"{int(number[1]) / 1e9:g}s"
 
 
 def as_text(numbers: list[str], *, goes_on: bool) -> str | None:

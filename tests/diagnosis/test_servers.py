@@ -88,6 +88,19 @@ FILES = {
             os.open("files.py", os.O_RDONLY), os.open(f"/tmp/{number}.part", os.O_CREAT)
         time.sleep(60)
     """,
+    "lines.py": """
+        import socket
+        lines, rows = [], []
+        def ask(number):
+            rows.append(bytes(10_000))
+            line = socket.socket()
+            lines.append(line)
+            if number % 2:
+                return
+            line.close()
+        for number in range(40):
+            ask(number)
+    """,
     "resets.py": """
         import socket, struct, time
         line = socket.create_connection(("127.0.0.1", 8000))
@@ -160,6 +173,12 @@ def test_descriptors_that_stay_open_are_counted(server):
     finding = server.call("diagnose", symptom="growing", command="python files.py", seconds=3).data["finding"]
     assert finding.startswith("More descriptors are open: ") and "30 of files.py" in finding
     assert "30 of /tmp/*" in finding
+
+
+def test_sockets_that_stay_open_are_traced_to_their_line_and_to_what_skips_their_close(server):
+    found = server.call("diagnose", symptom="growing", command="python lines.py").data
+    notes = {each["line"]: each["note"] for each in found["suspects"]}
+    assert "socket that it opened is still open, 20 times" in notes[5] and "close it" in notes[8]
 
 
 def test_a_diagnosis_ends_when_its_caller_leaves(server):

@@ -6,7 +6,7 @@ import shlex
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
 from reflexbox.sandbox.debug.wrapper import SERVING
-from reflexbox.sandbox.gobytes import as_text
+from reflexbox.sandbox.gobytes import as_seconds, as_text
 
 FLAGS = ("-gcflags=all=-N -l -dwarf=true", "-ldflags=-s=0 -w=0", "-trimpath=false", "-count=1", "-timeout=0")
 """For `go run` and `go test`, which would strip what Delve reads, reuse a result, or end a test that is paused."""
@@ -45,8 +45,8 @@ class Delve(Adapter):
             return None
         if more := CUT_TEXT.fullmatch(value):
             value = f'{more[1]}"…({len(more[1].encode()) - 1 + int(more[2])} long)'
-        elif variable.get("type") == "time.Duration" and (number := re.search(r"(-?\d+)\)?$", value.split(" = ")[0])):
-            value = f"{int(number[1]) / 1e9:g}s"  # and not the name of some constant that is as long
+        elif variable.get("type") == "time.Duration" and (seconds := as_seconds(value)):
+            value = seconds
         elif moment := TIME.match(value):
             value = moment[1]
         elif variable.get("type") == "*net/url.URL":

@@ -9,6 +9,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     waiters    {"kind": "thread", "name": "worker-1", "frames": [FRAME],
                 "thread": 12, "busy": 1, "state": "chan send",        its id in the kernel; what the runtime says of it
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
+                "serves": 1,                                          a request of net/http's
                 "queued": 2,                                          jobs that wait for a worker of its pool
                 "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
@@ -22,7 +23,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "shape": "SELECT ...",                                of a query: its text less its values
                 "test": "test_total"}                                 with `fails`, the last ones, in order
     sites      {"frames": [FRAME], "bytes": 4096, "count": 2,         made since the watch began, and still alive
-                "of": "task", "name": "scope"}                        more that wait there, or blocks never left
+                "of": "task", "name": "scope"}                        more that wait there, blocks never left, or "open"
     keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
                 "locals": [{"name": "One of them", "value": "'a'"}],  what its members look like
                 "unequal": "Key",                                     a class whose instances look alike, but are not

@@ -19,6 +19,10 @@ LEAST_SHARE = 0.03
 MANY = 20
 """Of a keeper's new members, or of an exception's turns."""
 WAITERS = ("goroutine", "task", "thread")
+UNENDED = {
+    "context manager": "{count:,} of its `{name}` blocks were entered and never left",
+    "open": "the {name} that it opened is still open, {count:,} times over",
+}
 TOOLS = ("_pydev", "pydevd", "debugpy", "import_wasm.default.__wasm")
 """Python's debugger, and what strips Node's types."""
 STARTS = r"(\bgo |_task\(|_future\(|target=|spawn\()[\w.]*\b{}\b"
@@ -50,7 +54,7 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
     notes = [resident] if abs(sight.grown) > total / 2 else []
     notes += [f"Where {size(total - traced)} of it was made is not known, as of a buffer."] * (total > 2 * traced)
-    if total < LEAST_BYTES:
+    if total < LEAST_BYTES and not any(site.get("of") in UNENDED for site in sight.sites):
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         nothing = "Nothing that could be measured" if sight.unseen else "Nothing"
         return Digest(f"{nothing} grew in {sight.seconds:.1f} s: {size(total)} is new and alive.{native}", notes=notes)
@@ -75,7 +79,7 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     causes += _of_waiting(left[0][1], skips) if left else ()
     causes += [Cause(LIKELY, where(each), "") for each in waiting[1:3]]
     causes += duties.not_closed(where(made[0]), skips) if made else ()
-    causes += _unfinished(sight, project)
+    causes += _unfinished(sight, skips)
     causes += Keeper(keepers[0], files, skips).causes() if keepers else ()
     causes += (each for each in _raised(sight, project) if each.place in map(where, made))
     known = {where(each): each for each in (*made, *waiting)}
@@ -121,11 +125,12 @@ def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:
             yield from duties.Duties([frame_at(start)], [], skips).undone(last_name(kept[1]))
 
 
-def _unfinished(sight: Sight, project: Project) -> Iterator[Cause]:
-    managers = (each for each in sight.sites if each.get("of") == "context manager")
-    for site in sorted(managers, key=lambda each: -each["count"])[:2]:
-        note = f"{site['count']:,} of its `{site['name']}` blocks were entered and never left"
-        yield from (Cause(WITNESSED, where(frame), note) for frame in project.own(site["frames"])[:1])
+def _unfinished(sight: Sight, skips: Skips) -> Iterator[Cause]:
+    unended = (each for each in sight.sites if each.get("of") in UNENDED)
+    for site in sorted(unended, key=lambda each: -each["count"])[:2]:
+        for frame in skips.project.own(site["frames"])[:1]:
+            yield Cause(WITNESSED, where(frame), UNENDED[site["of"]].format_map(site))
+            yield from duties.not_closed(where(frame), skips) if site["of"] == "open" else ()
 
 
 def _raised(sight: Sight, project: Project) -> Iterator[Cause]:

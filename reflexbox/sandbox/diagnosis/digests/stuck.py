@@ -131,9 +131,13 @@ def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:
     groups: dict[object, list[Waiter]] = {}
     for each in sorted(found, key=lambda each: rank_of(each, cycle)):
         groups.setdefault((where(each.own[0]), rank_of(each, cycle) <= BLOCKING), []).append(each)
-    ranked = sorted(
-        groups.values(), key=lambda group: (rank_of(group[0], cycle), -group[0].blocked, group[0].is_idle, -len(group))
-    )
+
+    def urgency(group: list[Waiter]) -> tuple[int, ...]:
+        """One that serves a request goes before the many that earlier requests have left behind."""
+        first = group[0]
+        return rank_of(first, cycle), -first.blocked, first.is_idle, not first.told.get("serves"), -len(group)
+
+    ranked = sorted(groups.values(), key=urgency)
     first = set(ranked[0]) if ranked else set()
     ranked[1:] = sorted(ranked[1:], key=lambda group: group[0] not in cycle and first.isdisjoint(group[0].awaited))
     return ranked

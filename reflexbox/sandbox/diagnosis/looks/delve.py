@@ -13,7 +13,7 @@ from typing import Any
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.diagnosis import source
-from reflexbox.sandbox.diagnosis.looks.govalues import LOCALS, PATHS, UNREADABLE, shown
+from reflexbox.sandbox.diagnosis.looks.govalues import KINDS, LOCALS, PATHS, UNREADABLE, shown
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json
 from reflexbox.sandbox.processes import Child, has_signal
@@ -25,7 +25,6 @@ DEPTH = 50
 MOST_GOROUTINES = 20_000
 MOST_PATHS, IN_SIGHT = 12, 100
 """A field is left out if it stands within so many characters of its owner's value."""
-FUNCTION = 19
 ANYWHERE = {"GoroutineID": -1}
 
 
@@ -123,7 +122,8 @@ class Delve:
             owner, field = texts.get(path.partition(".")[0], ""), path.rpartition(".")[2]
             with suppress(Problem):  # a word, a type, or a package
                 named = (await self.ask("Eval", Scope=scope, Expr=path, Cfg=LOCALS))["Variable"]
-                text, is_stored = shown(named), named["addr"] and not (named["kind"] == FUNCTION and named["base"])
+                is_code = KINDS.get(named["kind"]) == "function" and named["base"]
+                text, is_stored = shown(named), named["addr"] and not is_code
                 if is_stored and _is_telling(named) and f"{field}: {text}" not in owner[:IN_SIGHT]:
                     texts[path] = text
         return [{"name": name, "value": text} for name, text in texts.items() if text != UNREADABLE]

@@ -39,6 +39,7 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
     holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
+    waiter["serves"] = any(each.get("function", "").endswith("http.(*conn).serve") for each in goroutine["frames"])
     return waiter | {"holds": holds, "waits": _waits(own[0], project) if own and not busy else None}
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from reflexbox.sandbox.diagnosis.sight import Json
-from reflexbox.sandbox.gobytes import as_text
+from reflexbox.sandbox.gobytes import as_seconds, as_text
 
 LOCALS = {
     "FollowPointers": True,
@@ -70,8 +70,8 @@ def _typed(kind: str, text: str) -> str:
 
 
 def _time(variable: Json) -> str:
-    if variable["type"] == "time.Duration" and (number := re.search(r"(-?\d+)\)?$", variable["value"])):
-        return f"{int(number[1]) / 1e9:g}s"
+    if variable["type"] == "time.Duration":
+        return as_seconds(variable["value"]) or ""
     return str(variable["value"]).partition(", ")[0] if variable["type"] == "time.Time" else ""
 
 

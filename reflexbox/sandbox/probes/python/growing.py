@@ -5,7 +5,7 @@ import gc
 import sys
 from _weakref import ref
 
-from . import allocations, lines, stacks, values
+from . import allocations, leftovers, lines, stacks, values
 from .crashes import PACKAGE
 
 TYPE_CHECKING = False
@@ -18,7 +18,6 @@ WALK_SECONDS = 8
 """The app runs on meanwhile, and may grow as fast as it is walked."""
 ASKED, ONE_IN, LARGE = 300, 29, 4096
 """Asking where an object was made is slow. After so many of a type, the small ones are taken to be like the last."""
-LEAST_WAITING = 5
 SITES, KEYS = 200, 200
 LONGEST_CHAIN = 60
 BUILT_IN: "Any" = type(object.__sizeof__)
@@ -29,36 +28,6 @@ def _counts(trace: "Any") -> bool:
     if not trace or trace[0][0].startswith(stacks.FOLDER):
         return False
     return not any(file.startswith(("<frozen importlib", f"{stacks.FOLDER}/orders")) for file, _ in trace)
-
-
-def _waiting() -> "dict[Any, int]":
-    """How many threads and tasks stand at each place."""
-    threads = (("thread", stack) for stack in stacks.of_threads().values())
-    tasks = (("task", stacks.of_task(task)) for task in stacks.instances("asyncio", "Task"))
-    found: dict[Any, int] = {}
-    for key in [(kind, stacks.places(stack)) for kind, stack in (*threads, *tasks) if stack]:
-        found[key] = found.get(key, 0) + 1
-    return found
-
-
-def _begun(tracked: "list[Any]") -> "Iterator[dict[str, Any]]":
-    """The generators of a `contextmanager` that stand at their `yield`, by where they were made."""
-    managers = (each for each in tracked if type(each).__name__.endswith("GeneratorContextManager"))
-    alike: dict[Any, list[Any]] = {}
-    for generator in (values.fields_of(each).get("gen") for each in managers):
-        frame = getattr(generator, "gi_frame", None) or getattr(generator, "ag_frame", None)
-        if frame and frame.f_lineno > frame.f_code.co_firstlineno:
-            alike.setdefault(frame.f_code, []).append(generator)
-    for code, generators in alike.items():
-        if len(generators) >= LEAST_WAITING and (trace := _tracemalloc._get_object_traceback(generators[-1])):
-            frames = stacks.told((file, line, "") for file, line in trace)
-            yield {
-                "frames": frames,
-                "bytes": 0,
-                "count": len(generators),
-                "of": "context manager",
-                "name": code.co_name,
-            }
 
 
 def _new_bytes(objects: "list[Any]", blocks: "set[int]") -> "Iterator[int]":
@@ -78,7 +47,7 @@ def _new_bytes(objects: "list[Any]", blocks: "set[int]") -> "Iterator[int]":
 
 class Watcher:
     def __init__(self) -> None:
-        self._waiting = _waiting()
+        self._waiting = leftovers.waiting()
         self._lines = lines.Watcher() if hasattr(sys, "monitoring") else None
         self._tracing = allocations.Tracing()
 
@@ -93,19 +62,13 @@ class Watcher:
 
     def finish(self) -> "dict[str, list[Any]]":
         try:
-            waiting, ran = _waiting(), self._lines.finish() if self._lines else {}
+            waiting, ran = leftovers.waiting(), self._lines.finish() if self._lines else {}
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
             blocks = {size for _, size, trace, *_ in traces if size > LARGE and _counts(trace)}
-            heap, begun = Heap(tracked, [ran, waiting, self, self._lines], blocks), list(_begun(tracked))
+            heap, begun = Heap(tracked, [ran, waiting, self, self._lines], blocks), list(leftovers.unended(tracked))
         finally:
             self._tracing.stop()
-        more = ((key, count - self._waiting.get(key, 0)) for key, count in waiting.items())
-        left = [
-            {"frames": stacks.told(places), "bytes": 0, "count": count, "of": kind}
-            for (kind, places), count in more
-            if count >= LEAST_WAITING
-        ]
         sites: dict[Any, list[int]] = {}
         for _, size, trace, *_ in traces:
             site = sites.setdefault(trace, [0, 0])
@@ -118,7 +81,7 @@ class Watcher:
         ]
         return {
             **ran,
-            "sites": made + left + begun,
+            "sites": made + leftovers.more_waiting(waiting, self._waiting) + begun,
             "keepers": list(heap.keepers()),
             "unseen": [] if heap.is_whole else ["What keeps some objects alive, since the heap is too large to walk."],
         }

@@ -152,8 +152,7 @@ def _alike(*both: Any) -> tuple[Any, ...]:
 def _cast(value: Any, kind: str) -> Any:
     if kind[0] == "f":
         return float(value)
-    count = 2 ** int(kind[1:].replace("size", "64"))
-    least = -count // 2 if kind[0] == "i" else 0
+    least, most = syntax.bounds(kind)
     if isinstance(value, float):
-        return min(max(int(value), least), least + count - 1)
-    return ((ord(value) if isinstance(value, str) else value) - least) % count + least
+        return min(max(int(value), least), most)
+    return ((ord(value) if isinstance(value, str) else value) - least) % (most - least + 1) + least

@@ -31,13 +31,19 @@ def parse(expression: str) -> ast.expr:
         raise SyntaxError(UNREADABLE) from None
 
 
+def bounds(kind: str) -> tuple[int, int]:
+    """Of a type of whole numbers."""
+    count = 2 ** int(kind[1:].replace("size", "64"))
+    least = -count // 2 if kind[0] == "i" else 0
+    return least, least + count - 1
+
+
 def _respelled(token: str) -> str:
     if token in SPELLINGS:
         return SPELLINGS[token]
-    if bound := re.fullmatch(r"(?:std::)?([ui])(\d\d?\d?|size)::(MIN|MAX)", token):
-        count = 2 ** int(bound[2].replace("size", "64"))
-        least = -count // 2 if bound[1] == "i" else 0
-        return f"({least if bound[3] == 'MIN' else least + count - 1})"
+    if bound := re.fullmatch(r"(?:std::)?([ui](?:\d\d?\d?|size))::(MIN|MAX)", token):
+        least, most = bounds(bound[1])
+        return f"({least if bound[2] == 'MIN' else most})"
     if token.startswith("as "):
         return f"** _{token.split()[1]}"
     if token.startswith("b'"):
