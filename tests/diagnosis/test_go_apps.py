@@ -56,6 +56,7 @@ FILES = {
                 }()
             })
             http.HandleFunc("/end", func(http.ResponseWriter, *http.Request) { go panic("the end") })
+            http.HandleFunc("/flood", func(w http.ResponseWriter, _ *http.Request) { w.Write(make([]byte, 5e7)) })
             start(make(chan int))
             http.ListenAndServe("127.0.0.1:8000", nil)
         }
@@ -154,6 +155,12 @@ def test_its_time_and_its_growth_are_measured(shop):
 def test_a_goroutine_does_not_hold_the_lock_of_the_one_that_started_it(shop):
     reply = shop.text("diagnose", symptom="stuck")
     assert "waits for `jobs`" in reply and "holds" not in reply
+
+
+def test_a_write_that_nobody_reads_comes_first(shop):
+    deaf = r"exec 3<>/dev/tcp/127.0.0.1/8000; printf 'GET /flood HTTP/1.0\r\n\r\n' >&3; sleep 60"
+    [first, *_] = shop.call("diagnose", symptom="stuck", command=deaf, seconds=3).data["suspects"]
+    assert first["line"] == 48 and "waits for the other end to read" in first["note"]
 
 
 def test_its_handler_runs_when_it_is_stopped(shop):

@@ -70,6 +70,7 @@ TYPED = {
         const server = http.createServer(async (request, response) => {
           try {
             if (request.url === "/order") check({ id: 7 });
+            if (request.url === "/later") await new Promise((done, fail) => later(done, fail));
             if (request.url === "/ask") await ask();
             else for (let turn = 0; turn < 500; turn++) follow(shutdown.signal);
           } catch {
@@ -77,6 +78,11 @@ TYPED = {
           }
           response.end();
         });
+        function later(done: (value?: unknown) => void, fail: (error: unknown) => void) {
+          const { port1, port2 } = new MessageChannel();
+          port1.once("message", (id) => { try { done(check({ id })); } catch (error) { fail(error); } });
+          port2.postMessage(8);
+        }
         setTimeout(() => server.listen(8000), 2000);
     """,
 }
@@ -92,8 +98,9 @@ def test_a_diagnosis_waits_for_the_port_and_blames_no_function_that_never_ran(ty
     assert places(found)[0] == "app.ts:14" and "app.ts:10" not in places(found)
 
 
-def test_an_error_that_is_caught_under_the_debugger_has_its_sources_line_and_what_that_names(typed):
-    [first, *_] = typed.call("http_request", url="/order").data["evidence"]["suspects"]
+@pytest.mark.parametrize("url", ["/later", "/order"])
+def test_an_error_that_is_caught_under_the_debugger_has_its_sources_line_and_what_that_names(typed, url):
+    [first, *_] = typed.call("http_request", url=url).data["evidence"]["suspects"]
     assert first["line"] == 7 and {"name": "LIMITS.most", "value": "3", "children": []} in first["locals"]
 
 

@@ -71,6 +71,8 @@ class Adapter:
     events of stdout and stderr go to the log, and the process is ended on `terminated`."""
     reports_results: bool = False
     """A step out of a call always shows its result, so a trace need not evaluate the `return` ahead of the app."""
+    has_costly_libraries: bool = False
+    """To read the variables of a library's frame can take it minutes."""
     has_closures: bool = False
     """What a function uses of the functions round it is in a `Closure` scope, and not among its locals."""
     results_linger: bool = False
@@ -126,9 +128,19 @@ class Adapter:
         """The body of a `variables` response."""
         return await ask("variables", seconds, variablesReference=reference)
 
-    async def result(self, ask: Ask, frame: int) -> list[Json]:
-        """What the call that a step has just left returned, as a `Variable`, if the adapter's scopes lack that."""
+    async def amendments(self, ask: Ask, frame: int) -> list[Json]:
+        """`Variable`s that the scopes lack, such as a call's result, or have wrong. One with no value is hidden."""
         return []
+
+    async def move(self, ask: Ask, command: str, thread: int) -> None:
+        await ask(command, threadId=thread)
+
+    async def stops(self, ask: Ask, event: Json, address: int) -> list[Json]:
+        """Of a `stopped` event at a breakpoint: what it stands for, and one for each other thread that has stopped too.
+
+        One whose condition nothing has checked is `unchecked`. A step that ends in another thread `came_from` its own.
+        """
+        return [event]
 
     async def tasks(self, ask: Ask, frame: int) -> list[str]:
         """At a pause, a line for each place at which something waits that is on no thread's stack."""

@@ -425,7 +425,7 @@ class Debugger:
     async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
         if halt.is_nested and not breakpoint.condition:
             return False
-        checked = not emulated and halt.reason != "step"
+        checked = not (emulated or halt.event.get("unchecked")) and halt.reason != "step"
         return not breakpoint.condition or checked or await values.holds(halt.target, breakpoint.condition, halt.top)
 
     async def _count(self, halt: Halt, breakpoint: Breakpoint) -> bool:

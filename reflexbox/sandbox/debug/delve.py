@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
 from reflexbox.sandbox.debug.wrapper import SERVING
 from reflexbox.sandbox.gobytes import as_seconds, as_text
@@ -71,6 +71,17 @@ class Delve(Adapter):
 
     def hides(self, variable: Json) -> bool:
         return "(0x" in variable["value"] and not re.search(r"\b(sync|atomic|context)\.", variable.get("type", ""))
+
+    async def stops(self, ask: Ask, event: Json, address: int) -> list[Json]:
+        """Delve tells of one goroutine, and lets the others at the same breakpoint go past it."""
+        found, threads = [event], (await ask("threads")).get("threads") or []
+        for thread in (
+            each["id"] for each in threads if "(Thread " in each["name"] and each["id"] != event["threadId"]
+        ):
+            for top in (await ask("stackTrace", threadId=thread, levels=1)).get("stackFrames") or ():
+                if int(top.get("instructionPointerReference") or "0", 16) == address:
+                    found.append(event | {"threadId": thread, "unchecked": True})
+        return found
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         return info.get("exceptionId"), str(info.get("description", "")).strip('"')

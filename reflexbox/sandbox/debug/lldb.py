@@ -52,7 +52,7 @@ class Lldb(Adapter):
         return name, body | {"reason": "pause"} if paused else body
 
     def variable(self, variable: Json) -> Json | None:
-        if variable["name"] in MADE_UP:
+        if variable["name"] in MADE_UP or re.fullmatch(r"__arg\d+", variable["name"]):
             return None
         value = BEFORE_SUMMARY.sub("", str(variable.get("value", "")))
         is_text = value.startswith('"')  # its children would be its bytes
@@ -78,8 +78,17 @@ class Lldb(Adapter):
         is_ours = reference >= FIRST_REFERENCE
         return await (_ours(ask, "children", reference) if is_ours else super().children(ask, reference, seconds)) or {}
 
-    async def result(self, ask: Ask, frame: int) -> list[Json]:
-        return await _ours(ask, "result", frame) or []
+    async def amendments(self, ask: Ask, frame: int) -> list[Json]:
+        return await _ours(ask, "amendments", frame) or []
+
+    async def move(self, ask: Ask, command: str, thread: int) -> None:
+        is_snared = command == "next" and await _ours(ask, "snare", thread)
+        await super().move(ask, "continue" if is_snared else command, thread)
+
+    async def stops(self, ask: Ask, event: Json, address: int) -> list[Json]:
+        found = sorted(await _ours(ask, "stops") or (), key=lambda each: each["threadId"] != event["threadId"])
+        is_told = found and found[0]["threadId"] == event["threadId"]
+        return [event | found[0], *found[1:]] if is_told else [event, *found]
 
     async def sift(self, ask: Ask, breakpoint: int, condition: str | None) -> None:
         await _ours(ask, "sift", breakpoint, condition)
@@ -127,5 +136,6 @@ def adapter(setup: Setup) -> Adapter:
         native_conditions=False,
         binds_at_once=True,
         continues_late=True,
+        has_costly_libraries=True,
         **way,
     )

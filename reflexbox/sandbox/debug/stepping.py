@@ -26,7 +26,7 @@ class Step:
         """None once it has arrived. It goes on through library code, and past breakpoints that do not stop."""
         self.moves += 1
         deeper = len(halt.frames) - len(self.start.frames)
-        if self.moves > MAX_MOVES and halt.reason == "step":
+        if (self.moves > MAX_MOVES and halt.reason == "step") or "came_from" in halt.event:
             return None
         if halt.is_unwinding:
             self.has_left = True
@@ -47,6 +47,6 @@ class Step:
         """At the halt by which it `has_left`."""
         if halt.is_unwinding:
             return f"The step left the project's code in a panic, for the deferred `{halt.top.name}`"
-        results = filter(halt.target.adapter.returned, await values.scope(halt.target, halt.top))
-        told = [f"{each.name} = {each.value}" for each in await values.described(halt.target, [*results][-3:])]
+        results = await values.results(halt.target, halt.top)
+        told = [f"{each.name} = {each.value}" for each in await values.described(halt.target, results[-3:])]
         return "; ".join([f"The step left the project's code, back to `{halt.top.name}`", *told])

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +18,7 @@ from reflexbox.sandbox.debug.client import Client
 MAX_FRAMES = 1200
 CONTINUE_SECONDS = 2
 MOST_THREADS = 30
-ENTRIES = ("<module>", "main.main")
+ENTRY = re.compile(r"<module>|main\.main|\w+::main")
 OURS = "/reflexbox_sdk/"
 """Its threads are the first to notice a pause."""
 COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
@@ -37,7 +38,7 @@ class Frame:
 
 
 def own_depth(frames: list[Frame]) -> int:
-    return sum(not frame.library and frame.name not in ENTRIES for frame in frames)
+    return sum(not frame.library and not ENTRY.fullmatch(frame.name) for frame in frames)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ class Halt:
         return best
 
     def same_thread(self, other: "Halt") -> bool:
-        return (self.target, self.thread) == (other.target, other.thread)
+        """Or the task that has gone on in another."""
+        return self.target is other.target and self.thread == other.event.get("came_from", other.thread)
 
 
 @dataclass
@@ -123,7 +125,10 @@ class Target:
         self.halted = False
         self.started_at = time.time()
         self.moved_at = time.monotonic()
-        self._last_halt: Halt | None = None
+        self._last_halts: dict[int, Halt] = {}
+        """By thread."""
+        self._behind: list[Json] = []
+        """The events of threads that have stopped at the same moment. Each has its turn before the process runs on."""
         self._last_move = "continue"
         self._former = set[tuple[str | None, int]]()
         self._binding = asyncio.Lock()
@@ -226,8 +231,9 @@ class Target:
 
     async def next_halt(self) -> Halt:
         while True:
-            halt, before = await self._read_halt(), self._last_halt
-            self._last_halt = halt
+            halt = await self._read_halt()
+            before = self._last_halts.pop(halt.thread, None)
+            self._last_halts = dict([*list(self._last_halts.items())[-MOST_THREADS:], (halt.thread, halt)])
             if not (before and halt.echoes(before)):
                 return halt
             await self.move(self._last_move, halt.thread)
@@ -241,13 +247,19 @@ class Target:
             frames = await self.frames(thread)
         except Problem:  # it is stopped all the same, and someone must be able to resume it
             frames = []
+        if event.get("reason") == "breakpoint" and frames and "behind" not in event:
+            with suppress(Problem):
+                event, *self._behind = await self.adapter.stops(self.ask, event, frames[0].address)
         return Halt(self, thread, str(event.get("reason", "pause")), frames, event, at)
 
     async def move(self, command: str, thread: int) -> None:
+        if self._behind and command == "continue":
+            return self.stopped_events.put_nowait(self._behind.pop(0) | {"behind": True})
+        self._behind.clear()
         self.halted, self._last_move, self.moved_at = False, command, time.monotonic()
         self.continued.clear()
         try:
-            await self.ask(command, threadId=thread)
+            await self.adapter.move(self.ask, command, thread)
         except Problem as problem:
             self.halted = problem.code == Code.INVALID
             if problem.code != Code.UNAVAILABLE:  # a program that is let go may end before its adapter answers

@@ -28,7 +28,6 @@ SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
 """Go's results, with no comma but those between them."""
 LOOP_BODY = re.compile(r"(-range\d+)+$")
 """Go makes a function of it, if the loop ranges over one."""
-BINDS = r"\b(let|for)\b[^=]*\b{0}\b|\b{0}\b.*=>"
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -72,12 +71,6 @@ async def _with_field(changed: dict[str, str], line: str, raws: list[Json], halt
             if any(map(ARRAYS.match, owners)):
                 return changed | {sets[1]: (await values.evaluate(halt.target, sets[1], halt.top)).value}
     return changed
-
-
-def _is_unborn(name: str, line: str, ran: str) -> bool:
-    """LLDB lists what a pattern of Rust's binds, with any value, while that is still being matched."""
-    binds = re.compile(BINDS.format(re.escape(name))).search
-    return bool(binds(line)) and (line.strip() == ran or not binds(ran))
 
 
 @dataclass
@@ -146,6 +139,8 @@ class Trace:
         if recording.steps:
             recording.steps[-1]["seconds"] += halt.at - halt.target.moved_at
             recording.steps[-1]["moves"] += 1
+        if "came_from" in halt.event:
+            recording.entry = halt
         if halt.is_unwinding:
             self.finish("raised", "a panic, which its `recover()` may have ended" if self._recovers else "a panic")
             return "continue"
@@ -201,8 +196,6 @@ class Trace:
         ran = recording.last_line
         raws = await values.at_hand(halt.target, halt.top, f"{ran} {text[:300]}")
         raws = [raw for raw in raws if not halt.target.adapter.returned(raw)]
-        if self.entry.file.endswith(".rs") and recording.steps:
-            raws = [raw for raw in raws if raw["name"] in recording.seen or not _is_unborn(raw["name"], text, ran)]
         found = await values.described(halt.target, raws[: values.MAX_LOCALS])
         if recording.steps:
             earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
@@ -233,7 +226,7 @@ class Trace:
         return None
 
     async def _leave(self, recording: Recording, halt: Halt) -> None:
-        results = [raw for raw in await values.scope(halt.target, halt.top) if halt.target.adapter.returned(raw)]
+        results = await values.results(halt.target, halt.top)
         name = self.function.name.rpartition(".")[2]
         own = [raw for raw in results if re.search(rf"\b{re.escape(name)}$|^\(?return value", raw["name"], re.I)]
         if own:

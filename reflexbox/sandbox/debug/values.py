@@ -127,7 +127,18 @@ async def scope(target: Target, frame: Frame, kind: str = "local") -> list[Json]
     for each in chosen:
         for name, raw in {raw["name"]: raw for raw in await children(target, each["variablesReference"])}.items():
             found.setdefault(name, raw)
-    return [*(await target.adapter.result(target.ask, frame.handle) if local else ()), *found.values()]
+    amended = (
+        {each["name"]: each for each in await target.adapter.amendments(target.ask, frame.handle)} if local else {}
+    )
+    added = [each for name, each in amended.items() if name not in found]
+    return [each for each in (*added, *(amended.get(name, raw) for name, raw in found.items())) if "value" in each]
+
+
+async def results(target: Target, frame: Frame) -> list[Json]:
+    """Of the calls that a step has just left."""
+    is_costly = frame.library and target.adapter.has_costly_libraries
+    found = await (target.adapter.amendments(target.ask, frame.handle) if is_costly else scope(target, frame))
+    return list(filter(target.adapter.returned, found))
 
 
 async def at_hand(target: Target, frame: Frame, source: str) -> list[Json]:

@@ -13,7 +13,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "queued": 2,                                          jobs that wait for a worker of its pool
                 "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
-                "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...},
+                "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...,
+                          "jammed": 1},                               it cannot write, since nothing reads
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}
     missed     {"file": ..., "line": ..., "event": "end", "of": "Socket"}   listens, after the event's last emitting
     caches     {"file": ..., "line": ..., "hits": 0, "misses": 90, "limit": 32, "unequal": "Key"}   of a decorator

@@ -23,6 +23,8 @@ PY, JS, GO, RUST = (".py",), ("js", "jsx", "ts", "tsx"), (".go",), (".rs",)
 SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx", ".go", ".rs")
 TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)\.\w+$")
 ASIDE = re.compile(r"(^|/)((examples|bench(es|marks?)?|fuzz)/|(doc\.go|(example|bench(mark)?)\.\w+)$)")
+PROGRAM = re.compile(r"(^|/)src/bin/[^/]+\.rs$")
+"""One of Rust's, which no other can call."""
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
 COSTLY = re.compile(
     r"\.\.\.\w|(?<!throw )\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
@@ -153,7 +155,7 @@ class Project:
         """Those of the `near` files, then of the others in their language, less tests, examples and comments."""
         near = list(near)
         kinds = tuple({os.path.splitext(file)[1] for file in near}) or SOURCES
-        others = (file for file in self._files if file.endswith(kinds) and not is_test(file))
+        others = (file for file in self._files if file.endswith(kinds) and not (is_test(file) or PROGRAM.search(file)))
         if not any(map(ASIDE.search, near)):
             others = (file for file in others if not ASIDE.search(file))
         return self.within([*near, *others], most_bytes)

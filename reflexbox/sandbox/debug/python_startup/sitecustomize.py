@@ -130,6 +130,7 @@ def connect(folder: str, port: int) -> None:
         looking.evaluate_like_a_repl()
         load("reflexbox_awaiting", here).await_on_the_paused_loop()
         looking.judge_conditions_in_their_scope(pydevd)
+        load("reflexbox_turns", here).stop_in_turn(pydevd)
         threads.pause_whatever_blocks()
         threads.look_into_blocked_threads()
         threads.step_into_own_code()

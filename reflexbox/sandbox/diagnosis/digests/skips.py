@@ -142,13 +142,17 @@ class Skips:
             if TRIES.match(text(block)):
                 yield from (Cause(LIKELY, each, f"an error goes {past}") for each in self.handlers(duty.pattern, block))
             elif source.LOOP.match(text(block)) and not ([block] == blocks[:1] and BOUNDED.match(text(block))):
-                ends = (each for each in self._after(place, block) if re.search(r"\b(return|break)\b", text(each)))
+                ends = (each for each in self._after(place, block) if self._leaves(each))
                 yield from (
                     self.history.weighed(Cause(LIKELY, each, f"ends the loop, and goes {past}")) for each in ends
                 )
             elif is_only and source.CONDITION.match(text(block)):
                 guards = self._guard(block, f"line {place[1]}, which would {duty.purpose}")
                 yield from scaled(guards, 1 if block == blocks[0] else REMOVED)
+
+    def _leaves(self, place: Place) -> bool:
+        text = source.code(place, self.project)
+        return bool(re.search(r"\b(return|break)\b", text)) and not source.NO_STATEMENT.match(text)
 
     def _before_try(self, duty: Duty, place: Place, blocks: list[Place]) -> Iterator[Cause]:
         """A `finally` does not cover what stands between the line that makes it due and its `try`."""

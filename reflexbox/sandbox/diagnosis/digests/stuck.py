@@ -86,7 +86,8 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         each if each.weight > STRONG else each._replace(note=f"Guess: {each.note}")
         for each in _causes(ranked, cycle, skips)
     ]
-    if BUSY < rank < KEEPING and not ranked[0][0].told.get("queued"):  # it only suffers from what another line did
+    is_its_own_cause = ranked[0][0].told.get("queued") or ranked[0][0].waits.get("jammed")
+    if BUSY < rank < KEEPING and not is_its_own_cause:  # it only suffers from what another line did
         causes = likeliest([*causes, *guesses])
         lead, early = 0, sum(each.weight > SEEN for each in causes[:AHEAD])
     else:

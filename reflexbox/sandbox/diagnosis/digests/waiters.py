@@ -130,7 +130,7 @@ def rank_of(waiter: Waiter, cycle: list[Waiter]) -> int:
         return BLOCKING
     if waiter.told.get("busy"):
         return BUSY
-    if waiter.waits.get("lock") or "not yet started" in waiter.waits.get("type", ""):
+    if waiter.waits.get("lock") or waiter.waits.get("jammed") or "not yet started" in waiter.waits.get("type", ""):
         return ORPHANED
     if waiter.told.get("keeps"):
         return KEEPING

@@ -30,6 +30,7 @@ GLANCE_SECONDS = 0.05
 END_SECONDS = 30
 MOST_PROCESSES = 4
 DEBUGGED = "Another debugger has it, and a process takes only one."
+HANDLED = "Errors that a running Rust app handles. debug_trace of the handler shows them."
 LLDB_ENV = {"PYTHONPATH": str(probes.FOLDER), "PYTHONDONTWRITEBYTECODE": "1"}
 
 
@@ -129,7 +130,7 @@ class Attached:
 
     def _language(self, process: psutil.Process) -> str | None:
         if self._symptom == "fails":
-            return "go" if language_of(process) == "go" else None
+            return language_of(process)
         is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and pyspy.can_read(process)
         return "python" if is_recorded else language_of(process)
 
@@ -138,6 +139,8 @@ class Attached:
         try:
             if language == "python":
                 await self._with_pyspy(process, attached)
+            elif language == "rust" and self._symptom == "fails":
+                found["unseen"] = [HANDLED]
             elif language == "rust":
                 await self._with_lldb(process, attached, found)
             elif self._symptom == "stuck" and self._printed:

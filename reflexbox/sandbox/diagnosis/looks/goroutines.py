@@ -40,6 +40,8 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
     waiter["serves"] = any(each.get("function", "").endswith("http.(*conn).serve") for each in goroutine["frames"])
+    if any(each.get("function", "").endswith(".waitWrite") for each in goroutine["frames"][:6]):
+        return waiter | {"holds": holds, "waits": {"type": "the other end to read what it has written", "jammed": 1}}
     return waiter | {"holds": holds, "waits": _waits(own[0], project) if own and not busy else None}
 
 

@@ -1,12 +1,13 @@
 """What lldb-dap lacks for Rust. The supervisor calls these functions through the command `reflexbox`."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import expressions, formatters, look, namesakes, parts, returns
+from . import awaiting, expressions, formatters, lifetimes, look, namesakes, parts, returns
 from .frames import Json
 from .values import shown
 
@@ -15,6 +16,7 @@ FRAME_BITS = 19
 FIRST_REFERENCE = 2**30
 """Past any of lldb-dap's own."""
 MOST_CHILDREN = 1000
+REASONS = {lldb.eStopReasonBreakpoint: "breakpoint", lldb.eStopReasonPlanComplete: "step"}
 
 _conditions: dict[int, str] = {}
 _opened: list[Any] = []
@@ -43,7 +45,9 @@ class AtStop:
 
 def answer(debugger: Any, command: str, reply: Any, _: object) -> None:
     name, *arguments = json.loads(bytes.fromhex(command))
-    function: Any = {each.__name__: each for each in (evaluate, children, result, sift, measure)}[name]
+    function: Any = {each.__name__: each for each in (evaluate, children, amendments, snare, stops, sift, measure)}[
+        name
+    ]
     reply.AppendMessage(json.dumps(function(debugger.GetSelectedTarget(), *arguments)))
 
 
@@ -81,8 +85,28 @@ def children(target: Any, reference: int) -> Json | None:
     }
 
 
-def result(target: Any, frame: int) -> list[Json]:
-    return returns.just_returned(_frame(target, frame))
+def amendments(target: Any, frame: int) -> list[Json]:
+    return [*returns.just_returned(_frame(target, frame)), *_outlived(_frame(target, frame))]
+
+
+def _outlived(frame: Any) -> Iterator[Json]:
+    for name, variables in lifetimes.named(frame).items():
+        if (variable := lifetimes.meant(variables, frame)) is None:
+            yield {"name": name}
+        elif line := lifetimes.moved_at(variable, frame):
+            yield {"name": name, "value": lifetimes.MOVED.format(line)}
+        elif variable is not variables[-1]:
+            yield {"name": name, "value": shown(variable), "variablesReference": _reference(variable)}
+
+
+def snare(target: Any, thread: int) -> bool:
+    return awaiting.snare(target.GetProcess().GetThreadByID(thread))
+
+
+def stops(target: Any) -> list[Json]:
+    """An event for each thread that has come to a breakpoint, or to the end of a step."""
+    found = ((each, REASONS.get(each.GetStopReason())) for each in target.GetProcess())
+    return [{"threadId": each.GetThreadID(), "reason": why} | awaiting.arrival(each) for each, why in found if why]
 
 
 def sift(target: Any, breakpoint: int, condition: str | None) -> None:

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from . import parts, syntax
+from . import lifetimes, parts, syntax
 from .parts import Written, plain, text
 
 MISTAKES = (LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -106,13 +106,11 @@ def _value(node: ast.expr, frame: Any) -> Any:
 
 
 def _named(name: str, frame: Any) -> Any:
-    """Of two with one name, the later hides the earlier."""
-    variables = {each.GetName(): each for each in frame.GetVariables(True, True, False, True)}
-    if name in variables:
-        return variables[name]
+    if name in (variables := lifetimes.named(frame)):
+        return lifetimes.meant(variables[name], frame) or variables[name][-1]
     if name[0].isupper() and not name.isupper():
         return Written(name)
-    raise NameError(f"This frame has no `{name}`. It has: {', '.join(filter(None, variables))}.")
+    raise NameError(f"This frame has no `{name}`. It has: {', '.join(variables)}.")
 
 
 def _check_variant(node: ast.expr, compared: Any) -> None:

@@ -14,6 +14,7 @@ import lldb  # type: ignore[import-not-found]
 Json = dict[str, Any]
 
 DEPTH = 60
+AWAITS = re.compile(r"\.await\b|\b(select|join|try_join)!")
 GUARD = re.compile(r"^[\w:]*(Mutex|RwLock(Read|Write))Guard<")
 TAKEN = re.compile(r"([\w.]+)\s*\.(?:lock|read|write)\(\)")
 IMPLEMENTS = re.compile(r"(?<![^:])_\$LT\$(?:impl\$u20\$(?:[^:]*\$for\$u20\$)?)?(?:\$RF\$)?(?:\w+\.\.)*(\w+)[^:]*")
@@ -37,6 +38,12 @@ def new_debugger() -> Any:
 
 def place_of(entry: Any) -> Json:
     return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
+
+
+def future_of(frame: Any) -> int:
+    """Its address, or 0. An async function's code takes it as an argument with no name."""
+    pins = (each for each in frame.GetVariables(True, False, False, False) if not each.GetName())
+    return next((int(each.GetData().uint64s[0]) for each in pins if "pin::Pin<" in (each.GetTypeName() or "")), 0)
 
 
 def innermost(thread: Any) -> Iterator[Any]:

@@ -4,8 +4,9 @@ import json
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,13 @@ LEAST_SECONDS = 2
 """A command's time may have run out while LLDB was attaching."""
 TICK_SECONDS = 0.04
 LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
-PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/runtime/")
+PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/(runtime|loom)/|/parking_lot[^/]*/")
 """Their locks and conditions are only how a thread is put to sleep."""
 LIBRARY = re.compile(r"/rustc/|/rustlib/|/registry/src/|/git/checkouts/")
 WITH_LOCALS = 4
 CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
-ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2}
-"""How the allocator asks the kernel for more, and which argument says how much."""
+ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2, "mprotect": 1}
+"""How the allocator asks the kernel for more, and which argument says how much. The last is for threads."""
 NO_TASKS = "Async tasks that no thread is running."
 SYNTHETIC = "target.enable-synthetic-value"
 REGISTERS = (("rdi", "rsi", "rdx"), ("x0", "x1", "x2"))
@@ -66,16 +67,30 @@ def stuck(process: Any) -> Json:
     with _formatted(process, True):
         _add_locals(threads, list(process))
     threads = [each for each in threads if not _is_harness(each["frames"])]
-    if not any("tokio" in frame["file"] for each in threads for frame in each["frames"]):
+    if not _has_tokio(each["frames"] for each in threads):
         return {"waiters": threads}
-    try:
-        found = tasks.waiters(process)
-    except Exception:  # Tokio's insides may change, and the threads are still worth having
-        found = []
+    found = _tasks(process)()
     polling = {each["name"] for each in found if each}
     threads = [each for each in threads if each.get("holds") or not _only_polls(each, polling)]
     unread = [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] * (None in found)
     return {"waiters": [*threads, *filter(None, found)], "unseen": unread if found else [NO_TASKS]}
+
+
+def _has_tokio(stacks: Iterable[list[Json]]) -> bool:
+    return any("tokio" in frame["file"] for frames in stacks for frame in frames)
+
+
+def _tasks(process: Any) -> Callable[[], list[Json | None]]:
+    """What reads them. Tokio's insides may change, and the threads are still worth having."""
+    reader = cache(lambda: tasks.Tasks(process))
+
+    def read() -> list[Json | None]:
+        with suppress(Exception):
+            namesakes.meet(process.GetTarget())
+            return reader().waiters()
+        return []
+
+    return read
 
 
 def _add_locals(told: list[Json], threads: list[Any]) -> None:
@@ -165,6 +180,7 @@ def _is_computing(process: Any, thread: Any) -> bool:
 def slow(process: Any, folder: Path) -> Json:
     """A thread that has `stayed` has not been seen elsewhere than where it first stood."""
     first = {each.GetThreadID(): frames_of(each) for each in process}
+    awaits = Awaits(process) if _has_tokio(first.values()) else None
     samples, ticked = [], time.monotonic()
     for _ in _turns(process, TICK_SECONDS, folder):
         passed = int((time.monotonic() - ticked) * 1e6)
@@ -173,8 +189,32 @@ def slow(process: Any, folder: Path) -> Json:
                 first.pop(number, None)
             spent = {"cpu" if _is_computing(process, each) else "wait": passed}
             samples.append({"frames": frames, "still": _awaits_a_client(frames), "stayed": number in first, **spent})
+        samples += awaits.samples() if awaits else []
         ticked = time.monotonic()
     return {"samples": samples}
+
+
+class Awaits:
+    """Samples Tokio's tasks, as often as leaves the program most of the time. Those that wait together count once."""
+
+    def __init__(self, process: Any) -> None:
+        self._read = _tasks(process)
+        self._first = set(self._places())
+        self._sampled = self._due = time.monotonic()
+
+    def _places(self) -> dict[str, Json]:
+        return {str(each["frames"]): each for each in self._read() if each}
+
+    def samples(self) -> list[Json]:
+        if (began := time.monotonic()) < self._due:
+            return []
+        places, now = self._places(), time.monotonic()
+        passed, self._sampled, self._due = int((now - self._sampled) * 1e6), now, now + 2 * (now - began)
+        self._first &= places.keys()
+        return [
+            {"frames": each["frames"], "wait": passed, "still": bool(each.get("idle")), "stayed": key in self._first}
+            for key, each in places.items()
+        ]
 
 
 def growing(process: Any, folder: Path) -> Json:
@@ -187,8 +227,10 @@ def growing(process: Any, folder: Path) -> Json:
             registers = next(each for each in REGISTERS if frame.FindRegister(each[0]).IsValid())
             arguments = [frame.FindRegister(each).GetValueAsSigned() for each in registers]
             size = arguments[ASKS.get(name, 0)] - (arguments[1] if name == "mremap" else 0)
-            if name and size > 0 and not (name == "mmap" and arguments[2] == 0):  # that only reserves addresses
-                sites.append({"frames": frames_of(thread), "bytes": size})
+            if name and size > 0 and not (name in ("mmap", "mprotect") and arguments[2] == 0):  # that only reserves
+                frames = frames_of(thread)
+                is_stack = any(each["function"] == "pthread_create" for each in frames[:3])
+                sites += [] if is_stack else [{"frames": frames, "bytes": size}]
     for number in names:
         process.GetTarget().BreakpointDelete(number)
     return {"sites": sites, "unseen": ["What Rust freed, and what keeps the rest: these lines made the heap grow."]}

@@ -18,7 +18,7 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from . import apart
-from .frames import GUARD, TAKEN, Json, innermost, lines_of, place_of, short, text_at
+from .frames import AWAITS, GUARD, TAKEN, Json, innermost, lines_of, place_of, short, text_at
 from .values import variant
 
 MOST_TASKS = 300
@@ -28,49 +28,59 @@ MOST_VALUES = 400
 """That are looked at in one task."""
 RUNNING_OR_COMPLETE = 0b11
 SUSPENDED = re.compile(r".*::\{async_(fn|block)_env#\d+\}(<.*>)?::Suspend\d+$")
-AWAITS = re.compile(r"\.await\b|\b(select|join|try_join)!")
 LOCKING = re.compile(r"tokio::sync::(mutex|rwlock)::\{impl#\d+\}::(lock|read|write)::")
 
 
-def waiters(process: Any) -> list[Json | None]:
-    """None stands for a task that cannot be read."""
-    starts = {}
-    for each in process.GetTarget().FindGlobalFunctions("^[{]async_", 0, lldb.eMatchTypeRegex):
-        starts[_polled(each.GetFunction()).GetName()] = each.GetFunction().GetStartAddress()
+class Tasks:
+    """What the program's debug information tells of them is read once."""
 
-    def waiter(task: tuple[str, Callable[[], Any]]) -> Json:
-        found: Json = {"kind": "task", "name": task[0], "frames": [], "holds": []}
-        for state in _awaits(task[1](), iter(range(MOST_VALUES))):
-            _add(found, state, starts)
-        return found
+    def __init__(self, process: Any) -> None:
+        self._process, target = process, process.GetTarget()
+        functions = (each.GetFunction() for each in target.FindGlobalFunctions("^[{]async_", 0, lldb.eMatchTypeRegex))
+        self._starts = {_polled(each).GetName(): each.GetStartAddress() for each in functions}
+        self._tables: dict[int, Any] = {}
+        """By the address of its table of functions, each kind of task's type."""
+        if cells := _cells(target):
+            header = target.FindFirstType("tokio::runtime::task::core::Header")
+            self._table = next(each for each in header.fields if each.GetName() == "vtable")
+            poll = next(each for each in self._table.GetType().GetPointeeType().fields if each.GetName() == "poll")
+            found = _holding(process.GetProcessID(), set(cells), "r--p")
+            self._tables = {at - poll.GetOffsetInBytes(): cells[word] for at, word in found}
 
-    found = apart.each_of(waiter, list(islice(_futures(process), MOST_TASKS)))
-    return [each for each in found if not each or each["frames"]]
+    def waiters(self) -> list[Json | None]:
+        """One for each branch of a `select!` or a `join!`. None stands for a task that cannot be read."""
+        found = apart.each_of(self._branches, list(islice(self._futures(), MOST_TASKS)))
+        return [each for branches in found for each in ([None] if branches is None else branches)]
+
+    def _branches(self, task: tuple[str, Callable[[], Any]]) -> list[Json]:
+        found: list[Json] = []
+        for states in _awaits(task[1](), iter(range(MOST_VALUES))):
+            found.append({"kind": "task", "name": task[0], "frames": [], "holds": []})
+            for state in states:
+                _add(found[-1], state, self._starts)
+        return [each for each in found if each["frames"]]
+
+    def _futures(self) -> Iterator[tuple[str, Callable[[], Any]]]:
+        process = self._process
+        for thread in process:
+            if blocked := [each for each in innermost(thread) if "block_on" in (each.GetFunctionName() or "")]:
+                yield thread.GetName(), partial(_blocked_on, blocked)
+        for at, word in _holding(process.GetProcessID(), set(self._tables), "rw-p") if self._tables else ():
+            address = at - self._table.GetOffsetInBytes()
+            state = process.ReadUnsignedFromMemory(address, 8, lldb.SBError())
+            if address % 64 == 0 and state and not state & RUNNING_OR_COMPLETE:  # a task starts a cache line
+                yield "", partial(_stage, process.GetTarget(), address, self._tables[word])
 
 
-def _futures(process: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
-    target = process.GetTarget()
-    for thread in process:
-        if blocked := [each for each in innermost(thread) if "block_on" in (each.GetFunctionName() or "")]:
-            yield thread.GetName(), partial(_blocked_on, blocked)
+def _cells(target: Any) -> dict[int, Any]:
+    """By the address of the function that polls it, each kind of task's type."""
     cells = {}
     for each in target.FindGlobalFunctions("^poll<", 0, lldb.eMatchTypeRegex):
         harness = each.GetFunction().GetBlock().GetFirstChild().GetVariables(target, True, True, False)
         if "task::raw::poll" in each.GetFunction().GetName() and harness.GetSize():
             pointer = harness[0].GetType().GetFieldAtIndex(0).GetType().GetFieldAtIndex(0).GetType()
             cells[each.GetFunction().GetStartAddress().GetLoadAddress(target)] = pointer.GetPointeeType()
-    if not cells:
-        return
-    header = target.FindFirstType("tokio::runtime::task::core::Header")
-    table = next(each for each in header.fields if each.GetName() == "vtable")
-    poll = next(each for each in table.GetType().GetPointeeType().fields if each.GetName() == "poll")
-    pid = process.GetProcessID()
-    tables = {at - poll.GetOffsetInBytes(): cells[word] for at, word in _holding(pid, set(cells), "r--p")}
-    for at, word in _holding(pid, set(tables), "rw-p"):
-        address = at - table.GetOffsetInBytes()
-        state = process.ReadUnsignedFromMemory(address, 8, lldb.SBError())
-        if address % 64 == 0 and state and not state & RUNNING_OR_COMPLETE:  # a task starts a cache line
-            yield "", partial(_stage, target, address, tables[word])
+    return cells
 
 
 def _blocked_on(frames: list[Any]) -> Any:
@@ -95,13 +105,17 @@ def _holding(pid: int, words: set[int], mode: str) -> Iterator[tuple[int, int]]:
                     yield start + each.start(), struct.unpack("Q", each[0])[0]
 
 
-def _awaits(value: Any, allowance: Iterator[int]) -> list[Any]:
-    """The async functions that are suspended in a future, outermost first."""
+def _awaits(value: Any, allowance: Iterator[int]) -> list[list[Any]]:
+    """For each branch of a future, the async functions that are suspended in it, outermost first."""
     if next(allowance, None) is None:
         return []
     value = variant(value)
     if SUSPENDED.match(name := value.GetTypeName() or ""):
-        return [value, *_awaits(value.GetChildMemberWithName("__awaitee"), allowance)]
+        awaited = value.GetChildMemberWithName("__awaitee")
+        is_several = (awaited.GetTypeName() or "").partition("<")[0].endswith("PollFn")
+        branches = [each for member in value if member.GetName() == "futures" for each in member] if is_several else []
+        ways = [way for each in branches or [awaited] for way in _awaits(each, allowance)]
+        return [[value, *way] for way in ways or [[]]]
     if name.startswith("core::pin::Pin<"):
         return _awaits(_pinned(value.GetChildAtIndex(0)), allowance)
     members = (each for each in value if each.GetType().IsAggregateType()) if value.GetType().IsAggregateType() else ()
@@ -130,7 +144,10 @@ def _add(waiter: Json, state: Any, starts: dict[str, Any]) -> None:
         key = state.GetChildMemberWithName("self").GetValueAsUnsigned()
         name = taken[1] if taken else "a lock"
         waiter.setdefault("waits", {"key": key, "name": name, "lock": 1, "shared": locking[2] == "read"})
+    if state.GetTypeName().startswith("tokio::sync::semaphore::"):
+        waiter.setdefault("waits", {"type": "a permit of a Semaphore"})
     if state.GetTypeName().startswith("tokio::"):
+        waiter["idle"] = waiter.get("idle") or "::accept::" in state.GetTypeName()
         waiter["frames"].insert(0, {"file": "tokio", "line": 0, "function": short(state.GetTypeName())})
     elif place := _place(state, starts):
         waiter["frames"].insert(0, place)

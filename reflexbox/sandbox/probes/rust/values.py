@@ -4,12 +4,13 @@ import ctypes
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from . import apart
+from . import apart, lifetimes
 from .frames import Json
 from .stored import SLICE, TEXT, TREE, extent, item_at, kind_of, text_of, tree_of
 
@@ -189,15 +190,16 @@ def shown(value: Any, depth: int = DEPTH) -> str:
     return _shown(value, depth, iter(range(MOST_PARTS)))
 
 
-def _variable(value: Any) -> Json:
-    is_made_up = MADE_UP.match(kind_of(value).removeprefix("&mut "))
-    return {"name": value.GetName(), "value": shown(value)} if value.GetName() and not is_made_up else {}
+def _variable(frame: Any, namesakes: list[Any]) -> Json:
+    if (value := lifetimes.meant(namesakes, frame)) is None or MADE_UP.match(kind_of(value).removeprefix("&mut ")):
+        return {}
+    line = lifetimes.moved_at(value, frame)
+    return {"name": value.GetName(), "value": lifetimes.MOVED.format(line) if line else shown(value)}
 
 
 def locals_of(frame: Any) -> list[Json]:
-    """A name that is bound again hides the first."""
-    found = apart.each_of(_variable, list(frame.GetVariables(True, True, False, True))[: 2 * LOCALS])
-    named = list({each["name"]: each for each in found if each}.values())[:LOCALS]
+    found = apart.each_of(partial(_variable, frame), list(lifetimes.named(frame).values())[: 2 * LOCALS])
+    named = list(filter(None, found))[:LOCALS]
     return named + [{"name": f"{found.count(None)} more", "value": "<LLDB cannot read the type>"}] * (None in found)
 
 

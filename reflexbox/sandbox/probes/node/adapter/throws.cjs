@@ -52,8 +52,11 @@ class Throws {
   }
 
   #linesOf(scriptId) {
-    const read = async () =>
-      (await this.#inspector.call("Debugger.getScriptSource", { scriptId })).scriptSource.split("\n");
+    const read = () =>
+      this.#inspector.call("Debugger.getScriptSource", { scriptId }).then(
+        ({ scriptSource }) => scriptSource.split("\n"),
+        () => [], // one of Node's own, from before there was an inspector
+      );
     if (!this.#sources.has(scriptId)) this.#sources.set(scriptId, read());
     return this.#sources.get(scriptId);
   }

@@ -98,7 +98,8 @@ function keepers(heap, lastOld, inspector) {
     );
     const isValue = heap.type(node) === "object" && !heap.name(node).startsWith("system");
     const type = isValue ? heap.name(node) : holder;
-    const isLinked = names.length > 1 && names.at(-1) === names.at(-2); // a list, which would go on and on
+    // A list would go on and on. Node's own tree of modules does not.
+    const isLinked = names.length > 1 && names.at(-1) === names.at(-2) && !names.includes(".mainModule");
     if (heavy.length && depth < LONGEST_CHAIN && !isLinked) {
       for (const child of heavy) {
         // A variable is known by its own name, whatever closure leads to it.
