@@ -119,15 +119,14 @@ def test_a_trace_records_whole_calls_and_leaves_the_app_running(app):
     app.finish("thread", "worked 14")
 
 
-def test_a_diagnosis_looks_through_the_debugger_or_says_that_it_is_in_the_way(app):
+def test_a_diagnosis_looks_through_the_debugger(app):
     is_compiled = app.source.endswith((".go", ".rs"))
     stuck = app.call("diagnose", symptom="stuck").data
     assert not is_compiled or stuck["suspects"][0]["file"] == app.source, stuck
     assert app.call("get_process_state").data["state"] == "running"
-    slow = app.text("diagnose", symptom="slow", seconds=0.2)
-    assert slow.startswith("What could be measured") == ("A debugger has it" in slow) == app.source.endswith(".rs")
+    assert "debugger" not in app.text("diagnose", symptom="slow", seconds=0.2)
     app.set("work")
-    assert "Not seen" not in app.text("diagnose", symptom="fails", seconds=0.2)
+    assert ("Not seen" in app.text("diagnose", symptom="fails", seconds=0.2)) == app.source.endswith(".rs")
     app.send("thread")
     assert app.stop()["values"]["doubled"] == "14"
     app.finish(None, "worked 14")

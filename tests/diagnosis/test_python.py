@@ -6,7 +6,7 @@ import re
 import pytest
 
 from reflexbox.errors import Problem
-from reflexbox.orchestrator.tools.requests import NEXT_PORT_SECONDS
+from reflexbox.orchestrator.tools.waiting import NEXT_PORT_SECONDS
 from tests.support.diagnoses import places
 from tests.support.machine import START_MS
 

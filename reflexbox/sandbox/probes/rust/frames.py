@@ -40,9 +40,14 @@ def place_of(entry: Any) -> Json:
     return {"file": entry.GetFileSpec().fullpath or "", "line": entry.GetLine()}
 
 
+def name_of(variable: Any) -> str:
+    """To look for a formatter, LLDB would lay out its type, which can crash."""
+    return str(variable.GetNonSyntheticValue().GetName() or "")
+
+
 def future_of(frame: Any) -> int:
     """Its address, or 0. An async function's code takes it as an argument with no name."""
-    pins = (each for each in frame.GetVariables(True, False, False, False) if not each.GetName())
+    pins = (each for each in frame.GetVariables(True, False, False, False) if not name_of(each))
     return next((int(each.GetData().uint64s[0]) for each in pins if "pin::Pin<" in (each.GetTypeName() or "")), 0)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .frames import AWAITS, Json, future_of, lines_of, place_of, text_at
+from .frames import AWAITS, Json, future_of, lines_of, name_of, place_of, text_at
 
 MOVED = "<moved at line {}>"
 MATCHING = re.compile(r"\b(if|while) let\b")
@@ -21,8 +21,8 @@ BORROWING = re.compile(r"\b(?!vec!)\w+!|\||\b(if|match|else|while|let .* else)\b
 def named(frame: Any) -> dict[str, list[Any]]:
     """A name that is bound again has several variables. An async function has a copy of each argument."""
     found: dict[str, list[Any]] = {}
-    for each in filter(lambda each: each.GetName(), frame.GetVariables(True, True, False, True)):
-        found.setdefault(each.GetName(), []).append(each)
+    for each in filter(name_of, frame.GetVariables(True, True, False, True)):
+        found.setdefault(name_of(each), []).append(each)
     return found
 
 
