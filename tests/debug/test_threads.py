@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.commands import PATIENT
+from tests.support.machine import eventually
 
 PYTHON = {
     "main.py": """
@@ -82,3 +83,29 @@ def test_a_python_thread_is_stepped_while_others_wait_at_its_breakpoint(start):
     assert (stepped["reason"], stepped["thread"]) == ("step", first)
     others = {session.call("debug_resume", wait=PATIENT).data["stop"]["thread"] for _ in range(7)}
     assert len(others - {first}) == 7
+
+
+FORKS = """
+    import contextlib, os, time
+    def work(id):
+        with contextlib.nullcontext():
+            time.sleep(0.2)
+        return id
+    if work(os.fork()):
+        os.wait()
+"""
+
+
+def test_a_step_ends_in_its_own_process_and_a_with_is_hit_once(start):
+    session = start({"main.py": FORKS}, "--debug", "main.py")
+    session.call("wait_for", exit=True, timeout=PATIENT)
+    session.call("debug_set_breakpoint", file="main.py", line=3)
+    session.call("restart_process", wait=0)
+    state = eventually(lambda: (found := session.call("debug_get_state").data)["waiting"] and found)
+    for line in 4, 3, 5:
+        stepped = session.call("debug_step_over", wait=PATIENT).data
+        assert (stepped["stop"]["pid"], stepped["stop"]["frames"][0]["line"]) == (state["stop"]["pid"], line)
+    session.call("debug_set_breakpoint", file="main.py", line=3, log_message="entered")
+    session.call("restart_process", wait=0)
+    session.call("wait_for", exit=True, timeout=PATIENT)
+    assert session.call("debug_list_breakpoints").data["breakpoints"][0]["hits"] == 2

@@ -53,6 +53,18 @@ FILES = {
         os.kill(pid, 9)
         assert os.waitpid(pid, 0)[1] == 9
     """,
+    "naps.py": """
+        import threading, time
+        # Its threads are nearly always asleep.
+        def job():
+            time.sleep(0.002)
+            return 1
+        def work():
+            while True:
+                job()
+        for _ in range(8):
+            threading.Thread(target=work).start()
+    """,
     "keys.py": """
         RATES = {f"region {number}": {"vat": number, "note": "n" * 90} for number in range(9)}
         RATES["eu"]
@@ -163,6 +175,13 @@ def test_a_pools_thread_that_died_is_told_and_its_idle_forks_are_not(server):
 def test_the_kill_of_a_fork_that_became_another_program_is_not_held_up(server):
     reply = server.call("diagnose", symptom="fails", command="python execs.py")
     assert "exited with code 0" in reply.text and not reply.data["unseen"]
+
+
+def test_a_thread_that_moves_on_during_the_look_is_shown_where_it_was(server):
+    found = server.call("diagnose", symptom="stuck", command="python naps.py", seconds=1).data
+    waiters = server.api.get(f"/sessions/{server.id}/diagnoses/{found['id']}")["waiters"]
+    lines = [each["frames"][0]["line"] for each in waiters if each["frames"][0]["function"] == "job"]
+    assert lines.count(4) > lines.count(5)
 
 
 def test_a_missing_key_comes_with_those_that_are_there(server):

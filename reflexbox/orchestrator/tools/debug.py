@@ -190,7 +190,7 @@ async def debug_trace(
 ) -> Reply:
     """Record the next calls of a function: arguments, each line run with the values it changed, and the outcome.
 
-    The app keeps running. If no call comes, the trace stays set, and arrives with the request that causes one.
+    A paused app runs on. If no call comes, the trace stays set, and arrives with the request that causes one.
     """
     if command and restart:
         raise Problem(Code.INVALID, "`restart` is for the app. A `command` always starts afresh: give only that.")

@@ -45,6 +45,8 @@ async def move(box: Box, channel: Channel, command: str, wait: float) -> Json:
     await (box.debugger.pause() if command == "pause" else box.debugger.move(command))
     if of_command and box.debugger.app_is_paused:  # whose stop is no answer to this move
         await box.news.until(lambda: box.debugger.command_is_paused or box.debugger.command is not debugged, wait)
+    elif box.debugger.stop:  # nor is that of another process an answer to a step
+        await box.news.until(lambda: not box.debugger.is_stepping, wait)
     if box.debugger.is_stepping and not box.debugger.command:  # a command will end, but a server would only idle
         deadline = time.monotonic() + wait
         await box.news.until(lambda: not (box.debugger.is_stepping and box.app.alive) or box.debugger.stop, wait)

@@ -64,7 +64,7 @@ class Debugger:
         self._attachment: Attachment | None = None
         self._absence: str | None = None
         self._stops: list[Stop] = []
-        """One for each stopped process. The oldest is shown, but a command's before the app's."""
+        """One for each stopped process. A step's end is shown, or else the oldest; a command's before the app's."""
         self._reporter = Reporter()
         self._step: Step | None = None
         self._pausing: Pause | None = None
@@ -327,6 +327,8 @@ class Debugger:
         target = next((each for each in self.targets if self._is_the_apps(each) and each.pid in (pid, None)), None)
         if not target or self.app_is_paused or target in self._loans.targets:
             raise Problem(Code.CONFLICT, IN_USE)
+        if self.is_stepping and self._step and self._step.start.target is target:
+            self._log.note("A diagnosis has called off the step that had not ended")
         self._drop_step(target)
         if self.trace and self.trace.is_recording(target):
             self.trace.finish("unfinished")
@@ -381,7 +383,8 @@ class Debugger:
         if self._pausing and self._pausing.target is halt.target:
             self._pausing = None
         stop.report["of_command"] = not self._is_the_apps(halt.target)
-        self._stops = sorted([*self._stops, stop], key=lambda each: not each.report["of_command"])
+        stops = [stop, *self._stops] if reason == "step" else [*self._stops, stop]
+        self._stops = sorted(stops, key=lambda each: not each.report["of_command"])
         return self.announce("stopped")
 
     async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:

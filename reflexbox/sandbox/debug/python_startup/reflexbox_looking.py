@@ -127,11 +127,12 @@ def _codes(code: CodeType) -> list[CodeType]:
 
 @lru_cache
 def _in_long_statements(file: str) -> set[int]:
-    """The lines of those that have several, and no block."""
+    """The lines of those that have several and no block, and of each `with`, to which Python comes back to leave it."""
     with contextlib.suppress(OSError, SyntaxError, ValueError):
-        nodes = (each for each in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(each, ast.stmt))
+        nodes = [each for each in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(each, ast.stmt)]
+        entered = {each.lineno for each in nodes if isinstance(each, (ast.With, ast.AsyncWith))}
         spans = (range(each.lineno, (each.end_lineno or 0) + 1) for each in nodes if not hasattr(each, "body"))
-        return {line for span in spans if span[1:] for line in span}
+        return entered | {line for span in spans if span[1:] for line in span}
     return set()
 
 

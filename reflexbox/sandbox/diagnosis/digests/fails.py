@@ -98,8 +98,12 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
             each["note"] += "; " + project.masked_text(tried.note)
     known = {where(each): each["locals"] for each in failure.suspects}
     returns = Returns(sight, test, project)
+    # Of a server, the calls of a failing function that returned were other requests'.
+    open_calls = set() if sight.whole else {source.head(place, project) for place in known}
     ranked = [
-        each | {"locals": known[where(each)]} if where(each) in known else returns.valued(each)
+        each | {"locals": known.get(where(each), [])}
+        if where(each) in known or source.head(where(each), project) in open_calls
+        else returns.valued(each)
         for each in ranked
         if where(each) not in map(where, first)
     ]

@@ -17,9 +17,30 @@ WITH_LOCALS = 3
 WAITS = {"wait", "wait_for", "join", "get", "put", "result", "await", "communicate", "read", "readline", "recv"}
 
 
+class Still:
+    """A frame as it was. Its thread runs on while the look reads files."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self._frame, self.f_lineno = frame, frame.f_lineno
+        if stacks.is_own(frame.f_code.co_filename):
+            self.f_locals = dict(frame.f_locals)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._frame, name)
+
+
+def _threads() -> dict[int, list[Any]]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1)
+    try:
+        return {ident: list(map(Still, stack)) for ident, stack in stacks.of_threads().items()}
+    finally:
+        sys.setswitchinterval(usual)
+
+
 def look() -> dict[str, list[Any]]:
     found: list[tuple[str, str, Any, int, list[FrameType]]] = []
-    for ident, stack in stacks.of_threads().items():
+    for ident, stack in _threads().items():
         thread = stacks.thread(ident)
         found.append(("thread", thread.name if thread else "MainThread", thread, stacks.native_id(ident), stack))
     for task in stacks.instances("asyncio", "Task"):
