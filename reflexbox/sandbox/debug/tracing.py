@@ -100,9 +100,8 @@ class Recording:
         return not (recursive and len(halt.frames) < len(entry.frames))
 
     def is_below(self, halt: Halt) -> bool:
-        deeper = len(halt.frames) > len(self.entry.frames) and not (
-            LOOP_BODY.search(halt.top.name) and self.holds(halt)
-        )
+        is_its_loop = LOOP_BODY.search(halt.top.name) and self.holds(halt)
+        deeper = len(halt.frames) > len(self.entry.frames) and not is_its_loop
         return deeper and halt.frames[-len(self.entry.frames)].name == self.entry.top.name
 
 

@@ -127,9 +127,8 @@ async def scope(target: Target, frame: Frame, kind: str = "local") -> list[Json]
     for each in chosen:
         for name, raw in {raw["name"]: raw for raw in await children(target, each["variablesReference"])}.items():
             found.setdefault(name, raw)
-    amended = (
-        {each["name"]: each for each in await target.adapter.amendments(target.ask, frame.handle)} if local else {}
-    )
+    amendments = await target.adapter.amendments(target.ask, frame.handle) if local else []
+    amended = {each["name"]: each for each in amendments}
     added = [each for name, each in amended.items() if name not in found]
     return [each for each in (*added, *(amended.get(name, raw) for name, raw in found.items())) if "value" in each]
 
