@@ -16,6 +16,9 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.ports import Ports, listened_on
 from reflexbox.sandbox.processes import Child
 
+ENDING_SECONDS = 10
+"""For an app whose first process has ended to be known for that."""
+
 
 class Serving:
     def __init__(self, app: App, crashes: Crashes, ports: Ports) -> None:
@@ -51,6 +54,10 @@ class Serving:
         """Empty if it runs as it did `before`."""
         if before.state != "running":
             return ""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ENDING_SECONDS):
+                while self._app.child and self._app.child.status is not None:
+                    await asyncio.sleep(0.01)
         fatal = [each for each in await self.crashes(since) if each.get("origin") == "uncaught" and with_crash]
         now, crash = self._app.status, [fails.failures(fatal, project).finding] if fatal else []
         if now.starts != before.starts:

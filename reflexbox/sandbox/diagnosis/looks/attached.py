@@ -27,7 +27,7 @@ DEBUG_INFO = b"debug_info\0"
 TOOLS = ("/usr/", "/opt/", "/bin/")
 DRIVERS = {"go", "cargo", "rustdoc", "dlv", "esbuild"}
 GLANCE_SECONDS = 0.05
-END_SECONDS = 30
+END_SECONDS, FOLLOWING_SECONDS = 30, 10
 MOST_PROCESSES = 4
 DEBUGGED = "Another debugger has it, and a process takes only one."
 HANDLED = "Errors that a running Rust app handles. debug_trace of the handler shows them."
@@ -136,6 +136,7 @@ class Attached:
 
     async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
         found: Json = {"pid": process.pid, "was running": not self._printed}
+        is_borrowed = not self._printed and is_debugged(process.pid)
         try:
             if language == "python":
                 await self._with_pyspy(process, attached)
@@ -158,6 +159,8 @@ class Attached:
         finally:
             attached.set()
             self._sight.take(found, process.pid)
+        if is_borrowed and not is_alive(process):  # its debugger, and with that the app, ends a moment later
+            await self._child.wait(FOLLOWING_SECONDS)
 
     async def _with_pyspy(self, process: psutil.Process, attached: asyncio.Event) -> None:
         def begun() -> None:
