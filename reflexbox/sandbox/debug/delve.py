@@ -75,9 +75,8 @@ class Delve(Adapter):
     async def stops(self, ask: Ask, event: Json, address: int) -> list[Json]:
         """Delve tells of one goroutine, and lets the others at the same breakpoint go past it."""
         found, threads = [event], (await ask("threads")).get("threads") or []
-        for thread in (
-            each["id"] for each in threads if "(Thread " in each["name"] and each["id"] != event["threadId"]
-        ):
+        running = (each["id"] for each in threads if "(Thread " in each["name"] and each["id"] != event["threadId"])
+        for thread in running:
             for top in (await ask("stackTrace", threadId=thread, levels=1)).get("stackFrames") or ():
                 if int(top.get("instructionPointerReference") or "0", 16) == address:
                     found.append(event | {"threadId": thread, "unchecked": True})

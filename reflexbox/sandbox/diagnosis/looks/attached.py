@@ -134,9 +134,13 @@ class Attached:
         is_recorded = self._symptom == "slow" and runtime_of(process) == "python" and pyspy.can_read(process)
         return "python" if is_recorded else language_of(process)
 
+    def _is_borrowed(self, process: psutil.Process) -> bool:
+        """Whether it is the app's, and the session's debugger has it."""
+        return not self._printed and is_debugged(process.pid)
+
     async def _look(self, process: psutil.Process, language: str, attached: asyncio.Event) -> None:
         found: Json = {"pid": process.pid, "was running": not self._printed}
-        is_borrowed = not self._printed and is_debugged(process.pid)
+        is_borrowed = self._is_borrowed(process)
         try:
             if language == "python":
                 await self._with_pyspy(process, attached)
@@ -206,7 +210,7 @@ class Attached:
 
     async def _measure(self, process: psutil.Process, folder: Path) -> str:
         """Returns LLDB's last words."""
-        if not self._printed and is_debugged(process.pid):
+        if self._is_borrowed(process):
             async with self._lending(process.pid) as measure:
                 await measure(self._symptom, folder)
             return "The debugger could not read it."

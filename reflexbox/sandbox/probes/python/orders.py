@@ -81,10 +81,9 @@ def attend(path: str) -> None:
 
 def _is_about_to_exec() -> bool:
     """`subprocess` runs Python in its fork if it has a `preexec_fn`."""
-    frames = stacks.of_frame(sys._getframe())[:1]
-    return (
-        _taken is not None and _taken[1] != getpid() and [each.f_code.co_name for each in frames] == ["_execute_child"]
-    )
+    if not _taken or _taken[1] == getpid():
+        return False
+    return any(each.f_code.co_name == "_execute_child" for each in stacks.of_frame(sys._getframe())[:1])
 
 
 def abandon() -> None:

@@ -45,9 +45,8 @@ class AtStop:
 
 def answer(debugger: Any, command: str, reply: Any, _: object) -> None:
     name, *arguments = json.loads(bytes.fromhex(command))
-    function: Any = {each.__name__: each for each in (evaluate, children, amendments, snare, stops, sift, measure)}[
-        name
-    ]
+    offered = evaluate, children, amendments, snare, stops, sift, measure
+    function: Any = {each.__name__: each for each in offered}[name]
     reply.AppendMessage(json.dumps(function(debugger.GetSelectedTarget(), *arguments)))
 
 
@@ -86,7 +85,8 @@ def children(target: Any, reference: int) -> Json | None:
 
 
 def amendments(target: Any, frame: int) -> list[Json]:
-    return [*returns.just_returned(_frame(target, frame)), *_outlived(_frame(target, frame))]
+    found = _frame(target, frame)
+    return [*returns.just_returned(found), *_outlived(found)]
 
 
 def _outlived(frame: Any) -> Iterator[Json]:

@@ -32,9 +32,8 @@ def meant(variables: list[Any], frame: Any) -> Any:
     made, here = place_of(last.GetDeclaration()), place_of(frame.GetLineEntry())
     if made == here and MATCHING.search(text_at(here)):
         return meant(outer, frame) if outer else None
-    if not (
-        future_of(frame) and _is_past_an_await(made, here) and frame.GetSP() <= last.GetLoadAddress() < frame.GetCFA()
-    ):
+    has_awaited = _is_past_an_await(made, here) and future_of(frame)
+    if not (has_awaited and frame.GetSP() <= last.GetLoadAddress() < frame.GetCFA()):
         return last
     # The function has returned meanwhile, and has left on the stack what it no longer needs.
     is_copy = outer and place_of(outer[-1].GetDeclaration()) == made and f"mut {last.GetName()}" not in text_at(made)
@@ -43,9 +42,9 @@ def meant(variables: list[Any], frame: Any) -> Any:
 
 def _is_past_an_await(made: Json, here: Json) -> bool:
     """One of its own statement does not count, and nor does one of an async block, which runs apart."""
-    code = (
-        "\n".join(lines_of(here["file"])[made["line"] - 1 : here["line"] - 1]) if made["file"] == here["file"] else ""
-    )
+    if made["file"] != here["file"]:
+        return False
+    code = "\n".join(lines_of(here["file"])[made["line"] - 1 : here["line"] - 1])
     after = code.partition(";" if code.lstrip().startswith("let ") else "\n")[2]
     return bool(AWAITS.search(after.partition("async ")[0]))
 
