@@ -90,8 +90,9 @@ class Halt:
         return best
 
     def same_thread(self, other: "Halt") -> bool:
-        """Or the task that has gone on in another."""
-        return self.target is other.target and self.thread == other.event.get("came_from", other.thread)
+        """Or the task that has gone on in another. Not so other work, which the thread does while that task waits."""
+        is_same = self.target is other.target and self.thread == other.event.get("came_from", other.thread)
+        return is_same and not other.event.get("aside")
 
 
 @dataclass

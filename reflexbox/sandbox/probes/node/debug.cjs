@@ -5,6 +5,7 @@ const Module = require("node:module");
 const path = require("node:path");
 const vm = require("node:vm");
 const { Worker, isMainThread } = require("node:worker_threads");
+const { call } = require("./following.cjs");
 const { mapAddressIn } = require("./sourcemap.cjs");
 
 const ATTACH_MS = 30_000;
@@ -67,6 +68,7 @@ if (isMainThread) attach();
 announceSourceMaps();
 process.on("uncaughtExceptionMonitor", stopBeforeDying);
 
+Object.defineProperty(process, Symbol.for("reflexbox.call"), { value: call });
 Object.defineProperty(process, Symbol.for("reflexbox.await"), {
   value: (generator) => require("./awaiting.cjs").drive(generator),
 });

@@ -24,6 +24,7 @@ class Scripts {
   #inspector;
   #report;
   #scripts = new Map();
+  #sources = new Map();
   /** Generated file to its map. */
   #maps = new Map();
   /** Source file to its breakpoints. */
@@ -51,9 +52,19 @@ class Scripts {
       url,
       file: original?.file ?? file,
       line: (original?.line ?? lineNumber) + 1,
-      library: LIBRARY.test(url),
+      library: LIBRARY.test(url) || !this.#scripts.has(scriptId), // V8 does not list Node's first scripts
       generated: map && !original,
     };
+  }
+
+  lines(scriptId) {
+    const read = () =>
+      this.#inspector.call("Debugger.getScriptSource", { scriptId }).then(
+        ({ scriptSource }) => scriptSource.split("\n"),
+        () => [], // one of Node's own, from before there was an inspector
+      );
+    if (!this.#sources.has(scriptId)) this.#sources.set(scriptId, read());
+    return this.#sources.get(scriptId);
   }
 
   /** The DAP ids of the breakpoints that V8 names. */

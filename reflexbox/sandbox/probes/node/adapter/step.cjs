@@ -1,5 +1,7 @@
 // One step as the user means it, made of as many of V8's as that takes.
 
+const { isDeepStrictEqual } = require("node:util");
+const { Call } = require("./call.cjs");
 const { LIBRARIES } = require("./scripts.cjs");
 const { Stop } = require("./stop.cjs");
 const { keep } = require("./throws.cjs");
@@ -21,6 +23,10 @@ class Step {
   #snares = [];
   /** Whether only libraries are left to return to. V8's step out would then end in the next request. */
   #isOutermost;
+  #isRecursive;
+  #top;
+  /** Not known in a library, nor over a `yield`, after which V8 finds the generator by itself. */
+  #call;
 
   constructor(inspector, scripts, command, { callFrames, asyncStackTrace }) {
     this.#inspector = inspector;
@@ -33,16 +39,44 @@ class Step {
     };
     this.#deepest =
       { [OVER]: callFrames.length, [OUT]: callFrames.length - 1 }[command] ?? Number.POSITIVE_INFINITY;
-    const callers = callFrames.slice(1).map(({ location }) => location);
+    const callers = callFrames.slice(1).map(({ functionName, location }) => ({ functionName, ...location }));
     for (let trace = asyncStackTrace; trace?.description === "await"; trace = trace.parent)
       callers.push(...trace.callFrames);
+    this.#top = callFrames[0];
+    this.#isRecursive = callers.some(({ functionName }) => functionName === this.#from.name);
     this.#isOutermost = !this.#from.library && callers.every((each) => scripts.locate(each).library);
   }
 
-  async begin({ callFrames: [top] }) {
-    if (this.#isOutermost && this.#command === OUT && !top.returnValue)
-      await this.#snare({ location: top.functionLocation }, "return");
+  async begin() {
+    const { location, functionLocation, returnValue } = this.#top;
+    const line = this.#from.library
+      ? ""
+      : (await this.#scripts.lines(location.scriptId))[location.lineNumber];
+    if (line && !/\byield\b/.test(line)) this.#call = new Call(this.#inspector);
+    await this.#call?.follow();
+    if (this.#isOutermost && this.#command === OUT && !returnValue)
+      await this.#snare(functionLocation, "return");
     this.#inspector.call(this.#snares.length ? "Debugger.resume" : this.#command);
+  }
+
+  /** Whether a pause is in other work, which runs while the call waits. A step out may end in a caller that does not. */
+  async isAside({ reason, callFrames }) {
+    if ((await this.#call?.state()) !== "waiting") return false;
+    const isBack = callFrames.length < this.#from.depth && !this.#isOfFunction(callFrames[0]);
+    return !(this.#command === OUT && isBack && reason === "step");
+  }
+
+  /** Go on from a pause that `isAside`. V8 may have spent the step on it, so the whole function is watched. */
+  async passOver() {
+    if (!this.#snares.length)
+      await this.#snare(this.#top.functionLocation, this.#command === OUT && "return");
+    await this.#inspector.call("Debugger.resume");
+  }
+
+  /** The details of the stop, once the call has ended with nothing of the project's to come back to. */
+  async left() {
+    await this.#noteRejection();
+    return { callFrames: [], asyncStackTrace: undefined, result: this.#result };
   }
 
   /** Go on from a throw, to wherever it is caught. That may be a library, which V8 must then not skip. */
@@ -51,7 +85,7 @@ class Step {
     this.#unwinding = true;
     await this.#inspector.call("Debugger.setBlackboxPatterns", { patterns: [] });
     if (callFrames.length > this.#deepest && !this.#snares.length)
-      await this.#snare(callFrames.at(-this.#deepest));
+      await this.#snare(callFrames.at(-this.#deepest).location);
     await this.#inspector.call(callFrames.length > this.#deepest ? OUT : OVER);
   }
 
@@ -62,14 +96,19 @@ class Step {
     const depth = callFrames.length;
     const unwinding = this.#unwinding;
     if (unwinding && depth > this.#deepest) return this.#move(OUT);
-    await this.end();
+    await this.#unsnare();
+    const hasEnded = (await this.#call?.state()) === "ended";
+    if (hasEnded && this.#isOfFunction(top) && !this.#isRecursive) return this.left();
+    if (hasEnded) await this.#noteRejection();
     const isOwn = top.functionName === this.#from.name && depth <= this.#from.depth;
     if (this.#isOutermost && top.returnValue && isOwn) {
       await this.#note("return", top.returnValue);
       return { callFrames: callers, asyncStackTrace: undefined, result: this.#result };
     }
     const gone =
-      depth < this.#from.depth || (top.functionName !== this.#from.name && depth === this.#from.depth);
+      hasEnded ||
+      depth < this.#from.depth ||
+      (top.functionName !== this.#from.name && depth === this.#from.depth);
     if (!gone) this.#result = undefined;
     // esbuild's CommonJS reaches each export through a getter, which it maps to the file's first line.
     const exportGetter =
@@ -88,7 +127,20 @@ class Step {
     return stayed && this.#left-- > 0 ? this.#move(this.#onward) : { result: gone && this.#result };
   }
 
-  async end() {
+  end() {
+    return Promise.all([this.#call?.forget(), this.#unsnare()]);
+  }
+
+  #isOfFunction({ functionLocation }) {
+    return isDeepStrictEqual(functionLocation, this.#top.functionLocation);
+  }
+
+  async #noteRejection() {
+    const reason = await this.#call.rejection();
+    if (reason && !this.#result) await this.#note("raised", reason);
+  }
+
+  async #unsnare() {
     if (!this.#unwinding && !this.#snares.length) return;
     this.#unwinding = false;
     const lifting = this.#snares
@@ -101,7 +153,7 @@ class Step {
   }
 
   /** Watch the places that are left in a frame. V8 cannot step out of an async function that has thrown. */
-  async #snare({ location }, only) {
+  async #snare(location, only) {
     const request = { start: location, restrictToFunction: true };
     const { locations } = await this.#inspector.call("Debugger.getPossibleBreakpoints", request);
     const placing = locations

@@ -135,10 +135,14 @@ class Thread {
     const { paused } = this.#stop;
     if (!paused) throw new Error("The thread is running.");
     this.#stop = new Stop(this.#inspector, this.#scripts);
-    this.#step = command && new Step(this.#inspector, this.#scripts, command, paused);
+    if (command) {
+      this.#step?.end();
+      this.#step = new Step(this.#inspector, this.#scripts, command, paused);
+    }
     this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: Stop.GROUP });
     // Not awaited: a thread that is let go may end before it answers.
-    if (this.#step) this.#step.begin(paused);
+    if (command) this.#step.begin();
+    else if (this.#step) this.#step.passOver();
     else this.#inspector.call("Debugger.resume");
   }
 
@@ -155,18 +159,24 @@ class Thread {
     const certain =
       data?.uncaught && !callFrames.some(({ functionName }) => functionName.startsWith("runIn"));
     if (reason === "exception" && certain) return this.#show(event, "exception", { error: data });
+    if (here.url === "reflexbox:left" && this.#step)
+      return this.#show(event, "step", await this.#step.left());
+    const aside = await this.#step?.isAside(event);
     if (reason === "exception" || reason === "promiseRejection") {
       return this.#throws
         .remember(event)
-        .finally(() => this.#step?.threw(event) ?? this.#inspector.call("Debugger.resume"));
+        .finally(() =>
+          this.#step && !aside ? this.#step.threw(event) : this.#inspector.call("Debugger.resume"),
+        );
     }
-    if (hit.length) return this.#show(event, "breakpoint", { hit });
+    if (hit.length) return this.#show(event, "breakpoint", { hit, aside });
     if (here.url === "reflexbox:idle") {
       if (!this.#pausing) return this.#inspector.call("Debugger.resume");
       return this.#show(event, "pause", { callFrames: this.#unlessOurs(callFrames.slice(1)) });
     }
     if (this.#pausing) return this.#show(event, "pause", { callFrames: this.#unlessOurs(callFrames) });
     if (!this.#step) return this.#show(event, "breakpoint"); // a `debugger` statement
+    if (aside) return this.#step.passOver();
     const end = await this.#step.arrived(event);
     if (end) this.#show(event, "step", end);
   }
@@ -188,10 +198,14 @@ class Thread {
     return this.#show(event, "exception", { error, ...(await this.#throws.recall(error)) });
   }
 
-  #show(event, reason, { hit, ...details } = {}) {
+  /** A step outlasts a stop that is `aside` from it, such as a log message's in another request. */
+  #show(event, reason, { hit, aside, ...details } = {}) {
     clearTimeout(this.#pausing);
-    this.#step?.end();
-    this.#pausing = this.#step = undefined;
+    this.#pausing = undefined;
+    if (!aside) {
+      this.#step?.end();
+      this.#step = undefined;
+    }
     this.#stop = new Stop(this.#inspector, this.#scripts, event, details);
     const { error } = details;
     if (error) this.#lastShownError = keyOf(error);
@@ -202,6 +216,7 @@ class Thread {
       threadId: THREAD,
       allThreadsStopped: true,
       hitBreakpointIds: hit,
+      aside,
     });
   }
 }

@@ -28,7 +28,6 @@ class Throws {
   #inspector;
   #scripts;
   #kept = [];
-  #sources = new Map();
   #count = 0;
   #caught = 0;
 
@@ -51,16 +50,6 @@ class Throws {
     }, REST_MS).unref();
   }
 
-  #linesOf(scriptId) {
-    const read = () =>
-      this.#inspector.call("Debugger.getScriptSource", { scriptId }).then(
-        ({ scriptSource }) => scriptSource.split("\n"),
-        () => [], // one of Node's own, from before there was an inspector
-      );
-    if (!this.#sources.has(scriptId)) this.#sources.set(scriptId, read());
-    return this.#sources.get(scriptId);
-  }
-
   /** The crash probe, on the app's own thread, reports what a framework or a test runner catches. */
   async #tellProbe(data, callFrames) {
     const values = [];
@@ -75,7 +64,7 @@ class Throws {
       const place = { functionName, script, location: { lineNumber: line - 1 } };
       if (library) return { ...place, scopeChain: [], this: {} };
       const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
-      const paths = pathsIn(await this.#linesOf(location.scriptId), location);
+      const paths = pathsIn(await this.#scripts.lines(location.scriptId), location);
       return { ...place, paths, scopeChain: scopes, this: lent(self) };
     });
     const paused = { data: lent(data), callFrames: await Promise.all(frames) };

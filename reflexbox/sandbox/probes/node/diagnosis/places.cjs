@@ -2,6 +2,7 @@
 
 const { findSourceMap } = require("node:module");
 const path = require("node:path");
+const { callSites } = require("../callsites.cjs");
 const { frame, mapOf } = require("../report.cjs");
 const { fileOf } = require("../sourcemap.cjs");
 
@@ -51,20 +52,12 @@ function frameAt({ url, lineNumber, columnNumber = LINE_END, functionName, local
 
 /** The places of the calls that led to `above`, those that await it included. */
 function stackBelow(above, deep = false) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  try {
-    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: deep ? DEEP : DEPTH });
-    Error.captureStackTrace(holder, above);
-    return holder.stack.map((site) => ({
-      url: site.getFileName() ?? "",
-      lineNumber: site.getLineNumber() - 1,
-      columnNumber: site.getColumnNumber() - 1,
-      functionName: site.getFunctionName(),
-    }));
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
+  return callSites(above, deep ? DEEP : DEPTH).map((site) => ({
+    url: site.getFileName() ?? "",
+    lineNumber: site.getLineNumber() - 1,
+    columnNumber: site.getColumnNumber() - 1,
+    functionName: site.getFunctionName(),
+  }));
 }
 
 const interruptedBy = (caller) => stackBelow(caller, true).filter(({ url }) => url && !isProbe(url));

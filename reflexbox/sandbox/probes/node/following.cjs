@@ -1,0 +1,60 @@
+// Follows the call that is being stepped through its awaits. V8 does not tell it from other calls of its function.
+// An `await` makes a promise of its own, and the call goes on in that promise's `before` hook.
+
+const { promiseHooks } = require("node:v8");
+const vm = require("node:vm");
+const { callSites } = require("./callsites.cjs");
+
+const { nextTick } = process;
+const { queueMicrotask } = globalThis;
+// The adapter knows this script by name: it is where a thread stops once the call has ended and no step has arrived.
+const tellLeft = vm.runInThisContext("() => { debugger; }", { filename: "reflexbox:left" });
+
+/** Node calls a hook through a function of its own when there are several. */
+const isCall = (site) => !site.isAsync() && site.getFileName() !== "node:internal/promise_hooks";
+const framesBelow = (above, most = Number.POSITIVE_INFINITY) => callSites(above, most).filter(isCall).length;
+
+const call = {
+  /** `running` while it is on the stack, then `waiting` or `ended`. */
+  state: undefined,
+  /** The promise that it last awaited. */
+  awaited: undefined,
+  follow,
+  forget,
+};
+let depth;
+/** The promise that stands for its `await`. */
+let own;
+let unhook;
+
+function init(promise, parent) {
+  if (!parent) return;
+  // To await what is no promise makes two, one after the other.
+  if (parent === own || (call.state === "running" && framesBelow(init, depth + 2) === depth))
+    [own, call.awaited, call.state] = [promise, parent, "waiting"];
+}
+
+function before(promise) {
+  if (promise === own) run(framesBelow(before) + 1);
+  else if (call.state === "running") call.state = "ended";
+}
+
+function run(frames) {
+  [depth, own, call.state] = [frames, undefined, "running"];
+  // After the callbacks that its end sets off, in which the step may yet arrive, and before any other work.
+  queueMicrotask(() => nextTick(() => call.state && call.state !== "waiting" && tellLeft()));
+}
+
+/** The newest frame of a paused thread. This is called by an expression, which has a frame of its own. */
+function follow() {
+  unhook ??= promiseHooks.createHook({ init, before });
+  call.awaited = undefined;
+  run(framesBelow(follow) - 1);
+}
+
+function forget() {
+  unhook?.();
+  call.state = call.awaited = own = unhook = undefined;
+}
+
+module.exports = { call };
