@@ -255,8 +255,8 @@ class Child:
                     os.kill(process.pid, number)
         return bool(members)
 
-    async def end_tree(self, grace: float = 0) -> None:
-        """Ask the whole tree to end, and kill what is left after `grace` seconds."""
+    async def end_tree(self, grace: float = 0) -> bool:
+        """Ask the whole tree to end, and kill what is left after `grace` seconds. Returns whether anything was left."""
         deadline = asyncio.get_running_loop().time() + grace
         if grace:
             await self._end_the_debugged(deadline)
@@ -264,12 +264,13 @@ class Child:
             await self.wait(max(0, deadline - asyncio.get_running_loop().time()))
             while self.tree() and asyncio.get_running_loop().time() < deadline:
                 await asyncio.sleep(0.02)
-        for _ in range(100):  # a tree that forks while it dies takes more than one pass
-            if not self.signal_tree(signal.SIGKILL):
-                break
+        passes = 0
+        while passes < 100 and self.signal_tree(signal.SIGKILL):  # a tree that forks while it dies takes several
+            passes += 1
             await asyncio.sleep(0.01)
         await self.wait(1)
         self.drain()
+        return passes > 0
 
     async def _end_the_debugged(self, deadline: float) -> None:
         """They go first, since a debugger that ends kills its program before any handler has run."""

@@ -301,7 +301,9 @@ class Runner:
                 if self._app.status.state == "starting" and not self._app.child:
                     self._ended(128 + signal.SIGTERM, "was stopped during its build")
             if self._app.child and self._watching:
-                await self._app.child.end_tree(0 if self._app.status.state == "paused" else GRACE_SECONDS)
+                grace = 0 if self._app.status.state == "paused" else GRACE_SECONDS
+                if await self._app.child.end_tree(grace) and grace:
+                    self._log.note(f"The app had not ended {grace:g} s after SIGTERM, and was killed")
                 await asyncio.shield(self._watching)
             await self._companions.stop()
         finally:

@@ -1,7 +1,7 @@
 """Keeps values with secret-looking names from a model. It goes by names, so it is a courtesy and not a boundary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 MASK = "<masked>"
 
@@ -101,6 +101,13 @@ def hidden(name: str, value: str) -> set[str]:
     """The strings that `mask` hides, if they are long enough to be recognised where they turn up under no name."""
     parts = [value] if looks_secret(name, value) else [value[start:end] for start, end in _spans(value)]
     return {found[1] for part in parts if (found := LITERAL.fullmatch(part))}
+
+
+def without(known: Iterable[str], text: str) -> str:
+    """Masks those of `hidden` wherever they stand."""
+    for secret in sorted(known, key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    return text
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -158,3 +158,23 @@ def test_a_callback_that_schedules_itself_is_named_and_stopped_in_with_its_closu
     assert not session.call("debug_get_state", wait=300).data["stop"], "a hit of a removed breakpoint is no stop"
     session.call("debug_set_breakpoint", file="app.js", line=5)
     assert "turns = " in session.text("debug_get_state", wait=PATIENT)
+
+
+KEYED = """
+    process.on("SIGTERM", () => {});
+    setInterval(function sign() {
+      const cart: object = { total: 7, held: process.env.API_TOKEN };
+      return cart; // @sign
+    }, 50);
+"""
+
+
+def test_types_in_an_expression_a_secret_under_a_plain_name_and_an_app_that_must_be_killed(start):
+    app = Debugged(start({"app.ts": KEYED}, "--debug", "--env", "API_TOKEN=opensesame", "app.ts"), "app.ts")
+    app.set("sign")
+    assert app.stop()["values"]["cart"] == '{total: 7, held: "<masked>"}'
+    assert app.text("debug_evaluate", expression="(cart as any).total! + 1") == "8"
+    app.clear()
+    app.run_on()
+    app.call("stop_process")
+    assert "The app had not ended 3 s after SIGTERM, and was killed" in app.session.lines("all")

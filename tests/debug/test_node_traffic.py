@@ -125,3 +125,8 @@ def test_a_rejection_takes_a_step_to_the_call_that_catches_it(app):
 def test_a_rejection_that_only_a_library_catches_ends_the_step(app):
     stopped(app, "rejects", "/rejects")
     assert re.search(r"left the project's code.*no mine", app.text("debug_step_over", wait=PATIENT))
+
+
+def test_replies_say_that_a_trace_turns_breakpoints_off(app):
+    app.set("plain", condition="false")
+    assert "were off during these calls" in app.trace("caught", lambda: None, calls=1).text

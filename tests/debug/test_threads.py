@@ -109,3 +109,13 @@ def test_a_step_ends_in_its_own_process_and_a_with_is_hit_once(start):
     session.call("restart_process", wait=0)
     session.call("wait_for", exit=True, timeout=PATIENT)
     assert session.call("debug_list_breakpoints").data["breakpoints"][0]["hits"] == 2
+
+
+def test_a_process_that_waits_its_turn_at_a_removed_breakpoint_runs_on(start):
+    session = start({"main.py": FORKS}, "--debug", "main.py")
+    session.call("wait_for", exit=True, timeout=PATIENT)
+    session.call("debug_set_breakpoint", file="main.py", line=3)
+    session.call("restart_process", wait=0)
+    eventually(lambda: session.call("debug_get_state").data["waiting"])
+    session.call("debug_remove_breakpoint", breakpointId="bp1")
+    assert "exited with code 0" in session.text("debug_resume", wait=PATIENT)

@@ -64,9 +64,7 @@ class Tidying:
         }
 
     def _text(self, value: object, limit: int) -> str:
-        text = str(value)[: limit + 4096]
-        for secret in self._secrets:
-            text = text.replace(secret, secrets.MASK)
+        text = secrets.without(self._secrets, str(value)[: limit + 4096])
         return text[:limit].encode(errors="replace").decode().replace("\0", "\\0") + ("…" if len(text) > limit else "")
 
     def _frame(self, frame: Json) -> Json:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
+from reflexbox.sandbox.crashes.tidying import secrets_in
 from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
 from reflexbox.sandbox.debug.client import Client
 from reflexbox.sandbox.debug.target import Halt, Target
@@ -144,7 +145,7 @@ class Attachment:
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter | asyncio.WriteTransport
     ) -> None:
         client = Client(self.adapter.name, writer.write)
-        target = Target(self.adapter, client, self._setup.root)
+        target = Target(self.adapter, client, self._setup.root, secrets_in(self._setup.env))
         driving = asyncio.create_task(self._drive(target))
         driving.add_done_callback(lambda _: writer.close())
 

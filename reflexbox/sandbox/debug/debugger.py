@@ -12,7 +12,7 @@ from reflexbox.files.languages import language_of_file
 from reflexbox.sandbox import languages
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
-from reflexbox.sandbox.debug import crashing, values
+from reflexbox.sandbox.debug import crashing, hits, placing
 from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
@@ -37,11 +37,9 @@ CHOOSING_SECONDS = 3
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 MEASURING = "A diagnosis is measuring the app, which cannot stop or be traced until that has ended."
+OFF_IN_A_DIAGNOSIS = "off until a diagnosis has ended"
+OFF_IN_A_TRACE = "off while a trace is in a call. If that call does not end, repeat debug_trace"
 NOTHING_RUNS = "The app is not running. Start it with start_process, or give a command to exec_shell or debug_trace."
-
-
-def _unbound(answer: Json) -> str:
-    return f"cannot bind: {answer.get('message') or 'the program has no code at that line, as when nothing calls it'}"
 
 
 class Debugger:
@@ -175,14 +173,13 @@ class Debugger:
         self.announce("breakpoints")
 
     def note_bound(self, target: Target) -> None:
-        sent = (each for bindings in target.bindings.values() for each in bindings)
-        self._ever_bound.update(each.breakpoint.id for each in sent if each.answer.get("verified"))
+        self._ever_bound.update(each.breakpoint.id for each in target.all_bindings if each.answer.get("verified"))
 
     def tell_unbound(self, target: Target) -> None:
         """The app has started. A command's other programs may yet have what one of them lacks."""
-        for each in (each for bindings in target.bindings.values() for each in bindings):
+        for each in target.all_bindings:
             if not each.answer.get("verified") and target.adapter.binds_at_once and self._is_the_apps(target):
-                self._log.note(f"Breakpoint {each.breakpoint.file}:{each.sent_line} {_unbound(each.answer)}", "error")
+                self._log.note(f"Breakpoint {each.breakpoint.file}:{each.sent_line} {placing.unbound(each)}", "error")
 
     async def end(self, *, by_itself: bool = False) -> int | None:
         """The app has ended. Returns its exit code if only the adapter knows it."""
@@ -226,22 +223,13 @@ class Debugger:
         }
 
     def placement(self, breakpoint: Breakpoint) -> Json:
-        """A breakpoint with what the app's processes made of it."""
-        sent = [each for target in self.targets for each in target.bindings.get(breakpoint.file, [])]
-        own = [each for each in sent if each.breakpoint is breakpoint]
-        bound = next((each for each in own if each.answer.get("verified")), None)
-        line = bound.line if bound and bound.sent_line == breakpoint.line else breakpoint.line
-        status = "pending" if not bound else "bound" if line == breakpoint.asked_line else "moved"
-        message = None if bound else next((each.answer.get("message") for each in own), None)
-        if own and not bound and all(target.adapter.binds_at_once for target in self.targets):
-            message = _unbound(own[0].answer)
-        with suppress(OSError, ValueError):
-            edited_at = (self._workspace.root / breakpoint.file).stat().st_mtime
-            if edited_at > max(target.started_at for target in self.targets):
-                message = "the file was edited after the app started, so restart_process first"
-        return vars(breakpoint) | {"line": line, "status": status, "message": message}
+        is_tracing = bool(self.trace and self.trace.recording)
+        why_off = OFF_IN_A_DIAGNOSIS if self._loans.targets else OFF_IN_A_TRACE if is_tracing else None
+        return placing.placement(breakpoint, self.targets, self._workspace.root, why_off)
 
     def announce(self, change: str) -> None:
+        if self.stop:
+            self.stop.was_shown = True
         self._journal.emit("debug", {"change": change} | self.state())
         self._app.show_paused(self.app_is_paused)
         self._news.announce()
@@ -284,6 +272,7 @@ class Debugger:
         """Resume or step, with a DAP command. Returns at once."""
         stop = self.require_stop()
         self._stops.remove(stop)
+        await self._let_go_of_the_removed()
         self._step = None if command == "continue" else Step(command, stop.halt)
         try:
             await stop.halt.target.move(command, stop.halt.thread)
@@ -296,6 +285,14 @@ class Debugger:
                 self._tell_moved()
             else:
                 asyncio.get_running_loop().call_later(QUICK_STEP_SECONDS, self._tell_if_slow, self._step)
+
+    async def _let_go_of_the_removed(self) -> None:
+        """Processes that wait for their turn at a breakpoint that is gone."""
+        known = {None, *(each.id for each in self.breakpoints)}
+        for stop in [each for each in self._stops if each.report["breakpoint"] not in known and not each.was_shown]:
+            self._stops.remove(stop)
+            with suppress(Problem):
+                await stop.halt.target.move("continue", stop.halt.thread)
 
     def _tell_moved(self) -> None:
         self.announce("stopped" if self.stop else "resumed")
@@ -329,6 +326,8 @@ class Debugger:
             raise Problem(Code.CONFLICT, IN_USE)
         if self.is_stepping and self._step and self._step.start.target is target:
             self._log.note("A diagnosis has called off the step that had not ended")
+        if target.all_bindings:
+            self._log.note("Breakpoints and log messages are off while a diagnosis measures the app")
         self._drop_step(target)
         if self.trace and self.trace.is_recording(target):
             self.trace.finish("unfinished")
@@ -404,12 +403,13 @@ class Debugger:
                 self._news.announce()
             return move
         here = halt.target.bindings_at(halt)
-        due = [each.breakpoint for each in here if await self._is_due(halt, each.breakpoint, each.emulated)]
+        due = [each.breakpoint for each in here if await hits.is_due(halt, each)]
         if trace and not (trace.over or recording) and any(each is trace.entry for each in due):
+            trace.has_muted |= any(each.breakpoint is not trace.entry for each in halt.target.all_bindings)
             await trace.enter(halt)
             await halt.target.bind([])
             return "next"
-        stopping = [each for each in due if each.id != "trace" and await self._count(halt, each)]
+        stopping = [each for each in due if each.id != "trace" and await hits.count(halt, each, self._log)]
         step = self._step if self._step and self._step.start.same_thread(halt) else None
         if stopping and (reason != "step" or not step):
             return stopping[0]
@@ -424,19 +424,3 @@ class Debugger:
             self._log.note(await step.farewell(halt))
             self._news.announce()
         return move
-
-    async def _is_due(self, halt: Halt, breakpoint: Breakpoint, emulated: bool) -> bool:
-        if halt.is_nested and not breakpoint.condition:
-            return False
-        checked = not (emulated or halt.event.get("unchecked")) and halt.reason != "step"
-        return not breakpoint.condition or checked or await values.holds(halt.target, breakpoint.condition, halt.top)
-
-    async def _count(self, halt: Halt, breakpoint: Breakpoint) -> bool:
-        """Count a hit, and say whether it stops."""
-        breakpoint.hits += 1
-        if breakpoint.hits < (breakpoint.hit_count or 0):
-            return False
-        if breakpoint.log_message:
-            text = await values.interpolate(halt.target, breakpoint.log_message, halt.top)
-            self._log.note(f"{breakpoint.file}:{halt.top.line}: {text}")
-        return not breakpoint.log_message

@@ -26,6 +26,7 @@ class Stop:
     focus: int
     """The newest frame that is the project's own."""
     report: Json
+    was_shown: bool = False
 
     def frame(self, number: int | None) -> Frame:
         number = self.focus if number is None else number

@@ -14,6 +14,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Json
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
 from reflexbox.sandbox.debug.client import Client
+from reflexbox.sandbox.secrets import without
 
 MAX_FRAMES = 1200
 CONTINUE_SECONDS = 2
@@ -111,10 +112,11 @@ class Binding:
 
 
 class Target:
-    def __init__(self, adapter: Adapter, client: Client, root: Path) -> None:
+    def __init__(self, adapter: Adapter, client: Client, root: Path, secrets: set[str]) -> None:
         self.adapter = adapter
         self.ask = client.ask
         self.root = root
+        self._secrets = secrets
         self.capabilities: Json = {}
         self.pid: int | None = None
         self.bindings: dict[str, list[Binding]] = {}
@@ -133,6 +135,15 @@ class Target:
         self._last_move = "continue"
         self._former = set[tuple[str | None, int]]()
         self._binding = asyncio.Lock()
+
+    @property
+    def all_bindings(self) -> list[Binding]:
+        return [each for bindings in self.bindings.values() for each in bindings]
+
+    def variable(self, raw: Json) -> Json | None:
+        """A DAP `Variable` as it may be shown."""
+        shown = self.adapter.variable(raw)
+        return shown and shown | {"value": without(self._secrets, str(shown.get("value", "")))}
 
     async def begin(self) -> asyncio.Task[Json]:
         """Bring the adapter to where it takes breakpoints. It may answer the launch only after `configure`."""
@@ -210,10 +221,9 @@ class Target:
                     )
 
     def rebound(self, answer: Json) -> None:
-        for bindings in self.bindings.values():
-            for binding in bindings:
-                if "id" in answer and binding.answer.get("id") == answer["id"]:
-                    binding.answer = answer
+        for binding in self.all_bindings:
+            if "id" in answer and binding.answer.get("id") == answer["id"]:
+                binding.answer = answer
 
     def bindings_at(self, halt: Halt) -> list[Binding]:
         named = halt.event.get("hitBreakpointIds") or []

@@ -28,6 +28,7 @@ SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
 """Go's results, with no comma but those between them."""
 LOOP_BODY = re.compile(r"(-range\d+)+$")
 """Go makes a function of it, if the loop ranges over one."""
+MUTED = "[Breakpoints and log messages were off during these calls.]"
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -114,13 +115,14 @@ class Trace:
         self.recording: Recording | None = None
         self.over = False
         self.shown = 0
+        self.has_muted = False
         self._trouble: str | None = None
         self._lines = lines
 
     def report(self) -> Json:
         unfinished = [self._call(self.recording, "unfinished", None)] if self.recording else []
         about = {"file": self.entry.file, "function": self.function.name, "condition": self.entry.condition}
-        about["trouble"] = self._trouble
+        about["trouble"] = self._trouble or (MUTED if self.has_muted else None)
         return about | {"wanted": self.wanted, "calls": self.calls + unfinished, "over": self.over}
 
     async def enter(self, halt: Halt) -> None:

@@ -56,7 +56,7 @@ async def children(target: Target, reference: int) -> list[Json]:
 
 
 def _shown(target: Target, reply: Json) -> list[Json]:
-    return [shown for raw in reply.get("variables") or [] if (shown := target.adapter.variable(raw))]
+    return [shown for raw in reply.get("variables") or [] if (shown := target.variable(raw))]
 
 
 async def describe(target: Target, raw: Json, limit: int = LINE, levels: int = 1) -> Variable:
@@ -157,7 +157,7 @@ async def at_hand(target: Target, frame: Frame, source: str) -> list[Json]:
 
 async def evaluate(target: Target, expression: str, frame: Frame, limit: int = LINE) -> Variable:
     raw = await target.evaluate(expression, frame)
-    return await describe(target, target.adapter.variable(raw) or raw, limit, 1 + (limit > LINE))
+    return await describe(target, target.variable(raw) or raw, limit, 1 + (limit > LINE))
 
 
 def complaint(problem: Problem) -> str:

@@ -77,9 +77,7 @@ class Inside:
             return list(map(self.masked, value))
         if not isinstance(value, str):
             return value
-        for secret in self._secrets:
-            value = value.replace(secret, secrets.MASK)
-        return secrets.mask_text(value).encode(errors="replace").decode()
+        return secrets.mask_text(secrets.without(self._secrets, value)).encode(errors="replace").decode()
 
     def _as_records(self) -> list[Json]:
         """Errors are in the crash store already, with their locals."""

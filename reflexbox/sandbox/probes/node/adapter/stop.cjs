@@ -1,5 +1,6 @@
 // What can be seen of a thread until it next moves: its frames, their scopes, and expressions in them.
 
+const { stripTypeScriptTypes } = require("node:module");
 const path = require("node:path");
 const { compiles, yielding } = require("../snippets.cjs");
 const { Values, describe } = require("./values.cjs");
@@ -17,6 +18,15 @@ function awaiting(trace) {
     return { functionName: location.functionName, location, scopeChain: [], async: true };
   });
   return [...frames, ...awaiting(trace.parent)];
+}
+
+/** As `x as any` or `x!.y`, where Node can strip them. */
+function withoutTypes(code) {
+  try {
+    return compiles(code) ? code : stripTypeScriptTypes(code);
+  } catch {
+    return code; // V8 will say what is wrong with it
+  }
 }
 
 class Stop {
@@ -75,7 +85,8 @@ class Stop {
     ];
   }
 
-  async evaluate(code, frameId) {
+  async evaluate(typed, frameId) {
+    const code = withoutTypes(typed);
     // In a static block `await` is no name, so `await (x)` cannot pass for a call.
     const generator =
       /\bawait\b/.test(code) && !compiles(`class Strict { static { ${code}\n} }`) && yielding(code);
