@@ -29,6 +29,8 @@ function attach() {
   });
   adapter.on("error", () => {}); // the supervisor sees the connection close, and the app lives on
   adapter.unref();
+  // A warning of the adapter's would start a read, which keeps the process from ending.
+  for (const stream of [adapter.stdout, adapter.stderr]) stream.destroy();
   Atomics.wait(ready, 0, 0, ATTACH_MS); // the inspector is served even while this thread waits
 
   // A process that ends with a session open announces it on stderr, and waits.
