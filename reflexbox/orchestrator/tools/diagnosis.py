@@ -4,13 +4,12 @@ import re
 from typing import Annotated
 
 from reflexbox.errors import Code, Problem
-from reflexbox.models.diagnosis import Diagnosis, Symptom
+from reflexbox.models.diagnosis import Symptom
 from reflexbox.models.sessions import Text
 from reflexbox.models.tools import Reply
 from reflexbox.orchestrator.changes import uncommitted
 from reflexbox.orchestrator.changes.syncing import sync
 from reflexbox.orchestrator.sessions import calls
-from reflexbox.orchestrator.sessions.requests import Request
 from reflexbox.orchestrator.text import diagnosis
 from reflexbox.orchestrator.tools.guarding import guard_actions
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
@@ -55,14 +54,7 @@ async def diagnose(
         await uncommitted.tell(call.session)
     if asks := CURL.match(command or ""):
         await until_open(call, int(asks[1]), PORT_SECONDS)
-    found = await call.ask(measuring(call, symptom, seconds, command, passing))
-    return Reply(text=diagnosis.whole(found), data=found)
-
-
-def measuring(
-    call: Call, symptom: Symptom, seconds: float, command: str | None = None, passing: str | None = None
-) -> Request[Diagnosis]:
-    return calls.diagnosis_run(
+    request = calls.diagnosis_run(
         symptom=symptom,
         command=command,
         passing=passing,
@@ -71,3 +63,5 @@ def measuring(
         seconds=seconds,
         wait=2 * (seconds + SPARE_SECONDS),
     )
+    found = await call.ask(request)
+    return Reply(text=diagnosis.whole(found), data=found)

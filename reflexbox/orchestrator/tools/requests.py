@@ -21,7 +21,7 @@ from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
 from reflexbox.orchestrator.text import diagnosis, rendering
 from reflexbox.orchestrator.tools.debug import traced
-from reflexbox.orchestrator.tools.diagnosis import ON_THE_APP, measuring
+from reflexbox.orchestrator.tools.diagnosis import ON_THE_APP, SPARE_SECONDS
 from reflexbox.orchestrator.tools.toolbox import Call, doc, tool
 from reflexbox.orchestrator.tools.waiting import Port, is_opening, standing, until_open
 
@@ -98,12 +98,12 @@ async def http_request(
     try:
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
         is_overdue = not (fetching.done() or answer.status or watching.result().outcome == "stop")
-        stuck = await _where_it_waits(call) if is_overdue else None
+        stuck = await _where_it_waits(call, target) if is_overdue else None
         late = [f"No answer in {timeout / 1000:g} s, but one came a moment later."] if is_overdue else []
         if fetching.done():
-            await _explained(call, fetching, sent, answer)
+            await _explained(call, fetching, target, sent, answer)
             if (answer.status or 0) >= 500:
-                answer.evidence = await _failure(session, sent)
+                answer.evidence = await _failure(session, target, sent, answer)
             return Reply(text="\n".join([*late, answer.render(), *await traced(call)]), data=answer)
         waited = watching.result()
         if paused := waited.outcome == "stop":
@@ -170,19 +170,23 @@ async def _fetch(
     answer.complete = True
 
 
-async def _failure(session: Session, since: float) -> Diagnosis | None:
+async def _failure(session: Session, target: str, since: float, answer: Answer) -> Diagnosis | None:
     with suppress(Problem):  # an older sandbox cannot tell, and the answer stands without it
-        return await session.wake_and_ask(calls.diagnosis_of_request(ago=time.monotonic() - since, env=session.row.env))
+        request = calls.diagnosis_of_request(
+            ago=time.monotonic() - since, target=target, was_answered=answer.complete, env=session.row.env
+        )
+        return await session.wake_and_ask(request)
     return None
 
 
-async def _where_it_waits(call: Call) -> Diagnosis | None:
+async def _where_it_waits(call: Call, target: str) -> Diagnosis | None:
     with suppress(Problem):  # as when another diagnosis is under way
-        return await call.ask(measuring(call, "stuck", ON_THE_APP["stuck"]))
+        env, seconds = call.session.command_env, ON_THE_APP["stuck"]
+        return await call.ask(calls.diagnosis_of_silence(target=target, env=env, seconds=seconds, wait=SPARE_SECONDS))
     return None
 
 
-async def _explained(call: Call, fetching: asyncio.Task[None], sent: float, answer: Answer) -> None:
+async def _explained(call: Call, fetching: asyncio.Task[None], target: str, sent: float, answer: Answer) -> None:
     """A request that kills the app, or its handler, is best explained by how that ended."""
     try:
         await fetching
@@ -190,7 +194,7 @@ async def _explained(call: Call, fetching: asyncio.Task[None], sent: float, answ
         if problem.code != Code.UNAVAILABLE:
             raise
         app = (await call.session.wake_and_ask(calls.waiting_until(wait=0.5))).app
-        found = await _failure(call.session, sent)
+        found = await _failure(call.session, target, sent, answer)
         crash = diagnosis.evidence(found) if found and (found.suspects or found.notes or not answer.status) else ""
         cut = f"The connection was closed after {answer.size} bytes of the body, before its end."
         part = answer.status and rendering.clip(answer.model_copy(update={"complete": True}).render(), BRIEF)

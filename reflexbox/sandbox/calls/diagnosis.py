@@ -5,7 +5,8 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.edits import Originals
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.calls import guard
-from reflexbox.sandbox.diagnosis.evidence import why_refused
+from reflexbox.sandbox.diagnosis import routes
+from reflexbox.sandbox.diagnosis.evidence import Refusal
 from reflexbox.sandbox.diagnosis.examiner import Question
 from reflexbox.sandbox.diagnosis.project import Project
 from reflexbox.sandbox.diagnosis.sight import Json
@@ -34,7 +35,14 @@ async def run(
         guard.require(line, actions)
     box.workspace.mend()
     project = Project(box.workspace.root, box.workspace.root, env, box.examiner.originals)
-    return await box.examiner.diagnose(Question(symptom, seconds, project, env), command, passing)
+    question = Question(symptom, seconds, project, env, routes.paths_in(command or ""))
+    return await box.examiner.diagnose(question, command, passing)
+
+
+async def of_silence(box: Box, channel: Channel, target: str, env: dict[str, str], seconds: float, wait: float) -> Json:
+    """Where the app waits, which has not answered a request."""
+    project = Project(box.workspace.root, box.workspace.root, env, box.examiner.originals)
+    return await box.examiner.diagnose(Question("stuck", seconds, project, env, (target,)), None, None)
 
 
 async def note_edits(box: Box, channel: Channel, originals: Originals) -> None:
@@ -49,20 +57,23 @@ async def samples(box: Box, channel: Channel, id: int) -> None:
     await channel.send(data)
 
 
-async def of_request(box: Box, channel: Channel, ago: float, env: dict[str, str]) -> Json | None:
+async def of_request(
+    box: Box, channel: Channel, ago: float, target: str, was_answered: bool, env: dict[str, str]
+) -> Json | None:
     """What failed in the last `ago` seconds, in the app or in a server that a command started."""
     asked = time.time()
     # This call took time to arrive, so the request began a little earlier. What was told already is another's.
     since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at))
+    refusal = Refusal(target, Project(box.workspace.root, box.workspace.root, env), was_answered=was_answered)
     while True:
         box.crashes.catch_up()
         reports = box.crashes.since(since)
         if box.failures.latest and box.failures.latest[0] >= since:
             reports.append(box.failures.latest[1])
-        if reports or time.time() > asked + REPORT_SECONDS:
+        if refusal.crash_among(reports) or time.time() > asked + REPORT_SECONDS:
             break
         await asyncio.sleep(0.02)
     box.failures.told_at = time.time()
     batches, _ = box.log.read(None, PRINTED_LINES, ("stdout", "stderr"))
     printed = [shown(line[:200]) for batch in batches if batch.time >= since for line in batch.lines]
-    return why_refused(next(iter(reports), None), printed, since, Project(box.workspace.root, box.workspace.root, env))
+    return refusal.told(reports, printed, since)

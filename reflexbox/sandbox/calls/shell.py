@@ -39,7 +39,7 @@ async def run(
     is_timed = "timeout" in command
     shell = box.shells.start(command, folder, _readable(command, whole) if is_timed else whole)
     child, evidence = shell.child, None
-    looking = asyncio.create_task(_at_its_own_timeout(box, child, folder, env)) if is_timed else None
+    looking = asyncio.create_task(_at_its_own_timeout(box, command, child, folder, env)) if is_timed else None
     with box.failures.of(child.mark) as reports:
         try:
             in_time = await _wait(box, child, wait, until_paused)
@@ -59,9 +59,9 @@ async def run(
     try:
         with suppress(Exception):  # a command can send anything as its evidence
             if status is None and not in_time:
-                evidence = await _why_stuck(box, child, folder, env, shell)
+                evidence = await _why_stuck(box, command, child, folder, env, shell)
             elif status == CURL_GAVE_UP and re.search(r"\bcurl\b.*(localhost|127\.0\.0\.1)", command):
-                evidence = await _why_stuck(box, child, folder, env, None, gave_up=True)
+                evidence = await _why_stuck(box, command, child, folder, env, None, gave_up=True)
             if looking and not (evidence or looking.cancelled()):
                 evidence = looking.result()
                 reply |= _without_the_inspectors_words(reply)
@@ -84,12 +84,14 @@ def _readable(command: str, env: dict[str, str]) -> dict[str, str]:
     return readable(command, env)
 
 
-async def _at_its_own_timeout(box: Box, child: Child, folder: Path, env: dict[str, str]) -> dict[str, Any] | None:
+async def _at_its_own_timeout(
+    box: Box, command: str, child: Child, folder: Path, env: dict[str, str]
+) -> dict[str, Any] | None:
     from reflexbox.sandbox.diagnosis.timeouts import expiry
 
     with suppress(Exception):
         async with expiry(child):
-            return await _why_stuck(box, child, folder, env, None)
+            return await _why_stuck(box, command, child, folder, env, None)
     return None
 
 
@@ -100,11 +102,21 @@ def _without_the_inspectors_words(reply: dict[str, Any]) -> dict[str, str]:
 
 
 async def _why_stuck(
-    box: Box, child: Child, folder: Path, env: dict[str, str], shell: Shell | None, *, gave_up: bool = False
+    box: Box,
+    command: str,
+    child: Child,
+    folder: Path,
+    env: dict[str, str],
+    shell: Shell | None,
+    *,
+    gave_up: bool = False,
 ) -> dict[str, Any] | None:
-    from reflexbox.sandbox.diagnosis.project import Project
+    from reflexbox.sandbox.diagnosis import examiner, project, routes
 
-    look = box.examiner.why_stuck(child, Project(box.workspace.root, folder, env), env, shell, gave_up=gave_up)
+    question = examiner.Question(
+        "stuck", 0, project.Project(box.workspace.root, folder, env), env, routes.paths_in(command)
+    )
+    look = box.examiner.why_stuck(child, question, shell, gave_up=gave_up)
     return await asyncio.wait_for(look, LOOK_SECONDS)
 
 

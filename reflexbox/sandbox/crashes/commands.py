@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os.path import basename
 
 from reflexbox.sandbox.crashes import Json
 from reflexbox.sandbox.crashes.reading import Reader
@@ -14,6 +15,20 @@ from reflexbox.sandbox.probes.channel import Probes
 
 KEPT = 30
 FATAL = ("test", "uncaught", "rejection", "task")
+
+
+def _of_the_printed_stacks(reports: list[Json], output: str) -> list[Json]:
+    """An error that a test expected may have the words of one that failed another. Only that one's stack is printed."""
+
+    def words(report: Json) -> tuple[object, object]:
+        return report["error"].get("type"), report["error"].get("message")
+
+    def unprinted(report: Json) -> int:
+        frames = [each for each in report["error"].get("frames") or () if "locals" in each][:3]
+        return sum(f"{basename(str(each.get('file')))}:{each.get('line')}:" not in output for each in frames)
+
+    least = {words(each): unprinted(each) for each in sorted(reports, key=unprinted, reverse=True)}
+    return [each for each in reports if unprinted(each) == least[words(each)]]
 
 
 class Reports:
@@ -46,7 +61,7 @@ class Reports:
         caught = list(self._caught) if failed else []
         # With its output in a file, or in the runner's own words, a failed assertion or a race is the likeliest cause.
         asserted = [each for each in caught if re.search(f"Assertion|^{RACE}", str(each["error"].get("type")))]
-        return fatal or list(filter(is_printed, caught)) or asserted
+        return fatal or _of_the_printed_stacks(list(filter(is_printed, caught)), output) or asserted
 
     def read(self, output: str) -> None:
         """Take those that Go, Rust and .NET have printed."""

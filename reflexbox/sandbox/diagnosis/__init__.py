@@ -11,11 +11,13 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
                 "serves": 1,                                          a request of net/http's
                 "queued": 2,                                          jobs that wait for a worker of its pool
+                "needs": [KEY],                                       those that must all end before it goes on
                 "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...,
-                          "jammed": 1},                               it cannot write, since nothing reads
-                "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...}]}
+                          "jammed": 1, "timed": 1},                   it cannot write; the wait has a time limit
+                "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...,
+                           "loose": 1, "given": 1}]}                  it only takes the lock; it only gives it back
     missed     {"file": ..., "line": ..., "event": "end", "of": "Socket"}   listens, after the event's last emitting
     caches     {"file": ..., "line": ..., "hits": 0, "misses": 90, "limit": 32, "unequal": "Key"}   of a decorator
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds
@@ -24,12 +26,14 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "shape": "SELECT ...",                                of a query: its text less its values
                 "test": "test_total"}                                 with `fails`, the last ones, in order
     sites      {"frames": [FRAME], "bytes": 4096, "count": 2,         made since the watch began, and still alive
+                "steady": 1,                                          in the place of older data
                 "of": "task", "name": "scope"}                        more that wait there, blocks never left, or "open"
     keepers    {"chain": "app.cache.items", "type": "dict", "bytes": 4096, "count": 2, "of": "Order",
                 "locals": [{"name": "One of them", "value": "'a'"}],  what its members look like
                 "unequal": "Key",                                     a class whose instances look alike, but are not
                 "holds_key": "owner",                                 the field by which a value keeps its weak key
                 "linked": 1}                                          the chain's last name goes on and on
+    balances   {"net": 4096, "replaced": 0}                           new bytes, apart from those that replace others
     modules    {"file": ...}                                          each of the project's that the process has loaded
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran

@@ -3,10 +3,12 @@
 import re
 
 from reflexbox.sandbox.crashes.commands import Reports
+from reflexbox.sandbox.crashes.tidying import errors_in
 from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.looks import gocover, goroutines, programs
 from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.project import Project
+from reflexbox.sandbox.diagnosis.routes import ANOTHERS, UNKNOWN, Routes
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
 
@@ -16,6 +18,7 @@ PLAIN_TEST = re.compile(
 )
 """A command that can be run again for its build alone."""
 SOME_FAILED = re.compile(r"(?m)^(FAIL\b(?!.*\[(build|setup) failed)|test result: FAILED|error: test failed)")
+TIMED_OUT = "panic: test timed out after"
 BUILD_SECONDS, UNPIPED_SECONDS = 20, 10
 ASK = "give `diagnose` this request as a `curl` command, with the symptom `fails`."
 UNTOLD = f"If Python, Node or Go code handled the error, {ASK}"
@@ -48,15 +51,15 @@ def why_the_app_failed(crash: Json, project: Project) -> Json:
 
 async def why_test_failed(command: str, output: str, project: Project, env: dict[str, str]) -> Json | None:
     """Go and Rust keep nothing of a failure, so the first test that failed is run again, alone."""
-    if "panic: test timed out after" in output:
-        waiters = [goroutines.as_waiter(each, project) | {"pid": 0} for each in goroutines.from_dump(output)]
-        digest = stuck.digest(Sight(waiters=waiters), project)
-        return told("stuck", digest, [], project) if digest.suspects else None
+    if TIMED_OUT in output:
+        return _why_timed_out(output, project)
     if not (plain := PLAIN_TEST.fullmatch(command)):
         return None
     if plain["pipe"] and SOME_FAILED.search(output) and not programs.failed_tests(output):
         _, *printed = await capture(["bash", "-c", plain["run"]], cwd=project.cwd, env=env, seconds=UNPIPED_SECONDS)
         output = b"\n".join(printed).decode(errors="replace")
+        if TIMED_OUT in output:
+            return _why_timed_out(output, project)
     if not (tests := programs.failed_tests(output)):
         return None
     reports = Reports()
@@ -75,14 +78,42 @@ async def why_test_failed(command: str, output: str, project: Project, env: dict
     return found and found | {"notes": [AGAIN]}
 
 
-def why_refused(report: Json | None, printed: list[str], since: float, project: Project) -> Json:
-    """Of a request that was sent at `since`: its crash, or else what the app has printed."""
-    if not report:
-        finding = f"No crash was captured. {UNTOLD}" + " Meanwhile the app printed:" * bool(printed)
-        return told("fails", Digest(finding, notes=printed), [], project)
-    digest = fails.failures([report], project)
-    if report.get("language") == "go" and not any(each["locals"] for each in digest.suspects):
-        digest.notes.append(f"For its values, {ASK}")
-    if report.get("example_at", since) < since:
-        digest.notes.append("The values are those of the same crash a moment earlier.")
-    return told("fails", digest, [], project)
+def _why_timed_out(output: str, project: Project) -> Json | None:
+    waiters = [goroutines.as_waiter(each, project) | {"pid": 0} for each in goroutines.from_dump(output)]
+    digest = stuck.digest(Sight(waiters=waiters), project)
+    return told("stuck", digest, [], project) if digest.suspects else None
+
+
+class Refusal:
+    """A request that failed."""
+
+    def __init__(self, target: str, project: Project, *, was_answered: bool) -> None:
+        self._routes, self._project, self._was_answered = Routes([target], project), project, was_answered
+
+    def crash_among(self, reports: list[Json]) -> Json | None:
+        """Of those that fit it equally well, the first."""
+        best = max(reports, key=self._fit, default=None)
+        return best if best and self._fit(best) != ANOTHERS else None
+
+    def _fit(self, report: Json) -> int:
+        if self._was_answered and (report.get("language"), report.get("origin")) == ("go", "logged"):
+            return ANOTHERS  # `net/http` hangs up on the request whose panic it logs
+        frames = (frame for error in errors_in(report["error"]) for frame in error.get("frames") or ())
+        fit = self._routes.fit(self._project.own(list(frames)))
+        return max(fit, UNKNOWN) if report.get("origin") in ("uncaught", "rejection") else fit  # may end the app
+
+    def told(self, reports: list[Json], printed: list[str], since: float) -> Json:
+        """If it was sent at `since`: its crash, or else what the app has printed."""
+        if report := self.crash_among(reports):
+            digest = fails.failures([report], self._project)
+            if report.get("language") == "go" and not any(each["locals"] for each in digest.suspects):
+                digest.notes.append(f"For its values, {ASK}")
+            if report.get("example_at", since) < since:
+                digest.notes.append("The values are those of the same crash a moment earlier.")
+        elif reports:
+            other = f"Meanwhile, in what seems to be other work: {fails.failures(reports[:1], self._project).finding}"
+            digest = Digest(f"No crash of this request was captured. {UNTOLD}", notes=[other])
+        else:
+            finding = f"No crash was captured. {UNTOLD}" + " Meanwhile the app printed:" * bool(printed)
+            digest = Digest(finding, notes=printed)
+        return told("fails", digest, [], self._project)

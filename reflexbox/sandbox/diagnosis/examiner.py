@@ -19,7 +19,7 @@ from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.commands import Failures
 from reflexbox.sandbox.crashes.store import Crashes
 from reflexbox.sandbox.diagnosis import children, patience, serving
-from reflexbox.sandbox.diagnosis.digests import fails, overdue, stuck
+from reflexbox.sandbox.diagnosis.digests import blockers, fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.digests.returns import TOO_LATE
 from reflexbox.sandbox.diagnosis.evidence import told
 from reflexbox.sandbox.diagnosis.looks import databases, gocover, inspector, programs, turns
@@ -54,6 +54,8 @@ class Question:
     project: Project
     env: dict[str, str]
     """The session's."""
+    asked: tuple[str, ...] = ()
+    """The paths of the requests that it is about."""
 
 
 class Examiner:
@@ -122,6 +124,7 @@ class Examiner:
                 sight.runs += [run for run in other.runs if not run.get("failed")]
                 sight.swallowed += [each | {"passing": 1} for each in other.swallowed]
                 ending += "\n" + other_ending.replace("The command", "The passing one", 1)
+            sight.asked = question.asked
             await asyncio.to_thread(_narrow, project, sight)
             if is_failing and not overdue.fits(sight, project):
                 digest = await asyncio.to_thread(fails.digest, sight, project, runners, question.seconds * TRIALS)
@@ -130,7 +133,7 @@ class Examiner:
             else:
                 module = overdue if is_failing else importlib.import_module(f"{__package__}.digests.{question.symptom}")
                 digest = await asyncio.to_thread(module.digest, sight, project)
-        if question.symptom == "stuck" and ending.startswith("The command exited with code 0"):
+        if question.symptom == "stuck" and sight.code == 0:
             digest.finding = f"The command did not hang. {digest.finding}"
         if is_failing and not sight.failures and sight.killed:
             digest.finding, ending = ending, ""  # the lines are then a poor guess
@@ -235,11 +238,11 @@ class Examiner:
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=failed)
         if NO_TESTS.search(output) and not any(run.get("test") for run in sight.runs):
             sight.runs.clear()  # only the loading of files
-        has_own = _has_own(sight, question.project) or stuck.elsewhere(sight)
+        has_own = _has_own(sight, question.project) or stuck.elsewhere(sight) or sight.children
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
             await self._serving.add_crashes(served, 0 if question.symptom == "stuck" else began, question.project)
             sight = serving.as_client(sight, served, question.project)
-        sight.seconds -= building
+        sight.seconds, sight.code = sight.seconds - building, status
         if status is None and is_held():
             return sight, HELD, output
         if status is None:
@@ -256,14 +259,12 @@ class Examiner:
 
     def _took_a_job(self, command: str, served: Sight, question: Question) -> bool:
         """An app with no port is a queue's worker, and a command reaches it through one of the session's services."""
-        may_send = self._services.instances and not TESTS.search(command)
+        may_send = self._services.instances and not TESTS.search(command) and self._serving.is_connected()
         return bool(may_send) and _has_own(served, question.project)
 
-    async def why_stuck(
-        self, child: Child, project: Project, env: dict[str, str], doomed: Shell | None, *, gave_up: bool
-    ) -> Json | None:
+    async def why_stuck(self, child: Child, question: Question, doomed: Shell | None, *, gave_up: bool) -> Json | None:
         """Of a command whose time is up, or a client that `gave_up`. If it is `doomed`, the look may end a process."""
-        question = Question("stuck", 0, project, env)
+        project = question.project
         is_client = self._app.status.state == "running" and (gave_up or await self._serving.is_called_by(child))
         async with self._watching(child, question, doomed) as watch:
             sight = await self._end(watch, "stuck")
@@ -271,10 +272,11 @@ class Examiner:
             with suppress(Problem):
                 served, _ = await self._of_app(question)
                 sight = serving.as_client(sight, served, project)
+                sight.asked = question.asked
         await asyncio.to_thread(_narrow, project, sight)
         digest = await asyncio.to_thread(stuck.digest, sight, project)
         digest.finding = "In the app: " * is_client + digest.finding
-        has_news = is_client or digest.suspects or sight.locks or sight.pipes or stuck.elsewhere(sight)
+        has_news = is_client or digest.suspects or blockers.are_in(sight) or stuck.elsewhere(sight)
         return told("stuck", digest, sight.unseen, project) if has_news else None
 
     def _keep(self, sight: Sight) -> int | None:
@@ -295,7 +297,7 @@ class Examiner:
 
 def _narrow(project: Project, sight: Sight) -> None:
     """A script or another app of the project's is no cause, though its names are alike."""
-    if sight.modules and not any("process" in each.lower() for each in sight.unseen):
+    if sight.modules and not sight.lacks_a_process:
         ran = (file for run in sight.runs for file in run["lines"])
         project.narrow([*(each["file"] for each in sight.modules), *ran])
 

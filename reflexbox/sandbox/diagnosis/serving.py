@@ -37,6 +37,14 @@ class Serving:
                     return True
         return False
 
+    def is_connected(self) -> bool:
+        """To anything, such as a queue's server."""
+        for process in self._app.child.tree() if self._app.child else ():
+            with suppress(psutil.Error):
+                if any(each.raddr for each in process.net_connections("tcp")):
+                    return True
+        return False
+
     async def crashes(self, since: float) -> list[Json]:
         self._crashes.catch_up()
         await self._crashes.hear_out()

@@ -14,12 +14,18 @@ class Sight:
     """In a database: the statement that is `waiting`, and the `last` statement and `state` of who holds the lock."""
     pipes: list[Json] = field(default_factory=list)
     """Each `program` that cannot write to a `stream` of its own."""
+    file_locks: list[Json] = field(default_factory=list)
+    """Each `file` whose lock is waited for, and its `holder` if that is another process."""
+    children: list[Json] = field(default_factory=list)
+    """The `command` that a Node process with these `arguments` runs and waits for."""
     missed: list[Json] = field(default_factory=list)
     caches: list[Json] = field(default_factory=list)
     samples: list[Json] = field(default_factory=list)
     repeats: list[Json] = field(default_factory=list)
     sites: list[Json] = field(default_factory=list)
     keepers: list[Json] = field(default_factory=list)
+    balances: list[Json] = field(default_factory=list)
+    """Of a process: the bytes that are new and have `replaced` older ones, and the rest, which is its `net` growth."""
     opened: list[Json] = field(default_factory=list)
     """The `name` of a file or a kind of descriptor, and the `count` of those that are new."""
     runs: list[Json] = field(default_factory=list)
@@ -36,10 +42,18 @@ class Sight:
     """Its processes were watched from their start."""
     loaded: tuple[str, ...] = ()
     """If so, the files of which any line ran, in a test or not."""
+    asked: tuple[str, ...] = ()
+    """The paths of the requests that the diagnosis is about."""
+    code: int | None = None
+    """Its command's exit code."""
     killed: bool = False
     """Its command's time ran out."""
     grown: int = 0
     """Bytes of resident memory."""
+
+    @property
+    def lacks_a_process(self) -> bool:
+        return any("process" in each.lower() for each in self.unseen)
 
     def take(self, message: Json, pid: int) -> None:
         for name in LISTS:

@@ -211,13 +211,18 @@ class Duties:
         return any(self._head(each) == self._head(place) and place < each for each in starts)
 
     def _itself(self, duty: Duty, place: Place, weight: float) -> Iterator[Cause]:
-        if place not in self._skips.history.ran:
+        if place not in self._skips.history.ran or self._is_deferred(place):
             yield Cause(weight, place, f"would {duty.purpose}", is_due=True)
             return
         yield Cause(weight, place, f"{self._skips.history.told(place)}, and yet did not {duty.purpose}")
         if given := ", ".join(source.items(self._text(place))):
             for each in self._skips.origins([frame_at(place)]).makers(given)[:2]:
                 yield Cause(SEEN * 1.02, each, f"makes what line {place[1]} passes")
+
+    def _is_deferred(self, place: Place) -> bool:
+        """And still so, since its function waits."""
+        heads = (source.scopes(each, self._project)[-1] for each in (self._here, *self._others))
+        return self._text(place).lstrip().startswith("defer ") and source.scopes(place, self._project)[-1] in heads
 
     def _unstarted(self, duty: Duty, function: Place) -> Iterator[Cause]:
         """Nothing stands in the function, so it has ended or was never started."""
@@ -251,6 +256,8 @@ class Duties:
     def _holds_up(self, wait: Place, place: Place) -> bool:
         """Whether it comes first in one function, and is not just a worker's wait for the next turn of their loop."""
         first, second = (source.scopes(each, self._project) for each in (wait, place))
+        if self._text(wait).lstrip().startswith("go "):  # a closure on one line
+            return False
         return wait < place and wait not in second and first[-1:] == second[-1:] and len(set(first) & set(second)) <= 1
 
     def _of_lock(self, name: str) -> Iterator[Cause]:

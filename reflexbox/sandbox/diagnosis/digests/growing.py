@@ -1,5 +1,6 @@
 """What grew, where it was made, and what keeps it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_BYTES = 20_000
 LEAST_SHARE = 0.03
+TURNOVER = 2
+"""Sites are sampled, and count each block's overhead."""
 MANY = 20
 """Of a keeper's new members, or of an exception's turns."""
 WAITERS = ("goroutine", "task", "thread")
@@ -33,7 +36,10 @@ def size(count: float) -> str:
 
 
 def digest(sight: Sight, project: Project) -> Digest:
-    found = _of_memory(_less_runners(sight, project), project)
+    sight, steady = _less_turnover(_less_runners(sight, project), project)
+    found = _of_memory(sight, project)
+    for place, count in steady.most_common(2):
+        found.notes.append(f"No growth: {size(count)} made at {place[0]}:{place[1]} took the place of older data.")
     if sight.opened:
         counts = (f"{each['count']:,} of {each['name'].removeprefix(f'{project.root}/')}" for each in sight.opened)
         found.finding = f"More descriptors are open: {', '.join(counts)}. {found.finding}"
@@ -107,10 +113,31 @@ def _less_runners(sight: Sight, project: Project) -> Sight:
     return replace(sight, sites=sites, keepers=keepers)
 
 
+def _less_turnover(sight: Sight, project: Project) -> tuple[Sight, Counter[Place]]:
+    """Where most that is new has replaced something, a line that made more than the whole growth is not its cause."""
+    nets = {each["pid"]: max(0, each["net"]) for each in sight.balances if each["replaced"] > each["net"]}
+    placed = [(site, where(own[0]) if (own := project.own(site["frames"])) else None) for site in sight.sites]
+    made, steady, kept = Counter[object](), Counter[Place](), list[Json]()
+    for site, place in placed:
+        made[site.get("pid"), place] += site["bytes"]
+    for site, place in placed:
+        is_beyond = made[site.get("pid"), place] > TURNOVER * nets.get(site.get("pid"), math.inf)
+        if site.get("of") or not (is_beyond or site.get("steady")):
+            kept.append(site)
+        elif place:
+            steady[place] += site["bytes"]
+    return replace(sight, sites=kept), Counter(
+        {place: count for place, count in steady.items() if count >= LEAST_BYTES}
+    )
+
+
 def _is_telling(keeper: Json, total: int) -> bool:
     """Not every size is known: none of Go's, and no buffer of a native object."""
     is_large = not keeper["bytes"] or keeper["bytes"] >= total * LEAST_SHARE or keeper.get("count", 0) >= MANY
-    return is_large and not keeper["chain"].startswith(TOOLS)
+    is_doubtful = (
+        keeper.get("count") == 0 and keeper["bytes"] < total / 4
+    )  # only its table's size is like a new block's
+    return is_large and not is_doubtful and not keeper["chain"].startswith(TOOLS)
 
 
 def _of_waiting(own: list[Json], skips: Skips) -> Iterator[Cause]:

@@ -1,5 +1,6 @@
 """Where the time went, by the project's lines."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, abridged, at, 
 from reflexbox.sandbox.diagnosis.digests.causes import LIKELY, STRONG, WEAK, WITNESSED, Cause, likeliest
 from reflexbox.sandbox.diagnosis.digests.waiters import IDLE
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, frame_at, where
+from reflexbox.sandbox.diagnosis.routes import ANOTHERS, Routes
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_SHARE, MOST_SHARE = 0.04, 0.7
@@ -21,6 +23,9 @@ SLOW_QUERY_SECONDS, SCAN_SECONDS = 0.005, 0.001
 QUERY_CHARACTERS = 200
 IDLE_WEIGHT = 0.02
 """Of a wait for clients or for other threads, which tells only that the time went elsewhere."""
+ASIDE_WEIGHT = 0.25
+"""Of a wait that is not known to be the request's, when others are."""
+TAKES = re.compile(r"\.(get|recv)\(\)|\brange [\w.]+ \{|\bselect \{")
 LOADING_WEIGHT = 0.2
 """Of importing libraries, which every run does once."""
 
@@ -43,14 +48,15 @@ class Line:
 def digest(sight: Sight, project: Project) -> Digest:
     lines: dict[Place, Line] = {}
     through, functions, frames, outside = Counter[Place](), Counter[str](), dict[Place, list[Json]](), 0.0
-    for sample in sight.samples:
-        cpu, wait = sample.get("cpu", 0) / 1e6, sample.get("wait", 0) / 1e6
-        if not (own := project.own(sample["frames"])):
+    routes = Routes(sight.asked, project)
+    for sample, own, share in _sided(sight.samples, routes, project):
+        cpu, wait = sample.get("cpu", 0) / 1e6, sample.get("wait", 0) / 1e6 * bool(share)
+        if not own:
             outside += cpu
             continue
         own[0] = loops.past_the_head(own[0], project)
-        idle = sample.get("still") or IDLE.search(own[0]["calls"])
-        line, weight = lines.setdefault(where(own[0]), Line()), cpu + wait * (IDLE_WEIGHT if idle else 1)
+        idle = sample.get("still") or IDLE.search(own[0]["calls"]) or _takes_a_job(own, project)
+        line, weight = lines.setdefault(where(own[0]), Line()), cpu + wait * (IDLE_WEIGHT if idle else share)
         weight *= LOADING_WEIGHT if own[0]["calls"] in ("_find_and_load", "require") else 1
         line.cpu, line.wait, line.weight = line.cpu + cpu, line.wait + wait, line.weight + weight
         key = tuple(map(where, own))
@@ -59,6 +65,8 @@ def digest(sight: Sight, project: Project) -> Digest:
         through.update(dict.fromkeys(key, round(weight * 1e6)))
         functions.update(dict.fromkeys((each.get("function") or "" for each in own), round(weight * 1e6)))
         frames |= {where(each): own[depth:] for depth, each in enumerate(own)}
+    for line in lines.values():  # waits by different ways may have been at the same time
+        line.wait = min(line.wait, sight.seconds or line.wait)
     total = sum(line.weight for line in lines.values())
     notes = (
         [f"{outside:.2f} s of CPU went to libraries with no project frame above them."] if outside > total / 4 else []
@@ -66,7 +74,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     if total < LEAST_SECONDS:
         what = "What could be measured" if sight.unseen else "The project's code"
         return Digest(f"{what} took next to no time in {sight.seconds:.1f} s.", notes=notes)
-    queries = _queries(sight, project)
+    queries = _queries(sight, routes, project)
     repeats = {place: each for place, each in queries.items() if each["count"] >= MANY}
     ranked = sorted(lines.values(), key=lambda line: -line.weight)
     heavy = [line for line in ranked if line.weight >= total * LEAST_SHARE] or ranked[:3]
@@ -100,6 +108,21 @@ def digest(sight: Sight, project: Project) -> Digest:
     notes += _by_function(functions, heavy)
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
+
+
+def _sided(samples: list[Json], routes: Routes, project: Project) -> Iterator[tuple[Json, list[Json], float]]:
+    """Each with its frames of the project's, and how much its waiting has to do with the request, if that is known."""
+    stacks = [project.own(each["frames"]) for each in samples]
+    sides = routes.sides(stacks)
+    asked = {where(own[0]) for own, side in zip(stacks, sides, strict=True) if side > 0}
+    for sample, own, side in zip(samples, stacks, sides, strict=True):
+        is_anothers = side == ANOTHERS or (own and where(own[0]) in asked and len(own) > 1)
+        yield sample, own, 1 if side > 0 or not asked else 0 if is_anothers else ASIDE_WEIGHT
+
+
+def _takes_a_job(own: list[Json], project: Project) -> bool:
+    text = project.text(where(own[0]))
+    return len(own) <= 2 and bool(TAKES.search(text) and (source.LOOP.match(text) or loops.around(own[:1], project)))
 
 
 def _query_above(place: Place, queries: dict[Place, Json], project: Project) -> list[str]:
@@ -142,11 +165,11 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
         yield Cause(weight if line.weight >= total / 5 else WEAK, where(line.own[0]), "")
 
 
-def _queries(sight: Sight, project: Project) -> dict[Place, Json]:
+def _queries(sight: Sight, routes: Routes, project: Project) -> dict[Place, Json]:
     """Each line's commonest, with the `count` of all, and how many are the `same` as that."""
     shapes: dict[tuple[Place, object], Json] = {}
-    for each in sorted(sight.repeats, key=lambda each: -each["count"]):
-        if own := project.own(each["frames"]):
+    for each, own, share in _sided(sorted(sight.repeats, key=lambda each: -each["count"]), routes, project):
+        if own and share:
             first = each | {"own": own, "count": 0, "same": 0}
             shapes.setdefault((where(own[0]), each.get("shape")), first)["same"] += each["count"]
     found: dict[Place, Json] = {}

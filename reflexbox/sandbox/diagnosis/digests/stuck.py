@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, duties, fails, loops, plural, waiters
+from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, blockers, duties, fails, loops, plural, waiters
 from reflexbox.sandbox.diagnosis.digests.causes import (
     LIKELIER,
     LIKELY,
@@ -15,6 +15,7 @@ from reflexbox.sandbox.diagnosis.digests.causes import (
     likeliest,
     scaled,
 )
+from reflexbox.sandbox.diagnosis.digests.rings import Waiter, cycle_in
 from reflexbox.sandbox.diagnosis.digests.skips import Skips
 from reflexbox.sandbox.diagnosis.digests.waiters import (
     BLOCKING,
@@ -23,50 +24,26 @@ from reflexbox.sandbox.diagnosis.digests.waiters import (
     KEEPING,
     RESTING,
     UNANSWERED,
-    Waiter,
     rank_of,
 )
 from reflexbox.sandbox.diagnosis.project import CALLERS, Place, Project, where
-from reflexbox.sandbox.diagnosis.sight import Json, Sight
+from reflexbox.sandbox.diagnosis.sight import Sight
 
 CAUSES = 3
-STATEMENT = 120
 AHEAD = 2
 """Of the causes, how many may come before the line that waits, which is at times the fault itself."""
 SCRIPT = re.compile(r"(?!.*(-packages|/node_modules|/pkg/mod)/)(/tmp/|<string>|<stdin>|\[eval\])")
-PIPES = r"(?i)\b{0}(=[\w.]*PIPE|Pipe\(|\(Stdio::piped)|(?<!thread::)(?<!tokio::)\bspawn\(\s*[\w\"'`]"
 READS = re.compile(r"(?i)\.(read|recv)\w*\(")
 """A loop round such a line is not what keeps it waiting."""
 DEATHS = ("uncaught", "task", "rejection")
 
 
 def digest(sight: Sight, project: Project) -> Digest:
-    found = _of_waiters(sight, project)
-    found = _with_pipe(found, sight.pipes[0], project) if sight.pipes else found
-    return _with_lock(found, sight.locks[0], project) if sight.locks else found
-
-
-def _with_pipe(found: Digest, pipe: Json, project: Project) -> Digest:
-    made = project.search(PIPES.format(pipe["stream"]), [each["file"] for each in found.suspects])
-    makers = [project.suspect([each], f"makes a pipe of a child's {pipe['stream']}") for each in made[:1]]
-    finding = f"Full pipe: `{pipe['program']}` cannot write to its {pipe['stream']}, since nothing reads that."
-    return Digest(f"{finding} {found.finding}", [*found.suspects[:1], *makers, *found.suspects[1:]], found.notes)
-
-
-def _with_lock(found: Digest, lock: Json, project: Project) -> Digest:
-    waiting, last, state = (" ".join(lock.get(name, "").split()) for name in ("waiting", "last", "state"))
-    held = f"a connection that is {state} after `{last[:STATEMENT]}`"
-    start = re.split(r"\$\d|\d|'", last)[0].strip()[:60]  # up to its first value
-    sources = project.search(re.escape(start), []) if len(start) > 10 else []
-    takers = [
-        project.suspect([each], "runs the last statement of the transaction that holds the lock") for each in sources
-    ]
-    finding = f"Database lock: `{waiting[:STATEMENT]}` waits for {held}. {found.finding}"
-    return Digest(finding, [*found.suspects[:1], *takers[:2], *found.suspects[1:]], found.notes)
+    return blockers.added(_of_waiters(sight, project), sight, project)
 
 
 def _of_waiters(sight: Sight, project: Project) -> Digest:
-    cycle = waiters.cycle_in(found := waiters.of(sight.waiters, project))
+    cycle = cycle_in(found := waiters.of(sight, project))
     ranked = _grouped(found, cycle)
     outside = Counter(str(each.get("kind", "thread")) for each in sight.waiters if not project.own(each["frames"]))
     counted = ", ".join(plural(count, kind) for kind, count in outside.items())
@@ -75,12 +52,12 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     notes[:0] = [f"Earlier, outside the project's code, {each}" for each in fails.outside(died, project)]
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
-        nothing = "Nothing that could be seen" if any(" process " in each for each in sight.unseen) else "Nothing"
+        nothing = "Nothing that could be seen" if sight.lacks_a_process else "Nothing"
         return Digest(f"{nothing} is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
     rank, skips = rank_of(ranked[0][0], cycle), Skips(sight, project)
     suspects = [project.suspect(group[0].own, waiters.story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
-        suspect["locals"] = [] if rank_of(group[0], cycle) == RESTING else suspect["locals"]
+        suspect["locals"] = [] if rank_of(group[0], cycle) == RESTING or group[0].side < 0 else suspect["locals"]
     causes = [Cause(STRONG, where(each), each["note"]) for each in deaths if rank > BUSY]
     guesses = [
         each if each.weight > STRONG else each._replace(note=f"Guess: {each.note}")
@@ -130,13 +107,14 @@ def elsewhere(sight: Sight) -> list[str]:
 def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:
     """By their line. Whoever waits for the first comes next, since it may have had to end that wait."""
     groups: dict[object, list[Waiter]] = {}
-    for each in sorted(found, key=lambda each: rank_of(each, cycle)):
+    for each in sorted(found, key=lambda each: (rank_of(each, cycle), -each.side)):
         groups.setdefault((where(each.own[0]), rank_of(each, cycle) <= BLOCKING), []).append(each)
 
     def urgency(group: list[Waiter]) -> tuple[int, ...]:
         """One that serves a request goes before the many that earlier requests have left behind."""
-        first = group[0]
-        return rank_of(first, cycle), -first.blocked, first.is_idle, not first.told.get("serves"), -len(group)
+        first, rank = group[0], rank_of(group[0], cycle)
+        side = -2 if rank <= BUSY else -first.side if rank < KEEPING else 2
+        return side, rank, -first.blocked, first.is_idle, not first.told.get("serves"), -len(group)
 
     ranked = sorted(groups.values(), key=urgency)
     first = set(ranked[0]) if ranked else set()
@@ -164,7 +142,8 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
     first, found = ranked[0][0], list[Cause]()
     for index, (waiter, *_) in enumerate(ranked[:4]):
         rank = rank_of(waiter, cycle)
-        if waiter is first or rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING):
+        is_apart = first.side > 0 and waiter.side < (0 if first.waits else 1)
+        if waiter is first or rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING and not is_apart):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
             is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)

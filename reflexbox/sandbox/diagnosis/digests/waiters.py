@@ -1,13 +1,14 @@
-"""Those that wait: which of them waits for which, which matters most, and how each is put into words."""
+"""Those that wait: which matters most, and how each is put into words."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import at, duties, loops, plural
+from reflexbox.sandbox.diagnosis.digests.rings import Owners, Waiter, connect
 from reflexbox.sandbox.diagnosis.project import Project, where
-from reflexbox.sandbox.diagnosis.sight import Json
+from reflexbox.sandbox.diagnosis.routes import Routes
+from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
     r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|then|accept|select|poll"
@@ -21,39 +22,9 @@ DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEE
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
 
 
-@dataclass(eq=False)
-class Waiter:
-    told: Json
-    own: list[Json]
-    awaited: list["Waiter"] = field(default_factory=list)
-    """Those that hold what it waits for, or are it."""
-    blocked: int = 0
-    """How many wait for a lock that it holds."""
-    is_idle: bool = False
-
-    @property
-    def waits(self) -> Json:
-        return self.told.get("waits") or {}
-
-    @property
-    def holds(self) -> list[Json]:
-        return self.told.get("holds") or []
-
-    @property
-    def is_main(self) -> bool:
-        outermost: str = self.own[-1].get("function", "")
-        return outermost.endswith(("main", "<module>")) or self.title == "thread MainThread"
-
-    @property
-    def title(self) -> str:
-        return " ".join(
-            filter(None, [self.told.get("kind", "thread"), str(self.told.get("name") or "").partition(" (")[0][:40]])
-        )
-
-
-def of(sighted: list[Json], project: Project) -> list[Waiter]:
+def of(sight: Sight, project: Project) -> list[Waiter]:
     """Those in the project's code."""
-    waiters = [Waiter(told, own) for told in sighted if (own := project.own(told["frames"]))]
+    waiters = [Waiter(told, own) for told in sight.waiters if (own := project.own(told["frames"]))]
     for each in waiters:
         if each.told.get("busy"):
             each.own[0] = loops.past_the_head(each.own[0], project)
@@ -61,7 +32,20 @@ def of(sighted: list[Json], project: Project) -> list[Waiter]:
         if not each.own[0]["calls"] and POLLS.search(project.text(where(each.own[0]))):
             each.told = each.told | {"idle": 1}
     _connect(waiters)
+    _take_sides(waiters, Routes(sight.asked, project))
     return waiters
+
+
+def _take_sides(waiters: list[Waiter], routes: Routes) -> None:
+    """Whoever a request waits for works for it. An unanswered request of Node's tells less than any of its awaits."""
+    working = [each for each in waiters if each.told.get("kind") != "request"]
+    for each, side in zip(working, routes.sides([each.own for each in working]), strict=True):
+        each.side = side
+    asked = [each for each in waiters if each.side > 0]
+    for each in asked:
+        for other in (other for other in each.awaited if other.side <= 0):
+            other.side = 1
+            asked.append(other)
 
 
 def _is_idle(waiter: Waiter, project: Project) -> bool:
@@ -78,47 +62,13 @@ def _is_idle(waiter: Waiter, project: Project) -> bool:
 
 
 def _connect(waiters: list[Waiter]) -> None:
-    owners: dict[object, list[tuple[Waiter, Json]]] = {}
+    connect(waiters, owners := Owners(waiters))
     for each in waiters:
-        for held in [*each.holds, *({"key": key} for key in each.told.get("is") or ())]:
-            owners.setdefault((each.told["pid"], held["key"]), []).append((each, held))
-    for each in waiters:
-        found = [pair for pair in owners.get((each.told["pid"], each.waits.get("key")), [])[:20] if _fits(each, *pair)]
-        each.awaited = [other for other, _ in found if other is not each] or [other for other, _ in found]
-        for other in each.awaited:
-            other.blocked += bool(each.waits.get("lock")) and other is not each
-    for each in waiters:
-        for thread, _ in owners.get((each.told["pid"], each.told.get("loop")), []):
+        for thread, _ in owners.of(each, each.told.get("loop")):
             if thread.waits.get("lock"):
                 each.awaited, each.told = [thread], each.told | {"waits": {"type": "its event loop"}}
             elif IDLE.search(thread.own[0]["calls"]):  # it is between two steps of its tasks
                 thread.told = thread.told | {"busy": 0}
-
-
-def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
-    """Locks that are known only by name differ when their types do. Readers do not keep each other out."""
-    kinds = {waiter.waits.get("owner"), held.get("owner")} - {None}
-    return len(kinds) < 2 and not (waiter.waits.get("shared") and held.get("shared") and holder is not waiter)
-
-
-def cycle_in(waiters: list[Waiter]) -> list[Waiter]:
-    """One ring of those that wait only for each other. Whoever waits for one that can move is not in it."""
-    stuck = {each for each in waiters if each.awaited and not each.told.get("busy")}
-    behind: dict[Waiter, list[Waiter]] = {}
-    for each in stuck:
-        for other in each.awaited:
-            behind.setdefault(other, []).append(each)
-    free = [each for each in waiters if each not in stuck]
-    while free:
-        freed = stuck.intersection(behind.get(free.pop(), ()))
-        stuck -= freed
-        free += freed
-    path: dict[Waiter, int] = {}
-    current = next((each for each in waiters if each in stuck), None)
-    while current and current not in path:
-        path[current] = len(path)
-        current = current.awaited[0]
-    return list(path)[path[current] :] if current else []
 
 
 def rank_of(waiter: Waiter, cycle: list[Waiter]) -> int:
@@ -165,12 +115,28 @@ def _titles(group: list[Waiter]) -> str:
     return group[0].title + (f" (and {len(group) - 1} alike)" if group[1:] else "")
 
 
+def _has(held: Json) -> str:
+    return f"{'has yet to release' if held.get('given') else 'holds'} `{held['name']}`"
+
+
 def story(group: list[Waiter], project: Project) -> str:
     first = group[0]
-    parts = [f"{_titles(group)} {_doing(first)}"]
+    parts = [f"{_titles(group)} {_doing(first)}" + ", for other work" * (first.side < 0)]
     if other := next(iter(first.awaited), None):
-        whom = "itself" if other is first else f"{other.title} at {at(other.own[0])}"
-        parts.append(f"held by {whom}" if first.waits.get("lock") else f"which is {whom}")
+        process = f" of process {other.told['pid']}" * (other.told["pid"] != first.told["pid"])
+        whom = "itself" if other is first else f"{other.title}{process} at {at(other.own[0])}"
+        is_queued = first.waits.get("queues") or "not yet started" in first.waits.get("type", "")
+        is_one_of = other in first.needed
+        how = (
+            "behind"
+            if is_queued
+            else "held by"
+            if first.waits.get("lock")
+            else "and so for"
+            if is_one_of
+            else "which is"
+        )
+        parts.append(f"{how} {whom}")
     elif first.waits.get("lock"):
         parts.append("which no live thread or task is seen to hold")
     if queued := first.told.get("queued"):
@@ -179,7 +145,7 @@ def story(group: list[Waiter], project: Project) -> str:
         parts.append(f"others came from {', '.join(sorted(others)[:3])}")
     for held in first.holds[:3]:
         place = project.place(held)
-        parts.append(f"holds `{held['name']}`" + (f" since {place[0]}:{place[1]}" if place else ""))
+        parts.append(_has(held) + (f" since {place[0]}:{place[1]}" if place else ""))
     return "; ".join(parts)
 
 
@@ -188,9 +154,10 @@ def finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:
     here = f"{_titles(group)} {_doing(first)} at {at(first.own[0])}"
     if rank == DEADLOCKED:
         links = [link + (f", in each of {n}" if n > 1 else "") for link, n in Counter(map(_link, cycle)).items()]
-        return f"Deadlock: {'; '.join(links[:4])}."
+        until = ", until a timeout" * any(each.waits.get("timed") for each in cycle)
+        return f"Deadlock{until}: {'; '.join(links[:4])}."
     if rank == BLOCKING:
-        return f"Blocked: {here}, while it holds `{first.holds[0]['name']}`, which {first.blocked} more wait for."
+        return f"Blocked: {here}, while it {_has(first.holds[0])}, which {first.blocked} more wait for."
     return f"{HEADINGS.get(rank, 'Waiting')}: {here}."
 
 

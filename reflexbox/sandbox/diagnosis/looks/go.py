@@ -30,6 +30,7 @@ RUNNING = (1, 2)
 """The runtime's numbers for runnable and running."""
 COLLECTING = ("runtime.mallocgc", "runtime.gcAssistAlloc", "runtime.gcStart")
 """A wait for the collector is a cost of computing."""
+STEADY = 1.2
 SETTINGS = {"runtime.MemProfileRate": 4096, "runtime.forcegcperiod": 200_000_000}
 """A sample for each 4 kB, and a collection five times a second, since only that publishes the samples."""
 LAST_COLLECTION = "runtime.memstats.last_gc_nanotime"
@@ -134,7 +135,7 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
     sizes, waiting = await _sizes(delve, names), Counter(map(_place, await delve.goroutines()))
     with open(f"/proc/{found['pid']}/mem", "rb", buffering=0) as memory:
         profile = Profile(delve, memory, buckets)
-        before, last_looks = dict(profile.alive()), 3
+        last_looks = 3
         try:
             for name, value in SETTINGS.items():
                 await delve.ask("Set", Scope=api.ANYWHERE, Symbol=name, Value=str(value))
@@ -143,7 +144,7 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
             while last_looks and await delve.run_for(LOOK_SECONDS):
                 last_looks -= over.is_set()
                 left = await _left_waiting(delve, waiting)
-                found["sites"] = [*await profile.sites(before), *left]
+                found["sites"] = [*await profile.sites(), *left]
                 await counters.find(delve)
                 stacks = (each["frames"] for each in left for _ in range(each["count"]))
                 found["runs"] = counters.runs(counters.times(stacks))
@@ -192,28 +193,38 @@ class Profile:
     def __init__(self, delve: Delve, memory: BinaryIO, head: int) -> None:
         self._delve, self._memory, self._head = delve, memory, head
         self._frames: dict[int, Json] = {}
+        self._looks = [dict(self._counts())]
 
     def _words(self, address: int, count: int) -> tuple[int, ...]:
         self._memory.seek(address)
         return struct.unpack(f"{count}Q", self._memory.read(8 * count))
 
-    def alive(self) -> Iterator[tuple[tuple[int, ...], int]]:
-        """Each object size with a stack, and how many sampled objects are alive."""
+    def _counts(self) -> Iterator[tuple[tuple[int, ...], tuple[int, int]]]:
+        """Each object size with a stack, how many sampled objects were made, and how many of those are alive."""
         [bucket] = self._words(self._head, 1)
         while bucket:
             _, following, _, _, size, depth = self._words(bucket, 6)
             *stack, allocated, freed = self._words(bucket + 48, depth + 2)
-            yield (size, *stack), allocated - freed
+            yield (size, *stack), (allocated, allocated - freed)
             bucket = following
 
-    async def sites(self, before: dict[tuple[int, ...], int]) -> list[Json]:
+    def _is_steady(self, key: tuple[int, ...]) -> bool:
+        """In the second half of the watch it made about as many again, and yet no more are alive."""
+        half = len(self._looks) // 2
+        counts = [each.get(key, (0, 0)) for each in self._looks]
+        most, (made, alive) = max(alive for _, alive in counts[: half + 1]), counts[-1]
+        return made - counts[half][0] >= most / 2 > 0 and alive <= STEADY * most
+
+    async def sites(self) -> list[Json]:
         found = []
-        for key, alive in list(self.alive()):
+        self._looks.append(dict(self._counts()))
+        for key, (_, alive) in self._looks[-1].items():
             size, *stack = key
-            if size and (new := alive - before.get(key, 0)) > 0:
+            if size and (new := alive - self._looks[0].get(key, (0, 0))[1]) > 0:
                 count = new / -math.expm1(-size / SETTINGS["runtime.MemProfileRate"])
                 frames = [await self._frame(address - 1) for address in stack[:30]]
                 found.append({"frames": frames, "bytes": round(count * size), "count": round(count)})
+                found[-1]["steady"] = self._is_steady(key)
         return found
 
     async def _frame(self, address: int) -> Json:

@@ -4,12 +4,14 @@ import re
 from itertools import pairwise
 
 from reflexbox.sandbox.crashes.stacks import go_frames
-from reflexbox.sandbox.diagnosis.project import Project, indent, last_name, where
+from reflexbox.sandbox.diagnosis.project import Project, frame_at, indent, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 HEAD = re.compile(r"goroutine (\d+) [^\[]*\[([^,\]]+).*\]:$")
 NAME = r"([\w.]+(?:\[[^\]]*\][\w.]*)*)"
 LOCK = re.compile(rf"^\s*{NAME}\.(R?)(Lock|Unlock)\(\)")
+UNLOCK, DONE = re.compile(rf"{NAME}\.R?Unlock\(\)"), re.compile(rf"(?<!<-)\b{NAME}\.Done\(\)$")
+ONCE = re.compile(rf"{NAME}\.Do\(")
 FUNCTION = re.compile(r"func (?:\((\w+) \*?(\w+))?|.*\bfunc\(.*\{$")
 STARTER = re.compile(r"\.gowrap\d+$")
 """The frame that the compiler makes for a `go` statement, which stands on that line."""
@@ -17,7 +19,7 @@ CASE = re.compile(r"\s*case (?:(\S+) <- |.*<-(.+):)")
 WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
     "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
-    "receive": (re.compile(rf"(?:<-|range ){NAME}"), "a receive"),
+    "receive": (re.compile(rf"(?:<-|range )(?!make\(){NAME}"), "a receive"),
 }
 
 
@@ -39,10 +41,31 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
     holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
+    waiter["is"] = [f"{name}.Done" for frame in own for name in _later(frame, DONE, project)]
     waiter["serves"] = any(each.get("function", "").endswith("http.(*conn).serve") for each in goroutine["frames"])
     if any(each.get("function", "").endswith(".waitWrite") for each in goroutine["frames"][:6]):
         return waiter | {"holds": holds, "waits": {"type": "the other end to read what it has written", "jammed": 1}}
-    return waiter | {"holds": holds, "waits": _waits(own[0], project) if own and not busy else None}
+    waits = _waits(own[0], project) if own and not busy else None
+    if waits and waits.get("type") == "WaitGroup":
+        waiter["needs"] = [f"{last_name(waits['name'])}.Done"]
+    for frame in own if not busy else ():
+        if "Once).Do" in frame["calls"] and (once := ONCE.search(project.text(where(frame)))):
+            lock = {"key": last_name(once[1]), "name": once[1]}
+            if frame is own[0]:
+                waits = lock | {"lock": 1}
+            else:
+                holds.append(lock | frame_at(where(frame)))
+    return waiter | {"holds": holds, "waits": waits}
+
+
+def _later(frame: Json, pattern: re.Pattern[str], project: Project) -> list[str]:
+    """The names in the calls that its function has deferred, or has yet to come to, outside any function within it."""
+    if STARTER.search(frame.get("function", "")) or not (start := _function(frame, project)[0]):
+        return []
+    lines = (((frame["file"], line), text) for line, text in project.body((frame["file"], start)))
+    due = ((at, text) for at, text in lines if at[1] > frame["line"] or text.lstrip().startswith("defer"))
+    found = ((at, call) for at, text in due if (call := pattern.search(text)))
+    return [last_name(call[1]) for at, call in found if _function(frame_at(at), project)[0] == start]
 
 
 def _function(frame: Json, project: Project) -> tuple[int, list[str | None]]:
@@ -59,9 +82,12 @@ def _function(frame: Json, project: Project) -> tuple[int, list[str | None]]:
     return start, [None, None]
 
 
-def _lock(found: re.Match[str], receiver: list[str | None]) -> Json:
-    owner = receiver[1] if found[1].rpartition(".")[0] == receiver[0] else None
-    return {"key": last_name(found[1]), "name": found[1], "owner": owner, "shared": bool(found[2])}
+def _lock(found: re.Match[str], receiver: list[str | None], project: Project) -> Json:
+    owner, key = receiver[1] if found[1].rpartition(".")[0] == receiver[0] else None, last_name(found[1])
+    if key == "L":  # a condition's, which has a name of its own where that is made
+        made = project.search(rf"\b{last_name(found[1][:-1])}\b.*sync\.NewCond\(&[\w.]+\)", [".go"])
+        key = last_name(project.text(where(made[0])).partition("NewCond(")[2]) if made else key
+    return {"key": key, "name": found[1], "owner": owner, "shared": bool(found[2])}
 
 
 def _held(frame: Json, project: Project) -> list[Json]:
@@ -72,17 +98,22 @@ def _held(frame: Json, project: Project) -> list[Json]:
         if not (found := LOCK.match(text)):
             continue
         if found[3] == "Lock" and indent(text) <= depth:
-            held[found[1]] = indent(text), _lock(found, receiver) | {"file": frame["file"], "line": number}
+            held[found[1]] = indent(text), _lock(found, receiver, project) | {"file": frame["file"], "line": number}
         elif found[1] in held and indent(text) <= max(depth, held[found[1]][0]):  # not on a way out that it passed by
             del held[found[1]]
-    return [lock for _, lock in held.values()]
+    released = _later(frame, UNLOCK, project)
+    source = "\n".join(text for _, text in project.body((frame["file"], start)))
+    given = (name for name in released if not re.search(rf"\b{name}\.(Try)?R?Lock\(", source))
+    return [lock | {"loose": last_name(lock["name"]) not in released} for _, lock in held.values()] + [
+        {"key": name, "name": name, "given": 1} for name in dict.fromkeys(given)
+    ]
 
 
 def _waits(frame: Json, project: Project) -> Json | None:
     text = project.text((frame["file"], frame["line"]))
     if (found := LOCK.match(text)) and found[3] == "Lock":
-        return _lock(found, _function(frame, project)[1]) | {"lock": 1}
-    if text.strip() == "select {":
+        return _lock(found, _function(frame, project)[1], project) | {"lock": 1}
+    if text.lstrip().startswith("select {"):
         cases = (found for _, each in project.body(where(frame)) if (found := CASE.match(each)))
         return {"type": f"one of {', '.join(f'`{found[1] or found[2]}`' for found in cases)}", "method": "select"}
     for method, (pattern, kind) in WAITS.items():

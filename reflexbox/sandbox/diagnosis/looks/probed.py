@@ -47,6 +47,13 @@ def _is_listening(process: psutil.Process) -> bool:
     return has_signal(process.pid, "SigCgt", signal.SIGURG)
 
 
+def _runs_and_waits(process: psutil.Process) -> bool:
+    """Of a Node process that does not answer. `execSync` has an event loop of its own, which nothing interrupts."""
+    with suppress(OSError, psutil.Error):
+        return bool(process.children()) and "poll" in Path(f"/proc/{process.pid}/wchan").read_text()
+    return False
+
+
 def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -122,7 +129,7 @@ class Probed:
 
         await self._until(listening, answered, ANSWER_SECONDS)
         for process in listening * INTERRUPTS:
-            if not answered(process.pid) and runtime_of(process) == "node":  # its event loop is blocked
+            if not answered(process.pid) and runtime_of(process) == "node" and not _runs_and_waits(process):
                 await inspector.interrupt(process)
                 await self._until([process], answered, ANSWER_SECONDS)
         return processes
@@ -139,6 +146,8 @@ class Probed:
             return self._sight.take(await pyspy.look(process, self._symptom, silent), process.pid)
         why = "did not answer, as in a native call" if _is_listening(process) else "runs without the probe"
         with suppress(psutil.Error):
-            children = ", ".join(f"`{' '.join(each.cmdline())[:60]}`" for each in process.children()[:2])
-            why += f", and has started {children}" if children else ""
+            children = [" ".join(each.cmdline()).removeprefix("/bin/sh -c ")[:60] for each in process.children()]
+            why += f", and has started {', '.join(f'`{each}`' for each in children[:2])}" if children else ""
+            if runtime_of(process) == "node" and _is_listening(process) and _runs_and_waits(process):
+                self._sight.children.append({"command": children[-1], "arguments": process.cmdline()[1:]})
         return self._sight.unseen.append(f"Process {process.pid}, which {why}.")

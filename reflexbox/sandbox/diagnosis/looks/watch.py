@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks import descriptors, pipes
+from reflexbox.sandbox.diagnosis.looks import descriptors, filelocks, pipes
 from reflexbox.sandbox.diagnosis.looks.attached import Attached, Lending, language_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
@@ -56,6 +56,7 @@ class Watch:
         if self._symptom == "stuck":
             stalled, busy = await asyncio.gather(pipes.stalled(self._child.tree()), _busy_threads(self._child))
             sight.pipes += [{"program": program, "stream": stream} for _, program, stream in stalled]
+            sight.file_locks += filelocks.awaited(self._child.tree())
         if any(name_of(process) == "dotnet" for process in self._child.tree()):
             sight.unseen.append(".NET processes, which cannot be measured.")
         await self.probed.end()

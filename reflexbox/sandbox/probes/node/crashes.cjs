@@ -1,5 +1,6 @@
 // Reports uncaught exceptions and rejections. A monitor only watches: Node prints and exits as it always does.
 
+const { executionAsyncResource } = require("node:async_hooks");
 const { subscribe } = require("node:diagnostics_channel");
 // Not when they are first needed: by then a test may have stubbed the `fs` that `require` reads with.
 const { send } = require("./channel.cjs");
@@ -30,15 +31,18 @@ function sendCaught(error, frames) {
 
 // A framework catches what a handler throws and answers with a 5xx. That is the error's only trace, whichever it is.
 let last;
+const thrownBefore = new WeakMap();
 throws.hear((error) => {
-  last = { error, at: process.uptime() };
+  last = { error, at: process.uptime(), within: executionAsyncResource() };
 });
-subscribe("http.server.request.start", ({ request }) => {
+subscribe("http.server.request.start", ({ request, response }) => {
+  if (last && process.uptime() - last.at < ANSWER_SECONDS) thrownBefore.set(response, last);
   if (request.headers["user-agent"] === "reflexbox") throws.refill();
 });
 subscribe("http.server.response.finish", ({ response }) => {
-  if (response.statusCode < 500 || !last) return;
-  if (process.uptime() - last.at < ANSWER_SECONDS) sendCaught(last.error);
+  if (response.statusCode < 500 || !last || last === thrownBefore.get(response)) return;
+  const isOfRunningInterval = last.within?._repeat && !last.within._destroyed;
+  if (process.uptime() - last.at < ANSWER_SECONDS && !isOfRunningInterval) sendCaught(last.error);
   last = undefined;
 });
 

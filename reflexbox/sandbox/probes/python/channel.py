@@ -23,7 +23,7 @@ def encode(value: object) -> str:
         return "{" + ",".join(f"{encode(key)}:{encode(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(encode, value)) + "]"
-    return str(value) if type(value) is int else encode_basestring_ascii(str(value))
+    return f"{value:d}" if type(value) in (int, bool) else encode_basestring_ascii(str(value))
 
 
 def send(message: dict[str, object]) -> None:

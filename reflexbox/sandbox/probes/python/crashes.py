@@ -6,7 +6,7 @@ import _thread
 import sys
 from itertools import takewhile
 
-from . import channel, handlers, mentions
+from . import afterwards, channel, handlers, mentions
 from .values import is_library, show
 
 TYPE_CHECKING = False
@@ -155,11 +155,17 @@ def frames_of(stack: list[tuple[FrameType, int]], detailed: bool) -> list[dict[s
         file = frame.f_code.co_filename
         frames.append({"file": file, "line": line, "function": frame.f_code.co_name})
         if left and (len(frames) == 1 or not is_library(file)):
-            frames[-1]["locals"] = locals_of(frame, line)
+            frames[-1]["locals"] = _with_doubts(locals_of(frame, line), frame, line)
             left -= 1
     if skipped:
         frames[INNER_FRAMES - 1]["skipped"] = skipped
     return frames
+
+
+def _with_doubts(shown: list[dict[str, str]], frame: FrameType, line: int) -> list[dict[str, str]]:
+    changed = () if is_library(frame.f_code.co_filename) else afterwards.changed(frame, line)
+    names = ", ".join(each["name"] for each in shown if each["name"] in changed)
+    return [{"name": "(may have changed since)", "value": names}] * bool(names) + shown
 
 
 def locals_of(frame: FrameType, line: int = 0) -> list[dict[str, str]]:

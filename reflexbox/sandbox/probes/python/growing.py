@@ -5,7 +5,7 @@ import gc
 import sys
 from _weakref import ref
 
-from . import allocations, leftovers, lines, stacks, values
+from . import allocations, census, leftovers, lines, stacks, values
 from .crashes import PACKAGE
 
 TYPE_CHECKING = False
@@ -20,7 +20,6 @@ ASKED, ONE_IN, LARGE = 300, 29, 4096
 """Asking where an object was made is slow. After so many of a type, the small ones are taken to be like the last."""
 SITES, KEYS = 200, 200
 LONGEST_CHAIN = 60
-BUILT_IN: "Any" = type(object.__sizeof__)
 
 
 def _counts(trace: "Any") -> bool:
@@ -34,8 +33,7 @@ def _new_bytes(objects: "list[Any]", blocks: "set[int]") -> "Iterator[int]":
     """An old collection counts if its table has the size of one of the new `blocks`, and so has grown."""
     kinds: dict[int, list[Any]] = {}
     for each in objects:
-        sizer: Any = type(each).__sizeof__
-        size = (sizer if type(sizer) is BUILT_IN else object.__sizeof__)(each)
+        size = census.size_of(each)
         kind = kinds.setdefault(id(type(each)), [0, False])
         if kind[0] < ASKED or kind[0] % ONE_IN == 0 or size > LARGE:
             trace = _tracemalloc._get_object_traceback(each)
@@ -47,7 +45,7 @@ def _new_bytes(objects: "list[Any]", blocks: "set[int]") -> "Iterator[int]":
 
 class Watcher:
     def __init__(self) -> None:
-        self._waiting = leftovers.waiting()
+        self._waiting, self._census = leftovers.waiting(), census.Census()
         self._lines = lines.Watcher() if hasattr(sys, "monitoring") else None
         self._tracing = allocations.Tracing()
 
@@ -66,7 +64,9 @@ class Watcher:
             gc.collect()
             tracked, traces = gc.get_objects(), _tracemalloc._get_traces()
             blocks = {size for _, size, trace, *_ in traces if size > LARGE and _counts(trace)}
-            heap, begun = Heap(tracked, [ran, waiting, self, self._lines], blocks), list(leftovers.unended(tracked))
+            steady = self._census.steady()
+            heap = Heap(tracked, [ran, waiting, self, self._lines, self._census, steady], blocks)
+            begun, balance = list(leftovers.unended(tracked)), heap.leave_out_turnover(steady)
         finally:
             self._tracing.stop()
         sites: dict[Any, list[int]] = {}
@@ -76,13 +76,19 @@ class Watcher:
             site[1] += 1
         largest = sorted((each for each in sites.items() if _counts(each[0])), key=lambda each: -each[1][0])[:SITES]
         made = [
-            {"frames": stacks.told((file, line, "") for file, line in trace), "bytes": size, "count": count}
+            {
+                "frames": stacks.told((file, line, "") for file, line in trace),
+                "bytes": size,
+                "count": count,
+                "steady": trace in heap.turnover and size < 3 * balance["replaced"],
+            }
             for trace, (size, count) in largest
         ]
         return {
             **ran,
             "sites": made + leftovers.more_waiting(waiting, self._waiting) + begun,
             "keepers": list(heap.keepers()),
+            "balances": [balance],
             "unseen": [] if heap.is_whole else ["What keeps some objects alive, since the heap is too large to walk."],
         }
 
@@ -93,6 +99,8 @@ class Heap:
     def __init__(self, tracked: "list[Any]", ours: "list[Any]", blocks: "set[int]") -> None:
         self.objects: list[Any] = []
         self.is_whole, self._deadline = True, PACKAGE.now() + WALK_SECONDS
+        self.turnover: set[object] = set()
+        """The stacks at which objects were made that have replaced others."""
         self._parents: list[int] = []
         self._roots: dict[int, str] = {}
         modules = {name: vars(each) for name, each in list(sys.modules.items()) if type(each) is type(sys)}
@@ -144,6 +152,26 @@ class Heap:
                     self._parents.append(index)
             index += 1
 
+    def leave_out_turnover(self, steady: "list[object]") -> "dict[str, int]":
+        """New members of these collections have taken the place of older ones. An old member may still have grown."""
+        wanted, before = set(map(id, steady)), sum(self._new)
+        full = {index for index, each in enumerate(self.objects) if id(each) in wanted}
+        replaced = set(full)
+        for index, parent in enumerate(self._parents if full else ()):
+            if parent in replaced and (parent not in full or self._is_new(index)):
+                replaced.add(index)
+        new = [index for index in sorted(replaced) if self._new[index]]
+        self.turnover = {
+            _tracemalloc._get_object_traceback(self.objects[each]) for each in new[:: len(new) // ASKED | 1]
+        }
+        for index in new:
+            self._new[index] = 0
+        return {"net": sum(self._new), "replaced": before - sum(self._new)}
+
+    def _is_new(self, index: int) -> bool:
+        is_old_table = self._new[index] > LARGE and not _tracemalloc._get_object_traceback(self.objects[index])
+        return bool(self._new[index]) and not is_old_table
+
     def keepers(self) -> "Iterator[dict[str, Any]]":
         """Follows the new bytes down from the roots, to where they spread over many objects."""
         totals = list(self._new)
@@ -161,6 +189,7 @@ class Heap:
             heavy = [child for child in below if totals[child] >= max(least, totals[index] / 4)]
             # A name that comes round again is a list's link, which would go on and on.
             is_linked = chain[-1][:1] == "." and not chain[-1].endswith("__") and chain.count(chain[-1]) > 2
+            is_linked = is_linked and self._kinds_above(index).count(id(type(holder))) > 1  # middleware is unlike
             if heavy and len(chain) < LONGEST_CHAIN and not is_linked:
                 ways += [(child, [*chain, _name(holder, self.objects[child], len(chain) == 1)]) for child in heavy]
                 continue
@@ -174,6 +203,12 @@ class Heap:
                 chain = chain[: chain.index(chain[-1], chain.index(chain[-1]) + 1) + 1]
             found = {"chain": "".join(chain), "type": type(holder).__name__, "bytes": totals[index]}
             yield dict(found, count=count, of=kind, linked=int(is_linked), **_examples(holder if chain[1:] else None))
+
+    def _kinds_above(self, index: int) -> "list[int]":
+        kinds = []
+        while (index := self._parents[index]) >= 0:
+            kinds.append(id(type(self.objects[index])))
+        return kinds
 
 
 def _examples(holder: "Any") -> "dict[str, Any]":

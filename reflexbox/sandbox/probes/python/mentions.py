@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from _io import FileIO
 
+from .syntax import read
 from .values import SLOT, behind, fields_of, is_library, show
 
 TYPE_CHECKING = False
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOST = 4
-SOURCE_BYTES = 2**20
 IN_SIGHT = 100
 """A field is left out if it stands within so many characters of its owner's value."""
 MODULE = type(sys)
@@ -57,9 +56,7 @@ def _of(frame: FrameType, line: int, shown: dict[str, str]) -> dict[str, str]:
 
 
 def _words(path: str, line: int) -> list[str]:
-    """A test may have mocked `open`."""
-    with FileIO(path) as file:
-        text = file.read(SOURCE_BYTES).splitlines()[line - 1].decode(errors="replace")
+    text = read(path).splitlines()[line - 1].decode(errors="replace")
     return "".join(each if each.isalnum() or each in "_." else " " for each in text[:500]).split()
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
-from . import crashes, locks, stacks, values
+from . import crashes, holders, locks, stacks, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOST = 3000
+MOST_JOBS = 200
+JOINS = ("result", "join")
 WITH_LOCALS = 3
 """Of those that stand at one place."""
 WAITS = {"wait", "wait_for", "join", "get", "put", "result", "await", "communicate", "read", "readline", "recv"}
@@ -62,12 +65,23 @@ def look() -> dict[str, list[Any]]:
         own = [frame for frame in stack if stacks.is_own(frame.f_code.co_filename)]
         if own and alike[places] <= WITH_LOCALS:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
-        waiter = {"kind": kind, "name": name, "thread": native, "frames": frames, "is": _identities(itself, stack)}
-        waiter["queued"] = _queued(stack)
+        waiter = {"kind": kind, "name": name, "thread": native, "frames": frames}
+        queued = _queued(stack)
+        waiter["queued"], waiter["is"] = len(queued), _identities(itself, stack) + queued
         if kind == "task":
             waiter["loop"] = id(stacks.thread(getattr(itself.get_loop(), "_thread_id", 0)))
-        waiters.append({**waiter, **_locks(reading, stack, own[0])} if own else waiter)
-    return {"waiters": waiters, "unseen": [f"Tasks past the first {MOST}."] if len(found) > MOST else []}
+            waiter["needs"] = _gathered(itself, stack)
+        waiters.append(({**waiter, **_locks(reading, stack, own[0])} if own else waiter, stack))
+    left = list(holders.add(waiters, reading))
+    unseen = [f"Tasks past the first {MOST}."] if len(found) > MOST else []
+    return {"waiters": [each for each, _ in waiters] + left, "unseen": unseen}
+
+
+def _gathered(task: Any, stack: list[FrameType]) -> list[int]:
+    """The tasks of its `gather` or its `TaskGroup`."""
+    group = stack[0].f_locals.get("self") if stack[0].f_code.co_filename.endswith("asyncio/taskgroups.py") else None
+    tasks = getattr(task._fut_waiter, "_children", None) or getattr(group, "_tasks", ())
+    return list(map(id, list(tasks)[:MOST_JOBS]))
 
 
 def _other_coroutines(known: set[int]) -> list[Any]:
@@ -88,45 +102,54 @@ def _identities(itself: object, stack: list[FrameType]) -> list[int]:
     return [id(each) for each in (itself, *futures) if each is not None]
 
 
-def _queued(stack: list[FrameType]) -> int:
-    """Of a pool's worker, the jobs that wait for it or another to finish."""
-    queues = (frame.f_locals.get("work_queue") for frame in _of_pool(stack))
-    # At the interpreter's exit, each worker is sent one more item, which tells it to end.
-    is_ending = getattr(sys.modules.get("concurrent.futures.thread"), "_shutdown", False)
-    return next((each.qsize() for each in queues if each and not is_ending), 0)
+def _queued(stack: list[FrameType]) -> list[int]:
+    """Of a pool's worker, the futures of the jobs that wait for it or another to finish."""
+    queues = [frame.f_locals.get("work_queue") for frame in _of_pool(stack)]
+    held = gc.get_referents(*queues)
+    jobs = (job for each in held for job in (each if type(each) is list else [each]))  # a list before Python 3.13
+    return [id(job.future) for job in jobs if type(job).__name__ == "_WorkItem"][:MOST]
 
 
 def _locks(reading: locks.Reading, stack: list[FrameType], own: FrameType) -> dict[str, Any]:
     holds = [
-        {"key": locks.key(lock), "name": name, "file": frame.f_code.co_filename, "line": line}
+        held
         for frame in stack
         if not frame.f_code.co_filename.startswith(values.STANDARD_LIBRARY)
-        for lock, name, line in reading.taken(frame)
-        if not (_type(lock) == "Condition" and stack[0].f_code.co_name == "wait")  # which gives it up meanwhile
+        for held in reading.holds(frame)
+        if not (held["type"] == "Condition" and stack[0].f_code.co_name == "wait")  # which gives it up meanwhile
     ]
     # A library's own lock comes first, since that is where it stands. The standard library's are its machinery.
     inside = not stack[0].f_code.co_filename.startswith(values.STANDARD_LIBRARY) and stack[0] is not own
     used = [each for each in reading.used(stack[0]) if each[2] == "acquire"] if inside else []
-    used += reading.used(own)
+    used += [*reading.used(own), *_joined(stack, own)]
     wanted = [(lock, name) for lock, name, method in used if method == "acquire" and _is_taken(lock)]
     if wanted:
         # Of `with a, b:` with both taken, it may hold the first. It surely waits if it waits for the last.
         lock, name = wanted[-1]
         place = {"file": own.f_code.co_filename, "line": own.f_lineno}
         holds += [dict(place, key=locks.key(each), name=called) for each, called in wanted[:-1]]
-        return {"holds": holds, "waits": {"key": locks.key(lock), "name": name, "type": _type(lock), "lock": 1}}
+        waits = {"key": locks.key(lock), "name": name, "type": _type(lock), "lock": 1, "thread": holders.owner_of(lock)}
+        return {"holds": holds, "waits": dict(waits, timed=reading.is_timed(own))}
     for value, name, method in used:
         if method in WAITS and not issubclass(type(value), (dict, str, type(sys))):
             released = locks.key(value) if "Condition" in _type(value) else None
             waits = {"key": id(value), "name": name, "type": _type(value), "method": method}
+            waits["timed"] = reading.is_timed(own)
             return {"holds": [each for each in holds if each["key"] != released], "waits": waits}
     return {"holds": holds}
+
+
+def _joined(stack: list[FrameType], own: FrameType) -> list[tuple[object, str, str]]:
+    """A future or a thread that has no name on the line, as in `pool.submit(job).result()`."""
+    called = stack[: stack.index(own)][-1:]
+    is_standard = (each for each in called if each.f_code.co_filename.endswith(("futures/_base.py", "/threading.py")))
+    return [(each.f_locals["self"], "", each.f_code.co_name) for each in is_standard if each.f_code.co_name in JOINS]
 
 
 def _is_taken(lock: Any) -> bool:
     if type(lock).__module__ == "_thread":
         return repr(lock).startswith("<locked")
-    return locks.is_lock(lock) or locks.key(lock) != id(lock)
+    return locks.is_lock(lock) or locks.inner(lock) is not lock
 
 
 def _type(value: object) -> str:

@@ -49,6 +49,7 @@ TELLING = {
     ("django", "HttpResponseBase"): "status_code _container headers",
     ("django", "LazyObject"): "_wrapped",
     ("django", "QuerySet"): "model _result_cache",
+    ("http", "BaseHTTPRequestHandler"): "command path",
     ("httpx", "Response"): "status_code _content",
     ("requests", "Response"): "status_code _content url",
     ("sqlalchemy", "InstanceState"): "session_id expired_attributes",
@@ -63,6 +64,8 @@ TELLING = {
 DATES = ("datetime", "date", "timedelta")
 VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 BRACKETS: "dict[Any, Any]" = {dict: "{}", list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
+CONTAINERS = set(map(id, BRACKETS))
+"""By id, since a metaclass may have its own `__eq__`."""
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 LIBRARIES = ("<frozen", STANDARD_LIBRARY, os.path.dirname(__file__))
 SLOT = type(vars(slice)["start"])
@@ -93,16 +96,18 @@ def _show(value: "Any", depth: int, room: int) -> str:
     for base in (int, float):
         if issubclass(kind, base):
             return f"{name}({base.__repr__(value)})"
-    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        fields = dict(zip(kind._fields, tuple.__iter__(value)))
-    elif base := _container(kind):
+    if issubclass(kind, tuple) and any("_fields" in vars(each) for each in kind.__mro__):
+        fields = dict(zip(kind._fields, tuple.__iter__(value)))  # type: ignore[attr-defined]
+    elif base := container(kind):
         if any(each.__name__ == "UserList" for each in kind.__mro__):  # as a list itself, it is empty
             value = fields["data"]
         pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
         body += "," if base is tuple and tuple.__len__(value) == 1 else ""
         left, right = BRACKETS.get(base, "[]")
-        return f"{left}{body}{right}" if kind in (dict, list, tuple) else f"{name}({left}{body}{right})"
+        return (
+            f"{left}{body}{right}" if kind is dict or kind is list or kind is tuple else f"{name}({left}{body}{right})"
+        )
     elif issubclass(kind, BaseException):
         fields = {"args": BaseException.args.__get__(value), **fields}  # type: ignore[attr-defined]
     else:
@@ -236,9 +241,9 @@ def table(value: "Any") -> str:
     return f"{value.to_string(max_rows=ITEMS, max_cols=ITEMS, show_dimensions=True)} {kinds}"
 
 
-def _container(kind: type) -> "Any":
+def container(kind: type) -> "Any":
     deque = getattr(sys.modules.get("collections"), "deque", None)
-    return next((base for base in kind.__mro__ if base in BRACKETS or base is deque), None)
+    return next((base for base in kind.__mro__ if id(base) in CONTAINERS or base is deque), None)
 
 
 def fields_of(value: object) -> "dict[str, Any]":
@@ -252,7 +257,7 @@ def fields_of(value: object) -> "dict[str, Any]":
             try:
                 if name == "__dict__" and not isinstance(member, property):
                     found.update(islice(member.__get__(value).items(), 200))
-                elif type(member) is SLOT and base in layout and not name.startswith("__"):
+                elif type(member) is SLOT and id(base) in map(id, layout) and not name.startswith("__"):
                     found[name] = member.__get__(value)
             except AttributeError:  # an empty slot
                 continue

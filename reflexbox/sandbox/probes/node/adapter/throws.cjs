@@ -93,7 +93,9 @@ class Throws {
       return { functionName, location, scopeChain: await Promise.all(copies) };
     });
     this.#kept.unshift({ key, group, asyncStackTrace, callFrames: await Promise.all(frames) });
-    for (const old of this.#kept.splice(KEPT_THROWS)) {
+    // Its copies would keep values alive that the app has since replaced.
+    const repeated = same ? this.#kept.splice(this.#kept.indexOf(same), 1) : [];
+    for (const old of [...repeated, ...this.#kept.splice(KEPT_THROWS)]) {
       this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: old.group });
     }
   }

@@ -4,21 +4,24 @@ const { Inspector } = require("../inspector.cjs");
 const { byFile, Coverage } = require("./coverage.cjs");
 const { Heap, TOO_LARGE } = require("./heap.cjs");
 const { frameAt, isProbe } = require("./places.cjs");
+const { Past, Tree } = require("./tree.cjs");
 
 const SAMPLE_BYTES = 2_048;
 const SITES = 200;
 const LONGEST_CHAIN = 24;
 const LOADING = /^node:internal\/(modules|bootstrap)/;
 
+const pastOf = (heap) => heap && new Past(heap);
+
 function watch() {
   const inspector = new Inspector();
   const coverage = new Coverage();
-  const lastOld = lastId(Heap.take());
+  const past = pastOf(Heap.take());
   inspector.call("HeapProfiler.startSampling", { samplingInterval: SAMPLE_BYTES });
 
   function finish(_, isWanted) {
     try {
-      const heap = isWanted && lastOld && Heap.take(); // which collects the garbage, and so comes first
+      const heap = isWanted && past && Heap.take(); // which collects the garbage, and so comes first
       const { profile } = inspector.call("HeapProfiler.stopSampling");
       const largest = [...sites(profile.head, [])]
         .sort((one, other) => other.bytes - one.bytes)
@@ -26,7 +29,7 @@ function watch() {
       const lines = byFile(coverage.take());
       return {
         sites: largest,
-        keepers: heap ? keepers(heap, lastOld, inspector) : [],
+        ...(heap && growth(heap, past, inspector)),
         runs: [{ lines }],
         unseen: heap ? [] : [TOO_LARGE],
       };
@@ -38,12 +41,6 @@ function watch() {
   return { finish };
 }
 
-function lastId(heap) {
-  let last = 0;
-  for (let node = 0; node < heap?.count; node++) if (heap.id(node) % 2) last = Math.max(last, heap.id(node));
-  return last;
-}
-
 /** What loading a module makes is no growth, and neither is what the probe makes. */
 function* sites({ callFrame, selfSize, children }, callers) {
   if (isProbe(callFrame.url)) return;
@@ -53,33 +50,34 @@ function* sites({ callFrame, selfSize, children }, callers) {
   for (const child of children) yield* sites(child, stack);
 }
 
-/** Each object goes under the shortest way to it. The new bytes are followed down to where they spread out. */
-function keepers(heap, lastOld, inspector) {
-  const parents = new Int32Array(heap.count).fill(-1);
-  const labels = new Array(heap.count).fill("");
-  const order = [0];
-  parents[0] = 0;
-  const later = []; // V8's own roots reach much by ways that have no names
-  for (let index = 0; index < order.length || later.length; index++) {
-    if (index === order.length) order.push(later.shift());
-    const node = order[index];
-    heap.edges(node, (child, kind, name) => {
-      if (parents[child] >= 0 || kind === "weak") return;
-      parents[child] = node;
-      labels[child] = kind === "property" || kind === "context" ? `.${name}` : "";
-      (heap.type(child) === "synthetic" ? later : order).push(child);
-    });
-  }
+/** By node, the bytes that are new below it, less those that are gone. */
+function weigh(heap, { parents, labels, order }, past) {
   const totals = new Float64Array(heap.count);
   const children = new Map();
+  let replaced = 0;
+  past.gone(heap, (node, label, bytes) => {
+    let heir = node; // of a variable that was given a new value, that value
+    if (label)
+      heap.edges(node, (child) => (heir = parents[child] === node && labels[child] === label ? child : heir));
+    totals[heir] -= bytes;
+    replaced += bytes;
+  });
   for (const node of order.slice(1).reverse()) {
-    if (heap.id(node) > lastOld && !["code", "object shape"].includes(heap.type(node)))
+    if (heap.id(node) > past.lastId && !["code", "object shape"].includes(heap.type(node)))
       totals[node] += heap.size(node);
-    if (!totals[node] || heap.type(node) === "code") continue;
+    if (totals[node] <= 0 || heap.type(node) === "code") continue;
     totals[parents[node]] += totals[node];
     if (!children.has(parents[node])) children.set(parents[node], []);
     children.get(parents[node]).push(node);
   }
+  return { totals, children, replaced };
+}
+
+/** The growth is followed down to where it spreads out. */
+function growth(heap, past, inspector) {
+  const tree = new Tree(heap);
+  const { parents, labels } = tree;
+  const { totals, children, replaced } = weigh(heap, tree, past);
   /** A snapshot does not name the variables of a block, but the closure that leads to one knows them. */
   const variableOf = (value) => {
     let closure = parents[value];
@@ -129,7 +127,7 @@ function keepers(heap, lastOld, inspector) {
     }
   };
   follow(0, [], "", 0);
-  return found;
+  return { keepers: found, balances: [{ net: totals[0], replaced }] };
 }
 
 module.exports = { watch };
