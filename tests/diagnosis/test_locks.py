@@ -284,6 +284,50 @@ GO = {
             time.Sleep(time.Hour)
         }
     """,
+    "crossed/main.go": """
+        package main
+        import "time"
+        var jobs, results = make(chan int), make(chan int)
+        func work() {
+            for job := range jobs {
+                results <- job
+            }
+        }
+        func feed() {
+            for job := range 3 {
+                jobs <- job
+            }
+            for range 3 {
+                <-results
+            }
+        }
+        func main() {
+            go work()
+            go feed()
+            time.Sleep(time.Hour)
+        }
+    """,
+    "drained/main.go": """
+        package main
+        import "time"
+        var asks, answers = make(chan int), make(chan int)
+        func answer() {
+            for ask := range asks {
+                answers <- ask
+            }
+        }
+        func ask() {
+            asks <- 1
+            asks <- 2
+            <-answers
+        }
+        func main() {
+            go answer()
+            go ask()
+            time.Sleep(time.Hour)
+            <-answers
+        }
+    """,
     "once/main.go": """
         package main
         import ("sync"; "time")
@@ -344,6 +388,8 @@ def test_python(python, name, finding):
         ("handoff", "at handoff/main.go:8, while it has yet to release `mu`"),
         ("cond", "at cond/main.go:15, while it holds `cond.L`"),
         ("embed", "main.(*S).Close holds `s` and waits for `wg`"),
+        ("crossed", "Deadlock: main.work waits for `results`; main.feed waits for `jobs`."),
+        ("drained", "Waiting: "),
         ("once", "Deadlock: main.config holds `once` and waits for `once`."),
     ],
 )
@@ -364,6 +410,7 @@ NODE = {
           throw new Error("invalid number");
         }
         test("rejects letters", () => require("assert").throws(() => parse("abc")));
+        test("accepts fractions", { todo: true }, () => require("assert").ok(false, "not written yet"));
         test("accepts negatives", () => parse("-7"));
     """,
 }
@@ -376,3 +423,4 @@ def test_node_in_a_synchronous_child_and_an_error_that_another_test_expected(sta
     assert places(found)[0] == "build.js:3"
     text = session.text("exec_shell", command="node --test parse.test.js", timeout=PATIENT)
     assert 'text = "-7"' in text and 'text = "abc"' not in text
+    assert "It fails with Error: invalid number" in text

@@ -15,6 +15,8 @@ from reflexbox.sandbox.probes.channel import Probes
 
 KEPT = 30
 FATAL = ("test", "uncaught", "rejection", "task")
+TO_DO = re.compile(r"(?m)^( *)(⚠ |not ok .* # TODO).*\n(\1 .*\n)*")
+"""What `node --test` prints of a test that is allowed to fail."""
 
 
 def _of_the_printed_stacks(reports: list[Json], output: str) -> list[Json]:
@@ -49,7 +51,7 @@ class Reports:
 
     def chosen(self, output: str, *, failed: bool) -> list[Json]:
         """Those that it failed of. A pipe hides an exit code, and a test runner catches, so the output tells."""
-        output = " ".join(ESCAPES.sub("", output).split())
+        output = " ".join(TO_DO.sub("", ESCAPES.sub("", output)).split())
 
         def is_printed(report: Json) -> bool:
             error = report["error"]

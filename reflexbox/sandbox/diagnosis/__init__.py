@@ -11,13 +11,14 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
                 "serves": 1,                                          a request of net/http's
                 "queued": 2,                                          jobs that wait for a worker of its pool
-                "needs": [KEY],                                       those that must all end before it goes on
+                "needs": [KEY], "either": 1,                          it goes on once all of these do, or any
                 "loop": KEY,                                          of a task: the thread that must run it
                 "is": [KEY],                                          what others wait on, to wait for this one
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...,
                           "jammed": 1, "timed": 1},                   it cannot write; the wait has a time limit
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...,
                            "loose": 1, "given": 1}]}                  it only takes the lock; it only gives it back
+    transactions   {"last": "UPDATE ...", "state": "in a transaction"}   of a connection that may have SQLite's lock
     missed     {"file": ..., "line": ..., "event": "end", "of": "Socket"}   listens, after the event's last emitting
     caches     {"file": ..., "line": ..., "hits": 0, "misses": 90, "limit": 32, "unequal": "Key"}   of a decorator
     samples    {"frames": [FRAME], "cpu": 5000, "wait": 0,            in microseconds

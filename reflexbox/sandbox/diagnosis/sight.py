@@ -12,6 +12,8 @@ class Sight:
     waiters: list[Json] = field(default_factory=list)
     locks: list[Json] = field(default_factory=list)
     """In a database: the statement that is `waiting`, and the `last` statement and `state` of who holds the lock."""
+    transactions: list[Json] = field(default_factory=list)
+    """The `last` statement and `state` of each connection that may have SQLite's lock."""
     pipes: list[Json] = field(default_factory=list)
     """Each `program` that cannot write to a `stream` of its own."""
     file_locks: list[Json] = field(default_factory=list)

@@ -4,6 +4,7 @@ import re
 from os.path import basename
 
 from reflexbox.sandbox.diagnosis.digests import Digest
+from reflexbox.sandbox.diagnosis.looks.databases import SQLITE
 from reflexbox.sandbox.diagnosis.project import Project, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
@@ -19,7 +20,8 @@ def are_in(sight: Sight) -> bool:
 
 def added(found: Digest, sight: Sight, project: Project) -> Digest:
     kinds = (sight.children, _with_child), (sight.pipes, _with_pipe), (sight.file_locks, _with_file_lock)
-    for seen, add in (*kinds, (sight.locks, _with_lock)):
+    in_sqlite = any((each.get("waits") or {}).get("type") == SQLITE for each in sight.waiters)
+    for seen, add in (*kinds, (sight.locks or sight.transactions * in_sqlite, _with_lock)):
         found = add(found, seen[0], project) if seen else found
     return found
 
@@ -66,4 +68,5 @@ def _with_lock(found: Digest, lock: Json, project: Project) -> Digest:
     takers = sorted((each for each in sources if has(each, last) >= has(each, waiting)), key=lambda at: -has(at, last))
     held = f"a connection that is {state} after `{last[:STATEMENT]}`"
     note = "runs the last statement of the transaction that holds the lock"
-    return _with(found, f"Database lock: `{waiting[:STATEMENT]}` waits for {held}.", takers, note, project)
+    who = f"`{waiting[:STATEMENT]}`" if waiting else "a statement"
+    return _with(found, f"Database lock: {who} waits for {held}.", takers, note, project)

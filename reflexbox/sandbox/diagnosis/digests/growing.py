@@ -58,7 +58,7 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     traced = sum(site["bytes"] for site in sight.sites)
     total = max([traced, *(each["bytes"] for each in sight.keepers if _is_telling(each, traced))])
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
-    notes = [resident] if abs(sight.grown) > total / 2 else []
+    notes = [resident] if sight.grown > total / 2 else []
     notes += [f"Where {size(total - traced)} of it was made is not known, as of a buffer."] * (total > 2 * traced)
     if total < LEAST_BYTES and not any(site.get("of") in UNENDED for site in sight.sites):
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""

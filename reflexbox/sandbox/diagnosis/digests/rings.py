@@ -91,7 +91,7 @@ def _likeliest(found: list[tuple[Waiter, Json]]) -> list[Waiter]:
 def cycle_in(waiters: list[Waiter]) -> list[Waiter]:
     """One ring. Whoever waits for one that can move is not in it."""
     stuck = {each for each in waiters if (each.awaited or each.needed) and not each.told.get("busy")}
-    left = Counter({each: 1 if each.awaited else len(each.needed) for each in stuck})
+    left = Counter({each: 1 if each.awaited or each.told.get("either") else len(each.needed) for each in stuck})
     behind: dict[Waiter, list[Waiter]] = {}
     for each in stuck:
         for other in each.awaited or each.needed:

@@ -1,9 +1,11 @@
 """Goroutines as waiters. Go's locks do not know who holds them, so that is read from the source of their frames."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from reflexbox.sandbox.crashes.stacks import go_frames
+from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.project import Project, frame_at, indent, last_name, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -21,6 +23,8 @@ WAITS = {
     "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
     "receive": (re.compile(rf"(?:<-|range )(?!make\(){NAME}"), "a receive"),
 }
+PARTNERS = {"send": r"(?:<-|range )[\w.]*?{}", "receive": r"(?:close\(|(?=[\w.]+ <- ))[\w.]*?{}"}
+"""The lines that end each wait on a channel."""
 
 
 def from_dump(text: str) -> list[Json]:
@@ -41,13 +45,15 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
     holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
-    waiter["is"] = [f"{name}.Done" for frame in own for name in _later(frame, DONE, project)]
+    waiter["is"] = [key for frame in own for key in _will_end(frame, project)]
     waiter["serves"] = any(each.get("function", "").endswith("http.(*conn).serve") for each in goroutine["frames"])
     if any(each.get("function", "").endswith(".waitWrite") for each in goroutine["frames"][:6]):
         return waiter | {"holds": holds, "waits": {"type": "the other end to read what it has written", "jammed": 1}}
     waits = _waits(own[0], project) if own and not busy else None
     if waits and waits.get("type") == "WaitGroup":
         waiter["needs"] = [f"{last_name(waits['name'])}.Done"]
+    elif waits and waits.get("method") in PARTNERS and _has_one_partner(waits, own[0], project):
+        waiter["needs"], waiter["either"] = [f"{last_name(waits['name'])}.{waits['method']}"], 1
     for frame in own if not busy else ():
         if "Once).Do" in frame["calls"] and (once := ONCE.search(project.text(where(frame)))):
             lock = {"key": last_name(once[1]), "name": once[1]}
@@ -58,12 +64,29 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     return waiter | {"holds": holds, "waits": waits}
 
 
-def _later(frame: Json, pattern: re.Pattern[str], project: Project) -> list[str]:
+def _will_end(frame: Json, project: Project) -> Iterator[str]:
+    """The waits of others that its function would end, if it went on."""
+    yield from (f"{name}.Done" for name in _later(frame, DONE, project))
+    loops = (each for each in source.scopes(where(frame), project) if source.LOOP.match(project.text(each)))
+    since = min((line - 1 for _, line in loops), default=0)
+    for method, pattern in PARTNERS.items():
+        yield from (f"{name}.{method}" for name in _later(frame, re.compile(pattern.format(NAME)), project, since))
+
+
+def _has_one_partner(waits: Json, frame: Json, project: Project) -> bool:
+    """Whether one other function has every line that could end a wait on a channel of this name."""
+    ends = re.compile(PARTNERS[waits["method"]].format(rf"\b{re.escape(last_name(waits['name']))}\b"))
+    lines = (frame_at(place) for place, text in project.all_lines([frame["file"]]) if ends.search(text))
+    own, *others = dict.fromkeys((each["file"], _function(each, project)[0]) for each in (frame, *lines))
+    return len(others) == 1 and not any(ends.search(text) for _, text in project.body(own))
+
+
+def _later(frame: Json, pattern: re.Pattern[str], project: Project, since: int = 0) -> list[str]:
     """The names in the calls that its function has deferred, or has yet to come to, outside any function within it."""
     if STARTER.search(frame.get("function", "")) or not (start := _function(frame, project)[0]):
         return []
     lines = (((frame["file"], line), text) for line, text in project.body((frame["file"], start)))
-    due = ((at, text) for at, text in lines if at[1] > frame["line"] or text.lstrip().startswith("defer"))
+    due = ((at, text) for at, text in lines if at[1] > (since or frame["line"]) or text.lstrip().startswith("defer"))
     found = ((at, call) for at, text in due if (call := pattern.search(text)))
     return [last_name(call[1]) for at, call in found if _function(frame_at(at), project)[0] == start]
 
@@ -102,8 +125,8 @@ def _held(frame: Json, project: Project) -> list[Json]:
         elif found[1] in held and indent(text) <= max(depth, held[found[1]][0]):  # not on a way out that it passed by
             del held[found[1]]
     released = _later(frame, UNLOCK, project)
-    source = "\n".join(text for _, text in project.body((frame["file"], start)))
-    given = (name for name in released if not re.search(rf"\b{name}\.(Try)?R?Lock\(", source))
+    body = "\n".join(text for _, text in project.body((frame["file"], start)))
+    given = (name for name in released if not re.search(rf"\b{name}\.(Try)?R?Lock\(", body))
     return [lock | {"loose": last_name(lock["name"]) not in released} for _, lock in held.values()] + [
         {"key": name, "name": name, "given": 1} for name in dict.fromkeys(given)
     ]

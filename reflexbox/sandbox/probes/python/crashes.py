@@ -6,11 +6,12 @@ import _thread
 import sys
 from itertools import takewhile
 
-from . import afterwards, channel, handlers, mentions
+from . import afterwards, channel, handlers, locks, mentions, transactions
 from .values import is_library, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
@@ -104,9 +105,11 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
     frames = _frames(error, detailed)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         frames.insert(0, {"file": error.filename, "line": error.lineno, "function": "<module>"})
-    if issubclass(kind, KeyError):
-        _add_keys(frames, error)
     found: dict[str, Any] = {"type": name, "message": message_of(error)[:2000], "frames": frames}
+    if issubclass(kind, KeyError):
+        _add(frames, error, mentions.keys)
+    elif "database is locked" in found["message"]:
+        _add(frames, error, lambda *_: _other_connections(error))
     cause = error.__cause__ if error.__suppress_context__ else error.__context__
     if cause is not None and id(cause) not in seen and len(seen) < ERRORS:
         found["cause"] = _describe(cause, seen, detailed)
@@ -116,10 +119,16 @@ def _describe(error: BaseException, seen: set[int], detailed: bool) -> dict[str,
     return found
 
 
-def _add_keys(frames: list[dict[str, Any]], error: BaseException) -> None:
+def _other_connections(error: BaseException) -> dict[str, str]:
+    others = transactions.unended([frame for frame, _ in _stack(error)[:1]], locks.Reading())
+    return {f"(another connection is {each['state']} after)": show(each["last"]) for each in others}
+
+
+def _add(frames: list[dict[str, Any]], error: BaseException, more: Callable[[FrameType, int], dict[str, str]]) -> None:
+    """To the locals of the project's innermost frame."""
     for frame, line in [each for each in _stack(error) if not is_library(each[0].f_code.co_filename)][:1]:
         for told in [each for each in frames if "locals" in each and each["file"] == frame.f_code.co_filename][:1]:
-            told["locals"][:0] = [{"name": name, "value": text} for name, text in mentions.keys(frame, line).items()]
+            told["locals"][:0] = [{"name": name, "value": text} for name, text in more(frame, line).items()]
 
 
 def message_of(error: BaseException, in_flight: bool = False) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from . import crashes, holders, locks, stacks, values
+from . import crashes, holders, locks, stacks, transactions, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +74,8 @@ def look() -> dict[str, list[Any]]:
         waiters.append(({**waiter, **_locks(reading, stack, own[0])} if own else waiter, stack))
     left = list(holders.add(waiters, reading))
     unseen = [f"Tasks past the first {MOST}."] if len(found) > MOST else []
-    return {"waiters": [each for each, _ in waiters] + left, "unseen": unseen}
+    unended = list(transactions.unended([stack[0] for each, stack in waiters if each["kind"] == "thread"], reading))
+    return {"waiters": [each for each, _ in waiters] + left, "transactions": unended, "unseen": unseen}
 
 
 def _gathered(task: Any, stack: list[FrameType]) -> list[int]:

@@ -19,7 +19,7 @@ function hookNodeTest(turn) {
       kind[name] = function (...rest) {
         const isTest = this.constructor === kind.constructor && this.parent;
         if (isTest && name === "run") turn("", false, this.name);
-        else if (isTest) turn(this.name, !this.passed);
+        else if (isTest) turn(this.name, !(this.passed || this.isTodo));
         return method.apply(this, rest);
       };
     }
