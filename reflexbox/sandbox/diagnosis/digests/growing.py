@@ -38,8 +38,9 @@ def size(count: float) -> str:
 def digest(sight: Sight, project: Project) -> Digest:
     sight, steady = _less_turnover(_less_runners(sight, project), project)
     found = _of_memory(sight, project)
-    for place, count in steady.most_common(2):
-        found.notes.append(f"No growth: {size(count)} made at {place[0]}:{place[1]} took the place of older data.")
+    for (file, line), count in steady.most_common(2):
+        if count >= LEAST_BYTES:
+            found.notes.append(f"No growth: {size(count)} made at {file}:{line} took the place of older data.")
     if sight.opened:
         counts = (f"{each['count']:,} of {each['name'].removeprefix(f'{project.root}/')}" for each in sight.opened)
         found.finding = f"More descriptors are open: {', '.join(counts)}. {found.finding}"
@@ -126,17 +127,14 @@ def _less_turnover(sight: Sight, project: Project) -> tuple[Sight, Counter[Place
             kept.append(site)
         elif place:
             steady[place] += site["bytes"]
-    return replace(sight, sites=kept), Counter(
-        {place: count for place, count in steady.items() if count >= LEAST_BYTES}
-    )
+    return replace(sight, sites=kept), steady
 
 
 def _is_telling(keeper: Json, total: int) -> bool:
     """Not every size is known: none of Go's, and no buffer of a native object."""
     is_large = not keeper["bytes"] or keeper["bytes"] >= total * LEAST_SHARE or keeper.get("count", 0) >= MANY
-    is_doubtful = (
-        keeper.get("count") == 0 and keeper["bytes"] < total / 4
-    )  # only its table's size is like a new block's
+    # With no new member, all that speaks for it is that its table has the size of a new block.
+    is_doubtful = keeper.get("count") == 0 and keeper["bytes"] < total / 4
     return is_large and not is_doubtful and not keeper["chain"].startswith(TOOLS)
 
 

@@ -119,24 +119,21 @@ def _has(held: Json) -> str:
     return f"{'has yet to release' if held.get('given') else 'holds'} `{held['name']}`"
 
 
+def _tie(waiter: Waiter, awaited: Waiter) -> str:
+    if waiter.waits.get("queues") or "not yet started" in waiter.waits.get("type", ""):
+        return "behind"
+    if waiter.waits.get("lock"):
+        return "held by"
+    return "and so for" if awaited in waiter.needed else "which is"
+
+
 def story(group: list[Waiter], project: Project) -> str:
     first = group[0]
     parts = [f"{_titles(group)} {_doing(first)}" + ", for other work" * (first.side < 0)]
     if other := next(iter(first.awaited), None):
         process = f" of process {other.told['pid']}" * (other.told["pid"] != first.told["pid"])
         whom = "itself" if other is first else f"{other.title}{process} at {at(other.own[0])}"
-        is_queued = first.waits.get("queues") or "not yet started" in first.waits.get("type", "")
-        is_one_of = other in first.needed
-        how = (
-            "behind"
-            if is_queued
-            else "held by"
-            if first.waits.get("lock")
-            else "and so for"
-            if is_one_of
-            else "which is"
-        )
-        parts.append(f"{how} {whom}")
+        parts.append(f"{_tie(first, other)} {whom}")
     elif first.waits.get("lock"):
         parts.append("which no live thread or task is seen to hold")
     if queued := first.told.get("queued"):
