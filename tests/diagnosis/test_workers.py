@@ -203,3 +203,17 @@ def test_a_queues_worker_counts_for_the_command_that_sends_it_a_job(start):
     session = start(files, "--shell", "--service", "redis", "worker.py")
     session.printed("ready", "stdout")
     assert "worker.py:4" in session.text("diagnose", symptom="slow", command="python send.py")
+
+
+def test_slow_says_that_workers_wait_for_a_core(start):
+    source = """
+        import os, time
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+        os.fork() and os.fork()
+        while time.process_time() < 0.7:
+            sum(range(10_000))
+    """
+    session = start({"crowd.py": source, "main.py": ""}, "--shell", "main.py")
+    notes = session.call("diagnose", symptom="slow", command="python crowd.py").data["notes"]
+    [share] = [note.split("about ")[1].split("%")[0] for note in notes if note.startswith("The cores are crowded")]
+    assert int(share) >= 50

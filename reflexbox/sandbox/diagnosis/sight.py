@@ -52,6 +52,8 @@ class Sight:
     """Its command's time ran out."""
     grown: int = 0
     """Bytes of resident memory."""
+    crowding: float = 0
+    """The share of its computing that was a wait for a core."""
 
     @property
     def lacks_a_process(self) -> bool:

@@ -26,6 +26,7 @@ IDLE_WEIGHT = 0.02
 ASIDE_WEIGHT = 0.25
 """Of a wait that is not known to be the request's, when others are."""
 TAKES = re.compile(r"\.(get|recv)\(\)|\brange [\w.]+ \{|\bselect \{")
+CROWDED = 1 / 3
 LOADING_WEIGHT = 0.2
 """Of importing libraries, which every run does once."""
 
@@ -106,6 +107,8 @@ def digest(sight: Sight, project: Project) -> Digest:
     notes += [f"SQLite's plan for the query at {at(each['own'][0])}: {each['plan']}." for each in planned][:2]
     notes += [] if query else _query_above(hottest.place, queries, project)
     notes += _by_function(functions, heavy)
+    if sight.crowding >= CROWDED and sum(line.cpu for line in heavy) >= total / 4:
+        notes.append(f"The cores are crowded: about {sight.crowding:.0%} of all computing was a wait for one.")
     suspects = [project.suspect(own, note) for own, note in told]
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from reflexbox.sandbox.diagnosis.looks import databases, descriptors, filelocks, pipes
+from reflexbox.sandbox.diagnosis.looks import cores, databases, descriptors, filelocks, pipes
 from reflexbox.sandbox.diagnosis.looks.attached import Attached, Lending, language_of
 from reflexbox.sandbox.diagnosis.looks.probed import Probed, runtime_of
 from reflexbox.sandbox.diagnosis.project import Project
@@ -38,6 +38,7 @@ class Watch:
         if symptom == "slow" and printed:
             self.probed.hold()
         self._began, self._resident = time.monotonic(), _resident(child)
+        self._crowding = cores.Crowding(child) if symptom == "slow" else None
         self._open = descriptors.of(self._resident if symptom == "growing" else ())
 
     async def begin(self) -> None:
@@ -49,6 +50,7 @@ class Watch:
     async def end(self) -> Sight:
         sight = self._sight
         sight.seconds = time.monotonic() - self._began
+        sight.crowding = self._crowding.share() if self._crowding else 0
         if not self._child.status:
             sight.grown = sum(now - self._resident.get(pid, now) for pid, now in _resident(self._child).items())
         if self._symptom == "growing":
@@ -70,6 +72,8 @@ class Watch:
         return sight
 
     def close(self) -> None:
+        if self._crowding:
+            self._crowding.close()
         self.probed.close()
         self._attached.close()
 
