@@ -99,7 +99,7 @@ async def http_request(
         await asyncio.wait([fetching, watching], return_when=asyncio.FIRST_COMPLETED)
         is_overdue = not (fetching.done() or answer.status or watching.result().outcome == "stop")
         stuck = await _where_it_waits(call, target) if is_overdue else None
-        late = [f"No answer in {timeout / 1000:g} s, but one came a moment later."] if is_overdue else []
+        late = [f"No answer in {timeout / 1000:g} s, but one came while the app was looked at."] if is_overdue else []
         if fetching.done():
             await _explained(call, fetching, target, sent, answer)
             if (answer.status or 0) >= 500:

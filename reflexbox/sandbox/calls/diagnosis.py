@@ -64,10 +64,10 @@ async def of_request(
     asked = time.time()
     # This call took time to arrive, so the request began a little earlier. What was told already is another's.
     since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at))
-    refusal = Refusal(target, Project(box.workspace.root, box.workspace.root, env), was_answered=was_answered)
+    refusal = Refusal(target, since, Project(box.workspace.root, box.workspace.root, env), was_answered=was_answered)
     while True:
         box.crashes.catch_up()
-        reports = box.crashes.since(since)
+        reports = box.crashes.with_requests(since)
         if box.failures.latest and box.failures.latest[0] >= since:
             reports.append(box.failures.latest[1])
         if refusal.crash_among(reports) or time.time() > asked + REPORT_SECONDS:
@@ -76,4 +76,4 @@ async def of_request(
     box.failures.told_at = time.time()
     batches, _ = box.log.read(None, PRINTED_LINES, ("stdout", "stderr"))
     printed = [shown(line[:200]) for batch in batches if batch.time >= since for line in batch.lines]
-    return refusal.told(reports, printed, since)
+    return refusal.told(reports, printed)

@@ -4,6 +4,7 @@
      "language": "python",
      "origin": "uncaught",        or "logged" (the app caught it and lives on), "rejection", "task", "panic"
      "pid": 12, "thread": "MainThread",                                                         both optional
+     "request": "/orders/7",      optional: the path that was being served
      "error": ERROR}
 
     ERROR    {"type": "KeyError", "message": "'id'",

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 import zlib
+from collections import deque
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
@@ -23,6 +24,7 @@ TELL_SECONDS = 0.3
 """News waits this long, so that it follows the app's own traceback and a storm is told in batches."""
 REFRESH_SECONDS = 1
 """A repeat that comes sooner than this after the example that we hold is only counted."""
+REQUESTS = 200
 NOTED_PER_START = 20
 PRINTING_SECONDS = 2
 NOTED_LOCALS = 10
@@ -62,6 +64,8 @@ class Crashes:
         self._cwd = workspace.root
         self._half: tuple[int, bool] | None = None
         self._secrets: set[str] = set()
+        self._requests = deque[tuple[int, float, str]](maxlen=REQUESTS)
+        """The signature, time and path of the latest repeats. A path may hold a secret, so they are not stored."""
         self._timer: asyncio.TimerHandle | None = None
         self._readers = {stream: Reader(partial(self.add_half, printed=True)) for stream in ("stdout", "stderr")}
         saved = []
@@ -110,6 +114,7 @@ class Crashes:
             crash |= {"id": self._last_id, "first_at": now, "count": count}
         self.kept.pop(signature, None)
         self.kept[signature] = crash | {"last_at": now}
+        self._requests += [(signature, now, str(report["request"]))] if report.get("request") else []
         self._untold.add(signature)
         if len(self.kept) > KEPT:
             self._forget(next(iter(self.kept)))
@@ -146,6 +151,15 @@ class Crashes:
     def since(self, moment: float) -> list[Json]:
         """The newest first."""
         return list(takewhile(lambda crash: crash["last_at"] >= moment, reversed(self.kept.values())))
+
+    def with_requests(self, moment: float) -> list[Json]:
+        """Those `since` then, with the `requests` in which they came, and the `request` of their example."""
+        found = []
+        for crash in self.since(moment):
+            paths = {at: path for signature, at, path in self._requests if self.kept.get(signature) is crash}
+            recent = [path for at, path in paths.items() if at >= moment]
+            found.append(crash | {"requests": recent, "request": paths.get(crash["example_at"])})
+        return found
 
     def catch_up(self) -> None:
         """Take in what the probes and the pipes hold. A printed crash follows once it is whole."""

@@ -9,6 +9,7 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
     waiters    {"kind": "thread", "name": "worker-1", "frames": [FRAME],
                 "thread": 12, "busy": 1, "state": "chan send",        its id in the kernel; what the runtime says of it
                 "idle": 1, "keeps": 1,                                it waits for others; it keeps Node alive
+                "request": "/orders/7", "on_loop": 1,                 the path that it serves; it holds up an event loop
                 "serves": 1,                                          a request of net/http's
                 "queued": 2,                                          jobs that wait for a worker of its pool
                 "needs": [KEY], "either": 1,                          it goes on once all of these do, or any
@@ -17,7 +18,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "waits": {"key": KEY, "name": "self.lock", "type": "Lock", "lock": 1, "file": ..., "line": ...,
                           "jammed": 1, "timed": 1},                   it cannot write; the wait has a time limit
                 "holds": [{"key": KEY, "name": "ledger", "file": ..., "line": ...,
-                           "loose": 1, "given": 1}]}                  it only takes the lock; it only gives it back
+                           "loose": 1, "given": 1,                    it only takes the lock; it only gives it back
+                           "at": 824634}]}                            its address, if its key is a name; in waits too
     transactions   {"last": "UPDATE ...", "state": "in a transaction"}   of a connection that may have SQLite's lock
     missed     {"file": ..., "line": ..., "event": "end", "of": "Socket"}   listens, after the event's last emitting
     caches     {"file": ..., "line": ..., "hits": 0, "misses": 90, "limit": 32, "unequal": "Key"}   of a decorator
@@ -34,7 +36,8 @@ hold lists of these, in which FRAME and ERROR are those of `sandbox/crashes`:
                 "unequal": "Key",                                     a class whose instances look alike, but are not
                 "holds_key": "owner",                                 the field by which a value keeps its weak key
                 "linked": 1}                                          the chain's last name goes on and on
-    balances   {"net": 4096, "replaced": 0}                           new bytes, apart from those that replace others
+    balances   {"net": 4096, "replaced": 0,                           new bytes, apart from those that replace others
+                "exact": 1}                                           the whole heap was seen
     modules    {"file": ...}                                          each of the project's that the process has loaded
     trail      {"file": ..., "line": ..., "ago": 4900}                when each line last ran, in ms; the latest last
     runs       {"test": "test_total", "failed": 1, "lines": {FILE: [LINE]},   in the order in which they first ran

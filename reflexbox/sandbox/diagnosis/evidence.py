@@ -87,8 +87,10 @@ def _why_timed_out(output: str, project: Project) -> Json | None:
 class Refusal:
     """A request that failed."""
 
-    def __init__(self, target: str, project: Project, *, was_answered: bool) -> None:
+    def __init__(self, target: str, since: float, project: Project, *, was_answered: bool) -> None:
+        """It was sent at `since`."""
         self._routes, self._project, self._was_answered = Routes([target], project), project, was_answered
+        self._since = since
 
     def crash_among(self, reports: list[Json]) -> Json | None:
         """Of those that fit it equally well, the first."""
@@ -99,16 +101,25 @@ class Refusal:
         if self._was_answered and (report.get("language"), report.get("origin")) == ("go", "logged"):
             return ANOTHERS  # `net/http` hangs up on the request whose panic it logs
         frames = (frame for error in errors_in(report["error"]) for frame in error.get("frames") or ())
-        fit = self._routes.fit(self._project.own(list(frames)))
-        return max(fit, UNKNOWN) if report.get("origin") in ("uncaught", "rejection") else fit  # may end the app
+        own, requests = self._project.own(list(frames)), report.get("requests") or [report.get("request")]
+        fit = max(self._routes.fit(own, each) for each in set(requests))
+        if report.get("origin") in ("uncaught", "rejection"):  # which may end the app
+            return max(fit, UNKNOWN)
+        is_in_a_thread = report.get("language") == "python" and report.get("thread") != "MainThread"
+        is_a_job = fit == UNKNOWN and is_in_a_thread and report.get("first_at", self._since) < self._since
+        return ANOTHERS if is_a_job and not any(requests) else fit
 
-    def told(self, reports: list[Json], printed: list[str], since: float) -> Json:
-        """If it was sent at `since`: its crash, or else what the app has printed."""
+    def told(self, reports: list[Json], printed: list[str]) -> Json:
+        """Its crash, or else what the app has printed."""
         if report := self.crash_among(reports):
             digest = fails.failures([report], self._project)
             if report.get("language") == "go" and not any(each["locals"] for each in digest.suspects):
                 digest.notes.append(f"For its values, {ASK}")
-            if report.get("example_at", since) < since:
+            if report.get("language") == "python" and report["origin"] == "logged" and self._fit(report) == UNKNOWN:
+                digest.finding += " Nothing ties that to this request, so it may be of other work."
+            if self._routes.of_path(report.get("request")) == ANOTHERS:
+                digest.notes.append("The message and values are those of the same crash in another request.")
+            elif report.get("example_at", self._since) < self._since:
                 digest.notes.append("The values are those of the same crash a moment earlier.")
         elif reports:
             other = f"Meanwhile, in what seems to be other work: {fails.failures(reports[:1], self._project).finding}"

@@ -37,6 +37,7 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
+VALUES = ("locals", "message", "request")
 TRIALS = 1 / 30
 """The time for changes to the code, as a part of what the command may take."""
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")
@@ -44,6 +45,7 @@ NO_TESTS = re.compile(r"(?m)\bno tests ran in |^Ran 0 tests |^No tests found")
 BUILD_ERROR = re.compile(r"(?m)^(?:\S+\.go:\d+:\d+: .{0,160}|error(?:\[E\d+\])?: .{0,160}\n +--> .*)")
 HELD = "The debugger paused the app, so the command was killed. debug_get_state shows where, with the values."
 PAUSED = "The app, since the debugger paused a process of it meanwhile."
+WAS_PAUSED = "The app, since the debugger has paused a process of it. debug_resume lets it go on."
 BRIEF = "A Go program that ends within about a second, before Delve has it. Make it last, as with `-count=100`."
 
 
@@ -238,6 +240,7 @@ class Examiner:
             sight.failures += gocover.failures(output, self._root) + reports.chosen(output, failed=failed)
         if NO_TESTS.search(output) and not any(run.get("test") for run in sight.runs):
             sight.runs.clear()  # only the loading of files
+        sight.unseen += [WAS_PAUSED] if not app and self._app.status.state == "paused" else []
         has_own = _has_own(sight, question.project) or stuck.elsewhere(sight) or sight.children
         if served and (is_client or not has_own or (not ports and self._took_a_job(command, served, question))):
             await self._serving.add_crashes(served, 0 if question.symptom == "stuck" else began, question.project)
@@ -318,5 +321,5 @@ def _last_lines(output: str) -> list[str]:
 
 def _without_values(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _without_values(item) for key, item in value.items() if key not in ("locals", "message")}
+        return {key: _without_values(item) for key, item in value.items() if key not in VALUES}
     return list(map(_without_values, value)) if isinstance(value, list) else value

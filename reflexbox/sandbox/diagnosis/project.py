@@ -25,6 +25,7 @@ TEST = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_[^/]*|conftest\.py|
 ASIDE = re.compile(r"(^|/)((examples|bench(es|marks?)?|fuzz)/|(doc\.go|(example|bench(mark)?)\.\w+)$)")
 PROGRAM = re.compile(r"(^|/)src/bin/[^/]+\.rs$")
 """One of Rust's, which no other can call."""
+SWITCH = re.compile(r"\s*(select|switch)\b")
 COMMENT = re.compile(r"\s*(#|//|/?\*\s)")
 COSTLY = re.compile(
     r"\.\.\.\w|(?<!throw )\bnew [A-Z]|\b(JSON|Object|Array|Buffer)\.\w+\("
@@ -193,8 +194,8 @@ class Project:
 
 
 def _continues(head: str, text: str) -> bool:
-    is_case = head.lstrip().startswith(("select", "switch")) and text.lstrip().startswith(("case ", "default:"))
-    return is_case or text.lstrip().startswith(")")
+    is_case = SWITCH.match(head) and text.lstrip().startswith(("case ", "default:", "//", "}:"))
+    return bool(is_case) or text.lstrip().startswith(")")
 
 
 def indent(text: str) -> int:

@@ -87,16 +87,20 @@ def stop_when_uncaught(pydevd: Any) -> None:
     sys.excepthook = excepthook
 
 
-def pass_over_greenlets(pydevd: Any) -> None:
-    """A greenlet's stack ends where it began, but an error that leaves it goes on to its parent."""
+def pass_over_the_handled(pydevd: Any) -> None:
+    """An error can leave the whole stack and still be handled: by a greenlet's parent, or by Python as it starts.
+
+    It then asks each import hook about the script's path, and one that does not know it raises.
+    """
     stop = pydevd.PyDB.do_stop_on_unhandled_exception
 
-    def stop_unless_in_one(*given: Any) -> None:
+    def stop_unless_handled(self: object, thread: object, frame: Any, *rest: Any) -> None:
         greenlet = sys.modules.get("greenlet")
-        if not greenlet or greenlet.getcurrent().parent is None:
-            stop(*given)
+        is_hook = any(getattr(hook, "__code__", None) is frame.f_code for hook in sys.path_hooks)
+        if not (is_hook or (greenlet and greenlet.getcurrent().parent is not None)):
+            stop(self, thread, frame, *rest)
 
-    pydevd.PyDB.do_stop_on_unhandled_exception = stop_unless_in_one
+    pydevd.PyDB.do_stop_on_unhandled_exception = stop_unless_handled
 
 
 def leave_coverage_off() -> None:
@@ -118,7 +122,7 @@ def connect(folder: str, port: int) -> None:
         debugpy.configure(subProcess=True)
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
-        pass_over_greenlets(pydevd)
+        pass_over_the_handled(pydevd)
         raising = load("reflexbox_raising", here)
         raising.tell_what_was_caught(pydevd)
         raising.stop_in_the_caller(pydevd)

@@ -16,6 +16,8 @@ from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, last_n
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 LEAST_BYTES = 20_000
+WARMING_BYTES = 1_000_000
+WARMING = "So little can come from caches that are warming up. Ask again, to see whether it goes on."
 LEAST_SHARE = 0.03
 TURNOVER = 2
 """Sites are sampled, and count each block's overhead."""
@@ -60,6 +62,7 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     total = max([traced, *(each["bytes"] for each in sight.keepers if _is_telling(each, traced))])
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
     notes = [resident] if sight.grown > total / 2 else []
+    notes += [WARMING] * (LEAST_BYTES <= total < WARMING_BYTES and not sight.whole)
     notes += [f"Where {size(total - traced)} of it was made is not known, as of a buffer."] * (total > 2 * traced)
     if total < LEAST_BYTES and not any(site.get("of") in UNENDED for site in sight.sites):
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
@@ -115,8 +118,11 @@ def _less_runners(sight: Sight, project: Project) -> Sight:
 
 
 def _less_turnover(sight: Sight, project: Project) -> tuple[Sight, Counter[Place]]:
-    """Where most that is new has replaced something, a line that made more than the whole growth is not its cause."""
-    nets = {each["pid"]: max(0, each["net"]) for each in sight.balances if each["replaced"] > each["net"]}
+    """A line that made more than the whole growth is not its cause, if most has replaced something or all was seen."""
+    turning = {each["pid"] for each in sight.balances if each["replaced"] > each["net"]}
+    nets = dict[object, int]()
+    for each in (each for each in sight.balances if each.get("exact") or each["pid"] in turning):
+        nets[each["pid"]] = nets.get(each["pid"], 0) + max(0, each["net"])
     placed = [(site, where(own[0]) if (own := project.own(site["frames"])) else None) for site in sight.sites]
     made, steady, kept = Counter[object](), Counter[Place](), list[Json]()
     for site, place in placed:
@@ -125,7 +131,7 @@ def _less_turnover(sight: Sight, project: Project) -> tuple[Sight, Counter[Place
         is_beyond = made[site.get("pid"), place] > TURNOVER * nets.get(site.get("pid"), math.inf)
         if site.get("of") or not (is_beyond or site.get("steady")):
             kept.append(site)
-        elif place:
+        elif place and (site.get("steady") or site["pid"] in turning):
             steady[place] += site["bytes"]
     return replace(sight, sites=kept), steady
 

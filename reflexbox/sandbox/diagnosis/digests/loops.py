@@ -19,7 +19,7 @@ MATCHES = r"([\w$]+)\.(?:test|exec|\w*match|search|sub|findall)\(|\.(?:match|rep
 
 
 def around(own: list[Json], project: Project) -> Place | None:
-    places = (place for frame in own[:4] for place in [where(frame), *source.around(where(frame), project)])
+    places = (place for frame in own[:4] for place in [where(frame), *source.scopes(where(frame), project)])
     return next((place for place in places if WHILE.match(project.text(place))), None)
 
 

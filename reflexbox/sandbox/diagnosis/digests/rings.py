@@ -74,8 +74,9 @@ def connect(waiters: list[Waiter], owners: Owners) -> None:
 
 
 def _fits(waiter: Waiter, holder: Waiter, held: Json) -> bool:
-    """Locks that are known only by name differ when their types do. Readers do not keep each other out."""
-    kinds = {waiter.waits.get("owner"), held.get("owner")} - {None}
+    """Locks of one name differ when their addresses do, or else their types. Readers do not keep each other out."""
+    by = "at" if waiter.waits.get("at") and held.get("at") else "owner"
+    kinds = {waiter.waits.get(by), held.get(by)} - {None}
     return len(kinds) < 2 and not (waiter.waits.get("shared") and held.get("shared") and holder is not waiter)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from os.path import dirname
 from typing import NamedTuple
 
 from reflexbox.sandbox.crashes.tidying import errors_in
@@ -106,7 +107,10 @@ class Skips:
                     break
 
     def calls(self, name: str, near: str) -> list[Place]:
-        return Names.of(self.project, [near]).calls.get(name, [])
+        """Go keeps a name that starts with a small letter within its package."""
+        found = Names.of(self.project, [near]).calls.get(name, [])
+        is_private = near.endswith(".go") and name[:1].islower()
+        return [each for each in found if not is_private or dirname(each[0]) == dirname(near)]
 
     def past(self, duty: Duty, place: Place) -> Iterator[Cause]:
         """Within the line's own function."""

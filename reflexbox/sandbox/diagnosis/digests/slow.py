@@ -38,6 +38,8 @@ class Line:
     cpu: float = 0
     wait: float = 0
     weight: float = 0
+    is_anothers: bool = True
+    """All of it was for other work than the request."""
     stacks: dict[object, tuple[float, list[Json]]] = field(default_factory=dict)
 
     @property
@@ -50,21 +52,25 @@ def digest(sight: Sight, project: Project) -> Digest:
     lines: dict[Place, Line] = {}
     through, functions, frames, outside = Counter[Place](), Counter[str](), dict[Place, list[Json]](), 0.0
     routes = Routes(sight.asked, project)
-    for sample, own, share in _sided(sight.samples, routes, project):
+    for sample, own, share, is_anothers in _sided(sight.samples, routes, project):
         cpu, wait = sample.get("cpu", 0) / 1e6, sample.get("wait", 0) / 1e6 * bool(share)
         if not own:
             outside += cpu
             continue
         own[0] = loops.past_the_head(own[0], project)
         idle = sample.get("still") or IDLE.search(own[0]["calls"]) or _takes_a_job(own, project)
-        line, weight = lines.setdefault(where(own[0]), Line()), cpu + wait * (IDLE_WEIGHT if idle else share)
-        weight *= LOADING_WEIGHT if own[0]["calls"] in ("_find_and_load", "require") else 1
+        line = lines.setdefault(where(own[0]), Line())
+        weight = cpu * (ASIDE_WEIGHT if is_anothers else 1) + wait * (IDLE_WEIGHT if idle else share)
+        line.is_anothers &= is_anothers
+        is_loading = own[0]["calls"] in ("_find_and_load", "require")
+        weight *= LOADING_WEIGHT if is_loading else 1
+        spent = weight if is_loading else (cpu + wait * (share == 1 and not idle)) * (not is_anothers)
         line.cpu, line.wait, line.weight = line.cpu + cpu, line.wait + wait, line.weight + weight
         key = tuple(map(where, own))
         way = own[0]["calls"], key
         line.stacks[way] = line.stacks.get(way, (0, own))[0] + weight, own
         through.update(dict.fromkeys(key, round(weight * 1e6)))
-        functions.update(dict.fromkeys((each.get("function") or "" for each in own), round(weight * 1e6)))
+        functions.update(dict.fromkeys((each.get("function") or "" for each in own), round(spent * 1e6)))
         frames |= {where(each): own[depth:] for depth, each in enumerate(own)}
     for line in lines.values():  # waits by different ways may have been at the same time
         line.wait = min(line.wait, sight.seconds or line.wait)
@@ -113,14 +119,14 @@ def digest(sight: Sight, project: Project) -> Digest:
     return Digest(_finding(heavy[0], total, sight.seconds, repeats), suspects, notes)
 
 
-def _sided(samples: list[Json], routes: Routes, project: Project) -> Iterator[tuple[Json, list[Json], float]]:
-    """Each with its frames of the project's, and how much its waiting has to do with the request, if that is known."""
+def _sided(samples: list[Json], routes: Routes, project: Project) -> Iterator[tuple[Json, list[Json], float, bool]]:
+    """Each with the project's frames, how much its waiting has to do with the request, and whether it is another's."""
     stacks = [project.own(each["frames"]) for each in samples]
     sides = routes.sides(stacks)
     asked = {where(own[0]) for own, side in zip(stacks, sides, strict=True) if side > 0}
     for sample, own, side in zip(samples, stacks, sides, strict=True):
         is_anothers = side == ANOTHERS or (own and where(own[0]) in asked and len(own) > 1)
-        yield sample, own, 1 if side > 0 or not asked else 0 if is_anothers else ASIDE_WEIGHT
+        yield sample, own, 1 if side > 0 or not asked else 0 if is_anothers else ASIDE_WEIGHT, side == ANOTHERS
 
 
 def _takes_a_job(own: list[Json], project: Project) -> bool:
@@ -171,7 +177,7 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
 def _queries(sight: Sight, routes: Routes, project: Project) -> dict[Place, Json]:
     """Each line's commonest, with the `count` of all, and how many are the `same` as that."""
     shapes: dict[tuple[Place, object], Json] = {}
-    for each, own, share in _sided(sorted(sight.repeats, key=lambda each: -each["count"]), routes, project):
+    for each, own, share, _ in _sided(sorted(sight.repeats, key=lambda each: -each["count"]), routes, project):
         if own and share:
             first = each | {"own": own, "count": 0, "same": 0}
             shapes.setdefault((where(own[0]), each.get("shape")), first)["same"] += each["count"]
@@ -195,6 +201,7 @@ def _spent(line: Line, total: float, query: Json) -> str:
     spent = ", ".join(f"{seconds:.2f} s {kind}" for seconds, kind in times if seconds >= (line.cpu + line.wait) / 20)
     inside = f" in {called}" if (called := line.own[0]["calls"]) else ""
     tells = query.get("text") or query.get("count", 0) >= MANY
+    inside += ", for other work" * line.is_anothers
     inside += ", which counts for little" if line.weight < (line.cpu + line.wait) / 2 else ""
     return f"{line.weight / total:.0%}: {spent}{inside}" + (f"; {_repeated(query)}" if tells else "")
 
@@ -204,4 +211,5 @@ def _finding(line: Line, total: float, seconds: float, repeats: dict[Place, Json
     kind = "computing" if line.cpu >= line.wait else "waiting"
     repeat = repeats.get(where(frame), {})
     again = f", which {'queries' if 'shape' in repeat else 'runs'} {repeat['count']:,} times" if repeat else ""
+    again += ", for other work" * line.is_anothers
     return f"In {seconds:.1f} s, {line.weight / total:.0%} of the project's time went to {kind} at {at(frame)}{again}."

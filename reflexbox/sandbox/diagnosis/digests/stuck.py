@@ -63,7 +63,9 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         each if each.weight > STRONG else each._replace(note=f"Guess: {each.note}")
         for each in _causes(ranked, cycle, skips)
     ]
-    is_its_own_cause = ranked[0][0].told.get("queued") or ranked[0][0].waits.get("jammed")
+    is_resting = all(each.is_idle or rank_of(each, cycle) >= KEEPING for each in found)
+    is_idle = ranked[0][0].is_idle and is_resting and not sight.whole
+    is_its_own_cause = ranked[0][0].told.get("queued") or ranked[0][0].waits.get("jammed") or (is_idle and not deaths)
     if BUSY < rank < KEEPING and not is_its_own_cause:  # it only suffers from what another line did
         causes = likeliest([*causes, *guesses])
         lead, early = 0, sum(each.weight > SEEN for each in causes[:AHEAD])
@@ -83,11 +85,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     ]
     notes += list(_missed(sight, [where(ranked[0][0].own[0]), *(each.place for each in causes)], project))[:1]
     notes += _history(ranked[0][0], found, skips, has_stopped=rank > BUSY)
-    if (
-        ranked[0][0].is_idle
-        and not sight.whole
-        and all(each.is_idle or rank_of(each, cycle) >= KEEPING for each in found)
-    ):
+    if is_idle:
         notes.append(
             "Only workers wait, as they do between jobs. If the app is just idle, give a `command` that hangs."
         )
@@ -108,13 +106,23 @@ def _grouped(found: list[Waiter], cycle: list[Waiter]) -> list[list[Waiter]]:
     """By their line. Whoever waits for the first comes next, since it may have had to end that wait."""
     groups: dict[object, list[Waiter]] = {}
     for each in sorted(found, key=lambda each: (rank_of(each, cycle), -each.side)):
-        groups.setdefault((where(each.own[0]), rank_of(each, cycle) <= BLOCKING), []).append(each)
+        groups.setdefault((where(each.own[0]), rank_of(each, cycle) <= BLOCKING, each.side < 0), []).append(each)
+    is_found = any(each.side > 0 and rank_of(each, cycle) < KEEPING for each in found)
 
     def urgency(group: list[Waiter]) -> tuple[int, ...]:
         """One that serves a request goes before the many that earlier requests have left behind."""
         first, rank = group[0], rank_of(group[0], cycle)
-        side = -2 if rank <= BUSY else -first.side if rank < KEEPING else 2
-        return side, rank, -first.blocked, first.is_idle, not first.told.get("serves"), -len(group)
+        is_dire = rank <= BUSY and not (first.side < 0 and is_found)
+        side = -2 if is_dire else -first.side if rank < KEEPING else 2
+        return (
+            side,
+            first.is_idle and is_found,
+            rank,
+            -first.blocked,
+            first.is_idle,
+            not first.told.get("serves"),
+            -len(group),
+        )
 
     ranked = sorted(groups.values(), key=urgency)
     first = set(ranked[0]) if ranked else set()
@@ -142,8 +150,10 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
     first, found = ranked[0][0], list[Cause]()
     for index, (waiter, *_) in enumerate(ranked[:4]):
         rank = rank_of(waiter, cycle)
-        is_apart = first.side > 0 and waiter.side < (0 if first.waits else 1)
-        if waiter is first or rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING and not is_apart):
+        is_apart = waiter.side < 0 <= first.side or (waiter.side < first.side and not first.waits)
+        if waiter is first or (
+            not is_apart and (rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING))
+        ):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
             is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)
@@ -169,7 +179,7 @@ def _causes_of(waiter: Waiter, rank: int, others: list[Place], skips: Skips, *, 
     elif kind == "request":
         yield from due.of_request()
         yield from due.of_callees(duties.CALL_BACK)
-    elif not waiter.awaited:
+    elif not (waiter.awaited or waiter.needed):
         waits = list(due.of_wait(waiter.waits))
         yield from waits
         is_known = waits or waiter.waits or READS.search(project.text(where(own[0])))

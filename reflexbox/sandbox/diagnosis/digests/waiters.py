@@ -6,8 +6,9 @@ from collections import Counter
 from reflexbox.sandbox.diagnosis import source
 from reflexbox.sandbox.diagnosis.digests import at, duties, loops, plural
 from reflexbox.sandbox.diagnosis.digests.rings import Owners, Waiter, connect
-from reflexbox.sandbox.diagnosis.project import Project, where
-from reflexbox.sandbox.diagnosis.routes import Routes
+from reflexbox.sandbox.diagnosis.looks.databases import SQLITE, is_at_a_statement
+from reflexbox.sandbox.diagnosis.project import Project, frame_at, where
+from reflexbox.sandbox.diagnosis.routes import ANOTHERS, UNKNOWN, Routes
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
@@ -17,6 +18,7 @@ IDLE = re.compile(
 """What a program calls in order to wait for its clients, or for its own other parts."""
 POLLS = re.compile(r"\bselect\.select\(|\.(e?poll|accept)\(")
 """The same, of a line that calls native code."""
+NAPS = re.compile(r"(?i)(sleep|delay|setTimeout)\(")
 UNTIL_STOPPED = re.compile(r"\s*while .*(stop|shutdown|running|alive)", re.IGNORECASE)
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
 HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
@@ -24,7 +26,9 @@ HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, o
 
 def of(sight: Sight, project: Project) -> list[Waiter]:
     """Those in the project's code."""
-    waiters = [Waiter(told, own) for told in sight.waiters if (own := project.own(told["frames"]))]
+    routes = Routes(sight.asked, project)
+    stacks = ((told, project.own(told["frames"]) or _handler(told, routes, project)) for told in sight.waiters)
+    waiters = [Waiter(told, own) for told, own in stacks if own]
     for each in waiters:
         if each.told.get("busy"):
             each.own[0] = loops.past_the_head(each.own[0], project)
@@ -32,20 +36,48 @@ def of(sight: Sight, project: Project) -> list[Waiter]:
         if not each.own[0]["calls"] and POLLS.search(project.text(where(each.own[0]))):
             each.told = each.told | {"idle": 1}
     _connect(waiters)
-    _take_sides(waiters, Routes(sight.asked, project))
+    _behind_a_statement(waiters, project)
+    if sight.asked:
+        _take_sides(waiters, routes, project)
     return waiters
 
 
-def _take_sides(waiters: list[Waiter], routes: Routes) -> None:
+def _handler(told: Json, routes: Routes, project: Project) -> list[Json]:
+    """Of an unanswered request of Node's, where the framework does not tell."""
+    is_asked = told.get("kind") == "request" and routes.of_path(told.get("request")) > UNKNOWN
+    return project.own(list(map(frame_at, routes.handlers()[:1]))) if is_asked else []
+
+
+def _behind_a_statement(waiters: list[Waiter], project: Project) -> None:
+    """A thread that is at work in a statement is taken to have SQLite's lock."""
+    running = [each for each in waiters if each.told.get("busy") and is_at_a_statement(each.told, project)]
+    for each in (each for each in waiters if each.waits.get("type") == SQLITE and each not in running):
+        each.awaited = running[:1]
+
+
+def _take_sides(waiters: list[Waiter], routes: Routes, project: Project) -> None:
     """Whoever a request waits for works for it. An unanswered request of Node's tells less than any of its awaits."""
-    working = [each for each in waiters if each.told.get("kind") != "request"]
-    for each, side in zip(working, routes.sides([each.own for each in working]), strict=True):
-        each.side = side
+    sides = routes.sides([each.own for each in waiters], [each.told.get("request") for each in waiters])
+    for each, side in zip(waiters, sides, strict=True):
+        if each.told.get("on_loop"):
+            side = 1
+        elif side == UNKNOWN and _is_periodic(each, project):
+            side = ANOTHERS
+        each.side = min(side, UNKNOWN) if each.told.get("kind") == "request" else side
     asked = [each for each in waiters if each.side > 0]
     for each in asked:
-        for other in (other for other in each.awaited if other.side <= 0):
+        for other in (other for other in (*each.awaited, *each.needed) if other.side <= 0):
             other.side = 1
             asked.append(other)
+
+
+def _is_periodic(waiter: Waiter, project: Project) -> bool:
+    """It naps in an endless loop that nothing of the project's has called, or waits for."""
+    here = where(waiter.own[0])
+    is_endless = any(loops.ENDLESS.match(project.text(each)) for each in source.scopes(here, project))
+    blocks = (text for each in source.scopes(here, project)[:1] for _, text in project.body(each))
+    is_left = any(map(source.EXIT.search, blocks))
+    return not waiter.own[1:] and bool(NAPS.search(project.text(here))) and is_endless and not is_left
 
 
 def _is_idle(waiter: Waiter, project: Project) -> bool:
@@ -108,6 +140,7 @@ def _doing(waiter: Waiter) -> str:
     inner, called = waiter.told["frames"][0].get("function"), waiter.own[0]["calls"]
     deeper = f" > {inner}" if called and inner not in (called, "runtime.gopark", "syscall") else ""
     state = f" ({waiter.told['state']})" if waiter.told.get("state") else ""
+    state += ", which blocks the event loop" * bool(waiter.told.get("on_loop"))
     return f"waits{f' in {called}' if called else ''}{deeper}{state}"
 
 
@@ -120,7 +153,11 @@ def _has(held: Json) -> str:
 
 
 def _tie(waiter: Waiter, awaited: Waiter) -> str:
-    if waiter.waits.get("queues") or "not yet started" in waiter.waits.get("type", ""):
+    if (
+        waiter.waits.get("queues")
+        or waiter.waits.get("type") == SQLITE
+        or "not yet started" in waiter.waits.get("type", "")
+    ):
         return "behind"
     if waiter.waits.get("lock"):
         return "held by"

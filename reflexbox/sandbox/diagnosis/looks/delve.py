@@ -26,6 +26,9 @@ MOST_GOROUTINES = 20_000
 MOST_PATHS, IN_SIGHT = 12, 100
 """A field is left out if it stands within so many characters of its owner's value."""
 ANYWHERE = {"GoroutineID": -1}
+POINTED_TO = {"FollowPointers": True, "MaxVariableRecurse": 1}
+INDIRECT = (20, 22)
+"""The kinds of an interface and a pointer."""
 
 
 class Delve:
@@ -127,6 +130,15 @@ class Delve:
                 if is_stored and _is_telling(named) and f"{field}: {text}" not in owner[:IN_SIGHT]:
                     texts[path] = text
         return [{"name": name, "value": text} for name, text in texts.items() if text != UNREADABLE]
+
+    async def address(self, scope: Json, expression: str) -> int | None:
+        """Of what it is, or points to."""
+        with suppress(Problem, IndexError):
+            found = (await self.ask("Eval", Scope=scope, Expr=expression, Cfg=POINTED_TO))["Variable"]
+            while found["kind"] in INDIRECT:
+                found = (found["children"] or [])[0]
+            return None if found["unreadable"] else found["addr"] or None
+        return None
 
     async def value(self, expression: str) -> Json:
         return dict((await self.ask("Eval", Scope=ANYWHERE, Expr=expression))["Variable"])

@@ -18,11 +18,11 @@ from reflexbox.sandbox.diagnosis.looks import delve as api
 from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
-from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter
+from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter, synced_in
 from reflexbox.sandbox.diagnosis.project import Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
-MOST_STACKS, WITH_LOCALS = 1000, 40
+MOST_STACKS, WITH_LOCALS, WITH_ADDRESSES = 1000, 40, 100
 TICK_SECONDS = 0.02
 LEAST_TICKS = 5
 LOOK_SECONDS = 0.3
@@ -41,6 +41,7 @@ COLLECTIONS = (21, 23)
 OLDEST = 2
 """`main`, and the test that it has started."""
 STACK_BYTES = 4096
+BY_NAME = "Whose lock is whose, where several have one name, since the build is optimised. `--debug` tells."
 PLAIN = re.compile(r"-?\d|(true|false|nil)$")
 
 
@@ -53,6 +54,13 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
     found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
     found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
     found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
+    found["unseen"] += [BY_NAME] * any(_is_known_by_name(each, project) for each in found["waiters"])
+
+
+def _is_known_by_name(waiter: Json, project: Project) -> bool:
+    """Whether it waits for a field's lock in an optimised build."""
+    waits, is_optimised = waiter["waits"] or {}, any(each.get("optimised") for each in project.own(waiter["frames"]))
+    return bool(waits.get("lock") and "." in waits["name"] and is_optimised)
 
 
 async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> list[Json]:
@@ -65,8 +73,18 @@ async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> lis
         frames = await delve.stack(project, int(each["turn"] == 1 and len(found) < WITH_LOCALS), each["id"])
         for frame in (each for each in frames if "locals" in each):
             frame["locals"] = [one for one in frame["locals"] if not _may_be_freed(one, frame, project)]
+        if len(found) < WITH_ADDRESSES:
+            await _add_addresses(delve, each["id"], frames, project)
         found.append(as_waiter({"name": str(each["id"]), "state": state, "frames": frames}, project))
     return found
+
+
+async def _add_addresses(delve: Delve, goroutine: int, frames: list[Json], project: Project) -> None:
+    """An optimised frame's variables may be stale."""
+    for depth, frame in enumerate(frames):
+        if (place := project.place(frame)) and not frame.get("optimised"):
+            scope, names = {"GoroutineID": goroutine, "Frame": depth}, synced_in(frame_at(place), project)
+            frame["addresses"] = {name: await delve.address(scope, name) for name in names}
 
 
 def _may_be_freed(variable: Json, frame: Json, project: Project) -> bool:

@@ -1,4 +1,7 @@
-"""Goroutines as waiters. Go's locks do not know who holds them, so that is read from the source of their frames."""
+"""Goroutines as waiters. Go's locks do not know who holds them, so that is read from the source of their frames.
+
+A frame's `addresses` tell apart the locks and groups that have one name.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +16,13 @@ HEAD = re.compile(r"goroutine (\d+) [^\[]*\[([^,\]]+).*\]:$")
 NAME = r"([\w.]+(?:\[[^\]]*\][\w.]*)*)"
 LOCK = re.compile(rf"^\s*{NAME}\.(R?)(Lock|Unlock)\(\)")
 UNLOCK, DONE = re.compile(rf"{NAME}\.R?Unlock\(\)"), re.compile(rf"(?<!<-)\b{NAME}\.Done\(\)$")
+SYNCED = re.compile(rf"(?<![\w.)]){NAME}\.(?:R?Lock|Wait|Done)\(\)")
 ONCE = re.compile(rf"{NAME}\.Do\(")
 FUNCTION = re.compile(r"func (?:\((\w+) \*?(\w+))?|.*\bfunc\(.*\{$")
+RETURN = re.compile(r"\s*return\b")
 STARTER = re.compile(r"\.gowrap\d+$")
 """The frame that the compiler makes for a `go` statement, which stands on that line."""
+LITERAL, ON_A_LINE = re.compile(r"\.func\d+$"), re.compile(r"\bfunc\(.*\{.*\}")
 CASE = re.compile(r"\s*case (?:(\S+) <- |.*<-(.+):)")
 WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
@@ -38,20 +44,31 @@ def from_dump(text: str) -> list[Json]:
     ]
 
 
+def synced_in(frame: Json, project: Project) -> set[str]:
+    """The locks and groups that its function uses."""
+    lines = project.body((frame["file"], _function(frame, project)[0]))
+    return {name for _, text in lines for name in SYNCED.findall(text)}
+
+
+def _address(frame: Json, name: str) -> int | None:
+    return dict[str, int](frame.get("addresses", {})).get(name)
+
+
 def as_waiter(goroutine: Json, project: Project) -> Json:
     own = project.own(goroutine["frames"])
     own = own[1:] if own[1:] and own[0].get("function", "").endswith((".Lock", ".RLock")) else own  # a lock's wrapper
     busy = goroutine["state"] in ("running", "runnable")
     waiter = goroutine | {"kind": "goroutine", "busy": busy, "state": "" if busy else goroutine["state"]}
-    holds = [held for frame in own if not STARTER.search(frame.get("function", "")) for held in _held(frame, project)]
+    bodies = [frame for frame in own if _has_a_body(frame, project)]
+    holds = [held for frame in bodies for held in _held(frame, project)]
     holds = holds[1:] if own and "Cond).Wait" in own[0]["calls"] else holds  # which gives its lock up meanwhile
-    waiter["is"] = [key for frame in own for key in _will_end(frame, project)]
+    waiter["is"] = [key for frame in bodies for key in _will_end(frame, project)]
     waiter["serves"] = any(each.get("function", "").endswith("http.(*conn).serve") for each in goroutine["frames"])
     if any(each.get("function", "").endswith(".waitWrite") for each in goroutine["frames"][:6]):
         return waiter | {"holds": holds, "waits": {"type": "the other end to read what it has written", "jammed": 1}}
     waits = _waits(own[0], project) if own and not busy else None
     if waits and waits.get("type") == "WaitGroup":
-        waiter["needs"] = [f"{last_name(waits['name'])}.Done"]
+        waiter["needs"] = [f"{_address(own[0], waits['name']) or last_name(waits['name'])}.Done"]
     elif waits and waits.get("method") in PARTNERS and _has_one_partner(waits, own[0], project):
         waiter["needs"], waiter["either"] = [f"{last_name(waits['name'])}.{waits['method']}"], 1
     for frame in own if not busy else ():
@@ -64,13 +81,21 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     return waiter | {"holds": holds, "waits": waits}
 
 
+def _has_a_body(frame: Json, project: Project) -> bool:
+    """The lines round a `go` statement, or round a function on one line, are another function's."""
+    name = frame.get("function", "")
+    return not (STARTER.search(name) or (LITERAL.search(name) and ON_A_LINE.search(project.text(where(frame)))))
+
+
 def _will_end(frame: Json, project: Project) -> Iterator[str]:
     """The waits of others that its function would end, if it went on."""
-    yield from (f"{name}.Done" for name in _later(frame, DONE, project))
+    for name in _later(frame, DONE, project):
+        yield from (f"{each}.Done" for each in (last_name(name), _address(frame, name)) if each)
     loops = (each for each in source.scopes(where(frame), project) if source.LOOP.match(project.text(each)))
     since = min((line - 1 for _, line in loops), default=0)
     for method, pattern in PARTNERS.items():
-        yield from (f"{name}.{method}" for name in _later(frame, re.compile(pattern.format(NAME)), project, since))
+        names = _later(frame, re.compile(pattern.format(NAME)), project, since)
+        yield from (f"{last_name(name)}.{method}" for name in names)
 
 
 def _has_one_partner(waits: Json, frame: Json, project: Project) -> bool:
@@ -83,12 +108,19 @@ def _has_one_partner(waits: Json, frame: Json, project: Project) -> bool:
 
 def _later(frame: Json, pattern: re.Pattern[str], project: Project, since: int = 0) -> list[str]:
     """The names in the calls that its function has deferred, or has yet to come to, outside any function within it."""
-    if STARTER.search(frame.get("function", "")) or not (start := _function(frame, project)[0]):
+    if not (start := _function(frame, project)[0]):
         return []
-    lines = (((frame["file"], line), text) for line, text in project.body((frame["file"], start)))
-    due = ((at, text) for at, text in lines if at[1] > (since or frame["line"]) or text.lstrip().startswith("defer"))
+    lines = [((frame["file"], line), text) for line, text in project.body((frame["file"], start))]
+    blocks, here = set(source.around(where(frame), project)), frame["line"]
+    returns = (at[1] for at, text in lines if at[1] >= here and RETURN.match(text) and project.opener(at) in blocks)
+    end = next(returns, None)
+    due = (
+        (at, text)
+        for at, text in lines
+        if at[1] <= (end or at[1]) and (at[1] > (here if end else since or here) or text.lstrip().startswith("defer"))
+    )
     found = ((at, call) for at, text in due if (call := pattern.search(text)))
-    return [last_name(call[1]) for at, call in found if _function(frame_at(at), project)[0] == start]
+    return [call[1] for at, call in found if _function(frame_at(at), project)[0] == start]
 
 
 def _function(frame: Json, project: Project) -> tuple[int, list[str | None]]:
@@ -105,12 +137,12 @@ def _function(frame: Json, project: Project) -> tuple[int, list[str | None]]:
     return start, [None, None]
 
 
-def _lock(found: re.Match[str], receiver: list[str | None], project: Project) -> Json:
+def _lock(found: re.Match[str], frame: Json, receiver: list[str | None], project: Project) -> Json:
     owner, key = receiver[1] if found[1].rpartition(".")[0] == receiver[0] else None, last_name(found[1])
     if key == "L":  # a condition's, which has a name of its own where that is made
         made = project.search(rf"\b{last_name(found[1][:-1])}\b.*sync\.NewCond\(&[\w.]+\)", [".go"])
         key = last_name(project.text(where(made[0])).partition("NewCond(")[2]) if made else key
-    return {"key": key, "name": found[1], "owner": owner, "shared": bool(found[2])}
+    return {"key": key, "name": found[1], "owner": owner, "shared": bool(found[2]), "at": _address(frame, found[1])}
 
 
 def _held(frame: Json, project: Project) -> list[Json]:
@@ -121,10 +153,10 @@ def _held(frame: Json, project: Project) -> list[Json]:
         if not (found := LOCK.match(text)):
             continue
         if found[3] == "Lock" and indent(text) <= depth:
-            held[found[1]] = indent(text), _lock(found, receiver, project) | {"file": frame["file"], "line": number}
+            held[found[1]] = indent(text), _lock(found, frame, receiver, project) | frame_at((frame["file"], number))
         elif found[1] in held and indent(text) <= max(depth, held[found[1]][0]):  # not on a way out that it passed by
             del held[found[1]]
-    released = _later(frame, UNLOCK, project)
+    released = list(map(last_name, _later(frame, UNLOCK, project)))
     body = "\n".join(text for _, text in project.body((frame["file"], start)))
     given = (name for name in released if not re.search(rf"\b{name}\.(Try)?R?Lock\(", body))
     return [lock | {"loose": last_name(lock["name"]) not in released} for _, lock in held.values()] + [
@@ -135,9 +167,10 @@ def _held(frame: Json, project: Project) -> list[Json]:
 def _waits(frame: Json, project: Project) -> Json | None:
     text = project.text((frame["file"], frame["line"]))
     if (found := LOCK.match(text)) and found[3] == "Lock":
-        return _lock(found, _function(frame, project)[1], project) | {"lock": 1}
+        return _lock(found, frame, _function(frame, project)[1], project) | {"lock": 1}
     if text.lstrip().startswith("select {"):
-        cases = (found for _, each in project.body(where(frame)) if (found := CASE.match(each)))
+        lines = (each for _, each in project.body(where(frame)) if indent(each) == indent(text))
+        cases = filter(None, map(CASE.match, lines))
         return {"type": f"one of {', '.join(f'`{found[1] or found[2]}`' for found in cases)}", "method": "select"}
     for method, (pattern, kind) in WAITS.items():
         if found := pattern.search(text):

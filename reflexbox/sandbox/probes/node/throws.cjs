@@ -30,7 +30,8 @@ const LIBRARY = /^node:|\/node_modules\/|\/usr\/share\/nodejs\/|^$/;
 const now = performance.now.bind(performance); // tests install fake clocks
 const listeners = new Set();
 const scripts = new Map();
-const thrown = new WeakMap();
+/** A heap's snapshot knows it by this name, and passes over it. */
+const thrown = new (class ReflexboxThrows extends WeakMap {})();
 let lastPrimitive;
 let lastUnparsed;
 let allowance = ALLOWANCE_MS;

@@ -6,7 +6,7 @@ import _thread
 import sys
 from itertools import takewhile
 
-from . import afterwards, channel, handlers, locks, mentions, transactions
+from . import afterwards, channel, handlers, locks, mentions, served, stacks, transactions
 from .values import is_library, show
 
 TYPE_CHECKING = False
@@ -52,12 +52,14 @@ def report(error: BaseException, origin: str, site: object) -> None:
             _detailed.clear()
         _detailed[key] = now
     if detailed or origin != HANDED:
-        send(_describe(error, set(), detailed), origin, _thread_name())
+        callers = stacks.of_frame(stack[-1][0].f_back) if stack else []
+        request = served.path_of([*(frame for frame, _ in stack), *callers])
+        send(_describe(error, set(), detailed), origin, _thread_name(), request)
 
 
-def send(error: dict[str, Any], origin: str, thread: str) -> None:
-    kind = HANDED if origin == HANDED else channel.CRASH
-    channel.send({"kind": kind, "language": "python", "origin": origin, "thread": thread, "error": error})
+def send(error: dict[str, Any], origin: str, thread: str, request: str | None = None) -> None:
+    labels = {"language": "python", "origin": origin, "thread": thread, "request": request}
+    channel.send({"kind": HANDED if origin == HANDED else channel.CRASH, **labels, "error": error})
 
 
 def describe(error: BaseException) -> dict[str, Any]:

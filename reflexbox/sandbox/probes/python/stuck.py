@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from . import crashes, holders, locks, stacks, transactions, values
+from . import crashes, holders, locks, served, stacks, transactions, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST = 3000
 MOST_JOBS = 200
+IS_COROUTINE = 0x80
 JOINS = ("result", "join")
 WITH_LOCALS = 3
 """Of those that stand at one place."""
@@ -58,6 +59,7 @@ def look() -> dict[str, list[Any]]:
     reading = locks.Reading()
     alike: dict[object, int] = {}
     waiters = []
+    requests = {id(each._fut_waiter): served.path_of(stack) for kind, _, each, _, stack in found if kind == "task"}
     for kind, name, itself, native, stack in [each for each in found if each[-1]][:MOST]:
         places = stacks.places(stack)
         alike[places] = alike.get(places, 0) + 1
@@ -66,6 +68,8 @@ def look() -> dict[str, list[Any]]:
         if own and alike[places] <= WITH_LOCALS:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames}
+        waiter["request"] = served.path_of(stack) or requests.get(_job_of_anyio(stack))
+        waiter["on_loop"] = int(kind == "thread" and any(each.f_code.co_flags & IS_COROUTINE for each in stack))
         queued = _queued(stack)
         waiter["queued"], waiter["is"] = len(queued), _identities(itself, stack) + queued
         if kind == "task":
@@ -74,7 +78,7 @@ def look() -> dict[str, list[Any]]:
         waiters.append(({**waiter, **_locks(reading, stack, own[0])} if own else waiter, stack))
     left = list(holders.add(waiters, reading))
     unseen = [f"Tasks past the first {MOST}."] if len(found) > MOST else []
-    unended = list(transactions.unended([stack[0] for each, stack in waiters if each["kind"] == "thread"], reading))
+    unended = transactions.unended([stack[0] for each, stack in waiters if each["kind"] == "thread"], reading)
     return {"waiters": [each for each, _ in waiters] + left, "transactions": unended, "unseen": unseen}
 
 
@@ -95,6 +99,12 @@ def _other_coroutines(known: set[int]) -> list[Any]:
 
 def _of_pool(stack: list[FrameType]) -> list[FrameType]:
     return [frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py")]
+
+
+def _job_of_anyio(stack: list[FrameType]) -> int:
+    """The id of its future. Starlette and FastAPI run a plain handler so, while the request's task waits for that."""
+    runs = (frame for frame in stack[::-1] if frame.f_code.co_filename.endswith("anyio/_backends/_asyncio.py"))
+    return next((id(future) for frame in runs if (future := frame.f_locals.get("future")) is not None), 0)
 
 
 def _identities(itself: object, stack: list[FrameType]) -> list[int]:

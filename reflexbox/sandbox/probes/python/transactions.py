@@ -9,7 +9,6 @@ from . import locks, stacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from types import FrameType
     from typing import Any
 
@@ -35,19 +34,21 @@ def _called(frame: FrameType, reading: locks.Reading) -> list[object]:
     return [each.connection if _is_instance(each, "Cursor") else each for each in used]  # type: ignore[attr-defined]
 
 
-def unended(callers: list[FrameType], reading: locks.Reading) -> Iterator[dict[str, str]]:
-    """Less those that the `callers` are in a call of."""
+def unended(callers: list[FrameType], reading: locks.Reading) -> list[dict[str, str]]:
+    """Less those that the `callers` are in a call of. A reader is in the way only at times, and a writer always."""
     if not (connections := stacks.instances("_sqlite3", "Connection")):
-        return
+        return []
+    writers, readers = [], []
     called = {id(each) for frame in callers for each in _called(frame, reading)}
     unread = {id(each.connection) for each in stacks.instances("_sqlite3", "Cursor") if _is_unfinished(each)}
     for each in (each for each in connections if id(each) not in called):
         statements = _statements(each)[::-1]
         writes = [text for text in statements if not text.lstrip().upper().startswith(READS)]
         if writes and _has_written(each, writes[0]):
-            yield {"last": writes[0], "state": "in a transaction"}
+            writers.append({"last": writes[0], "state": "in a transaction"})
         elif id(each) in unread and (reads := [text for text in statements if text not in writes]):
-            yield {"last": reads[0], "state": "left with unread rows"}
+            readers.append({"last": reads[0], "state": "left with unread rows"})
+    return writers or readers
 
 
 def _is_unfinished(cursor: Any) -> bool:

@@ -127,7 +127,7 @@ function growth(heap, past, inspector) {
     }
   };
   follow(0, [], "", 0);
-  return { keepers: found, balances: [{ net: totals[0], replaced }] };
+  return { keepers: found, balances: [{ net: totals[0], replaced, exact: 1 }] };
 }
 
 module.exports = { watch };

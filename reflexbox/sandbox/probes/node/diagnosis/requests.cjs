@@ -48,7 +48,8 @@ class Requests {
     return [...new Set([...this.#responses, ...open])]
       .filter((response) => response?.req?.url && !response.writableEnded)
       .map(({ req }) => ({
-        name: `${req.method} ${req.originalUrl ?? req.url}`,
+        method: req.method,
+        request: req.originalUrl ?? req.url,
         handlers:
           this.#reached.get(req) ??
           req.route?.stack?.map(({ handle }) => handle).reverse() ??

@@ -15,6 +15,7 @@ const MOST_JOINED = 3;
 const BLOCKED = "The event loop never turned, so this rests on two looks.";
 const JOINED =
   "Which line of a function computes, where a file is compiled onto one line, as by tsx. That is a guess.";
+const IDLE = /^\((idle|program)\)$/;
 const WAITING = /^(spawnSync|wait)$/;
 
 /** V8 gives a function that it has inlined the name and file of its caller. */
@@ -28,7 +29,8 @@ function watch(interrupted) {
   const { session, call } = new Inspector();
   const awaits = new Awaits(MOST_PROMISES);
   const waited = new Map();
-  let idle = performance.nodeTiming.idleTime;
+  const idleAtFirst = performance.nodeTiming.idleTime;
+  let idle = idleAtFirst;
   const timer = setInterval(() => {
     const passed = performance.nodeTiming.idleTime - idle;
     idle += passed;
@@ -64,6 +66,8 @@ function watch(interrupted) {
     }
     const framed = ({ stack, ...rest }) => ({ ...rest, frames: stack.map(frameAt) });
     const samples = [...computed(profile)];
+    const scale = Math.max(1, idleIn(profile) / 1000 / (idle - idleAtFirst || 1));
+    for (const each of waited.values()) each.wait = Math.round(each.wait * scale);
     return {
       samples: [...samples, ...[...waited.values()].map(framed)],
       repeats: [...awaits.counts.values()].map(framed),
@@ -76,6 +80,12 @@ function watch(interrupted) {
   return { finish };
 }
 
+/** The event loop's own count loses the part of a wait before each of the profiler's signals. */
+function idleIn({ nodes, samples, timeDeltas }) {
+  const ids = nodes.filter(({ callFrame }) => IDLE.test(callFrame.functionName)).map(({ id }) => id);
+  return samples.reduce((sum, id, index) => sum + (ids.includes(id) ? timeDeltas[index] : 0), 0);
+}
+
 /** The profile has lines only for the innermost function. */
 function* computed({ nodes, samples, timeDeltas }) {
   const parents = new Map(nodes.flatMap((node) => (node.children ?? []).map((id) => [id, node])));
@@ -84,8 +94,7 @@ function* computed({ nodes, samples, timeDeltas }) {
   for (const node of nodes.filter(({ id }) => spent.has(id))) {
     const stack = [];
     for (let each = node; parents.has(each.id); each = parents.get(each.id)) stack.push(each.callFrame);
-    if (stack.some(({ url }) => isProbe(url)) || /^\((idle|program)\)$/.test(stack[0]?.functionName))
-      continue;
+    if (stack.some(({ url }) => isProbe(url)) || IDLE.test(stack[0]?.functionName)) continue;
     const [inner, ...callers] = stack.slice(0, 60).map((place) => ({ ...frameAt(place), about: 1 }));
     const kind = stack.some(({ functionName, url }) => WAITING.test(functionName) && !url.startsWith("file:"))
       ? "wait"

@@ -218,9 +218,10 @@ class Look {
   }
 
   requests(requests) {
-    return requests.unanswered().map(({ name, handlers }) => ({
+    return requests.unanswered().map(({ method, request, handlers }) => ({
       kind: "request",
-      name,
+      name: `${method} ${request}`,
+      request,
       state: "not answered by this handler",
       frames: handlers.map((handler) => this.#frameOf(handler)),
     }));

@@ -12,7 +12,7 @@ class Tree {
       if (index === order.length) order.push(later.shift());
       const node = order[index];
       heap.edges(node, (child, kind, name) => {
-        if (parents[child] >= 0 || kind === "weak" || heap.name(child) === ReflexboxPast.name) return;
+        if (parents[child] >= 0 || kind === "weak" || isOurs(heap, child)) return;
         if (heap.type(node) === "synthetic" && `${name}`.includes("DevTools")) return; // the debugger's handles
         parents[child] = node;
         labels[child] = kind === "property" || kind === "context" ? `.${name}` : "";
@@ -23,6 +23,7 @@ class Tree {
   }
 }
 
+const isOurs = (heap, node) => heap.type(node) === "object" && heap.name(node).startsWith("Reflexbox");
 const isData = (heap, node) => heap.id(node) % 2 === 1 && !["code", "object shape"].includes(heap.type(node));
 
 /** What is kept of the first snapshot. It lives in the heap itself, where it is passed over by this name. */
