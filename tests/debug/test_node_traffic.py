@@ -54,7 +54,36 @@ APP = """
     async function siblings(id) {
       return Promise.all([id, "next"].map(joined));
     }
-    const jobs = { caught, joined, rejects, throws, handles, siblings };
+    async function tidies(id) {
+      try {
+        return await fetched(id, id === "mine" && tidies.fails--);
+      } finally {
+        await sleep(5);
+      }
+    }
+    async function tidied(id) {
+      tidies.fails = 0;
+      return tidies(id);
+    }
+    async function untidy(id) {
+      tidies.fails = 1;
+      return tidies(id);
+    }
+    async function* ticks() {
+      for (const tick of [1, 2]) {
+        await sleep(5);
+        if (tick === 1) await new Promise((resolve) => process.nextTick(resolve));
+        yield tick;
+      }
+    }
+    async function ticked(id) {
+      let sum = 0; // @ticked
+      for await (const tick of ticks()) {
+        sum += tick;
+      }
+      return sum;
+    }
+    const jobs = { caught, joined, rejects, throws, handles, siblings, tidied, untidy, ticked };
     setInterval(() => Promise.allSettled([caught, joined, rejects].map((job) => job("other"))), 60);
     require("http").createServer((request, response) => {
       jobs[request.url.slice(1)]("mine").then(String, String).then(response.end.bind(response));
@@ -85,6 +114,8 @@ def app(running):
         ("rejects", "/rejects", "raised Error: no mine"),
         ("rejects", "/handles", "raised Error: no mine"),
         ("throws", "/throws", "raised RangeError: bad mine"),
+        ("tidies", "/untidy", "raised Error: no mine"),
+        ("tidies", "/tidied", 'returned "got mine"'),
     ],
 )
 def test_a_trace_has_its_own_call_to_the_end(app, function, url, end):
@@ -114,6 +145,12 @@ def test_steps_stay_in_their_own_for_await(app):
     stops = [app.stop("debug_step_over") for _ in range(5)]
     assert {stop["values"]["id"] for stop in stops} == {'"mine"'}
     assert stops[-1]["values"]["all"] == '"mine1mine2"'
+
+
+def test_a_step_goes_on_when_node_resumes_the_call_on_a_stack_of_another_depth(app):
+    stopped(app, "ticked", "/ticked")
+    lines = [app.stop("debug_step_over")["line"] - app.line("ticked") for _ in range(6)]
+    assert lines == [1, 2, 1, 2, 1, 4]
 
 
 def test_a_rejection_takes_a_step_to_the_call_that_catches_it(app):

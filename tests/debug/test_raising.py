@@ -77,3 +77,20 @@ def test_an_error_that_goes_on_is_no_result(step, mark, caller):
 
 def test_none_is_still_returned(step):
     assert step("nothing", "fine") == {"(return) nothing": "None"}
+
+
+def test_an_import_hook_that_declines_the_script_does_not_pause_python(start):
+    hook = """
+        import sys
+        def hook(path):
+            raise ImportError(path)
+        sys.path_hooks.insert(0, hook)
+    """
+    session = start(
+        {"app.py": "print('begun')", "hooks/sitecustomize.py": hook},
+        "--debug",
+        "--env",
+        "PYTHONPATH=/sandbox/workspace/hooks",
+        "app.py",
+    )
+    assert session.call("wait_for", exit=True, stop=True, timeout=PATIENT).data["outcome"] == "exit"

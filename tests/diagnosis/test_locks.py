@@ -328,6 +328,68 @@ GO = {
             <-answers
         }
     """,
+    "ordered/main.go": """
+        package main
+        import ("sync"; "time")
+        type Shard struct{ mu sync.Mutex }
+        func move(from, to *Shard) {
+            from.mu.Lock()
+            defer from.mu.Unlock()
+            time.Sleep(100 * time.Millisecond)
+            to.mu.Lock()
+            defer to.mu.Unlock()
+        }
+        func main() {
+            shards := []*Shard{{}, {}, {}}
+            shards[2].mu.Lock()
+            go move(shards[1], shards[2])
+            go move(shards[0], shards[1])
+            time.Sleep(time.Hour)
+        }
+    """,
+    "shared/main.go": """
+        package main
+        import ("sync"; "time")
+        var calls = map[string]*sync.WaitGroup{}
+        func do(key string, work func()) {
+            if call, ok := calls[key]; ok {
+                call.Wait()
+                return
+            }
+            call := new(sync.WaitGroup)
+            call.Add(1)
+            calls[key] = call
+            work()
+            call.Done()
+        }
+        func token() {
+            do("token", func() { time.Sleep(time.Hour) })
+        }
+        func main() {
+            go token()
+            time.Sleep(200 * time.Millisecond)
+            do("user", token)
+        }
+    """,
+    "selects/main.go": """
+        package main
+        import "time"
+        type job struct{ id int }
+        var jobs, stop, inner = make(chan job), make(chan int), make(chan int)
+        func main() {
+            go time.Sleep(time.Hour)
+            select {
+            // the usual way
+            case jobs <- job{
+                id: 1,
+            }:
+                select {
+                case <-inner:
+                }
+            case <-stop:
+            }
+        }
+    """,
     "once/main.go": """
         package main
         import ("sync"; "time")
@@ -390,6 +452,9 @@ def test_python(python, name, finding):
         ("embed", "main.(*S).Close holds `s` and waits for `wg`"),
         ("crossed", "Deadlock: main.work waits for `results`; main.feed waits for `jobs`."),
         ("drained", "Waiting: "),
+        ("ordered", "Blocked: goroutine 1 waits in time.Sleep at ordered/main.go:16, while it holds `shards[2].mu`"),
+        ("shared", "waits in time.Sleep at shared/main.go:16."),
+        ("selects", "waits for one of `jobs`, `stop` at"),
         ("once", "Deadlock: main.config holds `once` and waits for `once`."),
     ],
 )

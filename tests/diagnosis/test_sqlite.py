@@ -22,6 +22,7 @@ SHOP = """
     kept = globals()[sys.argv[1]]()
     threading.Thread(target=sell).start() if sys.argv[3:] else sell()
 """
+BOTH = SHOP.replace("    kept =", "    rows = connect().execute('SELECT n FROM stock')\n    kept =")
 MAPPED = """
     import sqlalchemy, tempfile
     engine = sqlalchemy.create_engine("sqlite:///" + tempfile.mktemp(), connect_args={"timeout": 0.1})
@@ -36,7 +37,7 @@ MAPPED = """
 
 @pytest.fixture(scope="module")
 def python(start_shared):
-    files = {"shop.py": SHOP, "mapped.py": MAPPED, "requirements.txt": "sqlalchemy", "main.py": ""}
+    files = {"shop.py": SHOP, "both.py": BOTH, "mapped.py": MAPPED, "requirements.txt": "sqlalchemy", "main.py": ""}
     return start_shared(files, "--shell", "main.py")
 
 
@@ -45,6 +46,7 @@ def python(start_shared):
     [
         ("shop.py written 0.1", "in a transaction after) = 'INSERT INTO log VALUES (?)'"),
         ("shop.py read 0.1", "left with unread rows after) = 'SELECT n FROM stock'"),
+        ("both.py written 0.1", "in a transaction after) = 'INSERT INTO log VALUES (?)'"),
         ("mapped.py", "in a transaction after) = \"INSERT INTO log VALUES ('second')\""),
     ],
 )

@@ -1,5 +1,7 @@
 """On a server with other clients and jobs of its own, a reply is about the request that was sent."""
 
+import re
+
 import pytest
 
 from reflexbox.sandbox.diagnosis.project import Project
@@ -184,3 +186,56 @@ def test_nodes_5xx_takes_no_error_of_an_earlier_request_or_of_an_interval(start)
     session.call("exec_shell", command="curl -s localhost:8000/fine localhost:8000/refused localhost:8000/late")
     assert session.call("http_request", url="/late").data["evidence"]["finding"].startswith("No crash was captured")
     assert not session.call("get_crashes").data["crashes"]
+
+
+ROUTER = "module.exports = (routes) => (request, response) => routes[request.url](request, response);"
+OWN_ROUTER = """
+    const { setTimeout: sleep } = require("node:timers/promises");
+    const routes = {};
+    const get = (path, handler) => { routes[path] = handler; };
+    async function refresh() {
+      for (;;) {
+        await sleep(100);
+      }
+    }
+    refresh();
+    get("/user", (request, response) => {
+      if (!request.headers.user) return; // @silent
+      response.end();
+    });
+    get("/report", async (request, response) => {
+      for (let turn = 0; turn < 4; turn++) await sleep(500);
+      response.end();
+    });
+    async function check(id) {
+      const row = { id, text: String(id).repeat(50) };
+      throw new Error(`odd ${row.id}`);
+    }
+    get("/checked", async (request, response) => {
+      for (let id = 0; id < 5; id++) await check(id).catch(String);
+      response.end();
+    });
+    require("http").createServer(require("./vendor/router.js")(routes)).listen(8000);
+"""
+
+
+@pytest.fixture(scope="module")
+def routed(start_shared):
+    session = start_shared({"app.js": OWN_ROUTER, "vendor/router.js": ROUTER}, "--shell", "--debug", "app.js")
+    session.call("wait_for", port=8000, timeout=PATIENT)
+    return Debugged(session, "app.js")
+
+
+def test_an_unanswered_request_is_found_by_its_route_and_comes_before_a_periodic_job(routed):
+    assert places(routed.call("http_request", url="/user", timeout=300).data["evidence"])[0] == at(routed, "silent")
+
+
+def test_nodes_waits_are_counted_whole_under_the_profiler(routed):
+    found = routed.call("diagnose", symptom="slow", command="curl -s localhost:8000/report").data
+    assert float(re.search(r"([\d.]+) s waiting", found["suspects"][0]["note"])[1]) > 1.5
+
+
+def test_what_the_probe_keeps_of_throws_is_not_named_as_a_keeper(routed):
+    routed.call("exec_shell", command="curl -s localhost:8000/checked")
+    found = routed.call("diagnose", symptom="growing", command="curl -s 'localhost:8000/checked{,,,,,,,,,}'")
+    assert not re.search("`(thrown|last)", found.text)

@@ -51,8 +51,12 @@ def _handler(told: Json, routes: Routes, project: Project) -> list[Json]:
 def _behind_a_statement(waiters: list[Waiter], project: Project) -> None:
     """A thread that is at work in a statement is taken to have SQLite's lock."""
     running = [each for each in waiters if each.told.get("busy") and is_at_a_statement(each.told, project)]
-    for each in (each for each in waiters if each.waits.get("type") == SQLITE and each not in running):
-        each.awaited = running[:1]
+    behind = [each for each in waiters if each.waits.get("type") == SQLITE and each not in running]
+    for holder in running[:1] if behind else ():
+        holder.blocked += len(behind)
+        holder.told = holder.told | {"holds": [{"name": SQLITE}, *holder.holds]}
+        for each in behind:
+            each.awaited = [holder]
 
 
 def _take_sides(waiters: list[Waiter], routes: Routes, project: Project) -> None:

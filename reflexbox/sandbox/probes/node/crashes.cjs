@@ -31,9 +31,15 @@ function sendCaught(error, frames) {
 
 // A framework catches what a handler throws and answers with a 5xx. That is the error's only trace, whichever it is.
 let last;
+/** A heap's snapshot knows it by this name, and passes over it. */
+class ReflexboxThrow {}
 const thrownBefore = new WeakMap();
 throws.hear((error) => {
-  last = { error, at: process.uptime(), within: executionAsyncResource() };
+  last = Object.assign(new ReflexboxThrow(), {
+    error,
+    at: process.uptime(),
+    within: executionAsyncResource(),
+  });
 });
 subscribe("http.server.request.start", ({ request, response }) => {
   if (last && process.uptime() - last.at < ANSWER_SECONDS) thrownBefore.set(response, last);

@@ -19,6 +19,8 @@ const call = {
   state: undefined,
   /** The promise that it last awaited. */
   awaited: undefined,
+  /** The promise that it last settled. Once an async function has ended, that is its own. */
+  settled: undefined,
   follow,
   forget,
 };
@@ -39,6 +41,10 @@ function before(promise) {
   else if (call.state === "running") call.state = "ended";
 }
 
+function settled(promise) {
+  if (call.state === "running" && framesBelow(settled, depth + 2) === depth) call.settled = promise;
+}
+
 function run(frames) {
   [depth, own, call.state] = [frames, undefined, "running"];
   // After the callbacks that its end sets off, in which the step may yet arrive, and before any other work.
@@ -47,14 +53,14 @@ function run(frames) {
 
 /** The newest frame of a paused thread. This is called by an expression, which has a frame of its own. */
 function follow() {
-  unhook ??= promiseHooks.createHook({ init, before });
-  call.awaited = undefined;
+  unhook ??= promiseHooks.createHook({ init, before, settled });
+  call.awaited = call.settled = undefined;
   run(framesBelow(follow) - 1);
 }
 
 function forget() {
   unhook?.();
-  call.state = call.awaited = own = unhook = undefined;
+  call.state = call.awaited = call.settled = own = unhook = undefined;
 }
 
 module.exports = { call };

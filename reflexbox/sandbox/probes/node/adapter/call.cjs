@@ -21,14 +21,26 @@ class Call {
     return (await this.#read("state")).value;
   }
 
-  /** The reason, if what it last awaited was rejected. That is thrown into it with no word from V8. */
-  async rejection() {
-    const { objectId } = await this.#read("awaited");
-    if (!objectId) return undefined;
+  /** Whether it runs again after an `await`. */
+  async isResumed() {
+    return (await this.state()) === "running" && Boolean((await this.#read("awaited")).objectId);
+  }
+
+  /** How it ended, and with what. V8 says nothing when an `await` throws, or when a `finally` passes an outcome on. */
+  async outcome(isAsync) {
+    const [own, result] = isAsync ? await this.#stateOf("settled") : [];
+    if (own === "fulfilled") return ["return", result];
+    const [state, reason] = own === "rejected" ? [own, result] : await this.#stateOf("awaited");
+    return state === "rejected" ? ["raised", reason] : undefined;
+  }
+
+  async #stateOf(promise) {
+    const { objectId } = await this.#read(promise);
+    if (!objectId) return [];
     const request = { objectId, ownProperties: true };
     const { internalProperties } = await this.#inspector.call("Runtime.getProperties", request);
     const [state, result] = internalProperties.slice(-2).map(({ value }) => value);
-    return state.value === "rejected" ? result : undefined;
+    return [state.value, result];
   }
 
   async #read(member) {

@@ -75,7 +75,7 @@ class Step {
 
   /** The details of the stop, once the call has ended with nothing of the project's to come back to. */
   async left() {
-    await this.#noteRejection();
+    await this.#noteOutcome();
     return { callFrames: [], asyncStackTrace: undefined, result: this.#result };
   }
 
@@ -94,12 +94,13 @@ class Step {
     const [top, ...callers] = callFrames;
     const here = this.#scripts.locate(top.location);
     const depth = callFrames.length;
+    if (!this.#unwinding && this.#isOfFunction(top) && (await this.#call?.isResumed())) this.#rebase(depth);
     const unwinding = this.#unwinding;
     if (unwinding && depth > this.#deepest) return this.#move(OUT);
     await this.#unsnare();
     const hasEnded = (await this.#call?.state()) === "ended";
     if (hasEnded && this.#isOfFunction(top) && !this.#isRecursive) return this.left();
-    if (hasEnded) await this.#noteRejection();
+    if (hasEnded) await this.#noteOutcome();
     const isOwn = top.functionName === this.#from.name && depth <= this.#from.depth;
     if (this.#isOutermost && top.returnValue && isOwn) {
       await this.#note("return", top.returnValue);
@@ -131,13 +132,21 @@ class Step {
     return Promise.all([this.#call?.forget(), this.#unsnare()]);
   }
 
+  /** Node resumes a call under frames of its own, which differ from one time to the next. */
+  #rebase(depth) {
+    this.#deepest += depth - this.#from.depth;
+    this.#from.depth = depth;
+  }
+
   #isOfFunction({ functionLocation }) {
     return isDeepStrictEqual(functionLocation, this.#top.functionLocation);
   }
 
-  async #noteRejection() {
-    const reason = await this.#call.rejection();
-    if (reason && !this.#result) await this.#note("raised", reason);
+  async #noteOutcome() {
+    const { scriptId, lineNumber } = this.#top.functionLocation;
+    const isAsync = /\basync\b/.test((await this.#scripts.lines(scriptId))[lineNumber]);
+    const outcome = await this.#call.outcome(isAsync);
+    if (outcome && !this.#result) await this.#note(...outcome);
   }
 
   async #unsnare() {
