@@ -13,6 +13,10 @@ GO = {
         \tdefer func() { r *= 2 }()
         \treturn n
         }
+        func Late(n int) int {
+        \tdefer func() { n = 99 }()
+        \treturn n
+        }
         func Safe(n int) (r int) {
         \tdefer func() { recover() }()
         \treturn 10 / n
@@ -28,7 +32,7 @@ GO = {
     "shop_test.go": """
         package shop
         import "testing"
-        func TestAll(t *testing.T) { t.Log(Double(4), Safe(0), Sum([]int{1, 5})) }
+        func TestAll(t *testing.T) { t.Log(Double(4), Late(4), Safe(0), Sum([]int{1, 5})) }
         func TestHang(t *testing.T) {
             never := make(chan int)
             <-never
@@ -67,6 +71,7 @@ def go(start_shared):
     ("function", "told"),
     [
         ("Double", "  returned 8\n"),
+        ("Late", "}  → n=99\n  returned 4\n"),
         ("Safe", "raised a panic, which its `recover()` may have ended"),
         ("Sum", "total += each  → total=6"),
     ],

@@ -371,6 +371,17 @@ GO = {
             do("user", token)
         }
     """,
+    "returns/main.go": """
+        package main
+        import "time"
+        func result(future chan int) int {
+            return <-future
+        }
+        func main() {
+            go time.Sleep(time.Hour)
+            result(make(chan int))
+        }
+    """,
     "selects/main.go": """
         package main
         import "time"
@@ -454,6 +465,7 @@ def test_python(python, name, finding):
         ("drained", "Waiting: "),
         ("ordered", "Blocked: goroutine 1 waits in time.Sleep at ordered/main.go:16, while it holds `shards[2].mu`"),
         ("shared", "waits in time.Sleep at shared/main.go:16."),
+        ("returns", "waits for `future` (a receive)"),
         ("selects", "waits for one of `jobs`, `stop` at"),
         ("once", "Deadlock: main.config holds `once` and waits for `once`."),
     ],
@@ -489,3 +501,66 @@ def test_node_in_a_synchronous_child_and_an_error_that_another_test_expected(sta
     text = session.text("exec_shell", command="node --test parse.test.js", timeout=PATIENT)
     assert 'text = "-7"' in text and 'text = "abc"' not in text
     assert "It fails with Error: invalid number" in text
+
+
+RUST = {
+    "Cargo.toml": 'package = { name = "locks", edition = "2021" }\ndependencies = { parking_lot = "0.12" }\n',
+    "src/lib.rs": """
+        use std::{sync::*, thread::*, time::Duration};
+        static STOCK: Mutex<u8> = Mutex::new(0);
+        #[test]
+        fn joins() {
+            let _held = STOCK.lock().unwrap();
+            let worker = spawn(|| *STOCK.lock().unwrap() += 1);
+            worker.join().unwrap();
+        }
+        #[test]
+        fn branches() {
+            let held = STOCK.lock().unwrap();
+            if *held > 0 {
+                drop(held);
+                return;
+            }
+            *STOCK.lock().unwrap() += 1;
+        }
+        fn finish(_: MutexGuard<u8>) {}
+        #[test]
+        fn passes() {
+            let held = STOCK.lock().unwrap();
+            finish(held);
+            spawn(|| {
+                let _held = STOCK.lock().unwrap();
+                sleep(Duration::from_secs(600));
+            });
+            while STOCK.try_lock().is_ok() {}
+            *STOCK.lock().unwrap() += 1;
+        }
+        #[test]
+        fn parks() {
+            let ledger = parking_lot::Mutex::new(0);
+            let _held = ledger.lock();
+            *ledger.lock() += 1;
+        }
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def rust(start_shared):
+    session = start_shared(RUST, "--shell", ".")
+    session.sh("cargo test --no-run", timeout=600_000)
+    return session
+
+
+@pytest.mark.parametrize(
+    ("name", "finding"),
+    [
+        ("joins", "Deadlock: locks::joins holds `STOCK` and waits for `worker`; "),
+        ("branches", "Deadlock: locks::branches holds `STOCK` and waits for `STOCK`."),
+        ("passes", "at src/lib.rs:25, while it holds `STOCK`, which 1 more wait for."),
+        ("parks", "Deadlock: locks::parks holds `ledger` and waits for `ledger`."),
+    ],
+)
+def test_rust(rust, name, finding):
+    reply = rust.call("diagnose", symptom="stuck", command=f"cargo test --lib {name}", seconds=2)
+    assert finding in reply.data["finding"]

@@ -58,6 +58,60 @@ APP = """
 """
 
 
+SERVERS = {
+    "requirements.txt": "aiohttp\ndjango\nflask\ntornado\nuvicorn",
+    "work.py": """
+        import asyncio, threading
+        def wait(name):
+            if name == "theirs":
+                threading.Event().wait(60)
+            threading.Event().wait({"mine": 60}[name])
+        async def await_(name):
+            if name == "theirs":
+                await asyncio.sleep(60)
+            await asyncio.sleep({"mine": 60}[name])
+    """,
+    "with_flask.py": """
+        import flask, work
+        app = flask.Flask(__name__)
+        app.add_url_rule("/" + "go/<name>", view_func=work.wait)
+        app.run(port=8000)
+    """,
+    "with_django.py": """
+        import sys, uvicorn, work
+        from django.conf import settings
+        from django.core import asgi, wsgi
+        from django.core.servers import basehttp
+        from django.http import StreamingHttpResponse
+        from django.urls import path
+        settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"], SECRET_KEY="none")
+        if sys.argv[1] == "asgi":
+            urlpatterns = [path("go/<name>", lambda request, name: work.wait(name))]
+            uvicorn.run(asgi.get_asgi_application(), port=8000)
+        urlpatterns = [path("go/<name>", lambda request, name: StreamingHttpResponse(map(work.wait, [name])))]
+        basehttp.run("127.0.0.1", 8000, wsgi.get_wsgi_application(), threading=True)
+    """,
+    "with_aiohttp.py": """
+        import work
+        from aiohttp import web
+        class Go(web.View):
+            async def get(self):
+                await work.await_(self.request.match_info["name"])
+        app = web.Application()
+        app.router.add_view("/go/{name}", Go)
+        web.run_app(app, port=8000)
+    """,
+    "with_tornado.py": """
+        import tornado.ioloop, tornado.web, work
+        class Go(tornado.web.RequestHandler):
+            async def get(self, name):
+                await work.await_(name)
+        tornado.web.Application([("/go/(.*)", Go)]).listen(8000)
+        tornado.ioloop.IOLoop.current().start()
+    """,
+}
+
+
 @pytest.fixture(scope="module")
 def running(start_shared):
     session = start_shared({"app.py": APP, "requirements.txt": "fastapi\nuvicorn"}, "--shell", "--write", "app.py")
@@ -95,7 +149,9 @@ def test_a_request_comes_before_another_that_computes(app):
 
 def test_two_requests_to_one_route_are_told_apart_in_a_pools_threads(app):
     meanwhile(app, "/nap/theirs")
-    assert places(timed_out(app, "/nap/mine"))[0] == at(app, "mine")
+    notes = {each["line"]: each["note"] for each in timed_out(app, "/nap/mine")["suspects"]}
+    assert next(iter(notes)) == app.line("mine")
+    assert "other work" not in notes[app.line("mine")] and "other work" in notes[app.line("mine") + 1]
 
 
 def test_whoever_blocks_the_event_loop_comes_first(app):
@@ -122,3 +178,25 @@ def test_a_5xx_says_whether_the_values_are_its_own(app):
     app.call("exec_shell", command="curl -s --rate 10/s 'localhost:8000/price/other?seconds=0&[1-99]' >/dev/null &")
     found = app.call("http_request", url="/price/mine?seconds=0.3").data["evidence"]
     assert ("KeyError: 'mine'" in found["finding"]) != ("in another request" in " ".join(found["notes"]))
+
+
+@pytest.fixture(scope="module")
+def servers(start_shared):
+    return start_shared(SERVERS, "--shell", "--write", "work.py")
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [("flask.py", 5), ("django.py asgi", 5), ("django.py streams", 5), ("aiohttp.py", 9), ("tornado.py", 9)],
+)
+def test_a_request_is_never_taken_for_other_work(servers, command, line):
+    servers.call("run_app", command=f"python with_{command}")
+    for name in "one", "two":
+        found = servers.call("http_request", url=f"/go/{name}", timeout=PATIENT).data["evidence"]
+        assert found["finding"].startswith(f"It fails with KeyError: '{name}' at work.py:{line}.")
+    if is_known := "tornado" not in command:
+        meanwhile(servers, "/go/theirs")
+    suspects = [each for each in timed_out(servers, "/go/mine")["suspects"] if each["file"] == "work.py"]
+    notes = {each["line"]: each["note"] for each in suspects if "Guess" not in each["note"]}
+    assert next(iter(notes)) == line and "other work" not in notes[line]
+    assert ("other work" in notes.get(line - 1, "")) == is_known

@@ -205,12 +205,13 @@ class Trace:
             changed = await _with_field(changed, ran, raws, halt)
             recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
         recording.seen |= {each.name: each.value for each in found}
-        if not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]:
+        is_new = not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]
+        if is_new and not recording.is_deferring:  # after which Delve goes back to the `return`
             recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
         recording.is_deferring |= text == "}"
         if self.function.results and (recording.is_deferring or text.strip() == "return"):
             recording.foreseen = ", ".join(recording.seen.get(name, "?") for name in self.function.results)
-        elif text.strip(" \t};"):
+        elif text.strip(" \t};") and not recording.is_deferring:
             recording.foreseen = await self._foresee(halt, text)
         return found
 

@@ -79,9 +79,14 @@ async def why_test_failed(command: str, output: str, project: Project, env: dict
 
 
 def _why_timed_out(output: str, project: Project) -> Json | None:
-    waiters = [goroutines.as_waiter(each, project) | {"pid": 0} for each in goroutines.from_dump(output)]
+    found = goroutines.from_dump(output)
+    waiters = [goroutines.as_waiter(each, project) | {"pid": 0} for each in found]
+    files = (frame["file"] for each in found for frame in project.own(each["frames"]))
+    folders = {(project.root / file).parent for file in files}
+    project.narrow(str(file) for folder in folders for file in folder.glob("*.go"))
     digest = stuck.digest(Sight(waiters=waiters), project)
-    return told("stuck", digest, [], project) if digest.suspects else None
+    unseen = [goroutines.BY_NAME] * any(goroutines.is_known_by_name(each, project) for each in waiters)
+    return told("stuck", digest, unseen, project) if digest.suspects else None
 
 
 class Refusal:
@@ -120,7 +125,7 @@ class Refusal:
             if self._routes.of_path(report.get("request")) == ANOTHERS:
                 digest.notes.append("The message and values are those of the same crash in another request.")
             elif report.get("example_at", self._since) < self._since:
-                digest.notes.append("The values are those of the same crash a moment earlier.")
+                digest.notes.append("The message and values are those of the same crash a moment earlier.")
         elif reports:
             other = f"Meanwhile, in what seems to be other work: {fails.failures(reports[:1], self._project).finding}"
             digest = Digest(f"No crash of this request was captured. {UNTOLD}", notes=[other])

@@ -127,7 +127,8 @@ def of_callers(stack: list[Json], project: Project, *, queries: bool) -> Iterato
     if queries and looped and (loop := repeats[looped[0]]) and (items := ITEMS.search(project.text(loop))):
         frames = [frame_at(loop), *own[looped[0] + 1 :]]
         cause = Cause(LIKELY, loop, "Guess: loads what the loop then queries for, one by one")
-        yield from _makers(frames, items[1] or items[2], cause, project)
+        is_made_there = ".objects." in items[0] or ".query" in items[0]
+        yield from [cause] if is_made_there else _makers(frames, items[1] or items[2], cause, project)
 
 
 def _makers(own: list[Json], part: str, cause: Cause, project: Project) -> list[Cause]:

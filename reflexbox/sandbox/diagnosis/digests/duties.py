@@ -78,7 +78,8 @@ def of_stack(own: list[Json], holds: list[Json], project: Project) -> Iterator[C
     for held in filter(None, map(project.place, holds)):
         if (start := source.head(held, project)) in heads[1:]:
             call = where(own[heads.index(start, 1)])
-            yield Cause(STRONG, call, f"makes this call with what it took at line {held[1]}")
+            if call != start:  # a frame that the compiler has made, as for a test of Rust's
+                yield Cause(STRONG, call, f"makes this call with what it took at line {held[1]}")
     coroutines = [frame for frame, start in zip(own, heads, strict=True) if "async def " in project.text(start)]
     if coroutines and coroutines[0] is not own[0]:
         note = "makes this call on the event loop, which runs nothing else until it returns"

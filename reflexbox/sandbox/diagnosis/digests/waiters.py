@@ -18,6 +18,7 @@ IDLE = re.compile(
 """What a program calls in order to wait for its clients, or for its own other parts."""
 POLLS = re.compile(r"\bselect\.select\(|\.(e?poll|accept)\(")
 """The same, of a line that calls native code."""
+NAMELESS = re.compile(r"runtime\.gopark$|syscall$|___lldb_unnamed")
 NAPS = re.compile(r"(?i)(sleep|delay|setTimeout)\(")
 UNTIL_STOPPED = re.compile(r"\s*while .*(stop|shutdown|running|alive)", re.IGNORECASE)
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
@@ -126,7 +127,8 @@ def rank_of(waiter: Waiter, cycle: list[Waiter]) -> int:
         return BEHIND if waiter.waits.get("type") == "WaitGroup" else WAITING
     if waiter.told.get("kind") == "request":
         return UNANSWERED
-    return RESTING if IDLE.search(waiter.own[0]["calls"]) or waiter.told.get("idle") else SLEEPING
+    is_resting = (IDLE.search(waiter.own[0]["calls"]) and waiter.side <= 0) or waiter.told.get("idle")
+    return RESTING if is_resting else SLEEPING
 
 
 def _wanted(waiter: Waiter) -> str:
@@ -142,7 +144,7 @@ def _doing(waiter: Waiter) -> str:
     if waiter.waits:
         return f"waits for {_wanted(waiter)}"
     inner, called = waiter.told["frames"][0].get("function"), waiter.own[0]["calls"]
-    deeper = f" > {inner}" if called and inner not in (called, "runtime.gopark", "syscall") else ""
+    deeper = f" > {inner}" if called and inner != called and not NAMELESS.match(inner or "") else ""
     state = f" ({waiter.told['state']})" if waiter.told.get("state") else ""
     state += ", which blocks the event loop" * bool(waiter.told.get("on_loop"))
     return f"waits{f' in {called}' if called else ''}{deeper}{state}"

@@ -18,7 +18,7 @@ from reflexbox.sandbox.diagnosis.looks import delve as api
 from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
-from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter, synced_in
+from reflexbox.sandbox.diagnosis.looks.goroutines import BY_NAME, as_waiter, is_known_by_name, synced_in
 from reflexbox.sandbox.diagnosis.project import Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -41,7 +41,6 @@ COLLECTIONS = (21, 23)
 OLDEST = 2
 """`main`, and the test that it has started."""
 STACK_BYTES = 4096
-BY_NAME = "Whose lock is whose, where several have one name, since the build is optimised. `--debug` tells."
 PLAIN = re.compile(r"-?\d|(true|false|nil)$")
 
 
@@ -54,13 +53,7 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
     found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
     found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
     found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
-    found["unseen"] += [BY_NAME] * any(_is_known_by_name(each, project) for each in found["waiters"])
-
-
-def _is_known_by_name(waiter: Json, project: Project) -> bool:
-    """Whether it waits for a field's lock in an optimised build."""
-    waits, is_optimised = waiter["waits"] or {}, any(each.get("optimised") for each in project.own(waiter["frames"]))
-    return bool(waits.get("lock") and "." in waits["name"] and is_optimised)
+    found["unseen"] += [BY_NAME] * any(is_known_by_name(each, project) for each in found["waiters"][:WITH_ADDRESSES])
 
 
 async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> list[Json]:
@@ -202,7 +195,9 @@ async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
             for frame in (await delve.ask("Stacktrace", Id=goroutine, Depth=api.DEPTH, Cfg=SIZES_ONLY))["Locations"]:
                 if re.match(names, (frame.get("function") or {}).get("name", "")):
                     roots += frame["Locals"] or []
-    return dict(pair for root in roots for pair in within(root, root["name"].rpartition("/")[2]))
+    return dict(
+        pair for root in roots if root["name"][0] != "." for pair in within(root, root["name"].rpartition("/")[2])
+    )
 
 
 class Profile:

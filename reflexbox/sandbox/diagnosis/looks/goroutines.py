@@ -4,6 +4,7 @@ A frame's `addresses` tell apart the locks and groups that have one name.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -26,9 +27,10 @@ LITERAL, ON_A_LINE = re.compile(r"\.func\d+$"), re.compile(r"\bfunc\(.*\{.*\}")
 CASE = re.compile(r"\s*case (?:(\S+) <- |.*<-(.+):)")
 WAITS = {
     "wait": (re.compile(rf"{NAME}\.Wait\(\)"), "a condition"),
-    "send": (re.compile(rf"^\s*{NAME} <-"), "a send that nobody receives"),
+    "send": (re.compile(rf"^\s*{NAME} <- "), "a send that nobody receives"),
     "receive": (re.compile(rf"(?:<-|range )(?!make\(){NAME}"), "a receive"),
 }
+BY_NAME = "Whose lock is whose, where several have one name. `diagnose` tells, of a `command` or under `--debug`."
 PARTNERS = {"send": r"(?:<-|range )[\w.]*?{}", "receive": r"(?:close\(|(?=[\w.]+ <- ))[\w.]*?{}"}
 """The lines that end each wait on a channel."""
 
@@ -81,6 +83,13 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     return waiter | {"holds": holds, "waits": waits}
 
 
+def is_known_by_name(waiter: Json, project: Project) -> bool:
+    """Whether it waits for a field's lock, and whose field that is cannot be told."""
+    waits = waiter["waits"] or {}
+    is_read = any("addresses" in each for each in project.own(waiter["frames"]))
+    return bool(waits.get("lock") and "." in waits["name"] and not is_read)
+
+
 def _has_a_body(frame: Json, project: Project) -> bool:
     """The lines round a `go` statement, or round a function on one line, are another function's."""
     name = frame.get("function", "")
@@ -114,11 +123,9 @@ def _later(frame: Json, pattern: re.Pattern[str], project: Project, since: int =
     blocks, here = set(source.around(where(frame), project)), frame["line"]
     returns = (at[1] for at, text in lines if at[1] >= here and RETURN.match(text) and project.opener(at) in blocks)
     end = next(returns, None)
-    due = (
-        (at, text)
-        for at, text in lines
-        if at[1] <= (end or at[1]) and (at[1] > (here if end else since or here) or text.lstrip().startswith("defer"))
-    )
+    ahead = range((here if end else since or here) + 1, end + 1 if end else sys.maxsize)
+    deferred = {at for at, text in lines if at[1] < here and text.lstrip().startswith("defer")}
+    due = ((at, text) for at, text in lines if at[1] in ahead or (at in deferred and project.opener(at) in blocks))
     found = ((at, call) for at, text in due if (call := pattern.search(text)))
     return [call[1] for at, call in found if _function(frame_at(at), project)[0] == start]
 

@@ -22,8 +22,8 @@ FRAMES_WITH_LOCALS = 8
 LOCALS = 30
 ERRORS = 8
 """In one report, causes and members included."""
-REPEAT_SECONDS = 1
-"""A repeat that comes sooner is only counted, which keeps an app that fails all the time fast."""
+REPEATS, REPEAT_SECONDS = 3, 1
+"""Any more in that time are only counted, which keeps an app that fails all the time fast."""
 RECENT = 100
 """Errors that may be on their way through the app's levels at one time."""
 MESSAGE_SECONDS = 1
@@ -33,7 +33,7 @@ HIDDEN = ("__", "@", ".")
 """Names that Python or pytest made."""
 DEFINITIONS = (type, type(sys), type(show), type(len))
 
-_detailed: dict[object, float] = {}
+_detailed: dict[object, list[float]] = {}
 _last: dict[object, tuple[tuple[object, ...], set[object]]] = {}
 
 
@@ -47,17 +47,18 @@ def report(error: BaseException, origin: str, site: object) -> None:
     key, now = (type(error).__name__, *((id(frame.f_code), line) for frame, line in stack[:20])), PACKAGE.now()
     if _seen_elsewhere((id(error), *(id(frame) for frame, _ in stack[:1])), key, site):
         return
-    if detailed := origin == "uncaught" or now - _detailed.get(key, -REPEAT_SECONDS) >= REPEAT_SECONDS:
+    recent = [each for each in _detailed.get(key, ()) if now - each < REPEAT_SECONDS]
+    if detailed := origin == "uncaught" or len(recent) < REPEATS:
         if len(_detailed) > 1000:
             _detailed.clear()
-        _detailed[key] = now
+        _detailed[key] = [*recent, now]
     if detailed or origin != HANDED:
         callers = stacks.of_frame(stack[-1][0].f_back) if stack else []
         request = served.path_of([*(frame for frame, _ in stack), *callers])
         send(_describe(error, set(), detailed), origin, _thread_name(), request)
 
 
-def send(error: dict[str, Any], origin: str, thread: str, request: str | None = None) -> None:
+def send(error: dict[str, Any], origin: str, thread: str, request: str = "") -> None:
     labels = {"language": "python", "origin": origin, "thread": thread, "request": request}
     channel.send({"kind": HANDED if origin == HANDED else channel.CRASH, **labels, "error": error})
 

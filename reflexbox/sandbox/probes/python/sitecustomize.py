@@ -176,6 +176,9 @@ HOOKS: "dict[str, Any]" = {
     **dict.fromkeys(("httpretty", "vcr", "mocket", "pook"), drop_proxy),
     "logging": hook_logging,
     "traceback": lambda module: precede(module, "print_exc", printed),
+    "wsgiref.handlers": lambda module: precede(
+        module.BaseHandler, "log_exception", lambda handler, details: report(details[1], "logged", "wsgiref")
+    ),
     "asyncio": lambda module: part("crashes"),  # nothing can be imported by the time its last task is collected
     "loguru._logger": hook_loguru,
     "structlog._base": lambda module: precede(module.BoundLoggerBase, "_process_event", structlog_logs),

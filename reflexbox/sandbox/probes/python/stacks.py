@@ -26,6 +26,8 @@ AWAITABLES = {
     "async_generator": ("ag_frame", "ag_await"),
 }
 """Where each has its frame, and what it awaits."""
+WRAPPERS = ("async_generator_", "coroutine_wrapper")
+"""One step of a generator, and what an `__await__` returns. They have no names for their parts."""
 
 root = ""
 """The project's folder."""
@@ -98,7 +100,7 @@ def of_coroutine(awaited: Any) -> list[FrameType]:
     while kind := AWAITABLES.get(type(awaited).__name__):
         stack += filter(None, [getattr(awaited, kind[0], None)])
         awaited = getattr(awaited, kind[1], None)
-        if type(awaited).__name__.startswith("async_generator_"):  # one step of it, which has no names for its parts
+        if type(awaited).__name__.startswith(WRAPPERS):
             awaited = gc.get_referents(awaited)[0]
     return stack[::-1]
 

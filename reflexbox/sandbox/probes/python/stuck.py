@@ -59,7 +59,7 @@ def look() -> dict[str, list[Any]]:
     reading = locks.Reading()
     alike: dict[object, int] = {}
     waiters = []
-    requests = {id(each._fut_waiter): served.path_of(stack) for kind, _, each, _, stack in found if kind == "task"}
+    requests = {job: served.path_of(stack) for kind, *_, stack in found if kind == "task" and (job := _job_of(stack))}
     for kind, name, itself, native, stack in [each for each in found if each[-1]][:MOST]:
         places = stacks.places(stack)
         alike[places] = alike.get(places, 0) + 1
@@ -68,7 +68,7 @@ def look() -> dict[str, list[Any]]:
         if own and alike[places] <= WITH_LOCALS:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames}
-        waiter["request"] = served.path_of(stack) or requests.get(_job_of_anyio(stack))
+        waiter["request"] = served.path_of(stack) or requests.get(_job_of(stack), "")
         waiter["on_loop"] = int(kind == "thread" and any(each.f_code.co_flags & IS_COROUTINE for each in stack))
         queued = _queued(stack)
         waiter["queued"], waiter["is"] = len(queued), _identities(itself, stack) + queued
@@ -101,8 +101,8 @@ def _of_pool(stack: list[FrameType]) -> list[FrameType]:
     return [frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py")]
 
 
-def _job_of_anyio(stack: list[FrameType]) -> int:
-    """The id of its future. Starlette and FastAPI run a plain handler so, while the request's task waits for that."""
+def _job_of(stack: list[FrameType]) -> int:
+    """The id of AnyIO's future, which ties the thread of a plain handler of Starlette's to its request's task."""
     runs = (frame for frame in stack[::-1] if frame.f_code.co_filename.endswith("anyio/_backends/_asyncio.py"))
     return next((id(future) for frame in runs if (future := frame.f_locals.get("future")) is not None), 0)
 

@@ -1,6 +1,8 @@
 """LLDB shows a variable before a pattern has bound it, and after its value has moved away. Only the source tells."""
 
 import re
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 from .frames import AWAITS, Json, future_of, lines_of, name_of, place_of, text_at
@@ -9,6 +11,7 @@ MOVED = "<moved at line {}>"
 MATCHING = re.compile(r"\b(if|while) let\b")
 OWNING = re.compile(r"alloc::(string::String|vec::Vec|boxed::Box|sync::Arc|rc::Rc|collections::)|std::collections::")
 """Such a type is never copied, and nor is one that holds it."""
+LEAVES = re.compile(r"\s*(return|continue|break)\b")
 DEPTH = 6
 BY_VALUE = (
     r"(?:[(,\[{{]|[^=!<>]=|:(?<!::)) *{0} *[,)\]}};]|(?<![\w.]){0}(\.(into\w*|unwrap\w*|expect)\(|\?)|\bin {0} \{{"
@@ -65,6 +68,29 @@ def moved_at(variable: Any, frame: Any) -> int | None:
         if is_whole and (gives or re.match(UNWRAPS.format(name), text)):
             return number if _owns(variable.GetType(), DEPTH) else None
     return None
+
+
+def is_given_up(guard: str, made: Json, here: Json) -> bool:
+    """Whether a lock's guard may have gone to a call, or is lent to a wait. A branch that leaves was not taken."""
+    lines = lines_of(here["file"])[made["line"] - 1 : here["line"]]
+    if lines and re.search(rf"\bwait\w*\((&mut )?{guard}\b", lines[-1]):
+        return True
+    for text in _on_the_way(lines[1:]):
+        if re.search(rf"(?<![\w.]){guard} = ", text):
+            return False
+        if re.search(rf"\w\((?:[^()]*, )?{guard}[,)]", text):
+            return True
+    return False
+
+
+def _on_the_way(lines: list[str]) -> Iterator[str]:
+    """From the last one back, less the blocks that end by leaving."""
+    depth = left = sys.maxsize
+    for text in filter(str.strip, reversed(lines)):
+        if _indent(text) < left:
+            depth = min(depth, _indent(text))
+            left = _indent(text) if LEAVES.match(text) and _indent(text) > depth else sys.maxsize
+            yield text
 
 
 def _indent(text: str) -> int:

@@ -13,7 +13,8 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from . import apart, namesakes, tasks
-from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, text_at
+from .frames import GUARD, TAKEN, Json, frames_of, innermost, new_debugger, place_of, short, text_at
+from .lifetimes import is_given_up
 from .values import locals_of
 
 LEAST_SECONDS = 2
@@ -23,6 +24,10 @@ LOCKING = re.compile(r"\b(Mutex|RwLock)<.*>::(lock|read|write)\b")
 PARKING = re.compile(r"/rustc/|/tokio-[^/]+/src/(runtime|loom)/|/parking_lot[^/]*/")
 """Their locks and conditions are only how a thread is put to sleep."""
 LIBRARY = re.compile(r"/rustc/|/rustlib/|/registry/src/|/git/checkouts/")
+OF_PARKING_LOT = ("mutex", "rwlock")
+"""A guard's field for its lock."""
+JOINING = re.compile(r"\bJoin(Inner|Handle)::join$")
+JOINED = re.compile(r"([\w.]+)\.join\(\)")
 WITH_LOCALS = 4
 CONDITION = re.compile(r"([\w.]+)\.wait\w*\(\w")
 ASKS = {"sbrk": 0, "mmap": 1, "mremap": 2, "mprotect": 1}
@@ -119,7 +124,8 @@ def _only_polls(thread: Json, tasks: set[str]) -> bool:
 def _thread(thread: Any) -> Json:
     frames = frames_of(thread)
     name = f"{thread.GetName()}/{thread.GetIndexID()}"
-    return {"name": name, "thread": thread.GetThreadID(), "frames": frames, "idle": _awaits_a_client(frames)}
+    number = thread.GetThreadID()
+    return {"name": name, "thread": number, "is": [number], "frames": frames, "idle": _awaits_a_client(frames)}
 
 
 def _awaits_a_client(frames: list[Json]) -> bool:
@@ -135,23 +141,36 @@ def _locks(thread: Any) -> Json:
         name = (frame.GetFunctionName() or "").replace("$LT$", "<").replace("$GT$", ">")
         if LOCKING.search(name) and (lock := frame.FindVariable("self")).IsValid():
             wanted = {"key": lock.GetValueAsUnsigned(), "lock": 1, "shared": "::read" in name}
+        elif JOINING.search(short(frame.GetFunctionName() or "")):
+            wanted = {"key": _joined(thread), "type": "JoinHandle", "method": "join"}
         elif text := not PARKING.search(place["file"]) and text_at(place):
             waiter["holds"] += _guards(frame, place)
             if "waits" not in waiter:
-                found = TAKEN.search(text)
-                waiter["waits"] = wanted and wanted | {"name": found[1] if found else "a lock"}
+                found = TAKEN.search(text) or JOINED.search(text)
+                waiter["waits"] = wanted and wanted | {"name": found[1] if found else wanted.get("type", "a lock")}
                 if not wanted and (found := CONDITION.search(text)):
                     waiter["waits"] = {"name": found[1], "type": "Condvar", "method": "wait"}
     return waiter
 
 
+def _joined(thread: Any) -> int | None:
+    """The C library waits on a futex for as long as that holds the other thread's id."""
+    with suppress(OSError, IndexError):
+        return int(_system_call(thread)[3], 16)
+    return None
+
+
+def _system_call(thread: Any) -> list[str]:
+    """Its number, which is -1 outside of any, and its arguments."""
+    return Path(f"/proc/{thread.GetProcess().GetProcessID()}/task/{thread.GetThreadID()}/syscall").read_text().split()
+
+
 def _guards(frame: Any, here: Json) -> Iterator[Json]:
     for variable in frame.GetVariables(True, True, False, True):
         place = place_of(variable.GetDeclaration())
-        since = (text_at(place | {"line": line}) for line in range(place["line"], here["line"] + 1))
-        given_up = re.compile(rf"\b(drop|wait\w*)\({variable.GetName()}\b")
-        if (kind := GUARD.match(variable.GetTypeName() or "")) and not any(map(given_up.search, since)):
-            lock = variable.GetChildMemberWithName("inner_lock" if kind[2] == "Read" else "lock")
+        if (kind := GUARD.match(variable.GetTypeName() or "")) and not is_given_up(variable.GetName(), place, here):
+            fields = ("inner_lock" if kind[2] == "Read" else "lock", *OF_PARKING_LOT)
+            lock = next(filter(lldb.SBValue.IsValid, map(variable.GetChildMemberWithName, fields)), variable)
             name = found[1] if (found := TAKEN.search(text_at(place))) else variable.GetName()
             yield place | {"key": lock.GetValueAsUnsigned(), "name": name, "shared": kind[2] == "Read"}
 
@@ -170,10 +189,9 @@ def _turns(process: Any, seconds: float, folder: Path) -> Iterator[None]:
         yield
 
 
-def _is_computing(process: Any, thread: Any) -> bool:
-    """Whether it was stopped outside any call to the kernel."""
+def _is_computing(thread: Any) -> bool:
     with suppress(OSError):
-        return Path(f"/proc/{process.GetProcessID()}/task/{thread.GetThreadID()}/syscall").read_text().startswith("-1")
+        return _system_call(thread)[:1] == ["-1"]
     return False
 
 
@@ -187,7 +205,7 @@ def slow(process: Any, folder: Path) -> Json:
         for each in process:
             if first.get(number := each.GetThreadID()) != (frames := frames_of(each)):
                 first.pop(number, None)
-            spent = {"cpu" if _is_computing(process, each) else "wait": passed}
+            spent = {"cpu" if _is_computing(each) else "wait": passed}
             samples.append({"frames": frames, "still": _awaits_a_client(frames), "stayed": number in first, **spent})
         samples += awaits.samples() if awaits else []
         ticked = time.monotonic()
