@@ -32,6 +32,8 @@ class Ports:
         """Likewise the one that a diagnosis may have Node open."""
         self.services: set[int] = set()
         """Theirs are not the app's."""
+        self.called_at = 0.0
+        """When the latest connection came from outside."""
         self._app, self._news, self._journal = app, news, journal
         self._sockets: set[str] | None = None
         self._looking = asyncio.Lock()

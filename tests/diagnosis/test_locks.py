@@ -165,6 +165,15 @@ PYTHON = {
         threading.Thread(target=run, args=(a, b)).start()
         run(b, a)
     """,
+    "paged.py": """
+        def pages():
+            cursor = 0
+            while cursor < 10:
+                yield cursor
+                cursor = min(cursor + 1, 5)
+        for page in pages():
+            sum(range(100_000))
+    """,
     "filed.py": """
         import fcntl
         def save():
@@ -452,6 +461,11 @@ def go(start_shared):
 )
 def test_python(python, name, finding):
     assert finding in python.call("diagnose", symptom="stuck", command=f"python {name}.py", seconds=2).data["finding"]
+
+
+def test_an_endless_generator_is_found_from_the_loop_that_takes_its_items(python):
+    found = python.call("diagnose", symptom="stuck", command="python paged.py", seconds=2).data
+    assert "paged.py:5" in places(found)[:3]
 
 
 @pytest.mark.parametrize(

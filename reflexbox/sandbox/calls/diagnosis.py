@@ -63,7 +63,8 @@ async def of_request(
     """What failed in the last `ago` seconds, in the app or in a server that a command started."""
     asked = time.time()
     # This call took time to arrive, so the request began a little earlier. What was told already is another's.
-    since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at))
+    # The first call takes longer, to load this module, but the request is no later than the latest connection.
+    since = min(asked - ago, max(asked - ago - TRAVEL_SECONDS, box.failures.told_at), box.ports.called_at or asked)
     refusal = Refusal(target, since, Project(box.workspace.root, box.workspace.root, env), was_answered=was_answered)
     while True:
         box.crashes.catch_up()

@@ -1,3 +1,4 @@
+import time
 from contextlib import suppress
 
 from reflexbox.errors import Code, Problem
@@ -18,6 +19,7 @@ async def connect(box: Box, channel: Channel, port: int) -> None:
     if len(_connections) >= MAX_CONNECTIONS:
         raise Problem(Code.UNAVAILABLE, f"The app already has {MAX_CONNECTIONS} connections from outside.")
     _connections.add(channel)
+    box.ports.called_at = time.time()
     try:
         if bound := box.ports.open.get(port) or (await box.ports.look()).get(port):
             for host in LOOPBACKS.get(bound, [bound]):

@@ -208,7 +208,7 @@ class Trace:
         is_new = not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]
         if is_new and not recording.is_deferring:  # after which Delve goes back to the `return`
             recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
-        recording.is_deferring |= text == "}"
+        recording.is_deferring |= text == "}" and self.entry.file.endswith(".go")
         if self.function.results and (recording.is_deferring or text.strip() == "return"):
             recording.foreseen = ", ".join(recording.seen.get(name, "?") for name in self.function.results)
         elif text.strip(" \t};") and not recording.is_deferring:

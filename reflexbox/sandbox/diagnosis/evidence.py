@@ -20,6 +20,8 @@ PLAIN_TEST = re.compile(
 SOME_FAILED = re.compile(r"(?m)^(FAIL\b(?!.*\[(build|setup) failed)|test result: FAILED|error: test failed)")
 TIMED_OUT = "panic: test timed out after"
 BUILD_SECONDS, UNPIPED_SECONDS = 20, 10
+SERVING = ("MainThread", "AnyIO", "asyncio_")
+"""The threads of Python's that may work for a request, though their stacks do not show it."""
 ASK = "give `diagnose` this request as a `curl` command, with the symptom `fails`."
 UNTOLD = f"If Python, Node or Go code handled the error, {ASK}"
 
@@ -110,7 +112,7 @@ class Refusal:
         fit = max(self._routes.fit(own, each) for each in set(requests))
         if report.get("origin") in ("uncaught", "rejection"):  # which may end the app
             return max(fit, UNKNOWN)
-        is_in_a_thread = report.get("language") == "python" and report.get("thread") != "MainThread"
+        is_in_a_thread = report.get("language") == "python" and not report["thread"].startswith(SERVING)
         is_a_job = fit == UNKNOWN and is_in_a_thread and report.get("first_at", self._since) < self._since
         return ANOTHERS if is_a_job and not any(requests) else fit
 

@@ -63,9 +63,8 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
     notes = [resident] if sight.grown > total / 2 else []
     notes += [WARMING] * (LEAST_BYTES <= total < WARMING_BYTES and not sight.whole)
-    notes += [f"Where {size(total - traced)} of it was made is not known, as of a buffer."] * (
-        total > max(2 * traced, LEAST_BYTES)
-    )
+    if total > max(2 * traced, LEAST_BYTES):
+        notes.append(f"Where {size(total - traced)} of it was made is not known, as of a buffer.")
     if total < LEAST_BYTES and not any(site.get("of") in UNENDED for site in sight.sites):
         native = " Native code may hold the rest." if sight.grown > 10**7 else ""
         nothing = "Nothing that could be measured" if sight.unseen else "Nothing"

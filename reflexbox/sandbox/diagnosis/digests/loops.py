@@ -24,12 +24,17 @@ def around(own: list[Json], project: Project) -> Place | None:
 
 
 def endless(own: list[Json], skips: Skips) -> Place | None:
-    """The outermost loop on the stack that was seen to run lines of its own. Those inside it end, and start again."""
+    """The outermost loop on the stack that was seen to run lines of its own. Those inside it end, and start again.
+
+    Or else that of a generator which a loop there goes through, since that is off the stack once it has yielded.
+    """
     project = skips.project
     lines = (each for each in skips.history.running if not source.LOOP.match(project.text(each)))
     seen = {source.scopes(each, project)[0] for each in lines}
-    places = (place for frame in own for place in [where(frame), *source.scopes(where(frame), project)])
-    return next((each for each in reversed([*places]) if each in seen and WHILE.match(project.text(each))), None)
+    places = [place for frame in own for place in [where(frame), *source.scopes(where(frame), project)]]
+    called = re.findall(r"(\w+)\(", " ".join(filter(source.LOOP.match, map(project.text, places))))
+    loops = chain(reversed(places), (each for each in sorted(seen) if source.function_of(each, project) in called))
+    return next((each for each in loops if each in seen and WHILE.match(project.text(each))), None)
 
 
 def beyond(loop: Place, own: list[Json], skips: Skips) -> list[Place]:

@@ -195,9 +195,8 @@ async def _sizes(delve: Delve, names: str) -> dict[tuple[str, str], int]:
             for frame in (await delve.ask("Stacktrace", Id=goroutine, Depth=api.DEPTH, Cfg=SIZES_ONLY))["Locations"]:
                 if re.match(names, (frame.get("function") or {}).get("name", "")):
                     roots += frame["Locals"] or []
-    return dict(
-        pair for root in roots if root["name"][0] != "." for pair in within(root, root["name"].rpartition("/")[2])
-    )
+    named = (root for root in roots if not root["name"].startswith("."))  # and not the compiler's
+    return dict(pair for root in named for pair in within(root, root["name"].rpartition("/")[2]))
 
 
 class Profile:

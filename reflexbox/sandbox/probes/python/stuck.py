@@ -69,7 +69,7 @@ def look() -> dict[str, list[Any]]:
             next(each for each in frames if stacks.is_own(each["file"]))["locals"] = crashes.locals_of(own[0])
         waiter = {"kind": kind, "name": name, "thread": native, "frames": frames}
         waiter["request"] = served.path_of(stack) or requests.get(_job_of(stack), "")
-        waiter["on_loop"] = int(kind == "thread" and any(each.f_code.co_flags & IS_COROUTINE for each in stack))
+        waiter["on_loop"] = int(kind == "thread" and bool(own) and _is_in_a_coroutine(stack[stack.index(own[0]) :]))
         queued = _queued(stack)
         waiter["queued"], waiter["is"] = len(queued), _identities(itself, stack) + queued
         if kind == "task":
@@ -99,6 +99,10 @@ def _other_coroutines(known: set[int]) -> list[Any]:
 
 def _of_pool(stack: list[FrameType]) -> list[FrameType]:
     return [frame for frame in stack if frame.f_code.co_filename.endswith("concurrent/futures/thread.py")]
+
+
+def _is_in_a_coroutine(stack: list[FrameType]) -> bool:
+    return any(each.f_code.co_flags & IS_COROUTINE for each in stack)
 
 
 def _job_of(stack: list[FrameType]) -> int:
