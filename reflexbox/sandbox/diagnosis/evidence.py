@@ -87,8 +87,7 @@ def _why_timed_out(output: str, project: Project) -> Json | None:
     folders = {(project.root / file).parent for file in files}
     project.narrow(str(file) for folder in folders for file in folder.glob("*.go"))
     digest = stuck.digest(Sight(waiters=waiters), project)
-    unseen = [goroutines.BY_NAME] * any(goroutines.is_known_by_name(each, project) for each in waiters)
-    return told("stuck", digest, unseen, project) if digest.suspects else None
+    return told("stuck", digest, goroutines.unseen(waiters, project), project) if digest.suspects else None
 
 
 class Refusal:

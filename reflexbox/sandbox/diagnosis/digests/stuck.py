@@ -151,9 +151,8 @@ def _causes(ranked: list[list[Waiter]], cycle: list[Waiter], skips: Skips) -> li
     for index, (waiter, *_) in enumerate(ranked[:4]):
         rank = rank_of(waiter, cycle)
         is_apart = waiter.side < 0 <= first.side or (waiter.side < first.side and not first.waits)
-        if waiter is first or (
-            not is_apart and (rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING))
-        ):
+        may_matter = rank == DEADLOCKED or (rank_of(first, cycle) > BUSY and rank < KEEPING)
+        if waiter is first or (may_matter and not is_apart):
             others = [where(frame) for group in ranked[:SUSPECTS] if group[0] is not waiter for frame in group[0].own]
             is_aside = index and (rank == UNANSWERED or waiter.is_idle)
             share = 0.95**index * (0.75 if is_aside else 1)

@@ -53,7 +53,8 @@ def _behind_a_statement(waiters: list[Waiter], project: Project) -> None:
     """A thread that is at work in a statement is taken to have SQLite's lock."""
     running = [each for each in waiters if each.told.get("busy") and is_at_a_statement(each.told, project)]
     behind = [each for each in waiters if each.waits.get("type") == SQLITE and each not in running]
-    for holder in running[:1] if behind else ():
+    if running and behind:
+        holder = running[0]
         holder.blocked += len(behind)
         holder.told = holder.told | {"holds": [{"name": SQLITE}, *holder.holds]}
         for each in behind:
@@ -79,10 +80,11 @@ def _take_sides(waiters: list[Waiter], routes: Routes, project: Project) -> None
 def _is_periodic(waiter: Waiter, project: Project) -> bool:
     """It naps in an endless loop that nothing of the project's has called, or waits for."""
     here = where(waiter.own[0])
-    is_endless = any(loops.ENDLESS.match(project.text(each)) for each in source.scopes(here, project))
-    blocks = (text for each in source.scopes(here, project)[:1] for _, text in project.body(each))
-    is_left = any(map(source.EXIT.search, blocks))
-    return not waiter.own[1:] and bool(NAPS.search(project.text(here))) and is_endless and not is_left
+    if waiter.own[1:] or not NAPS.search(project.text(here)):
+        return False
+    scopes = source.scopes(here, project)
+    is_endless = any(loops.ENDLESS.match(project.text(each)) for each in scopes)
+    return is_endless and not any(source.EXIT.search(text) for _, text in project.body(scopes[0]))
 
 
 def _is_idle(waiter: Waiter, project: Project) -> bool:
@@ -159,11 +161,8 @@ def _has(held: Json) -> str:
 
 
 def _tie(waiter: Waiter, awaited: Waiter) -> str:
-    if (
-        waiter.waits.get("queues")
-        or waiter.waits.get("type") == SQLITE
-        or "not yet started" in waiter.waits.get("type", "")
-    ):
+    kind = waiter.waits.get("type", "")
+    if waiter.waits.get("queues") or kind == SQLITE or "not yet started" in kind:
         return "behind"
     if waiter.waits.get("lock"):
         return "held by"

@@ -18,7 +18,7 @@ from reflexbox.sandbox.diagnosis.looks import delve as api
 from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
-from reflexbox.sandbox.diagnosis.looks.goroutines import BY_NAME, as_waiter, is_known_by_name, synced_in
+from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter, synced_in, unseen
 from reflexbox.sandbox.diagnosis.project import Project, frame_at
 from reflexbox.sandbox.diagnosis.sight import Json
 
@@ -53,7 +53,7 @@ async def stuck(delve: Delve, project: Project, over: asyncio.Event, found: Json
     found["trail"] = [frame_at(place) | {"ago": 0} for place in counters.times() - earlier]
     found["runs"] = counters.runs(counters.times(each["frames"] for each in found["waiters"]))
     found["unseen"] = [f"Goroutines past the first {MOST_STACKS}."] if len(goroutines) > MOST_STACKS else []
-    found["unseen"] += [BY_NAME] * any(is_known_by_name(each, project) for each in found["waiters"][:WITH_ADDRESSES])
+    found["unseen"] += unseen(found["waiters"][:WITH_ADDRESSES], project)
 
 
 async def waiters(delve: Delve, goroutines: list[Json], project: Project) -> list[Json]:

@@ -53,7 +53,8 @@ def synced_in(frame: Json, project: Project) -> set[str]:
 
 
 def _address(frame: Json, name: str) -> int | None:
-    return dict[str, int](frame.get("addresses", {})).get(name)
+    addresses: dict[str, int | None] = frame.get("addresses", {})
+    return addresses.get(name)
 
 
 def as_waiter(goroutine: Json, project: Project) -> Json:
@@ -83,7 +84,11 @@ def as_waiter(goroutine: Json, project: Project) -> Json:
     return waiter | {"holds": holds, "waits": waits}
 
 
-def is_known_by_name(waiter: Json, project: Project) -> bool:
+def unseen(waiters: list[Json], project: Project) -> list[str]:
+    return [BY_NAME] if any(_is_known_by_name(each, project) for each in waiters) else []
+
+
+def _is_known_by_name(waiter: Json, project: Project) -> bool:
     """Whether it waits for a field's lock, and whose field that is cannot be told."""
     waits = waiter["waits"] or {}
     is_read = any("addresses" in each for each in project.own(waiter["frames"]))

@@ -44,9 +44,8 @@ def own_modules() -> list[str]:
     """A lazy one would load if it were asked for its file."""
     modules = (each for each in list(sys.modules.values()) if issubclass(type(each), type(sys)))
     files = (object.__getattribute__(each, "__dict__").get("__file__") for each in modules)
-    script = getattr(
-        vars(sys.modules["__main__"]).get("__loader__"), "path", None
-    )  # it loses its `__file__` at its end
+    # The main script loses its `__file__` at its end.
+    script = getattr(vars(sys.modules["__main__"]).get("__loader__"), "path", None)
     return [file for file in (script, *files) if type(file) is str and is_own(file)]
 
 
