@@ -77,7 +77,7 @@ def _moved_up(export: IO[bytes], levels: int, head: str) -> Iterator[bytes]:
         elif word in (b"M", b"D"):
             *facts, path = line.split(b" ", 3 if word == b"M" else 1)
             for below in path.split(b"/", levels)[levels:]:  # none if the folder was once a file
-                yield b" ".join([*facts, b'"' * path.startswith(b'"') + below])
+                yield b" ".join([*facts, b'"' + below if path.startswith(b'"') else below])
         else:
             yield b"%s %s\n" % (word, head.encode()) if word in (b"commit", b"reset") and rest == b"HEAD\n" else line
 

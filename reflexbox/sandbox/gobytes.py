@@ -17,5 +17,5 @@ def as_text(numbers: list[str], *, goes_on: bool) -> str | None:
     text = bytes(map(int, numbers)).decode(errors="surrogateescape")
     if 4 * len(STRAY.findall(text)) > len(text):
         return None
-    quoted = json.dumps(text + "…" * goes_on, ensure_ascii=False)
+    quoted = json.dumps(f"{text}…" if goes_on else text, ensure_ascii=False)
     return "[]byte({})".format(STRAY.sub(lambda stray: rf"\x{ord(stray[0]) % 256:02x}", quoted))

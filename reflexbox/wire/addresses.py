@@ -78,4 +78,5 @@ def read_rule(text: str) -> tuple[str, int | None]:
     host, port = split(text)
     if host == "*":
         return host, port
-    return "*." * host.startswith("*.") + read_host(host.removeprefix("*.")), port
+    name = read_host(host.removeprefix("*."))
+    return f"*.{name}" if host.startswith("*.") else name, port

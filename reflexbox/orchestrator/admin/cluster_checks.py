@@ -77,7 +77,9 @@ async def examine(limits: ServerSettings, settings: KubernetesSettings) -> Async
 def judge(control: bool, outward: bool, inward: bool) -> Finding:
     """`control` is whether two pods that no policy of ours selects could connect."""
     if outward or inward:
-        ways = " and ".join(["reach other pods"] * outward + ["be reached by them"] * inward)
+        ways = " and ".join(
+            way for way, is_open in [("reach other pods", outward), ("be reached by them", inward)] if is_open
+        )
         advice = "Apply deploy/kubernetes/network.yaml, and use a network plugin that enforces policy."
         return Finding(False, "Network", f"Policy is not enforced: a sandbox can {ways}. {advice}")
     if not control:

@@ -134,7 +134,7 @@ def trace_rows(trace: Trace) -> list[str]:
     calls = ("\n".join(_call_rows(trace, number, call)) for number, call in enumerate(trace.calls, 1))
     heading = f"{trace.earlier + len(trace.calls)} of {trace.wanted} calls of {trace.function} in {trace.file}:"
     old = "[None of these is new: an earlier reply had each. The trace has ended, so ask again for later calls.]"
-    notes = [trace.trouble, old * (trace.repeated == len(trace.calls))]
+    notes = [trace.trouble, old if trace.repeated == len(trace.calls) else None]
     return [heading, *filter(None, notes), *(rendering.clip(call, room) for call in calls)]
 
 

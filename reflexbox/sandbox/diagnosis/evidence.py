@@ -131,6 +131,6 @@ class Refusal:
             other = f"Meanwhile, in what seems to be other work: {fails.failures(reports[:1], self._project).finding}"
             digest = Digest(f"No crash of this request was captured. {UNTOLD}", notes=[other])
         else:
-            finding = f"No crash was captured. {UNTOLD}" + " Meanwhile the app printed:" * bool(printed)
-            digest = Digest(finding, notes=printed)
+            finding = f"No crash was captured. {UNTOLD}"
+            digest = Digest(f"{finding} Meanwhile the app printed:" if printed else finding, notes=printed)
         return told("fails", digest, [], self._project)

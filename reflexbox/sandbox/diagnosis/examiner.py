@@ -154,7 +154,8 @@ class Examiner:
         if not (test and (in_node := [place for place in places if place[0].endswith(JS)])):
             await replays.add_turns(sight, places)
             is_replayed = test and programs.COMMAND.search(command) and any(each["locals"] for each in suspects)
-            return [AGAIN] * bool(is_replayed) + turns.add(suspects, sight.turns, question.project)
+            notes = turns.add(suspects, sight.turns, question.project)
+            return [AGAIN, *notes] if is_replayed else notes
         if sight.seconds > turns.MOST_SECONDS:
             return [TOO_LATE]
         env = self._probes.for_command(self._environment(question.env)) | turns.asking(test, in_node, question.project)
@@ -278,7 +279,8 @@ class Examiner:
                 sight.asked = question.asked
         await asyncio.to_thread(_narrow, project, sight)
         digest = await asyncio.to_thread(stuck.digest, sight, project)
-        digest.finding = "In the app: " * is_client + digest.finding
+        if is_client:
+            digest.finding = f"In the app: {digest.finding}"
         has_news = is_client or digest.suspects or blockers.are_in(sight) or stuck.elsewhere(sight)
         return told("stuck", digest, sight.unseen, project) if has_news else None
 

@@ -93,7 +93,11 @@ class Routes:
         # The line's own may be a request that it makes, so that can only count in favour.
         fits += [fit for route in _routes(text(place)) if (fit := self._of_route(route)) > UNKNOWN]
         words = {_plain(word) for path in self._paths for word in path.split("/")[-1:] if word}
-        return fits + [1] * (_plain(name) in words) + [ANOTHERS] * bool(TIMER.match(text(blocks[-1])))
+        if _plain(name) in words:
+            fits.append(1)
+        if TIMER.match(text(blocks[-1])):
+            fits.append(ANOTHERS)
+        return fits
 
     def _mounted(self, line: str, file: str) -> list[str]:
         """Its routes, under the prefix that their router was made with."""

@@ -44,7 +44,7 @@ def waiting_tasks() -> object:
         for frame in [each for each in stack if not looking.VALUES["is_library"](each.f_code.co_filename)][:1]:
             file = os.path.relpath(frame.f_code.co_filename, os.environ["IDE_PROJECT_ROOTS"])
             places[f"{frame.f_code.co_name} {file}:{frame.f_lineno}"] += 1
-    rows = (place + f" ({count} tasks)" * (count > 1) for place, count in reversed(places.most_common()))
+    rows = (f"{place} ({count} tasks)" if count > 1 else place for place, count in reversed(places.most_common()))
     return looking.ReflexboxText("\n".join(rows))
 
 

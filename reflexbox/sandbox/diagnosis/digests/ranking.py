@@ -197,7 +197,12 @@ class Ranking:
         return tests[:1] if place in self._failed else []
 
     def _note(self, place: Place, feeds: bool, is_edited: bool) -> str:
-        parts = [*filter(None, [EDITED * is_edited, self._notes.get(place), "feeds the failing line" * feeds])]
+        parts = [EDITED] if is_edited else []
+        if known := self._notes.get(place):
+            parts.append(known)
+        if feeds:
+            parts.append("feeds the failing line")
         if self._passing and (count := self._failed[place]):
             parts.append(f"run by {count} of {self._failing} failing, {self._passed[place]} of {self._passing} passing")
-        return "Guess: " * (not self._failing) + ("; ".join(parts) or "was run")
+        note = "; ".join(parts) or "was run"
+        return note if self._failing else f"Guess: {note}"

@@ -36,7 +36,7 @@ class Returns:
             return suspect
         number, call = calls[-1]
         result, *variables = project.masked(call["locals"])  # all of them, since one may hold another's secret
-        if (count := f"{len(function['calls'])}{'+' * function['more']}") != "1":
+        if (count := f"{len(function['calls'])}{'+' if function['more'] else ''}") != "1":
             result = result | {"name": f"call {number} of {count} of {result['name']}"}
         names = re.findall(source.NAME, project.text(place))
         others = [
@@ -52,4 +52,5 @@ class Returns:
         return project.suspect([suspect | {"locals": shown}, *project.own(call["frames"])], suspect["note"])
 
     def notes(self) -> list[str]:
-        return [AFTERWARDS] * self._is_used + [TOO_LATE] * any(each["late"] for each in self._functions)
+        notes = [AFTERWARDS] if self._is_used else []
+        return [*notes, TOO_LATE] if any(each["late"] for each in self._functions) else notes

@@ -201,8 +201,10 @@ def _spent(line: Line, total: float, query: Json) -> str:
     spent = ", ".join(f"{seconds:.2f} s {kind}" for seconds, kind in times if seconds >= (line.cpu + line.wait) / 20)
     inside = f" in {called}" if (called := line.own[0]["calls"]) else ""
     tells = query.get("text") or query.get("count", 0) >= MANY
-    inside += ", for other work" * line.is_anothers
-    inside += ", which counts for little" if line.weight < (line.cpu + line.wait) / 2 else ""
+    if line.is_anothers:
+        inside += ", for other work"
+    if line.weight < (line.cpu + line.wait) / 2:
+        inside += ", which counts for little"
     return f"{line.weight / total:.0%}: {spent}{inside}" + (f"; {_repeated(query)}" if tells else "")
 
 
@@ -211,5 +213,6 @@ def _finding(line: Line, total: float, seconds: float, repeats: dict[Place, Json
     kind = "computing" if line.cpu >= line.wait else "waiting"
     repeat = repeats.get(where(frame), {})
     again = f", which {'queries' if 'shape' in repeat else 'runs'} {repeat['count']:,} times" if repeat else ""
-    again += ", for other work" * line.is_anothers
+    if line.is_anothers:
+        again += ", for other work"
     return f"In {seconds:.1f} s, {line.weight / total:.0%} of the project's time went to {kind} at {at(frame)}{again}."

@@ -61,7 +61,8 @@ class Trials:
         return self.found
 
     def notes(self) -> list[str]:
-        return self.control.notes + [CAUTION] * any(each.note for each in self.found.values())
+        has_changes = any(each.note for each in self.found.values())
+        return [*self.control.notes, CAUTION] if has_changes else self.control.notes
 
     def _changes(self, places: list[Place]) -> Iterator[tuple[Place, Change]]:
         """By their cost times their line's rank, which is counted from three. No file is read before it is due."""

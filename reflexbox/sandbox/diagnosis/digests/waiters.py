@@ -148,7 +148,8 @@ def _doing(waiter: Waiter) -> str:
     inner, called = waiter.told["frames"][0].get("function"), waiter.own[0]["calls"]
     deeper = f" > {inner}" if called and inner != called and not NAMELESS.match(inner or "") else ""
     state = f" ({waiter.told['state']})" if waiter.told.get("state") else ""
-    state += ", which blocks the event loop" * bool(waiter.told.get("on_loop"))
+    if waiter.told.get("on_loop"):
+        state += ", which blocks the event loop"
     return f"waits{f' in {called}' if called else ''}{deeper}{state}"
 
 
@@ -171,9 +172,9 @@ def _tie(waiter: Waiter, awaited: Waiter) -> str:
 
 def story(group: list[Waiter], project: Project) -> str:
     first = group[0]
-    parts = [f"{_titles(group)} {_doing(first)}" + ", for other work" * (first.side < 0)]
+    parts = [f"{_titles(group)} {_doing(first)}{', for other work' if first.side < 0 else ''}"]
     if other := next(iter(first.awaited), None):
-        process = f" of process {other.told['pid']}" * (other.told["pid"] != first.told["pid"])
+        process = f" of process {other.told['pid']}" if other.told["pid"] != first.told["pid"] else ""
         whom = "itself" if other is first else f"{other.title}{process} at {at(other.own[0])}"
         parts.append(f"{_tie(first, other)} {whom}")
     elif first.waits.get("lock"):
@@ -193,7 +194,7 @@ def finding(group: list[Waiter], rank: int, cycle: list[Waiter]) -> str:
     here = f"{_titles(group)} {_doing(first)} at {at(first.own[0])}"
     if rank == DEADLOCKED:
         links = [link + (f", in each of {n}" if n > 1 else "") for link, n in Counter(map(_link, cycle)).items()]
-        until = ", until a timeout" * any(each.waits.get("timed") for each in cycle)
+        until = ", until a timeout" if any(each.waits.get("timed") for each in cycle) else ""
         return f"Deadlock{until}: {'; '.join(links[:4])}."
     if rank == BLOCKING:
         return f"Blocked: {here}, while it {_has(first.holds[0])}, which {first.blocked} more wait for."

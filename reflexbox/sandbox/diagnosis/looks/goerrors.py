@@ -43,7 +43,8 @@ async def fails(delve: Delve, project: Project, over: asyncio.Event, found: Json
                     found["unseen"].append(TOO_MANY.format(traps.pop(trap["id"])))
                     await delve.ask("ClearBreakpoint", Id=trap["id"])
         frames = (frame for each in found["failures"] for frame in project.own(each["error"]["frames"]))
-        found["unseen"] += [OPTIMISED] * any(each.get("optimised") for each in frames)
+        if any(each.get("optimised") for each in frames):
+            found["unseen"].append(OPTIMISED)
     finally:
         for number in traps:
             with suppress(Problem):

@@ -36,7 +36,7 @@ def add(suspects: list[Json], turns: list[Json], project: Project) -> list[str]:
     for turn in reversed(turns):  # of several processes, the last
         own = project.own(turn["frames"])
         if own and own[0].get("locals") and (suspect := bare.pop(where(own[0]), None)):
-            times = f"; ran {turn['times']} times" * (turn["times"] > 1)
+            times = f"; ran {turn['times']} times" if turn["times"] > 1 else ""
             suspect |= project.suspect(own, suspect["note"] + times)
             notes = [BEFOREHAND]
     return notes

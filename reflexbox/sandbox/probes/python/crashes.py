@@ -177,7 +177,7 @@ def frames_of(stack: list[tuple[FrameType, int]], detailed: bool) -> list[dict[s
 def _with_doubts(shown: list[dict[str, str]], frame: FrameType, line: int) -> list[dict[str, str]]:
     changed = () if is_library(frame.f_code.co_filename) else afterwards.changed(frame, line)
     names = ", ".join(each["name"] for each in shown if each["name"] in changed)
-    return [{"name": "(may have changed since)", "value": names}] * bool(names) + shown
+    return [{"name": "(may have changed since)", "value": names}, *shown] if names else shown
 
 
 def locals_of(frame: FrameType, line: int = 0) -> list[dict[str, str]]:

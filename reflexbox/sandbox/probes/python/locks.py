@@ -150,11 +150,13 @@ class Line:
             for item in (item.context_expr for item in node.items):
                 if self._line >= node.body[0].lineno > first:
                     self.taken[self._name(item)] = item, self._about(item)
-                    self.entered += [item] * isinstance(item, _ast.Call)
+                    if isinstance(item, _ast.Call):
+                        self.entered.append(item)
                 else:
                     self.used.append((item, self._name(item), "acquire"))
         elif isinstance(node, FORS) and self._has(node.body):
-            self.entered += [node.iter] * isinstance(node.iter, _ast.Call)
+            if isinstance(node.iter, _ast.Call):
+                self.entered.append(node.iter)
             self._loops[self._name(node.target)] = node.iter
         elif isinstance(node, (_ast.If, _ast.While)):
             test: Any = node.test

@@ -30,7 +30,8 @@ def _is_instance(value: object, name: str) -> bool:
 def _called(frame: FrameType, reading: locks.Reading) -> list[object]:
     """The connections that its line uses."""
     used = [value for value, _, method in reading.used(frame) if method in CALLS]
-    used += [frame.f_locals.get("self")] * (frame.f_code.co_name in CALLS)  # of a subclass, as Django's
+    if frame.f_code.co_name in CALLS:  # of a subclass, as Django's
+        used.append(frame.f_locals.get("self"))
     return [each.connection if _is_instance(each, "Cursor") else each for each in used]  # type: ignore[attr-defined]
 
 

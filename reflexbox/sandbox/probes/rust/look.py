@@ -77,7 +77,9 @@ def stuck(process: Any) -> Json:
     found = _tasks(process)()
     polling = {each["name"] for each in found if each}
     threads = [each for each in threads if each.get("holds") or not _only_polls(each, polling)]
-    unread = [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] * (None in found)
+    unread = (
+        [f"{found.count(None)} of {len(found)} async tasks, whose types LLDB cannot read."] if None in found else []
+    )
     return {"waiters": [*threads, *filter(None, found)], "unseen": unread if found else [NO_TASKS]}
 
 

@@ -141,7 +141,7 @@ def _items(members: list[Any], depth: int, allowance: Iterator[int]) -> list[str
             texts = [_shorter(each, text, below) for each, text in zip(chosen, texts, strict=True)]
     else:
         texts = [_shown(each, below, allowance) for each in chosen]
-    return texts + ["…"] * (len(texts) < len(members))
+    return [*texts, "…"] if len(texts) < len(members) else texts
 
 
 def _shorter(value: Any, text: str, depth: int) -> str:
@@ -158,10 +158,10 @@ def _slice(value: Any, depth: int, allowance: Iterator[int]) -> str:
 
 def _bytes(members: list[Any]) -> str:
     """As text, if most of them can be read so."""
-    data, more = bytes(each.GetValueAsUnsigned() % 256 for each in members[:BYTES]), ["…"] * (len(members) > BYTES)
+    data = bytes(each.GetValueAsUnsigned() % 256 for each in members[:BYTES])
     if 2 * len(re.findall(rb"[ -~\s]", data)) < len(data):
-        return f"[{', '.join([*map(str, data[: 2 * ITEMS]), *['…'] * (len(data) > 2 * ITEMS)])}]"
-    return f'b"{"".join([repr(data)[2:-1], *more])}"'
+        return f"[{', '.join(map(str, data[: 2 * ITEMS]))}{', …' if len(data) > 2 * ITEMS else ''}]"
+    return f'b"{repr(data)[2:-1]}{"…" if len(members) > BYTES else ""}"'
 
 
 def _scalar(value: Any, plain: str) -> str:
@@ -200,7 +200,9 @@ def _variable(frame: Any, namesakes: list[Any]) -> Json:
 def locals_of(frame: Any) -> list[Json]:
     found = apart.each_of(partial(_variable, frame), list(lifetimes.named(frame).values())[: 2 * LOCALS])
     named = list(filter(None, found))[:LOCALS]
-    return named + [{"name": f"{found.count(None)} more", "value": "<LLDB cannot read the type>"}] * (None in found)
+    if unread := found.count(None):
+        named.append({"name": f"{unread} more", "value": "<LLDB cannot read the type>"})
+    return named
 
 
 def residual(frame: Any) -> list[Json]:
