@@ -329,10 +329,7 @@ class Planner:
             names = needs.names(development=True)
             implied = python_testing.packages(needs, test.command) if test else []
             if start and inferred:
-                words = start.command.split()
-                implied += [package for word, package in (SERVERS | {"flask": "flask"}).items() if word in words]
-                implied += ["django"] if "manage.py" in words and not choice else []
-                implied += ["fastapi"] if "uvicorn" in words and not choice else []
+                implied += conventions.packages(start.command, has_manifest=bool(choice))
             needs.wanted.append([name for name in implied if name not in names])
         if not (choice or needs.needed or any(needs.wanted)):
             return []

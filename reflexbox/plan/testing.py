@@ -18,6 +18,7 @@ RUNNER = (
     r"(pytest|nose2|django-admin test)( |$)"
     r"|python3? (-[WX] ?\S+ )*(-m (pytest|unittest|nose2|django test)( |$)|\S*manage\.py test|\S*runtests\.py)"
 )
+RUNS_NONE = r" (-V|--version|-h|--help|--co|--collect-only)( |$)"
 COVERAGE = r"^(?:python3? -m )?coverage run(?: (?:--(?:source|omit|include|rcfile) \S+|--\S+|-[pa]))*"
 REPORTING = (
     r" (--cov-(branch|append)|--(cov(-report|-config|-context|-fail-under)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)"
@@ -44,7 +45,7 @@ def _plain(found: Findings, adapter: Adapter, declared: Declared) -> Step | None
     """The runner's line, without what measures coverage or writes reports."""
     for each in adapter.commands(declared.line, declared.folder):
         text = re.sub(REPORTING, "", re.sub(COVERAGE, "python", shell.expanded(each.text, {})))
-        is_runner = re.match(RUNNER, text) and not re.search(r"[$`{<>]|/tmp/\.root", text)
+        is_runner = re.match(RUNNER, text) and not re.search(rf"[$`{{<>]|/tmp/\.root|{RUNS_NONE}", text)
         if is_runner and found.files.is_folder(each.folder):
             env = environment.usable(replace(found, unused=[], given=[]), adapter, declared.env, each.folder)
             given = {name: shlex.quote(fact.value) for name, fact in env.items()} | each.env

@@ -272,7 +272,8 @@ def test_the_python_is_the_newest_for_which_the_pins_have_wheels(start):
 
 @pytest.mark.slow
 def test_a_debian_package_and_a_second_language_are_added(start):
-    session = start({"app.py": ""}, "--shell", "--package=hello", "--toolchain=python", "--toolchain=node", "app.py")
+    files = {"app.py": "", "reflexbox.toml": "packages = ['hello-traditional?']"}  # which conflicts with `hello`
+    session = start(files, "--shell", "--package=hello", "--toolchain=python", "--toolchain=node", "app.py")
     assert session.sh("hello; node -p 6*7; python -c 'print(7)'") == "Hello, world!\n42\n7\n"
 
 

@@ -94,6 +94,14 @@ def test_a_declared_start(plan, files, start, source):
             "streamlit run app.py --server.headless true --browser.gatherUsageStats false",
         ),
         ({"requirements.txt": "celery", "jobs.py": "app = Celery()"}, "celery -A jobs worker --loglevel INFO"),
+        (
+            {
+                "setup.py": "setup(name='chat')",
+                "chat/__init__.py": "",
+                "chat/main.py": "if __name__ == '__main__':\n    web.run_app(make())",
+            },
+            "python -m chat.main",
+        ),
         (package("express") | {"src/server.js": "app.listen(80)"}, "node src/server.js"),
         (package("next", start="next start", build="next build", dev="next dev"), "npm run dev"),
         (package("@nestjs/core", start="node dist/main", **{"start:dev": "nest start"}), "npm run start:dev"),
@@ -357,3 +365,30 @@ def test_a_script_with_needs_of_its_own_has_its_own_plan(plan, files):
     assert plan(SHOP | files, entry=entry, in_place_of={"entry": ".", "command": None}) == plan(
         SHOP | files, entry=entry
     )
+
+
+@pytest.mark.parametrize(
+    ("option", "package"),
+    [("-k gevent", "gevent"), ("--worker-class=eventlet", "eventlet"), ("-k uvicorn.workers.UvicornWorker", "uvicorn")],
+)
+def test_gunicorns_kind_of_worker_is_installed(plan, option, package):
+    found = plan({"requirements.txt": "flask", "Procfile": f"web: gunicorn shop:app {option}"})
+    assert f"'gunicorn\n{package}'" in found.installs[0].script
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"setup.py": "setup(entry_points={'console_scripts': ['shop = a:b'], 'shop.plugins': ['tax = a:c']})"},
+        {"setup.py": "setup(entry_points='''[console_scripts]\n shop=a:b\n [shop.plugins]\n tax=a:c''')"},
+        {"setup.cfg": "[metadata]\n[options.entry_points]\nconsole_scripts =\n shop = a:b\nplugins =\n tax = a:c"},
+    ],
+)
+def test_a_plugin_is_no_command(plan, files):
+    assert [each.line for each in plan(files).other_starts] == ["shop"]
+
+
+def test_a_workflows_look_at_the_runners_version_is_not_its_test(plan):
+    workflow = "jobs:\n  test:\n    steps:\n      - run: |\n          pytest -V\n          pytest -ra\n"
+    found = plan({"requirements.txt": "six", "test_a.py": "", ".github/workflows/test.yml": workflow})
+    assert found.test.command.startswith("python -m pytest -ra ")

@@ -4,19 +4,22 @@ trap 'rm -rf /build' EXIT
 export HOME=/build TMPDIR=/build DEBIAN_FRONTEND=noninteractive
 . /build/network.sh
 
-# A name that ends with ? is left out if Debian has no such package.
+# A name that ends with ? is left out if Debian has no such package, or if it conflicts with another.
 apt_install() {
     local apt=(env -u TMPDIR apt-get -q -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-unsafe-io)
-    local name names=()
+    local name names=() optional=()
     apt+=(-o APT::Cmd::Pattern-Only=true) # or a name with a dot would be a regular expression
     if [ -n "${SSL_CERT_FILE:-}" ]; then apt+=(-o "Acquire::https::CaInfo=$SSL_CERT_FILE"); fi
     echo "Downloading Debian packages"
     "${apt[@]}" update --error-on=any
     for name; do
-        if [[ $name != *'?' ]] || "${apt[@]}" install --simulate "${name%'?'}" >/dev/null 2>&1; then
-            names+=("${name%'?'}")
+        if [[ $name == *'?' ]]; then optional+=("${name%'?'}"); else names+=("$name"); fi
+    done
+    for name in "${optional[@]}"; do
+        if "${apt[@]}" install --simulate --no-install-recommends "${names[@]}" "$name" >/dev/null 2>&1; then
+            names+=("$name")
         else
-            echo "Leaving out ${name%'?'}: Debian has no such package"
+            echo "Leaving out $name: Debian has no such package, or it conflicts with another"
         fi
     done
     "${apt[@]}" install --yes --no-install-recommends "${names[@]}"

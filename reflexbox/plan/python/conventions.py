@@ -36,8 +36,9 @@ FRAMEWORKS = {
 WEB = {"django", "flask", "fastapi", "starlette", "litestar", "quart", "streamlit", "aiohttp", "tornado", "bottle"}
 BUILT = r"(?m)^((?!celery)\w*app|application|\w+(?= *= *create_app\()) *(?::[^=\n]+)?= *[\w.]*app\w*\("
 RUNS = r"__name__ *==|\b(run|serve|serve_forever|run_app|run_simple|launch)\("
-SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|socketio\.run|run_app|run_simple)\("
+SERVES = r"(?m)^[^#\n]*\b(uvicorn\.run|socketio\.run|run_app|run_simple|app(lication)?\.listen)\("
 SERVES_FLASK = r"(?ms)\A(?=.*\b(Flask|create_app)\().*^[ \t]*app\.run\("
+WORKER_CLASS = r"\bgunicorn .*(?<= )(?:-k|--worker-class)[ =]?['\"]?(gevent|eventlet|tornado|uvicorn(?:_worker)?)\b"
 JOBS = r"(^|/)(tasks|jobs|cli|commands|seed\w*)\.py$"
 DJANGO_SCRIPT = r"(?m)^[ \t]*(from django|import django)"
 HANDS_ON = r"^[ \t]*from \w+ import manage$"
@@ -104,6 +105,18 @@ def starts(found: Findings, needs: Needs, folder: str) -> Iterator[Candidate]:
         yield Candidate(Rank.GUESS if serves else Rank.NEVER, Start(shlex.quote(name), source, folder, serves=serves))
     if not needs.packaged:
         yield from _guesses(files, folder)
+    if not needs.scripts:
+        yield from _serving_module(files, folder)
+
+
+def packages(command: str, *, has_manifest: bool) -> list[str]:
+    """What a start needs, though no manifest may list it."""
+    words = command.split()
+    implied = SERVERS | {"flask": "flask"} | ({} if has_manifest else {"manage.py": "django"})
+    found = [package for word, package in implied.items() if word in words]
+    if "uvicorn" in words and not has_manifest:
+        found.append("fastapi")
+    return [*found, *re.findall(WORKER_CLASS, command)]
 
 
 def django_script(files: Files, folder: str) -> str | None:
@@ -219,6 +232,16 @@ def _guesses(files: Files, folder: str) -> Iterator[Candidate]:
         yield Candidate(rank, Start(shell.as_line(["python", within(folder, name)]), name, folder))
     for name in files.program(folder, r"^\w+/__main__\.py$")[:1]:
         yield Candidate(Rank.WORKER, Start(f"python -m {posixpath.basename(parent(name))}", name, folder))
+
+
+def _serving_module(files: Files, folder: str) -> Iterator[Candidate]:
+    """Of a package, as aiohttp's and Tornado's apps have."""
+    for name in files.program(folder, r"^(?!examples?/|demos?/|tests?/)\w+/(main|app|server|run)\.py$")[:5]:
+        text, is_packaged = files.text(name), files.is_file(join(parent(name), "__init__.py"))
+        if is_packaged and "__main__" in text and re.search(SERVES, text):
+            module = within(folder, name).removesuffix(".py").replace("/", ".")
+            yield Candidate(Rank.GUESS, Start(f"python -m {module}", name, folder, serves=True))
+            return
 
 
 def _is_streamlit(text: str) -> bool:

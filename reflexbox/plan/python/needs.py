@@ -23,6 +23,8 @@ ONLY_FOR_CI = (
     r"pip|wheel|setuptools|uv|tox.*|nox|poetry|pipenv|hatch|pdm|build|twine|codecov|coveralls|flake8|ruff|pre-commit"
 )
 GIT_VERSION = r"(?i)setuptools[-_]scm|use_scm_version|hatch[-_]vcs|flit[-_]scm|dynamic[-_]versioning|versioneer|versioningit|git[-_]versioning|dunamai|\bpbr\b|source\s*=\s*.scm."  # noqa: E501
+NEXT_GROUP = r"""['"][\w.]+['"] *:|\n\s*\[\w|\n\s*[\w.]+ *= *\n"""
+"""Of entry points, in a dict, in sections or in `setup.cfg`."""
 INLINE = r"(?m)^# /// script\n((?:#(?: .*)?\n)+?)# ///$"
 
 
@@ -60,7 +62,8 @@ class Needs:
         """The commands that the project installs, with what each calls."""
         declared = table(self.pyproject, "project", "scripts") | table(self.pyproject, "tool", "poetry", "scripts")
         legacy = self.files.text(self.at("setup.py")) + self.files.text(self.at("setup.cfg"))
-        listed = re.findall(r"([\w.-]{1,80}) ?= ?([\w.]+:\w+)", legacy.partition("console_scripts")[2][:600])
+        group = re.split(NEXT_GROUP, legacy.partition("console_scripts")[2][:600])[0]
+        listed = re.findall(r"([\w.-]{1,80}) ?= ?([\w.]+:\w+)", group)
         return dict(listed) | {name: target for name, target in declared.items() if isinstance(target, str)}
 
     @cached_property
