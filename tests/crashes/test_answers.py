@@ -17,7 +17,7 @@ SHOP = """
         return view
 """
 PROJECT = {
-    "requirements.txt": "aiohttp\ndjango\nfastapi\nflask\nuvicorn",
+    "requirements.txt": "aiohttp\nbottle\ndjango\nfalcon\nfastapi\nflask\nlitestar\nuvicorn",
     "shop.py": SHOP,
     "jobs.py": """
         import asyncio
@@ -29,6 +29,19 @@ PROJECT = {
             assert job.done() or waiting.empty()
         loop = asyncio.new_event_loop()
         loop.run_until_complete(main())
+    """,
+    "test_site.py": """
+        import flask, shop, unittest
+        site = flask.Flask("site")
+        site.get("/<item>")(shop.price)
+        class Site(unittest.TestCase):
+            def test_1_served(self):
+                status = site.test_client().get("/jam").status_code
+                self.assertEqual(status, 200)
+            def test_0_expected(self):
+                self.assertEqual(site.test_client().get("/jam").status_code, 500)
+            def test_2_own(self):
+                self.assertEqual(cents := 500, shop.price("tea"))
     """,
     "values.py": """
         import django.conf, django.forms, django.http, flask, unittest.mock
@@ -44,13 +57,15 @@ PROJECT = {
     "app.py": """
         import logging, threading, wsgiref.simple_server
         import aiohttp.web, django.conf, django.core.wsgi, django.http, django.urls, fastapi, flask, uvicorn
-        import django.views.generic
+        import bottle, django.views.generic, falcon, litestar, traceback
         from shop import guarded, price
 
         site = flask.Flask("site")
         site.get("/json/<item>", endpoint="json")(guarded(lambda _, status: (flask.jsonify(), status)))
         site.get("/logged/<item>", endpoint="log")(guarded(lambda e, status: logging.error(e) or ("no", status)))
         site.get("/silent/<item>", endpoint="silent")(guarded(lambda _, status: ("no", status)))
+        quoting = guarded(lambda _, status: status == 500 and logging.error("%s", traceback.format_exc()) or "no")
+        site.get("/quoted/<item>", endpoint="quoted")(quoting)
         site.get("/handled/<item>")(price)
         site.errorhandler(KeyError)(lambda error: ("no", 404 if error.args == ("gone",) else 500))
 
@@ -86,7 +101,19 @@ PROJECT = {
         web = aiohttp.web.Application()
         web.router.add_get("/json/{item}", handle)
 
-        for port, each in (8001, site), (8002, django.core.wsgi.get_wsgi_application()):
+        @litestar.get("/plain/{item:str}")
+        async def plain(item: str) -> int:
+            return price(item)
+        @litestar.get("/returned/{item:str}")
+        async def sizes(item: str) -> dict:
+            return {"sizes": range(2)}
+        threading.Thread(target=lambda: uvicorn.run(litestar.Litestar([plain, sizes]), port=8005)).start()
+        bird = falcon.App()
+        bird.add_sink(lambda request, response, item: price(item), "/plain/(?P<item>.*)")
+        bottle.route("/plain/<item>")(price)
+
+        servers = {8001: site, 8002: django.core.wsgi.get_wsgi_application(), 8006: bird, 8007: bottle.app()}
+        for port, each in servers.items():
             threading.Thread(target=wsgiref.simple_server.make_server("127.0.0.1", port, each).serve_forever).start()
         threading.Thread(target=lambda: uvicorn.run(api, port=8003)).start()
         aiohttp.web.run_app(web, host="127.0.0.1", port=8004)
@@ -98,7 +125,7 @@ ROUTES = ["8001/json", "8001/logged", "8001/handled", "8002/json", "8003/raised"
 @pytest.fixture(scope="module")
 def shop(start_shared):
     session = start_shared(PROJECT, "--shell", "app.py")
-    for port in (8003, 8004):
+    for port in (8003, 8004, 8005):
         session.call("wait_for", port=port)
     return session
 
@@ -116,6 +143,27 @@ def test_a_5xx_has_the_error_that_was_caught_and_a_404_is_no_crash(shop, route):
     assert count(shop) == before + 1
 
 
+@pytest.mark.parametrize("port", [8005, 8006, 8007])
+def test_a_framework_that_logs_no_error_still_has_a_crash(shop, port):
+    reply = shop.text("http_request", url=f"http://localhost:{port}/plain/jam")
+    assert reply.startswith("500") and "shop.py:3 in price" in reply and "prices = {'tea': 3}" in reply
+
+
+def test_a_traceback_that_is_logged_as_text_is_a_crash(shop):
+    before = count(shop)
+    assert shop.text("http_request", url="http://localhost:8001/quoted/jam").startswith("200")
+    assert count(shop) == before + 1
+
+
+def test_a_test_that_gets_a_500_has_the_handlers_error_and_the_next_does_not(shop):
+    reply = shop.text("exec_shell", command="python -m unittest test_site.Site.test_1_served")
+    assert "500 != 200 at test_site.py:7, after an error at shop.py:3" in reply and "item = 'jam'" in reply
+    later = shop.text(
+        "exec_shell", command="python -m unittest test_site.Site.test_0_expected test_site.Site.test_2_own"
+    )
+    assert "500 != 3 at test_site.py:11." in later and "after an error" not in later
+
+
 @pytest.mark.parametrize("port", [8002, 8003])
 def test_a_request_among_the_locals_starts_with_what_was_asked(shop, port):
     reply = shop.text("http_request", url=f"http://localhost:{port}/request/jam?page=2&token=4f9c2e7a")
@@ -129,6 +177,7 @@ def test_a_request_among_the_locals_starts_with_what_was_asked(shop, port):
         (8001, r"in stock: fails here\n   > @site.get.*\n +stock\(\) = {.sizes.: set\(.1.\)}"),
         (8002, r"in Page: fails here\n   > class Page"),
         (8003, r"in counts: fails here\n   > @api.get.*response_model.*\n +counts\(\) = {.tea.: None}"),
+        (8005, r"in sizes: fails here\n   > @litestar.get.*\n +sizes\(\) = {.sizes.: range\(0, 2\)}"),
     ],
 )
 def test_a_framework_that_fails_after_the_handler_names_that_and_what_it_returned(shop, port, told):

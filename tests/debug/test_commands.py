@@ -85,8 +85,14 @@ def test_evaluation_is_like_a_repl(shop):
     assert shop.text("debug_evaluate", expression="list(range(100))").partition(" @")[0].endswith(" 89, … 10 more]")
     stock = shop.text("debug_evaluate", expression="[{f'item number {n}': n % 2 for n in range(300)}][0]")
     assert stock.startswith("{'item number 0': 0, 'item number 1': 1, 'item number 2': 0")
-    with pytest.raises(Problem, match="ZeroDivisionError"):
-        shop.call("debug_evaluate", expression="x = 1\nx / 0")
+    assert shop.text("debug_evaluate", expression="{}.get('absent')") == "None"
+    assert shop.text("debug_evaluate", expression="x = 1") == "Done."
+    with pytest.raises(Problem, match=r"^1\nZeroDivisionError"):
+        shop.call("debug_evaluate", expression="print(x)\nx / 0")
+    for leaving in ("__import__('sys').exit()", "import sys\nsys.exit()"):
+        with pytest.raises(Problem, match=r"would have ended the process|SystemExit"):
+            shop.call("debug_evaluate", expression=leaving)
+    assert shop.text("debug_evaluate", expression="x") == "1"
 
 
 def test_an_installed_file_is_read_searched_stopped_in_and_stepped_through(shop):
@@ -395,7 +401,9 @@ def test_go_test(start):
     session = start(files, "--shell", "--debug", ".")
     assert stop_at(session, "go test", "main.go", 5) == {"sum": "3"}
     assert "`go test` exited with code 1" in resume(session)
-    assert stop_at(session, "go run .", "main.go", 5) == {"sum": "3"}
+    both = [{"file": "main.go", "line": line} for line in (5, 9)]
+    first = session.text("exec_shell", command="go run .", timeout=PATIENT, breakpoints=both)
+    assert "Breakpoint main.go:9 cannot bind" in first and "at main.go:5" in first and "sum = 3" in first
     assert "`go run .` exited with code 0" in resume(session)
     session.call("run_app", path=".", breakpoints=[{"file": "main.go", "line": 9}])
     session.printed("Breakpoint main.go:9 cannot bind")

@@ -9,6 +9,7 @@ from reflexbox.sandbox.calls import guard, shell
 from reflexbox.sandbox.debug import functions, values
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.ide import Ide
+from reflexbox.sandbox.debug.python_lines import why_unread
 from reflexbox.sandbox.debug.tracing import Trace
 from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 from reflexbox.wire.channel import Channel
@@ -106,6 +107,8 @@ async def evaluate(box: Box, channel: Channel, expression: str, frame: int | Non
 
 def _new_trace(box: Box, file: str, function: str, condition: str | None, calls: int) -> Trace:
     file, lines = box.debugger.breakpoints.source(file)
+    if why := why_unread(box.workspace.root / file):
+        raise Problem(Code.INVALID, f"{file} cannot be traced: {why}.")
     return Trace(file, lines, functions.find(file, lines, function), condition, calls)
 
 
@@ -189,7 +192,8 @@ async def run_command(
         running.told = running.shell.output()
     evidence = None if trace else running.evidence()
     unended = "waits for the debugger" if debugger.stop else "is still running, and the log will have its end"
-    reason = ". ".join(each.rstrip(".") for each in [running.reason or unended, *running.missed])
+    unbound = [] if running.reason else running.unbound()
+    reason = ". ".join(each.rstrip(".") for each in [running.reason or unended, *running.missed, *unbound])
     return shell.finished(running.shell, reason, time.monotonic() - started) | {"evidence": evidence}
 
 

@@ -92,7 +92,7 @@ class Adapter:
         path = Path(frame.get("source", {}).get("path") or "/")
         return not path.is_relative_to(root) or not LIBRARY_FOLDERS.isdisjoint(path.relative_to(root).parts)
 
-    def refusal(self, file: str) -> str | None:
+    def refusal(self, file: Path) -> str | None:
         """Why no breakpoint in this file can stop the app, of an adapter that would call it bound."""
         return None
 
@@ -131,6 +131,10 @@ class Adapter:
     async def amendments(self, ask: Ask, frame: int) -> list[Json]:
         """`Variable`s that the scopes lack, such as a call's result, or have wrong. One with no value is hidden."""
         return []
+
+    async def left_behind(self, ask: Ask, frame: int, function: str, line: int) -> int:
+        """A reference to the locals of the call that a step has just left, if no stop comes after its last line."""
+        return 0
 
     async def move(self, ask: Ask, command: str, thread: int) -> None:
         await ask(command, threadId=thread)

@@ -8,9 +8,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from reflexbox.sandbox import endings
+from reflexbox.sandbox.debug import placing
 from reflexbox.sandbox.debug.adapter import Json
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint
+from reflexbox.sandbox.debug.target import Binding, Target
 from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 
 TICK_SECONDS = 0.1
@@ -37,15 +39,32 @@ class Command:
     missed: list[str] = field(default_factory=list)
     told: list[str] | None = None
     """Its output when the call that started it returned. The rest, and its end, go to the log."""
+    _bound: set[str] = field(default_factory=set)
+    _unbound: dict[str, Binding] = field(default_factory=dict)
 
     @property
     def is_client(self) -> bool:
         """If so, its breakpoints are meant for the app."""
         return bool(CLIENT.search(self.line))
 
-    def why_missed(self, *, was_bound: bool) -> str:
-        if was_bound:
+    def note(self, target: Target) -> None:
+        """What a process has made of its breakpoints."""
+        for each in target.all_bindings:
+            if each.answer.get("verified"):
+                self._bound.add(each.breakpoint.id)
+            elif each.answer.get("refused") or target.adapter.binds_at_once:
+                self._unbound[each.breakpoint.id] = each
+
+    def unbound(self) -> list[str]:
+        """Of those that its processes so far cannot stop at."""
+        bindings = (self._unbound.get(each.id) for each in self.breakpoints if each.id not in self._bound)
+        return [placing.complaint(each) for each in bindings if each]
+
+    def why_missed(self, breakpoint: Breakpoint) -> str:
+        if breakpoint.id in self._bound:
             return "it was never hit"
+        if (binding := self._unbound.get(breakpoint.id)) and binding.answer.get("refused"):
+            return str(binding.answer["message"])
         if self.was_debugged:
             return "no process of the command had code there"
         displaced = ". Its GOFLAGS displace the debugger's: add `$GOFLAGS`" if SETS_FLAGS.search(self.line) else ""

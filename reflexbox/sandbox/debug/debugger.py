@@ -66,7 +66,6 @@ class Debugger:
         self._reporter = Reporter()
         self._step: Step | None = None
         self._pausing: Pause | None = None
-        self._ever_bound: set[str] = set()
         self._loans = Loans(self._wanted)
 
     @property
@@ -145,6 +144,8 @@ class Debugger:
                 env = env | (attachment.adapter.app or program).env
             if command.is_client:
                 await self.rebind()
+                for target in self.targets:
+                    command.note(target)
             command.shell = start(env)
         except Problem:
             await self._end_command(command)
@@ -159,8 +160,8 @@ class Debugger:
 
     async def _end_command(self, command: Command) -> None:
         for each in command.breakpoints:
-            why = command.why_missed(was_bound=each.id in self._ever_bound)
-            command.missed += [] if each.hits else [f"Breakpoint {each.file}:{each.line}: {why}."]
+            if not each.hits:
+                command.missed.append(f"Breakpoint {each.file}:{each.line}: {command.why_missed(each)}.")
             with suppress(Problem):
                 self.breakpoints.remove(each.id)
         for attachment in command.attachments:
@@ -173,13 +174,14 @@ class Debugger:
         self.announce("breakpoints")
 
     def note_bound(self, target: Target) -> None:
-        self._ever_bound.update(each.breakpoint.id for each in target.all_bindings if each.answer.get("verified"))
+        if self.command:
+            self.command.note(target)
 
     def tell_unbound(self, target: Target) -> None:
         """The app has started. A command's other programs may yet have what one of them lacks."""
         for each in target.all_bindings:
             if not each.answer.get("verified") and target.adapter.binds_at_once and self._is_the_apps(target):
-                self._log.note(f"Breakpoint {each.breakpoint.file}:{each.sent_line} {placing.unbound(each)}", "error")
+                self._log.note(placing.complaint(each), "error")
 
     async def end(self, *, by_itself: bool = False) -> int | None:
         """The app has ended. Returns its exit code if only the adapter knows it."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reflexbox.errors import Code, Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
+from reflexbox.sandbox.debug.python_lines import why_unread
 from reflexbox.sandbox.probes import first_on_path
 
 IN_IMAGE = Path("/opt/reflexbox/debugpy")
@@ -36,9 +37,10 @@ class Debugpy(Adapter):
     def is_library(self, frame: Json, root: Path) -> bool:
         return super().is_library(frame, root) or frame["source"]["path"].endswith(">")
 
-    def refusal(self, file: str) -> str | None:
-        is_python = Path(file).suffix in ("", ".py", ".pyw", ".wsgi", ".cgi", ".tac")
-        return None if is_python else "only Python code can stop a Python process, and a template cannot"
+    def refusal(self, file: Path) -> str | None:
+        if file.suffix not in ("", ".py", ".pyw", ".wsgi", ".cgi", ".tac"):
+            return "only Python code can stop a Python process, and a template cannot"
+        return why_unread(file)
 
     def variable(self, variable: Json) -> Json | None:
         kind, name = variable.get("type"), variable["name"]
@@ -48,16 +50,16 @@ class Debugpy(Adapter):
             return variable | {"name": name.replace("(return)", "(raised)"), "variablesReference": 0}
         named = re.search(rf"\b{re.escape(name)}\b", variable["value"])
         is_import = kind == "module" and not re.search(r"(?i)mod|plugin|package|pkg", name)
-        defined = is_import or (kind in ("function", "type", "ABCMeta") and named)
+        defined = is_import or (named and (kind == "function" or variable["value"].startswith("<class ")))
         value = ADDRESS.sub("", variable["value"])
         return None if defined else variable | {"value": value}
 
     def is_whole(self, variable: Json) -> bool:
         value = variable["value"]
-        if re.match(r"\w+\(\w+=", value):  # an object, whose telling fields come first there and not among its children
+        if re.match(r"\w+\(\w+=|array\(", value):  # its text has what tells most, and its first children may not
             return True
         return len(value) <= 200 and not re.search(
-            r"\.\.\.|…|^<(?!module |frame |traceback |coroutine |generator |dead )", value
+            r"\.\.\.|…|^<(?!class |module |frame |traceback |coroutine |generator |dead )", value
         )
 
     async def evaluate(self, ask: Ask, expression: str, frame: int) -> Json:
@@ -69,6 +71,10 @@ class Debugpy(Adapter):
     async def tasks(self, ask: Ask, frame: int) -> list[str]:
         reply = await self.evaluate(ask, "__import__('reflexbox_awaiting').waiting_tasks()", frame)
         return str(reply["result"]).splitlines()
+
+    async def left_behind(self, ask: Ask, frame: int, function: str, line: int) -> int:
+        reply = await self.evaluate(ask, f"__import__('reflexbox_looking').left_behind({function!r}, {line})", frame)
+        return int(reply.get("variablesReference") or 0)
 
     def exception(self, info: Json) -> tuple[str | None, str | None]:
         kind, message = super().exception(info)

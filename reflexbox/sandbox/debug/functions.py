@@ -24,6 +24,7 @@ STATEMENT = re.compile(
     r"\s*(?:\}\s*)?(?:return|await|if|else|for|foreach|while|switch|match|catch|new|throw|go|defer)\b"
 )
 RESULTS = re.compile(r"\) \(((?:[^()]|\([^()]*\))*)\)\s*$")
+ROLES = ("setter", "deleter")
 OWNER = re.compile(r"\b(?:class|struct|impl)\b|^func \(")
 
 
@@ -35,11 +36,16 @@ class Function(NamedTuple):
     signature: str
     results: tuple[str, ...] = ()
     """The names that Go's may have."""
+    role: str = ""
+    """One of `ROLES`, if it shares its name with a getter."""
 
 
 def find(file: str, lines: list[str], name: str) -> Function:
     known = _in_python(file, lines) if file.endswith(".py") else _in_braces(file, lines)
     wanted = re.sub(r"::|(?<=\w)(?=\[)", ".", name.replace("#", "")).removesuffix("()")
+    owner, _, role = wanted.rpartition(".")
+    if owner and role in ROLES and (accessors := [each for each in known if each.role == role]):
+        known, wanted = accessors, owner
     ending = [each for each in known if f".{each.name}".endswith(f".{wanted}")]
     # A method of a prototype, or of an object, is known only by its own name.
     bare = [each for each in known if each.name == wanted.rpartition(".")[2] and file.endswith(("js", "ts"))]
@@ -49,7 +55,7 @@ def find(file: str, lines: list[str], name: str) -> Function:
     if not found:
         alike = get_close_matches(wanted, [each.name for each in known], 8, 0)
         raise Problem(Code.NOT_FOUND, f"{file} defines no function {name}. Nearest: {', '.join(alike) or 'none'}.")
-    chosen = found[-1]  # overloads come before the body that serves them
+    chosen = ([each for each in found if not each.role] or found)[-1]  # overloads come before their body
     return chosen._replace(first_line=next_code(file, lines, chosen.first_line)) if file.endswith(".py") else chosen
 
 
@@ -61,7 +67,9 @@ def _in_python(file: str, lines: list[str]) -> list[Function]:
                 body = child.body[1:] if ast.get_docstring(child) is not None else child.body
                 runs = [each for each in body if not isinstance(each, ast.Global | ast.Nonlocal)] or child.body
                 names = " ".join(each.arg for each in ast.walk(child.args) if isinstance(each, ast.arg))
-                found.append(Function(prefix + child.name, runs[0].lineno, names))
+                roles = (each.attr for each in child.decorator_list if isinstance(each, ast.Attribute))
+                role = next((each for each in roles if each in ROLES), "")
+                found.append(Function(prefix + child.name, runs[0].lineno, names, role=role))
             named = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
             found += within(child, f"{prefix}{child.name}." if named else prefix)  # type: ignore[attr-defined]
         return found
@@ -86,7 +94,8 @@ def _in_braces(file: str, lines: list[str]) -> list[Function]:
         match = None if STATEMENT.match(text) else next(filter(None, (each.search(text) for each in DEFINITIONS)), None)
         if match and (body := _body(file, lines, number, match.end("name"))):
             receiver = text[: match.start("name")] if text.startswith("func (") else ""
-            found.append(Function(owner + match["name"], body[0], receiver + body[1], _results(file, body[1])))
+            role = "setter" if text[: match.start("name")].split()[-1:] == ["set"] else ""
+            found.append(Function(owner + match["name"], body[0], receiver + body[1], _results(file, body[1]), role))
     return found
 
 

@@ -13,6 +13,10 @@ def unbound(binding: Binding) -> str:
     return f"cannot bind: {why}"
 
 
+def complaint(binding: Binding) -> str:
+    return f"Breakpoint {binding.breakpoint.file}:{binding.sent_line} {unbound(binding)}"
+
+
 def placement(breakpoint: Breakpoint, targets: list[Target], root: Path, why_off: str | None) -> Json:
     own = [each for target in targets for each in target.all_bindings if each.breakpoint is breakpoint]
     bound = next((each for each in own if each.answer.get("verified")), None)

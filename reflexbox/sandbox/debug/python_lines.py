@@ -1,9 +1,11 @@
 """Which lines of Python run. Of a statement that spans several, the first may run last, or have no code at all."""
 
 import ast
+import glob
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from types import CodeType
 
 DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -33,3 +35,9 @@ def first_to_run(lines: list[str], line: int) -> int | None:
         return None
     within = (each for each in ordered if line <= each <= ends.get(line, line))
     return next(within, None) or min((each for each in ordered if each > line), default=None)
+
+
+def why_unread(file: Path) -> str | None:
+    """A package that mypyc or Cython has compiled still ships its source."""
+    twin = next(file.parent.glob(f"{glob.escape(file.stem)}.*.so"), None) if file.suffix == ".py" else None
+    return f"Python loads the compiled {twin.name} in its place" if twin else None

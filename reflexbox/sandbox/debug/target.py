@@ -206,9 +206,10 @@ class Target:
         self._former.update((file, each.line) for each in self.bindings.get(file, []))
         self.bindings[file] = bindings
         try:
-            if refusal := self.adapter.refusal(file):
-                raise Problem(Code.INVALID, refusal)
-            reply = await self.ask("setBreakpoints", source={"path": str(self.root / file)}, breakpoints=asked)
+            if refusal := self.adapter.refusal(self.root / file):
+                reply: Json = {"breakpoints": [{"message": refusal, "refused": True}] * len(asked)}
+            else:
+                reply = await self.ask("setBreakpoints", source={"path": str(self.root / file)}, breakpoints=asked)
         except Problem as problem:
             reply = {"breakpoints": [{"message": problem.message}] * len(asked)}
         for sharing, answer in zip(lines.values(), reply.get("breakpoints") or [], strict=False):

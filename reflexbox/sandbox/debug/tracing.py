@@ -29,6 +29,8 @@ SEVERAL = re.compile(r"""([^{"'`]|"[^",]*")+""")
 LOOP_BODY = re.compile(r"(-range\d+)+$")
 """Go makes a function of it, if the loop ranges over one."""
 MUTED = "[Breakpoints and log messages were off during these calls.]"
+RAISED = "(raised)"
+LEAVES = re.compile(r"(return|raise)\b")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -59,13 +61,17 @@ def _own_seconds(step: Json, least: float) -> float:
     return own if own > min(NOISE * least, MOST_NOISE_SECONDS) * step["moves"] else 0
 
 
-async def _with_field(changed: dict[str, str], line: str, raws: list[Json], halt: Halt) -> dict[str, str]:
+async def _with_field(changed: dict[str, str], line: str, raws: list[Json], target: Target) -> dict[str, str] | None:
     """In place of an object, the field that a line sets. The object's own text may end before that."""
     if (sets := SETS_FIELD.match(line)) and (owner := next((each for each in raws if each["name"] == sets[1]), None)):
         with suppress(Problem):
-            if found := await values.field(halt.target, owner, sets[2] or sets[3]):
+            if found := await values.field(target, owner, sets[2] or sets[3]):
                 others = {name: value for name, value in changed.items() if name != sets[1]}
                 return others | {f"{sets[1]}.{sets[2]}" if sets[2] else f'{sets[1]}["{sets[3]}"]': found.value}
+    return None
+
+
+async def _with_item(changed: dict[str, str], line: str, raws: list[Json], halt: Halt) -> dict[str, str]:
     if (sets := SETS_ITEM.match(line)) and sets[2] not in changed and not EFFECTS.search(sets[1]):
         with suppress(Problem):
             owners = (f"{each.get('type')} {each['value']}" for each in raws if each["name"] == sets[2])
@@ -91,6 +97,23 @@ class Recording:
     @property
     def last_line(self) -> str:
         return str(self.steps[-1]["text"]) if self.steps else ""
+
+    async def credit(self, raws: list[Json], halt: Halt, *, has_left: bool = False) -> list[values.Variable]:
+        """What has changed goes to the line that ran, and so does an error that it raised and the call caught."""
+        raws = [raw for raw in raws if raw["name"].startswith(RAISED) or not halt.target.adapter.returned(raw)]
+        found, ran = await values.described(halt.target, raws[: values.MAX_LOCALS]), self.last_line
+        if self.steps:
+            earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
+            earlier |= self.seen
+            changed = {each.name: each.value for each in found if earlier.get(each.name) != each.value}
+            if with_field := await _with_field(changed, ran, raws, halt.target):
+                changed = with_field
+            elif not has_left:
+                changed = await _with_item(changed, ran, raws, halt)
+            shown = {RAISED if name.startswith(RAISED) else name: value for name, value in changed.items()}
+            self.steps[-1]["changes"] |= {name: value for name, value in shown.items() if value != "undefined"}
+        self.seen |= {each.name: each.value for each in found}
+        return found
 
     def holds(self, halt: Halt) -> bool:
         """Whether the call is the newest frame. After an `await` it may stand on a shorter stack than at first."""
@@ -194,17 +217,8 @@ class Trace:
         """Credit what has changed to the line that ran, and open a step for the line that is next."""
         line = halt.top.line
         text = self._lines[line - 1] if 0 < line <= len(self._lines) else ""
-        ran = recording.last_line
-        raws = await values.at_hand(halt.target, halt.top, f"{ran} {text[:300]}")
-        raws = [raw for raw in raws if not halt.target.adapter.returned(raw)]
-        found = await values.described(halt.target, raws[: values.MAX_LOCALS])
-        if recording.steps:
-            earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
-            earlier |= recording.seen
-            changed = {each.name: each.value for each in found if earlier.get(each.name) != each.value}
-            changed = await _with_field(changed, ran, raws, halt)
-            recording.steps[-1]["changes"] |= {name: value for name, value in changed.items() if value != "undefined"}
-        recording.seen |= {each.name: each.value for each in found}
+        raws = await values.at_hand(halt.target, halt.top, f"{recording.last_line} {text[:300]}")
+        found = await recording.credit(raws, halt)
         is_new = not recording.steps or recording.steps[-1]["line"] != line or recording.steps[-1]["changes"]
         if is_new and not recording.is_deferring:  # after which Delve goes back to the `return`
             recording.steps.append({"line": line, "text": values.cut(text.strip(), 120), "changes": {}} | UNTIMED)
@@ -228,11 +242,16 @@ class Trace:
         return None
 
     async def _leave(self, recording: Recording, halt: Halt) -> None:
-        results = await values.results(halt.target, halt.top)
+        target, results = halt.target, await values.results(halt.target, halt.top)
+        if recording.steps and not (recording.cut or LEAVES.match(recording.last_line)):
+            with suppress(Problem):
+                place = recording.entry.top.name, recording.steps[-1]["line"]
+                if reference := await target.adapter.left_behind(target.ask, halt.top.handle, *place):
+                    await recording.credit(await values.children(target, reference), halt, has_left=True)
         name = self.function.name.rpartition(".")[2]
         own = [raw for raw in results if re.search(rf"\b{re.escape(name)}$|^\(?return value", raw["name"], re.I)]
         if own:
-            raised = own[0]["name"].startswith("(raised)")
+            raised = own[0]["name"].startswith(RAISED)
             self.finish("raised" if raised else "returned", (await values.describe(halt.target, own[0])).value)
         elif THROW.match(recording.last_line):
             self.finish("raised", recording.last_line)

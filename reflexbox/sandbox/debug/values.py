@@ -20,6 +20,8 @@ QUALIFIERS = re.compile(r"(?:[\w.-]+/)+[\w.-]+\.|\b[a-z_]\w*(?:::|\.)")
 TEXT = re.compile(r"""(?s)b?(["'])(.*)\1(?:…\((\d+) long\))?""")
 BRACKETS = {"tuple": "({})", "set": "{{{}}}", "frozenset": "frozenset({{{}}})", "Set": "Set {{{}}}"}
 ESCAPE = re.compile(r"\\(?:x..|u....|U.{8}|.)")
+FORMATTED = re.compile(r"""(![rsa]|=|:[^:\[\]()'"]*)$""")
+"""The end of a field of an f-string."""
 MAPPING = re.compile(r"(?i)dict|map|^counter$|^object$")
 """Its entries keep their order. Of another value's fields, the blank ones come last."""
 BLANK = re.compile(r"""(?:\S+ )?(?:nil|None|null|undefined|false|False|0|""|''|\[\]|\{\})""")
@@ -194,7 +196,10 @@ async def interpolate(target: Target, message: str, frame: Frame) -> str:
     parts = re.split(r"\{([^{}]+)\}", message)
     for index in range(1, len(parts), 2):
         try:
-            parts[index] = (await evaluate(target, parts[index], frame)).value
+            if (frame.file or "").endswith(".py") and FORMATTED.search(parts[index]):
+                parts[index] = (await evaluate(target, f'f"""{{{parts[index]}}}"""', frame)).value[1:-1]
+            else:
+                parts[index] = (await evaluate(target, parts[index], frame)).value
         except Problem as problem:
             parts[index] = f"<{cut(complaint(problem), 100)}>"
     return "".join(parts)

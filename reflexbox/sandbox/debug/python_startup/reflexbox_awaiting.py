@@ -70,13 +70,17 @@ async def _look_up(host: Any, port: Any, **options: Any) -> object:
 
 def _finish(asyncio: Any, coroutine: object) -> object:
     loop, paused = asyncio.get_running_loop(), asyncio.current_task()
-    due = [loop._ready.popleft() for _ in range(len(loop._ready))]  # the paused turn has counted on these
+    due = [loop._ready.popleft() for _ in range(len(loop._ready))]
     if paused:
         asyncio.tasks._leave_task(loop, paused)
     alarm = loop.call_later(SECONDS, lambda: None)
     loop.getaddrinfo = _look_up
     try:
         task = loop.create_task(coroutine)
+        loop._run_once()
+        if not task.done():  # it may be waiting for one of those that were due
+            loop._ready.extendleft(reversed(due))
+            due = [asyncio.Handle(int, (), loop) for _ in due]  # the paused turn has counted on as many
         while not task.done() and loop.time() < alarm.when():
             loop._run_once()
     finally:

@@ -7,10 +7,12 @@ import contextlib
 import importlib
 import io
 import runpy
+import sys
 import textwrap
+import traceback
 from functools import lru_cache
 from pathlib import Path
-from types import CodeType, MemberDescriptorType
+from types import CodeType, MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 VALUES = runpy.run_path(str(Path(__file__).parents[2] / "probes/python/values.py"))
@@ -88,27 +90,52 @@ def _named(value: Any) -> str:
 
 def evaluate_like_a_repl() -> None:
     """debugpy first tries a text as an expression, and if it is none, as statements, of which it shows nothing."""
-    variables = part("vars")
+    variables, comm, printed = part("vars"), part("comm"), io.StringIO()
     evaluate = variables.evaluate_expression
 
     def evaluate_expression(debugger: object, frame: object, expression: str, is_exec: bool) -> object:
-        with contextlib.redirect_stdout(printed := io.StringIO()):
-            if is_exec:
-                *_, value = [evaluate(debugger, frame, step, True) for step in _steps(textwrap.dedent(expression))]
-            else:
-                value = evaluate(debugger, frame, expression, False)
+        steps = _steps(textwrap.dedent(expression)) if is_exec else [expression]
+        with contextlib.redirect_stdout(printed):
+            try:
+                *_, value = [evaluate(debugger, frame, step, is_exec) for step in steps]
+            except SystemExit:
+                refusal = RuntimeError("the expression would have ended the process")
+                if is_exec:
+                    raise refusal from None
+                return variables.ExceptionOnEvaluate(refusal, RuntimeError, None)
         if type(value).__name__ == "ExceptionOnEvaluate":
             return value
+        said = _taken(printed)
         if VALUES["is_table"](value):
             shown = str(VALUES["table"](value))
-        elif is_exec or printed.getvalue() or _is_in_disguise(value):
-            shown = "" if value is None else VALUES["show"](value)
+        elif value is None:
+            shown = "" if said or (is_exec and not steps[1:]) else "None"
+        elif is_exec or said or _is_in_disguise(value):
+            shown = VALUES["show"](value)
         else:
             return value
-        text = (printed.getvalue() + shown).rstrip("\n")
+        text = (said + shown).rstrip("\n")
         return text if is_exec else ReflexboxText(text)
 
-    variables.evaluate_expression = evaluate_expression
+    def refuse(debugger: object, request: object, kind: Any, error: Any, _: object) -> None:
+        text = _taken(printed) + traceback.format_exception_only(kind, error)[-1].strip()
+        comm._evaluate_response(debugger, request, result=text, error_message=text)
+
+    variables.evaluate_expression, comm._evaluate_response_return_exception = evaluate_expression, refuse
+
+
+def _taken(printed: io.StringIO) -> str:
+    text = printed.getvalue()
+    printed.seek(0)
+    printed.truncate()
+    return text
+
+
+def left_behind(function: str, line: int) -> object:
+    """The locals of a call that a step has just left from this line. Its frame is on the stack until the next move."""
+    frames = (frame for frame, at in traceback.walk_stack(sys._getframe()) if at == line)
+    names = next((each.f_locals for each in frames if each.f_code.co_name == function), {})
+    return SimpleNamespace(**{name: each for name, each in names.items() if not name.startswith("__pydevd")})
 
 
 def _steps(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A step over a line that raises says what was raised. debugpy would lose the step, or say that None was returned."""
+"""A step that leaves its call stops in the caller, and says what was raised. debugpy would lose either."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import dis
 import importlib
 import sys
 import threading
+from functools import partial
 from traceback import format_exception_only, walk_tb
 
 TYPE_CHECKING = False
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 SPARE_TOOL = 4
-IS_COROUTINE = 0x80
+IS_FUNCTION, IS_COROUTINE, SUSPENDS = 0x1, 0x80, 0x2A0
+STEP_OVER = 108
 INTO_AWAITER = 206
 """debugpy's CMD_STEP_INTO_COROUTINE, which a step becomes when its coroutine returns."""
 
@@ -56,12 +58,13 @@ def tell_what_was_caught(pydevd: Any) -> None:
 
 
 def stop_in_the_caller(pydevd: Any) -> None:
-    """When an exception takes away the frame of a step."""
+    """When an exception or a return takes away the frame of a step."""
     if hasattr(sys, "monitoring"):
         _as_it_unwinds(pydevd)
     else:
         _out_of_coroutines(pydevd)
         _once_it_arrives(pydevd)
+        _as_it_returns(pydevd)
 
 
 def _stepping_in(frame: Any) -> Any:
@@ -74,9 +77,13 @@ def _stepping_in(frame: Any) -> Any:
 def _stop_above(pydevd: Any, wait: Any, frame: Any, error: BaseException) -> None:
     if (thread := _stepping_in(frame)) and frame.f_back:
         _note(frame.f_back, frame.f_code.co_name, error)
-        debugger, info = pydevd.get_global_debugger(), thread.additional_info
-        debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
-        wait(debugger, thread, frame.f_back, "return", None)
+        _stop(pydevd, wait, thread, frame.f_back)
+
+
+def _stop(pydevd: Any, wait: Any, thread: Any, caller: Any) -> None:
+    debugger, info = pydevd.get_global_debugger(), thread.additional_info
+    debugger.set_suspend(thread, info.pydev_step_cmd, original_step_cmd=info.pydev_original_step_cmd)
+    wait(debugger, thread, caller, "return", None)
 
 
 def _as_it_unwinds(pydevd: Any) -> None:
@@ -155,6 +162,41 @@ def _once_it_arrives(pydevd: Any) -> None:
 
         caller.f_trace = arrived
         return None
+
+    pydevd.PyDB.do_wait_suspend = do_wait_suspend
+
+
+def _as_it_returns(pydevd: Any) -> None:
+    """Before 3.12 a step over a `return` ends at the next line that runs, which may be in another call.
+
+    Only a profile function can put ours in place of the frame's trace function, once that has returned.
+    """
+    wait = pydevd.PyDB.do_wait_suspend
+
+    def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
+        def leave() -> None:
+            if not _is_unwinding(stepped):
+                _stop(pydevd, pydevd.PyDB.do_wait_suspend, thread, stepped.f_back)
+
+        def traced(trace: Any, frame: Any, event: str, details: Any) -> Any:
+            is_leaving, following = event == "return" and _stepping_in(frame), trace(frame, event, details)
+            if is_leaving and info.pydev_step_stop is None and info.pydev_original_step_cmd == STEP_OVER:
+                leave()
+            return following
+
+        def once(frame: Any, event: str, _: object) -> None:
+            sys.setprofile(None)
+            if frame is stepped and event == "return":
+                leave()
+            elif stepped.f_trace:
+                stepped.f_trace = partial(traced, stepped.f_trace)
+
+        if getattr(sys.getprofile(), "__code__", None) is once.__code__:
+            sys.setprofile(None)
+        wait(self, thread, stepped, *rest, **options)
+        info, is_plain = thread.additional_info, stepped.f_code.co_flags & (IS_FUNCTION | SUSPENDS) == IS_FUNCTION
+        if is_plain and stepped.f_back and info.pydev_step_cmd == STEP_OVER and not sys.getprofile():
+            sys.setprofile(once)
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
 

@@ -59,6 +59,12 @@ def start_at_once(pydevd: Any) -> None:
     pydevd.PyDB.initialize_network = initialize_network
 
 
+def keep_quiet(log: Any) -> None:
+    """debugpy complains on the app's stderr of a thread that has only just started."""
+    critical = log.critical
+    log.critical = lambda text="", *rest: None if "_get_related_thread" in text else critical(text, *rest)
+
+
 def follow_forks_only(monkey: Any) -> None:
     """A new interpreter connects through this file, so no command line needs rewriting."""
     monkey.patch_new_process_functions = lambda: monkey.monkey_patch_os("fork", monkey.create_fork)
@@ -122,6 +128,7 @@ def connect(folder: str, port: int) -> None:
         debugpy.configure(subProcess=True)
         looking, threads = load("reflexbox_looking", here), load("reflexbox_threads", here)
         send_at_once(pydevd)
+        keep_quiet(pydevd.pydev_log)
         pass_over_the_handled(pydevd)
         raising = load("reflexbox_raising", here)
         raising.tell_what_was_caught(pydevd)
@@ -142,6 +149,7 @@ def connect(folder: str, port: int) -> None:
         debugpy.wait_for_client()
         if green:
             threads.follow_the_apps_threads()
+        load("reflexbox_unmocked", here).keep_own_modules((os.path.dirname(debugpy.__file__), *here))
     finally:
         sys.path[:] = path
         os.environ.pop("GEVENT_SUPPORT", None)  # a child may be another Python

@@ -34,6 +34,18 @@ def hook_aiohttp(module: "Any") -> None:
     PACKAGE.precede(module.StreamResponse, "__init__", lambda _, status=200, **options: _answered(status))
 
 
+def hook_litestar(module: "Any") -> None:
+    PACKAGE.precede(module.Response, "__init__", lambda *_, status_code=0, **options: _answered(status_code))
+
+
+def hook_falcon(module: "Any") -> None:
+    PACKAGE.precede(module.App, "_compose_error_response", lambda *given: _answered(given[3].status_code))
+
+
+def hook_bottle(module: "Any") -> None:
+    PACKAGE.precede(module.HTTPError, "__init__", lambda _, status=500, *rest, **options: _answered(status))
+
+
 def hook_flask(flask: "Any") -> None:
     """A view gives its status only as it returns. What it does while it handles the error tells of that."""
 

@@ -34,6 +34,8 @@ HIDDEN = ("__", "@", ".")
 DEFINITIONS = (type, type(sys), type(show), type(len))
 
 _detailed: dict[object, list[float]] = {}
+logged: list[dict[str, Any]] = []
+"""The latest, of those since a test began."""
 _last: dict[object, tuple[tuple[object, ...], set[object]]] = {}
 
 
@@ -55,7 +57,9 @@ def report(error: BaseException, origin: str, site: object) -> None:
     if detailed or origin != HANDED:
         callers = stacks.of_frame(stack[-1][0].f_back) if stack else []
         request = served.path_of([*(frame for frame, _ in stack), *callers])
-        send(_describe(error, set(), detailed), origin, _thread_name(), request)
+        send(told := _describe(error, set(), detailed), origin, _thread_name(), request)
+        if origin == "logged":
+            logged[:] = [told]
 
 
 def send(error: dict[str, Any], origin: str, thread: str, request: str = "") -> None:

@@ -31,9 +31,10 @@ DISPATCHERS: dict[tuple[str, str], Callable[[dict[str, Any]], Any]] = {
     ("django.core.handlers.base", "_get_response"): _of_django,
     ("django.core.handlers.base", "_get_response_async"): _of_django,
     ("flask.app", "wsgi_app"): _of_flask,
+    ("litestar.routes.http", "_call_handler_function"): lambda named: named["route_handler"].fn,
 }
 """By the module and function that calls a handler, how its locals lead to that."""
-RESULTS = {"app": "raw_response", "finalize_request": "rv"}
+RESULTS = {"app": "raw_response", "finalize_request": "rv", "_call_handler_function": "response_data"}
 """By a framework's function, its name for what the handler returned."""
 
 

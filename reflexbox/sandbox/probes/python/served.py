@@ -30,6 +30,8 @@ def _path(frame: FrameType) -> object:
     if "request" in given and type(request := frame.f_locals.get("request")).__module__.startswith(OWN_REQUESTS):
         fields = fields_of(request)
         return fields.get("path") or getattr(fields.get("_message"), "path", None)
+    if code.co_name == "_execute" and code.co_filename.endswith("tornado/web.py"):
+        return fields_of(fields_of(frame.f_locals.get("self")).get("request")).get("path")
     if code.co_name == "handle_one_request":
         return fields_of(frame.f_locals.get("self")).get("path")
     return None

@@ -69,6 +69,11 @@ def precede(owner: object, name: str, notice: "Any") -> None:
 vars(PACKAGE).update(part=part, precede=precede, is_standby=False)
 
 
+def quotes_a_traceback(record: "Any") -> bool:
+    """As `log.error(traceback.format_exc())` does."""
+    return any(type(each) is str and "Traceback (most recent" in each for each in (record.msg, *(record.args or ())))
+
+
 def hook_logging(logging: "Any") -> None:
     """Frameworks log what they catch. Unlike `handle`, `filter` is off the stack when a handler asks who logged."""
     passes = logging.Filterer.filter
@@ -76,9 +81,9 @@ def hook_logging(logging: "Any") -> None:
 
     def filter(self: "Any", record: "Any") -> object:
         try:
-            if record.exc_info and record.levelno >= logging.ERROR:
+            if record.levelno >= logging.ERROR and (record.exc_info or quotes_a_traceback(record)):
                 origin = "task" if record.name == "asyncio" else "logged"
-                report(record.exc_info[1], origin, (record.pathname, record.lineno))
+                report((record.exc_info or sys.exc_info())[1], origin, (record.pathname, record.lineno))
         except Exception:  # a record made by hand, or a mock of one
             pass
         return passes(self, record) if self.filters else says_true or record  # no more calls than without us
@@ -189,6 +194,9 @@ HOOKS: "dict[str, Any]" = {
     "django.http.response": lambda module: part("answers").hook_django(module),
     "starlette.responses": lambda module: part("answers").hook_starlette(module),
     "aiohttp.web_response": lambda module: part("answers").hook_aiohttp(module),
+    "litestar.response.base": lambda module: part("answers").hook_litestar(module),
+    "falcon.app": lambda module: part("answers").hook_falcon(module),
+    "bottle": lambda module: part("answers").hook_bottle(module),
     "flask": lambda module: part("answers").hook_flask(module),
     "uvicorn.config": prefer_asyncio,
     "_pytest.runner": hook_pytest,

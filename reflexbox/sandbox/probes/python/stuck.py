@@ -90,11 +90,12 @@ def _gathered(task: Any, stack: list[FrameType]) -> list[int]:
 
 
 def _other_coroutines(known: set[int]) -> list[Any]:
-    """The outermost of those that Trio or Twisted has suspended. `known` has the ids of the frames that were found."""
+    """The outermost of those that Trio, Twisted or Tornado has suspended. `known` has the ids of the frames found."""
     every = stacks.instances("types", "CoroutineType") if {"trio", "twisted"} & sys.modules.keys() else []
     waiting = [each for each in every if each.cr_await is not None and id(each.cr_frame) not in known]
     inner = {id(frame) for each in waiting for frame in stacks.of_coroutine(each)[:-1]}
-    return [each for each in waiting if id(each.cr_frame) not in inner]
+    runners = [each.gen for each in stacks.instances("tornado.gen", "Runner") if not (each.finished or each.running)]
+    return [each for each in waiting if id(each.cr_frame) not in inner] + runners
 
 
 def _of_pool(stack: list[FrameType]) -> list[FrameType]:

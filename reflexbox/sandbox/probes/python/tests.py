@@ -17,6 +17,7 @@ VARIABLE = "REFLEXBOX_TEST"
 """During a diagnosis, it tells a process which test has started it."""
 STANDBY = "REFLEXBOX_STANDBY"
 """A diagnosis wants to run tests again, on changed code."""
+SERVER_ERRORS = ("500", "502", "503", "504")
 EQUALITIES = ("assertEqual", "assertDictEqual", "assertListEqual", "assertTupleEqual", "assertSequenceEqual")
 _current, _failed = "", False
 _unequal: "dict[tuple[str, int], list[dict[str, str]]]" = {}
@@ -28,6 +29,7 @@ def turn(name: str = "") -> None:
     for listener in listeners:
         listener(_current, _failed)
     _current, _failed = name, False
+    crashes.logged.clear()
     if listeners:
         os.environ[VARIABLE] = name
 
@@ -51,6 +53,8 @@ def fail(error: "BaseException | dict[str, Any]", name: str) -> None:
                 _add_differences(error, told["frames"])
                 if "cause" not in told and (caught := _caught_for(error)) is not None:
                     told["cause"] = crashes.describe(caught)
+                elif crashes.logged and any(status in told["message"] for status in SERVER_ERRORS):
+                    told.setdefault("cause", crashes.logged[0])
         finally:
             crashes.send(told, "test", name)
     except Exception:  # the tests must end as they would have

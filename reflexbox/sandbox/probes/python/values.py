@@ -141,6 +141,13 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     """Of a type whose fields would tell little, and whose own methods are harmless."""
     kind = type(value)
     name, package = kind.__name__, kind.__module__.partition(".")[0]
+    is_array = (package, name) == ("numpy", "ndarray") or (
+        package == "pandas" and name.endswith(("Index", "Categorical"))
+    )
+    if is_array and value.dtype.kind == "O":  # its repr would ask each item for its own
+        return f"{name}([{_listed(((None, each) for each in value[:ITEMS]), len(value), '', depth, room)}])"
+    if _is_hint(value):
+        return _hint(value)
     is_pandas = package == "pandas" and name.endswith(("Index", "Dtype", "Categorical"))
     if is_pandas or package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
         return repr(value)[:CHARACTERS]
@@ -172,6 +179,25 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     return dated.__repr__(value) if dated else type.__repr__(value) if issubclass(kind, type) else None
 
 
+def _is_hint(value: object) -> bool:
+    kind = type(value)
+    return kind.__module__ == "typing" or (
+        kind.__module__ == "types" and kind.__name__ in ("GenericAlias", "UnionType")
+    )
+
+
+def _hint(value: "Any") -> str:
+    """A type, as it is written. The parts of a `Literal` or an `Annotated` may be the app's objects."""
+    if not _is_hint(value):
+        return value.__name__.replace("NoneType", "None") if issubclass(type(value), type) else show(value, 1, 60)
+    extra = getattr(value, "__metadata__", ())
+    if not (parts := [*map(_hint, (*getattr(value, "__args__", ()), *extra))]):
+        return repr(value).replace("typing.", "")
+    if "Union" in type(value).__name__:
+        return " | ".join(parts)
+    return f"{'Annotated' if extra else _hint(value.__origin__)}[{', '.join(parts)}]"
+
+
 def _of_future(future: "Any") -> "dict[str, Any]":
     """Not by `exception()`, after which asyncio would no longer warn that nobody had asked for it."""
     facts = {"state": future._state, "result": future._result, "exception": future._exception}
@@ -194,13 +220,13 @@ def _telling_first(kind: type, fields: "dict[str, Any]") -> "dict[str, Any]":
 
 def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
     """What was asked comes first. WSGI's variables start with the server's environment, and ASGI's with versions."""
-    if type(raw := fields.get("environ", fields.get("scope"))) is not dict:
+    if type(raw := fields.get("environ", fields.get("scope", fields.get("env")))) is not dict:
         return fields
     keys = {"method": "REQUEST_METHOD", "path": "PATH_INFO"}
     asked = {name: found for name, key in keys.items() if (found := fields.get(name) or raw.get(name) or raw.get(key))}
     if query := raw.get("QUERY_STRING") or raw.get("query_string"):
         asked["query_string"] = query
-    return {**asked, **{name: each for name, each in fields.items() if name not in ("environ", "META", "scope")}}
+    return {**asked, **{name: each for name, each in fields.items() if name not in ("environ", "env", "META", "scope")}}
 
 
 def is_library(file: str) -> bool:
