@@ -1,5 +1,6 @@
 """Files that may be read and debugged: the workspace's, and the source of what is installed for it."""
 
+import glob
 import os
 import shutil
 from pathlib import Path
@@ -10,8 +11,9 @@ from reflexbox.sandbox.dependencies.installed import Installed
 from reflexbox.sandbox.workspace import Workspace
 
 INSTALLED = ("python/lib/*/site-packages", "go", "cargo/registry/src/*", "cargo/git/checkouts")
-STANDARD = {"python3": ("lib/python3.*/site-packages", "lib/python3.*"), "go": ("src",)}
+STANDARD = {"python3": ("lib/python3.*/site-packages", "lib/python3.*"), "go": ("src", "go/src")}
 """Below the folder above each program's own."""
+DEEPEST_PACKAGE = 4
 
 
 class Sources:
@@ -36,8 +38,9 @@ class Sources:
         except Problem as problem:
             refusal = problem
         for folder in self._libraries():
-            if (path := Path(os.path.realpath(folder / name))).is_relative_to(folder) and os.path.exists(path):
-                return path
+            for path in (Path(os.path.realpath(each)) for each in (folder / name, *_with_a_version(folder, name))):
+                if path.is_relative_to(folder) and os.path.exists(path):
+                    return path
         if refusal:
             raise refusal
         return own
@@ -45,3 +48,13 @@ class Sources:
     def name(self, path: Path) -> str:
         """From the project's root, or else whole."""
         return self._workspace.name(path) if path.is_relative_to(self._workspace.root) else readable(str(path))
+
+
+def _with_a_version(folder: Path, name: str) -> list[Path]:
+    """Cargo and Go add one to a package's folder. Of several, the last by name."""
+    parts = name.split("/")
+    for count in range(1, min(len(parts), DEEPEST_PACKAGE) + 1):
+        start = glob.escape(f"{folder}/{'/'.join(parts[:count])}")
+        if packages := [*glob.glob(f"{start}-[0-9]*.*.[0-9]*/"), *glob.glob(f"{start}@v*/")]:
+            return [Path(max(packages), *parts[count:])]
+    return []

@@ -93,3 +93,22 @@ def test_a_result_that_would_drain_an_iterator_is_not_evaluated_early():
     draining = ["return [*rows]", "return *rows, 1", "return [row for row in rows]", "return 3 in rows"]
     harmless = ["return price * count", "return a*b", "return index"]
     assert [line for line in draining + harmless if EFFECTS.search(line)] == draining
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [("itoa", "cargo/registry/src/index/itoa-1.0.9"), ("example.com/ann/kit", "go/example.com/ann/kit@v1.2.0")],
+)
+def test_a_package_is_found_without_its_version(tmp_path, name, folder):
+    for each in (folder, "cargo/registry/src/index/itoa-extras-2.0.0"):
+        (tmp_path / "deps" / each / "src").mkdir(parents=True)
+    workspace = Workspace(tmp_path / "project")
+    files = Sources(workspace, Installed(tmp_path / "deps", workspace))
+    assert files.find(f"{name}/src") == tmp_path / "deps" / folder / "src"
+    with pytest.raises(Problem, match="outside"):
+        files.find(f"{name}/../../../../../../..")
+
+
+def test_a_getter_of_javascripts_comes_before_its_setter():
+    lines = ["class Box {", "  get size() {", "    return 1;", "  }", "  set size(n) {", "    n++;", "  }", "}"]
+    assert [functions.find("a.js", lines, name).first_line for name in ("size", "Box.size.setter")] == [3, 6]

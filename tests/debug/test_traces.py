@@ -1,8 +1,10 @@
 """A trace says what a call did, where the language runs it in another order than it is written."""
 
+import re
+
 import pytest
 
-from tests.support.commands import PATIENT
+from tests.support.commands import PATIENT, resume, stop_at
 
 GO = {
     "go.mod": "module shop\ngo 1.23\n",
@@ -42,6 +44,25 @@ GO = {
                 t.Error("wrong")
             }
         }
+        func TestLogs(t *testing.T) {
+            for n := range 3 {
+                t.Log("case", n)
+                if n == 1 { t.Errorf("bad %d", n) }
+            }
+        }
+        func TestSilent(t *testing.T) {
+            n := Double(1)
+            t.Log("case", n)
+            t.Fail()
+        }
+        func TestMap(t *testing.T) {
+            cases := map[int]bool{}
+            for n := range 500 { cases[n] = true }
+            for n := range cases {
+                t.Fatalf("bad %d", n)
+            }
+        }
+        func TestIndex(t *testing.T) { t.Log([]int{1}[Double(1)]) }
     """,
 }
 RUST = {
@@ -53,6 +74,16 @@ RUST = {
                 return message;
             }
             usual
+        }
+        pub fn size(text: &str) -> usize {
+            let text = text.trim();
+            text.len()
+        }
+        #[test]
+        fn kinds() {
+            let (grid, words): ([[u8; 2]; 2], [&[u8]; 2]) = ([[1, 2], [3, 4]], [b"ab", b"cd"]);
+            let (shared, wide, absent) = ([std::rc::Rc::new(5)], Some(7u128), None::<u128>);
+            assert_eq!(size(" a "), grid.len() + words.len() - 3, "{shared:?} {wide:?} {absent:?}");
         }
         #[test]
         fn both() {
@@ -88,7 +119,53 @@ def test_gos_own_timeout_and_a_pipe_that_drops_the_tests_name_have_evidence(go, 
     assert told in go.text("exec_shell", command=command, timeout=PATIENT)
 
 
-def test_what_a_pattern_of_rusts_binds_is_shown_only_once_it_has_matched(start):
-    shop = start(RUST, "--shell", "--debug", "--command", "sleep 3600")
-    text = shop.text("debug_trace", file="src/lib.rs", function="poll", calls=2, command="cargo test --lib")
+@pytest.mark.parametrize(
+    ("test", "told"),
+    [
+        ("Logs", r"fails with bad 1 at shop_test.go:16(?s:.*)n = 1\n"),
+        ("Logs -v", r"fails with bad 1 at shop_test.go:16"),
+        ("Silent", r"fails with no message at shop_test.go:22(?s:.*)n = 2\n"),
+        ("Map", r"fails with bad (\d+) at (?s:.*) n = \1\n"),
+    ],
+)
+def test_a_go_tests_words_and_values_are_of_the_call_that_failed_it(go, test, told):
+    assert re.search(told, go.text("exec_shell", command=f"go test -run {test}", timeout=PATIENT))
+
+
+def test_a_go_tests_panic_has_its_words_at_the_stop(go):
+    places = [{"file": "shop.go", "line": 8}]
+    reply = go.text("exec_shell", command="go test -run Index", timeout=PATIENT, breakpoints=places)
+    assert "panic: runtime error: index out of range [2] with length 1\n" in reply.partition("Paused")[2]
+    resume(go)
+
+
+def test_gos_standard_library_is_read_and_traced(go):
+    assert "package slices" in go.text("read_file", path="slices/iter.go")
+    traced = go.text("debug_trace", file="testing/match.go", function="splitRegexp", command="go test -run Wrong")
+    assert 'splitRegexp(s="Wrong")' in traced
+
+
+@pytest.fixture(scope="module")
+def rust(start_shared):
+    return start_shared(RUST, "--shell", "--debug", "--command", "sleep 3600")
+
+
+def test_rusts_arrays_of_collections_and_its_widest_enums(rust):
+    assert stop_at(rust, "cargo test --lib kinds", "src/lib.rs", 16) == {
+        "grid": "[[1, 2], [3, 4]]",
+        "words": '[b"ab", b"cd"]',
+        "shared": "[5]",
+        "wide": "Some(7)",
+        "absent": "None",
+    }
+    resume(rust)
+
+
+def test_the_end_of_a_shadows_scope_is_no_change(rust):
+    text = rust.text("debug_trace", file="src/lib.rs", function="size", calls=1, command="cargo test --lib kinds")
+    assert '→ text="a"\n  10 text.len()\n' in text
+
+
+def test_what_a_pattern_of_rusts_binds_is_shown_only_once_it_has_matched(rust):
+    text = rust.text("debug_trace", file="src/lib.rs", function="poll", calls=2, command="cargo test --lib both")
     assert text.count("message=") == 1 and "message=4" in text.partition("Call 2")[2]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 PROJECT = {
-    "requirements.txt": "gevent\nflask\npandas\ntrio",
+    "requirements.txt": "gevent\nflask\npandas\ntornado\ntrio",
     "green.py": """
         from gevent import monkey
         monkey.patch_all()
@@ -43,6 +43,14 @@ PROJECT = {
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(deliver, "books", trio.Event())
         trio.run(main)
+    """,
+    "yielding.py": """
+        from tornado import gen, ioloop, queues
+        @gen.coroutine
+        def deliver(parcels):
+            yield parcels.get()
+        parcels = queues.Queue()
+        ioloop.IOLoop.current().run_sync(lambda: deliver(parcels))
     """,
     "native.py": "import ctypes\ndef read_header(address):\n    return ctypes.string_at(address)\nread_header(0)",
     "table.py": """
@@ -98,6 +106,11 @@ def test_a_native_crash_names_its_line(shop):
     shop.call("run_app", path="native.py")
     shop.exited()
     assert "read_header" in shop.text("get_crashes")
+
+
+def test_a_generator_that_tornado_runs_has_its_line(shop):
+    found = shop.call("diagnose", symptom="stuck", command="python yielding.py", seconds=2).data
+    assert "coroutine deliver waits for `parcels` (Queue) at yielding.py:4" in found["finding"]
 
 
 def test_a_task_of_trios_has_its_line_and_locals(shop):

@@ -1,5 +1,7 @@
 """A Node server that answers badly, with no error thrown."""
 
+import re
+
 import pytest
 
 from reflexbox.errors import Problem
@@ -14,20 +16,58 @@ APP = """
       response.end();
     }
     require("node:http").createServer(handle.bind(null)).listen(8000);
+    async function load(name) {
+      const path = `/absent/${name}`;
+      return JSON.parse(await require("node:fs/promises").readFile(path));
+    }
+    async function ask(port) {
+      return (await fetch(`http://127.0.0.1:${port}`)).status;
+    }
+    require("node:http").createServer(async ({ url }, response) => {
+      if (url === "/spare") require("node:fs/promises").readFile("/absent").catch(() => response.writeHead(503).end());
+      else await (url === "/load" ? load("rates") : ask(8002)).catch(() => response.writeHead(500).end());
+    }).listen(8001);
+"""
+TEST = """
+    require("node:test")("reads", async () => {
+      const file = "/absent";
+      await require("node:fs/promises").readFile(file);
+    });
 """
 
 
 @pytest.fixture(scope="module", params=[[], ["--debug"]], ids=["plain", "debugged"])
 def app(start_shared, request):
-    session = start_shared({"app.js": APP}, "--shell", *request.param, "app.js")
-    session.call("wait_for", port=8000)
+    session = start_shared({"app.js": APP, "a.test.js": TEST}, "--shell", *request.param, "app.js")
+    session.call("wait_for", port=8001)
     return session
 
 
 def test_a_5xx_of_its_own_accord_is_placed_with_its_values(app):
     reply = app.call("diagnose", symptom="fails", command="curl -s localhost:8000")
     assert reply.data["finding"].startswith("It fails with status: 503 at app.js:6.") and "quota = 0" in reply.text
-    assert "swallowed" not in reply.text and not app.call("get_crashes").data["crashes"]
+    assert "swallowed" not in reply.text and "503" not in app.text("get_crashes")
+
+
+@pytest.mark.parametrize(
+    ("url", "words", "value"),
+    [
+        ("load", "ENOENT.* at app.js:11", 'path = "/absent/rates"'),
+        ("ask", "fetch failed at app.js:1[34]", "port = 8002"),
+    ],
+)
+def test_a_5xx_has_the_librarys_error_that_was_awaited(app, url, words, value):
+    reply = app.text("http_request", url=f"http://localhost:8001/{url}")
+    assert re.search(f"It fails with .*{words}", reply) and value in reply
+
+
+def test_a_librarys_error_that_nothing_awaited_is_no_crash(app):
+    assert "No crash was captured" in app.text("http_request", url="http://localhost:8001/spare")
+
+
+def test_a_test_that_awaits_a_librarys_error_has_its_line_and_locals_through_a_pipe(app):
+    reply = app.text("exec_shell", command="node --test --test-reporter=spec | tail -15")
+    assert "a.test.js:3" in reply.partition("It fails")[2] and 'file = "/absent"' in reply
 
 
 def test_a_request_that_a_bound_listener_drops_is_traced(app):
@@ -37,11 +77,11 @@ def test_a_request_that_a_bound_listener_drops_is_traced(app):
 
 def test_a_body_that_is_cut_short_is_shown_with_its_headers(app):
     with pytest.raises(Problem, match=r"(?s)closed after 2 bytes.*200 OK\ncontent-length: 99.*\nhi$"):
-        app.call("http_request", url="/short")
+        app.call("http_request", url="/short", port=8000)
 
 
 def test_a_request_that_times_out_is_told_where_the_app_has_it(app):
-    reply = app.call("http_request", url="/hang", timeout=500)
+    reply = app.call("http_request", url="/hang", port=8000, timeout=500)
     assert reply.text.startswith("No answer in 0.5 s") and "app.js:3" in places(reply.data["evidence"])[:3]
 
 
@@ -102,6 +142,14 @@ def test_a_diagnosis_waits_for_the_port_and_blames_no_function_that_never_ran(ty
 def test_an_error_that_is_caught_under_the_debugger_has_its_sources_line_and_what_that_names(typed, url):
     [first, *_] = typed.call("http_request", url=url).data["evidence"]["suspects"]
     assert first["line"] == 7 and {"name": "LIMITS.most", "value": "3", "children": []} in first["locals"]
+
+
+def test_a_diagnosis_leaves_the_lines_of_later_crashes_as_they_were(typed):
+    for _ in range(2):
+        assert (
+            places(typed.call("diagnose", symptom="fails", command="curl -s localhost:8000/order").data)[0]
+            == "app.ts:7"
+        )
 
 
 def test_a_request_that_was_answered_is_not_said_to_wait(typed):

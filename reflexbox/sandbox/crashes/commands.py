@@ -59,7 +59,7 @@ class Reports:
             return " ".join(words.split())[:50] in output
 
         fatal = [each for each in self._fatal if failed or is_printed(each) or each["origin"] == "test"]
-        failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]", output))
+        failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]|✖ |\bAssertionError \[", output))
         caught = list(self._caught) if failed else []
         # With its output in a file, or in the runner's own words, a failed assertion or a race is the likeliest cause.
         asserted = [each for each in caught if re.search(f"Assertion|^{RACE}", str(each["error"].get("type")))]

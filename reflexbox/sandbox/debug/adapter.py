@@ -156,7 +156,7 @@ class Adapter:
     async def measure(self, ask: Ask, symptom: str, folder: Path) -> None:
         """Run a halted process for a diagnosis, where that has no other way into the adapter."""
 
-    def exception(self, info: Json) -> tuple[str | None, str | None]:
+    async def exception(self, ask: Ask, info: Json, frame: int) -> tuple[str | None, str | None]:
         """The kind and the message in an `exceptionInfo` response."""
         return info.get("exceptionId"), info.get("description")
 

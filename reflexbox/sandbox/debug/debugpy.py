@@ -76,8 +76,8 @@ class Debugpy(Adapter):
         reply = await self.evaluate(ask, f"__import__('reflexbox_looking').left_behind({function!r}, {line})", frame)
         return int(reply.get("variablesReference") or 0)
 
-    def exception(self, info: Json) -> tuple[str | None, str | None]:
-        kind, message = super().exception(info)
+    async def exception(self, ask: Ask, info: Json, frame: int) -> tuple[str | None, str | None]:
+        kind, message = await super().exception(ask, info, frame)
         return kind and kind.split()[0], message
 
     def returned(self, variable: Json) -> bool:

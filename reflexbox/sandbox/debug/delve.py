@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from contextlib import suppress
 
+from reflexbox.errors import Problem
 from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, dialling_in, find_adapter, wrapper
 from reflexbox.sandbox.debug.wrapper import SERVING
@@ -82,8 +84,13 @@ class Delve(Adapter):
                     found.append(event | {"threadId": thread, "unchecked": True})
         return found
 
-    def exception(self, info: Json) -> tuple[str | None, str | None]:
-        return info.get("exceptionId"), str(info.get("description", "")).strip('"')
+    async def exception(self, ask: Ask, info: Json, frame: int) -> tuple[str | None, str | None]:
+        """A test's runner panics again with the same value, and Go puts only the first panic into words."""
+        words = info.get("description", "")
+        with suppress(Problem):
+            if (await self.evaluate(ask, "msgs.link.repanicked", frame))["result"] == "true":
+                words = (await self.evaluate(ask, "msgs.link.arg.(string)", frame))["result"]
+        return info.get("exceptionId"), str(words).strip('"')
 
     def event(self, name: str, body: Json) -> tuple[str, Json]:
         if name == "output" and (ended := EXIT.match(body.get("output", ""))):

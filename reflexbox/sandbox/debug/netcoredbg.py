@@ -1,7 +1,7 @@
 """.NET under netcoredbg, written from its source. It keeps the program's stdin, and sends its output as events."""
 
 from reflexbox.errors import Code, Problem
-from reflexbox.sandbox.debug.adapter import Adapter, Json, Setup
+from reflexbox.sandbox.debug.adapter import Adapter, Ask, Json, Setup
 from reflexbox.sandbox.debug.compiled import as_the_app, find_adapter
 
 ABSENT = (
@@ -13,7 +13,7 @@ class Netcoredbg(Adapter):
     def variable(self, variable: Json) -> Json | None:
         return None if variable["name"] in ("Static members", "$exception") else variable
 
-    def exception(self, info: Json) -> tuple[str | None, str | None]:
+    async def exception(self, ask: Ask, info: Json, frame: int) -> tuple[str | None, str | None]:
         details = info.get("details") or {}
         return details.get("fullTypeName"), details.get("message")
 

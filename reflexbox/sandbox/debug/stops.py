@@ -64,7 +64,7 @@ async def exception(halt: Halt) -> str:
     if halt.reason == "exception" and halt.target.capabilities.get("supportsExceptionInfoRequest"):
         with suppress(Problem):
             info = await halt.target.ask("exceptionInfo", threadId=halt.thread)
-            words = halt.target.adapter.exception(info)
+            words = await halt.target.adapter.exception(halt.target.ask, info, halt.top.handle)
     kind, detail = (str(word or "").strip() for word in words)
     text = detail if kind in detail else kind if detail in kind else f"{kind}: {detail}"
     return values.cut(mask_text(text[:2000]), 500)

@@ -31,6 +31,8 @@ LOOP_BODY = re.compile(r"(-range\d+)+$")
 MUTED = "[Breakpoints and log messages were off during these calls.]"
 RAISED = "(raised)"
 LEAVES = re.compile(r"(return|raise)\b")
+DECLARES = re.compile(r"\b(let|const|var)\b[^=]*|[\w, ]+:=")
+ASSIGNS = re.compile(r"\+\+|--|(?<![=!<>])=(?![=>])|\bfor\b")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -88,6 +90,8 @@ class Recording:
     arguments: list[values.Variable] = field(default_factory=list)
     steps: list[Json] = field(default_factory=list)
     seen: dict[str, str] = field(default_factory=dict)
+    shadowed: set[tuple[str, str]] = field(default_factory=set)
+    """The names that were declared again, each with the value that this hid."""
     foreseen: str | None = None
     """The value of the `return` that is about to run, for adapters that do not show results."""
     is_deferring: bool = False
@@ -106,6 +110,7 @@ class Recording:
             earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
             earlier |= self.seen
             changed = {each.name: each.value for each in found if earlier.get(each.name) != each.value}
+            changed = self._less_the_unshadowed(changed, earlier)
             if with_field := await _with_field(changed, ran, raws, halt.target):
                 changed = with_field
             elif not has_left:
@@ -114,6 +119,15 @@ class Recording:
             self.steps[-1]["changes"] |= {name: value for name, value in shown.items() if value != "undefined"}
         self.seen |= {each.name: each.value for each in found}
         return found
+
+    def _less_the_unshadowed(self, changed: dict[str, str], earlier: dict[str, str]) -> dict[str, str]:
+        """When a variable goes out of scope, its name is an outer one's again. No line has changed that."""
+        if declared := DECLARES.search(self.last_line):
+            names = changed.keys() & earlier.keys() & {*re.findall(r"[\w$]+", declared[0])}
+            self.shadowed |= {(name, earlier[name]) for name in names}
+        if declared or ASSIGNS.search(self.last_line):
+            return changed
+        return {name: value for name, value in changed.items() if (name, value) not in self.shadowed}
 
     def holds(self, halt: Halt) -> bool:
         """Whether the call is the newest frame. After an `await` it may stand on a shorter stack than at first."""

@@ -64,8 +64,8 @@ def digest(sight: Sight, project: Project, runners: Sequence[Runner] = (), secon
     """The `runners` can run the command's tests again, and changes to the code are tried for `seconds`."""
     if sight.runs and not sight.failures and all(run.get("test") and not run.get("failed") for run in sight.runs):
         return Digest(f"No test failed, of {len(sight.runs):,} that ended.")
-    if sight.failures and sight.failures[0]["error"].get("type") == RACE:  # whose two lines are known
-        return failures(sight.failures, project)
+    if races := [each for each in sight.failures[:2] if each["error"].get("type") == RACE]:  # whose lines are known
+        return failures(races, project)
     sight, unlike = _of_first_kind(sight)
     failure, test = failures(sight.failures, project), failing_test(sight)
     again = control(runners, sight, test, seconds)

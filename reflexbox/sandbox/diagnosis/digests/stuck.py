@@ -52,7 +52,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     notes[:0] = [f"Earlier, outside the project's code, {each}" for each in fails.outside(died, project)]
     deaths = [each for report in died if (each := fails.suspect(report, project, "Died earlier: "))][:2]
     if not ranked:
-        nothing = "Nothing that could be seen" if sight.lacks_a_process else "Nothing"
+        nothing = "Nothing that could be seen" if sight.lacks_a_process or sight.unseen else "Nothing"
         return Digest(f"{nothing} is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
     rank, skips = rank_of(ranked[0][0], cycle), Skips(sight, project)
     suspects = [project.suspect(group[0].own, waiters.story(group, project)) for group in ranked[:SUSPECTS]]

@@ -22,7 +22,7 @@ NAMELESS = re.compile(r"runtime\.gopark$|syscall$|___lldb_unnamed")
 NAPS = re.compile(r"(?i)(sleep|delay|setTimeout)\(")
 UNTIL_STOPPED = re.compile(r"\s*while .*(stop|shutdown|running|alive)", re.IGNORECASE)
 DEADLOCKED, BLOCKING, BUSY, ORPHANED, WAITING, SLEEPING, BEHIND, UNANSWERED, KEEPING, RESTING = range(10)
-HEADINGS = {BUSY: "Busy", KEEPING: "Nothing waits", RESTING: "Nothing is busy, or waits for a lock"}
+HEADINGS = {BUSY: "Busy", KEEPING: "No wait is seen", RESTING: "Nothing is busy, or waits for a lock"}
 
 
 def of(sight: Sight, project: Project) -> list[Waiter]:

@@ -20,6 +20,7 @@ ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|ru
 FAILED = re.compile(r"--- FAIL: (\S+)")
 SAID = re.compile(r"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n( +)(\S+\.go):(\d+): ?(.*(?:\n\2[ \t].*){0,20})")
 """What a test logs first. With `-v` that comes before it is said to have failed."""
+ENTRY = re.compile(r"(?m)^ +(\S+\.go):(\d+): ?(.*(?:\n {8}.*){0,20})")
 TESTIFY = re.compile(r"\s*Error Trace:(?s:.*?)\sError:")
 BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
 
@@ -35,7 +36,9 @@ def covering(env: dict[str, str], folder: Path) -> dict[str, str]:
 
 
 def failures(output: str, root: Path) -> list[Json]:
+    """Each with all the places at which tests have `logged`, since its first words may not be why it failed."""
     failed = set(FAILED.findall(output))
+    logged = sorted({f"{file}:{line}" for file, line, _ in ENTRY.findall(output)})
     first: dict[str, tuple[str, str, str]] = {}
     for test, _, file, line, said in SAID.findall(output):
         if test in failed and len(first) < 10:
@@ -44,10 +47,17 @@ def failures(output: str, root: Path) -> list[Json]:
         {
             "origin": "test",
             "thread": test,
+            "logged": logged,
             "error": {"message": said, "frames": [{"file": str(next(root.rglob(file), file)), "line": int(line)}]},
         }
         for test, (file, line, said) in first.items()
     ]
+
+
+def last_entry(log: str) -> tuple[str, str]:
+    """Of one test's log: its place and its words."""
+    *_, (file, line, said) = [("", "", ""), *ENTRY.findall(log)]
+    return f"{file}:{line}", TESTIFY.sub("", said, count=1).strip()
 
 
 def failed_tests(output: str) -> list[str]:

@@ -11,7 +11,7 @@ from reflexbox.errors import Problem
 from reflexbox.sandbox.diagnosis.looks import delve, go, gocover
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.programs import Run, add_locals
-from reflexbox.sandbox.diagnosis.project import Place, Project, where
+from reflexbox.sandbox.diagnosis.project import Place, Project, frame_at, where
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
 
@@ -21,6 +21,7 @@ PASSING_SECONDS = 10
 """For a test that did not fail. A panic may have kept it from running, and from hanging."""
 FAIL = {"functionName": "testing.(*common).Fail"}
 """Which a test's panic calls too, with its frames still on the stack."""
+SILENT = re.compile(r"\.Fail(Now)?\(\)")
 GIVES_UP = re.compile(r"\s*case <-(time\.After\(|[\w.]+\.C:|[\w.]+\.Done\(\)|\w*(?i:timeout|deadline)\w*:)")
 
 
@@ -57,12 +58,28 @@ class GoRuns:
                 if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
                     return
                 frames = await client.stack(self._project, FRAMES_WITH_LOCALS)
+                await self._reword(run, client, frames)
                 if add_locals(self._sight.failures, frames, self._project):
                     blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))
                     gave_up = any(GIVES_UP.match(self._project.text(each)) for each in blocks)
                     waiters = await self._add_waiters(client, state) if gave_up else []
                     await self._add_lines(run, client, state["Pid"], [frames, *waiters])
                     return
+
+    async def _reword(self, run: Run, client: delve.Delve, frames: list[Json]) -> None:
+        """The test has failed here. Its first words may have been a `t.Log`, or of another case of a map."""
+        told = next(
+            (each for each in self._sight.failures if each.get("thread") == run.test and "logged" in each), None
+        )
+        own, names = self._project.own(frames), [each["function"] for each in frames]
+        if not (told and own) or "runtime.gopanic" in names:
+            return
+        place, words = gocover.last_entry(await client.log())
+        there = next((each for each in own if f"{Path(each['file']).name}:{each['line']}" == place), None)
+        if there and place in told["logged"]:
+            told["error"] = {"message": words, "frames": [frame_at(where(there))]}
+        elif not there and SILENT.search(self._project.text(where(own[0]))):
+            told["error"] = {"message": "no message", "frames": [frame_at(where(own[0]))]}
 
     async def turns(self, run: Run, places: list[Place]) -> list[Json]:
         """The stack at each line's last turn before the failure, and how many `times` it ran."""
@@ -102,7 +119,8 @@ class GoRuns:
 async def _debugging(run: Run) -> AsyncIterator[delve.Delve]:
     """A test stops where it fails."""
     program, *arguments = run.program.running(run.test)
-    async with delve.serving(["exec", f"--wd={run.program.cwd}", program, "--", *arguments], run.program.env) as client:
+    quiet = [*arguments, "-test.v=false"] if run.test else arguments  # or it would keep no log
+    async with delve.serving(["exec", f"--wd={run.program.cwd}", program, "--", *quiet], run.program.env) as client:
         if run.test:
             await client.ask("CreateBreakpoint", Breakpoint=FAIL)
         yield client

@@ -1,7 +1,7 @@
 // `await` in a paused frame. The event loop is paused too, so only what has settled can be had at once.
 
 const { types } = require("node:util");
-const { Inspector } = require("./inspector.cjs");
+const { stateOf } = require("./inspector.cjs");
 
 const LATER =
   "What it awaits needs the event loop, which is paused. It goes on when the app does, and its value is then printed.";
@@ -9,13 +9,7 @@ const LATER =
 /** How a generator takes the outcome of what it has yielded: nothing, while that is pending. */
 function outcomeOf(value) {
   if (!types.isPromise(value)) return typeof value?.then === "function" ? undefined : ["next", value];
-  const inspector = new Inspector();
-  const { internalProperties } = inspector.call("Runtime.getProperties", {
-    objectId: inspector.handleOf(value),
-    ownProperties: true,
-  });
-  const [state, result] = inspector.resolve(internalProperties.map((each) => each.value).slice(-2));
-  inspector.session.disconnect();
+  const [state, result] = stateOf(value);
   value.catch(() => {}); // as an `await` would have handled it
   return state === "pending" ? undefined : [state === "fulfilled" ? "next" : "throw", result];
 }

@@ -4,10 +4,13 @@ const { executionAsyncResource } = require("node:async_hooks");
 const { subscribe } = require("node:diagnostics_channel");
 // Not when they are first needed: by then a test may have stubbed the `fs` that `require` reads with.
 const { send } = require("./channel.cjs");
+const { follow, passersOf } = require("./rejections.cjs");
 const { caughtReport, printedFrames, report } = require("./report.cjs");
 const throws = require("./throws.cjs");
 
 const ANSWER_SECONDS = 1;
+const MOST_REJECTIONS = 5;
+const IS_COMMAND = Boolean(process.env.REFLEXBOX_COMMAND);
 
 process.on("uncaughtExceptionMonitor", (error, origin) => {
   try {
@@ -21,39 +24,53 @@ process.on("uncaughtExceptionMonitor", (error, origin) => {
   }
 });
 
-function sendCaught(error, frames) {
+function sendCaught(error, origin, frames) {
   try {
-    send(caughtReport(error, frames));
+    send(caughtReport(error, origin, frames));
   } catch {
     // The app must go on as it would have.
   }
 }
 
 // A framework catches what a handler throws and answers with a 5xx. That is the error's only trace, whichever it is.
-let last;
+/** The last throw of the project's, and then what libraries have rejected with since. */
+let latest = [];
 /** A heap's snapshot knows it by this name, and passes over it. */
 class ReflexboxThrow {}
 const thrownBefore = new WeakMap();
+const isRecent = ({ at }) => process.uptime() - at < ANSWER_SECONDS;
+const wasAwaited = ({ error }) =>
+  printedFrames(error).some(({ url }) => throws.isOwn(url)) || passersOf(error).length;
+
+function noted(error, isOwn) {
+  const facts = { error, isOwn, at: process.uptime(), within: executionAsyncResource() };
+  return Object.assign(new ReflexboxThrow(), facts);
+}
+
 throws.hear((error) => {
-  last = Object.assign(new ReflexboxThrow(), {
-    error,
-    at: process.uptime(),
-    within: executionAsyncResource(),
-  });
+  latest = [noted(error, true)];
+});
+throws.hearRejections((error) => {
+  const isKept = (each, index) => each.isOwn || index >= latest.length - MOST_REJECTIONS;
+  latest = [...latest.filter(isKept), noted(error, false)];
+  follow(error, IS_COMMAND ? () => sendCaught(error, "thrown") : undefined);
 });
 subscribe("http.server.request.start", ({ request, response }) => {
-  if (last && process.uptime() - last.at < ANSWER_SECONDS) thrownBefore.set(response, last);
+  if (latest.some(isRecent)) thrownBefore.set(response, latest);
   if (request.headers["user-agent"] === "reflexbox") throws.refill();
 });
 subscribe("http.server.response.finish", ({ response }) => {
-  if (response.statusCode < 500 || !last || last === thrownBefore.get(response)) return;
-  const isOfRunningInterval = last.within?._repeat && !last.within._destroyed;
-  if (process.uptime() - last.at < ANSWER_SECONDS && !isOfRunningInterval) sendCaught(last.error);
-  last = undefined;
+  if (response.statusCode < 500) return;
+  const during = latest.filter((each) => isRecent(each) && !thrownBefore.get(response)?.includes(each));
+  const cause = during.findLast((each) => each.isOwn || wasAwaited(each));
+  if (!cause) return;
+  const isOfRunningInterval = cause.within?._repeat && !cause.within._destroyed;
+  if (!isOfRunningInterval) sendCaught(cause.error, "logged");
+  latest = [];
 });
 
 // A test runner catches too. The supervisor keeps those that a failed command goes on to print.
-if (process.env.REFLEXBOX_COMMAND) throws.hear(sendCaught);
+if (IS_COMMAND) throws.hear((error, frames) => sendCaught(error, "thrown", frames));
 
 // Pausing on exceptions is one setting for all of a thread's debuggers, so a real one has it to itself.
 if (process.env.REFLEXBOX_DEBUG_PORT) throws.hearFromAdapter();

@@ -4,8 +4,9 @@ const { existsSync, readFileSync } = require("node:fs");
 const { types } = require("node:util");
 const { isMainThread, threadId } = require("node:worker_threads");
 const { GETTER, className, isObject, peek, preview, textAt } = require("./preview.cjs");
+const { awaitersOf, passersOf } = require("./rejections.cjs");
 const { SourceMap, fileOf, mapAddressIn } = require("./sourcemap.cjs");
-const { framesAtThrow, lastUnparsed } = require("./throws.cjs");
+const { framesAtThrow, isOwn, lastUnparsed } = require("./throws.cjs");
 
 const KIND = process.env.REFLEXBOX_COMMAND ? "failure" : "crash";
 const CAUSES = 5;
@@ -19,6 +20,7 @@ const maps = new Map();
 
 /** A frame of a printed stack comes without its script's map, so the file is asked. Node may have mapped it already. */
 function mapOf(file, address) {
+  if (address === "") return undefined; // it has none, or the debugger has applied it
   if (address === undefined && (process.sourceMapsEnabled || !existsSync(file))) return undefined;
   if (!maps.has(file) || (address && maps.get(file).address !== address)) {
     const found = address ?? mapAddressIn(readFileSync(file, "utf8"));
@@ -53,6 +55,16 @@ function syntaxPlace(error) {
   return url && { file: fileOf(url), line: Number(line), function: "(does not compile)" };
 }
 
+/** From each function as it `ended`, to its frame. A printed stack also names the class of a method's object. */
+function addLocals(frames, ended) {
+  const nameOf = (each) => each.function.replace(/.*\.| \[as .*/g, "").replace("<anonymous>", "(anonymous)");
+  for (const end of ended) {
+    const fits = (each) => each.file === end.file && each.line <= end.line && nameOf(each) === nameOf(end);
+    const found = frames.find((each) => !each.locals && fits(each));
+    if (found) found.locals = end.locals;
+  }
+}
+
 function framesOf(error) {
   const printed = printedFrames(error);
   const unparsed =
@@ -60,8 +72,10 @@ function framesOf(error) {
   if (unparsed) return [unparsed];
   const seen = framesAtThrow(error, peek(error, "code") === "ERR_UNHANDLED_REJECTION");
   const all = seen ? [...seen, ...printed.filter(({ async }) => async)] : printed;
+  if (!all.some(({ url }) => isOwn(url))) all.push(...passersOf(error));
   const frames = all.filter(({ url }) => url && !url.includes(__dirname));
   const shown = frames.slice(0, FRAMES).map(frame);
+  if (!seen) addLocals(shown, awaitersOf(error).map(frame));
   if (frames.length > FRAMES) shown.at(-1).skipped = frames.length - FRAMES;
   return shown;
 }
@@ -114,11 +128,13 @@ function thrownError(error, frames) {
 }
 
 /** Of an error that the app caught. With `frames`, it has only just been thrown. */
-function caughtReport(error, frames) {
-  const told = frames
-    ? { origin: "thrown", error: thrownError(error, frames) }
-    : { origin: "logged", error: describe(error) };
-  return { kind: KIND, language: "node", ...told };
+function caughtReport(error, origin, frames) {
+  return {
+    kind: KIND,
+    language: "node",
+    origin,
+    error: frames ? thrownError(error, frames) : describe(error),
+  };
 }
 
 module.exports = { caughtReport, frame, mapOf, printedFrames, report, thrownError };

@@ -7,7 +7,9 @@
 const { url: inspectorUrl } = require("node:inspector");
 const { performance } = require("node:perf_hooks");
 const { setTimeout } = require("node:timers");
+const { isNativeError } = require("node:util").types;
 const { promiseHooks } = require("node:v8");
+const { runInThisContext } = require("node:vm");
 const { Inspector } = require("./inspector.cjs");
 const { mentioned, pathsAt } = require("./mentions.cjs");
 const { isOuter, isPlumbing, variable } = require("./preview.cjs");
@@ -25,13 +27,15 @@ const FRAMES_WITH_MENTIONS = 2;
 const LOCALS = 40;
 const LOCAL_SCOPES = ["block", "catch", "local"];
 const FORMATTING = ["log", "info", "debug", "warn", "error", "trace", "assert", "group", "groupCollapsed"];
-const LIBRARY = /^node:|\/node_modules\/|\/usr\/share\/nodejs\/|^$/;
+const LIBRARY = /^(node|reflexbox):|\/node_modules\/|\/usr\/share\/nodejs\/|^$/;
 
 const now = performance.now.bind(performance); // tests install fake clocks
 const listeners = new Set();
 const scripts = new Map();
 /** A heap's snapshot knows it by this name, and passes over it. */
 const thrown = new (class ReflexboxThrows extends WeakMap {})();
+let onRejection;
+let raise;
 let lastPrimitive;
 let lastUnparsed;
 let allowance = ALLOWANCE_MS;
@@ -42,6 +46,7 @@ let unbounded = false;
 
 class Marker {}
 
+const isOwn = (url) => !LIBRARY.test(url) && !url.includes(__dirname);
 const call = (method, params) => inspector.call(method, params);
 
 /** Reading a `let` or a `const` throws until its line has run. */
@@ -78,19 +83,22 @@ function localsOf({ scopeChain, this: self, location }, reader, paths) {
   return [...mentioned(paths, new Map([["this", instance], ...named]), shown), ...shown].slice(0, LOCALS);
 }
 
-function remember({ data, callFrames }, reader = inspector) {
+function remember({ data, callFrames, reason }, reader = inspector) {
   const [error] = reader.resolve([data]);
   if (thrown.has(error)) return; // thrown again, from further out
   let left = FRAMES_WITH_LOCALS;
   const frames = callFrames.map((frame) => {
     const script = frame.script ?? scripts.get(frame.location.scriptId) ?? { url: "" };
     const locals =
-      !LIBRARY.test(script.url) && !script.url.includes(__dirname) && left-- > 0
+      isOwn(script.url) && left-- > 0
         ? localsOf(frame, reader, left < FRAMES_WITH_LOCALS - FRAMES_WITH_MENTIONS ? [] : frame.paths)
         : undefined;
-    return { ...script, ...frame.location, name: frame.functionName, locals };
+    return { ...script, ...frame.location, name: frame.functionName, start: frame.functionLocation, locals };
   });
-  if (left === FRAMES_WITH_LOCALS) return; // the project's own code may yet throw it
+  if (left === FRAMES_WITH_LOCALS) {
+    if (reason === "promiseRejection" && isNativeError(error)) onRejection?.(error);
+    return; // the project's own code may yet throw it
+  }
   if (Object(error) === error) thrown.set(error, frames);
   else lastPrimitive = { error, frames };
   for (const listener of error instanceof Marker ? [] : listeners) listener(error, frames);
@@ -179,15 +187,22 @@ function framesAtThrow(error, wrapped) {
 
 /** Those of the project's calls that are under way, if throws are being watched. */
 function framesHere() {
-  try {
-    throw new Marker();
-  } catch (marker) {
-    return thrown.get(marker);
-  }
+  // From a script that is not among those which the debugger has V8 skip.
+  raise ??= runInThisContext("(error) => { try { throw error; } catch {} }", {
+    filename: "reflexbox:marker",
+  });
+  const marker = new Marker();
+  raise(marker);
+  return thrown.get(marker)?.slice(1);
 }
 
 /** Tells `listener` of each throw that is seen in the project's code. */
 const hear = (listener) => listeners.add(listener);
+
+/** Tells `listener` of each error that a library rejects a promise with, with none of the project's code on the stack. */
+function hearRejections(listener) {
+  onRejection = listener;
+}
 
 function unwatched(work) {
   if (stopCounting) call("Debugger.setPauseOnExceptions", { state: "none" });
@@ -219,6 +234,8 @@ module.exports = {
   hear,
   hearAll,
   hearFromAdapter,
+  hearRejections,
+  isOwn,
   lastUnparsed: () => lastUnparsed,
   localsOf,
   refill,

@@ -8,7 +8,7 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from .values import shown, variant
+from .values import opened, shown
 
 MISSHOWN = ("char", "char32_t", "float", "double")
 
@@ -46,8 +46,7 @@ class Members:
         self.update()
 
     def update(self) -> None:
-        self._chosen = variant(self._value.Dereference() if self._value.GetType().IsPointerType() else self._value)
-        self._chosen.SetPreferSyntheticValue(True)
+        self._chosen = opened(self._value.Dereference() if self._value.GetType().IsPointerType() else self._value)
 
     def num_children(self) -> int:
         return int(self._chosen.GetNumChildren())

@@ -10,7 +10,7 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from .stored import SLICE, TEXT, TREE, extent, item_at, kind_of, text_of, tree_of
-from .values import DEPTH, SEQUENCE, less_generics, shown, variant, variants_of, wrapped
+from .values import DEPTH, SEQUENCE, less_generics, opened, shown, variants_of, wrapped
 
 MAP = re.compile(r"[\w:]+::(Hash|BTree)Map<")
 MOST_ITEMS = 10_000
@@ -62,8 +62,7 @@ def _within(value: Any) -> Any:
     """Past references, boxes, counters, cells and locks; and of an enum, its variant."""
     if not isinstance(value, lldb.SBValue):
         raise TypeError(f"{text(value)} has no fields or items.")
-    chosen = variant(value := _pointee(value))
-    chosen.SetPreferSyntheticValue(True)
+    chosen = opened(value := _pointee(value))
     if kind_of(value).startswith("alloc::borrow::Cow<"):
         return _within(chosen.GetChildAtIndex(0))
     return _within(held) if chosen is value and (held := wrapped(value)) else chosen

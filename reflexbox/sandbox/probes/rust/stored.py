@@ -19,6 +19,8 @@ MOST_LEVELS = 20
 def kind_of(value: Any) -> str:
     """Its type's name. LLDB calls an `Arc<str>` or an `Rc<[T]>` after one item, and only the pointer in it tells."""
     kind = str(value.GetTypeName() or "")
+    if value.GetType().IsArrayType():  # which LLDB names as C does, so that it starts like its items' type
+        return f"[{kind}]"
     if counted := COUNTED.match(kind):
         pointer = value.GetNonSyntheticValue().GetChildAtIndex(0).GetNonSyntheticValue().GetChildAtIndex(0)
         if held := re.fullmatch(r"\*const [\w:]+<(str|\[.*\]) ?>", pointer.GetTypeName() or ""):

@@ -22,7 +22,7 @@ LINE = 200
 MOST_PARTS = 80
 """Of one variable, or of each of its own members."""
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
-OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|(u8|unsigned char) ?\[")
+OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|\[(u8|unsigned char) ?\[\d+\]\]")
 WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
 ITERATOR = re.compile(r"(?:core|alloc|std)::[\w:]+::(\w*Iter(?:Mut)?|Drain|Keys|Values(?:Mut)?)\b")
 """Its pointers may lie past the end."""
@@ -35,7 +35,9 @@ MADE_UP = re.compile(r"core::(panicking::AssertKind|result::Result<core::convert
 def variants_of(kind: Any) -> tuple[dict[str, Any], tuple[Any, int] | None]:
     """An enum's, and its discriminant's type and offset. `$variant$` fills a niche, and has no discriminant."""
     variants = (each.GetType() for each in kind.fields if each.GetName() == "$variants$")
-    parts = {each.GetName(): each.GetType().fields for union in variants for each in union.fields}
+    named = [(each.GetName(), each.GetType().fields) for union in variants for each in union.fields]
+    if len(parts := dict(named)) < len(named):  # LLDB reads every discriminant of 128 bits as 16
+        parts = {f"$variant${index}": members for index, (_, members) in enumerate(named)}
     mark = next((members[0] for members in parts.values() if len(members) > 1), None)
     # LLDB gives its offset in bytes as the width of a bit field.
     placed = (mark.GetType(), mark.GetOffsetInBytes() or mark.GetBitfieldSizeInBits()) if mark else None
@@ -55,6 +57,14 @@ def variant(value: Any) -> Any:
         if not (found and number < 2**63 and _has_capacity(found, offset)):
             found = kinds.get(f"$variant${number % 2**32}", found)  # LLDB keeps 32 bits of it
     return plain.Cast(found) if found else value
+
+
+def opened(value: Any) -> Any:
+    """Its variant, with the members that the toolchain's formatters give. They take an array of slices for a slice."""
+    if value.GetType().IsArrayType():
+        return value.GetNonSyntheticValue()
+    (chosen := variant(value)).SetPreferSyntheticValue(True)
+    return chosen
 
 
 def _has_capacity(kind: Any, offset: int) -> bool:
@@ -87,8 +97,7 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
         return _slice(value.GetNonSyntheticValue(), depth, allowance)
     if FLAG.match(kind):
         return str(any(value.GetData().uint8s[:1])).lower()
-    chosen = variant(value)
-    chosen.SetPreferSyntheticValue(True)
+    chosen = opened(value)
     if OF_BYTES.match(kind):
         return _bytes(list(map(chosen.GetChildAtIndex, range(chosen.GetNumChildren(BYTES + 1)))))
     members = map(chosen.GetChildAtIndex, range(chosen.GetNumChildren(ITEMS + 1)))

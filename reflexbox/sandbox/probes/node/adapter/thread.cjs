@@ -163,11 +163,10 @@ class Thread {
       return this.#show(event, "step", await this.#step.left());
     const aside = await this.#step?.isAside(event);
     if (reason === "exception" || reason === "promiseRejection") {
+      const isOfStep = this.#step && !aside && here.url !== "reflexbox:marker";
       return this.#throws
         .remember(event)
-        .finally(() =>
-          this.#step && !aside ? this.#step.threw(event) : this.#inspector.call("Debugger.resume"),
-        );
+        .finally(() => (isOfStep ? this.#step.threw(event) : this.#inspector.call("Debugger.resume")));
     }
     if (hit.length) return this.#show(event, "breakpoint", { hit, aside });
     if (here.url === "reflexbox:idle") {

@@ -51,23 +51,26 @@ class Throws {
   }
 
   /** The crash probe, on the app's own thread, reports what a framework or a test runner catches. */
-  async #tellProbe(data, callFrames) {
+  async #tellProbe(reason, data, callFrames) {
     const values = [];
     const lent = ({ type, className, objectId, value, unserializableValue }) => ({
       type,
       className,
       index: values.push({ objectId, value, unserializableValue }) - 1,
     });
-    const frames = callFrames.map(async ({ functionName, location, scopeChain, this: self }) => {
-      const { url, file, line, library } = this.#scripts.locate(location);
-      const script = { url: file ?? url, sourceMapURL: "" };
-      const place = { functionName, script, location: { lineNumber: line - 1 } };
-      if (library) return { ...place, scopeChain: [], this: {} };
-      const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
-      const paths = pathsIn(await this.#scripts.lines(location.scriptId), location);
-      return { ...place, paths, scopeChain: scopes, this: lent(self) };
-    });
-    const paused = { data: lent(data), callFrames: await Promise.all(frames) };
+    const frames = callFrames.map(
+      async ({ functionName, functionLocation, location, scopeChain, this: self }) => {
+        const { url, file, line, library } = this.#scripts.locate(location);
+        const script = { url: file ?? url, sourceMapURL: "" };
+        const place = { functionName, script, location: { lineNumber: line - 1 } };
+        if (library) return { ...place, scopeChain: [], this: {} };
+        const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
+        const paths = pathsIn(await this.#scripts.lines(location.scriptId), location);
+        const start = { lineNumber: this.#scripts.locate(functionLocation ?? location).line - 1 };
+        return { ...place, functionLocation: start, paths, scopeChain: scopes, this: lent(self) };
+      },
+    );
+    const paused = { reason, data: lent(data), callFrames: await Promise.all(frames) };
     return this.#inspector.call("Runtime.callFunctionOn", {
       objectId: callFrames[0].scopeChain[0].object.objectId,
       functionDeclaration: '(...given) => process[Symbol.for("reflexbox.thrown")](...given)',
@@ -77,9 +80,9 @@ class Throws {
   }
 
   /** V8's scope objects are copies, so they stay as they were at the throw. */
-  async remember({ data, callFrames, asyncStackTrace }) {
+  async remember({ reason, data, callFrames, asyncStackTrace }) {
     if (!data.uncaught && ++this.#caught === CAUGHT_THROWS) this.#rest();
-    await this.#tellProbe(data, callFrames).catch(() => {}); // its context may have no `process`
+    await this.#tellProbe(reason, data, callFrames).catch(() => {}); // its context may have no `process`
     const key = keyOf(data);
     const same = this.#kept.find((kept) => kept.key === key);
     if (same?.callFrames.length > callFrames.length) return; // thrown again, from further out
