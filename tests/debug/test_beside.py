@@ -45,6 +45,9 @@ def test_a_commands_breakpoint_stops_the_app_only_if_the_command_is_its_client(s
     assert shop.call("http_request").data["status"] == 200
     resume(shop)
     assert stop_at(shop, "curl -s localhost:8000", "rates.py", 2) == {"count": "100"}
+    resume(shop)
+    client = """python -I -c 'import urllib.request as web; web.urlopen("http://localhost:8000")'"""
+    assert stop_at(shop, client, "rates.py", 2) == {"count": "100"}
 
 
 def test_a_command_is_shown_and_stepped_while_the_app_is_paused(shop):

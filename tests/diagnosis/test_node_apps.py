@@ -59,6 +59,7 @@ def test_a_5xx_of_its_own_accord_is_placed_with_its_values(app):
 def test_a_5xx_has_the_librarys_error_that_was_awaited(app, url, words, value):
     reply = app.text("http_request", url=f"http://localhost:8001/{url}")
     assert re.search(f"It fails with .*{words}", reply) and value in reply
+    assert "this = Server" not in reply, "an arrow has no `this` of its own"
 
 
 def test_a_librarys_error_that_nothing_awaited_is_no_crash(app):

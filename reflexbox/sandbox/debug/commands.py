@@ -17,7 +17,7 @@ from reflexbox.sandbox.shells import BUILD_SECONDS, Shell
 
 TICK_SECONDS = 0.1
 SETS_FLAGS = re.compile(r"\bGOFLAGS=(?!.*\$\{?GOFLAGS)")
-CLIENT = re.compile(r"\b(curl|wget)\b")
+CLIENT = re.compile(r"\b(curl|wget)\b|\bhttp://(localhost|127\.0\.0\.1)\b")
 PANIC = re.compile(r"panicked at .*\n(.*)")
 
 

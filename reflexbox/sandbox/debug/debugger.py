@@ -18,9 +18,9 @@ from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
 from reflexbox.sandbox.debug.commands import Command
 from reflexbox.sandbox.debug.lending import IN_USE, Loans
-from reflexbox.sandbox.debug.pausing import Pause
+from reflexbox.sandbox.debug.pausing import Pauses
 from reflexbox.sandbox.debug.stepping import Step
-from reflexbox.sandbox.debug.stops import Reporter, Stop, exception
+from reflexbox.sandbox.debug.stops import Reporter, Stop, Stops, exception
 from reflexbox.sandbox.debug.target import Halt, Target
 from reflexbox.sandbox.debug.tracing import Trace
 from reflexbox.sandbox.journal import Journal
@@ -32,8 +32,6 @@ from reflexbox.sandbox.workspace import Workspace
 
 ADAPTERS = {"python": "debugpy", "node": "node", "go": "delve", "rust": "lldb", "dotnet": "netcoredbg"}
 """The module beside this one that has each language's `adapter`."""
-MOST_CHOICES = 10
-CHOOSING_SECONDS = 3
 QUICK_STEP_SECONDS = 0.25
 """A step that ends this soon goes from stop to stop, and nobody is told that the app ran in between."""
 MEASURING = "A diagnosis is measuring the app, which cannot stop or be traced until that has ended."
@@ -61,16 +59,15 @@ class Debugger:
         self.trace: Trace | None = None
         self._attachment: Attachment | None = None
         self._absence: str | None = None
-        self._stops: list[Stop] = []
-        """One for each stopped process. A step's end is shown, or else the oldest; a command's before the app's."""
+        self._stops = Stops()
         self._reporter = Reporter()
         self._step: Step | None = None
-        self._pausing: Pause | None = None
+        self._pauses = Pauses(news)
         self._loans = Loans(self._wanted)
 
     @property
     def stop(self) -> Stop | None:
-        return self._stops[0] if self._stops else None
+        return self._stops.shown
 
     @property
     def is_stepping(self) -> bool:
@@ -86,11 +83,11 @@ class Debugger:
 
     @property
     def app_is_paused(self) -> bool:
-        return any(self._is_the_apps(stop.halt.target) for stop in self._stops)
+        return self._stops.has_any(of_command=False)
 
     @property
     def command_is_paused(self) -> bool:
-        return not all(self._is_the_apps(stop.halt.target) for stop in self._stops)
+        return self._stops.has_any(of_command=True)
 
     async def launch(
         self,
@@ -166,7 +163,8 @@ class Debugger:
                 self.breakpoints.remove(each.id)
         for attachment in command.attachments:
             await attachment.close()
-        self.command, self._stops = None, [stop for stop in self._stops if self._is_the_apps(stop.halt.target)]
+        self.command = None
+        self._stops.take(lambda stop: stop.report["of_command"])
         if command.shell and command.told:
             words = command.shell.last_words(command.told, command.line, str(command.reason))
             self._log.note("\n".join([words, *command.missed]))
@@ -189,7 +187,7 @@ class Debugger:
         if not attachment:
             return None
         await attachment.close()
-        self._stops = [stop for stop in self._stops if not self._is_the_apps(stop.halt.target)]
+        self._stops.take(lambda stop: not stop.report["of_command"])
         self._attachment = None
         missed = [f"{each.file}:{each.line}" for each in self.breakpoints if not each.hits]
         if missed and by_itself:
@@ -219,7 +217,7 @@ class Debugger:
     def state(self) -> Json:
         return {
             "stop": self.stop and self.stop.report,
-            "waiting": max(0, len(self._stops) - 1),
+            "waiting": self._stops.waiting,
             "breakpoints": [self.placement(each) for each in self.breakpoints],
             "trouble": self.trouble(),
         }
@@ -247,8 +245,7 @@ class Debugger:
         self._drop_step(target)
         if self.trace and self.trace.is_recording(target):
             self.trace.lose()
-        if any(stop.halt.target is target for stop in self._stops):
-            self._stops = [stop for stop in self._stops if stop.halt.target is not target]
+        if self._stops.take(lambda stop: stop.halt.target is target):
             if self.targets:
                 self._log.note(f"Process {target.pid} ended while it was paused", "error")
             self._tell_moved()
@@ -273,14 +270,14 @@ class Debugger:
     async def move(self, command: str) -> None:
         """Resume or step, with a DAP command. Returns at once."""
         stop = self.require_stop()
-        self._stops.remove(stop)
+        self._stops.take(lambda each: each is stop)
         await self._let_go_of_the_removed()
         self._step = None if command == "continue" else Step(command, stop.halt)
         try:
             await stop.halt.target.move(command, stop.halt.thread)
         except Problem:
             if stop.halt.target.halted:
-                self._stops.insert(0, stop)
+                self._stops.add(stop, first=True)
             raise
         finally:
             if command == "continue" or self.stop:
@@ -291,8 +288,7 @@ class Debugger:
     async def _let_go_of_the_removed(self) -> None:
         """Processes that wait for their turn at a breakpoint that is gone."""
         known = {None, *(each.id for each in self.breakpoints)}
-        for stop in [each for each in self._stops if each.report["breakpoint"] not in known and not each.was_shown]:
-            self._stops.remove(stop)
+        for stop in self._stops.take(lambda each: each.report["breakpoint"] not in known and not each.was_shown):
             with suppress(Problem):
                 await stop.halt.target.move("continue", stop.halt.thread)
 
@@ -304,21 +300,10 @@ class Debugger:
             self._tell_moved()
 
     async def pause(self) -> None:
-        """Of several processes the newest that is at work in the project's code, or else the newest."""
         self.require_attached()
         if self._loans.targets and not self.stop:
             raise Problem(Code.CONFLICT, MEASURING)
-        for target in self.targets[::-1][:MOST_CHOICES] if self.targets[1:] else ():
-            if not self.stop:
-                with suppress(Problem):  # it has ended
-                    await self._pause(Pause(target, has_choice=True))
-                    await self._news.until(lambda: not self._pausing, CHOOSING_SECONDS)
-        if self.targets and not self.stop:
-            await self._pause(Pause(self.targets[-1], has_choice=False))
-
-    async def _pause(self, pause: Pause) -> None:
-        self._pausing = pause
-        await pause.target.pause()
+        await self._pauses.begin(lambda: self.targets, lambda: self.stop)
 
     @asynccontextmanager
     async def lending(self, pid: int) -> AsyncIterator[Callable[[str, Path], Awaitable[None]]]:
@@ -351,7 +336,7 @@ class Debugger:
             command = None if self._is_the_apps(halt.target) else self.command
             said = command.last_panic() if command else self._crashes.last_printed()
             halt.event.update(text=said or "panic", description=None)
-        pause = self._pausing if self._pausing and self._pausing.target is halt.target else None
+        pause = self._pauses.of(halt.target)
         if pause and reason != "exception":
             reason = "pause"
         with suppress(Problem):  # what cannot be passed over is shown
@@ -372,20 +357,18 @@ class Debugger:
         if reason == "pause":
             halt = await halt.in_own_code()
         stop = await self._reporter.stop(halt, reason, hit)
-        if pause and pause is self._pausing and reason == "pause" and pause.passes_over(stop):
+        if pause and pause is self._pauses.of(halt.target) and reason == "pause" and pause.passes_over(stop):
             await halt.target.move("continue", halt.thread)
-            self._pausing = None
+            self._pauses.end(halt.target)
             return self._news.announce()
         if reason == "exception" and self._is_the_apps(halt.target):
             await crashing.record(self._crashes, halt, stop.report["exception"])
             # Whoever watches only the log would think that the app had hung.
             self._log.note("The debugger paused the app at an uncaught exception. debug_resume lets it go on")
         self._drop_step(halt.target)
-        if self._pausing and self._pausing.target is halt.target:
-            self._pausing = None
+        self._pauses.end(halt.target)
         stop.report["of_command"] = not self._is_the_apps(halt.target)
-        stops = [stop, *self._stops] if reason == "step" else [*self._stops, stop]
-        self._stops = sorted(stops, key=lambda each: not each.report["of_command"])
+        self._stops.add(stop, first=reason == "step")
         return self.announce("stopped")
 
     async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:

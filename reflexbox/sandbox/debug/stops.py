@@ -1,6 +1,7 @@
 """A stop, gathered whole: why, where, the source, the stack and the locals."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -127,3 +128,30 @@ class Reporter:
         # A call's result is news only on the step that left the call.
         shown = [each for each in found if not each.returned or (stepped and (before is None or each.changed))]
         return {"locals": [vars(each) for each in shown], "more_locals": len(raws) - len(found)}
+
+
+class Stops:
+    """One for each stopped process. A step's end is shown, or else the oldest; a command's before the app's."""
+
+    def __init__(self) -> None:
+        self._all: list[Stop] = []
+
+    @property
+    def shown(self) -> Stop | None:
+        return self._all[0] if self._all else None
+
+    @property
+    def waiting(self) -> int:
+        return len(self._all[1:])
+
+    def has_any(self, *, of_command: bool) -> bool:
+        return any(each.report["of_command"] == of_command for each in self._all)
+
+    def add(self, stop: Stop, *, first: bool) -> None:
+        stops = [stop, *self._all] if first else [*self._all, stop]
+        self._all = sorted(stops, key=lambda each: not each.report["of_command"])
+
+    def take(self, is_over: Callable[[Stop], object]) -> list[Stop]:
+        taken = list(filter(is_over, self._all))
+        self._all = [each for each in self._all if each not in taken]
+        return taken

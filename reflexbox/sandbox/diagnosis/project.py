@@ -43,7 +43,7 @@ class Project:
         """`env` is the session's, whose secrets are masked."""
         self.root, self.cwd, self._secrets = root, cwd, secrets_in(env)
         self._originals = originals or {}
-        self.name, self.lines = cache(self._name), cache(self._lines)
+        self.name, self.lines, self.everywhere = cache(self._name), cache(self._lines), cache(self._everywhere)
         self._calling, self._openers = cache(self._calling_line), cache(self._opening_lines)
 
     def _name(self, file: str) -> str | None:
@@ -151,6 +151,10 @@ class Project:
             return [{"file": file, "line": line} for (file, line), text in lines if matches(text)]
 
         return matching(self.within(near, SEARCHED_BYTES)) or matching(self.all_lines(near, SEARCHED_BYTES))
+
+    def _everywhere(self, pattern: re.Pattern[str], near: str) -> list[Place]:
+        """Of `all_lines`, those that match."""
+        return [place for place, text in self.all_lines([near]) if pattern.search(text)]
 
     def all_lines(self, near: Iterable[str], most_bytes: int = READ_BYTES) -> Iterator[tuple[Place, str]]:
         """Those of the `near` files, then of the others in their language, less tests, examples and comments."""

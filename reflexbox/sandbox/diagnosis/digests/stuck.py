@@ -4,7 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from reflexbox.sandbox.diagnosis.digests import SUSPECTS, Digest, at, blockers, duties, fails, loops, plural, waiters
+from reflexbox.sandbox.diagnosis.digests import (
+    SUSPECTS,
+    Digest,
+    at,
+    blockers,
+    duties,
+    fails,
+    loops,
+    plural,
+    stories,
+    waiters,
+)
 from reflexbox.sandbox.diagnosis.digests.causes import (
     LIKELIER,
     LIKELY,
@@ -55,7 +66,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
         nothing = "Nothing that could be seen" if sight.lacks_a_process or sight.unseen else "Nothing"
         return Digest(f"{nothing} is running or waiting in the project's code.", deaths, [*notes, *elsewhere(sight)])
     rank, skips = rank_of(ranked[0][0], cycle), Skips(sight, project)
-    suspects = [project.suspect(group[0].own, waiters.story(group, project)) for group in ranked[:SUSPECTS]]
+    suspects = [project.suspect(group[0].own, stories.story(group, project)) for group in ranked[:SUSPECTS]]
     for suspect, group in list(zip(suspects, ranked, strict=False))[1:]:
         suspect["locals"] = [] if rank_of(group[0], cycle) == RESTING or group[0].side < 0 else suspect["locals"]
     causes = [Cause(STRONG, where(each), each["note"]) for each in deaths if rank > BUSY]
@@ -92,7 +103,7 @@ def _of_waiters(sight: Sight, project: Project) -> Digest:
     if len(ranked) > SUSPECTS:
         notes.append(f"{plural(len(ranked) - SUSPECTS, 'more place')} in the samples.")
     likely = f" The likeliest cause is at {at(named[0])}." if early and not lead and causes[0].weight >= STRONG else ""
-    return Digest(waiters.finding(ranked[0], rank, cycle) + likely, suspects, notes)
+    return Digest(stories.finding(ranked[0], rank, cycle) + likely, suspects, notes)
 
 
 def elsewhere(sight: Sight) -> list[str]:

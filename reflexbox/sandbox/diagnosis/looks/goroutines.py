@@ -115,7 +115,7 @@ def _will_end(frame: Json, project: Project) -> Iterator[str]:
 def _has_one_partner(waits: Json, frame: Json, project: Project) -> bool:
     """Whether one other function has every line that could end a wait on a channel of this name."""
     ends = re.compile(PARTNERS[waits["method"]].format(rf"\b{re.escape(last_name(waits['name']))}\b"))
-    lines = (frame_at(place) for place, text in project.all_lines([frame["file"]]) if ends.search(text))
+    lines = map(frame_at, project.everywhere(ends, frame["file"]))
     own, *others = dict.fromkeys((each["file"], _function(each, project)[0]) for each in (frame, *lines))
     return len(others) == 1 and not any(ends.search(text) for _, text in project.body(own))
 

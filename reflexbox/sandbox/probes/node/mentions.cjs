@@ -14,11 +14,16 @@ const PATH = /(?<![\w$.#])[A-Za-z_$][\w$]*(?:\.#?[\w$]+)*/g;
 const sources = new Map();
 
 /** As V8 has the code, since the file may have changed and a test may have mocked `fs`. */
-function pathsAt(location, inspector) {
-  const { scriptId } = location;
+function linesOf({ scriptId }, inspector) {
   if (!sources.has(scriptId))
     sources.set(scriptId, inspector.call("Debugger.getScriptSource", { scriptId })?.scriptSource.split("\n"));
-  return pathsIn(sources.get(scriptId), location);
+  return sources.get(scriptId);
+}
+
+/** The request for a frame's `this`, if it is an async arrow's. For those, V8 tells what the call was made on. */
+function askingForThis(lines, { callFrameId, functionLocation: start, this: self }) {
+  const isArrow = self?.objectId && lines?.[start?.lineNumber]?.startsWith("async", start.columnNumber);
+  return isArrow && callFrameId && { callFrameId, expression: "this", silent: true };
 }
 
 function pathsIn(lines, { lineNumber, columnNumber }) {
@@ -60,4 +65,4 @@ function mentioned(paths, scope, shown) {
   return [...found.values()];
 }
 
-module.exports = { mentioned, pathsAt, pathsIn };
+module.exports = { askingForThis, linesOf, mentioned, pathsIn };

@@ -11,7 +11,7 @@ const { isNativeError } = require("node:util").types;
 const { promiseHooks } = require("node:v8");
 const { runInThisContext } = require("node:vm");
 const { Inspector } = require("./inspector.cjs");
-const { mentioned, pathsAt } = require("./mentions.cjs");
+const { askingForThis, linesOf, mentioned, pathsIn } = require("./mentions.cjs");
 const { isOuter, isPlumbing, variable } = require("./preview.cjs");
 
 const IS_JEST = /\bjest\b/.test(process.argv[1]);
@@ -62,8 +62,12 @@ function declared(scope, names = Object.keys(scope)) {
 }
 
 /** With what else is named by the `paths`, which are by default those on the frame's line. */
-function localsOf({ scopeChain, this: self, location }, reader, paths) {
-  paths ??= pathsAt(location, reader);
+function localsOf(frame, reader, paths) {
+  const { scopeChain, location, callFrameId } = frame;
+  const lines = callFrameId && linesOf(location, reader);
+  const request = askingForThis(lines, frame);
+  const self = (request && reader.call("Debugger.evaluateOnCallFrame", request)?.result) || frame.this;
+  paths ??= pathsIn(lines, location);
   const inFunction = scopeChain.some(({ type }) => type === "local");
   const scopes = scopeChain.filter(
     ({ type }) => LOCAL_SCOPES.includes(type) || (!inFunction && type === "module"),

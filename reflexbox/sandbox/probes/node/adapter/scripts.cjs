@@ -4,6 +4,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
+const { askingForThis } = require("../mentions.cjs");
 const { SourceMap, fileOf } = require("../sourcemap.cjs");
 
 const { workerData } = require("node:worker_threads");
@@ -55,6 +56,12 @@ class Scripts {
       library: LIBRARY.test(url) || !this.#scripts.has(scriptId), // V8 does not list Node's first scripts
       generated: map && !original,
     };
+  }
+
+  async thisOf(frame) {
+    const request = askingForThis(await this.lines(frame.location.scriptId), frame);
+    const asked = request && this.#inspector.call("Debugger.evaluateOnCallFrame", request);
+    return (await asked)?.result ?? frame.this;
   }
 
   lines(scriptId) {

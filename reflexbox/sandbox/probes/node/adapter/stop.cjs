@@ -143,8 +143,8 @@ class Stop {
 
   async #locals(frame, scopes) {
     const extra = [];
-    if (frame.this?.type === "object" && !["global", "Object"].includes(frame.this.className))
-      extra.push(["this", frame.this]);
+    const self = frame.this?.objectId && (await this.#scripts.thisOf(frame));
+    if (self?.type === "object" && !["global", "Object"].includes(self.className)) extra.push(["this", self]);
     if (this.#result && frame === this.#frames[0]) extra.push([this.#result.name, this.#result.value]);
     const shown = extra.map(async ([name, value]) =>
       this.values.variable(name, await this.values.previewed(value)),

@@ -58,18 +58,23 @@ class Throws {
       className,
       index: values.push({ objectId, value, unserializableValue }) - 1,
     });
-    const frames = callFrames.map(
-      async ({ functionName, functionLocation, location, scopeChain, this: self }) => {
-        const { url, file, line, library } = this.#scripts.locate(location);
-        const script = { url: file ?? url, sourceMapURL: "" };
-        const place = { functionName, script, location: { lineNumber: line - 1 } };
-        if (library) return { ...place, scopeChain: [], this: {} };
-        const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
-        const paths = pathsIn(await this.#scripts.lines(location.scriptId), location);
-        const start = { lineNumber: this.#scripts.locate(functionLocation ?? location).line - 1 };
-        return { ...place, functionLocation: start, paths, scopeChain: scopes, this: lent(self) };
-      },
-    );
+    const frames = callFrames.map(async (frame) => {
+      const { functionName, functionLocation, location, scopeChain } = frame;
+      const { url, file, line, library } = this.#scripts.locate(location);
+      const script = { url: file ?? url, sourceMapURL: "" };
+      const place = { functionName, script, location: { lineNumber: line - 1 } };
+      if (library) return { ...place, scopeChain: [], this: {} };
+      const scopes = scopeChain.map(({ type, object }) => ({ type, object: lent(object) }));
+      const paths = pathsIn(await this.#scripts.lines(location.scriptId), location);
+      const start = { lineNumber: this.#scripts.locate(functionLocation ?? location).line - 1 };
+      return {
+        ...place,
+        functionLocation: start,
+        paths,
+        scopeChain: scopes,
+        this: lent(await this.#scripts.thisOf(frame)),
+      };
+    });
     const paused = { reason, data: lent(data), callFrames: await Promise.all(frames) };
     return this.#inspector.call("Runtime.callFunctionOn", {
       objectId: callFrames[0].scopeChain[0].object.objectId,
