@@ -31,7 +31,7 @@ PROJECT = {
         loop.run_until_complete(main())
     """,
     "test_site.py": """
-        import flask, shop, unittest
+        import flask, logging, shop, unittest
         site = flask.Flask("site")
         site.get("/<item>")(shop.price)
         class Site(unittest.TestCase):
@@ -41,7 +41,13 @@ PROJECT = {
             def test_0_expected(self):
                 self.assertEqual(site.test_client().get("/jam").status_code, 500)
             def test_2_own(self):
-                self.assertEqual(cents := 500, shop.price("tea"))
+                self.assertEqual(cents := logged(), shop.price("tea"))
+        def logged():
+            try:
+                shop.price("jam")
+            except KeyError:
+                logging.exception("no jam")
+            return 500
     """,
     "values.py": """
         import django.conf, django.forms, django.http, flask, unittest.mock

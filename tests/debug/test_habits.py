@@ -8,7 +8,7 @@ from reflexbox.errors import Problem
 from tests.support.commands import resume, stop_at
 
 PROJECT = {
-    "requirements.txt": "numpy",
+    "requirements.txt": "numpy\npydantic",
     "shop.py": """
         import asyncio, typing, numpy
 
@@ -47,6 +47,17 @@ PROJECT = {
             account = Account()
             account.pay({})
             account.euros = account.euros + 1
+    """,
+    "caches.py": """
+        import collections, pydantic, sys
+        class Row(pydantic.BaseModel, extra="allow"):
+            id: int
+        class _Cache:
+            def get(self, key, row=Row(id=1, size=2)):
+                self.__last, order = key, collections.OrderedDict(a=1, b=2)
+                order.move_to_end("a")
+                return order
+        _Cache().get("a"), _Cache().get("b")
     """,
     "fees.py": "def fee(cents):\n    extra = cents // 10\n    return extra\n",
     "mocking.py": """
@@ -91,6 +102,13 @@ def test_a_class_a_hint_and_an_array_are_named_and_run_no_code(shop):
         "tagged": "Annotated[list[int], Account(cents=10)]",
     }
     assert "looks: 0" in resume(shop)
+
+
+def test_a_private_name_an_order_and_an_extra_field_are_as_the_code_has_them(shop):
+    shown = stop_at(shop, "python caches.py", "caches.py", 8, condition="self.__last == 'b'")
+    assert (shown["key"], shown["order"], shown["row"]) == ("'b'", "OrderedDict({'b': 2, 'a': 1})", "Row(id=1, size=2)")
+    assert shop.text("debug_evaluate", expression="print(self.__last, file=sys.stderr)") == "b"
+    assert "exited with code 0" in resume(shop)
 
 
 def test_an_await_runs_the_task_that_was_due(shop):

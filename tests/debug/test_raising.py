@@ -6,7 +6,7 @@ from tests.support.debugging import PATIENT, Debugged
 
 ERROR = "AttributeError: 'NoneType' object has no attribute 'lower'"
 SCRIPT = """
-    import asyncio, sys, unittest.mock
+    import asyncio, contextlib, sys, unittest.mock
     def caught():
         try:
             int("a")  # @own
@@ -36,6 +36,33 @@ SCRIPT = """
             await awaits()
         finally:
             print("over")
+    def closing():
+        try:
+            inner()
+        finally:
+            print("closed")  # @closing
+    def closes():
+        closing()
+    def rows():
+        yield 1
+        inner()  # @rows
+    def lists():
+        list(rows())
+    def first():
+        yield 1  # @first
+        yield 2
+    def abandons():
+        for row in first():
+            break
+    def retries():
+        for turn in range(2):
+            try:
+                inner()
+            except AttributeError:
+                pass
+    def swallows():
+        with contextlib.suppress(AttributeError):
+            inner()
     def in_a_task():
         asyncio.run(handles())
     try:
@@ -45,9 +72,17 @@ SCRIPT = """
 """
 
 
-@pytest.fixture(scope="module", params=[(), ("--toolchain", "python@3.8")], ids=["newest", "3.8"])
-def step(request, start_shared):
-    session = start_shared({"steps.py": SCRIPT, "a.py": ""}, "--shell", "--debug", *request.param, "a.py")
+@pytest.fixture(
+    scope="module",
+    params=[(), ("--toolchain=python@3.11",), ("--toolchain=python@3.8",)],
+    ids=["newest", "3.11", "3.8"],
+)
+def session(request, start_shared):
+    return start_shared({"steps.py": SCRIPT, "a.py": ""}, "--shell", "--debug", *request.param, "a.py")
+
+
+@pytest.fixture
+def step(session):
     app = Debugged(session, "steps.py")
 
     def over(mark, function):
@@ -67,12 +102,35 @@ def test_an_error_that_the_same_function_catches(step):
 
 
 @pytest.mark.parametrize(
-    ("mark", "caller"), [("inner", "direct"), ("inner", "through"), ("awaits", "in_a_task"), ("within", "within")]
+    ("mark", "caller"),
+    [
+        ("inner", "direct"),
+        ("inner", "through"),
+        ("awaits", "in_a_task"),
+        ("within", "within"),
+        ("closing", "closes"),
+        ("rows", "lists"),
+    ],
 )
 def test_an_error_that_goes_on_is_no_result(step, mark, caller):
     results = step(mark, caller)
     assert [name.split()[0] for name in results] == ["(raised)"]
     assert [*results.values()] == [ERROR]
+
+
+@pytest.mark.parametrize(
+    ("function", "caller", "told", "times"),
+    [
+        ("closing", "closes", f"  raised {ERROR}", 1),
+        ("rows", "lists", f"  raised {ERROR}", 1),
+        ("first", "abandons", "  raised GeneratorExit", 1),
+        ("retries", "retries", f"inner()  → (raised)={ERROR}", 2),
+        ("swallows", "swallows", f"inner()  → (raised)={ERROR}", 1),
+    ],
+)
+def test_a_trace_tells_each_error_at_its_line(session, function, caller, told, times):
+    traced = session.text("debug_trace", file="steps.py", function=function, command=f"python steps.py {caller}")
+    assert traced.count(told) == times, traced
 
 
 def test_none_is_still_returned(step):

@@ -23,6 +23,13 @@ GO = {
         \tdefer func() { recover() }()
         \treturn 10 / n
         }
+        func Shadow(total int) int {
+        \tn := 100
+        \tfor n := 1; n < 3; n++ {
+        \t\ttotal += n
+        \t}
+        \treturn total + n
+        }
         func Sum(all []int) int {
         \ttotal := 0
         \tfor each := range slices.Values(all) {
@@ -34,7 +41,7 @@ GO = {
     "shop_test.go": """
         package shop
         import "testing"
-        func TestAll(t *testing.T) { t.Log(Double(4), Late(4), Safe(0), Sum([]int{1, 5})) }
+        func TestAll(t *testing.T) { t.Log(Double(4), Late(4), Safe(0), Shadow(0), Sum([]int{1, 5})) }
         func TestHang(t *testing.T) {
             never := make(chan int)
             <-never
@@ -62,7 +69,17 @@ GO = {
                 t.Fatalf("bad %d", n)
             }
         }
+        func TestSiblings(t *testing.T) {
+            added := 0
+            t.Run("add", func(t *testing.T) { added++ })
+            t.Run("count", func(t *testing.T) {
+                t.Errorf("got %d", added)
+            })
+        }
         func TestIndex(t *testing.T) { t.Log([]int{1}[Double(1)]) }
+        func Example() {
+            // Output: 2
+        }
     """,
 }
 RUST = {
@@ -86,6 +103,13 @@ RUST = {
             assert_eq!(size(" a "), grid.len() + words.len() - 3, "{shared:?} {wide:?} {absent:?}");
         }
         #[test]
+        fn cells() {
+            let (cell, done) = (std::rc::Rc::new(std::cell::RefCell::new(vec![1])), Ok::<(), u8>(()));
+            let read = std::fs::read("/absent");
+            let _ = std::panic::catch_unwind(|| panic!("expected"));
+            assert!(cell.borrow().is_empty() && done.is_ok() && read.is_ok(), "not empty");
+        }
+        #[test]
         fn both() {
             assert_eq!(poll(|| None) + poll(|| Some(4)), 5);
         }
@@ -104,6 +128,7 @@ def go(start_shared):
         ("Double", "  returned 8\n"),
         ("Late", "}  → n=99\n  returned 4\n"),
         ("Safe", "raised a panic, which its `recover()` may have ended"),
+        ("Shadow", "total += n  → total=3\n"),
         ("Sum", "total += each  → total=6"),
     ],
 )
@@ -125,11 +150,17 @@ def test_gos_own_timeout_and_a_pipe_that_drops_the_tests_name_have_evidence(go, 
         ("Logs", r"fails with bad 1 at shop_test.go:16(?s:.*)n = 1\n"),
         ("Logs -v", r"fails with bad 1 at shop_test.go:16"),
         ("Silent", r"fails with no message at shop_test.go:22(?s:.*)n = 2\n"),
-        ("Map", r"fails with bad (\d+) at (?s:.*) n = \1\n"),
+        ("Map", r"fails with bad (\d+) (?s:.*) n = \1\n"),
+        ("Siblings", r"count fails with got 1 at (?s:.*)added = 1\n"),
     ],
 )
 def test_a_go_tests_words_and_values_are_of_the_call_that_failed_it(go, test, told):
     assert re.search(told, go.text("exec_shell", command=f"go test -run {test}", timeout=PATIENT))
+
+
+def test_an_example_that_prints_something_else_has_failed(go):
+    found = go.call("diagnose", symptom="fails", command="go test -run Example").data
+    assert found["finding"].startswith("Example fails with output '', not '2' at shop_test.go:39")
 
 
 def test_a_go_tests_panic_has_its_words_at_the_stop(go):
@@ -159,6 +190,16 @@ def test_rusts_arrays_of_collections_and_its_widest_enums(rust):
         "absent": "None",
     }
     resume(rust)
+
+
+def test_a_test_of_rusts_fails_of_its_last_panic_and_its_cells_and_errors_are_read(rust):
+    found = rust.call("exec_shell", command="cargo test --lib cells", timeout=PATIENT).data["evidence"]
+    assert "not empty" in found["finding"] and "expected" not in str(found["suspects"])
+    assert {each["name"]: each["value"] for each in found["suspects"][0]["locals"]} == {
+        "cell": "[1]",
+        "done": "Ok(())",
+        "read": 'Err(Os { code: 2, message: "No such file or directory" })',
+    }
 
 
 def test_the_end_of_a_shadows_scope_is_no_change(rust):

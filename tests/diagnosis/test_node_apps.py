@@ -23,9 +23,18 @@ APP = """
     async function ask(port) {
       return (await fetch(`http://127.0.0.1:${port}`)).status;
     }
-    require("node:http").createServer(async ({ url }, response) => {
+    async function caught(port, response) {
+      try { await fetch(`http://127.0.0.1:${port}`); } catch { response.writeHead(500).end(); }
+    }
+    async function tidied(port) {
+      try { await fetch(`http://127.0.0.1:${port}`); }
+      finally { await require("node:fs/promises").unlink("/absent").catch(() => {}); }
+    }
+    const WAYS = { "/load": () => load("rates"), "/ask": () => ask(8002), "/tidied": () => tidied(8004) };
+    require("node:http").createServer(({ url }, response) => {
       if (url === "/spare") require("node:fs/promises").readFile("/absent").catch(() => response.writeHead(503).end());
-      else await (url === "/load" ? load("rates") : ask(8002)).catch(() => response.writeHead(500).end());
+      else if (url === "/caught") caught(8003, response);
+      else WAYS[url]().catch(() => response.writeHead(500).end());
     }).listen(8001);
 """
 TEST = """
@@ -53,13 +62,20 @@ def test_a_5xx_of_its_own_accord_is_placed_with_its_values(app):
     ("url", "words", "value"),
     [
         ("load", "ENOENT.* at app.js:11", 'path = "/absent/rates"'),
-        ("ask", "fetch failed at app.js:1[34]", "port = 8002"),
+        ("ask", "fetch failed at app.js:14", "port = 8002"),
+        ("caught", "fetch failed at app.js:17", "port = 8003"),
+        ("tidied", "fetch failed at app.js:19", "port = 8004"),
     ],
 )
 def test_a_5xx_has_the_librarys_error_that_was_awaited(app, url, words, value):
     reply = app.text("http_request", url=f"http://localhost:8001/{url}")
     assert re.search(f"It fails with .*{words}", reply) and value in reply
-    assert "this = Server" not in reply, "an arrow has no `this` of its own"
+
+
+def test_an_async_arrow_has_no_this_of_its_own(app):
+    code = "new (require('events'))().on('go', async (n) => { throw Error(n) }).emit('go', 7)"
+    reply = app.text("exec_shell", command=f'echo "{code}" > arrow.js; node arrow.js')
+    assert "n = 7" in reply and "this = " not in reply
 
 
 def test_a_librarys_error_that_nothing_awaited_is_no_crash(app):
@@ -151,6 +167,26 @@ def test_a_diagnosis_leaves_the_lines_of_later_crashes_as_they_were(typed):
             places(typed.call("diagnose", symptom="fails", command="curl -s localhost:8000/order").data)[0]
             == "app.ts:7"
         )
+
+
+def test_slow_knows_a_function_in_which_the_app_was_just_paused(start):
+    app = """
+        function spin(until) {
+          while (Date.now() < until) {}
+        }
+        require("node:http").createServer((_, response) => {
+          response.end(spin(Date.now() + 2500));
+        }).listen(8000);
+    """
+    session = start({"app.js": app}, "--shell", "--debug", "app.js")
+    session.call("wait_for", port=8000)
+    placed = session.call("debug_set_breakpoint", file="app.js", line=5).data
+    session.call("http_request")
+    assert "in spin" in session.text("debug_step_into")
+    session.call("debug_remove_breakpoint", breakpointId=placed["id"])
+    session.call("debug_resume", wait=0)
+    session.printed("was answered")
+    assert places(session.call("diagnose", symptom="slow", command="curl -s localhost:8000").data)[0] == "app.js:2"
 
 
 def test_a_request_that_was_answered_is_not_said_to_wait(typed):

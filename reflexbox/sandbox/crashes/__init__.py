@@ -5,6 +5,7 @@
      "origin": "uncaught",        or "logged" (the app caught it and lives on), "rejection", "task", "panic"
      "pid": 12, "thread": "MainThread",                                                         both optional
      "request": "/orders/7",      optional: the path that was being served
+     "renews": true,              optional: a repeat's values are to replace those that are kept
      "error": ERROR}
 
     ERROR    {"type": "KeyError", "message": "'id'",

@@ -33,6 +33,13 @@ def _of_the_printed_stacks(reports: list[Json], output: str) -> list[Json]:
     return [each for each in reports if unprinted(each) == least[words(each)]]
 
 
+def _less_those_survived(reports: list[Json], output: str) -> list[Json]:
+    """A test of Rust's that panics again has caught its first panic."""
+    last = {each.get("thread"): each for each in reports}
+    is_a_test = {thread: f"---- {thread} stdout ----" in output for thread in last}
+    return [each for each in reports if each is last[each.get("thread")] or not is_a_test[each.get("thread")]]
+
+
 class Reports:
     """Of one command: the first that ended a test or a process, and the last that were caught."""
 
@@ -58,9 +65,13 @@ class Reports:
             words = ESCAPES.sub("", str(error.get("message") or error.get("type"))).strip().partition("\n")[0]
             return " ".join(words.split())[:50] in output
 
-        fatal = [each for each in self._fatal if failed or is_printed(each) or each["origin"] == "test"]
+        fatal = [
+            each
+            for each in _less_those_survived(self._fatal, output)
+            if failed or is_printed(each) or each["origin"] == "test"
+        ]
         failed = failed or bool(re.search(r"\b[1-9]\d* fail(ed|ing)\b|\bfail [1-9]|✖ |\bAssertionError \[", output))
-        caught = list(self._caught) if failed else []
+        caught = _less_those_survived(list(self._caught), output) if failed else []
         # With its output in a file, or in the runner's own words, a failed assertion or a race is the likeliest cause.
         asserted = [each for each in caught if re.search(f"Assertion|^{RACE}", str(each["error"].get("type")))]
         return fatal or _of_the_printed_stacks(list(filter(is_printed, caught)), output) or asserted

@@ -182,7 +182,7 @@ class Crashes:
 
     def _is_better(self, report: Json, known: Json) -> bool:
         stale = time.time() - known["example_at"] >= REFRESH_SECONDS or report.get("origin") != known["origin"]
-        stale |= report.get("language") == "python" and _has_locals(report["error"])  # its probe sends few of those
+        stale |= bool(report.get("renews"))
         return stale and _has_locals(report["error"]) >= _has_locals(known["error"])
 
     def _example(self, report: Json) -> Json:

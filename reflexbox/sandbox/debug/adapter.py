@@ -75,8 +75,6 @@ class Adapter:
     """To read the variables of a library's frame can take it minutes."""
     has_closures: bool = False
     """What a function uses of the functions round it is in a `Closure` scope, and not among its locals."""
-    results_linger: bool = False
-    """A call's result stays among its caller's locals after the step that left the call."""
     native_conditions: bool = True
     """Whether it reads a condition as `evaluate` does."""
     evaluate_context: str = "repl"

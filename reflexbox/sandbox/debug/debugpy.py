@@ -104,6 +104,4 @@ def adapter(setup: Setup) -> Adapter:
         "UVICORN_TIMEOUT_WORKER_HEALTHCHECK": setup.env.get("UVICORN_TIMEOUT_WORKER_HEALTHCHECK", "86400"),
     }
     app = replace(setup.program, env=setup.program.env | env)
-    return Debugpy(
-        "debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"], results_linger=True
-    )
+    return Debugpy("debugpy", app, None, "accept", "attach", ARGUMENTS, exception_filters=["uncaught"])

@@ -123,10 +123,9 @@ class Reporter:
         for variable in found:
             variable.changed = before is not None and before.get(variable.name) != variable.value
         self._seen = {other: seen for other, seen in self._seen.items() if other[:2] == key[:2] and other[2] < depth}
-        lingers = halt.target.adapter.results_linger
-        self._seen[key] = {each.name: each.value for each in found if lingers or not each.returned}
+        self._seen[key] = {each.name: each.value for each in found if not each.returned}
         # A call's result is news only on the step that left the call.
-        shown = [each for each in found if not each.returned or (stepped and (before is None or each.changed))]
+        shown = [each for each in found if not each.returned or stepped]
         return {"locals": [vars(each) for each in shown], "more_locals": len(raws) - len(found)}
 
 

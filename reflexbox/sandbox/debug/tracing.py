@@ -31,8 +31,10 @@ LOOP_BODY = re.compile(r"(-range\d+)+$")
 MUTED = "[Breakpoints and log messages were off during these calls.]"
 RAISED = "(raised)"
 LEAVES = re.compile(r"(return|raise)\b")
+HIDDEN = re.compile(r"\(\w+\)")
+"""Delve's name for a variable that another shadows."""
 DECLARES = re.compile(r"\b(let|const|var)\b[^=]*|[\w, ]+:=")
-ASSIGNS = re.compile(r"\+\+|--|(?<![=!<>])=(?![=>])|\bfor\b")
+ASSIGNED = re.compile(r"[^=;]+(?=\+\+|--|(?<![=!<>])=(?![=>])|\b(?:in|of)\b)")
 THROW = re.compile(r"\s*(raise|throw|panic)\b")
 
 
@@ -105,6 +107,7 @@ class Recording:
     async def credit(self, raws: list[Json], halt: Halt, *, has_left: bool = False) -> list[values.Variable]:
         """What has changed goes to the line that ran, and so does an error that it raised and the call caught."""
         raws = [raw for raw in raws if raw["name"].startswith(RAISED) or not halt.target.adapter.returned(raw)]
+        raws = [raw for raw in raws if not HIDDEN.fullmatch(raw["name"])]
         found, ran = await values.described(halt.target, raws[: values.MAX_LOCALS]), self.last_line
         if self.steps:
             earlier = {raw["name"]: each.value for raw, each in zip(raws, found, strict=False) if raw.get("outer")}
@@ -117,7 +120,7 @@ class Recording:
                 changed = await _with_item(changed, ran, raws, halt)
             shown = {RAISED if name.startswith(RAISED) else name: value for name, value in changed.items()}
             self.steps[-1]["changes"] |= {name: value for name, value in shown.items() if value != "undefined"}
-        self.seen |= {each.name: each.value for each in found}
+        self.seen |= {each.name: each.value for each in found if not each.returned}
         return found
 
     def _less_the_unshadowed(self, changed: dict[str, str], earlier: dict[str, str]) -> dict[str, str]:
@@ -125,9 +128,8 @@ class Recording:
         if declared := DECLARES.search(self.last_line):
             names = changed.keys() & earlier.keys() & {*re.findall(r"[\w$]+", declared[0])}
             self.shadowed |= {(name, earlier[name]) for name in names}
-        if declared or ASSIGNS.search(self.last_line):
-            return changed
-        return {name: value for name, value in changed.items() if (name, value) not in self.shadowed}
+        targets = re.findall(r"[\w$]+", " ".join(ASSIGNED.findall(self.last_line)))
+        return {name: value for name, value in changed.items() if name in targets or (name, value) not in self.shadowed}
 
     def holds(self, halt: Halt) -> bool:
         """Whether the call is the newest frame. After an `await` it may stand on a shorter stack than at first."""

@@ -8,7 +8,7 @@ from reflexbox.sandbox.diagnosis.digests import Digest, fails, overdue, stuck
 from reflexbox.sandbox.diagnosis.looks import gocover, goroutines, programs
 from reflexbox.sandbox.diagnosis.looks.replays import AGAIN, Replays
 from reflexbox.sandbox.diagnosis.project import Project
-from reflexbox.sandbox.diagnosis.routes import ANOTHERS, UNKNOWN, Routes
+from reflexbox.sandbox.diagnosis.routes import ANOTHERS, EXACT, UNKNOWN, Routes
 from reflexbox.sandbox.diagnosis.sight import Json, Sight
 from reflexbox.sandbox.processes import capture
 
@@ -109,6 +109,8 @@ class Refusal:
         frames = (frame for error in errors_in(report["error"]) for frame in error.get("frames") or ())
         own, requests = self._project.own(list(frames)), report.get("requests") or [report.get("request")]
         fit = max(self._routes.fit(own, each) for each in set(requests))
+        if report.get("language") == "node" and fit == EXACT:  # which only says what 5xx came after it
+            fit = self._routes.fit(own)
         if report.get("origin") in ("uncaught", "rejection"):  # which may end the app
             return max(fit, UNKNOWN)
         is_in_a_thread = report.get("language") == "python" and not report["thread"].startswith(SERVING)

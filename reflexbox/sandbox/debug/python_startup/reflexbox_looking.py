@@ -6,6 +6,7 @@ import ast
 import contextlib
 import importlib
 import io
+import re
 import runpy
 import sys
 import textwrap
@@ -20,6 +21,7 @@ VALUES = runpy.run_path(str(Path(__file__).parents[2] / "probes/python/values.py
 LINE, RESULT = 160, 1200
 """The room for a variable, and for what was asked for."""
 NESTED = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "<lambda>")
+PRIVATE = re.compile(r"(?<![\w.])(\w+)\.(__\w+)\b(?<!__)")
 MOST_HITS = 10_000
 
 _last_hits: dict[object, int] = {}
@@ -94,8 +96,9 @@ def evaluate_like_a_repl() -> None:
     evaluate = variables.evaluate_expression
 
     def evaluate_expression(debugger: object, frame: object, expression: str, is_exec: bool) -> object:
+        expression = _with_private_names(expression, frame)
         steps = _steps(textwrap.dedent(expression)) if is_exec else [expression]
-        with contextlib.redirect_stdout(printed):
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
             try:
                 *_, value = [evaluate(debugger, frame, step, is_exec) for step in steps]
             except SystemExit:
@@ -124,6 +127,19 @@ def evaluate_like_a_repl() -> None:
     variables.evaluate_expression, comm._evaluate_response_return_exception = evaluate_expression, refuse
 
 
+def _with_private_names(text: str, frame: Any) -> str:
+    """In a class `Cache`, `self.__hits` is `self._Cache__hits`."""
+
+    def stored(found: re.Match[str]) -> str:
+        owner = frame.f_locals.get(found[1])
+        kinds = (owner if issubclass(type(owner), type) else type(owner)).__mro__
+        known = {*VALUES["fields_of"](owner), *(name for kind in kinds for name in vars(kind))}
+        names = [name for kind in kinds if (name := f"_{kind.__name__.lstrip('_')}{found[2]}") in known]
+        return f"{found[1]}.{min(names, key=lambda name: name not in frame.f_code.co_names, default=found[2])}"
+
+    return PRIVATE.sub(stored, text)
+
+
 def _taken(printed: io.StringIO) -> str:
     text = printed.getvalue()
     printed.seek(0)
@@ -135,7 +151,9 @@ def left_behind(function: str, line: int) -> object:
     """The locals of a call that a step has just left from this line. Its frame is on the stack until the next move."""
     frames = (frame for frame, at in traceback.walk_stack(sys._getframe()) if at == line)
     names = next((each.f_locals for each in frames if each.f_code.co_name == function), {})
-    return SimpleNamespace(**{name: each for name, each in names.items() if not name.startswith("__pydevd")})
+    results = names.get(part("constants").RETURN_VALUES_DICT, {})
+    raised = {f"(raised) {name}": each for name, each in results.items() if type(each).__name__ == "ReflexboxRaised"}
+    return SimpleNamespace(**{name: each for name, each in names.items() if not name.startswith("__pydevd")}, **raised)
 
 
 def _steps(text: str) -> list[str]:
@@ -182,7 +200,7 @@ def judge_conditions_in_their_scope(pydevd: Any) -> None:
         if (is_echo := _is_echo(frame)) or not breakpoint.condition:
             return not is_echo
         try:
-            condition = compile(breakpoint.condition, "<condition>", "eval")
+            condition = compile(_with_private_names(breakpoint.condition, frame), "<condition>", "eval")
             named = {name for each in _codes(condition) for name in each.co_names}
             if code.co_name in NESTED and named.isdisjoint(code.co_varnames):
                 return False

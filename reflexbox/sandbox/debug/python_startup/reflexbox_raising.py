@@ -13,8 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+RESULTS = importlib.import_module("_pydevd_bundle.pydevd_constants").RETURN_VALUES_DICT
 SPARE_TOOL = 4
-IS_FUNCTION, IS_COROUTINE, SUSPENDS = 0x1, 0x80, 0x2A0
+IS_FUNCTION, SUSPENDS = 0x1, 0x2A0
 STEP_OVER = 108
 INTO_AWAITER = 206
 """debugpy's CMD_STEP_INTO_COROUTINE, which a step becomes when its coroutine returns."""
@@ -32,27 +33,29 @@ class Unseen(Exception):
 
 
 def _note(caller: Any, name: str, error: BaseException) -> None:
-    kept_as = importlib.import_module("_pydevd_bundle.pydevd_constants").RETURN_VALUES_DICT
-    results = caller.f_locals.setdefault(kept_as, {})
+    results = caller.f_locals.setdefault(RESULTS, {})
     for key in [key for key in results if key.endswith(f".{name}")] or [name]:
         results[key] = ReflexboxRaised("".join(format_exception_only(type(error), error)).strip())
 
 
 def _note_arrival(frame: Any, error: BaseException | None) -> None:
-    """Once, of an error that has come as far as this frame."""
+    """Once in each frame that an error comes to."""
     way = list(walk_tb(error.__traceback__)) if error else []
-    if error and way and way[0][0] is frame and not vars(error).get("__reflexbox_noted__"):
-        vars(error)["__reflexbox_noted__"] = True
+    if error and way and way[0][0] is frame and vars(error).get("__reflexbox_noted__") != (id(frame), len(way)):
+        vars(error)["__reflexbox_noted__"] = id(frame), len(way)
         _note(frame, way[1][0].f_code.co_name if way[1:] else f"line {way[0][1]}", error)
 
 
 def tell_what_was_caught(pydevd: Any) -> None:
-    """At the first stop in a handler."""
+    """At the first stop in a handler. That, and a call's result, is news at one stop only."""
     wait = pydevd.PyDB.do_wait_suspend
 
     def do_wait_suspend(self: object, thread: Any, frame: Any, *rest: Any, **options: Any) -> Any:
         _note_arrival(frame, sys.exc_info()[1])
-        return wait(self, thread, frame, *rest, **options)
+        try:
+            return wait(self, thread, frame, *rest, **options)
+        finally:
+            frame.f_locals.get(RESULTS, {}).clear()
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
 
@@ -105,36 +108,38 @@ def _as_it_unwinds(pydevd: Any) -> None:
 def _out_of_coroutines(pydevd: Any) -> None:
     """Before 3.12 debugpy takes that for an `await`, and an `await` on a line that can return for a return.
 
-    A profile function hears of both, for as long as the step lasts.
+    It does so in a generator too. A profile function hears of both, for as long as the step lasts.
     """
     wait = pydevd.PyDB.do_wait_suspend
 
     def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
-        error: BaseException = Unseen("the debugger missed its type and its text")
+        error = sys.exc_info()[1] or Unseen("the debugger missed its type and its text")
         trace: Any = None
+        is_raising = False
 
         def overhear(frame: Any, event: str, details: Any) -> Any:
-            nonlocal error
-            if event == "exception" and details[0] is not StopIteration:
-                error = details[1]
+            nonlocal error, is_raising
+            if event != "return" and (is_raising := event == "exception" and details[0] is not StopIteration):
+                _note_arrival(frame, error := details[1].with_traceback(details[2]))
             return trace(frame, event, details)
 
         def profile(frame: Any, event: str, _: object) -> None:
             nonlocal trace
             is_leaving = frame is stepped and event == "return"
-            if is_leaving and info.pydev_step_cmd == INTO_AWAITER and _is_waiting(frame):
+            if is_leaving and info.pydev_step_cmd == INTO_AWAITER and _is_waiting(frame) and not is_raising:
                 info.pydev_step_cmd, info.pydev_step_stop = command, stepped
+            elif is_leaving and info.pydev_original_step_cmd == asked and (is_raising or _is_unwinding(frame)):
+                sys.setprofile(None)
+                info.pydev_step_stop = stepped
+                _stop_above(pydevd, do_wait_suspend, frame, error)
             elif info.pydev_step_stop is not stepped:
                 sys.setprofile(None)
-            elif is_leaving and _is_unwinding(frame):
-                sys.setprofile(None)
-                _stop_above(pydevd, do_wait_suspend, frame, error)
             elif stepped.f_trace not in (None, overhear):
                 trace, stepped.f_trace = stepped.f_trace, overhear
 
         wait(self, thread, stepped, *rest, **options)
-        command = (info := thread.additional_info).pydev_step_cmd
-        if stepped.f_code.co_flags & IS_COROUTINE and info.pydev_step_stop is stepped:
+        command, asked = (info := thread.additional_info).pydev_step_cmd, info.pydev_original_step_cmd
+        if stepped.f_code.co_flags & SUSPENDS and info.pydev_step_stop is stepped:
             sys.setprofile(profile)
 
     pydevd.PyDB.do_wait_suspend = do_wait_suspend
@@ -167,7 +172,7 @@ def _once_it_arrives(pydevd: Any) -> None:
 
 
 def _as_it_returns(pydevd: Any) -> None:
-    """Before 3.12 a step over a `return` ends at the next line that runs, which may be in another call.
+    """Before 3.12 a step that leaves its function ends at the next line that runs, which may be in another call.
 
     Only a profile function can put ours in place of the frame's trace function, once that has returned.
     """
@@ -175,13 +180,15 @@ def _as_it_returns(pydevd: Any) -> None:
 
     def do_wait_suspend(self: object, thread: Any, stepped: Any, *rest: Any, **options: Any) -> None:
         def leave() -> None:
-            if not _is_unwinding(stepped):
-                _stop(pydevd, pydevd.PyDB.do_wait_suspend, thread, stepped.f_back)
+            _stop(pydevd, pydevd.PyDB.do_wait_suspend, thread, stepped.f_back)
 
         def traced(trace: Any, frame: Any, event: str, details: Any) -> Any:
             is_leaving, following = event == "return" and _stepping_in(frame), trace(frame, event, details)
             if is_leaving and info.pydev_step_stop is None and info.pydev_original_step_cmd == STEP_OVER:
                 leave()
+            elif event == "exception" and details[0] is not StopIteration and _stepping_in(frame):
+                _note_arrival(frame, details[1].with_traceback(details[2]))
+                return partial(traced, following or trace)
             return following
 
         def once(frame: Any, event: str, _: object) -> None:

@@ -22,7 +22,7 @@ SECONDS, GLANCE_SECONDS = 20, 0.02
 LONGEST_ANSWER = 2**26
 TRAP_SECONDS, TRAP_TURNS = 0.1, 5
 DEPTH = 50
-LOG_BYTES = 4000
+TEXT_BYTES = 4000
 MOST_GOROUTINES = 20_000
 MOST_PATHS, IN_SIGHT = 12, 100
 """A field is left out if it stands within so many characters of its owner's value."""
@@ -132,12 +132,12 @@ class Delve:
                     texts[path] = text
         return [{"name": name, "value": text} for name, text in texts.items() if text != UNREADABLE]
 
-    async def log(self) -> str:
-        """The end of what the test has logged, at a stop in a method of `testing.common`."""
+    async def text(self, expression: str) -> str:
+        """The end of a string or of bytes, in the frame that has stopped."""
         with suppress(Problem):
-            length = (await self.value("c.output"))["len"]
-            end = f"string(c.output[{max(0, length - LOG_BYTES)}:])"
-            limits = {"MaxStringLen": LOG_BYTES, "MaxArrayValues": LOG_BYTES}
+            length = (await self.value(expression))["len"]
+            end = f"string({expression}[{max(0, length - TEXT_BYTES)}:])"
+            limits = {"MaxStringLen": TEXT_BYTES, "MaxArrayValues": TEXT_BYTES}
             return str((await self.ask("Eval", Scope=ANYWHERE, Expr=end, Cfg=limits))["Variable"]["value"])
         return ""
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ FAILED = re.compile(r"--- FAIL: (\S+)")
 SAID = re.compile(r"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n( +)(\S+\.go):(\d+): ?(.*(?:\n\2[ \t].*){0,20})")
 """What a test logs first. With `-v` that comes before it is said to have failed."""
 ENTRY = re.compile(r"(?m)^ +(\S+\.go):(\d+): ?(.*(?:\n {8}.*){0,20})")
+EXAMPLE = re.compile(r"(?s)--- FAIL: (Example\w*) [^\n]*\ngot:\n(.*?)\n*want[^\n]*:\n(.*?)\n+(?=FAIL|---|===|$)")
 TESTIFY = re.compile(r"\s*Error Trace:(?s:.*?)\sError:")
 BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
 
@@ -36,9 +38,9 @@ def covering(env: dict[str, str], folder: Path) -> dict[str, str]:
 
 
 def failures(output: str, root: Path) -> list[Json]:
-    """Each with all the places at which tests have `logged`, since its first words may not be why it failed."""
+    """Each with all that tests have `logged`, since its first words may not be why it failed."""
     failed = set(FAILED.findall(output))
-    logged = sorted({f"{file}:{line}" for file, line, _ in ENTRY.findall(output)})
+    logged = [_entry(*each) for each in ENTRY.findall(output)]
     first: dict[str, tuple[str, str, str]] = {}
     for test, _, file, line, said in SAID.findall(output):
         if test in failed and len(first) < 10:
@@ -51,13 +53,26 @@ def failures(output: str, root: Path) -> list[Json]:
             "error": {"message": said, "frames": [{"file": str(next(root.rglob(file), file)), "line": int(line)}]},
         }
         for test, (file, line, said) in first.items()
-    ]
+    ] + list(_examples(output, root))
 
 
 def last_entry(log: str) -> tuple[str, str]:
     """Of one test's log: its place and its words."""
-    *_, (file, line, said) = [("", "", ""), *ENTRY.findall(log)]
-    return f"{file}:{line}", TESTIFY.sub("", said, count=1).strip()
+    return _entry(*[("", "", ""), *ENTRY.findall(log)][-1])
+
+
+def _entry(file: str, line: str, said: str) -> tuple[str, str]:
+    return f"{file}:{line}", " ".join(TESTIFY.sub("", said, count=1).split())
+
+
+def _examples(output: str, root: Path) -> Iterator[Json]:
+    """Those whose output was not as their comment says."""
+    for name, got, want in EXAMPLE.findall(output)[:3]:
+        texts = ((path, path.read_text(errors="replace")) for path in root.rglob("*_test.go"))
+        starts = ((path, text.partition(f"\nfunc {name}(")) for path, text in texts)
+        frames = [{"file": str(path), "line": before.count("\n") + 2} for path, (before, found, _) in starts if found]
+        error = {"message": f"output {got[:200]!r}, not {want[:200]!r}", "frames": frames[:1]}
+        yield {"origin": "test", "thread": name, "error": error}
 
 
 def failed_tests(output: str) -> list[str]:

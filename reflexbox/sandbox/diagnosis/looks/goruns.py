@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reflexbox.errors import Problem
@@ -53,33 +54,46 @@ class GoRuns:
             await self.failure(runs[0])
 
     async def failure(self, run: Run) -> None:
-        async with _debugging(run) as client:
+        """A subtest that goes another way alone may need those before it."""
+        whole = replace(run, test=run.test.partition("/")[0])
+        if not await self._failure(run, run, is_last_try=whole == run) and whole != run:
+            await self._failure(run, whole, is_last_try=True)
+
+    async def _failure(self, run: Run, within: Run, *, is_last_try: bool) -> bool:
+        async with _debugging(within) as client:
             for _ in range(MOST_STOPS):
                 if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
-                    return
+                    break
+                if within != run and await client.text("c.name") != run.test:
+                    continue
                 frames = await client.stack(self._project, FRAMES_WITH_LOCALS)
-                await self._reword(run, client, frames)
+                if not await self._reword(run, client, frames, must_match=not is_last_try):
+                    break
                 if add_locals(self._sight.failures, frames, self._project):
                     blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))
                     gave_up = any(GIVES_UP.match(self._project.text(each)) for each in blocks)
                     waiters = await self._add_waiters(client, state) if gave_up else []
                     await self._add_lines(run, client, state["Pid"], [frames, *waiters])
-                    return
+                    return True
+        return False
 
-    async def _reword(self, run: Run, client: delve.Delve, frames: list[Json]) -> None:
+    async def _reword(self, run: Run, client: delve.Delve, frames: list[Json], *, must_match: bool) -> bool:
         """The test has failed here. Its first words may have been a `t.Log`, or of another case of a map."""
-        told = next(
-            (each for each in self._sight.failures if each.get("thread") == run.test and "logged" in each), None
-        )
-        own, names = self._project.own(frames), [each["function"] for each in frames]
-        if not (told and own) or "runtime.gopanic" in names:
-            return
-        place, words = gocover.last_entry(await client.log())
+        failures, own = self._sight.failures, self._project.own(frames)
+        told = next((each for each in failures if each.get("thread") == run.test and "logged" in each), None)
+        if not (told and own) or any(each["function"] == "runtime.gopanic" for each in frames):
+            return True
+        place, words = entry = gocover.last_entry(await client.text("c.output"))
         there = next((each for each in own if f"{Path(each['file']).name}:{each['line']}" == place), None)
-        if there and place in told["logged"]:
+        if there and entry not in told["logged"]:
+            if must_match:
+                return False
+            words += " (in a second run, which went another way)"
+        if there and place in dict(told["logged"]):
             told["error"] = {"message": words, "frames": [frame_at(where(there))]}
         elif not there and SILENT.search(self._project.text(where(own[0]))):
             told["error"] = {"message": "no message", "frames": [frame_at(where(own[0]))]}
+        return True
 
     async def turns(self, run: Run, places: list[Place]) -> list[Json]:
         """The stack at each line's last turn before the failure, and how many `times` it ran."""

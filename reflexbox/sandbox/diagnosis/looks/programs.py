@@ -18,7 +18,7 @@ RUST_FAILED = re.compile(
     r"|failures:((?:\n    \S+)+))$",
     re.MULTILINE,
 )
-GO_TEST = r"^((?:Test|Fuzz)\w*)$"
+GO_TEST = r"^((?:Test|Fuzz|Example)\w*)$"
 SECONDS = 60
 UNOPTIMISED = ("-gcflags=-N -l -dwarf=true", "-gcflags=./...=-N -l -dwarf=true")
 KEEPER = """

@@ -4,7 +4,7 @@ const { executionAsyncResource } = require("node:async_hooks");
 const { subscribe } = require("node:diagnostics_channel");
 // Not when they are first needed: by then a test may have stubbed the `fs` that `require` reads with.
 const { send } = require("./channel.cjs");
-const { follow, passersOf } = require("./rejections.cjs");
+const { follow, passedOn, wasJustHandled } = require("./rejections.cjs");
 const { caughtReport, printedFrames, report } = require("./report.cjs");
 const throws = require("./throws.cjs");
 
@@ -24,9 +24,9 @@ process.on("uncaughtExceptionMonitor", (error, origin) => {
   }
 });
 
-function sendCaught(error, origin, frames) {
+function sendCaught(error, origin, { frames, ...more } = {}) {
   try {
-    send(caughtReport(error, origin, frames));
+    send({ ...caughtReport(error, origin, frames), ...more });
   } catch {
     // The app must go on as it would have.
   }
@@ -38,39 +38,48 @@ let latest = [];
 /** A heap's snapshot knows it by this name, and passes over it. */
 class ReflexboxThrow {}
 const thrownBefore = new WeakMap();
+const isAsked = (request) => request.headers["user-agent"] === "reflexbox";
 const isRecent = ({ at }) => process.uptime() - at < ANSWER_SECONDS;
-const wasAwaited = ({ error }) =>
-  printedFrames(error).some(({ url }) => throws.isOwn(url)) || passersOf(error).length;
 
-function noted(error, isOwn) {
+/** A library's error counts only if one of the project's functions ended with it, or just after it. */
+function causeAmong(noted) {
+  const errors = noted.map(({ error }) => error);
+  for (const { error, isOwn } of noted.toReversed()) {
+    const cause = isOwn ? error : (passedOn(error, errors) ?? (wasJustHandled(error) ? error : undefined));
+    if (isOwn || cause) return noted[errors.indexOf(cause)];
+  }
+}
+
+function note(error, isOwn) {
   const facts = { error, isOwn, at: process.uptime(), within: executionAsyncResource() };
   return Object.assign(new ReflexboxThrow(), facts);
 }
 
 throws.hear((error) => {
-  latest = [noted(error, true)];
+  latest = [note(error, true)];
 });
 throws.hearRejections((error) => {
   const isKept = (each, index) => each.isOwn || index >= latest.length - MOST_REJECTIONS;
-  latest = [...latest.filter(isKept), noted(error, false)];
+  latest = [...latest.filter(isKept), note(error, false)];
   follow(error, IS_COMMAND ? () => sendCaught(error, "thrown") : undefined);
 });
 subscribe("http.server.request.start", ({ request, response }) => {
   if (latest.some(isRecent)) thrownBefore.set(response, latest);
-  if (request.headers["user-agent"] === "reflexbox") throws.refill();
+  if (isAsked(request)) throws.refill();
 });
-subscribe("http.server.response.finish", ({ response }) => {
+subscribe("http.server.response.finish", ({ request, response }) => {
   if (response.statusCode < 500) return;
   const during = latest.filter((each) => isRecent(each) && !thrownBefore.get(response)?.includes(each));
-  const cause = during.findLast((each) => each.isOwn || wasAwaited(each));
+  const cause = causeAmong(during);
   if (!cause) return;
   const isOfRunningInterval = cause.within?._repeat && !cause.within._destroyed;
-  if (!isOfRunningInterval) sendCaught(cause.error, "logged");
+  if (!isOfRunningInterval)
+    sendCaught(cause.error, "logged", { request: request.url, renews: isAsked(request) });
   latest = [];
 });
 
 // A test runner catches too. The supervisor keeps those that a failed command goes on to print.
-if (IS_COMMAND) throws.hear((error, frames) => sendCaught(error, "thrown", frames));
+if (IS_COMMAND) throws.hear((error, frames) => sendCaught(error, "thrown", { frames }));
 
 // Pausing on exceptions is one setting for all of a thread's debuggers, so a real one has it to itself.
 if (process.env.REFLEXBOX_DEBUG_PORT) throws.hearFromAdapter();

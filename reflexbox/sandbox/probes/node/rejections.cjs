@@ -1,5 +1,5 @@
 // What a library rejects with is never thrown in the project's code, since an `await` only passes it on. But each
-// function that awaited is on the stack as it ends, and the error's own stack has the line at which it waited.
+// function that awaited is on the stack as it ends, and the error's own stack may have the line at which it waited.
 
 const { setImmediate } = require("node:timers");
 const { promiseHooks } = require("node:v8");
@@ -9,52 +9,56 @@ const { framesHere, isOwn } = require("./throws.cjs");
 
 const MOST_SETTLED = 200;
 const MOST_FRAMES = 3;
+/** Of the event loop. Express answers an error two after its handler has passed that on. */
+const FRESH_TURNS = 3;
 
-/** By error. A heap's snapshot knows it by this name, and passes over it. */
-const awaiters = new (class ReflexboxThrows extends WeakMap {})();
-/** Of this turn of the event loop, once it has had a rejection. */
-let ended;
+/** By error, its turn of the event loop. A heap's snapshot knows it by this name, and passes over it. */
+const turns = new (class ReflexboxThrows extends WeakMap {})();
+let current;
 
 /** A look at the frames is a pause, which would end the step. */
 const isStepping = () => process[Symbol.for("reflexbox.call")]?.state;
 
-/** The frames of the project's functions that end before the event loop's next turn. */
-function noteEnds() {
-  const frames = [];
+/** Notes the frames of the project's functions that end in this turn. */
+function beginTurn() {
+  const turn = { frames: [], age: 0 };
   let left = MOST_SETTLED;
   const unhook = promiseHooks.onSettled(function settled(promise) {
-    if (left-- <= 0 || frames.length === MOST_FRAMES || isStepping()) return;
+    if (left-- <= 0 || turn.frames.length === MOST_FRAMES || isStepping()) return;
     const site = callSites(settled, 2).find((each) => each.getFileName() !== "node:internal/promise_hooks");
     const isEnd = site && !site.isAsync() && isOwn(site.getFileName() ?? "");
     const frame = isEnd && framesHere()?.find(({ locals }) => locals);
-    if (frame) frames.push({ ...frame, promise });
+    if (frame) turn.frames.push({ ...frame, promise });
   });
+  const grow = () => ++turn.age < FRESH_TURNS && setImmediate(grow);
   setImmediate(() => {
     unhook();
-    ended = undefined;
+    current = undefined;
+    grow();
   });
-  return frames;
+  return turn;
 }
 
 /** `then` is called if any of the project's functions has ended after it. */
 function follow(error, then) {
-  if (awaiters.has(error)) return;
-  ended ??= noteEnds();
-  awaiters.set(error, ended);
+  if (turns.has(error)) return;
+  current ??= beginTurn();
+  turns.set(error, current);
   if (then) setImmediate(() => awaitersOf(error).length && then(error));
 }
 
 /** The frames that may have awaited `error`, with the locals that they had at their end. */
-const awaitersOf = (error) => awaiters.get(error) ?? [];
+const awaitersOf = (error) => turns.get(error)?.frames ?? [];
 
-/** Those that surely passed it on, each at its first line. An error of `fetch`'s has no stack that would tell more. */
-function passersOf(error) {
-  const passers = awaitersOf(error).filter(({ promise }) => stateOf(promise)[1] === error);
-  return passers.map((each) => ({
-    ...each,
-    ...each.start,
-    name: `${each.name || "(anonymous)"}, at an await`,
-  }));
+/** What a function failed with just after `error` came: that, or an earlier one that a `finally` had held up. */
+function passedOn(error, among) {
+  const reasons = awaitersOf(error).map(({ promise }) => stateOf(promise)[1]);
+  const found = among.findLast((each) => reasons.includes(each));
+  if (found && !awaitersOf(found).length) turns.set(found, turns.get(error));
+  return found;
 }
 
-module.exports = { awaitersOf, follow, passersOf };
+/** Whether a function has only just ended after it, and so has most likely caught it. */
+const wasJustHandled = (error) => awaitersOf(error).length > 0 && turns.get(error).age < FRESH_TURNS;
+
+module.exports = { awaitersOf, follow, passedOn, wasJustHandled };

@@ -4,7 +4,7 @@ const { existsSync, readFileSync } = require("node:fs");
 const { types } = require("node:util");
 const { isMainThread, threadId } = require("node:worker_threads");
 const { GETTER, className, isObject, peek, preview, textAt } = require("./preview.cjs");
-const { awaitersOf, passersOf } = require("./rejections.cjs");
+const { awaitersOf } = require("./rejections.cjs");
 const { SourceMap, fileOf, mapAddressIn } = require("./sourcemap.cjs");
 const { framesAtThrow, isOwn, lastUnparsed } = require("./throws.cjs");
 
@@ -65,6 +65,15 @@ function addLocals(frames, ended) {
   }
 }
 
+/** An error of `fetch`'s or of a database's has no stack that tells which. So of several, it is the function's start. */
+function atItsAwait(ended) {
+  const [first, last] = [frame({ ...ended, ...ended.start }), frame(ended)];
+  const lines = existsSync(last.file) ? readFileSync(last.file, "utf8").split("\n") : [];
+  const awaits = lines.flatMap((text, index) => (/\bawait\b/.test(text) ? [index + 1] : []));
+  const [only, other] = awaits.filter((line) => first.line <= line && line <= last.line);
+  return only && !other ? { ...last, line: only } : { ...first, function: `${first.function}, at an await` };
+}
+
 function framesOf(error) {
   const printed = printedFrames(error);
   const unparsed =
@@ -72,10 +81,10 @@ function framesOf(error) {
   if (unparsed) return [unparsed];
   const seen = framesAtThrow(error, peek(error, "code") === "ERR_UNHANDLED_REJECTION");
   const all = seen ? [...seen, ...printed.filter(({ async }) => async)] : printed;
-  if (!all.some(({ url }) => isOwn(url))) all.push(...passersOf(error));
   const frames = all.filter(({ url }) => url && !url.includes(__dirname));
   const shown = frames.slice(0, FRAMES).map(frame);
-  if (!seen) addLocals(shown, awaitersOf(error).map(frame));
+  if (!frames.some(({ url }) => isOwn(url))) shown.push(...awaitersOf(error).slice(0, 1).map(atItsAwait));
+  else if (!seen) addLocals(shown, awaitersOf(error).map(frame));
   if (frames.length > FRAMES) shown.at(-1).skipped = frames.length - FRAMES;
   return shown;
 }

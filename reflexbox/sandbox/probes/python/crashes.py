@@ -35,7 +35,7 @@ DEFINITIONS = (type, type(sys), type(show), type(len))
 
 _detailed: dict[object, list[float]] = {}
 logged: list[dict[str, Any]] = []
-"""The latest, of those since a test began."""
+"""The latest in a web request, of those since a test began."""
 _last: dict[object, tuple[tuple[object, ...], set[object]]] = {}
 
 
@@ -57,13 +57,13 @@ def report(error: BaseException, origin: str, site: object) -> None:
     if detailed or origin != HANDED:
         callers = stacks.of_frame(stack[-1][0].f_back) if stack else []
         request = served.path_of([*(frame for frame, _ in stack), *callers])
-        send(told := _describe(error, set(), detailed), origin, _thread_name(), request)
-        if origin == "logged":
+        send(told := _describe(error, set(), detailed), origin, _thread_name(), request, renews=detailed)
+        if origin == "logged" and request:
             logged[:] = [told]
 
 
-def send(error: dict[str, Any], origin: str, thread: str, request: str = "") -> None:
-    labels = {"language": "python", "origin": origin, "thread": thread, "request": request}
+def send(error: dict[str, Any], origin: str, thread: str, request: str = "", *, renews: bool = False) -> None:
+    labels = {"language": "python", "origin": origin, "thread": thread, "request": request, "renews": renews}
     channel.send({"kind": HANDED if origin == HANDED else channel.CRASH, **labels, "error": error})
 
 

@@ -68,6 +68,7 @@ CONTAINERS = set(map(id, BRACKETS))
 """By id, since a metaclass may have its own `__eq__`."""
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 LIBRARIES = ("<frozen", STANDARD_LIBRARY, os.path.dirname(__file__))
+EXTRA = "__pydantic_extra__"
 SLOT = type(vars(slice)["start"])
 
 
@@ -101,7 +102,7 @@ def _show(value: "Any", depth: int, room: int) -> str:
     elif base := container(kind):
         if any(each.__name__ == "UserList" for each in kind.__mro__):  # as a list itself, it is empty
             value = fields["data"]
-        pairs = dict.items(value) if base is dict else ((None, item) for item in base.__iter__(value))
+        pairs = _entries(value) if base is dict else ((None, item) for item in base.__iter__(value))
         body = _listed(pairs, base.__len__(value), ": " if base is dict else "", depth, room)
         body += "," if base is tuple and tuple.__len__(value) == 1 else ""
         left, right = BRACKETS.get(base, "[]")
@@ -120,6 +121,12 @@ def _show(value: "Any", depth: int, room: int) -> str:
         fields = {name: item for name, item in fields.items() if not _is_machinery(name, item)}
     public = sorted(fields.items(), key=lambda field: field[0].startswith("_"))
     return f"{name}({_listed(public, len(public), '=', depth, room)})"
+
+
+def _entries(value: "Any") -> "Iterable[tuple[Any, Any]]":
+    """An `OrderedDict` keeps its order beside the dict that it is."""
+    ordered = getattr(sys.modules.get("collections"), "OrderedDict", dict)
+    return (ordered if issubclass(type(value), ordered) else dict).items(value)
 
 
 def behind(proxy: "Any") -> "Any":
@@ -283,10 +290,11 @@ def fields_of(value: object) -> "dict[str, Any]":
             try:
                 if name == "__dict__" and not isinstance(member, property):
                     found.update(islice(member.__get__(value).items(), 200))
-                elif type(member) is SLOT and id(base) in map(id, layout) and not name.startswith("__"):
+                elif type(member) is SLOT and id(base) in map(id, layout) and (name[:2] != "__" or name == EXTRA):
                     found[name] = member.__get__(value)
             except AttributeError:  # an empty slot
                 continue
+    found.update(found.pop(EXTRA, None) or {})
     if not found and type(value).__name__ == "SimpleNamespace":
         return dict(vars(value))
     return {name: item for name, item in found.items() if name not in debuggers(found)}

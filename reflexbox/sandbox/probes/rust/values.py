@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -19,6 +20,8 @@ ITEMS, DEPTH, BYTES = 8, 3, 100
 CHARACTERS = 1000
 """Of a text that is no part of something else."""
 LINE = 200
+OS_ERROR = 2
+"""The tag, in the lowest bits of an `io::Error`, that says that the highest are a code."""
 MOST_PARTS = 80
 """Of one variable, or of each of its own members."""
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
@@ -95,6 +98,8 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
         return f"<{iterator[1]}>"
     if SLICE.match(kind):
         return _slice(value.GetNonSyntheticValue(), depth, allowance)
+    if kind == "std::io::error::Error" and (bits := value.GetData().uint64s[0]) % 4 == OS_ERROR:
+        return f"Os {{ code: {bits >> 32}, message: {json.dumps(os.strerror(bits >> 32 & 0xFFFF))} }}"
     if FLAG.match(kind):
         return str(any(value.GetData().uint8s[:1])).lower()
     chosen = opened(value)
@@ -113,6 +118,8 @@ def _shown(value: Any, depth: int, allowance: Iterator[int]) -> str:
         return _shown(held, depth, allowance)
     items = _items(list(fields.values()), depth, allowance)
     name = re.sub(r"^\(.*", "", less_generics(chosen.GetTypeName() or "")).rpartition("::")[2]
+    if name in ("Ok", "Err", "Some") and not fields and kind.startswith("core::"):  # LLDB leaves out a `()`
+        return f"{name}(())"
     if all(each.strip("_").isdecimal() for each in fields):
         return name + (f"({', '.join(items)})" if items or not name else "")
     return f"{name} {{ {'…' if items == ['…'] else ', '.join(map('{}: {}'.format, fields, items))} }}"
@@ -122,7 +129,7 @@ def wrapped(value: Any) -> Any:
     """What a counter, a cell, a lock or their like holds. None for any other value."""
     if not WRAPPER.match(kind := kind_of(value)) or TEXT.fullmatch(kind) or SLICE.match(kind):
         return None
-    if kind.startswith("core::mem::maybe_uninit"):
+    if kind.startswith(("core::mem::maybe_uninit", "core::cell::Ref")):
         return value.GetNonSyntheticValue().GetChildMemberWithName("value")
     value.SetPreferSyntheticValue(True)
     members = [each for each in value if each.GetName() and not UNTOLD.match(each.GetTypeName() or "")]
