@@ -59,7 +59,7 @@ PROJECT = {
                 return order
         _Cache().get("a"), _Cache().get("b")
     """,
-    "fees.py": "def fee(cents):\n    extra = cents // 10\n    return extra\n",
+    "fees.py": "def fee(cents):\n    extra = cents // 10\n    return extra\npassword = 'hunter22'\n",
     "mocking.py": """
         import contextlib, fees, json, linecache, os, socket, threading, time
         from unittest import mock
@@ -141,10 +141,10 @@ def test_a_propertys_getter_is_traced_unless_its_setter_is_named(shop):
 
 
 def test_a_log_message_takes_an_f_strings_formats(shop):
-    message = "{extra:03d} {cents=} {str(extra)!r} {[1, 2][:1]}"
+    message = "{extra:03d} {cents=} {str(extra)!r} {[1, 2][:1]} {password!r}"
     placed = shop.call("debug_set_breakpoint", file="fees.py", line=3, log_message=message).data
     shop.call("run_app", path="mocking.py")
-    shop.printed("005 cents=50 '5' [1]")
+    shop.printed("005 cents=50 '5' [1] <masked>")
     shop.call("debug_remove_breakpoint", breakpointId=placed["id"])
 
 

@@ -192,14 +192,18 @@ async def failure_of(target: Target, condition: str | None, frame: Frame) -> str
     return None
 
 
+async def _filled(target: Target, field: str, frame: Frame) -> str:
+    if not ((frame.file or "").endswith(".py") and FORMATTED.search(field)):
+        return (await evaluate(target, field, frame)).value
+    quoted = (await evaluate(target, f'f"""{{{field}}}"""', frame)).value
+    return mask(FORMATTED.sub("", field), TEXT.sub(r"\2", quoted))
+
+
 async def interpolate(target: Target, message: str, frame: Frame) -> str:
     parts = re.split(r"\{([^{}]+)\}", message)
     for index in range(1, len(parts), 2):
         try:
-            if (frame.file or "").endswith(".py") and FORMATTED.search(parts[index]):
-                parts[index] = (await evaluate(target, f'f"""{{{parts[index]}}}"""', frame)).value[1:-1]
-            else:
-                parts[index] = (await evaluate(target, parts[index], frame)).value
+            parts[index] = await _filled(target, parts[index], frame)
         except Problem as problem:
             parts[index] = f"<{cut(complaint(problem), 100)}>"
     return "".join(parts)

@@ -37,7 +37,7 @@ from reflexbox.sandbox.services.manager import Services
 from reflexbox.sandbox.shells import WAITING, Shell
 
 KEPT = 10
-VALUES = ("locals", "message", "request")
+VALUES = ("locals", "message", "request", "logged")
 TRIALS = 1 / 30
 """The time for changes to the code, as a part of what the command may take."""
 TESTS = re.compile(r"test|\b(jest|mocha|ava|tox)\b")

@@ -132,15 +132,18 @@ def connect(folder: str, port: int) -> None:
         pass_over_the_handled(pydevd)
         raising = load("reflexbox_raising", here)
         raising.tell_what_was_caught(pydevd)
-        raising.stop_in_the_caller(pydevd)
-        if not hasattr(sys, "monitoring"):
+        if hasattr(sys, "monitoring"):
+            raising.stop_in_the_caller(pydevd)
+        else:
+            load("reflexbox_leaving", here).stop_in_the_caller(pydevd)
             stop_when_uncaught(pydevd)
             leave_coverage_off()
         follow_forks_only(importlib.import_module("_pydev_bundle.pydev_monkey"))
         looking.look_without_running()
-        looking.evaluate_like_a_repl()
+        evaluating = load("reflexbox_evaluating", here)
+        evaluating.evaluate_like_a_repl()
         load("reflexbox_awaiting", here).await_on_the_paused_loop()
-        looking.judge_conditions_in_their_scope(pydevd)
+        evaluating.judge_conditions_in_their_scope(pydevd)
         load("reflexbox_turns", here).stop_in_turn(pydevd)
         threads.pause_whatever_blocks()
         threads.look_into_blocked_threads()

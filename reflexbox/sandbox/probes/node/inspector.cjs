@@ -102,7 +102,7 @@ class Inspector {
 /** A promise's, with its value or reason. */
 function stateOf(promise) {
   const inspector = new Inspector();
-  const { PromiseState, PromiseResult } = inspector.inside(inspector.handleOf(promise));
+  const { PromiseState = {}, PromiseResult = {} } = inspector.inside(inspector.handleOf(promise));
   const found = inspector.resolve([PromiseState, PromiseResult]);
   inspector.session.disconnect();
   return found;

@@ -19,15 +19,23 @@ let current;
 /** A look at the frames is a pause, which would end the step. */
 const isStepping = () => process[Symbol.for("reflexbox.call")]?.state;
 
+/** The frame of the project's function that has settled a promise, if one has. */
+function endingBelow(hook) {
+  try {
+    const site = callSites(hook, 2).find((each) => each.getFileName() !== "node:internal/promise_hooks");
+    const isOurs = site && !site.isAsync() && isOwn(site.getFileName() ?? "");
+    return isOurs && framesHere()?.find(({ locals }) => locals);
+  } catch {
+    return undefined; // an error in a hook would end the app
+  }
+}
+
 /** Notes the frames of the project's functions that end in this turn. */
 function beginTurn() {
   const turn = { frames: [], age: 0 };
   let left = MOST_SETTLED;
   const unhook = promiseHooks.onSettled(function settled(promise) {
-    if (left-- <= 0 || turn.frames.length === MOST_FRAMES || isStepping()) return;
-    const site = callSites(settled, 2).find((each) => each.getFileName() !== "node:internal/promise_hooks");
-    const isEnd = site && !site.isAsync() && isOwn(site.getFileName() ?? "");
-    const frame = isEnd && framesHere()?.find(({ locals }) => locals);
+    const frame = left-- > 0 && turn.frames.length < MOST_FRAMES && !isStepping() && endingBelow(settled);
     if (frame) turn.frames.push({ ...frame, promise });
   });
   const grow = () => ++turn.age < FRESH_TURNS && setImmediate(grow);
