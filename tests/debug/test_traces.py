@@ -73,7 +73,7 @@ GO = {
             added := 0
             t.Run("add", func(t *testing.T) { added++ })
             t.Run("count", func(t *testing.T) {
-                t.Errorf("got %d", added)
+                t.Log("counting"); t.Errorf("got %d", added)
             })
         }
         func TestIndex(t *testing.T) { t.Log([]int{1}[Double(1)]) }

@@ -21,7 +21,7 @@ ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|ru
 FAILED = re.compile(r"--- FAIL: (\S+)")
 SAID = re.compile(r"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n( +)(\S+\.go):(\d+): ?(.*(?:\n\2[ \t].*){0,20})")
 """What a test logs first. With `-v` that comes before it is said to have failed."""
-ENTRY = re.compile(r"(?m)^ +(\S+\.go):(\d+): ?(.*(?:\n {8}.*){0,20})")
+ENTRY = re.compile(r"(?m)^( +)(\S+\.go):(\d+): ?(.*(?:\n\1[ \t].*){0,20})")
 EXAMPLE = re.compile(r"(?s)--- FAIL: (Example\w*) [^\n]*\ngot:\n(.*?)\n*want[^\n]*:\n(.*?)\n+(?=FAIL|---|===|$)")
 TESTIFY = re.compile(r"\s*Error Trace:(?s:.*?)\sError:")
 BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)
@@ -40,7 +40,7 @@ def covering(env: dict[str, str], folder: Path) -> dict[str, str]:
 def failures(output: str, root: Path) -> list[Json]:
     """Each with all that tests have `logged`, since its first words may not be why it failed."""
     failed = set(FAILED.findall(output))
-    logged = [_entry(*each) for each in ENTRY.findall(output)]
+    logged = [_entry(*each) for _, *each in ENTRY.findall(output)]
     first: dict[str, tuple[str, str, str]] = {}
     for test, _, file, line, said in SAID.findall(output):
         if test in failed and len(first) < 10:
@@ -58,7 +58,7 @@ def failures(output: str, root: Path) -> list[Json]:
 
 def last_entry(log: str) -> tuple[str, str]:
     """Of one test's log: its place and its words."""
-    return _entry(*[("", "", ""), *ENTRY.findall(log)][-1])
+    return _entry(*entries[-1][1:]) if (entries := ENTRY.findall(log)) else ("", "")
 
 
 def _entry(file: str, line: str, said: str) -> tuple[str, str]:

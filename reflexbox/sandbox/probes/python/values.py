@@ -148,14 +148,12 @@ def _known(value: "Any", depth: int, room: int) -> "str | None":
     """Of a type whose fields would tell little, and whose own methods are harmless."""
     kind = type(value)
     name, package = kind.__name__, kind.__module__.partition(".")[0]
-    is_array = (package, name) == ("numpy", "ndarray") or (
-        package == "pandas" and name.endswith(("Index", "Categorical"))
-    )
+    is_pandas = package == "pandas" and name.endswith(("Index", "Dtype", "Categorical"))
+    is_array = (package, name) == ("numpy", "ndarray") or (is_pandas and not name.endswith("Dtype"))
     if is_array and value.dtype.kind == "O":  # its repr would ask each item for its own
         return f"{name}([{_listed(((None, each) for each in value[:ITEMS]), len(value), '', depth, room)}])"
     if _is_hint(value):
         return _hint(value)
-    is_pandas = package == "pandas" and name.endswith(("Index", "Dtype", "Categorical"))
     if is_pandas or package in PLAIN_MODULES or name in PLAIN_TYPES.get(package, "").split():
         return repr(value)[:CHARACTERS]
     if name in ROW_TYPES.get(package, "").split():
@@ -227,7 +225,8 @@ def _telling_first(kind: type, fields: "dict[str, Any]") -> "dict[str, Any]":
 
 def _of_request(fields: "dict[str, Any]") -> "dict[str, Any]":
     """What was asked comes first. WSGI's variables start with the server's environment, and ASGI's with versions."""
-    if type(raw := fields.get("environ", fields.get("scope", fields.get("env")))) is not dict:
+    raw = fields.get("environ", fields.get("scope", fields.get("env")))
+    if type(raw) is not dict or not ("PATH_INFO" in raw or "path" in raw):
         return fields
     keys = {"method": "REQUEST_METHOD", "path": "PATH_INFO"}
     asked = {name: found for name, key in keys.items() if (found := fields.get(name) or raw.get(name) or raw.get(key))}
