@@ -166,4 +166,6 @@ def test_a_rejection_that_only_a_library_catches_ends_the_step(app):
 
 def test_replies_say_that_a_trace_turns_breakpoints_off(app):
     app.set("plain", condition="false")
-    assert "were off during these calls" in app.trace("caught", lambda: None, calls=1).text
+    assert "were off during these calls" in app.text(
+        "debug_trace", file="app.js", function="caught", calls=1, wait=PATIENT
+    )

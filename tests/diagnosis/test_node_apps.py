@@ -169,26 +169,6 @@ def test_a_diagnosis_leaves_the_lines_of_later_crashes_as_they_were(typed):
         )
 
 
-def test_slow_knows_a_function_in_which_the_app_was_just_paused(start):
-    app = """
-        function spin(until) {
-          while (Date.now() < until) {}
-        }
-        require("node:http").createServer((_, response) => {
-          response.end(spin(Date.now() + 2500));
-        }).listen(8000);
-    """
-    session = start({"app.js": app}, "--shell", "--debug", "app.js")
-    session.call("wait_for", port=8000)
-    placed = session.call("debug_set_breakpoint", file="app.js", line=5).data
-    session.call("http_request")
-    assert "in spin" in session.text("debug_step_into")
-    session.call("debug_remove_breakpoint", breakpointId=placed["id"])
-    session.call("debug_resume", wait=0)
-    session.printed("was answered")
-    assert places(session.call("diagnose", symptom="slow", command="curl -s localhost:8000").data)[0] == "app.js:2"
-
-
 def test_a_request_that_was_answered_is_not_said_to_wait(typed):
     found = typed.call("diagnose", symptom="stuck", command="curl -s localhost:8000/ask").data
     assert found["finding"].startswith("The command did not hang. Nothing")

@@ -8,7 +8,6 @@ const { describe } = require("./values.cjs");
 
 const THREAD = 1;
 const ASYNC_DEPTH = 8;
-const VISITED = 20;
 const IDLE_MS = 200;
 
 class Thread {
@@ -23,8 +22,6 @@ class Thread {
   #pausing;
   #throws;
   #lastShownError;
-  /** The latest places at which steps and pauses have ended. */
-  #visited = [];
 
   constructor(inspector, name, connection) {
     this.#inspector = inspector;
@@ -109,18 +106,10 @@ class Thread {
     return this.#stop.exceptionInfo();
   }
 
-  async continue() {
-    if (this.#stop.paused && !this.#step) await Promise.all(this.#visited.splice(0).map(this.#restore));
+  continue() {
     this.#resume();
     return { allThreadsContinued: true };
   }
-
-  /** V8 keeps a function that it has stepped in slow, and hidden from its profiler, until a breakpoint leaves that. */
-  #restore = (location) =>
-    this.#inspector
-      .call("Debugger.setBreakpoint", { location })
-      .then(({ breakpointId }) => this.#inspector.call("Debugger.removeBreakpoint", { breakpointId }))
-      .catch(() => {}); // it has one there already
 
   next() {
     return this.#resume("Debugger.stepOver");
@@ -216,8 +205,6 @@ class Thread {
       this.#step?.end();
       this.#step = undefined;
     }
-    if (reason === "step" || reason === "pause")
-      this.#visited = [...this.#visited.slice(-VISITED), event.callFrames[0].location];
     this.#stop = new Stop(this.#inspector, this.#scripts, event, details);
     const { error } = details;
     if (error) this.#lastShownError = keyOf(error);
