@@ -142,8 +142,12 @@ class Thread {
     this.#inspector.call("Runtime.releaseObjectGroup", { objectGroup: Stop.GROUP });
     // Not awaited: a thread that is let go may end before it answers.
     if (command) this.#step.begin();
-    else if (this.#step) this.#step.passOver();
-    else this.#inspector.call("Debugger.resume");
+    else this.#goOn();
+  }
+
+  /** From a pause that is no part of the step, if one is under way. */
+  #goOn() {
+    return this.#step ? this.#step.passOver() : this.#inspector.call("Debugger.resume");
   }
 
   async #paused(event) {
@@ -164,9 +168,7 @@ class Thread {
     const aside = await this.#step?.isAside(event);
     if (reason === "exception" || reason === "promiseRejection") {
       const isOfStep = this.#step && !aside && here.url !== "reflexbox:marker";
-      return this.#throws
-        .remember(event)
-        .finally(() => (isOfStep ? this.#step.threw(event) : this.#inspector.call("Debugger.resume")));
+      return this.#throws.remember(event).finally(() => (isOfStep ? this.#step.threw(event) : this.#goOn()));
     }
     if (hit.length) return this.#show(event, "breakpoint", { hit, aside });
     if (here.url === "reflexbox:idle") {
