@@ -27,6 +27,8 @@ class Step {
   #top;
   /** Not known in a library, nor over a `yield`, after which V8 finds the generator by itself. */
   #call;
+  /** Over a `for await`, V8 at times follows the generator and loses the call. So its whole function is watched. */
+  #isAtALoop;
 
   constructor(inspector, scripts, command, { callFrames, asyncStackTrace }) {
     this.#inspector = inspector;
@@ -56,7 +58,9 @@ class Step {
     await this.#call?.follow();
     if (this.#isOutermost && this.#command === OUT && !returnValue)
       await this.#snare(functionLocation, "return");
-    this.#inspector.call(this.#snares.length ? "Debugger.resume" : this.#command);
+    this.#isAtALoop = this.#call && this.#command === OVER && /\bfor await\b/.test(line);
+    if (this.#snares.length) this.#inspector.call("Debugger.resume");
+    else this.#move(this.#command);
   }
 
   /** Whether a pause is in other work, which runs while the call waits. A step out may end in a caller that does not. */
@@ -176,6 +180,7 @@ class Step {
   }
 
   async #move(command) {
+    if (this.#isAtALoop && !this.#snares.length) await this.#snare(this.#top.functionLocation);
     await this.#inspector.call(command);
   }
 
