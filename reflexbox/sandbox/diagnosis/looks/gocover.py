@@ -19,9 +19,9 @@ FLAGS = (*READABLE, "-count=1")
 ONLY_RUNS = re.compile(r"(?s)(?!.*\bgo (build|install)\b|.* -c\b).*\bgo (test|run)\b")
 """A command that leaves no program behind, which would go on counting."""
 FAILED = re.compile(r"--- FAIL: (\S+)")
-SAID = re.compile(r"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n( +)(\S+\.go):(\d+): ?(.*(?:\n\2[ \t].*){0,20})")
+ENTRY = re.compile(r"^(?P<indent> +)(\S+\.go):(\d+): ?(.*(?:\n(?P=indent)[ \t].*){0,20})", re.MULTILINE)
+SAID = re.compile(rf"(?:--- FAIL:|=== (?:RUN|CONT|NAME)) +(\S+).*\n{ENTRY.pattern}", re.MULTILINE)
 """What a test logs first. With `-v` that comes before it is said to have failed."""
-ENTRY = re.compile(r"(?m)^( +)(\S+\.go):(\d+): ?(.*(?:\n\1[ \t].*){0,20})")
 EXAMPLE = re.compile(r"(?s)--- FAIL: (Example\w*) [^\n]*\ngot:\n(.*?)\n*want[^\n]*:\n(.*?)\n+(?=FAIL|---|===|$)")
 TESTIFY = re.compile(r"\s*Error Trace:(?s:.*?)\sError:")
 BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.\d+ \d+ [1-9]", re.MULTILINE)

@@ -56,10 +56,10 @@ class GoRuns:
     async def failure(self, run: Run) -> None:
         """A subtest that goes another way alone may need those before it."""
         whole = replace(run, test=run.test.partition("/")[0])
-        if not await self._failure(run, run, is_last_try=whole == run) and whole != run:
-            await self._failure(run, whole, is_last_try=True)
+        if not await self._failure(run, run) and whole != run:
+            await self._failure(run, whole)
 
-    async def _failure(self, run: Run, within: Run, *, is_last_try: bool) -> bool:
+    async def _failure(self, run: Run, within: Run) -> bool:
         async with _debugging(within) as client:
             for _ in range(MOST_STOPS):
                 if (state := (await client.ask("Command", name="continue"))["State"])["exited"]:
@@ -67,7 +67,7 @@ class GoRuns:
                 if within != run and await client.text("c.name") != run.test:
                     continue
                 frames = await client.stack(self._project, FRAMES_WITH_LOCALS)
-                if not await self._reword(run, client, frames, must_match=not is_last_try):
+                if not await self._reword(run, client, frames, must_match="/" in within.test):
                     break
                 if add_locals(self._sight.failures, frames, self._project):
                     blocks = filter(None, (self._project.opener(where(each)) for each in self._project.own(frames)))

@@ -64,7 +64,7 @@ function declared(scope, names = Object.keys(scope)) {
 /** With what else is named by the `paths`, which are by default those on the frame's line. */
 function localsOf(frame, reader, paths) {
   const { scopeChain, location, callFrameId } = frame;
-  const lines = callFrameId && linesOf(location, reader);
+  const lines = callFrameId && (!paths || frame.this?.objectId) ? linesOf(location, reader) : undefined;
   const request = askingForThis(lines, frame);
   const self = (request && reader.call("Debugger.evaluateOnCallFrame", request)?.result) || frame.this;
   paths ??= pathsIn(lines, location);

@@ -35,7 +35,7 @@ def hook_aiohttp(module: "Any") -> None:
 
 
 def hook_litestar(module: "Any") -> None:
-    PACKAGE.precede(module.Response, "__init__", lambda *_, status_code=0, **options: _answered(status_code))
+    PACKAGE.precede(module.Response, "__init__", lambda *_, status_code=0, **options: _answered(status_code or 0))
 
 
 def hook_falcon(module: "Any") -> None:
