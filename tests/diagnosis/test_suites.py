@@ -86,6 +86,25 @@ PROJECT = {
             ready = threading.Event()
             ready.wait()
     """,
+    "test_deep.py": """
+        import pytest
+        def descend():
+            descend()
+        def test_depth():
+            with pytest.raises(RecursionError) as caught:
+                descend()
+            assert {each.path.name for each in caught.traceback} == {"test_deep.py"}
+    """,
+    "test_many.py": """
+        import pytest
+        SEEN = []
+        @pytest.mark.parametrize("number", range(150))
+        def test_clean(number):
+            print("x" * 2000)
+        @pytest.mark.parametrize("number", range(30))
+        def test_leaky(number):
+            SEEN.append("x" * (2000 + number))
+    """,
     "test_broken.py": "from money import Coin",
     "long.py": "def work():\n" + "    x = 1\n" * 9000,
     "test_long.py": """
@@ -99,8 +118,12 @@ PROJECT = {
 
 
 @pytest.fixture(scope="module")
-def fails(start_shared):
-    session = start_shared(PROJECT, "--shell", "money.py")
+def session(start_shared):
+    return start_shared(PROJECT, "--shell", "money.py")
+
+
+@pytest.fixture(scope="module")
+def fails(session):
     return lambda chosen, runner="pytest": session.call("diagnose", symptom="fails", command=f"{runner} {chosen}")
 
 
@@ -174,3 +197,18 @@ def test_tests_of_thousands_of_lines_each_are_all_counted(fails):
 def test_no_line_is_blamed_when_the_runner_refuses_its_arguments(fails):
     reply = fails("test_money.py -k 'odd and'")
     assert reply.data["suspects"] == [] and "Wrong expression passed to '-k'" in reply.text
+
+
+def test_a_test_that_recurses_to_the_limit_passes_as_it_does_unwatched(fails):
+    assert fails("test_deep.py").data["finding"] == "No test failed, of 1 that ended."
+
+
+def test_pytests_own_records_are_no_growth(session):
+    reply = session.call("diagnose", symptom="growing", command="pytest test_many.py", seconds=120)
+    assert reply.data["finding"].endswith("most of it made at test_many.py:8, kept by `test_many.SEEN`.")
+    assert "TestReport" not in reply.text
+
+
+def test_a_timeout_that_was_meant_as_seconds_is_pointed_out(session):
+    assert "`timeout` is in milliseconds" in session.call("exec_shell", command="sleep 9", timeout=60).text
+    assert "milliseconds" not in session.call("exec_shell", command="sleep 9", timeout=1000).text

@@ -19,6 +19,8 @@ from reflexbox.toolkit import records
 
 STOPPED_BYTES = 2000
 """Of the output of a command that has come to a stop."""
+LIKELY_SECONDS = 500
+"""A smaller timeout was most likely meant as seconds."""
 
 
 async def _guarded(call: Call, command: str, cwd: str, wait: float) -> tuple[Finished, str]:
@@ -69,4 +71,6 @@ async def exec_shell(
     advice = "\n".join([*await traced(call), advice])
     if finished.exit_code is None and (app := await call.ask(calls.app_status())).state == "paused":
         advice = "\n".join([*await standing(call, app), advice])
+    if finished.exit_code is None and timeout < LIKELY_SECONDS:
+        advice = f"[`timeout` is in milliseconds.]\n{advice.lstrip()}"
     return Reply(text=f"{finished.render()}\n{advice}".rstrip(), data=finished)

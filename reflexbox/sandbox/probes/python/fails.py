@@ -1,7 +1,5 @@
 """Before a failure: the lines that ran, the values that the project's calls ended with, and the last queries."""
 
-import sys
-
 from . import lines, queries, stacks, tests, values
 from .crashes import PACKAGE
 
@@ -49,7 +47,7 @@ class Watcher(lines.Watcher):
         """All of the project's that has run."""
         super().__init__()
         if monitoring := self._monitoring:
-            monitoring.register_callback(lines.TOOL, monitoring.events.PY_RETURN, self._return)
+            lines.listen(monitoring.events.PY_RETURN, self._return)
         queries.listen(self._queried)
 
     def finish(self) -> "dict[str, list[Any]]":
@@ -61,13 +59,13 @@ class Watcher(lines.Watcher):
         self._runs += [{"test": "", "failed": 0, "lines": self._imported}] if self._imported else []
         return dict(super().finish(), returns=self._returns, repeats=self._repeats)
 
-    def _line(self, code: "CodeType", line: int) -> object:
+    def _line(self, frame: "FrameType", line: int) -> object:
         """To hear every function's returns would double the time of a test."""
-        if stacks.is_own(code.co_filename):
+        if stacks.is_own((code := frame.f_code).co_filename):
             if id(code) not in self._codes:
                 self._codes[id(code)] = code
                 self._monitoring.set_local_events(lines.TOOL, code, self._monitoring.events.PY_RETURN)
-            self._ran(sys._getframe(1), line)
+            self._ran(frame, line)
         return self._monitoring.DISABLE
 
     def _turn(self, test: str, failed: bool) -> None:
@@ -99,8 +97,8 @@ class Watcher(lines.Watcher):
             self._queries.pop(text, None)
             self._queries = dict([*list(self._queries.items())[-QUERIES:], (text, queries.asked_at(1))])
 
-    def _return(self, code: "CodeType", offset: int, result: object) -> object:
-        return None if self._returned(sys._getframe(1), result) else self._monitoring.DISABLE
+    def _return(self, frame: "FrameType", offset: int, result: object) -> object:
+        return None if self._returned(frame, result) else self._monitoring.DISABLE
 
     def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
         if event == "return" and frame.f_code.co_code[frame.f_lasti] == RETURN_VALUE:  # not a yield or an error

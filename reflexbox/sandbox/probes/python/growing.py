@@ -23,8 +23,10 @@ LONGEST_CHAIN = 60
 
 
 def _counts(trace: "Any") -> bool:
-    """What an import makes is no growth, and neither is what the probe makes."""
+    """What an import makes is no growth, and neither is what the probe makes, nor pytest's record of its tests."""
     if not trace or trace[0][0].startswith(stacks.FOLDER):
+        return False
+    if "/_pytest/" in next((file for file, _ in trace if "/_pytest/" in file or stacks.is_own(file)), ""):
         return False
     return not any(file.startswith(("<frozen importlib", f"{stacks.FOLDER}/orders")) for file, _ in trace)
 

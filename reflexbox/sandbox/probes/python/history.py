@@ -7,7 +7,7 @@ from .crashes import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType, FrameType
+    from types import FrameType
     from typing import Any
 
 TURNS, SPELL_SECONDS = 20, 0.25
@@ -56,10 +56,10 @@ class Watcher(lines.Watcher):
             frame.f_trace_lines = True
         return super()._trace(frame, event, argument)
 
-    def _line(self, code: "CodeType", line: int) -> object:
-        if not stacks.is_own(code.co_filename):
+    def _line(self, frame: "FrameType", line: int) -> object:
+        if not stacks.is_own(file := frame.f_code.co_filename):
             return self._monitoring.DISABLE
-        place = code.co_filename, line
+        place = file, line
         self._lines[place], self._steps[place] = None, (PACKAGE.now(), self._spells)
         turns = self._turns[place] = self._turns.get(place, 0) + 1
         return self._monitoring.DISABLE if turns >= TURNS else None

@@ -7,6 +7,7 @@ from . import crashes, stacks, tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
@@ -19,6 +20,18 @@ SIGNALS = (StopIteration, StopAsyncIteration, GeneratorExit, ImportError)
 REPORTERS = ("/_pytest/_io/", "/_pytest/assertion/util.py", "/unittest/util.py")
 """The runners' files that put a failure into words."""
 TAKEN = "Which lines ran. Before Python 3.12, that cannot be seen under a debugger, as with `--debug`."
+
+
+def listen(event: int, callback: "Callable[..., object]") -> None:
+    """The callback is given the frame in place of its code."""
+
+    def hear(code: "CodeType", *details: object) -> object:
+        try:
+            return callback(sys._getframe(1), *details)
+        except RecursionError:  # the app is at its limit, and would get this one in place of its own
+            return None
+
+    sys.monitoring.register_callback(TOOL, event, hear)  # type: ignore[attr-defined]
 
 
 class Watcher:
@@ -37,8 +50,8 @@ class Watcher:
         if monitoring := self._monitoring:
             monitoring.free_tool_id(TOOL)  # a fork has its parent's
             monitoring.use_tool_id(TOOL, "reflexbox")
-            monitoring.register_callback(TOOL, monitoring.events.LINE, self._line)
-            monitoring.register_callback(TOOL, monitoring.events.RAISE, self._raise)
+            listen(monitoring.events.LINE, self._line)
+            listen(monitoring.events.RAISE, self._raise)
             monitoring.set_events(TOOL, monitoring.events.LINE | monitoring.events.RAISE)
             monitoring.restart_events()
         else:
@@ -85,9 +98,9 @@ class Watcher:
         elif other != self._trace:
             self._is_taken = True
 
-    def _line(self, code: "CodeType", line: int) -> object:
-        if stacks.is_own(code.co_filename):
-            self._ran(sys._getframe(1), line)
+    def _line(self, frame: "FrameType", line: int) -> object:
+        if stacks.is_own(frame.f_code.co_filename):
+            self._ran(frame, line)
         return self._monitoring.DISABLE
 
     def _ran(self, frame: "FrameType", line: int) -> None:
@@ -99,9 +112,9 @@ class Watcher:
         if not self._reporting:
             self._lines[frame.f_code.co_filename, line] = None
 
-    def _raise(self, code: "CodeType", offset: int, error: BaseException) -> None:
-        if stacks.is_own(code.co_filename):
-            self._note(sys._getframe(1), error, error.__traceback__)
+    def _raise(self, frame: "FrameType", offset: int, error: BaseException) -> None:
+        if stacks.is_own(frame.f_code.co_filename):
+            self._note(frame, error, error.__traceback__)
 
     def _trace(self, frame: "FrameType", event: str, argument: "Any") -> "Any":
         """Before Python 3.12."""
