@@ -3,7 +3,7 @@
 import pytest
 
 PROJECT = {
-    "requirements.txt": "pytest\npytest-timeout",
+    "requirements.txt": "pytest\npytest-timeout\npyfakefs",
     "money.py": r'''
         import re
 
@@ -105,6 +105,14 @@ PROJECT = {
         def test_leaky(number):
             SEEN.append("x" * (2000 + number))
     """,
+    "test_faked.py": """
+        import time
+        from unittest import mock
+        def test_untouched(fs):
+            with mock.patch.object(fs, "stat", wraps=fs.stat) as stat:
+                time.sleep(0.3)
+            stat.assert_not_called()
+    """,
     "test_broken.py": "from money import Coin",
     "long.py": "def work():\n" + "    x = 1\n" * 9000,
     "test_long.py": """
@@ -199,8 +207,9 @@ def test_no_line_is_blamed_when_the_runner_refuses_its_arguments(fails):
     assert reply.data["suspects"] == [] and "Wrong expression passed to '-k'" in reply.text
 
 
-def test_a_test_that_recurses_to_the_limit_passes_as_it_does_unwatched(fails):
-    assert fails("test_deep.py").data["finding"] == "No test failed, of 1 that ended."
+@pytest.mark.parametrize("file", ["test_deep.py", "test_faked.py"])
+def test_a_test_that_would_notice_the_probe_passes_as_it_does_unwatched(fails, file):
+    assert fails(file).data["finding"] == "No test failed, of 1 that ended."
 
 
 def test_pytests_own_records_are_no_growth(session):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import atexit
 import os
+import posix
 import sys
 from _io import FileIO
-from posix import access, getpid, unlink
 
 from . import channel, stacks, workers
 from .crashes import PACKAGE
@@ -62,8 +62,8 @@ def attend(path: str) -> None:
         for name in ("execv", "execve"):  # the program that it becomes cannot report, and no kill must wait for that
             PACKAGE.precede(os, name, lambda *_, **__: _watch.end(is_replaced=True) if _watch else None)
         PACKAGE.precede(os, "kill", lambda pid, number: workers.before_signal(path, pid, number))
-    if _taken != (number, getpid()):
-        _taken, cancelled, _watch = (number, getpid()), _watch, None
+    if _taken != (number, posix.getpid()):
+        _taken, cancelled, _watch = (number, posix.getpid()), _watch, None
         if cancelled:
             cancelled.end()
         _wait_for_release(f"{path}.hold")
@@ -81,7 +81,7 @@ def attend(path: str) -> None:
 
 def _is_about_to_exec() -> bool:
     """`subprocess` runs Python in its fork if it has a `preexec_fn`."""
-    if not _taken or _taken[1] == getpid():
+    if not _taken or _taken[1] == posix.getpid():
         return False
     return any(each.f_code.co_name == "_execute_child" for each in stacks.of_frame(sys._getframe())[:1])
 
@@ -94,17 +94,17 @@ def abandon() -> None:
 
 def _wait_for_release(hold: str) -> None:
     for _ in range(HOLD_TICKS):
-        if not access(hold, 0):
+        if not posix.access(hold, 0):
             return
         PACKAGE.sleep(TICK_SECONDS)
-    unlink(hold)  # nothing came, so no other process should wait
+    posix.unlink(hold)  # nothing came, so no other process should wait
 
 
 class Watch:
     """Ticks a watcher on a thread of its own, until the order changes or the process ends."""
 
     def __init__(self, watcher: Any, path: str, order: list[str]) -> None:
-        self.watcher, self._path, self._order, self._pid = watcher, path, order, getpid()
+        self.watcher, self._path, self._order, self._pid = watcher, path, order, posix.getpid()
         self._open, self._over, self._finisher = [True], False, 0
         self._is_replaced = False
         self._mark = workers.Mark(path, self._pid)
@@ -152,7 +152,7 @@ class Watch:
             atexit.unregister(self.end)
 
     def end(self, is_replaced: bool = False) -> None:
-        if self._pid == getpid():
+        if self._pid == posix.getpid():
             self._is_replaced = is_replaced
             self._finish()
             while not self._over and self._finisher != PACKAGE.thread_id():  # as under a signal's handler

@@ -1,7 +1,7 @@
 """A pool kills its processes, so each is first asked for its report, by the marks of `node/diagnosis/workers.cjs`."""
 
+import posix  # pyfakefs would replace its functions, if they had names here
 from _io import FileIO
-from posix import access, getpid, listdir, stat, unlink
 
 from .crashes import PACKAGE
 
@@ -22,7 +22,7 @@ class Mark:
 
     def state(self) -> int:
         try:
-            return stat(self._path).st_size
+            return posix.stat(self._path).st_size
         except OSError:
             return -1
 
@@ -37,7 +37,7 @@ class Mark:
 
     def remove(self) -> None:
         try:
-            unlink(self._path)
+            posix.unlink(self._path)
         except OSError:  # the diagnosis is over
             return
 
@@ -46,16 +46,16 @@ def _states(pid: int) -> "set[bytes]":
     """Of its threads that are alive."""
     found = set()
     try:
-        for thread in listdir(f"/proc/{pid}/task"):
+        for thread in posix.listdir(f"/proc/{pid}/task"):
             with FileIO(f"/proc/{pid}/task/{thread}/stat") as file:
                 found.add(file.read().rpartition(b") ")[2][:1])
     except OSError:  # a thread has just ended, or the process has
-        return {b"R"} if access(f"/proc/{pid}", 0) else set()
+        return {b"R"} if posix.access(f"/proc/{pid}", 0) else set()
     return found - {b"Z"}
 
 
 def before_signal(order: str, pid: int, number: int) -> None:
-    if number in FATAL and pid != getpid():
+    if number in FATAL and pid != posix.getpid():
         mark, waited = Mark(order, pid), 0.0
         mark.advance(ASKED)
         while waited < PATIENCE_SECONDS.get(mark.state(), 0) and (states := _states(pid)):
