@@ -33,6 +33,7 @@ from reflexbox.wire.peer import Peer
 
 if TYPE_CHECKING:
     from reflexbox.sandbox.debug.debugger import Debugger
+    from reflexbox.sandbox.dependencies.extensions import Extensions
     from reflexbox.sandbox.diagnosis.examiner import Examiner
     from reflexbox.sandbox.services.data import Data
     from reflexbox.sandbox.services.manager import Services
@@ -81,6 +82,12 @@ class Box:
 
         parts = self.app, self.environment, self.probes, self.crashes, self.failures, self.ports, self.services
         return Examiner(self.state / "diagnoses", self.workspace.root, *parts, lambda pid: self.debugger.lending(pid))
+
+    @cached_property
+    def extensions(self) -> "Extensions":
+        from reflexbox.sandbox.dependencies.extensions import Extensions
+
+        return Extensions(self.workspace.root, self.installed)
 
     @cached_property
     def services(self) -> "Services":

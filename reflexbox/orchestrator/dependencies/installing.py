@@ -12,6 +12,7 @@ from reflexbox.images.catalog import Toolchain
 from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import overlaid
+from reflexbox.orchestrator.dependencies import extensions
 from reflexbox.orchestrator.dependencies.settings import InstallSettings
 from reflexbox.orchestrator.dependencies.stocks import Stocks, cache_of, keep
 from reflexbox.orchestrator.dependencies.workshop import Workshops, certificates, run_installer
@@ -32,6 +33,7 @@ SHORTFALL_LINES = 20
 FIT_SECONDS = 240
 GENERATIONS = 4
 """After this many installs that each started from the downloads of the last, one starts with none."""
+UNLISTED = "No manifest has the packages that the files changed in the sandbox may need"
 WAITING = {
     "pending": "The manifests were changed in the sandbox, so this waits for a person's yes: `reflexbox approve`.",
     "denied": "A person said no to installing the changed manifests. Undo the change, or `reflexbox approve`.",
@@ -69,12 +71,13 @@ class Installer:
             await session.wake_and_ask(
                 calls.dependencies_conclude(failure=f"The install failed: {_gist(problem.message)}")
             )
-            return problem.message
+            return None if UNLISTED in problem.message else problem.message  # such as a runner for a first test
         shortfall = await session.wake_and_ask(calls.dependencies_conclude(failure=None))
         for line in shortfall[:SHORTFALL_LINES] if fresh else ():
             session.progress(line)
             await session.note(line, "error")
-        return None
+        session.has_extensions = True
+        return (await extensions.refresh(session)).failure
 
     async def fitting_python(self, shops: Workshops, session: Session, launch: Launch, choices: list[str]) -> str:
         """The newest for which the pins have wheels. Until the index can be asked, the session keeps the one it has."""
@@ -190,7 +193,7 @@ class Install:
     async def _surveyed(self, shop: Supervisor) -> Survey:
         """The session's sandbox may say anything. Nothing has run in this one yet, so its survey counts."""
         if not (stocked := await shop.ask(calls.dependencies_survey(launch=self._launch.model_dump()))):
-            raise Problem(Code.DENIED, "No manifest calls for them, only a file that was changed in the sandbox.")
+            raise Problem(Code.DENIED, f"{UNLISTED}. To have them, list them in one.")
         if stocked.needs.inputs != self._needs.inputs:
             raise Problem(Code.CONFLICT, "The manifests changed meanwhile. Start the app again.")
         return stocked

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.logs import Line
-from reflexbox.models.sessions import AppState
+from reflexbox.models.sessions import AppState, Said
 from reflexbox.orchestrator.text import cargo, diagnosis, rendering
 from reflexbox.plan.model import Install
 
@@ -104,6 +104,13 @@ class Survey(BaseModel):
     needs: Needs
     toolchains: list[str]
     installed: str | None
+
+
+class Rebuilt(BaseModel):
+    news: Said | None = None
+    """Of a build that was made just now."""
+    failure: Said | None = None
+    """Why the modules are older than their source."""
 
 
 class OutsideTool(BaseModel):

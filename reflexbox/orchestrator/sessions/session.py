@@ -58,6 +58,10 @@ class Session(Record):
         self.link: Peer | None = None
         self.host_stamp: object = None
         """Of the user's files, as a tool call last caught up with them."""
+        self.clashes: list[str] = []
+        """The files that it could not sync."""
+        self.has_extensions = True
+        """Until the sandbox has said that its install compiled none of the project's code."""
         self.used_at = time.monotonic()
         self.ran_at = 0.0
         """When the app was last seen running."""

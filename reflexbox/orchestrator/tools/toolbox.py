@@ -18,6 +18,7 @@ from reflexbox.models.sessions import Access, Grant
 from reflexbox.models.tools import Reply, ToolInfo, ToolSet
 from reflexbox.orchestrator.changes.snapshots import recount_soon
 from reflexbox.orchestrator.changes.syncing import catch_up
+from reflexbox.orchestrator.dependencies import extensions
 from reflexbox.orchestrator.fixes.manager import Fixes
 from reflexbox.orchestrator.launching.forks import Forks
 from reflexbox.orchestrator.launching.launcher import Launcher
@@ -40,6 +41,7 @@ from reflexbox.sections import explain
 
 T = TypeVar("T")
 
+RUN_COMMANDS = ("exec_shell", "diagnose", "debug_trace")
 PATH_ARGUMENTS = {"path", "file", "cwd"}
 """An MCP client knows files by their paths on the user's machine, so these arguments take those too."""
 _RECORD = insert(AuditRow).returning(AuditRow.id)
@@ -172,11 +174,14 @@ async def _run(call: Call, chosen: Tool, arguments: dict[str, Any], record: Call
         takes = ", ".join(chosen.info.input_schema["properties"]) or "no arguments"
         raise Problem(Code.INVALID, f"{explain(error)}. {name} takes {takes}.") from None
     values = dict(checked)
-    for name in PATH_ARGUMENTS.intersection(values):
-        values[name] = values[name] and call.session.relative(values[name])
+    for key in PATH_ARGUMENTS.intersection(values):
+        values[key] = values[key] and call.session.relative(values[key])
     is_fresh = chosen.fresh and call.syncs and call.caller.user_id == call.session.row.owner_id
     news = await catch_up(call.session, meanwhile=record) if is_fresh else []
     record()
+    if name in RUN_COMMANDS and values.get("command"):
+        rebuilt = await extensions.refresh(call.session)
+        news += filter(None, [rebuilt.news, rebuilt.failure])
     reply = await chosen.handler(call, **values)
     reply.text = "".join(f"[{each}]\n" for each in news) + reply.text
     return reply

@@ -9,7 +9,7 @@ from reflexbox.sandbox.planning import rehearse
 from reflexbox.sandbox.processes import capture
 from reflexbox.wire.channel import Channel
 
-VERSION = 8
+VERSION = 9
 """Of the calls that a supervisor answers. It outlives an upgrade of the server, which goes by this."""
 INTERPRETERS = {"/opt/toolchain/bin/python3": "-c", "/opt/toolchain/bin/node": "-e"}
 """The image's own. A container's first run of one is slow, since none of its files has been read."""

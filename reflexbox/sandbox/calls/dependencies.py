@@ -58,6 +58,10 @@ async def shortfall(box: Box, channel: Channel) -> list[str]:
     return box.installed.shortfall
 
 
+async def rebuild(box: Box, channel: Channel, wait: float) -> dict[str, str | None] | None:
+    return await box.extensions.rebuild(box.environment({}), wait) if box.installed.extensions.exists() else None
+
+
 async def fit(
     box: Box, channel: Channel, pins: list[str], choices: list[str], env: dict[str, str], ca: str, wait: float
 ) -> str:
@@ -105,6 +109,7 @@ async def install(
     record.env |= _variables(installs, "offline")
     record.shortfall += left_out.read_text(errors="replace").splitlines()[:50]
     box.installed.save(record)
+    box.extensions.note(before)
     if LOCAL_MARK not in os.environ:  # there each sandbox has other paths, so compilers would start again
         soon = min(deadline, asyncio.get_running_loop().time() + COMPILE_SECONDS)
         await _compile(box, channel, installs, "compile", _environment(box, env, ca), soon)

@@ -41,6 +41,8 @@ class Installed:
         self.folder = folder
         self._workspace = workspace
         self._prepared = folder.with_name("prepared.json")
+        self.extensions = folder / "extensions.json"
+        """If the project has extension modules: their source's fingerprints at the last build, and its failure."""
         self.failure: str | None = None
         """Why the last install left nothing."""
 

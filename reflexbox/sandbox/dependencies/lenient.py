@@ -9,11 +9,12 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reflexbox.plan.files import Files
 from reflexbox.plan.python.requirements import AS_OF, CONSTRAINT, WHOLE_PROJECT, canonical, flattened, name_of, pin_of
+from reflexbox.sandbox.dependencies.editables import BUILD_TOOLS, BuildSystem, editables
 
 UNREACHABLE = r"Failed to fetch|error sending request|No space left"
 CULPRITS = (
@@ -57,6 +58,7 @@ class Installer:
     old_tools: bool = False
     isolated: bool = True
     shortfall: dict[str, str] = field(default_factory=dict)
+    options: tuple[str, ...] = ()
 
     def add(self, lines: list[str], *, needed: bool) -> bool:
         """Whether any of it could be installed."""
@@ -109,6 +111,9 @@ class Installer:
             self.isolated = False
             return not self._run(["setuptools", "wheel"])
         named = _culprit(error)
+        if met := [line for line in self.kept if f"there is no version of {name_of(line)}=={pin_of(line)} " in error]:
+            self.kept.remove(met[0])  # it was installed, so this is the name of one of the project's own packages
+            return True
         mentioned = [canonical(word) for word in re.findall(r"([\w.-]+)(?:\[\S*\])?[=<>~!]", error)]
         for name in [named] if named else reversed(mentioned if "No solution found" in error else []):
             if self._loosen(lines, name, error):
@@ -150,7 +155,7 @@ class Installer:
             "--override": "\n".join(f"{name}; sys_platform == 'none'" for name in self.excluded),
             "--build-constraint": OLD_TOOLS if self.old_tools else "",
         }
-        options = ["-r", "pyproject.toml"] if WHOLE_PROJECT in every else []
+        options = [*self.options, *(["-r", "pyproject.toml"] if WHOLE_PROJECT in every else [])]
         options += (
             [] if self.isolated or not any(line.startswith("-e ") for line in lines) else ["--no-build-isolation"]
         )
@@ -229,9 +234,28 @@ def _lacks(module: str, root: Path) -> bool:
     return not subprocess.run([*search, str(root), os.environ["VIRTUAL_ENV"]]).returncode
 
 
+def _ready_for_meson(installer: Installer, environment: Path) -> None:
+    """Its editable package builds itself at each import, so the tools and their folder must stay."""
+    if (system := BuildSystem.of(Path.cwd())).backend == "mesonpy":
+        replace(installer, kept=[]).add([*system.requires, "ninja"], needed=False)
+        installer.isolated, installer.options = (
+            False,
+            (f"--config-settings=build-dir={environment.with_name('meson')}",),
+        )
+
+
+def _keep_build_tools(installer: Installer, environment: Path) -> None:
+    """For `extensions`. They lie apart, where they change none of the project's packages."""
+    tools = environment.with_name(BUILD_TOOLS)
+    apart = replace(installer, kept=[], shortfall={}, options=(f"--target={tools}",))
+    for system in [BuildSystem.of(each.folder) for each in editables(environment) if each.is_compiled]:
+        apart.add(system.requires, needed=False)
+        apart.add(system.asks_for(environment, tools), needed=False)
+
+
 def main(needed: str, *groups: str) -> int:
     os.environ.pop("PYTHONPATH", None)  # it found this program, and must not reach a package's build
-    root = Path(os.environ["REFLEXBOX_WORKSPACE"])
+    root, environment = Path(os.environ["REFLEXBOX_WORKSPACE"]), Path(os.environ["VIRTUAL_ENV"])
     files, here = Files(root), os.path.relpath(Path.cwd(), root)
 
     def lines(text: str) -> list[str]:
@@ -241,13 +265,22 @@ def main(needed: str, *groups: str) -> int:
     day = next((line.removeprefix(AS_OF) for line in needed.splitlines() if line.startswith(AS_OF)), None)
     with tempfile.TemporaryDirectory() as folder:
         installer, first = Installer(Path(folder), day), lines(needed)
+        _ready_for_meson(installer, environment)
         if not installer.add(first, needed=True) and any(map(_is_requirement, first)) and installer.shortfall:
             return 1
+        own = {each.folder for each in editables(environment)}
         for group in groups:
             # A pin that has failed is not built again, which can take minutes.
             fresh = [line for line in lines(group) if (_bounded(line) or name_of(line)) not in installer.shortfall]
             installer.add(fresh, needed=False)
+            own |= {each.folder for each in editables(environment)}
         installer.add([line for module, line in TAKEN_FOR_GRANTED.items() if _lacks(module, root)], needed=False)
+        # A release of the same name takes a package's place, if a tool for development requires that.
+        displaced = own - {each.folder for each in editables(environment)}
+        replace(installer, kept=[], options=("--no-deps",)).add(
+            [f"-e {path.as_uri()}" for path in displaced], needed=False
+        )
+        _keep_build_tools(installer, environment)
     with open(os.environ["REFLEXBOX_SHORTFALL"], "a", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in installer.shortfall.values())
     return 0
