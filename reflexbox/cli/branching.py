@@ -40,6 +40,9 @@ class Branching:
             proposal.caveat = (
                 f"The changes were made and run beside uncommitted edits, which the branch lacks: {names}."
             )
+        if proposal.proof and {*uncommitted} & {*proposal.proof["files"]} - {edit.path for edit in edits}:
+            proposal.proof = None
+            proposal.caveat += " The proof ran on some of them, so it is left out."
         commit = self.repository.commit(name, edits, proposal.message())
         if proposal.caveat:
             say(visible(proposal.caveat))

@@ -83,6 +83,17 @@ def test_a_branch_holds_just_the_fix_and_nothing_else_moves(machine):
     assert git(top, "branch", "--format=%(refname:short)").split() == ["mend", "trunk"]
 
 
+def test_a_branch_that_lacks_part_of_what_was_proven_has_no_proof(machine):
+    top = committed(machine.project({"word": "old\n"}))
+    session = machine.start(top, *OPTIONS)
+    session.sh("echo new > word; echo 'grep new word' > check")
+    assert session.call("prove_fix", command="sh check", keep="check").data["verdict"] == "PROVEN"
+    machine.run("apply", session.id, "--only", "word", cwd=top, check=True)
+    done = machine.run("apply", session.id, "--branch", "half", check=True)
+    assert "The proof ran on some of them" in done.stderr
+    assert "PROVEN" not in git(top, "log", "half")
+
+
 def test_a_repository_that_lacks_a_file_says_so(tmp_path):
     top = committed(write_files(tmp_path, {"poem": POEM}))
     blob = git(top, "rev-parse", "HEAD:poem").strip()

@@ -118,6 +118,40 @@ def test_a_test_that_insisted_on_the_bug_may_be_rewritten_and_is_shown(prove):
     assert '-    assert cart.label(1) == "1 items"' in proof["text"]
 
 
+CASES = """
+import cart, pytest
+
+@pytest.mark.parametrize("count, words", [(1, "1 items"), (2, "2 items")])
+def test_words(count, words):
+    assert cart.label(count) == words
+"""
+
+
+@pytest.mark.parametrize(("wording", "verdict"), [("item{'s' * (count != 1)}", "PROVEN"), ("item", "NOT FIXED")])
+def test_a_case_that_is_named_after_its_value_may_be_rewritten_but_no_other_may_break(start, wording, verdict):
+    files = {"cart.py": CART, "test_cases.py": CASES, "requirements.txt": "pytest"}
+    session = start(files, "--write", "--shell", "cart.py")
+    session.call("edit_file", path="test_cases.py", old_string="1 items", new_string="1 item")
+    session.call("edit_file", path="cart.py", old_string="items", new_string=wording)
+    proof = session.call("prove_fix", command=f"{SUITE} -k 1-1", keep="test_cases.py", suite=SUITE).data
+    assert proof["verdict"] == verdict
+    assert ("test_words[2-2 items]" in proof["reason"]) == (verdict == "NOT FIXED")
+
+
+def test_a_command_that_goes_to_a_folder_of_the_users_machine_never_ran(prove):
+    assert prove(FIX, command=f"cd /home/me/cart && {SUITE}")["text"].startswith(
+        "NOT REPRODUCED: The sandbox has no /home/me/cart,"
+    )
+
+
+def test_a_projects_first_test_is_proven_with_no_word_of_an_install(start):
+    session = start({"cart.py": CART}, "--write", "--shell", "cart.py")
+    session.call("write_file", path="test_cart.py", content="import cart\nassert cart.average([]) == 0\n")
+    session.call("edit_file", **dict(zip(("path", "old_string", "new_string"), FIX, strict=True)))
+    proof = session.call("prove_fix", command="python test_cart.py", keep="test_cart.py").data
+    assert proof["reason"] == "The command fails on the baseline and passes with the changes."
+
+
 def test_a_suite_that_never_runs_proves_nothing(prove):
     proof = prove(FIX, suite="pytset")
     assert (proof["verdict"], "could not be run" in proof["reason"]) == ("NOT FIXED", True)

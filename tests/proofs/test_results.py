@@ -80,3 +80,16 @@ def test_a_reproduction_must_really_pass(ran):
     assert evasion(before, ran("a bug")) is None
     assert "skipped" in evasion(before, ran("a", skipped="bug"))
     assert "not run to its end" in evasion(before, ran("a"))
+
+
+@pytest.mark.parametrize("line", ["SUBFAILED {}", "SUBFAILED[a - b] (n=N) {}", "[a - b] (n=N) SUBFAIL {}"])
+def test_a_test_whose_subtest_fails_has_not_passed_whatever_pytest_says(line):
+    def ran(*numbers):
+        rows = [line.replace("=N", f"={each}").format("t.py::T::test_all - assert 2 == 1") for each in numbers]
+        output = "\n".join([*rows, "PASSED t.py::T::test_all", f"{len(numbers)} failed, 1 passed in 0.1s"])
+        return read(Outcome(exit_code=int(bool(numbers)), output="", seconds=0), output)
+
+    assert dict(ran(2, 4).tally) == {"passed": 0, "failed": 1, "skipped": 0}
+    assert "t.py::T::test_all" in compare("", ran(7), ran(2, 4)).worse
+    assert compare("", ran(2, 4), ran(2)).worse is None
+    assert evasion(ran(2, 4), ran()) is None

@@ -1,6 +1,8 @@
 """Whether tests did worse after a change. One that is skipped, or is not run any more, has not passed."""
 
-from collections.abc import Collection
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from reflexbox.models.changes import SuiteCheck
 from reflexbox.orchestrator.proofs.results import Results
@@ -8,6 +10,8 @@ from reflexbox.orchestrator.text.rendering import clip, some
 
 EXCERPT_BYTES = 4000
 MAX_NAMES = 200
+FUNCTION = re.compile(r"\S+?::[^\s\[]+|Test\w*(?=/)|test\w* \(\S+\)")
+"""The start of a case's name, under pytest, Go and unittest."""
 
 
 def evasion(before: Results, after: Results) -> str | None:
@@ -20,6 +24,26 @@ def evasion(before: Results, after: Results) -> str | None:
     if not after.tally.passed or after.tally.total < before.tally.total or (missing and after.passed):
         return f"With the changes the command exits with 0, but {some(missing) or 'a test'} is not run to its end."
     return None
+
+
+def renamed_cases(before: Results, after: Results, rewritten: Collection[str]) -> set[str]:
+    """Newly failing cases of the `rewritten` functions. A case is often named after the value that it expects."""
+    functions = _functions(rewritten)
+    return {name for name in after.failed - before.failed if name not in rewritten and _function(name) in functions}
+
+
+def replaced(cases: set[str], before: Results, own: Results) -> set[str]:
+    """Those whose function, in a run of the change's `own` tests, breaks nowhere and passes as many cases as it did."""
+    worse = _functions(own.failed - before.failed) + (_functions(before.passed) - _functions(own.passed))
+    return {name for name in cases if own.understood and _function(name) not in worse}
+
+
+def _function(name: str) -> str:
+    return found[0] if (found := FUNCTION.match(name)) else name
+
+
+def _functions(names: Iterable[str]) -> Counter[str]:
+    return Counter(map(_function, names))
 
 
 def compare(command: str, before: Results, after: Results, rewritten: Collection[str] = ()) -> SuiteCheck:

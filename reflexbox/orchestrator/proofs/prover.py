@@ -107,7 +107,11 @@ class Prover:
                 async with self._sides.open(old) as side:
                     self._suites[key] = await side.test(command, seconds)
         async with self._sides.open(await testfiles.with_tests_of(self._vault, changed, old)) as side:
-            return comparing.compare(command, self._suites[key], await side.test(command, seconds), rewritten)
+            before, after = self._suites[key], await side.test(command, seconds)
+        if cases := comparing.renamed_cases(before, after, rewritten):
+            async with self._sides.open(changed) as side:
+                rewritten = {*rewritten, *comparing.replaced(cases, before, await side.test(command, seconds))}
+        return comparing.compare(command, before, after, rewritten)
 
     async def try_hunks(self, claim: Claim, before: Tree, changed: Tree, checks: Checks) -> None:
         """Note the hunks without which the command passes too."""

@@ -42,6 +42,8 @@ FAILED_UNDER_ANOTHER_NAME = (
 """A file that could not be loaded, or a test that a passing run does not name so."""
 MOCHA_ENDS = re.compile(r"\d+ passing \(")
 """Above this line, Mocha numbers the tests that fail."""
+SUBTEST = re.compile(rf"(?:([\[(].*) )?SUBFAIL(?:ED)?(\S.*?)? {_PYTEST}")
+"""What sets it apart comes first under pytest-subtests, and second or not at all from pytest 9."""
 SKIPPED = (r"--- SKIP: (\S+)",)
 
 SUMMARY = re.compile(
@@ -85,7 +87,19 @@ def read(outcome: Outcome, output: str) -> Results:
     if not tally.total:  # Go gives no sums, nor does a run that was cut short
         skipped = _named(lines, SKIPPED).total()
         tally = Tally(passed=passed.total(), failed=sum(failed[name] for name in nameable), skipped=skipped)
-    return Results(outcome, tally, passed, failed | others, nameable)
+    return _with_subtests(Results(outcome, tally, passed, failed | others, nameable), lines)
+
+
+def _with_subtests(found: Results, lines: list[str]) -> Results:
+    """pytest counts each that fails as a test, and may say of the test around it that it passed."""
+    subtests = [each for line in lines if "SUBFAIL" in line and (each := SUBTEST.match(line))]
+    spoiled = Counter({each[3] for each in subtests} - found.failed.keys())
+    found.tally.passed -= (found.passed & spoiled).total()
+    found.tally.failed = max(0, found.tally.failed + spoiled.total() - len(subtests))
+    found.passed -= spoiled
+    found.failed += spoiled + Counter(f"{each[3]} {each[1] or each[2] or '(a subtest)'}" for each in subtests)
+    found.nameable |= spoiled.keys()
+    return found
 
 
 def failed_tests(lines: list[str]) -> list[str]:

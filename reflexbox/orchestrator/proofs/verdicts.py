@@ -15,6 +15,7 @@ NOTHING_RAN = re.compile(
     r"|has no attribute 'test\w*'|^error: no (test|bin|example) target named).*",
     re.MULTILINE,
 )
+NO_FOLDER = re.compile(r"(?m)^bash: (?:\w+: )?line \d+: cd: (.+): No such file or directory$")
 NO_RUNNER = re.compile(r"(?m)^\S*python[\d.]*: No module named (\w+)$|: (pytest): (?:command )?not found$")
 ONLY_THE_PROJECT = "A proof has only the project's files: move it there, and name it in `keep`."
 ABSENT = re.compile(r"no such file|not found|cannot find|could not find|no module named|can't open", re.IGNORECASE)
@@ -89,6 +90,10 @@ class Trial:
             return f"{runner} is not installed, so the reproduction never ran. {instead}"
         if before.exit_code in NOT_STARTED:
             return "On the baseline the command was not found or could not start, which proves nothing."
+        if folder := NO_FOLDER.search(before.output):
+            return (
+                f"The sandbox has no {folder[1][:200]}, so the reproduction never ran. It starts at the project's root."
+            )
         if sign := NOTHING_RAN.search(before.output):
             hint = ONLY_THE_PROJECT if "/tmp/" in sign[0] else "Is it named in `keep`?"
             return f"On the baseline the reproduction never ran ({sign[0].strip()[:200]}). {hint}"
