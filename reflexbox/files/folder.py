@@ -42,6 +42,12 @@ class Staged(NamedTuple):
     fingerprint: str
 
 
+def date_after(path: Path, replaced: Path) -> None:
+    """Python's bytecode cache misses an edit that keeps a file's size and the second of its time."""
+    if (later := int(replaced.lstat().st_mtime) + 1) > time.time():
+        os.utime(path, (later, later))
+
+
 def stamp_of(facts: os.stat_result) -> tuple[int, ...]:
     """It changes whenever the file does."""
     return facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino
@@ -202,9 +208,8 @@ class Folder:
         if content.mode != SYMLINK and stat.S_ISREG(old := mode_at(replaced)):
             if not self._disposable:
                 path.chmod(_permissions(old, content.mode))
-            # Python's bytecode cache misses an edit that keeps a file's size and the second of its time.
-            elif (later := int(replaced.lstat().st_mtime) + 1) > time.time():
-                os.utime(path, (later, later))
+            else:
+                date_after(path, replaced)
         give_owner(path, next(folder for folder in replaced.parents if folder.is_dir()))
         return Staged(path, content.fingerprint)
 

@@ -59,3 +59,5 @@ def test_a_command_runs_on_what_its_caller_has_just_edited(start, machine):
     first, *rest = run("head -n1 clashes").splitlines()
     assert "not synced: clashes" in first
     assert "ONE" in rest
+    assert "not synced" not in run("sed -i s/ONE/one/ clashes # raw")
+    assert run("head -n1 clashes").splitlines()[:2] == ["[Synced from your machine: clashes]", "1"]

@@ -109,3 +109,9 @@ def test_a_huge_old_string_is_answered(session):
         session.call("edit_file", path="huge", old_string="ab\n" * 1_700_000 + "x", new_string="")
     session.call("edit_file", path="huge", old_string="ab\n" * 1_700_000 + "end", new_string="")
     assert session.sh("wc -l < huge; rm huge") == "300001\n"
+
+
+def test_python_runs_each_of_several_quick_edits_of_one_length(session):
+    for number in range(5):
+        session.call("write_file", path="quick.py", content=f"print({number})")
+        assert session.sh("python -c 'import quick'") == f"{number}\n"

@@ -80,6 +80,7 @@ def test_shell_commands(start):
     assert flood.startswith("1\n2\n")
     assert "1000000\n" in flood
     assert "It printed 6888896 bytes" in flood
+    assert 6_888_896 - 12_000 < int(flood.partition("[…")[2].split()[0]) < 6_888_896 - 11_000
 
     def ahead(command, **arguments):
         """Whether or not a shell has started ahead of it by then, a command must do the same."""

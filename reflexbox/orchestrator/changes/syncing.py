@@ -1,7 +1,7 @@
 """Brings the user's files into a session's workspace: uploaded whole, or as edits through the link."""
 
 import asyncio
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Collection
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -121,8 +121,8 @@ async def not_synced(session: Session) -> list[str]:
         return list(map(readable, differing(await vault.tree(vault.mark(SYNCED)), host)))
 
 
-async def sync(session: Session) -> SyncReport:
-    """Fetch what was edited on the user's machine since the last sync, and say so in the log."""
+async def sync(session: Session, told: Collection[str] = ()) -> SyncReport:
+    """Fetch what was edited on the user's machine since the last sync, and log that, but for the clashes `told`."""
     vault = session.vault
     if session.sandbox.connected and "baseline" not in session.chores:
         async with vault.lock:
@@ -137,7 +137,7 @@ async def sync(session: Session) -> SyncReport:
         if host == synced:
             return SyncReport()
         report = await _replay(session, synced, host) or (await take_in(session, host))[0]
-    for stream, text in _news(report).items():
+    for stream, text in _news(report, told).items():
         await session.note(text, stream)
     return report
 
@@ -155,19 +155,21 @@ async def catch_up(session: Session, meanwhile: Callable[[], object]) -> list[st
                 await asyncio.sleep(0)  # in which it is sent
                 meanwhile()
                 stamp = await asked.result()
-        report = SyncReport() if stamp == session.host_stamp else await sync(session)
+        is_edited = stamp != session.host_stamp
+        told = [] if is_edited else session.clashes  # one of which the sandbox's side may have ended
+        report = await sync(session, told) if is_edited or told else SyncReport()
     except TimeoutError:
         return ["Your machine does not answer, so edits made there were not synced."]
     except Problem as problem:  # an old link denies it, and syncs at starts as it always did
         return [] if problem.code == Code.DENIED else [f"Edits on your machine were not synced. {problem}"]
-    session.host_stamp = stamp
-    return list(_news(report).values())
+    session.host_stamp, session.clashes = stamp, report.conflicts
+    return list(_news(report, told).values())
 
 
-def _news(report: SyncReport) -> dict[str, str]:
+def _news(report: SyncReport, told: Collection[str]) -> dict[str, str]:
     """By the log's stream."""
     news = {"system": f"Synced from your machine: {some(report.changed)}"} if report.changed else {}
-    if report.conflicts:
+    if {*report.conflicts} - {*told}:
         news["error"] = (
             f"Edited both here and on your machine, so not synced: {some(report.conflicts)}. "
             "Undo one side's edit, or make them alike."

@@ -13,17 +13,19 @@ REPLY_BYTES = 12_000
 BODY_BYTES = REPLY_BYTES - 600
 """What a tool may fill, leaving room to say what it cut."""
 LINE_BYTES = 2000
+CUT = re.compile(r"\s\[…(\d{1,15}) bytes cut…\]\s".encode())
 ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 
 
 def clip(text: str, limit: int = REPLY_BYTES) -> str:
-    """Cut the middle out of a text of over `limit` bytes."""
+    """Cut the middle out of a text of over `limit` bytes. What was cut from that before is counted too."""
     data = text.encode(errors="replace")
     if len(data) <= limit:
         return data.decode()
     half = limit // 2 - 20
     head, tail = data[:half].decode(errors="ignore"), data[-half:].decode(errors="ignore")
-    return f"{head} […{len(data) - 2 * half} bytes cut…] {tail}"
+    earlier = sum(int(each[1]) - len(each[0]) for each in CUT.finditer(data, half, len(data) - half))
+    return f"{head} […{len(data) - 2 * half + earlier} bytes cut…] {tail}"
 
 
 def fitting(rows: Iterable[str], limit: int = BODY_BYTES) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.folder import STAGE
+from reflexbox.files.folder import STAGE, date_after
 from reflexbox.files.trees import readable
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
@@ -61,6 +61,8 @@ def _save(path: Path, data: bytes) -> None:
     try:
         draft.write_bytes(data)
         draft.chmod(path.stat().st_mode if path.exists() else 0o644)
+        if path.exists():
+            date_after(draft, path)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -26,6 +26,6 @@ def placement(breakpoint: Breakpoint, targets: list[Target], root: Path, why_off
     if own and not bound and all(target.adapter.binds_at_once for target in targets):
         message = unbound(own[0])
     with suppress(OSError, ValueError):
-        if (root / breakpoint.file).stat().st_mtime > max(target.started_at for target in targets):
+        if (root / breakpoint.file).stat().st_ctime > max(target.started_at for target in targets):
             message = "the file was edited after the app started, so restart_process first"
     return vars(breakpoint) | {"line": line, "status": status, "message": message}
