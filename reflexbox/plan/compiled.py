@@ -17,7 +17,7 @@ SIGNS = {
 }
 """What the name and the text of a program's file match."""
 MANIFESTS = {"go": ("go.mod",), "rust": ("Cargo.toml",), "dotnet": ("*.sln*", "*.[cf]sproj")}
-NOT_THE_PROGRAM = r"(?i)(^|/)(examples|fuzz)/|^(tests?|bench(es|marks?)?|xtask)/"
+NOT_THE_PROGRAM = r"(?i)(^|/)(examples|fuzz)/|/(tests|benches)/.*\.rs$|^(tests?|bench(es|marks?)?|xtask)/"
 SERVER = r"(?m)^(axum|actix-web|rocket|warp|poem|salvo)\b|Microsoft\.NET\.Sdk\.Web"
 USES_VENDOR = r"(?m)^go 1\.(1[4-9]|[2-9]\d)"
 """Go takes `vendor` unasked only for a module of 1.14 or later."""

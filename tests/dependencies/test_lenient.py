@@ -96,3 +96,8 @@ def test_a_missing_module_is_not_blamed_on_another_packages_release():
     assert "Python 2" in mishaps.cause(
         "    except OSError, error:\n                  ^\nSyntaxError: invalid syntax", []
     )
+
+
+@pytest.mark.parametrize("printed", ["Error: command not found: `rustup`", "bash: rustup: command not found"])
+def test_a_missing_command_is_named_wherever_it_stands(printed):
+    assert mishaps.cause(printed, []).startswith("there is no command rustup.")

@@ -45,7 +45,7 @@ FILES = {
                 "/nap" => drop(fetch(3000).await),
                 "/keep" => (0..200).for_each(|_| keep()),
                 "/permit" => permit(&Semaphore::new(0)).await,
-                _ => while !request.is_empty() {},
+                "/note" => note(&Default::default()).await, _ => while !request.is_empty() {},
             }
         }
         #[tokio::main(worker_threads = 2)]
@@ -59,6 +59,11 @@ FILES = {
                     line.write_all(b"HTTP/1.0 200 OK\\r\\nContent-Length: 0\\r\\n\\r\\n").await.unwrap();
                 });
             }
+        }
+        async fn note(book: &tokio::sync::Mutex<Vec<u32>>) {
+            let mut pages = book.lock().await;
+            pages.push(7);
+            drop(pages);
         }
     """,
 }
@@ -85,6 +90,22 @@ def test_a_trace_goes_through_an_await_and_shows_no_value_that_has_moved(shop):
     traced = shop.text("http_request", url="/steps") + shop.text("exec_shell", command="true")
     assert "→ first=51" in traced and "words=<moved at line 11>" in traced and "returned Ready(52)" in traced
     assert traced.count("id=") == 1, "the other call has overwritten its copy on the stack"
+
+
+def test_an_expression_reads_through_tokios_lock_and_its_guard(shop):
+    number = shop.call("debug_set_breakpoint", file="src/main.rs", line=49).data["id"]
+    assert "Paused (breakpoint" in shop.text("http_request", url="/note")
+    assert shop.text("debug_evaluate", expression="pages[0] + book.len() as u32") == "8"
+    shop.call("debug_remove_breakpoint", breakpointId=number)
+    shop.call("debug_resume", wait=0)
+
+
+def test_it_goes_on_serving_during_a_step_of_its_idle_main_thread(shop):
+    assert "Paused (pause)" in shop.text("debug_pause")
+    assert "is running" in shop.text("debug_step_over", wait=1000)
+    assert shop.text("http_request", url="/steps").startswith("200")
+    slow = shop.call("diagnose", symptom="slow", command="curl -s localhost:8000/nap")
+    assert places(slow.data)[:1] == ["src/main.rs:5"], slow.text
 
 
 def test_the_time_of_an_await_and_the_growth_of_a_workers_heap_are_seen(shop):

@@ -254,6 +254,7 @@ def test_equally_likely_starts_are_listed_and_none_is_taken(plan):
     [
         ({"setup.py": "setup(name='a')", "a.py": "", "tests/test_a.py": ""}, f"python -m pytest tests {TOLERANT}"),
         ({"Cargo.toml": "[package]", "src/lib.rs": ""}, "cargo test --no-fail-fast"),
+        ({"Cargo.toml": "[workspace]", "lib/src/lib.rs": "", "lib/tests/it/main.rs": ""}, "cargo test --no-fail-fast"),
         (
             {"Cargo.toml": "[package]", "util/Cargo.toml": "[package]", "util/src/main.rs": ""},
             "cargo test --no-fail-fast",

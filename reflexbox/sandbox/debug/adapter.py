@@ -73,6 +73,8 @@ class Adapter:
     """A step out of a call always shows its result, so a trace need not evaluate the `return` ahead of the app."""
     has_costly_libraries: bool = False
     """To read the variables of a library's frame can take it minutes."""
+    steps_alone: bool = False
+    """Within a line it runs only the stepped thread, so a step in a blocked one would hold up all the others."""
     has_closures: bool = False
     """What a function uses of the functions round it is in a `Closure` scope, and not among its locals."""
     native_conditions: bool = True
@@ -101,6 +103,10 @@ class Adapter:
     def variable(self, variable: Json) -> Json | None:
         """A DAP `Variable` as it should be shown, or None to hide it. A `variablesReference` of 0 makes it a leaf."""
         return variable
+
+    def was_at_work(self, thread: Json) -> bool:
+        """Whether this DAP `Thread` is known to have been running."""
+        return False
 
     def is_in_passing(self, frames: list[str]) -> bool:
         """Whether a pause, by its frames' names, caught the app where its own frame cannot be told."""

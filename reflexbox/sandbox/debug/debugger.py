@@ -274,7 +274,7 @@ class Debugger:
         await self._let_go_of_the_removed()
         self._step = None if command == "continue" else Step(command, stop.halt)
         try:
-            await stop.halt.target.move(command, stop.halt.thread)
+            await stop.halt.target.move(self._step.first_move if self._step else command, stop.halt.thread)
         except Problem:
             if stop.halt.target.halted:
                 self._stops.add(stop, first=True)

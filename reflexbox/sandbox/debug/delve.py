@@ -58,6 +58,9 @@ class Delve(Adapter):
             value = re.sub(r"^(-?\d+) = 0x[0-9a-f]+$", r"\1", _shorter(value))
         return variable | {"value": value}
 
+    def was_at_work(self, thread: Json) -> bool:
+        return "(Thread " in thread["name"]
+
     def is_in_passing(self, frames: list[str]) -> bool:
         """Go preempts a busy goroutine by a signal, and Delve loses the frame that it interrupted."""
         return "runtime.sigtramp" in frames
@@ -77,7 +80,7 @@ class Delve(Adapter):
     async def stops(self, ask: Ask, event: Json, address: int) -> list[Json]:
         """Delve tells of one goroutine, and lets the others at the same breakpoint go past it."""
         found, threads = [event], (await ask("threads")).get("threads") or []
-        running = (each["id"] for each in threads if "(Thread " in each["name"] and each["id"] != event["threadId"])
+        running = (each["id"] for each in threads if self.was_at_work(each) and each["id"] != event["threadId"])
         for thread in running:
             for top in (await ask("stackTrace", threadId=thread, levels=1)).get("stackFrames") or ():
                 if int(top.get("instructionPointerReference") or "0", 16) == address:

@@ -136,6 +136,7 @@ def adapter(setup: Setup) -> Adapter:
         native_conditions=False,
         binds_at_once=True,
         continues_late=True,
+        steps_alone=True,
         has_costly_libraries=True,
         **way,
     )

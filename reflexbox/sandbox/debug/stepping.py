@@ -22,6 +22,11 @@ class Step:
     has_left: bool = False
     """It has returned to a library that may never return to the project's code, as a request's handler does."""
 
+    @property
+    def first_move(self) -> str:
+        is_caught = self.start.reason == "pause" and self.start.top.library
+        return "stepOut" if is_caught and self.start.target.adapter.steps_alone else self.command
+
     def next_move(self, halt: Halt) -> str | None:
         """None once it has arrived. It goes on through library code, and past breakpoints that do not stop."""
         self.moves += 1

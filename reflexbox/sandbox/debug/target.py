@@ -80,8 +80,8 @@ class Halt:
         """This halt as another thread sees it, if that one is inside the project's code and this one only waits."""
         if own_depth(self.frames) or not self.top.library:
             return self
-        best = self
-        for thread in [each["id"] for each in await self.target.threads() if each["id"] != self.thread][:MOST_THREADS]:
+        best, threads = self, sorted(await self.target.threads(), key=self.target.adapter.was_at_work, reverse=True)
+        for thread in [each["id"] for each in threads if each["id"] != self.thread][:MOST_THREADS]:
             with suppress(Problem):
                 if own_depth(frames := await self.target.frames(thread)):
                     return replace(self, thread=thread, frames=frames)

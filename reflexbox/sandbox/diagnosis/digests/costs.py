@@ -18,6 +18,7 @@ SEARCHES = re.compile(
     r"(?:\bre\.\w+\(|\bin )([\w.]+)|([\w.$]+)\.(?:index|indexOf|includes|contains|test|exec|search|match)\("
 )
 SLEEPS = re.compile(r"(?i)(?:sleep|delay)\((.*)\)|setTimeout\(.*, ([^)]*)\)")
+UNITS = re.compile(r"\btime\.[A-Z]\w+|\bDuration::\w+")
 SEARCHED = re.compile(r"\b(?:WHERE|ON|AND) \(?\w+\.(\w+) (?:[=<>]|IN\b)")
 BUILDS = re.compile(r"\.(filter\w*|exclude|order_by|all|annotate|values\w*|where|query)\(|\bselect\(")
 COLUMN = r"^\s+{}(: Mapped.*|.* = [\w.]*(Column|Field)\(.*)$(?<!,)(?<!\()"
@@ -92,9 +93,8 @@ def of_waiting(own: list[Json], project: Project) -> Iterator[Cause]:
     """How long a sleep is, which errors it follows, and what has to wait meanwhile."""
     here = where(own[0])
     if found := SLEEPS.search(source.code(here, project)):
-        yield from _makers(
-            own, found[1] or found[2] or "0", Cause(LIKELY, here, "has a say in how long it sleeps"), project
-        )
+        length = UNITS.sub("0", found[1] or found[2] or "0")
+        yield from _makers(own, length, Cause(LIKELY, here, "has a say in how long it sleeps"), project)
     for file, line in [each for each in source.around(here, project) if CATCHES.match(project.text(each))][:1]:
         yield (handler := Cause(STRONG, (file, line), "decides which errors are waited after"))
         yield from _makers([{"file": file, "line": line}, *own[1:]], project.text((file, line)), handler, project)

@@ -59,8 +59,10 @@ BOUNDS = (
 QUERIES = re.compile(r"\.(execute\w*|query|Exec\w*|Query\w*|commit)\(")
 BEGINS, COMMITS = r"""["'`](UPDATE|INSERT|DELETE|BEGIN)\b|\.[bB]egin\w*\(""", r"(?i)\b(commit|rollback)\b"
 FUTURES = r"\b(create_future|Future)\("
-TICKS = re.compile(r"^time\.|\.C$")
-"""Go's timers."""
+TICKS = re.compile(r"^time\.|\.(C|Context)$")
+"""Go's timers, and a request's context, which its client ends."""
+KEEPS = r"\b{0}( :?= make\(chan| <- )|(<-|close\(|range ){0}\b"
+"""The uses of a channel that give it no other name."""
 ONE_OF_MANY = 0.8
 """What is left of a weight if other cases of a `select` would end the wait too."""
 CLOSES = r"\b{0}(\.\w+)?\.(a?close|Close|Stop|destroy|release)\("
@@ -156,6 +158,8 @@ class Duties:
     def _of_kind(self, method: str, whole: str, kind: str) -> Iterator[Cause]:
         """A thing may go by another name where its wait is ended, so any of its kind counts for something."""
         name = last_name(whole)
+        if any(f"signal.Notify({whole}," in text for _, text in self._project.body(self._head(self._here))):
+            return
         purpose = f"end the wait for `{name}`"
         ends = ENDS[method].format(re.escape(name) + MEMBER)
         if name == "Done":
@@ -168,7 +172,7 @@ class Duties:
         yield from self.undone(name) if name else ()
         any_name = named._replace(pattern=ENDS[method].format(r"\w+"))
         others = [each for each in self._find(any_name.pattern) if each not in (self._here, *alike)]
-        if len(others) < MOST - 1:  # or else they tell nothing
+        if len(others) < MOST - 1 and not self._has_one_name(whole):  # too many tell nothing
             near = [each for each in others if dirname(each[0]) in map(dirname, self._files)]
             yield from scaled(self._missed(any_name, near), 0.6 if found else 0.97)
         is_rusts_receive = self._here[0].endswith(".rs") and method == "receive"
@@ -187,6 +191,11 @@ class Duties:
     def _is_local(self, name: str, place: Place) -> bool:
         declares = re.compile(rf"\b(const|let|var) {re.escape(name)}\b|(?<![\w.]){re.escape(name)}(, \w+)? :=").search
         return any(declares(text) for _, text in self._project.body(self._head(place)))
+
+    def _has_one_name(self, channel: str) -> bool:
+        body = "\n".join(text for _, text in self._project.body(self._head(self._here)))
+        name = re.escape(channel)
+        return f"{channel} := make(chan" in body and not re.search(rf"\b{name}\b", re.sub(KEEPS.format(name), "", body))
 
     def _missed(self, duty: Duty, places: list[Place]) -> Iterator[Cause]:
         yield from (each for each in self._skips.of(duty, places) if not self._is_before_start(each.place))
@@ -229,6 +238,7 @@ class Duties:
         """Nothing stands in the function, so it has ended or was never started."""
         name = source.function_name(self._text(function))
         has_run = any((function[0], line) in self._skips.history.ran for line, _ in self._project.body(function))
+        has_run |= function == self._head(self._here)
         for place in self._skips.calls(name, function[0])[:2] if name and not has_run else ():
             mistake = self._skips.origins(self._own).mistake(place)
             weight = STRONG if mistake else LIKELY if place in self._skips.history.ran else SEEN * 1.02

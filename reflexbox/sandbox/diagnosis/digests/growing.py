@@ -62,7 +62,7 @@ def _of_memory(sight: Sight, project: Project) -> Digest:
     total = max([traced, *(each["bytes"] for each in sight.keepers if _is_telling(each, traced))])
     resident = f"Resident memory changed by {size(sight.grown)}, the measuring included."
     notes = [resident] if sight.grown > total / 2 else []
-    if LEAST_BYTES <= total < WARMING_BYTES and not sight.whole:
+    if LEAST_BYTES <= total < WARMING_BYTES and not (sight.whole or any(site.get("of") for site in sight.sites)):
         notes.append(WARMING)
     if total > max(2 * traced, LEAST_BYTES):
         notes.append(f"Where {size(total - traced)} of it was made is not known, as of a buffer.")

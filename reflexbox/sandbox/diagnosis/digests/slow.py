@@ -89,7 +89,7 @@ def digest(sight: Sight, project: Project) -> Digest:
     seen |= {where(line.own[0]): _spent(line, total, queries.get(where(line.own[0]), {})) for line in heavy}
     frames |= {where(line.own[0]): line.own for line in heavy}
     hottest = Cause(2 * WITNESSED, where(heavy[0].own[0]), "")
-    causes = [hottest, *_causes(heavy, total, bool(repeats), project)]
+    causes = [hottest, *_causes(heavy, total, bool(repeats), project), *_loop(heavy, ranked, total, project)]
     causes += caches.of_decorators(sight, heavy[0].own, project)
     wide = (each for each in heavy[0].own if functions[each.get("function") or ""] >= MOST_SHARE * total * 1e6)
     if heavy[0].weight < total / 3 and (meeting := next(wide, None)):
@@ -160,10 +160,6 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
     own = heavy[0].own
     yield from costs.of_computing(own, project) if heavy[0].cpu >= heavy[0].wait else costs.of_waiting(own, project)
     yield from costs.of_callers(own, project, queries=queries)
-    for loop in source.scopes(where(own[0]), project)[:-1][:1]:
-        inside = [line for line in heavy if loop in source.scopes(where(line.own[0]), project)]
-        share = sum(line.weight for line in inside) / total
-        yield from [Cause(STRONG * 1.01, loop, f"its loop takes {share:.0%}")] if inside[2:] else ()
     locks = [place for line in heavy if costs.LOCKS.match(project.text(place := where(line.own[0])))]
     for line in heavy:
         yield from costs.of_comparing(line.own[0], project)
@@ -172,6 +168,16 @@ def _causes(heavy: list[Line], total: float, queries: bool, project: Project) ->
     for line in heavy[1:]:
         weight = LIKELY if source.head(where(line.own[0]), project) in beside else STRONG
         yield Cause(weight if line.weight >= total / 5 else WEAK, where(line.own[0]), "")
+
+
+def _loop(heavy: list[Line], lines: list[Line], total: float, project: Project) -> Iterator[Cause]:
+    """Of the slowest line, if it has two more of the heavy ones."""
+    for loop in source.scopes(where(heavy[0].own[0]), project)[:-1][:1]:
+        body = {loop, *((loop[0], number) for number, _ in project.body(loop))}
+        if sum(where(line.own[0]) in body for line in heavy) > 2:
+            ways = (way for line in lines for way in line.stacks.values())
+            share = sum(weight for weight, own in ways if not body.isdisjoint(map(where, own))) / total
+            yield Cause(STRONG * 1.01, loop, f"its loop takes {share:.0%}")
 
 
 def _queries(sight: Sight, routes: Routes, project: Project) -> dict[Place, Json]:

@@ -12,7 +12,7 @@ from reflexbox.sandbox.diagnosis.sight import Json, Sight
 
 IDLE = re.compile(
     r"(^|[.:])(run\w*|main|serve\w*|start|execute_from_command_line|join\w*|wait(all)?|gather|then|accept|select|poll"
-    r"|Listen\w*|Serve|Run|Accept|Wait|block_on|incoming|test_main\w*)$"
+    r"|Listen\w*|Serve|Run|Accept|Wait|Parallel|block_on|incoming|test_main\w*)$"
 )
 """What a program calls in order to wait for its clients, or for its own other parts."""
 POLLS = re.compile(r"\bselect\.select\(|\.(e?poll|accept)\(")

@@ -8,7 +8,8 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from operator import itemgetter
+from typing import Any, BinaryIO
 
 import psutil
 
@@ -19,10 +20,13 @@ from reflexbox.sandbox.diagnosis.looks.delve import Delve
 from reflexbox.sandbox.diagnosis.looks.gocounters import Counters
 from reflexbox.sandbox.diagnosis.looks.gocover import modules
 from reflexbox.sandbox.diagnosis.looks.goroutines import as_waiter, synced_in, unseen
-from reflexbox.sandbox.diagnosis.project import Project, frame_at
+from reflexbox.sandbox.diagnosis.project import Project, frame_at, where
 from reflexbox.sandbox.diagnosis.sight import Json
 
 MOST_STACKS, WITH_LOCALS, WITH_ADDRESSES = 1000, 40, 100
+FEW_STACKS, MANY_STACKS = 3, 20
+"""Of the goroutines at one place, for `slow` and for `growing`."""
+LEAST_LEFT = 5
 TICK_SECONDS = 0.02
 LEAST_TICKS = 5
 LOOK_SECONDS = 0.3
@@ -108,6 +112,18 @@ def _place(goroutine: Json) -> tuple[int, int]:
     return goroutine["userCurrentLoc"]["pc"], goroutine["startLoc"]["pc"]
 
 
+async def _told_apart(
+    delve: Delve, group: list[Json], most: int, project: Project
+) -> list[tuple[Json, list[Json], int]]:
+    """Those at one place in a library may have come from many lines. For each line: one, its stack, and how many."""
+    is_own = project.place(api.frame(group[0]["userCurrentLoc"]))
+    chosen, lines = group[:1] if is_own else group[:: -(len(group) // -most)], dict[object, list[Any]]()
+    for each in chosen:
+        frames = await delve.frames(each)
+        lines.setdefault(tuple(map(where, project.own(frames)[:1])), [each, frames, 0])[2] += 1
+    return [(each, frames, len(group) * count // len(chosen)) for each, frames, count in lines.values()]
+
+
 def _is_the_runtimes(goroutine: Json) -> bool:
     return bool(re.match(r"runtime\.(?!main)", api.frame(goroutine["startLoc"])["function"]))
 
@@ -121,13 +137,18 @@ async def slow(delve: Delve, project: Project, over: asyncio.Event, found: Json)
     found["samples"], halted, due = [], 0.0, LEAST_TICKS
     while (due > 0 or not over.is_set()) and await delve.run_for(ran := max(TICK_SECONDS, min(3 * halted, 0.5))):
         began, due = time.monotonic(), due - 1
-        groups: dict[object, Json] = {}
+        groups: dict[object, list[Json]] = {}
         for each in await delve.goroutines():
             if still.get(each["id"]) != _place(each):
                 still.pop(each["id"], None)
             if not _is_the_runtimes(each):
-                groups.setdefault(each["id"] if each["status"] == 2 else (_place(each), each["id"] in still), each)
-        stacks = [(each, await delve.frames(each)) for each in list(groups.values())[:50]]
+                key = each["id"] if each["status"] == 2 else (_place(each), each["id"] in still)
+                groups.setdefault(key, []).append(each)
+        stacks = [
+            (each, frames)
+            for group in list(groups.values())[:50]
+            for each, frames, _ in await _told_apart(delve, group, FEW_STACKS, project)
+        ]
         for each, frames in (pair for pair in stacks if str(pair[1]) not in idle):
             idle[str(frames)] = await _awaits_a_client(delve, each, frames, found["pid"])
         halted = time.monotonic() - began  # in which a sleep or a query goes on
@@ -154,7 +175,7 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
                 await delve.ask("Set", Scope=api.ANYWHERE, Symbol=LAST_COLLECTION, Value="1")
             while last_looks and await delve.run_for(LOOK_SECONDS):
                 last_looks -= over.is_set()
-                left = await _left_waiting(delve, waiting)
+                left = await _left_waiting(delve, waiting, project)
                 found["sites"] = [*await profile.sites(), *left]
                 await counters.find(delve)
                 stacks = (each["frames"] for each in left for _ in range(each["count"]))
@@ -170,13 +191,18 @@ async def growing(delve: Delve, project: Project, over: asyncio.Event, found: Js
                     await delve.ask("Set", Scope=api.ANYWHERE, Symbol=name, Value=was)
 
 
-async def _left_waiting(delve: Delve, before: Counter[tuple[int, int]]) -> list[Json]:
-    goroutines = [each for each in await delve.goroutines() if not _is_the_runtimes(each)]
-    examples, more = {_place(each): each for each in goroutines}, Counter(map(_place, goroutines)) - before
+async def _left_waiting(delve: Delve, before: Counter[tuple[int, int]], project: Project) -> list[Json]:
+    """Less the tests that wait for their turn."""
+    goroutines = sorted((each for each in await delve.goroutines() if not _is_the_runtimes(each)), key=itemgetter("id"))
+    left = []
+    for place, more in (Counter(map(_place, goroutines)) - before).most_common(3):
+        newest = [each for each in goroutines if _place(each) == place][-more:]
+        if more >= LEAST_LEFT and not api.frame(newest[0]["userCurrentLoc"])["function"].startswith("testing."):
+            left += await _told_apart(delve, newest, MANY_STACKS, project)
     return [
-        {"frames": await delve.frames(examples[place]), "bytes": count * STACK_BYTES, "count": count, "of": "goroutine"}
-        for place, count in more.most_common(3)
-        if count >= 5
+        {"frames": frames, "bytes": count * STACK_BYTES, "count": count, "of": "goroutine"}
+        for _, frames, count in left
+        if count >= LEAST_LEFT
     ]
 
 

@@ -26,7 +26,11 @@ MOST_PARTS = 80
 """Of one variable, or of each of its own members."""
 SEQUENCE = re.compile(r"&(mut )?\[|(alloc|std)::[\w:]+::(Vec|VecDeque|HashMap|HashSet)<")
 OF_BYTES = re.compile(r"&(mut )?\[u8\]|alloc::vec::Vec<(u8|unsigned char),|\[(u8|unsigned char) ?\[\d+\]\]")
-WRAPPER = re.compile(r"(core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)::")
+WRAPPER = re.compile(
+    r"((core|alloc|std)::(cell|sync|ptr|mem|num|pin|rc)|(tokio::sync|lock_api)::(mutex|rwlock)|tokio::\S+::unsafe_cell)::"
+)
+CONTENTS = ("data", "lock", "c", "mutex", "rwlock")
+"""The field that leads to what one of those holds."""
 ITERATOR = re.compile(r"(?:core|alloc|std)::[\w:]+::(\w*Iter(?:Mut)?|Drain|Keys|Values(?:Mut)?)\b")
 """Its pointers may lie past the end."""
 FLAG = re.compile(r"core::sync::atomic::Atomic(Bool|<bool>)")
@@ -133,7 +137,7 @@ def wrapped(value: Any) -> Any:
         return value.GetNonSyntheticValue().GetChildMemberWithName("value")
     value.SetPreferSyntheticValue(True)
     members = [each for each in value if each.GetName() and not UNTOLD.match(each.GetTypeName() or "")]
-    return next((each for each in members if each.GetName() in ("data", "lock") or len(members) == 1), None)
+    return next((each for each in members if each.GetName() in CONTENTS or len(members) == 1), None)
 
 
 def quoted(value: Any, most: int) -> str:
