@@ -172,6 +172,10 @@ class Restore(Input):
     """Whether a link will connect."""
 
 
+OWN_STEP = "One of the project's own steps failed."
+"""How `not_installed` starts if its code is at fault: a migration, or the build of an extension."""
+
+
 class Outcome(BaseModel):
     exit_code: int | None
     """None when the command timed out."""
@@ -185,6 +189,10 @@ class Outcome(BaseModel):
     evidence: Annotated[str | None, IF_ANY] = None
     """The locals of its failure, or where it stood when its time ran out."""
     seconds: float
+
+    @property
+    def failed_a_step(self) -> bool:
+        return (self.not_installed or "").startswith(OWN_STEP)
 
     def shows(self, text: str) -> bool:
         return text in self.output or text in (self.app_log or "")
@@ -215,6 +223,8 @@ class SuiteCheck(BaseModel):
     broken: list[str]
     rewritten: list[str]
     """Tests whose old version breaks, and whose new version is part of the reproduction."""
+    unreached: Annotated[list[str] | None, IF_ANY] = None
+    """Tests that fail with the change, and did not run on the baseline."""
     output: str
     """With the change, unless it passes."""
 

@@ -13,6 +13,7 @@ from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.workspace import Workspace
 
 STEP_SECONDS = 600
+WITHOUT = ". The app starts without it"
 NOT_ON_YOURS = "with --reach, the database may be your own. `prepare` in reflexbox.toml runs it"
 
 
@@ -56,6 +57,6 @@ class Preparer:
         ending = f"took over {STEP_SECONDS} s" if status is None else endings.describe(status, oom_kills)
         if not step.optional:
             raise BuildFailed(endings.exit_code(status or 1), f"was not prepared: `{step.line}` {ending}")
-        self.failures.append(f"`{step.line}` {ending}. The app starts without it")
+        self.failures.append(f"`{step.line}` {ending}{WITHOUT}")
         log.note(self.failures[-1], "error")
         return False

@@ -24,7 +24,7 @@ from reflexbox.sandbox.log import Log
 from reflexbox.sandbox.news import News
 from reflexbox.sandbox.planning import plan_of
 from reflexbox.sandbox.ports import Ports
-from reflexbox.sandbox.preparing import Preparer
+from reflexbox.sandbox.preparing import WITHOUT, Preparer
 from reflexbox.sandbox.probes.channel import Probes
 from reflexbox.sandbox.processes import Child
 from reflexbox.sandbox.workspace import Workspace
@@ -155,8 +155,10 @@ class Runner:
         try:
             await self.preparer.run(steps, self._environment(env), Launch.of(wanted))
         except BuildFailed as failure:
-            return f"The data {failure.reason}: {mishaps.last_words(self._last_lines())}"
-        return None
+            reason = failure.reason
+        else:
+            reason = "".join(f"was not prepared: {each.partition(WITHOUT)[0]}" for each in self.preparer.failures[:1])
+        return f"The data {reason}: {mishaps.last_words(self._last_lines())}" if reason else None
 
     async def stop(self) -> None:
         async with self._changing:

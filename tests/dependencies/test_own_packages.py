@@ -40,6 +40,7 @@ def test_an_extension_that_does_not_compile_says_so_until_it_does(start):
     for _ in range(2):
         notice, answer, _ = session.call("exec_shell", command=ASK).text.splitlines()
         assert "did not compile, so their last build runs: deep.c:2:" in notice and answer == "41"
+    assert session.text("prove_fix", command="grep unknown deep.c").startswith("NOT FIXED: The changes break a step")
     session.call("edit_file", path="deep.c", old_string="unknown", new_string="43")
     assert session.call("exec_shell", command=ASK).text.startswith("[Compiled the extension modules, for deep.c]\n43")
     assert session.call("exec_shell", command=ASK).text.startswith("43")

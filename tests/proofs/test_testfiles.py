@@ -84,3 +84,21 @@ async def test_each_hunk_is_taken_out_alone(vault):
         "a:7": (b"0 1 3 4 5 6".split(), True),
         "b": (b"0 1 3 4 5 six".split(), False),
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lib.rs", "/// Gives one.\n/// ```\n/// assert_eq!(one(), 1);\n/// ```\nfn one() -> u8 { 1 }\n"),
+        ("lib.py", 'def one():\n    """Gives one.\n    >>> one() + 1\n    2\n    """\n    return 1\n'),
+    ],
+)
+async def test_an_edited_doctest_is_shown_at_its_line_in_the_file(vault, name, text):
+    text = "\n" * 20 + text
+
+    async def altered(new):
+        return await testfiles.altered(vault, await tree(vault, {name: text}), await tree(vault, {name: new}))
+
+    assert await altered(text.replace("Gives", "Returns").replace("return 1", "return 2").replace("{ 1", "{ 2")) == []
+    [change] = await altered("\n" + text.replace("one(), 1", "1, 1").replace("one() +", "1 +"))
+    assert ("@@ -22,3 +23,3 @@" if name == "lib.rs" else "@@ -23,2 +24,2 @@") in change.diff

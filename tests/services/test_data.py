@@ -173,6 +173,8 @@ def test_a_migration_is_proved_from_the_data_before_it_and_the_sessions_own_stay
     shop.call("write_file", path="steps/2.sql", content="ALTER TABLE nothing ADD x int")
     assert 'relation "nothing" does not exist' in shop.text("restart_process", wait=60_000)
     assert rows(shop, "SELECT count(*) FROM orders") == [["2"]]
+    broken = shop.text("prove_fix", command="cat */*.sql | grep price")
+    assert broken.startswith("NOT FIXED: The changes break a step that the baseline gets through. The data was not")
 
 
 def test_rows_made_before_a_migration_in_the_shell_are_in_its_proof(shop):

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.images.catalog import Toolchain
+from reflexbox.models.changes import OWN_STEP
 from reflexbox.models.sessions import Launch
 from reflexbox.orchestrator.changes import diffs, states
 from reflexbox.orchestrator.changes.merging import overlaid
@@ -77,7 +78,8 @@ class Installer:
             session.progress(line)
             await session.note(line, "error")
         session.has_extensions = True
-        return (await extensions.refresh(session)).failure
+        unbuilt = (await extensions.refresh(session)).failure
+        return unbuilt and f"{OWN_STEP} {unbuilt}"
 
     async def fitting_python(self, shops: Workshops, session: Session, launch: Launch, choices: list[str]) -> str:
         """The newest for which the pins have wheels. Until the index can be asked, the session keeps the one it has."""

@@ -10,6 +10,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.trees import Tree
 from reflexbox.images.services import Server
 from reflexbox.models.approvals import Approval
+from reflexbox.models.changes import OWN_STEP
 from reflexbox.models.sessions import AppState, Launch, StartOutcome, SyncReport
 from reflexbox.orchestrator.changes import states, syncing
 from reflexbox.orchestrator.dependencies.equipping import equip
@@ -66,7 +67,8 @@ class Launcher:
                 request = calls.services_migrate(
                     launch=session.to_plan(launch), env=session.row.env, wait=MIGRATE_SECONDS
                 )
-                return await session.wake_and_ask(request)
+                failure = await session.wake_and_ask(request)
+                return failure and f"{OWN_STEP} {failure}"
             return trouble
 
     async def seed(self, session: Session, name: str, dump: AsyncIterable[bytes], max_bytes: int) -> None:

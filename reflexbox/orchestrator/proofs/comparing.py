@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from reflexbox.models.changes import SuiteCheck
-from reflexbox.orchestrator.proofs.results import Results
+from reflexbox.orchestrator.proofs.results import Results, at_home
 from reflexbox.orchestrator.text.rendering import clip, some
 
 EXCERPT_BYTES = 4000
@@ -46,11 +46,24 @@ def _functions(names: Iterable[str]) -> Counter[str]:
     return Counter(map(_function, names))
 
 
+def behind_a_panic(before: Results, after: Results) -> list[str]:
+    """Go's tests that fail now, and that the baseline never came to."""
+    functions = {_function(name) for name in _newly_failed(before, after)[1]} - before.failed.keys()
+    return sorted(name for name in functions if re.fullmatch(r"(Test|Example)\w*", name))[:MAX_NAMES]
+
+
+def _newly_failed(before: Results, after: Results) -> tuple[set[str], set[str]]:
+    """Those that broke, and those that the baseline never got as far as. Namesakes are told apart by their homes."""
+    newly = {*after.failed - before.failed}
+    unreached = (newly & after.nameable) - before.passed.keys() if before.passed or after.passed else set()
+    shared = {name for name, count in before.passed.items() if count + before.failed[name] > 1}
+    namesakes = {test for test in after.homes - before.homes if test[0] in shared}
+    return (newly - unreached - {name for name, _ in namesakes}) | set(map(at_home, namesakes)), unreached
+
+
 def compare(command: str, before: Results, after: Results, rewritten: Collection[str] = ()) -> SuiteCheck:
     """The `rewritten` tests may break: their new versions fail on the baseline and pass with the change."""
-    newly = {*after.failed - before.failed}
-    if before.passed:  # one that the baseline never got as far as has not broken
-        newly = {name for name in newly if name in before.passed or name not in after.nameable}
+    newly, unreached = _newly_failed(before, after)
     excused = sorted(name for name in newly if name in rewritten)
     broken = sorted(name for name in newly if name not in rewritten)
     lost = sorted((before.passed - after.passed).keys() - {*excused})
@@ -73,9 +86,10 @@ def compare(command: str, before: Results, after: Results, rewritten: Collection
         before=before.tally,
         after=after.tally,
         passes=new == 0,
-        ran=new == 0 or (new is not None and bool(after.tally.total)),
+        ran=new == 0 or (new is not None and bool(after.tally.passed or after.nameable or excused)),
         worse=worse and f"The project's tests get worse: {worse}.",
         broken=broken[:MAX_NAMES],
         rewritten=excused[:MAX_NAMES],
+        unreached=sorted(unreached)[:MAX_NAMES] or None,
         output=clip(after.outcome.output, EXCERPT_BYTES) if new != 0 else "",
     )

@@ -79,6 +79,8 @@ class Prover:
             )
             if suite.worse or not (suite.ran or claim.guessed):
                 found.verdict, found.reason = "NOT FIXED", f"{wording.suite(suite)} {wording.ONLY_THE_SUITE}"
+                if suite.broken and found.checks.altered:
+                    found.reason += f" {wording.NOT_EXCUSED}"
             else:
                 found.reason += f" {wording.suite(suite)}"
         return found
@@ -108,6 +110,10 @@ class Prover:
                     self._suites[key] = await side.test(command, seconds)
         async with self._sides.open(await testfiles.with_tests_of(self._vault, changed, old)) as side:
             before, after = self._suites[key], await side.test(command, seconds)
+        if names := comparing.behind_a_panic(before, after):
+            async with self._sides.open(old) as side:
+                only = f"""GOFLAGS+=' -run=^({"|".join(names)})$'\n{command}"""
+                before = before.with_names_of(await side.test(only, seconds))
         if cases := comparing.renamed_cases(before, after, rewritten):
             async with self._sides.open(changed) as side:
                 rewritten = {*rewritten, *comparing.replaced(cases, before, await side.test(command, seconds))}
@@ -145,7 +151,7 @@ class Prover:
         verdict, reason = trial.judge(before.outcome, after.outcome)
         if verdict == "PROVEN" and (flaw := comparing.evasion(before, after) or _same(trial, tried)):
             verdict, reason = "NOT FIXED", flaw
-        found = Judgement(verdict, reason, before.outcome, after.outcome, mended=tuple(before.failed))
+        found = Judgement(verdict, reason, before.outcome, after.outcome, mended=before.failures)
         if claim.runs:
             failed = sum(not trial.no_reproduction(run.outcome) for run in befores)
             found.checks.runs = Runs(

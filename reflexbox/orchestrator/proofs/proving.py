@@ -27,9 +27,10 @@ async def prove(db: Database, forks: Forks, session: Session, claim: Claim, keep
     old = await states.marked(vault, BASELINE) if vault.mark(BASELINE) else now.files
     await states.pin(vault, old)
     kept = {name: file for name, file in tried.files.items() if {name, *folders_of(name)} & {*keep}}
-    if claim.strict:  # Rust keeps a test in the file that gets the fix
-        inline = {name: old[name] for name in kept if name.endswith(".rs") and name in old}
-        kept |= await testfiles.with_tests_of(vault, inline, {name: kept[name] for name in inline})
+    # Rust keeps a test in the file that gets the fix.
+    inline = {name: old[name] for name in kept if name.endswith(".rs") and name in old}
+    tested = await testfiles.with_tests_of(vault, inline, {name: kept[name] for name in inline})
+    kept |= {name: file for name, file in tested.items() if claim.strict or file != old[name]}
     if missing := sorted({*keep} - {path for name in kept for path in (name, *folders_of(name))}):
         found = Judgement("NOT REPRODUCED", f"The workspace has no {some(missing)}, so there is nothing to run.")
     else:

@@ -2,12 +2,19 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 from reflexbox.models.changes import Outcome, Tally
 
-NAMING_ALL = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -rfEp" GOFLAGS="$GOFLAGS -v -count=1"'
-"""Has the quiet runners name the tests that pass too, and Go run a test that it has run before."""
+NAMING_ALL = (
+    'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -rfEp" GOFLAGS="$GOFLAGS -v -count=1"; '
+    'cargo() { if [[ $1 == test ]]; then local word words=(); for word in "${@:2}"; do '
+    '[[ $word =~ ^(-q|--quiet|--no-fail-fast)$ ]] || words+=("$word"); done; '
+    'set -- test --no-fail-fast "${words[@]}"; fi; command cargo "$@"; }'
+)
+"""Has the quiet runners name the tests that pass too, Go run a test that it has run before, and Cargo go on."""
 ASKED_FOR = re.compile(r"(?m)^(PASSED \S+::| *--- PASS: |=== (RUN|PAUSE|CONT|NAME) ).*\n?")
 LONGEST_LINE = 1000
 
@@ -44,6 +51,9 @@ MOCHA_ENDS = re.compile(r"\d+ passing \(")
 """Above this line, Mocha numbers the tests that fail."""
 SUBTEST = re.compile(rf"(?:([\[(].*) )?SUBFAIL(?:ED)?(\S.*?)? {_PYTEST}")
 """What sets it apart comes first under pytest-subtests, and second or not at all from pytest 9."""
+HOME_BEFORE = re.compile(r"Running (?:unittests )?\S+ \(\S+/(\w+)-\w+\)$|test at (.+):\d+:\d+$")
+HOME_AFTER = re.compile(r"FAIL\t(\S+)\t|location: '(.+):\d+:\d+'$")
+"""The crate, package or file of the failures after it or before it, whose names others may have too."""
 SKIPPED = (r"--- SKIP: (\S+)",)
 
 SUMMARY = re.compile(
@@ -70,10 +80,25 @@ class Results:
     failed: Counter[str]
     nameable: set[str]
     """Those of the failed that would be among the passed, had they passed."""
+    homes: set[tuple[str, str]]
+    """Failed tests with where they are, if their names leave that out."""
+
+    def with_names_of(self, other: Self) -> Self:
+        passed, failed = self.passed | other.passed, self.failed | other.failed
+        return replace(self, passed=passed, failed=failed, homes=self.homes | other.homes)
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        """By name, and again with their homes."""
+        return (*self.failed, *map(at_home, self.homes))
 
     @property
     def understood(self) -> bool:
         return bool(self.tally.total or self.failed)
+
+
+def at_home(test: tuple[str, str]) -> str:
+    return " in ".join(test)
 
 
 def read(outcome: Outcome, output: str) -> Results:
@@ -87,7 +112,21 @@ def read(outcome: Outcome, output: str) -> Results:
     if not tally.total:  # Go gives no sums, nor does a run that was cut short
         skipped = _named(lines, SKIPPED).total()
         tally = Tally(passed=passed.total(), failed=sum(failed[name] for name in nameable), skipped=skipped)
-    return _with_subtests(Results(outcome, tally, passed, failed | others, nameable), lines)
+    return _with_subtests(Results(outcome, tally, passed, failed | others, nameable, set(_homes(lines))), lines)
+
+
+def _homes(lines: list[str]) -> Iterator[tuple[str, str]]:
+    home, homeless, failure = "", list[str](), re.compile("|".join(FAILED)).match
+    for line in lines:
+        if found := HOME_BEFORE.match(line):
+            home = found[1] or found[2]
+        elif found := HOME_AFTER.match(line):
+            yield from ((name, (found[1] or found[2]).rpartition("/workspace/")[2]) for name in homeless)
+            homeless.clear()
+        elif (found := failure(line)) and home:
+            yield found[found.lastindex or 0], home
+        elif found:
+            homeless.append(found[found.lastindex or 0])
 
 
 def _with_subtests(found: Results, lines: list[str]) -> Results:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
@@ -32,10 +33,13 @@ KEYS = {
 """In files that also say other things. Each step is a pattern."""
 SETUP_CFG = re.compile(r"(?m)^\[(tool:pytest|coverage:\w+)\].*(\n(?!\[).*)*\n?")
 RUST_TEST = re.compile(r"(?m)^#\[(cfg\((all\()?test\b.*|(\w+::)?test\b.*)\]")
+RUST_DOCTEST = re.compile(r"(?m)^[ \t]*//[/!] ?```.*\n(?:[ \t]*//[/!](?! ?```).*\n)*+.*")
+PYTHON_DOCTEST = re.compile(r'''(?m)^[ \t]*>>> .*(?:\n[ \t]*(?!"""|\'\'\')\S.*)*''')
+HUNK = re.compile(r"(?m)^@@ -(\d+)(\S*) \+(\d+)")
 RUST_TOKEN = re.compile(r"""(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|\br(#*)".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|'\\?.'|[{};]""")
 NEW_TEST = re.compile(
     r"(async def|def|class|import|from|use|func|const \S+ = require|(test|it|describe)\b)\b"
-    r'|@|#\[|//|# |\[(Fact|Theory|Test)|"[\w./-]+"$'
+    r'|@|#\[|//|# |>>> |\[(Fact|Theory|Test)|"[\w./-]+"$'
 )
 """How an addition begins that leaves the tests around it as they were."""
 SKIP = re.compile(r"(?i)skip|xfail|ignore|expectedFailure|\.only\b|todo|go:build|autouse|cfg\((?!test\))")
@@ -64,17 +68,42 @@ async def altered(vault: Vault, old: Tree, new: Tree) -> list[FileChange]:
     """How a change alters the tests that were there, or how they are run. A test that is only added is not that."""
     names = [name for name in differing(old, new) if name in old or SETTINGS.search(name) or _is_manifest(name)]
 
-    def parts(files: Tree) -> Iterator[tuple[str, Content]]:
+    numbers: dict[tuple[str, str], list[int]] = {}
+
+    def parts(sign: str, files: Tree) -> Iterator[tuple[str, Content]]:
         for name in names:
-            if (join := _joiner(name, old, new)) and (part := join("", _text(vault, files, name))).strip("{}\n"):
+            if name.endswith((".rs", ".py")) and not is_test(name):
+                lines = _test_lines(name, _text(vault, files, name))
+                part, numbers[sign, name] = "".join(lines.values()), list(lines)
+            else:
+                part = join("", _text(vault, files, name)) if (join := _joiner(name, old, new)) else ""
+            if part.strip("{}\n"):
                 yield name, Content(PLAIN, _bytes(part))
 
+    def renumbered(change: FileChange) -> FileChange:
+        def start(sign: str, line: str) -> str:
+            return next(map(str, numbers.get((sign, change.path), [])[int(line) - 1 : int(line)]), line)
+
+        diff = HUNK.sub(lambda found: f"@@ -{start('-', found[1])}{found[2]} +{start('+', found[3])}", change.diff)
+        return change.model_copy(update={"diff": diff})
+
     sides = [
-        {name: files[name] for name in names if name in files and is_test(name)} | await states.add(vault, parts(files))
-        for files in (old, new)
+        {name: files[name] for name in names if name in files and is_test(name)}
+        | await states.add(vault, parts(sign, files))
+        for sign, files in (("-", old), ("+", new))
     ]
     changes = await diffs.between(vault, *sides)
-    return await asyncio.to_thread(lambda: [change for change in changes if not _only_adds_tests(change)])
+    return await asyncio.to_thread(lambda: [renumbered(each) for each in changes if not _only_adds_tests(each)])
+
+
+def _test_lines(name: str, text: str) -> dict[int, str]:
+    """By number, those of a source file's doctests and inline tests."""
+    is_rust, starts = name.endswith(".rs"), [0, *(end.end() for end in re.finditer("\n", text))]
+    spans = [each.span() for each in (RUST_DOCTEST if is_rust else PYTHON_DOCTEST).finditer(text)]
+    spans += _rust_tests(text) if is_rust else []
+    lines = text.split("\n")
+    numbers = {number for start, end in spans for number in range(bisect(starts, start), bisect(starts, end - 1) + 1)}
+    return {number: f"{lines[number - 1]}\n" for number in sorted(numbers)}
 
 
 def _only_adds_tests(change: FileChange) -> bool:

@@ -16,6 +16,8 @@ NOTHING_RAN = re.compile(
     re.MULTILINE,
 )
 NO_FOLDER = re.compile(r"(?m)^bash: (?:\w+: )?line \d+: cd: (.+): No such file or directory$")
+COUNTS = re.compile(r"(?m)^(?:running (?=\d+ tests?$)|ok  \t\S+\t\S+ ?)(\d+|.*)")
+"""Of the tests of each of Cargo's programs, or what Go remarks of a package's."""
 NO_RUNNER = re.compile(r"(?m)^\S*python[\d.]*: No module named (\w+)$|: (pytest): (?:command )?not found$")
 ONLY_THE_PROJECT = "A proof has only the project's files: move it there, and name it in `keep`."
 ABSENT = re.compile(r"no such file|not found|cannot find|could not find|no module named|can't open", re.IGNORECASE)
@@ -43,8 +45,10 @@ class Trial:
     def judge(self, before: Outcome, after: Outcome) -> tuple[Verdict, str]:
         if flaw := self.no_reproduction(before):
             return "NOT REPRODUCED", flaw
-        if before.not_installed and not (after.not_installed or self.expect):
+        if before.not_installed and not (after.not_installed or self.expect or before.failed_a_step):
             return "NOT REPRODUCED", "Only the baseline lacked its dependencies. Name the failure with `expect`."
+        if after.failed_a_step and not before.failed_a_step:
+            return "NOT FIXED", "The changes break a step that the baseline gets through."
         if after.not_started:
             return "NOT FIXED", f"With the changes the app does not come up, or dies. {after.not_started}"
         if after.exit_code is None:
@@ -84,7 +88,9 @@ class Trial:
                 "To show a hang, use `timeout 10 ...`."
             )
         if before.exit_code == 0:
-            return "The command passes on the baseline, so it does not show the bug."
+            counts = set(COUNTS.findall(before.output))
+            how = "runs no test" if counts and counts <= {"0", "[no tests to run]"} else "passes"
+            return f"The command {how} on the baseline, so it does not show the bug."
         if runner := self._missing_runner(before):
             instead = "Use `python -m unittest` or a plain script, or add it to a manifest and name that in `keep`."
             return f"{runner} is not installed, so the reproduction never ran. {instead}"

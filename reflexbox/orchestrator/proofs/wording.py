@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from reflexbox.models.changes import Checks, Measurement, Outcome, Proof, Quantity, Runs, SuiteCheck, Tally
+from reflexbox.models.changes import OWN_STEP, Checks, Measurement, Outcome, Proof, Quantity, Runs, SuiteCheck, Tally
 from reflexbox.orchestrator.proofs import chance
 from reflexbox.orchestrator.proofs.verdicts import Judgement
 from reflexbox.orchestrator.text import cargo
@@ -11,6 +11,9 @@ from reflexbox.orchestrator.text.rendering import clip, some
 DOUBTFUL = 0.05
 EVIDENCE_BYTES = 9000
 ONLY_THE_SUITE = "The command itself fails before and passes after."
+NOT_EXCUSED = (
+    "A rewritten test is excused only if the command runs it, under its old name, and it fails on the baseline."
+)
 
 
 def evidence(proof: Proof | Judgement) -> list[str]:
@@ -56,7 +59,10 @@ def suite(check: SuiteCheck) -> str:
     said = "The project's tests still pass" if check.passes else "The project's tests do no worse"
     if check.after.total:
         said += f" ({_tally(check.before)} before; {_tally(check.after)} after)"
-    return f"{said}, but for {some(check.rewritten)}, which the change rewrites." if check.rewritten else f"{said}."
+    said += f", but for {some(check.rewritten)}, which the change rewrites." if check.rewritten else "."
+    if check.unreached:
+        return f"{said} These fail, and did not run on the baseline: {some(check.unreached, 5)}."
+    return said
 
 
 def measurement(measured: Measurement) -> str:
@@ -78,4 +84,6 @@ def _tally(tally: Tally) -> str:
 
 def not_set_up(outcome: Outcome) -> str:
     """To follow a sentence."""
-    return f" Its sandbox was not fully set up: {clip(outcome.not_installed, 1000)}" if outcome.not_installed else ""
+    if not (trouble := clip(outcome.not_installed or "", 1000)):
+        return ""
+    return trouble.removeprefix(OWN_STEP) if outcome.failed_a_step else f" Its sandbox was not fully set up: {trouble}"
