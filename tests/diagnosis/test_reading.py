@@ -1038,3 +1038,17 @@ def test_a_fields_declaration_does_not_feed_it(tmp_path):
     write_files(tmp_path, {"cart.rs": code})
     fed = Origins([{"file": "cart.rs", "line": 10}], set(), Project(tmp_path, tmp_path, {})).weights()
     assert ("cart.rs", 6) in fed and ("cart.rs", 2) not in fed
+
+
+def test_a_loops_share_has_what_it_calls_and_a_unit_of_time_has_no_maker(tmp_path):
+    code = "func spin() {\n\tfor {\n\t\ta()\n\t\tb()\n\t\tc()\n\t\tmix()\n\t}\n}\nfunc mix() {\n\td()\n}\n"
+    code += "func nap() {\n\ttime.Sleep(5 * time.Millisecond)\n\ttime.Sleep(9 * time.Millisecond)\n}\n"
+    file = str(write_files(tmp_path, {"m.go": code}) / "m.go")
+
+    def notes(spent, *stacks):
+        samples = [{"frames": [{"file": file, "line": line} for line in each], spent: 10**6} for each in stacks]
+        found = slow.digest(Sight(samples=samples), Project(tmp_path, tmp_path, {}))
+        return {each["line"]: each["note"] for each in found.suspects}
+
+    assert notes("cpu", [3], [4], [5], [10, 6])[2] == "its loop takes 100%"
+    assert list(notes("wait", [14])) == [14]

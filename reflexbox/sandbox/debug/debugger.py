@@ -12,15 +12,16 @@ from reflexbox.files.languages import language_of_file
 from reflexbox.sandbox import languages
 from reflexbox.sandbox.app import App
 from reflexbox.sandbox.crashes.store import Crashes
-from reflexbox.sandbox.debug import crashing, hits, placing
+from reflexbox.sandbox.debug import crashing, placing
 from reflexbox.sandbox.debug.adapter import Json, Setup, free_port
 from reflexbox.sandbox.debug.attachment import Attachment
 from reflexbox.sandbox.debug.breakpoints import Breakpoint, Breakpoints
 from reflexbox.sandbox.debug.commands import Command
+from reflexbox.sandbox.debug.halts import Halts
 from reflexbox.sandbox.debug.lending import IN_USE, Loans
 from reflexbox.sandbox.debug.pausing import Pauses
 from reflexbox.sandbox.debug.stepping import Step
-from reflexbox.sandbox.debug.stops import Reporter, Stop, Stops, exception
+from reflexbox.sandbox.debug.stops import Reporter, Stop, Stops
 from reflexbox.sandbox.debug.target import Halt, Target
 from reflexbox.sandbox.debug.tracing import Trace
 from reflexbox.sandbox.journal import Journal
@@ -63,6 +64,7 @@ class Debugger:
         self._reporter = Reporter()
         self._step: Step | None = None
         self._pauses = Pauses(news)
+        self._halts = Halts(log, news, self.rebind)
         self._loans = Loans(self._wanted)
 
     @property
@@ -342,7 +344,7 @@ class Debugger:
         with suppress(Problem):  # what cannot be passed over is shown
             if pause and reason == "pause" and await pause.tries_again(halt):
                 return None
-            verdict = await self._weigh(halt, reason)
+            verdict = await self._halts.weigh(halt, reason, self.trace, self._step)
             if isinstance(verdict, str):
                 return await halt.target.move(verdict, halt.thread)
             if hit := verdict:
@@ -370,42 +372,3 @@ class Debugger:
         stop.report["of_command"] = not self._is_the_apps(halt.target)
         self._stops.add(stop, first=reason == "step")
         return self.announce("stopped")
-
-    async def _weigh(self, halt: Halt, reason: str) -> str | Breakpoint | None:
-        """The next move; or, to stop, the breakpoint that says so if there is one."""
-        trace = self.trace
-        recording = trace.recording if trace else None
-        if trace and recording and recording.entry.same_thread(halt) and reason == "exception":
-            trace.finish("raised", await exception(halt))
-            await self.rebind()
-        if reason != "step" and "breakpoint" not in reason:
-            return None
-        if trace and recording and recording.entry.target is halt.target:
-            move = await trace.advance(halt) if recording.entry.same_thread(halt) else "continue"
-            if not trace.recording:
-                await self.rebind()
-            if trace.has_enough or not trace.recording:
-                self._news.announce()
-            return move
-        here = halt.target.bindings_at(halt)
-        due = [each.breakpoint for each in here if await hits.is_due(halt, each)]
-        if trace and not (trace.over or recording) and any(each is trace.entry for each in due):
-            trace.has_muted |= any(each.breakpoint is not trace.entry for each in halt.target.all_bindings)
-            await trace.enter(halt)
-            await halt.target.bind([])
-            return "next"
-        stopping = [each for each in due if each.id != "trace" and await hits.count(halt, each, self._log)]
-        step = self._step if self._step and self._step.start.same_thread(halt) else None
-        if stopping and (reason != "step" or not step):
-            return stopping[0]
-        if step and (reason == "step" or not step.has_left):
-            return await self._step_on(step, halt)
-        # One of ours may have been removed since the hit. Any other is the program's own: `breakpoint()` or `debugger`.
-        return "continue" if here or reason == "step" or halt.target.had_breakpoint_at(halt) else None
-
-    async def _step_on(self, step: Step, halt: Halt) -> str | None:
-        was_stepping, move = self.is_stepping, step.next_move(halt)
-        if was_stepping and step.has_left:
-            self._log.note(await step.farewell(halt))
-            self._news.announce()
-        return move

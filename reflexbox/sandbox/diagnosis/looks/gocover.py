@@ -67,8 +67,9 @@ def _entry(file: str, line: str, said: str) -> tuple[str, str]:
 
 def _examples(output: str, root: Path) -> Iterator[Json]:
     """Those whose output was not as their comment says."""
-    for name, got, want in EXAMPLE.findall(output)[:3]:
-        texts = ((path, path.read_text(errors="replace")) for path in root.rglob("*_test.go"))
+    failed = EXAMPLE.findall(output)[:3]
+    texts = [(path, path.read_text(errors="replace")) for path in root.rglob("*_test.go")] if failed else []
+    for name, got, want in failed:
         starts = ((path, text.partition(f"\nfunc {name}(")) for path, text in texts)
         frames = [{"file": str(path), "line": before.count("\n") + 2} for path, (before, found, _) in starts if found]
         error = {"message": f"output {got[:200]!r}, not {want[:200]!r}", "frames": frames[:1]}

@@ -1,7 +1,7 @@
 // `await` in a paused frame. The event loop is paused too, so only what has settled can be had at once.
 
 const { types } = require("node:util");
-const { stateOf } = require("./inspector.cjs");
+const { statesOf } = require("./inspector.cjs");
 
 const LATER =
   "What it awaits needs the event loop, which is paused. It goes on when the app does, and its value is then printed.";
@@ -9,7 +9,7 @@ const LATER =
 /** How a generator takes the outcome of what it has yielded: nothing, while that is pending. */
 function outcomeOf(value) {
   if (!types.isPromise(value)) return typeof value?.then === "function" ? undefined : ["next", value];
-  const [state, result] = stateOf(value);
+  const [[state, result]] = statesOf([value]);
   value.catch(() => {}); // as an `await` would have handled it
   return state === "pending" ? undefined : [state === "fulfilled" ? "next" : "throw", result];
 }

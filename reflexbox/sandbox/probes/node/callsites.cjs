@@ -11,4 +11,7 @@ function callSites(above, most) {
   }
 }
 
-module.exports = { callSites };
+/** Node calls a promise's hook through a function of its own when there are several. */
+const isHook = (site) => site.getFileName() === "node:internal/promise_hooks";
+
+module.exports = { callSites, isHook };

@@ -3,15 +3,14 @@
 
 const { promiseHooks } = require("node:v8");
 const vm = require("node:vm");
-const { callSites } = require("./callsites.cjs");
+const { callSites, isHook } = require("./callsites.cjs");
 
 const { nextTick } = process;
 const { queueMicrotask } = globalThis;
 // The adapter knows this script by name: it is where a thread stops once the call has ended and no step has arrived.
 const tellLeft = vm.runInThisContext("() => { debugger; }", { filename: "reflexbox:left" });
 
-/** Node calls a hook through a function of its own when there are several. */
-const isCall = (site) => !site.isAsync() && site.getFileName() !== "node:internal/promise_hooks";
+const isCall = (site) => !site.isAsync() && !isHook(site);
 const framesBelow = (above, most = Number.POSITIVE_INFINITY) => callSites(above, most).filter(isCall).length;
 
 const call = {

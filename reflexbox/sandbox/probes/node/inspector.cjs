@@ -99,13 +99,16 @@ class Inspector {
   }
 }
 
-/** A promise's, with its value or reason. */
-function stateOf(promise) {
+/** Each promise's, with its value or reason. */
+function statesOf(promises) {
+  if (!promises.length) return [];
   const inspector = new Inspector();
-  const { PromiseState = {}, PromiseResult = {} } = inspector.inside(inspector.handleOf(promise));
-  const found = inspector.resolve([PromiseState, PromiseResult]);
+  const found = promises.map((promise) => {
+    const { PromiseState = {}, PromiseResult = {} } = inspector.inside(inspector.handleOf(promise));
+    return inspector.resolve([PromiseState, PromiseResult]);
+  });
   inspector.session.disconnect();
   return found;
 }
 
-module.exports = { Inspector, stateOf };
+module.exports = { Inspector, statesOf };

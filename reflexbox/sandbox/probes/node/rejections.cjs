@@ -3,8 +3,8 @@
 
 const { setImmediate } = require("node:timers");
 const { promiseHooks } = require("node:v8");
-const { callSites } = require("./callsites.cjs");
-const { stateOf } = require("./inspector.cjs");
+const { callSites, isHook } = require("./callsites.cjs");
+const { statesOf } = require("./inspector.cjs");
 const { framesHere, isOwn } = require("./throws.cjs");
 
 const MOST_SETTLED = 200;
@@ -22,7 +22,7 @@ const isStepping = () => process[Symbol.for("reflexbox.call")]?.state;
 /** The frame of the project's function that has settled a promise, if one has. */
 function endingBelow(hook) {
   try {
-    const site = callSites(hook, 2).find((each) => each.getFileName() !== "node:internal/promise_hooks");
+    const site = callSites(hook, 2).find((each) => !isHook(each));
     const isOurs = site && !site.isAsync() && isOwn(site.getFileName() ?? "");
     return isOurs && framesHere()?.find(({ locals }) => locals);
   } catch {
@@ -60,7 +60,7 @@ const awaitersOf = (error) => turns.get(error)?.frames ?? [];
 
 /** What a function failed with just after `error` came: that, or an earlier one that a `finally` had held up. */
 function passedOn(error, among) {
-  const reasons = awaitersOf(error).map(({ promise }) => stateOf(promise)[1]);
+  const reasons = statesOf(awaitersOf(error).map(({ promise }) => promise)).map(([, reason]) => reason);
   const found = among.findLast((each) => reasons.includes(each));
   if (found && !awaitersOf(found).length) turns.set(found, turns.get(error));
   return found;
