@@ -12,7 +12,10 @@ SOURCE = """
 """
 SETUPTOOLS = {
     "pyproject.toml": BUILT_BY.format("deep", "setuptools", "setuptools.build_meta"),
-    "setup.py": 'from setuptools import *\nsetup(ext_modules=[Extension("deep", ["deep.c"])], py_modules=[])',
+    "setup.py": """
+        from setuptools import Extension, setup
+        setup(ext_modules=[Extension("deep", ["deep.c"], optional=True)], py_modules=[])
+    """,
 }
 MESON = {
     "pyproject.toml": BUILT_BY.format("deep", "meson-python", "mesonpy"),
@@ -44,6 +47,25 @@ def test_an_extension_that_does_not_compile_says_so_until_it_does(start):
     session.call("edit_file", path="deep.c", old_string="unknown", new_string="43")
     assert session.call("exec_shell", command=ASK).text.startswith("[Compiled the extension modules, for deep.c]\n43")
     assert session.call("exec_shell", command=ASK).text.startswith("43")
+
+
+def test_a_header_that_was_added_is_followed_too(start):
+    session = start(SETUPTOOLS | {"deep.c": SOURCE}, "--shell", ".")
+    session.sh("""echo 5 > answer.inc; sed -i 's/41/\\n#include "answer.inc"\\n/' deep.c # raw""")
+    assert session.sh(f"{ASK}; echo 6 > answer.inc") == "5\n"
+    assert session.sh(ASK) == "6\n"
+
+
+def test_a_python_file_that_cython_compiled_runs_as_it_is_edited(start):
+    setup = (
+        "import setuptools as s, Cython.Build as b\ns.setup(ext_modules=b.cythonize('deep.py'), py_modules=['deep'])"
+    )
+    project = {"pyproject.toml": BUILT_BY.format("deep", 'setuptools", "cython', "setuptools.build_meta")}
+    session = start(project | {"setup.py": setup, "deep.py": "def answer(): return 41"}, "--write", "--shell", ".")
+    assert session.sh("python -c 'import deep; print(deep.__file__)'").endswith(".so\n")
+    session.call("edit_file", path="deep.py", old_string="41", new_string="42")
+    assert session.sh(ASK) == "42\n"
+    assert session.call("prove_fix", command=f"{ASK} | grep 42").data["verdict"] == "PROVEN"
 
 
 @pytest.mark.parametrize(

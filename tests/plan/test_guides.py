@@ -91,6 +91,7 @@ def test_a_librarys_tests_are_its_own_and_not_its_samples(plan):
     tox = "[testenv]\nsetenv =\n  MODE = ci\ncommands =\n  {envpython} -Wa -m django test {posargs:tests}"
     assert plan(files | {"tox.ini": tox}).test.line == "MODE=ci python -Wa -m django test --noinput tests"
     assert plan(files | {"tox.ini": tox + " --no-input"}).test.line.endswith("django test tests --no-input")
+    assert plan(files | {"tox.ini": tox + " []"}).test.line.endswith("--noinput tests")
 
 
 def test_a_workspaces_tests_run_in_their_member(plan):

@@ -10,6 +10,7 @@ MAX_CHARACTERS = 4000
 REFERENCE = r"\{\[([^][{}]+)\]([\w-]+)\}"
 FILLED = {
     r"\{posargs:?([^{}]*)\}": r"\1",
+    r" \[\](?!\S)": "",
     r"\{(toxinidir|tox_root)\}": ".",
     r"\{env_?python\}": "python",
     r"\{env_?bin_?dir\}/": "",
