@@ -218,13 +218,15 @@ class SuiteCheck(BaseModel):
     after: Tally
     passes: bool
     ran: bool
-    """False if, with the change, it timed out, or failed with no sign of a test."""
+    """False if, with the change, it timed out, stopped at a failure, or failed with no sign of a test."""
     worse: str | None
     broken: list[str]
     rewritten: list[str]
     """Tests whose old version breaks, and whose new version is part of the reproduction."""
     unreached: Annotated[list[str] | None, IF_ANY] = None
     """Tests that fail with the change, and did not run on the baseline."""
+    doubt: Annotated[str | None, IF_ANY] = None
+    """Why the runs tell less than they seem to."""
     output: str
     """With the change, unless it passes."""
 

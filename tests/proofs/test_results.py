@@ -93,3 +93,22 @@ def test_a_test_whose_subtest_fails_has_not_passed_whatever_pytest_says(line):
     assert "t.py::T::test_all" in compare("", ran(7), ran(2, 4)).worse
     assert compare("", ran(2, 4), ran(2)).worse is None
     assert evasion(ran(2, 4), ran()) is None
+
+
+def printed(output, code=1):
+    return read(Outcome(exit_code=code, output=output, seconds=0), output)
+
+
+def test_a_test_whose_pass_was_not_understood_has_broken_when_it_fails():
+    passes = "test_a (t.T.test_a) ... ok\ntest_b (t.T.test_b)\nIts docstring ... ok\n"
+    sums = "\nRan 3 tests in 0.1s\n\nFAILED (failures=1)"
+    before, after = (printed(f"{passes}FAIL: test_{name} (t.T.test_{name}){sums}") for name in "cb")
+    assert compare("", before, after).broken == ["test_b (t.T.test_b)"]
+
+
+def test_a_suite_that_stops_at_a_failure_or_names_none_says_how_little_it_shows():
+    stopped = printed("FAILED t.py::test_a\n!!!! stopping after 1 failures !!!!\n1 failed in 0.1s")
+    assert not compare("pytest -x", stopped, stopped).ran
+    piped = printed("2 failed, 1 passed in 0.1s", code=0)
+    found = compare("pytest | tail -1", piped, piped)
+    assert not found.passes and "only the counts were compared" in found.doubt

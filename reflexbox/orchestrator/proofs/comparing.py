@@ -10,6 +10,7 @@ from reflexbox.orchestrator.text.rendering import clip, some
 
 EXCERPT_BYTES = 4000
 MAX_NAMES = 200
+STOPS_EARLY = re.compile(r"! stopping after \d+ fail|\A.*( --?failfast\b| --bail\b|unittest\b.* -f\b)")
 FUNCTION = re.compile(r"\S+?::[^\s\[]+|Test\w*(?=/)|test\w* \(\S+\)")
 """The start of a case's name, under pytest, Go and unittest."""
 
@@ -55,7 +56,8 @@ def behind_a_panic(before: Results, after: Results) -> list[str]:
 def _newly_failed(before: Results, after: Results) -> tuple[set[str], set[str]]:
     """Those that broke, and those that the baseline never got as far as. Namesakes are told apart by their homes."""
     newly = {*after.failed - before.failed}
-    unreached = (newly & after.nameable) - before.passed.keys() if before.passed or after.passed else set()
+    names_all = before.understood and before.passed.total() >= before.tally.passed
+    unreached = (newly & after.nameable) - {*before.passed, *before.failed} if names_all else set()
     shared = {name for name, count in before.passed.items() if count + before.failed[name] > 1}
     namesakes = {test for test in after.homes - before.homes if test[0] in shared}
     return (newly - unreached - {name for name, _ in namesakes}) | set(map(at_home, namesakes)), unreached
@@ -70,7 +72,11 @@ def compare(command: str, before: Results, after: Results, rewritten: Collection
     old, new = before.outcome.exit_code, after.outcome.exit_code
     fewer = after.tally.passed + len(excused) < before.tally.passed
     skips = after.tally.skipped > before.tally.skipped and (lost or after.tally.total <= before.tally.total)
-    worse = None
+    worse, doubt = None, None
+    if is_cut := bool(new and not broken and STOPS_EARLY.search(f"{command}\n{after.outcome.output[-1000:]}")):
+        doubt = "They stop at a failure, so the rest were not run. Give a `suite` that goes on."
+    elif after.tally.failed and not after.failed:
+        doubt = "Their output does not name those that fail, so only the counts were compared."
     if new is None and old is not None:
         worse = "they now time out"
     elif broken:
@@ -79,17 +85,18 @@ def compare(command: str, before: Results, after: Results, rewritten: Collection
         worse = "they passed before, and now fail"
     elif before.understood and not after.understood:
         worse = "they no longer run"
-    elif new is not None and (fewer or skips):
+    elif new is not None and not is_cut and (fewer or skips):
         broken, worse = lost, f"{some(lost, 5) or 'a test'} passed before, and is now skipped, failing or not run"
     return SuiteCheck(
         command=command,
         before=before.tally,
         after=after.tally,
-        passes=new == 0,
-        ran=new == 0 or (new is not None and bool(after.tally.passed or after.nameable or excused)),
+        passes=new == 0 and not after.tally.failed,
+        ran=new == 0 or (new is not None and not is_cut and bool(after.tally.passed or after.nameable or excused)),
         worse=worse and f"The project's tests get worse: {worse}.",
         broken=broken[:MAX_NAMES],
         rewritten=excused[:MAX_NAMES],
         unreached=sorted(unreached)[:MAX_NAMES] or None,
+        doubt=doubt,
         output=clip(after.outcome.output, EXCERPT_BYTES) if new != 0 else "",
     )

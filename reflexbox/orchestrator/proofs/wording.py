@@ -54,15 +54,16 @@ def runs(counts: Runs) -> str:
 def suite(check: SuiteCheck) -> str:
     if check.worse:
         return check.worse
+    if not check.ran and check.doubt:
+        return f"The project's tests show nothing. {check.doubt}"
     if not check.ran:
         return "The project's tests could not be run on either side, so they show nothing."
     said = "The project's tests still pass" if check.passes else "The project's tests do no worse"
     if check.after.total:
         said += f" ({_tally(check.before)} before; {_tally(check.after)} after)"
     said += f", but for {some(check.rewritten)}, which the change rewrites." if check.rewritten else "."
-    if check.unreached:
-        return f"{said} These fail, and did not run on the baseline: {some(check.unreached, 5)}."
-    return said
+    unreached = check.unreached and f"These fail, and did not run on the baseline: {some(check.unreached, 5)}."
+    return " ".join(filter(None, [said, unreached or None, check.doubt]))
 
 
 def measurement(measured: Measurement) -> str:
