@@ -137,6 +137,10 @@ class Project:
             ours = f"{self.folder.root / name}/".casefold().startswith(own)
             if ours or (name not in listed and (fingerprint or self.only_included)):
                 raise Problem(Code.DENIED, f"{readable(name)} is not part of the project, or is now ignored there.")
+        new = {name for name, fingerprint in expected.items() if not fingerprint}
+        if hidden := new and new & repository.left_out(self.root):
+            why = "is in your repository, outside its sparse checkout. `git sparse-checkout add` brings it in"
+            raise Problem(Code.CONFLICT, f"{readable(min(hidden))} {why}.")
 
     def _candidates(self) -> Iterator[Listed]:
         for pattern in self.include:

@@ -43,6 +43,11 @@ def listing(folder: Path) -> dict[str, bool]:
     return {row[2:].removesuffix("/"): row[0] != "?" for row in rows}
 
 
+def left_out(folder: Path) -> set[str]:
+    """The tracked files that a sparse checkout does not put on the disk."""
+    return {row[2:] for row in ask_git(folder, "ls-files", "-z", "-t").split("\0") if row[:1] == "S"}
+
+
 def ignored(folder: Path) -> set[str]:
     """A folder's name ends with a slash, and stands for all that is in it."""
     names = ask_git(folder, *UNTRACKED, "--ignored", "--directory").split("\0")[:-1]

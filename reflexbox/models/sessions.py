@@ -211,6 +211,8 @@ class SyncReport(BaseModel):
     changed: list[str] = []
     conflicts: list[str] = []
     """Files edited on both sides in ways that do not merge. The sandbox keeps its own version."""
+    databases: list[str] = []
+    """SQLite files that have changed on both sides. Each side keeps its own, and they hold nothing up."""
 
 
 class Event(BaseModel):

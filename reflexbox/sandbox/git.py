@@ -24,4 +24,4 @@ async def ignored(root: Path, names: list[str]) -> set[str]:
         status, out, err = await capture(argv, cwd=root, env=env, seconds=120, stdin=asked)
     if status not in (0, 1):
         raise Problem(Code.INTERNAL, f"git check-ignore failed: {err.decode(errors='replace').strip()}")
-    return {os.fsdecode(name).removeprefix("./") for name in out.split(b"\0")}
+    return {os.fsdecode(name).removeprefix("./") for name in out.split(b"\0")[:-1]}

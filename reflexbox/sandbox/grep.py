@@ -1,8 +1,12 @@
 """Pattern search, in a process of its own so that no pattern can stall the supervisor."""
 
+import asyncio
+import mmap
 import os
+import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
@@ -10,10 +14,14 @@ from reflexbox.sandbox.git import plain_env
 from reflexbox.sandbox.processes import capture
 
 SECONDS = 20
+UNSEEN = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+"""Colours and their like, which no reply shows."""
 
 
 async def grep(folder: Path, pattern: str, options: Sequence[str], paths: Sequence[str]) -> bytes:
     """git's grep is the one with Perl patterns on every system. It follows no link."""
+    if "-P" in options and "$" in pattern:
+        pattern = f"(*ANYCRLF){pattern}"
     argv = ["git", "grep", "--no-index", "-z", *options, "-e", pattern, "--", *paths]
     return await _search(argv, folder, {"GIT_DIR": os.devnull})
 
@@ -28,6 +36,8 @@ async def _search(argv: list[str], folder: Path, env: dict[str, str]) -> bytes:
 
 async def matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
     """The numbers of a file's lines that match, ignoring case. For plain ASCII, grep takes a third of git's time."""
+    if coloured := await asyncio.to_thread(_if_coloured, file):
+        return {position + 1 for position in await matching(coloured, pattern, regex=regex)}
     # -o keeps whole lines out of the pipe; a line with several matches is listed once for each.
     options = ["-h", "-n", "-a", "-i", "-o", "-P" if regex else "-F"]
     if regex or not (pattern.isascii() and file.exists()):
@@ -37,10 +47,19 @@ async def matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
     return {int(row.partition(mark)[0]) for row in found.split(b"\n")[:-1]}
 
 
+def _if_coloured(file: Path) -> list[bytes]:
+    """Its lines, or none."""
+    with suppress(OSError, ValueError), file.open("rb") as log, mmap.mmap(log.fileno(), 0, prot=mmap.PROT_READ) as data:
+        if data.find(b"\x1b") >= 0:
+            return data[:].split(b"\n")[:-1]
+    return []
+
+
 async def matching(lines: Sequence[bytes], pattern: str, *, regex: bool = True) -> list[int]:
     """The positions of the lines that match, ignoring case."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "lines").write_bytes(b"".join(line.rstrip(b"\r") + b"\n" for line in lines))
+        text = b"".join(line.rstrip(b"\r") + b"\n" for line in lines)
+        Path(folder, "lines").write_bytes(UNSEEN.sub(b"", text))
         options = ["-h", "-n", "-a", "-i", "-P" if regex else "-F"]
         found = await grep(Path(folder), pattern, options, ["lines"]) if lines else b""
     return [int(row.partition(b"\0")[0]) - 1 for row in found.split(b"\n")[:-1]]

@@ -99,15 +99,14 @@ def occurrences(text: str, wanted: str, *, overlapping: bool) -> Iterator[tuple[
 
 
 def replaced(text: str, spans: list[tuple[int, int]], new: str) -> str:
-    """Each replacement gets the kind of line end of the line that it starts in."""
-    plain = new.replace("\r\n", "\n")
+    """A line that is repeated keeps its line end. Any other gets that of the line in which the replacement starts."""
+    *lines, rest = new.replace("\r\n", "\n").split("\n")
     pieces, done, line_end, last = [], 0, -1, text.rfind("\n")
     for start, end in spans:
         if line_end < min(start, last):
             line_end = text.find("\n", min(start, last))
-        pieces += [
-            text[done:start],
-            plain.replace("\n", "\r\n") if text[line_end - 1 : line_end + 1] == "\r\n" else plain,
-        ]
+        usual = "\r\n" if text[line_end - 1 : line_end + 1] == "\r\n" else "\n"
+        own = {line.removesuffix("\r"): f"{line}\n" for line in text[start:end].split("\n")[:-1]}
+        pieces += [text[done:start], "".join(own.get(line, line + usual) for line in lines), rest]
         done = end
     return "".join([*pieces, text[done:]])

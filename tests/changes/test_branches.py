@@ -129,3 +129,12 @@ def test_a_pull_request_carries_its_proof(machine, tmp_path_factory, program):
 
         git(project, "commit", "--allow-empty", "-m", "Private")
         assert "Push yours first" in machine.run("apply", "--pr", cwd=project, env=forge.env).stderr
+
+
+def test_a_file_outside_a_sparse_checkout_is_not_replaced(machine):
+    top = committed(machine.project({"docs/page": "theirs\n", "code/one": ""}))
+    git(top, "sparse-checkout", "set", "code")
+    session = machine.start(top, *OPTIONS)
+    session.call("write_file", path="docs/page", content="new\n")
+    assert "outside its sparse checkout" in machine.run("apply", session.id, "--yes").stderr
+    assert git(top, "status", "--short") == ""

@@ -115,3 +115,17 @@ def test_python_runs_each_of_several_quick_edits_of_one_length(session):
     for number in range(5):
         session.call("write_file", path="quick.py", content=f"print({number})")
         assert session.sh("python -c 'import quick'") == f"{number}\n"
+
+
+def test_an_edit_keeps_each_line_end_of_a_file_that_has_both_kinds(session):
+    session.sh(r"printf 'a\r\nb\nc\r\n' > mixed")
+    session.call("edit_file", path="mixed", old_string="a\nb\nc", new_string="a\nb\nd")
+    assert bytes.fromhex(session.sh("od -An -v -tx1 mixed")) == b"a\r\nb\nd\r\n"
+
+
+def test_a_search_takes_braces_and_either_line_end_and_tells_of_ignored_files(session):
+    session.sh(r"printf 'last\r\n' > ends.txt")
+    assert session.text("search_files", pattern="^last$", glob="*.{txt,md}") == "ends.txt:1: last"
+    session.sh("echo '*.log' > .gitignore; echo hidden > app.log")
+    assert session.text("search_files", pattern="hidden").endswith("which `path` can name: app.log.")
+    assert session.text("search_files", pattern="hidden", path="app.log") == "app.log:1: hidden"

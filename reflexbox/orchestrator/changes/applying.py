@@ -40,7 +40,8 @@ async def apply(session: Session, reviewed: str | None = None, only: list[str] |
                 f"Nothing was applied: your own edits clash with the sandbox's in {some(conflicts)}. "
                 "Undo one side's edit, or make them alike.",
             )
-        wanted = _overlaid(host, merged, chosen) if chosen else merged
+        data = syncing.kept_data(host, await vault.tree(now.synced), now)
+        wanted = _overlaid(host, merged, chosen) if chosen else overlaid(merged, host, data)
         synced = overlaid(await vault.tree(vault.mark(SYNCED)), merged, chosen) if chosen else merged
         try:
             written = await link.write(host, wanted)

@@ -31,7 +31,7 @@ class Snapshot(NamedTuple):
     moved: dict[str, str] = {}
     """The files that went to an ignored place, with that place."""
     databases: list[str] = []
-    """The SQLite files that differ from the sync mark's. They are data, and so no change to the project."""
+    """The SQLite files that differ from the sync mark's, or have a log. They are data, and never a change."""
 
     @property
     def unseen(self) -> list[str]:
@@ -83,8 +83,10 @@ async def _look(session: Session, supervisor: Supervisor, synced: Tree, also: li
         listed, left_out = await scan(session, supervisor, synced, [*also, *moved.values()])
         moved = {name: place for name, place in moved.items() if place not in too_large or place not in listed}
     named = [name for name in (*dict(listed.items() - synced.items()), *left_out) if SQLITE.fullmatch(name)]
+    logs = {f"{name}-wal": name for name in synced if (parts := SQLITE.fullmatch(name)) and not parts[2]}
+    named += logs  # the newest rows may be only there
     answer = await supervisor.ask(calls.data_among(names=named)) if named and supervisor.knows(calls.data_among) else []
-    databases = sorted({*answer} & {*named})
+    databases = sorted({each for name in {*answer} & {*named} for each in (name, logs.get(name, name))})
     found = await Side(session, supervisor.peer).fetch(overlaid(listed, {}, databases), synced)
     return _Sighting(found, [name for name in left_out if name not in databases], moved, databases)
 

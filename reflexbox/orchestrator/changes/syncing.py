@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from reflexbox.errors import Code, Problem
-from reflexbox.files.trees import Tree, readable
+from reflexbox.files.trees import SQLITE, SQLITE_SIDES, Tree, readable
 from reflexbox.models.sessions import SyncReport
 from reflexbox.orchestrator.changes import custody, snapshots, transfer, uploads
 from reflexbox.orchestrator.changes.merging import differing, merge, overlaid
@@ -47,19 +47,33 @@ async def take_in(session: Session, host: Tree, now: snapshots.Snapshot | None =
     vault = session.vault
     now = now or await snapshots.take(session, also=host)
     synced = await vault.tree(now.synced)
-    unseen = [name for name in now.unseen if name in host or name not in now.moved]
+    data = kept_data(host, synced, now)
+    unseen = [*data, *(name for name in now.unseen if name in host or name not in now.moved)]
     merged, conflicts = await merge(vault, synced, now.files, overlaid(host, synced, unseen))
     conflicts = sorted({*conflicts, *(name for name in unseen if host.get(name) != synced.get(name))})
     taken = overlaid(host, synced, conflicts)
     await custody.write(session, now.present, overlaid(merged, {}, now.unseen), synced=taken)
     await snapshots.observe(session, merged, now.moved.keys() & host.keys())
     changed = differing(synced, taken)
-    return SyncReport(changed=list(map(readable, changed)), conflicts=list(map(readable, conflicts))), merged
+    report = SyncReport(
+        changed=list(map(readable, changed)),
+        conflicts=[readable(name) for name in conflicts if name not in data],
+        databases=[readable(name) for name in data if not name.endswith(SQLITE_SIDES)],
+    )
+    return report, merged
+
+
+def kept_data(host: Tree, synced: Tree, now: snapshots.Snapshot) -> list[str]:
+    """The host's changed SQLite files that stay out of the sandbox. A log beside another database would ruin that."""
+    files = filter(None, map(SQLITE.fullmatch, differing(host, synced)))
+    return [each[0] for each in files if {*each.group(0, 1)} & {*now.databases} or (each[2] and each[1] not in host)]
 
 
 async def _replay(session: Session, synced: Tree, host: Tree) -> SyncReport | None:
     """Edits to files that the sandbox has left alone need no merge, and so no scan. None if these are not such."""
     if not host.keys() <= synced.keys():  # what is in a new file's way shows only in a scan
+        return None
+    if any(map(SQLITE.fullmatch, differing(host, synced))):  # and so does a database's log
         return None
     try:
         changed = await custody.write(session, synced, host, synced=host)
@@ -169,6 +183,9 @@ async def catch_up(session: Session, meanwhile: Callable[[], object]) -> list[st
 def _news(report: SyncReport, told: Collection[str]) -> dict[str, str]:
     """By the log's stream."""
     news = {"system": f"Synced from your machine: {some(report.changed)}"} if report.changed else {}
+    if report.databases and not told:
+        kept = f"The sandbox keeps its own data in {some(report.databases)}, which has changed on your machine too"
+        news["system"] = ". ".join(filter(None, [news.get("system"), kept]))
     if {*report.conflicts} - {*told}:
         news["error"] = (
             f"Edited both here and on your machine, so not synced: {some(report.conflicts)}. "

@@ -17,8 +17,10 @@ from reflexbox.plan.model import Plan
 
 SETTLE_SECONDS = 30
 """What a server has to come up."""
-HEAD_START_SECONDS = 1
+HEAD_START_TICKS, TICK_SECONDS = 20, 0.05
 """Most apps have no data, and their start should not share the machine with a search for some."""
+FIRST_SECONDS = 2
+"""What a request or a command waits for the first data to be saved, so that its writes are no part of that."""
 MIGRATES = re.compile(r"(?i)migrat|alembic|aerich|goose|dbmate|\bdb[ :](upgrade|push)\b|\b(alter|create) table\b")
 
 
@@ -43,6 +45,8 @@ async def save_before_migrating(session: Session, plan: Plan) -> None:
 
 async def save_before_command(session: Session, command: str) -> None:
     """Likewise, if a command in the shell looks like a migration."""
+    if session.row.ports:
+        await before_writing(session)
     if MIGRATES.search(command) and session.vault.mark(DATA) and not session.row.throwaway:
         await session.wake()
         await states.save_data(session)
@@ -52,7 +56,8 @@ def mark_first_soon(session: Session) -> None:
     """Once the app has come up, since it may make its tables itself."""
 
     async def later() -> None:
-        await asyncio.sleep(0 if session.toolchain.services else HEAD_START_SECONDS)
+        for _ in range(0 if session.toolchain.services else HEAD_START_TICKS):
+            await asyncio.sleep(0 if session.row.ports else TICK_SECONDS)
         supervisor = session.sandbox.running()
         while (await supervisor.ask(calls.app_built(wait=SETTLE_SECONDS))).state == "starting":
             pass
@@ -66,6 +71,11 @@ def mark_first_soon(session: Session) -> None:
 async def await_first(session: Session) -> None:
     if session.toolchain.services and (chore := session.chores.get(FIRST_DATA)):
         await asyncio.shield(chore)
+
+
+async def before_writing(session: Session) -> None:
+    if chore := session.chores.get(FIRST_DATA):
+        await asyncio.wait([chore], timeout=FIRST_SECONDS)
 
 
 async def seed(session: Session, name: str, dump: AsyncIterable[bytes], max_bytes: int) -> None:

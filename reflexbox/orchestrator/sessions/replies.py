@@ -46,6 +46,8 @@ class Match(BaseModel):
 class Matches(BaseModel):
     total: int
     matches: list[Match]
+    ignored: list[str] = []
+    """If there are none, the ignored files that have some."""
 
 
 class Verdict(BaseModel):

@@ -63,6 +63,8 @@ async def search_files(
     rows = rendering.fitting([*passages, *(f"{match.path}:{match.line}: {match.text}" for match in rest)])
     if more := found.total - len(found.matches) + len(passages) + len(rest) - len(rows):
         rows.append(f"[{more} more. Narrow the pattern, the path or the glob.]")
+    if found.ignored:
+        rows.append(f"No matches, but in ignored files, which `path` can name: {rendering.some(found.ignored, 5)}.")
     return Reply(text="\n".join(rows) or "No matches.", data=found)
 
 

@@ -5,10 +5,12 @@ import html
 import json
 import re
 import time
+import zlib
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from email.message import Message
 from typing import Annotated, Any, Literal
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from pydantic import BaseModel
 
@@ -16,6 +18,7 @@ from reflexbox.client import is_loopback
 from reflexbox.errors import Code, Problem
 from reflexbox.models.diagnosis import Diagnosis
 from reflexbox.models.tools import Reply
+from reflexbox.orchestrator.launching import services
 from reflexbox.orchestrator.network.exchange import exchange
 from reflexbox.orchestrator.sessions import calls
 from reflexbox.orchestrator.sessions.session import Session
@@ -27,6 +30,7 @@ from reflexbox.orchestrator.tools.waiting import Port, is_opening, standing, unt
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 KEPT_BYTES = 2**18
+EITHER_HEADER = 32 + zlib.MAX_WBITS
 HELD_SECONDS = 3600
 FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 OVERRIDES = {"x-http-method-override", "x-http-method", "x-method-override"}
@@ -70,7 +74,9 @@ async def http_request(
     method: Annotated[Method, doc("Beyond GET and HEAD, it needs the write grant.")] = "GET",
     port: Port = None,
     headers: dict[str, str] | None = None,
-    body: Annotated[str | dict[str, Any] | list[Any] | None, doc("Text, or a value to send as JSON.")] = None,
+    body: Annotated[
+        str | dict[str, Any] | list[Any] | None, doc("Text, or a value to send as JSON or the declared form.")
+    ] = None,
     timeout: Annotated[int, doc("Milliseconds.", ge=1, le=600_000)] = 30_000,
 ) -> Reply:
     """Send an HTTP request to the app, and to nothing else. With one port open, `port` may be left out.
@@ -84,7 +90,8 @@ async def http_request(
         call.need("write", "A request that is not a plain GET or HEAD")
     target, named_port = _read_url(url)
     port = await _open_port(call, port or named_port, timeout / 1000)
-    content = (body if isinstance(body, str) else "" if body is None else json.dumps(body)).encode(errors="replace")
+    await services.before_writing(session)
+    content = _written(body, given.get("content-type", "")).encode(errors="replace")
     usual = {"host": f"localhost:{port}", "accept": "*/*", "user-agent": "reflexbox"}
     if isinstance(body, dict | list):
         usual["content-type"] = "application/json"
@@ -120,6 +127,25 @@ async def http_request(
         watching.cancel()
         if not paused:
             fetching.cancel()
+
+
+def _written(body: str | dict[str, Any] | list[Any] | None, kind: str) -> str:
+    if isinstance(body, dict) and "x-www-form-urlencoded" in kind.lower():
+        return urlencode(body, doseq=True)
+    return body if isinstance(body, str) else "" if body is None else json.dumps(body)
+
+
+def _read(data: bytes, headers: list[tuple[str, str]]) -> str:
+    """As the headers declare it, or else as it is."""
+    said = Message()
+    for name, value in headers:
+        said[name] = value
+    with suppress(zlib.error):
+        if said["content-encoding"] in ("gzip", "deflate"):
+            data = zlib.decompressobj(EITHER_HEADER).decompress(data, KEPT_BYTES)
+    with suppress(LookupError, UnicodeError):
+        return data.decode(said.get_content_charset("utf-8"), "replace")
+    return data.decode(errors="replace")
 
 
 def _read_url(url: str) -> tuple[str, int | None]:
@@ -164,7 +190,7 @@ async def _fetch(
             answer.headers = [(name.decode(), value.decode(errors="replace")) for name, value in response.headers]
             async for data in response.body:
                 kept += data
-                answer.body, answer.size = kept[:KEPT_BYTES].decode(errors="replace"), len(kept)
+                answer.body, answer.size = _read(bytes(kept[:KEPT_BYTES]), answer.headers), len(kept)
                 if len(kept) > KEPT_BYTES:
                     return
     answer.complete = True

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
 from itertools import chain
@@ -20,9 +21,10 @@ TABLE_SECONDS = 20
 
 
 async def among(box: Box, channel: Channel, names: list[str]) -> list[str]:
-    """Those that are SQLite databases, or belong to one."""
+    """Those that are there, and are SQLite databases or belong to one."""
     root = box.workspace.root
-    return [name for name in names if (found := SQLITE.fullmatch(name)) and sqlite.is_database(root / found[1])]
+    present = (found for found in map(SQLITE.fullmatch, names) if found and os.path.lexists(root / found[0]))
+    return [found[0] for found in present if sqlite.is_database(root / found[1])]
 
 
 async def is_whole(box: Box, channel: Channel) -> bool:

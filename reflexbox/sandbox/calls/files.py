@@ -15,6 +15,7 @@ from reflexbox.files.folder import STAGE, date_after
 from reflexbox.files.trees import readable
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.crashes.tidying import LIBRARY_FOLDERS
+from reflexbox.sandbox.git import ignored
 from reflexbox.sandbox.grep import grep
 from reflexbox.sandbox.texts import TextFile, occurrences, replaced
 from reflexbox.wire.channel import Channel
@@ -145,10 +146,15 @@ async def search(
     top = box.workspace.root if found.is_relative_to(box.workspace.root) else found.parent
     inside = found.relative_to(top)
     # What is installed is ignored too, and is searched by naming it.
-    ignoring = ["--exclude-standard"] if top == box.workspace.root and LIBRARY_FOLDERS.isdisjoint(inside.parts) else []
-    scope = f":(glob){inside / '**' / glob}" if glob and found.is_dir() else f":(literal){inside}"
-    options = ["-n", "-I", *ignoring, "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
-    output = await grep(top, pattern, options, [scope])
+    is_own = top == box.workspace.root and LIBRARY_FOLDERS.isdisjoint(inside.parts)
+    ignoring = ["--exclude-standard"] if is_own and not (inside.parts and await ignored(top, [str(inside)])) else []
+    globs = _alternatives(glob) if glob and found.is_dir() else []
+    scopes = [f":(glob){inside / '**' / each}" for each in globs] or [f":(literal){inside}"]
+    options = ["-I", "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
+    if not (output := await grep(top, pattern, ["-n", *options, *ignoring], scopes)) and ignoring:
+        scopes += [f":(glob,exclude)**/{name}/**" for name in LIBRARY_FOLDERS]
+        names = (await grep(top, pattern, ["-l", *options], scopes)).split(b"\0")[:-1]
+        return {"total": 0, "matches": [], "ignored": [readable(os.fsdecode(name)) for name in names[:count]]}
     rows = re.finditer(rb"([^\0]*)\0(\d+)\0([^\n]*)\n", output)
     matches = [
         {
@@ -159,3 +165,9 @@ async def search(
         for row in itertools.islice(rows, count)
     ]
     return {"total": output.count(b"\n"), "matches": matches}
+
+
+def _alternatives(glob: str) -> list[str]:
+    """Git knows no braces. One pair is expanded, as in `*.{py,html}`."""
+    found = re.fullmatch(r"([^{]*)\{([^{}]*,[^{}]*)\}(.*)", glob)
+    return [found[1] + each + found[3] for each in found[2].split(",")] if found else [glob]

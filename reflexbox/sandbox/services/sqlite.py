@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from reflexbox.files.trees import SQLITE, in_git
+from reflexbox.files.trees import SQLITE, SQLITE_SIDES, in_git
 from reflexbox.sandbox.scanning import BY_PRODUCT
 
-SIDES = ("-wal", "-shm", "-journal")
 MAGIC = b"SQLite format 3\0"
 USUAL = {"$HOME": ("*", ".*/*", ".config/*/*", ".local/share/*/*"), "$TMP": ("*",)}
 """Where apps keep one outside the workspace. Its name starts with that of the place."""
@@ -22,7 +21,7 @@ def is_database(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file() and not path.is_symlink():
             with path.open("rb") as file:
-                return file.read(len(MAGIC)) == MAGIC or any(os.path.exists(f"{path}{side}") for side in SIDES)
+                return file.read(len(MAGIC)) == MAGIC or any(os.path.exists(f"{path}{side}") for side in SQLITE_SIDES)
     return False
 
 
@@ -46,5 +45,5 @@ def _among(folder: Path, names: Iterable[str]) -> list[str]:
 
 
 def remove_sides(path: Path) -> None:
-    for side in SIDES:
+    for side in SQLITE_SIDES:
         Path(f"{path}{side}").unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 import sqlite3
 import time
 import zlib
@@ -30,11 +31,16 @@ def _reading(path: Path, seconds: float = SECONDS) -> Iterator[sqlite3.Connectio
 
 
 def copy(path: Path, target: Path) -> None:
-    """As it was at one instant, whoever writes to it."""
+    """As it was at one instant, whoever writes to it. A damaged one is copied as it lies."""
     with _reading(path) as db, closing(sqlite3.connect(target)) as other:
-        db.executescript("BEGIN; SELECT 1 FROM sqlite_schema")  # which gives up on a lock, as a backup never does
-        other.execute("PRAGMA synchronous = OFF")
-        db.backup(other)
+        try:
+            db.executescript("BEGIN; SELECT 1 FROM sqlite_schema")  # which gives up on a lock, as a backup never does
+            other.execute("PRAGMA synchronous = OFF")
+            db.backup(other)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            shutil.copyfile(path, target)
 
 
 def tables(path: Path) -> Tables:

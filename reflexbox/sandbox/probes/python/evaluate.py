@@ -17,6 +17,8 @@ from reflexbox_sdk.plain import plain
 from . import values
 
 _root = os.getcwd() + os.sep
+USUAL = ("app.main", "app.app", "app.api", "app", "main", "api", "wsgi")
+"""Where FastAPI's and Flask's commands look when they are given no file."""
 _numbers = count(1)
 
 
@@ -32,7 +34,7 @@ def _is_the_projects(module: object) -> bool:
 def _entry() -> dict[str, Any]:
     """Under `uvicorn app:app` the main module is uvicorn's. Then it is the one that the command line names."""
     named = [re.sub(r"(\.py)?(:.*)?$", "", word, count=1) for word in sys.argv[1:]]
-    modules = [sys.modules.get(name) for name in ("__main__", *named, "app", "main")]
+    modules = [sys.modules.get(name) for name in ("__main__", *named, *USUAL)]
     return vars(next(filter(_is_the_projects, modules), sys.modules["__main__"]))
 
 
