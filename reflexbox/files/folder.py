@@ -68,11 +68,15 @@ class Folder:
             stamp = stamp_of(facts)
             if name in known and known[name][0] == stamp:
                 seen[name] = known[name]
-            elif content := read_content(f"{root}/{name}"):
+            elif content := self._read(f"{root}/{name}"):
                 settled = time.time() - facts.st_ctime > SETTLED_SECONDS
                 seen[name] = (stamp if settled else (), content.fingerprint)
         self._seen = seen
         return {name: fingerprint for name, (_, fingerprint) in seen.items()}
+
+    def _read(self, path: str) -> Content | None:
+        """For another side."""
+        return read_content(path)
 
     @property
     def seen(self) -> Collection[str]:
@@ -81,7 +85,7 @@ class Folder:
 
     def pack(self, names: Iterable[str]) -> Iterator[bytes]:
         root = nearby(self.root)
-        return pack((name, content) for name in names if (content := read_content(f"{root}/{name}")))
+        return pack((name, content) for name in names if (content := self._read(f"{root}/{name}")))
 
     async def send(self, channel: "Channel", names: Iterable[str]) -> None:
         import asyncio

@@ -20,6 +20,7 @@ INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 """What a Mac's disk leaves out when it compares names."""
 GIT_FOLDER = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
 SQLITE = re.compile(r"(?s)(.*\.(?:db3?|s3db|sqlite3?))(-wal|-shm|-journal)?")
+SQLITE_MAGIC = b"SQLite format 3\0"
 SQLITE_SIDES = ("-wal", "-shm", "-journal")
 """The name of a file that may be an SQLite database, or belong to one."""
 TABLES = "tables"
@@ -101,6 +102,17 @@ def read_content(path: Path | str) -> Content | None:
             return Content(file_mode(mode), file.read())
     except FileNotFoundError:  # it was there a moment ago
         return None
+
+
+def is_database(path: Path) -> bool:
+    """One with a write-ahead log may have nothing else yet."""
+    with suppress(OSError):
+        if path.is_file() and not path.is_symlink():
+            with path.open("rb") as file:
+                return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC or any(
+                    os.path.exists(f"{path}{side}") for side in SQLITE_SIDES
+                )
+    return False
 
 
 def check_entry(name: str) -> str:

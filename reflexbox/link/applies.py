@@ -19,6 +19,7 @@ from reflexbox.errors import Code, Problem
 from reflexbox.files.folder import STAGE, Folder, Staged
 from reflexbox.files.moves import Moves, fingerprint_at, give_owner
 from reflexbox.files.trees import SYMLINK, Content, read_content
+from reflexbox.link.databases import read_committed
 from reflexbox.settings import DAY, Settings, data_dir
 
 Edits = dict[str, list[str | None]]
@@ -59,6 +60,9 @@ class OwnFolder(Folder):
                 turn.callback(delattr, self._thread, "has_turn")
                 self._conclude()
             yield
+
+    def _read(self, path: str) -> Content | None:
+        return read_committed(path)
 
     def newest(self) -> Path | None:
         """The record of the newest apply that stands."""

@@ -14,7 +14,8 @@ from reflexbox.sandbox.git import plain_env
 from reflexbox.sandbox.processes import capture
 
 SECONDS = 20
-UNSEEN = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+PIECE_BYTES = 2**20
+UNSEEN = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(\w|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 """Colours and their like, which no reply shows."""
 
 
@@ -35,9 +36,13 @@ async def _search(argv: list[str], folder: Path, env: dict[str, str]) -> bytes:
 
 
 async def matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
-    """The numbers of a file's lines that match, ignoring case. For plain ASCII, grep takes a third of git's time."""
-    if coloured := await asyncio.to_thread(_if_coloured, file):
-        return {position + 1 for position in await matching(coloured, pattern, regex=regex)}
+    """The numbers of a file's lines that match, ignoring case."""
+    with tempfile.TemporaryDirectory() as folder:
+        return await _matching_lines(await asyncio.to_thread(_uncoloured, file, Path(folder)), pattern, regex=regex)
+
+
+async def _matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
+    """For plain ASCII, grep takes a third of git's time."""
     # -o keeps whole lines out of the pipe; a line with several matches is listed once for each.
     options = ["-h", "-n", "-a", "-i", "-o", "-P" if regex else "-F"]
     if regex or not (pattern.isascii() and file.exists()):
@@ -47,12 +52,15 @@ async def matching_lines(file: Path, pattern: str, *, regex: bool) -> set[int]:
     return {int(row.partition(mark)[0]) for row in found.split(b"\n")[:-1]}
 
 
-def _if_coloured(file: Path) -> list[bytes]:
-    """Its lines, or none."""
+def _uncoloured(file: Path, folder: Path) -> Path:
+    """A copy in the folder, if it has any colours."""
     with suppress(OSError, ValueError), file.open("rb") as log, mmap.mmap(log.fileno(), 0, prot=mmap.PROT_READ) as data:
         if data.find(b"\x1b") >= 0:
-            return data[:].split(b"\n")[:-1]
-    return []
+            with (folder / file.name).open("wb") as copy:
+                while lines := log.readlines(PIECE_BYTES):
+                    copy.write(UNSEEN.sub(b"", b"".join(lines)))
+            return folder / file.name
+    return file
 
 
 async def matching(lines: Sequence[bytes], pattern: str, *, regex: bool = True) -> list[int]:

@@ -16,10 +16,10 @@ APP = """
 
 def test_a_form_is_encoded_and_a_packed_answer_is_read_in_its_charset(start):
     session = start({"app.py": APP}, "--write", "app.py")
-    form = {"headers": {"Content-Type": "application/x-www-form-urlencoded"}, "body": {"a": "1 2", "b": [3, 4]}}
+    form = {"headers": {"Content-Type": "application/x-www-form-urlencoded"}, "body": {"a": "1 2", "b": [3, True]}}
 
     def answer(charset):
         return session.call("http_request", method="POST", url=f"/{charset}", **form).data["body"]
 
-    assert answer("windows-1252") == "a=1+2&b=3&b=4 café €"
-    assert answer("unheard-of") == answer("zlib") == "a=1+2&b=3&b=4 caf\ufffd \ufffd"
+    assert answer("windows-1252") == "a=1+2&b=3&b=true café €"
+    assert answer("unheard-of") == answer("zlib") == "a=1+2&b=3&b=true caf\ufffd \ufffd"

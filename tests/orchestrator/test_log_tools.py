@@ -56,7 +56,7 @@ def test_rotation_is_said_to_whoever_reads_from_the_start(new_machine):
 
 
 def test_a_line_is_matched_without_its_colours(start):
-    session = start({"app.py": r"print('plain'); print('\"\033[35mGET /boom\033[0m\" 500'); input()"}, "app.py")
+    session = start({"app.py": r"print('plain'); print('\"\033[35mGET /boom\033(B\033[m\" 500'); input()"}, "app.py")
     assert session.text("wait_for", pattern='"GET /boom" 500').startswith("Matched")
     for regex in (True, False):
         assert session.text("search_logs", query='"GET /boom" 500', regex=regex).startswith("1 matching line.")

@@ -54,3 +54,20 @@ def test_the_first_request_is_no_part_of_the_baseline_and_a_rollback_mends_a_dam
     session.sh("rm -f app.db-*; head -c 200 /dev/zero | tr '\\0' x | dd of=app.db bs=1 seek=16 conv=notrunc")
     session.call("rollback", name="good")
     assert notes(session) == ["sandbox"]
+
+
+@pytest.mark.parametrize("ignored", ["", "*.db-*"])
+def test_a_database_that_the_user_has_open_arrives_with_its_committed_rows_alone(machine, start, ignored):
+    folder = machine.project({"app.py": "", ".gitignore": ignored})
+    with opened(folder) as db:
+        db.executescript("INSERT INTO notes VALUES ('committed'); BEGIN; INSERT INTO notes VALUES ('not yet')")
+        session = start(folder, "--shell", "app.py")
+        assert notes(session) == ["committed"]
+        assert session.sh("ls") == "app.db\napp.py\n"
+        assert machine.run("diff", session.id, check=True).stdout == ""
+        db.execute("COMMIT")
+    synced = machine.run("call", session.id, "read_file", '{"path": "app.py"}', check=True).stdout
+    assert synced.startswith(
+        "[Synced from your machine: app.db. An app that has the old database open needs a restart]"
+    )
+    assert notes(session) == ["committed", "not yet"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reflexbox.errors import Code, Problem
 from reflexbox.files import likeness
-from reflexbox.files.trees import SQLITE, Tree
+from reflexbox.files.trees import SQLITE, SQLITE_SIDES, Tree
 from reflexbox.orchestrator.changes import custody, data, pruning
 from reflexbox.orchestrator.changes.merging import differing, file_and_folder, overlaid
 from reflexbox.orchestrator.changes.transfer import SCAN_SECONDS, Side, scan
@@ -86,7 +86,8 @@ async def _look(session: Session, supervisor: Supervisor, synced: Tree, also: li
     logs = {f"{name}-wal": name for name in synced if (parts := SQLITE.fullmatch(name)) and not parts[2]}
     named += logs  # the newest rows may be only there
     answer = await supervisor.ask(calls.data_among(names=named)) if named and supervisor.knows(calls.data_among) else []
-    databases = sorted({each for name in {*answer} & {*named} for each in (name, logs.get(name, name))})
+    closed = (name for name in synced.keys() - listed.keys() if name.endswith(SQLITE_SIDES) and SQLITE.fullmatch(name))
+    databases = sorted({*closed, *(each for name in {*answer} & {*named} for each in (name, logs.get(name, name)))})
     found = await Side(session, supervisor.peer).fetch(overlaid(listed, {}, databases), synced)
     return _Sighting(found, [name for name in left_out if name not in databases], moved, databases)
 

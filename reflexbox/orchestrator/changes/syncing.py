@@ -183,6 +183,8 @@ async def catch_up(session: Session, meanwhile: Callable[[], object]) -> list[st
 def _news(report: SyncReport, told: Collection[str]) -> dict[str, str]:
     """By the log's stream."""
     news = {"system": f"Synced from your machine: {some(report.changed)}"} if report.changed else {}
+    if any(map(SQLITE.fullmatch, report.changed)):
+        news["system"] += ". An app that has the old database open needs a restart"
     if report.databases and not told:
         kept = f"The sandbox keeps its own data in {some(report.databases)}, which has changed on your machine too"
         news["system"] = ". ".join(filter(None, [news.get("system"), kept]))

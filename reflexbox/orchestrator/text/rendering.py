@@ -14,7 +14,7 @@ BODY_BYTES = REPLY_BYTES - 600
 """What a tool may fill, leaving room to say what it cut."""
 LINE_BYTES = 2000
 CUT = re.compile(r"\s\[…(\d{1,15}) bytes cut…\]\s".encode())
-ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(\w|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 
 
 def clip(text: str, limit: int = REPLY_BYTES) -> str:

@@ -131,7 +131,12 @@ async def http_request(
 
 def _written(body: str | dict[str, Any] | list[Any] | None, kind: str) -> str:
     if isinstance(body, dict) and "x-www-form-urlencoded" in kind.lower():
-        return urlencode(body, doseq=True)
+        fields = ((name, each) for name, value in body.items() for each in (value if type(value) is list else [value]))
+        return urlencode([(name, each if isinstance(each, str) else json.dumps(each)) for name, each in fields])
+    if isinstance(body, dict | list) and kind.lower().startswith("multipart/"):
+        raise Problem(
+            Code.INVALID, "A multipart body must be text, with its boundaries. Or use `curl -F` in the shell."
+        )
     return body if isinstance(body, str) else "" if body is None else json.dumps(body)
 
 
@@ -144,7 +149,7 @@ def _read(data: bytes, headers: list[tuple[str, str]]) -> str:
         if said["content-encoding"] in ("gzip", "deflate"):
             data = zlib.decompressobj(EITHER_HEADER).decompress(data, KEPT_BYTES)
     with suppress(LookupError, UnicodeError):
-        return data.decode(said.get_content_charset("utf-8"), "replace")
+        return data.decode(said.get_content_charset("utf-8"), "replace").encode(errors="replace").decode()
     return data.decode(errors="replace")
 
 

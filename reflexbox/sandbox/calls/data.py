@@ -9,7 +9,7 @@ from itertools import chain
 
 from reflexbox.errors import Problem
 from reflexbox.files.tar import pack, unpack_ours
-from reflexbox.files.trees import PLAIN, SQLITE, TABLES, Content, Tree, readable
+from reflexbox.files.trees import PLAIN, SQLITE, TABLES, Content, Tree, is_database, readable
 from reflexbox.sandbox.box import Box
 from reflexbox.sandbox.services import sqlite
 from reflexbox.sandbox.services.instance import Instance
@@ -24,7 +24,7 @@ async def among(box: Box, channel: Channel, names: list[str]) -> list[str]:
     """Those that are there, and are SQLite databases or belong to one."""
     root = box.workspace.root
     present = (found for found in map(SQLITE.fullmatch, names) if found and os.path.lexists(root / found[0]))
-    return [found[0] for found in present if sqlite.is_database(root / found[1])]
+    return [found[0] for found in present if is_database(root / found[1])]
 
 
 async def is_whole(box: Box, channel: Channel) -> bool:

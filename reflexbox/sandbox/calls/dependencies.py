@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,10 @@ async def shortfall(box: Box, channel: Channel) -> list[str]:
 
 
 async def rebuild(box: Box, channel: Channel, wait: float) -> dict[str, str | None] | None:
-    return await box.extensions.rebuild(box.environment({}), wait) if box.installed.extensions.exists() else None
+    """None if the project has no extension modules. A full disk must not keep a command from making room."""
+    with suppress(OSError, ValueError):
+        return await box.extensions.rebuild(box.environment({}), wait) if box.installed.extensions.exists() else None
+    return {}
 
 
 async def fit(

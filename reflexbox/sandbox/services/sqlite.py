@@ -3,26 +3,15 @@
 import glob
 import os
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from reflexbox.files.trees import SQLITE, SQLITE_SIDES, in_git
+from reflexbox.files.trees import SQLITE, SQLITE_SIDES, in_git, is_database
 from reflexbox.sandbox.scanning import BY_PRODUCT
 
-MAGIC = b"SQLite format 3\0"
 USUAL = {"$HOME": ("*", ".*/*", ".config/*/*", ".local/share/*/*"), "$TMP": ("*",)}
 """Where apps keep one outside the workspace. Its name starts with that of the place."""
 Tables = dict[str, tuple[int, str]]
 """Each one's rows, and a digest that changes with them."""
-
-
-def is_database(path: Path) -> bool:
-    """One with a write-ahead log may have nothing else yet."""
-    with suppress(OSError):
-        if path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                return file.read(len(MAGIC)) == MAGIC or any(os.path.exists(f"{path}{side}") for side in SQLITE_SIDES)
-    return False
 
 
 def find(root: Path, installed: Collection[str]) -> list[str]:

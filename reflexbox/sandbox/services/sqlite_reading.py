@@ -7,7 +7,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from reflexbox.errors import Code, Problem
@@ -19,7 +19,8 @@ SECONDS = 10
 
 @contextmanager
 def _reading(path: Path, seconds: float = SECONDS) -> Iterator[sqlite3.Connection]:
-    deadline = time.monotonic() + seconds
+    deadline, log = time.monotonic() + seconds, Path(f"{path}-wal")
+    was_closed = not log.exists()
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as db:
             db.text_factory = lambda data: data.decode(errors="replace")
@@ -28,6 +29,10 @@ def _reading(path: Path, seconds: float = SECONDS) -> Iterator[sqlite3.Connectio
     except sqlite3.Error as error:
         said = f"it took over {seconds:g} s" if time.monotonic() > deadline else error
         raise Problem(Code.INVALID, f"{path.name}: {said}.") from None
+    finally:
+        if was_closed and log.exists():  # a reader leaves it there, and the last one that may write takes it away
+            with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as last:
+                last.execute("SELECT 1 FROM sqlite_schema").fetchall()
 
 
 def copy(path: Path, target: Path) -> None:
