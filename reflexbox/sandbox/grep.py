@@ -19,16 +19,18 @@ UNSEEN = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(\w|\][^\x07\x1b\n]*(?:\x07|\
 """Colours and their like, which no reply shows."""
 
 
-async def grep(folder: Path, pattern: str, options: Sequence[str], paths: Sequence[str]) -> bytes:
+async def grep(
+    folder: Path, pattern: str, options: Sequence[str], paths: Sequence[str], seconds: float = SECONDS
+) -> bytes:
     """git's grep is the one with Perl patterns on every system. It follows no link."""
     if "-P" in options and "$" in pattern:
         pattern = f"(*ANYCRLF){pattern}"
     argv = ["git", "grep", "--no-index", "-z", *options, "-e", pattern, "--", *paths]
-    return await _search(argv, folder, {"GIT_DIR": os.devnull})
+    return await _search(argv, folder, {"GIT_DIR": os.devnull}, seconds)
 
 
-async def _search(argv: list[str], folder: Path, env: dict[str, str]) -> bytes:
-    status, found, error = await capture(argv, cwd=folder, env=plain_env() | env, seconds=SECONDS)
+async def _search(argv: list[str], folder: Path, env: dict[str, str], seconds: float = SECONDS) -> bytes:
+    status, found, error = await capture(argv, cwd=folder, env=plain_env() | env, seconds=seconds)
     if status not in (0, 1):
         reason = error.decode(errors="replace").strip().removeprefix("fatal: ")[:300]
         raise Problem(Code.INVALID, f"The search failed: {reason}. Check the pattern.")

@@ -157,8 +157,10 @@ class Runner:
         except BuildFailed as failure:
             reason = failure.reason
         else:
-            reason = "".join(f"was not prepared: {each.partition(WITHOUT)[0]}" for each in self.preparer.failures[:1])
-        return f"The data {reason}: {mishaps.last_words(self._last_lines())}" if reason else None
+            if not self.preparer.failures:
+                return None
+            reason = f"was not prepared: {self.preparer.failures[0].removesuffix(WITHOUT)}"
+        return f"The data {reason}: {mishaps.last_words(self._last_lines())}"
 
     async def stop(self) -> None:
         async with self._changing:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -25,6 +26,7 @@ PAGE_BYTES = 2**20
 MAX_ENTRIES = 5000
 MAX_REPLACEMENTS = 100_000
 NAMED_LINES = 10
+HINT_SECONDS = 1
 _THREAD = ThreadPoolExecutor(1)
 
 P = ParamSpec("P")
@@ -153,8 +155,9 @@ async def search(
     options = ["-I", "-P" if regex else "-F", *(["-i"] if ignore_case else [])]
     if not (output := await grep(top, pattern, ["-n", *options, *ignoring], scopes)) and ignoring:
         scopes += [f":(glob,exclude)**/{name}/**" for name in LIBRARY_FOLDERS]
-        names = (await grep(top, pattern, ["-l", *options], scopes)).split(b"\0")[:-1]
-        return {"total": 0, "matches": [], "ignored": [readable(os.fsdecode(name)) for name in names[:count]]}
+        with suppress(Problem):  # what is ignored may be huge, and the answer stands without it
+            names = (await grep(top, pattern, ["-l", *options], scopes, HINT_SECONDS)).split(b"\0")[:-1]
+            return {"total": 0, "matches": [], "ignored": [readable(os.fsdecode(name)) for name in names[:count]]}
     rows = re.finditer(rb"([^\0]*)\0(\d+)\0([^\n]*)\n", output)
     matches = [
         {

@@ -238,10 +238,8 @@ def _ready_for_meson(installer: Installer, environment: Path) -> None:
     """Its editable package builds itself at each import, so the tools and their folder must stay."""
     if (system := BuildSystem.of(Path.cwd())).backend == "mesonpy":
         replace(installer, kept=[]).add([*system.requires, "ninja"], needed=False)
-        installer.isolated, installer.options = (
-            False,
-            (f"--config-settings=build-dir={environment.with_name('meson')}",),
-        )
+        installer.isolated = False
+        installer.options = (f"--config-settings=build-dir={environment.with_name('meson')}",)
 
 
 def _keep_build_tools(installer: Installer, environment: Path) -> None:
@@ -276,10 +274,8 @@ def main(needed: str, *groups: str) -> int:
             own |= {each.folder for each in editables(environment)}
         installer.add([line for module, line in TAKEN_FOR_GRANTED.items() if _lacks(module, root)], needed=False)
         # A release of the same name takes a package's place, if a tool for development requires that.
-        displaced = own - {each.folder for each in editables(environment)}
-        replace(installer, kept=[], options=("--no-deps",)).add(
-            [f"-e {path.as_uri()}" for path in displaced], needed=False
-        )
+        displaced = [f"-e {path.as_uri()}" for path in own - {each.folder for each in editables(environment)}]
+        replace(installer, kept=[], options=("--no-deps",)).add(displaced, needed=False)
         _keep_build_tools(installer, environment)
     with open(os.environ["REFLEXBOX_SHORTFALL"], "a", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in installer.shortfall.values())
