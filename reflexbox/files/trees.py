@@ -20,9 +20,9 @@ INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 """What a Mac's disk leaves out when it compares names."""
 GIT_FOLDER = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
 SQLITE = re.compile(r"(?s)(.*\.(?:db3?|s3db|sqlite3?))(-wal|-shm|-journal)?")
+"""The name of a file that may be an SQLite database, or belong to one."""
 SQLITE_MAGIC = b"SQLite format 3\0"
 SQLITE_SIDES = ("-wal", "-shm", "-journal")
-"""The name of a file that may be an SQLite database, or belong to one."""
 TABLES = "tables"
 """In the tree of a session's data, the one entry that is no chunk: JSON of each table's rows and digest."""
 MAX_DEPTH = 100

@@ -40,9 +40,11 @@ async def apply(session: Session, reviewed: str | None = None, only: list[str] |
                 f"Nothing was applied: your own edits clash with the sandbox's in {some(conflicts)}. "
                 "Undo one side's edit, or make them alike.",
             )
-        data = syncing.kept_data(host, await vault.tree(now.synced), now)
-        wanted = _overlaid(host, merged, chosen) if chosen else overlaid(merged, host, data)
-        synced = overlaid(await vault.tree(vault.mark(SYNCED)), merged, chosen) if chosen else merged
+        if chosen:
+            wanted = _overlaid(host, merged, chosen)
+            synced = overlaid(await vault.tree(vault.mark(SYNCED)), merged, chosen)
+        else:
+            wanted, synced = overlaid(merged, host, syncing.kept_data(host, await vault.tree(now.synced), now)), merged
         try:
             written = await link.write(host, wanted)
         except Problem as problem:

@@ -62,8 +62,9 @@ def suite(check: SuiteCheck) -> str:
     if check.after.total:
         said += f" ({_tally(check.before)} before; {_tally(check.after)} after)"
     said += f", but for {some(check.rewritten)}, which the change rewrites." if check.rewritten else "."
-    unreached = check.unreached and f"These fail, and did not run on the baseline: {some(check.unreached, 5)}."
-    return " ".join(filter(None, [said, unreached or None, check.doubt]))
+    if check.unreached:
+        said += f" These fail, and did not run on the baseline: {some(check.unreached, 5)}."
+    return f"{said} {check.doubt}" if check.doubt else said
 
 
 def measurement(measured: Measurement) -> str:

@@ -63,9 +63,11 @@ def _save(path: Path, data: bytes) -> None:
     draft = path.with_name(f"{STAGE}{os.urandom(4).hex()}")
     try:
         draft.write_bytes(data)
-        draft.chmod(path.stat().st_mode if path.exists() else 0o644)
         if path.exists():
+            draft.chmod(path.stat().st_mode)
             date_after(draft, path)
+        else:
+            draft.chmod(0o644)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

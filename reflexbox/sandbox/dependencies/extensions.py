@@ -43,10 +43,8 @@ class Extensions:
                 return {"failure": failure}
             news = f"{edited[0]} now runs as Python, in place of its compiled module"
             if native := [name for name in edited if not self._uncover(name)]:
-                news, failure = (
-                    f"Compiled the extension modules, for {native[0]}",
-                    await self._build(native, env, seconds),
-                )
+                failure = await self._build(native, env, seconds)
+                news = f"Compiled the extension modules, for {native[0]}"
             sources = await asyncio.to_thread(self._sources)
             # As they were before the build, so that an edit during it is not missed.
             kept = {name: each for name, each in now.items() if name in sources or not each}
@@ -74,9 +72,11 @@ class Extensions:
 
     def _uncover(self, name: str) -> bool:
         """A Python file that Cython has compiled needs no build. mypyc's modules call each other's native code."""
+        if not name.endswith(".py"):
+            return False
         record = self._installed.record
         modules = glob.glob(f"{glob.escape(name.removesuffix('.py'))}.*so", root_dir=self._root)
-        if not (name.endswith(".py") and modules) or any("__mypyc" in each for each in record.paths):
+        if not modules or any("__mypyc" in each for each in record.paths):
             return False
         for module in modules:
             (self._root / module).unlink()
